@@ -1,0 +1,2 @@
+//! A simulator and capacity planner for rate-limited APIs.
+fn main() {}

@@ -1,0 +1,67 @@
+//! The names of stores and keys.
+
+use super::TeamId;
+
+/// A store that steps name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Store {
+    /// Stores of different families never share a key, whatever their names.
+    pub family: String,
+    /// Its name.
+    pub name: Template,
+}
+
+/// Text with numbers filled in. Templates that come to the same spelling name the same thing.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Template(pub Vec<Piece>);
+
+impl Template {
+    /// A template without variables.
+    pub fn literal(text: &str) -> Self {
+        Self(vec![Piece::Text(text.to_owned())])
+    }
+
+    /// The variables in it.
+    pub fn variables(&self) -> impl Iterator<Item = Variable> + '_ {
+        self.0.iter().filter_map(|piece| match piece {
+            Piece::Variable(variable) => Some(*variable),
+            Piece::Text(_) => None,
+        })
+    }
+}
+
+/// A part of a [`Template`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum Piece {
+    /// As it stands.
+    Text(String),
+    /// A number.
+    Variable(Variable),
+}
+
+/// A number in a [`Template`]. Each counts from 1 and is never reused; it is 0 where the action has no such thing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variable {
+    /// The action's user.
+    User,
+    /// The action's server.
+    Server,
+    /// The action's client, counted over all groups.
+    Client,
+    /// The action's home.
+    Home,
+    /// The action's device, counted over all types, type by type.
+    Device,
+    /// The action's number in its workload.
+    Action,
+    /// The request's number among its step's parallel requests.
+    Part,
+    /// The user's team.
+    Team(TeamId),
+    /// Drawn once an action from the workload's [`Spread`](super::Spread).
+    Shard,
+    /// Another user on the same server, drawn once an action. The user's own number if there is none.
+    Peer,
+    /// Another user anywhere, drawn once an action. The user's own number if there is none.
+    Other,
+}

@@ -1,0 +1,74 @@
+//! What is simulated: who asks ([`People`], [`Workload`]) and who answers ([`Service`]).
+//!
+//! A model is plain data. Every id in it must name an entry of its table; the engine panics on one that does not.
+
+mod ids;
+mod key;
+mod log;
+mod people;
+mod service;
+mod step;
+mod workload;
+
+pub use ids::*;
+pub use key::*;
+pub use log::*;
+pub use people::*;
+pub use service::*;
+pub use step::*;
+pub use workload::*;
+
+use crate::units::{Share, Span, Time};
+
+/// Everything that one run needs but its seed.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Model {
+    /// The run covers `[0, duration)`.
+    pub duration: Span,
+    /// Actions that start before this are simulated but not counted.
+    pub warmup: Span,
+    /// Who is there.
+    pub people: People,
+    /// The calls and their limits.
+    pub service: Service,
+    /// The distinct stores that steps name.
+    pub stores: Vec<Store>,
+    /// What people do. At one instant, earlier workloads start their actions first. At most 4,096.
+    pub workloads: Vec<Workload>,
+    /// Restarts and outages.
+    pub incidents: Vec<Incident>,
+}
+
+/// Something that happens to the servers or the service.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Incident {
+    /// Its name in reports.
+    pub name: String,
+    /// When it begins.
+    pub at: Time,
+    /// What happens.
+    pub kind: IncidentKind,
+}
+
+/// The kinds of [`Incident`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum IncidentKind {
+    /// Servers close, and their users join others after [`People::rejoin`]. A fixed fleet replaces each at once.
+    Restart {
+        /// The share of the open servers, chosen at random and rounded to the nearest, but at least one if above 0.
+        share: Share,
+        /// They close at even steps within `[at, at + over)`; zero closes all at once.
+        over: Span,
+        /// Only servers of these places; empty for all.
+        places: Vec<PlaceId>,
+    },
+    /// Legs sent within `[at, at + length)` that pass every limit fail.
+    Outage {
+        /// How long it lasts.
+        length: Span,
+        /// The share of requests that fail.
+        share: Share,
+        /// Only these calls; empty for all.
+        calls: Vec<CallId>,
+    },
+}

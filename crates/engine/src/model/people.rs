@@ -1,0 +1,110 @@
+//! Users, servers, clients, homes and projects.
+
+use super::{DeviceTypeId, PlaceId};
+use crate::units::{Amount, Share, Span, Time};
+use crate::varying::Varying;
+
+/// Who is there. A model has `users` or `homes`, never both.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct People {
+    /// Users who come and go.
+    pub users: Option<Users>,
+    /// Kinds of server. With none, users are on no server.
+    pub places: Vec<Place>,
+    /// From leaving a server (restart, teleport, kick) to joining the next.
+    pub rejoin: Span,
+    /// What a closed server has not sent this much later is abandoned.
+    pub close_deadline: Span,
+    /// Callers that are not servers.
+    pub clients: Vec<ClientGroup>,
+    /// Kinds of home. Homes, their users and their devices are there throughout.
+    pub homes: Vec<HomeKind>,
+    /// The names of the device types.
+    pub device_types: Vec<String>,
+    /// The names of the projects. With none, all calls are made under one unnamed project.
+    pub projects: Vec<String>,
+}
+
+/// The concurrent users.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Users {
+    /// Users at strictly rising times: joined by straight lines, level before and after, and rounded down.
+    pub shape: Vec<(Time, Amount)>,
+    /// How long each stays, never always zero. Without it users leave only as the shape falls.
+    pub session: Option<Varying<Span>>,
+    /// Kinds of user, drawn once for each; the shares sum to 1. At most 255.
+    pub groups: Vec<Group>,
+    /// Ways in which users are divided into teams.
+    pub teams: Vec<Team>,
+}
+
+/// A kind of user.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Group {
+    /// Its name.
+    pub name: String,
+    /// Its share of users.
+    pub share: Share,
+}
+
+/// A division of the concurrent users, on any servers, into teams of one size.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Team {
+    /// Its name.
+    pub name: String,
+    /// Users in a team; at least 1.
+    pub size: u32,
+}
+
+/// A kind of server. At most 255 in a model.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place {
+    /// Its name.
+    pub name: String,
+    /// Its share of arriving users; the places' shares sum to 1.
+    pub share: Share,
+    /// How its servers come to be.
+    pub hosting: Hosting,
+    /// How long a user stays before moving on, never always zero.
+    pub stay: Option<Varying<Span>>,
+    /// How long a server lives before its users move on; above zero, and only on demand. Once full it takes nobody else.
+    pub lifetime: Option<Span>,
+    /// Where users move on to; the shares sum to 1. If empty, they leave the game.
+    pub next: Vec<(PlaceId, Share)>,
+}
+
+/// How a place's servers come to be.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hosting {
+    /// So many servers (at least 1), which share the users evenly.
+    Fleet(u32),
+    /// A user joins the fullest server with room, or opens one. An empty server closes.
+    OnDemand {
+        /// The most users on a server; at least 1.
+        capacity: u32,
+        /// A new server opens with one seat and gains the others evenly over this time.
+        fill_time: Span,
+    },
+}
+
+/// Callers that are not servers, such as jobs and back ends.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ClientGroup {
+    /// Its name.
+    pub name: String,
+    /// How many there are.
+    pub count: u32,
+}
+
+/// Homes that are alike. At most 255 kinds in a model.
+#[derive(Clone, Debug, PartialEq)]
+pub struct HomeKind {
+    /// Its name.
+    pub name: String,
+    /// How many such homes there are.
+    pub count: u32,
+    /// Users in each; at least 1. A home's and a device's calls are made as the first.
+    pub users: u32,
+    /// Devices in each, by type.
+    pub devices: Vec<(DeviceTypeId, u32)>,
+}

@@ -1,0 +1,236 @@
+//! Calls, limits and queues.
+
+use super::{DeviceTypeId, ErrorId, LimitId, PlaceId, QueueId};
+use crate::units::{Amount, Bytes, Share, Span};
+use crate::varying::Varying;
+
+/// The API that is called, and the callers' own limiters in front of it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Service {
+    /// What can be called.
+    pub calls: Vec<Call>,
+    /// The limits, and the callers' pacers. One that no step reaches costs nothing.
+    pub limits: Vec<Limit>,
+    /// The kinds of queue; each caller has one of each.
+    pub queues: Vec<Queue>,
+    /// The errors that are counted.
+    pub errors: Vec<ErrorKind>,
+    /// The share of requests that pass every limit and still fail. Drawn once a request, at its last leg.
+    pub failure_rate: Share,
+    /// What such a failure, or one in an outage, is counted as.
+    pub failure_error: ErrorId,
+    /// How long a caller's cache holds a key after an answer; zero for no cache.
+    pub cache_lifetime: Span,
+    /// What happens when another caller writes a key between a request's read and its write.
+    pub on_conflict: Conflict,
+}
+
+/// What a write meets when another caller wrote the key since the same request's read.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Conflict {
+    /// Nothing: the last write wins.
+    #[default]
+    Overwrite,
+    /// The request starts again from its read, and pays again.
+    Rerun,
+    /// The request fails with this error.
+    Fail(ErrorId),
+}
+
+/// An error as results count it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ErrorKind {
+    /// Its key in results: a code such as `301`, or else a name.
+    pub key: String,
+    /// What it is for a reader, such as the name of the function that was throttled. May be empty.
+    pub label: String,
+    /// Other names that logs give the same error.
+    pub aliases: Vec<String>,
+}
+
+/// A bounded waiting room in the caller: its server, or else its client, or else its user.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Queue {
+    /// Its name.
+    pub name: String,
+    /// Its places, shared by all limits that use it.
+    pub length: u32,
+    /// Serve all waiters in order of arrival, not each limit's own. Waiters held by a key or by the service are still passed over.
+    pub strict: bool,
+}
+
+/// One function of the API.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Call {
+    /// Its name.
+    pub name: String,
+    /// One leg, or a read and then a write.
+    pub legs: Vec<Leg>,
+    /// What a drop at a full queue is counted as, instead of the limit's error.
+    pub queue_full_error: Option<ErrorId>,
+    /// A larger write fails at once, at no cost, with this error. A read is never larger.
+    pub max_size: Option<(Bytes, ErrorId)>,
+    /// Whether applying it twice differs from applying it once, as with an increment.
+    pub cumulative: bool,
+}
+
+/// One trip to the service.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Leg {
+    /// What it pays, level by level; a level charges all of its limits or none.
+    /// Limits that are [`WhenFull::Wait`] must together be the first level.
+    pub levels: Vec<Vec<Charge>>,
+    /// From sending to the answer.
+    pub latency: Varying<Span>,
+    /// What it does to its key. Only legs that read or write refresh the cache.
+    pub effect: Effect,
+    /// Whether the caller's cache answers it, free of every limit, when it holds the key.
+    pub cacheable: bool,
+}
+
+/// What a leg does to its key.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Effect {
+    /// Nothing that caches or conflicts see, as with a list.
+    #[default]
+    None,
+    /// Fetches the current value.
+    Read,
+    /// Changes it.
+    Write,
+}
+
+/// What a leg pays one limit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Charge {
+    /// The limit.
+    pub limit: LimitId,
+    /// The units, or for a limit in bytes a multiple of the size. Usually 1.
+    pub cost: u32,
+}
+
+/// A rate limit, or a caller's own pacer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Limit {
+    /// Its level's name. Empty for a pacer.
+    pub level: String,
+    /// Its name within the level.
+    pub name: String,
+    /// How it decides.
+    pub algorithm: Algorithm,
+    /// One counter for each combination of these. Those that a request lacks count as one value.
+    pub by: Vec<Dimension>,
+    /// The allowance's period; above zero, and unused by [`Algorithm::Concurrency`].
+    pub period: Span,
+    /// How much it allows.
+    pub quota: Quota,
+    /// Other quotas on the servers of some places. Only with [`Dimension::Server`].
+    pub place_quotas: Vec<(PlaceId, Quota)>,
+    /// Charge the request's size, rounded up to a multiple of this (at least 1), instead of counting it.
+    pub bytes_rounded_to: Option<Bytes>,
+    /// Only requests about a device of this type are judged.
+    pub device_type: Option<DeviceTypeId>,
+    /// Concurrent users are read only at multiples of this. Only without [`Dimension::Server`].
+    pub users_lag: Option<Span>,
+    /// What a request meets when there is no room.
+    pub when_full: WhenFull,
+    /// What a refusal is counted as.
+    pub error: ErrorId,
+}
+
+impl Limit {
+    /// `level.name`, as thresholds and reports spell it.
+    pub fn path(&self) -> String {
+        format!("{}.{}", self.level, self.name)
+    }
+}
+
+/// The numbers of a limit.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Quota {
+    /// The allowance per period without users, or [`Amount::UNLIMITED`].
+    pub base: Amount,
+    /// Added for each user: the server's if the limit is by server, else all concurrent users.
+    pub per_user: Amount,
+    /// A bucket's first balance; its cap (or three periods' worth) if not given.
+    pub start: Option<Amount>,
+    /// Where a bucket's refill stops.
+    pub cap: Cap,
+    /// As its server closes, a bucket is lifted to at least this.
+    pub closing_balance: Option<Amount>,
+}
+
+impl Quota {
+    /// The allowance per period with so many users.
+    #[inline]
+    pub fn allowance(&self, users: u32) -> Amount {
+        Amount(self.base.0.saturating_add(self.per_user.0.saturating_mul(users.into())))
+    }
+}
+
+/// Where a bucket's refill stops.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cap {
+    /// At this multiple of the current allowance.
+    Times(Amount),
+    /// At this balance.
+    At(Amount),
+    /// Nowhere.
+    Unlimited,
+}
+
+impl Default for Cap {
+    fn default() -> Self {
+        Self::Times(Amount::ONE)
+    }
+}
+
+/// How a limit decides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Algorithm {
+    /// A balance that refills continuously.
+    TokenBucket,
+    /// A charge at `t` counts during `[t, t + period)`.
+    SlidingLog,
+    /// Windows on the clock, from 0s.
+    FixedWindow,
+    /// A window opened by the first request it admits.
+    AnchoredWindow,
+    /// The allowance is in flight at once.
+    Concurrency,
+}
+
+/// What a limit can count by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dimension {
+    /// The server that calls.
+    Server,
+    /// The client that calls.
+    Client,
+    /// The user on whose behalf.
+    User,
+    /// The workload's project.
+    Project,
+    /// The device concerned.
+    Device,
+    /// The store.
+    Store,
+    /// The key, within its store.
+    Key,
+    /// The call.
+    Call,
+}
+
+/// What a request meets at a limit without room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WhenFull {
+    /// The service refuses it, and the caller hears after the latency.
+    Refuse,
+    /// The limit lives in the caller: the request waits in this queue, or is dropped at once if that is full.
+    Wait(QueueId),
+    /// The service sends it back, at once, to the queue of its leg's first [`WhenFull::Wait`] limit, where it waits
+    /// for room and pays no level twice. A leg without such a limit is refused.
+    SendBack,
+    /// The limit is a pacer, named by [`Step::pace`](super::Step::pace): any number wait, and are not yet requests.
+    Pace,
+}

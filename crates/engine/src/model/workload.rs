@@ -1,0 +1,229 @@
+//! What people do, and when.
+
+use super::{ClientGroupId, DeviceTypeId, GroupId, PlaceId, ProjectId, Replay, SaveId, Step, WorkloadId};
+use crate::units::{Share, Span, Time};
+use crate::varying::Varying;
+
+/// A trigger, and the steps of each action that it starts.
+///
+/// A firing is fanned out, held back by `after`, repeated `count` times, and each of those is then
+/// spaced by `gap`, drawn by `chance`, merged, and put off by `delay`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Workload {
+    /// Its name. It seeds the workload's random streams, so other workloads can change without changing its luck.
+    pub name: String,
+    /// Whose trigger it is.
+    pub owners: Owners,
+    /// Only owners on servers of these places; empty for all.
+    pub places: Vec<PlaceId>,
+    /// Only users of these groups, or homes of these kinds; empty for all. With `fan_out` from a server, its users.
+    pub groups: Vec<GroupId>,
+    /// The project that calls.
+    pub project: ProjectId,
+    /// When it fires.
+    pub trigger: Trigger,
+    /// It fires within `[from, until)`, which does not move its phase.
+    pub from: Time,
+    /// See `from`.
+    pub until: Time,
+    /// Hands each firing to the owner's users or devices, as if it were theirs.
+    pub fan_out: Option<FanOut>,
+    /// Only once an action of this workload has completed for the same owner (for a user: on this server).
+    /// Until then `every` and `rate` do not fire, and other firings wait; they are skipped if that action is lost.
+    /// Owners present at 0s count as having completed a `when: join` or `when: start` workload.
+    /// At most 16 distinct workloads of a model are waited for.
+    pub after: Option<WorkloadId>,
+    /// Actions for each firing. For a loop, so many side by side.
+    pub count: u32,
+    /// The time between those actions, as in a burst; `None` starts them together.
+    pub gap: Option<Varying<Span>>,
+    /// The share of them that happen.
+    pub chance: Share,
+    /// Puts off each one's start.
+    pub delay: Option<Varying<Span>>,
+    /// Folds an action into one of the same owner that has not started yet.
+    pub merge: Option<Merge>,
+    /// What [`Variable::Shard`](super::Variable::Shard) is drawn from.
+    pub spread: Option<Spread>,
+    /// The steps, in order; at least one. A log's workload has one for each call, and each row takes one of them.
+    pub steps: Vec<Step>,
+    /// An action that has taken longer is lost and tries no more. A request already queued or sent runs on.
+    pub deadline: Option<Span>,
+    /// Actions that an action's end starts, for the same owner and with the same drawn key variables.
+    pub follow_ups: Vec<FollowUp>,
+    /// The share of lost actions that kick their user, who joins a server of the same place again.
+    pub kick: Share,
+    /// What the action means for its owner's saved data.
+    pub role: Option<(Role, SaveId)>,
+    /// A completed action opens a stream.
+    pub stream: Option<Stream>,
+}
+
+impl Workload {
+    /// A workload of one action a firing, with nothing else set.
+    pub fn new(name: &str, owners: Owners, trigger: Trigger, steps: Vec<Step>) -> Self {
+        Self {
+            name: name.to_owned(),
+            owners,
+            places: Vec::new(),
+            groups: Vec::new(),
+            project: ProjectId(0),
+            trigger,
+            from: Time::ZERO,
+            until: Time::NEVER,
+            fan_out: None,
+            after: None,
+            count: 1,
+            gap: None,
+            chance: Share::ALL,
+            delay: None,
+            merge: None,
+            spread: None,
+            steps,
+            deadline: None,
+            follow_ups: Vec::new(),
+            kick: Share::NONE,
+            role: None,
+            stream: None,
+        }
+    }
+}
+
+/// Whose trigger a workload is, or whom a firing is handed to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owners {
+    /// Each user who is on a server (any user, if there are no places), or each user of each home.
+    Users,
+    /// Each open server.
+    Servers,
+    /// Each client of a group.
+    Clients(ClientGroupId),
+    /// Each home.
+    Homes,
+    /// Each device, or each of one type.
+    Devices(Option<DeviceTypeId>),
+    /// The rows of a log, with [`Trigger::Replay`].
+    Rows,
+}
+
+/// Hands a server's firing to its users, or a home's (or a home user's) to the home's users or devices.
+/// A device's action that a home's user set off is made as that user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FanOut {
+    /// To all of them.
+    Each(Owners),
+    /// To one of them, at random.
+    Any(Owners),
+}
+
+/// When a workload fires, for each of its owners.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Trigger {
+    /// At these times, in rising order.
+    At(Vec<Time>),
+    /// On the owner's own timer; for owners present at 0s, at a uniformly random phase.
+    Every {
+        /// The interval; above zero.
+        interval: Span,
+        /// From the owner's appearance to its first firing; one interval if not given.
+        first: Option<Varying<Span>>,
+    },
+    /// For all together, at `phase`, `phase + interval` and so on.
+    InPhase {
+        /// The interval; above zero.
+        interval: Span,
+        /// The first firing.
+        phase: Time,
+    },
+    /// As a Poisson process.
+    Rate {
+        /// Firings a second, for each owner.
+        per_second: f64,
+    },
+    /// As the owner appears after 0s: a user joins, a server starts.
+    Arrival,
+    /// As the owner goes: a user leaves, a server closes.
+    Departure,
+    /// Back to back from `from`, or from the owner's appearance: so many actions for each owner, or without end.
+    Loop(Option<u64>),
+    /// Only as a [`FollowUp`] or for a [`Stream`]. Other triggers can be started that way too.
+    Called,
+    /// For each row of a log.
+    Replay(Replay),
+}
+
+/// A client that sends only the latest of several commands. Merged actions count as skipped.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Merge {
+    /// The least time from one start to the next: these in turn, and then the last again. May be empty.
+    pub gaps: Vec<Span>,
+    /// After so long without a start, the gaps begin again.
+    pub reset_after: Option<Span>,
+}
+
+/// Traffic spread over several keys.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spread {
+    /// The keys, numbered from 1; at least one.
+    pub keys: u32,
+    /// Zipf's exponent: key k is drawn in proportion to `1 / k^skew`. Zero spreads evenly.
+    pub skew: f64,
+}
+
+/// A firing of another workload, with the same kind of owner, that an action's end causes.
+/// One that could lead back to its cause comes one [`Span::FRAME`] later if that took no time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FollowUp {
+    /// Which end.
+    pub on: Ending,
+    /// What fires.
+    pub workload: WorkloadId,
+}
+
+/// The ends of an action that a [`FollowUp`] can wait for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// It completed.
+    Completed,
+    /// It was lost, and its server is still there.
+    Lost,
+    /// It was lost, and one of its writes failed in a way that may have been applied.
+    Unknown,
+}
+
+/// What an action means for saved data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Play can begin when it completes.
+    Load,
+    /// Play up to its start is safe when it completes.
+    Save,
+    /// As a save; if it is lost, so is the play since the last one.
+    FinalSave,
+}
+
+/// Something that stays open only while it is extended in time, such as a camera's live stream.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stream {
+    /// How long it is wanted, from the opening action's start; `None` for the whole run.
+    pub watch: Option<Varying<Span>>,
+    /// How long it lives after it was opened or last extended; above zero. If it dies while wanted it is cut short.
+    pub lives: Span,
+    /// How it is kept alive.
+    pub extend: Option<Extend>,
+    /// Fires when it is no longer wanted, if it is alive.
+    pub stop: Option<WorkloadId>,
+    /// Open it again this long after it was cut short, if it is still wanted.
+    pub reopen: Option<Span>,
+}
+
+/// How a [`Stream`] is kept alive.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Extend {
+    /// The workload whose completed action extends it.
+    pub workload: WorkloadId,
+    /// From the opening or the last extension to the next; never always zero.
+    pub every: Varying<Span>,
+    /// The most extensions of one stream.
+    pub times: Option<u32>,
+}

@@ -1,0 +1,96 @@
+//! Watching a run as it goes.
+
+use std::ops::ControlFlow;
+
+use crate::model::{CallId, DeviceTypeId, ErrorId, LimitId, ProjectId, WorkloadId};
+use crate::outcome::Outcome;
+use crate::units::{Bytes, Time};
+
+/// Sees a run's progress and, with [`Options::trace`](crate::Options::trace), its requests. `()` sees nothing.
+pub trait Observer {
+    /// Called about every hundred thousand events, and at least once a simulated minute. `Break` ends the run.
+    ///
+    /// In `so_far`, the counts of requests, actions, errors and drops are current and never fall, and so are the
+    /// durations. `pending`, `unfinished`, the minutes, the peaks and the people are not filled in yet.
+    fn progress(&mut self, _now: Time, _so_far: &Outcome) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
+    /// Called once for each request, counted or not, as soon as its outcome is known; so not quite in order of time.
+    fn request(&mut self, _request: &TracedRequest<'_>) {}
+}
+
+impl Observer for () {}
+
+/// One request, from being made to its outcome. Numbers count from 1.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TracedRequest<'a> {
+    /// When it was made.
+    pub made: Time,
+    /// When its last leg so far reached the service.
+    pub sent: Option<Time>,
+    /// When the caller knew the outcome; `None` if it is pending.
+    pub answered: Option<Time>,
+    /// Whether it is in the counts, which the warm-up's requests are not.
+    pub counted: bool,
+    /// Its workload.
+    pub workload: WorkloadId,
+    /// Its action's number in the workload.
+    pub action: u64,
+    /// Its step's number.
+    pub step: u32,
+    /// Its number among the step's parallel requests.
+    pub part: u32,
+    /// Its attempt's number.
+    pub attempt: u32,
+    /// Its server.
+    pub server: Option<u32>,
+    /// Its user.
+    pub user: Option<u32>,
+    /// Its client.
+    pub client: Option<u32>,
+    /// Its home.
+    pub home: Option<u32>,
+    /// Its device.
+    pub device: Option<(DeviceTypeId, u32)>,
+    /// Its project.
+    pub project: ProjectId,
+    /// Its call.
+    pub call: CallId,
+    /// Its store's name.
+    pub store: &'a str,
+    /// Its key.
+    pub key: &'a str,
+    /// Its size.
+    pub size: Bytes,
+    /// How it ended.
+    pub verdict: Verdict,
+    /// The limit that last made it wait.
+    pub waited_for: Option<LimitId>,
+    /// If a device's shared limit refused it: how many charges of each project filled the window. Else empty.
+    pub filled_by: &'a [u32],
+}
+
+/// How a request ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The service answered with success.
+    Ok,
+    /// The cache answered.
+    Cached,
+    /// The service answered, but another caller holds the key's session lock. Counted as `ok`.
+    Locked,
+    /// A limit refused it, or would have made it wait in a full queue.
+    Dropped {
+        /// That limit.
+        limit: LimitId,
+        /// What it is counted as.
+        error: ErrorId,
+    },
+    /// It failed for another reason.
+    Failed(ErrorId),
+    /// Its server closed and the deadline passed.
+    Abandoned,
+    /// It was unanswered at the end.
+    Pending,
+}

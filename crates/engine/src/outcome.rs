@@ -1,0 +1,222 @@
+//! What one run counted. An action and its requests count if it started at or after the warm-up.
+
+use crate::durations::Durations;
+use crate::model::{DeviceTypeId, PlaceId, ProjectId, WorkloadId};
+use crate::units::{Span, Time};
+
+/// Everything that one run counted. Tables are indexed like the model's.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outcome {
+    /// The counts, divided by workload, place, project and device type. Every workload has at least one cell.
+    pub cells: Vec<Cell>,
+    /// For each limit, pacers included.
+    pub limits: Vec<LimitOutcome>,
+    /// Users and servers.
+    pub people: PeopleOutcome,
+    /// Figures over time, if [`Options::series`](crate::Options::series) asked for them.
+    pub series: Option<Series>,
+    /// How a log's real outcomes compare, if it gave any.
+    pub replay: Option<ReplayOutcome>,
+    /// When the observer stopped the run, if it did. The counts then cover the run so far.
+    pub stopped_at: Option<Time>,
+}
+
+/// The counts of one workload in one place, for one project and one device type.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cell {
+    /// The workload.
+    pub workload: WorkloadId,
+    /// The place of the actions' server.
+    pub place: Option<PlaceId>,
+    /// The project.
+    pub project: ProjectId,
+    /// The type of the actions' device.
+    pub device_type: Option<DeviceTypeId>,
+    /// The counts.
+    pub tally: Tally,
+}
+
+/// Counts of requests and actions.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tally {
+    /// `ok + dropped + failed + abandoned + pending`.
+    pub requests: u64,
+    /// Answered with success.
+    pub ok: u64,
+    /// The part of `ok` that the cache served.
+    pub cached: u64,
+    /// Turned away by a full queue or any limit.
+    pub dropped: u64,
+    /// Failed for another reason.
+    pub failed: u64,
+    /// Not sent by a closed server's deadline.
+    pub abandoned: u64,
+    /// Unanswered at the end.
+    pub pending: u64,
+    /// `completed + lost + skipped + unfinished`.
+    pub actions: u64,
+    /// Every step worked.
+    pub completed: u64,
+    /// Gave up, ran past the deadline, or were abandoned.
+    pub lost: u64,
+    /// Left out by a budget guard, merged, or waiting for an action that was lost.
+    pub skipped: u64,
+    /// The part of `skipped` that was merged into another action.
+    pub merged: u64,
+    /// Under way at the end.
+    pub unfinished: u64,
+    /// Writes that met another caller's write since their read.
+    pub conflicts: u64,
+    /// Writes that failed and may have been applied.
+    pub unknown_writes: u64,
+    /// Retries, after such a write, of a call that adds up if it is applied twice.
+    pub risky_retries: u64,
+    /// Tries that found a session lock held by another caller.
+    pub lock_waits: u64,
+    /// Session locks taken from their holder.
+    pub locks_stolen: u64,
+    /// Users kicked for a lost action.
+    pub kicks: u64,
+    /// Streams opened.
+    pub streams: u64,
+    /// Streams that died while they were wanted.
+    pub streams_cut_short: u64,
+    /// Seconds of play since the last save, summed over lost final saves.
+    pub play_lost_seconds: f64,
+    /// Dropped and failed requests, for each of the model's errors.
+    pub errors: Vec<u64>,
+    /// For each minute on the clock, by when requests were made. Empty if there were none.
+    pub minutes: Vec<Minute>,
+    /// From start to last answer of completed actions, and the age of those unfinished, abandoned or past their deadline.
+    pub durations: Durations,
+}
+
+/// The requests made in one minute on the clock.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Minute {
+    /// All of them.
+    pub requests: u64,
+    /// Those that were dropped, then or later.
+    pub dropped: u64,
+}
+
+/// What one limit saw.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LimitOutcome {
+    /// Legs that reached it.
+    pub offered: u64,
+    /// Requests that it refused, or that it would have made wait in a full queue.
+    pub dropped: u64,
+    /// Legs that it was the first to make wait.
+    pub queued: u64,
+    /// When it first dropped a request.
+    pub first_drop: Option<Time>,
+    /// The part of `dropped` on servers that had opened within the minute before.
+    pub dropped_on_new_servers: u64,
+    /// `dropped`, for each workload. Empty if there were none.
+    pub dropped_by_workload: Vec<u64>,
+    /// The counter and period with the greatest use; for an unlimited limit, with the greatest demand.
+    /// `None` for a limit of concurrency, or one that nothing reached.
+    pub peak: Option<Peak>,
+    /// With the series: the same for each stretch of `stretch` from 0s, which is a whole number of periods.
+    pub peaks: Vec<Option<Peak>>,
+    /// See `peaks`.
+    pub stretch: Span,
+    /// For a limit by store alone: the greatest demand in a period, for each of the model's stores. Else empty.
+    pub peak_demand_by_store: Vec<u64>,
+    /// For a limit by device that several projects share: `[refused][filler]` sums, over the first project's refusals,
+    /// the part of the window that the second had filled. Else empty.
+    pub filled_by: Vec<Vec<f64>>,
+}
+
+/// One counter's demand, refused or not, in one period on the clock.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Peak {
+    /// The start of the period.
+    pub at: Time,
+    /// In requests or bytes.
+    pub demand: u64,
+    /// The greatest allowance that the demand met in that period; infinite if the limit is off.
+    pub allowance: f64,
+    /// For a limit by device and nothing else, the device's number.
+    pub device: Option<u32>,
+}
+
+/// Users and servers.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct PeopleOutcome {
+    /// The most concurrent users, from the warm-up's end on.
+    pub peak_users: u32,
+    /// The most open servers, likewise.
+    pub peak_servers: u32,
+    /// Users present at the warm-up's end or later.
+    pub users_seen: u64,
+    /// Those of them who lost an action.
+    pub users_affected: u64,
+}
+
+/// Figures over time, in bins of one width from 0s. The last bin may be cut short by the end of the run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Series {
+    /// The width: a divisor or a multiple of a minute.
+    pub width: Span,
+    /// The bins; a few hundred at the most.
+    pub bins: Vec<Bin>,
+}
+
+/// One stretch of a [`Series`]. Requests belong to when they were made, and actions to when they started.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Bin {
+    /// Requests made.
+    pub requests: u64,
+    /// Those dropped.
+    pub dropped: u64,
+    /// Those dropped or failed, for each of the model's errors.
+    pub errors: Vec<u64>,
+    /// Actions started.
+    pub actions: u64,
+    /// Those lost, for each workload.
+    pub lost: Vec<u64>,
+    /// The most concurrent users.
+    pub users: u32,
+    /// The most open servers.
+    pub servers: u32,
+    /// For each kind of queue, the most waiters in any one caller's.
+    pub deepest_queue: Vec<u32>,
+    /// The most waiters in all queues together.
+    pub waiting: u64,
+    /// Completed loads.
+    pub loads: u64,
+    /// The seconds that they took in all.
+    pub load_seconds: f64,
+    /// The longest of them.
+    pub longest_load: Span,
+    /// Seconds of play lost with final saves.
+    pub play_lost_seconds: f64,
+}
+
+/// Predictions against a log's real outcomes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ReplayOutcome {
+    /// Rows with a real outcome whose request ended within the run.
+    pub compared: u64,
+    /// Those really refused, and predicted so.
+    pub refusals_predicted: u64,
+    /// Those really refused, but predicted to pass.
+    pub refusals_missed: u64,
+    /// Those that really passed, but were predicted to be refused.
+    pub false_refusals: u64,
+    /// The wrong prediction that is earliest in the file.
+    pub first_mismatch: Option<Mismatch>,
+}
+
+/// A wrong prediction.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mismatch {
+    /// The row's line.
+    pub line: u64,
+    /// When its request was made.
+    pub at: Time,
+    /// The limit predicted to refuse it; `None` if it was predicted to pass and was really refused.
+    pub refused_by: Option<crate::model::LimitId>,
+}

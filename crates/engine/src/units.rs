@@ -1,0 +1,152 @@
+//! Time, sizes and amounts as integers, so that no rounding decides whether a request fits.
+
+use std::ops::{Add, Sub};
+
+/// A length of simulated time, in nanoseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span(pub u64);
+
+impl Span {
+    /// No time at all.
+    pub const ZERO: Self = Self(0);
+    /// One minute.
+    pub const MINUTE: Self = Self::from_secs(60);
+    /// 1/60 s: the pause that keeps a loop of instant actions from stopping the clock.
+    pub const FRAME: Self = Self(16_666_667);
+
+    /// Whole seconds.
+    pub const fn from_secs(seconds: u64) -> Self {
+        Self(seconds.saturating_mul(1_000_000_000))
+    }
+
+    /// Whole milliseconds.
+    pub const fn from_millis(millis: u64) -> Self {
+        Self(millis.saturating_mul(1_000_000))
+    }
+
+    /// Seconds, to the nearest nanosecond.
+    pub fn from_secs_f64(seconds: f64) -> Self {
+        Self::from_f64(seconds * 1e9)
+    }
+
+    /// This span in seconds.
+    pub fn as_secs_f64(self) -> f64 {
+        self.0 as f64 / 1e9
+    }
+}
+
+impl Add for Span {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+}
+
+/// An instant, in nanoseconds from the start of the run. Sums stop at [`Time::NEVER`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Time(pub u64);
+
+impl Time {
+    /// The start of the run.
+    pub const ZERO: Self = Self(0);
+    /// Later than any run.
+    pub const NEVER: Self = Self(u64::MAX);
+
+    /// The instant that is `span` after the start.
+    pub const fn at(span: Span) -> Self {
+        Self(span.0)
+    }
+
+    /// Seconds from the start.
+    pub fn as_secs_f64(self) -> f64 {
+        Span(self.0).as_secs_f64()
+    }
+}
+
+impl Add<Span> for Time {
+    type Output = Self;
+    fn add(self, span: Span) -> Self {
+        Self(self.0.saturating_add(span.0))
+    }
+}
+
+impl Sub for Time {
+    type Output = Span;
+    /// Zero if `earlier` is in fact later.
+    fn sub(self, earlier: Self) -> Span {
+        Span(self.0.saturating_sub(earlier.0))
+    }
+}
+
+/// A size in bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Bytes(pub u64);
+
+/// A number of requests, bytes or users that may have a fraction, in millionths.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Amount(pub u64);
+
+impl Amount {
+    /// Nothing.
+    pub const ZERO: Self = Self(0);
+    /// One whole unit.
+    pub const ONE: Self = Self(1_000_000);
+    /// As a limit's `base`, turns the limit off. Its demand is still measured.
+    pub const UNLIMITED: Self = Self(u64::MAX);
+
+    /// A whole number of units.
+    pub const fn whole(units: u64) -> Self {
+        Self(units.saturating_mul(Self::ONE.0))
+    }
+
+    /// Units, to the nearest millionth.
+    pub fn from_f64(units: f64) -> Self {
+        Self((units * Self::ONE.0 as f64).round() as u64)
+    }
+
+    /// This amount in units.
+    pub fn as_f64(self) -> f64 {
+        self.0 as f64 / Self::ONE.0 as f64
+    }
+
+    /// The whole units in this amount.
+    pub const fn floor(self) -> u64 {
+        self.0 / Self::ONE.0
+    }
+}
+
+/// A probability or a part of a whole, from 0 to 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub struct Share(pub f64);
+
+impl Share {
+    /// 0%.
+    pub const NONE: Self = Self(0.0);
+    /// 100%.
+    pub const ALL: Self = Self(1.0);
+}
+
+/// An integer quantity that can be drawn from a distribution.
+pub trait Quantity: Copy {
+    /// The quantity in its base unit: nanoseconds or bytes.
+    fn to_f64(self) -> f64;
+    /// The nearest quantity to a number of base units.
+    fn from_f64(value: f64) -> Self;
+}
+
+macro_rules! quantity {
+    ($($name:ident),*) => {$(
+        impl Quantity for $name {
+            #[inline]
+            fn to_f64(self) -> f64 {
+                self.0 as f64
+            }
+            #[inline]
+            fn from_f64(value: f64) -> Self {
+                // Through i64, which the processor converts in one step.
+                Self(((value + 0.5) as i64).max(0) as u64)
+            }
+        }
+    )*};
+}
+quantity!(Span, Bytes);

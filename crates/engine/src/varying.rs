@@ -1,0 +1,83 @@
+//! Durations and sizes that differ from one draw to the next.
+
+use rand::{Rng, RngExt};
+use rand_distr::{Exp1, StandardNormal};
+use statrs::function::erf::erfc_inv;
+
+use crate::units::Quantity;
+
+/// The standard normal distribution's 95th percentile.
+const Z95: f64 = 1.644_853_626_951_472_2;
+
+/// A duration or a size, fixed or drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Varying<T> {
+    /// Always this. Takes nothing from a random stream.
+    Fixed(T),
+    /// Anywhere between the two, the lower first.
+    Uniform(T, T),
+    /// Exponential with this mean.
+    Exponential(T),
+    /// Lognormal; see [`Varying::lognormal`].
+    Lognormal {
+        /// The median.
+        median: T,
+        /// The standard deviation of the logarithm.
+        sigma: f64,
+    },
+}
+
+impl<T: Quantity> Varying<T> {
+    /// The lognormal with this median, which must be above zero, and this 95th percentile.
+    pub fn lognormal(median: T, p95: T) -> Self {
+        Self::Lognormal { median, sigma: libm::log(p95.to_f64() / median.to_f64()) / Z95 }
+    }
+
+    /// The mean.
+    pub fn mean(&self) -> T {
+        match *self {
+            Self::Fixed(value) | Self::Exponential(value) => value,
+            Self::Uniform(low, high) => T::from_f64((low.to_f64() + high.to_f64()) / 2.0),
+            Self::Lognormal { median, sigma } => T::from_f64(median.to_f64() * libm::exp(sigma * sigma / 2.0)),
+        }
+    }
+
+    /// The value that a `share` of all draws fall below, for a share strictly between 0 and 1.
+    pub fn quantile(&self, share: f64) -> T {
+        match *self {
+            Self::Fixed(value) => value,
+            Self::Uniform(low, high) => T::from_f64(low.to_f64() + share * (high.to_f64() - low.to_f64())),
+            Self::Exponential(mean) => T::from_f64(-mean.to_f64() * libm::log1p(-share)),
+            Self::Lognormal { median, sigma } => {
+                let normal = -std::f64::consts::SQRT_2 * erfc_inv(2.0 * share);
+                T::from_f64(median.to_f64() * libm::exp(sigma * normal))
+            }
+        }
+    }
+
+    /// One draw.
+    #[inline]
+    pub fn draw(&self, rng: &mut impl Rng) -> T {
+        match *self {
+            Self::Fixed(value) => value,
+            Self::Uniform(..) => self.quantile(rng.random()),
+            Self::Exponential(mean) => T::from_f64(mean.to_f64() * rng.sample::<f64, _>(Exp1)),
+            Self::Lognormal { median, sigma } => {
+                T::from_f64(median.to_f64() * libm::exp(sigma * rng.sample::<f64, _>(StandardNormal)))
+            }
+        }
+    }
+
+    /// The whole length of a session that is under way at a given instant: longer ones are likelier to be.
+    pub(crate) fn draw_length_biased(&self, rng: &mut impl Rng) -> T {
+        match *self {
+            Self::Fixed(value) => value,
+            Self::Uniform(low, high) => {
+                let (low, high) = (low.to_f64().powi(2), high.to_f64().powi(2));
+                T::from_f64((low + rng.random::<f64>() * (high - low)).sqrt())
+            }
+            Self::Exponential(_) => T::from_f64(self.draw(rng).to_f64() + self.draw(rng).to_f64()),
+            Self::Lognormal { sigma, .. } => T::from_f64(self.draw(rng).to_f64() * libm::exp(sigma * sigma)),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Reads quotasim scenarios into checked models.
