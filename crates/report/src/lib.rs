@@ -1,1 +1,25 @@
 //! Tables, charts and pages from quotasim results.
+//!
+//! A command describes what it found as a [`Page`], in no particular format. [`Page::terminal`] then prints it, and
+//! [`Folder::write`] stores it as HTML, PNG, Markdown, JUnit, CSV and JSON. Text from users is given as it is; each
+//! format escapes it.
+
+pub mod chart;
+mod data;
+mod folder;
+mod page;
+pub mod pages;
+mod table;
+mod terminal;
+mod text;
+mod trace;
+mod unit;
+
+pub use chart::Chart;
+pub use data::{Csv, DataFile};
+pub use folder::{Folder, FolderError};
+pub use page::{Assumption, Check, Figure, Listing, Page, Source, Status};
+pub use table::{Cell, Table};
+pub use text::{printable, shell_command};
+pub use trace::{Trace, TraceFilter};
+pub use unit::Unit;
