@@ -1,0 +1,123 @@
+//! Requests and actions, of a whole run or of a part of it.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::Count;
+
+/// Requests and actions. A rate or a percentile is `None` where there was nothing to measure.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Figures {
+    /// `ok + dropped + failed + abandoned + pending`.
+    pub requests: Count,
+    /// Answered with success.
+    pub ok: Count,
+    /// The part of `ok` that the cache served.
+    pub cached: Count,
+    /// Turned away by a full queue or any limit.
+    pub dropped: Count,
+    /// Failed for another reason.
+    pub failed: Count,
+    /// Not sent by a closed server's deadline.
+    pub abandoned: Count,
+    /// Unanswered at the end.
+    pub pending: Count,
+    /// `dropped / requests`.
+    pub drop_rate: Option<f64>,
+    /// The minute on the clock with the greatest drop rate.
+    pub worst_minute: WorstMinute,
+    /// `completed + lost + skipped + unfinished`.
+    pub actions: Count,
+    /// Every step worked.
+    pub completed: Count,
+    /// Gave up, ran past the deadline, or were abandoned.
+    pub lost: Count,
+    /// Left out by a budget guard, merged, or waiting for an action that was lost.
+    pub skipped: Count,
+    /// The part of `skipped` that was merged into another action.
+    pub merged: Count,
+    /// Under way at the end.
+    pub unfinished: Count,
+    /// `lost / actions`.
+    pub loss_rate: Option<f64>,
+    /// The median time from an action's start to its last answer.
+    pub p50: Option<f64>,
+    /// Its 95th percentile.
+    pub p95: Option<f64>,
+    /// Its 99th percentile.
+    pub p99: Option<f64>,
+    /// The longest.
+    pub max: Option<f64>,
+    /// Dropped and failed requests, by code or name. Errors that did not occur are left out.
+    pub errors: IndexMap<String, Count>,
+    /// Writes that met another caller's write since their read.
+    pub conflicts: Count,
+    /// Writes that failed and may have been applied.
+    pub unknown_writes: Count,
+    /// Retries of those that would add up if applied twice.
+    pub risky_retries: Count,
+    /// Tries that found a session lock held by another caller.
+    pub lock_waits: Count,
+    /// Session locks taken from their holder.
+    pub locks_stolen: Count,
+    /// Users kicked for a lost action.
+    pub kicks: Count,
+    /// Streams opened.
+    pub streams: Count,
+    /// Streams that died while they were wanted.
+    pub streams_cut_short: Count,
+}
+
+/// The minute with the greatest drop rate, by when requests were made; the earliest of equals.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct WorstMinute {
+    /// `dropped / requests` in that minute.
+    pub drop_rate: Option<f64>,
+    /// When it began; `None` if nothing was dropped.
+    pub at: Option<f64>,
+    /// The requests made in it.
+    pub requests: Count,
+    /// Those dropped.
+    pub dropped: Count,
+}
+
+/// The users.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct UserFigures {
+    /// The most at once.
+    pub peak: u32,
+    /// All who were there at some time.
+    pub seen: Count,
+    /// The share of them who lost an action.
+    pub affected: Option<f64>,
+}
+
+/// The servers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ServerFigures {
+    /// The most open at once.
+    pub peak: u32,
+}
+
+/// Loading and saving as players feel it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PlayerFigures {
+    /// Loads started.
+    pub loads: Count,
+    /// Those that gave up.
+    pub loads_lost: Count,
+    /// The median time until the data was loaded.
+    pub load_p50: Option<f64>,
+    /// Its 95th percentile.
+    pub load_p95: Option<f64>,
+    /// Its 99th percentile.
+    pub load_p99: Option<f64>,
+    /// The longest.
+    pub load_max: Option<f64>,
+    /// Saves started as a player left.
+    pub final_saves: Count,
+    /// Those that were lost.
+    pub final_saves_lost: Count,
+    /// The minutes of play lost with them, over all players.
+    pub play_minutes_lost: f64,
+}

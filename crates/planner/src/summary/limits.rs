@@ -1,0 +1,76 @@
+//! What the limits saw.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::Count;
+
+/// What one limit saw.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LimitFigures {
+    /// The legs of requests that reached it.
+    pub offered: Count,
+    /// Requests that it refused, or would have made wait in a full queue.
+    pub dropped: Count,
+    /// Legs that it made wait.
+    pub queued: Count,
+    /// The busiest counter's demand over its allowance, in its worst period on the clock.
+    pub peak_use: Option<f64>,
+    /// That period; for a limit that is off, the one with the greatest demand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peak: Option<Box<PeakPeriod>>,
+    /// Whom it dropped, if anybody.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub drops: Option<Box<Drops>>,
+}
+
+/// One counter's demand, refused or not, in one period on the clock.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PeakPeriod {
+    /// When the period began.
+    pub at: f64,
+    /// Its length.
+    pub period: f64,
+    /// The demand.
+    pub demand: u64,
+    /// The allowance; `None` if the limit is off.
+    pub allowance: Option<Count>,
+    /// Whether those two are bytes, not requests.
+    pub bytes: bool,
+}
+
+/// The requests that one limit dropped.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Drops {
+    /// When it dropped the first, in any replication.
+    pub first_at: f64,
+    /// Those on servers that had opened within the minute before.
+    pub on_new_servers: Count,
+    /// By workload, the most first.
+    pub workloads: IndexMap<String, Count>,
+    /// For a device's limit that projects share: by refused project, the share of the window that each project had filled.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub filled_by: IndexMap<String, IndexMap<String, f64>>,
+}
+
+/// Where drops began: at the limit that dropped first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FirstDrop {
+    /// When.
+    pub at: f64,
+    /// That limit.
+    pub limit: String,
+    /// The workload that it dropped most.
+    pub workload: String,
+    /// The key of the error that those drops were counted as.
+    pub error: String,
+    /// Whether most of its drops were on servers that had opened within the minute before.
+    pub on_new_servers: bool,
+}
+
+/// One store's traffic.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StoreFigures {
+    /// The most requests that reached it in a minute on the clock.
+    pub busiest_minute: Count,
+}

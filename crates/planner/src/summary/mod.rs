@@ -1,0 +1,124 @@
+//! The result of a scenario: what `run --json` prints. Times are seconds, and shares run from 0 to 1.
+//!
+//! Over replications, counts are means, rates and percentiles are pooled, and `max` and the peaks are the greatest.
+
+mod context;
+mod figures;
+mod limits;
+
+pub use context::*;
+pub use figures::*;
+use indexmap::IndexMap;
+pub use limits::*;
+use serde::{Deserialize, Serialize};
+
+use crate::{Format, Interval};
+
+/// The result of all replications of one scenario.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    /// The layout of this object.
+    pub format: Format,
+    /// The release of quotasim that made it.
+    pub version: String,
+    /// The scenario's name.
+    pub name: String,
+    /// The platform's name, if the scenario has one.
+    pub platform: Option<String>,
+    /// The seed.
+    pub seed: u64,
+    /// How many replications were pooled.
+    pub replications: u32,
+    /// The length of each.
+    pub duration: f64,
+    /// The part of it that was not counted.
+    pub warmup: f64,
+    /// Whether all thresholds hold; `None` without thresholds.
+    pub passed: Option<bool>,
+    /// The thresholds, in the scenario's order.
+    pub thresholds: Vec<Judged>,
+    /// The figures of all workloads together.
+    #[serde(flatten)]
+    pub total: Figures,
+    /// The limit that dropped most; failing that, the one that made most wait; failing that, the fullest.
+    pub binding_limit: Option<String>,
+    /// Where drops began.
+    pub first_drop: Option<FirstDrop>,
+    /// What the errors that occurred mean, by their key in `errors`.
+    pub error_names: IndexMap<String, ErrorName>,
+    /// By workload.
+    pub workloads: IndexMap<String, Figures>,
+    /// The workloads that started no counted action.
+    pub never_fired: Vec<String>,
+    /// By place. Empty without servers; a lone unnamed place is left out.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub places: IndexMap<String, Figures>,
+    /// By project.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub projects: IndexMap<String, Figures>,
+    /// By device type.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub device_types: IndexMap<String, Figures>,
+    /// Every limit, by level and then by name.
+    pub limits: IndexMap<String, IndexMap<String, LimitFigures>>,
+    /// The callers' own pacers, by name.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub pacers: IndexMap<String, LimitFigures>,
+    /// Each store's busiest minute, where the platform has a limit by store.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub stores: IndexMap<String, StoreFigures>,
+    /// The users.
+    pub users: UserFigures,
+    /// The servers.
+    pub servers: ServerFigures,
+    /// Loading and saving as players feel it, if any workload loads or saves their data.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub players: Option<PlayerFigures>,
+    /// How a replayed log's real outcomes compare, if it gave any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay: Option<ReplayFigures>,
+    /// Limits that requests reached but that are off, so that the result says nothing about them.
+    pub untested_limits: Vec<String>,
+    /// The platform's unknowns, as this run settled them.
+    pub assumptions: IndexMap<String, String>,
+    /// The room left under the platform's caps, by account and then by what is capped.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub accounts: IndexMap<String, IndexMap<String, Room>>,
+    /// With several replications, 95% intervals of the main figures and of the thresholds' metrics, by path.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub intervals: IndexMap<String, Interval>,
+    /// With several replications, the same figures in each, which lets a later comparison pair them.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub by_replication: IndexMap<String, Vec<Option<f64>>>,
+}
+
+impl Summary {
+    /// Every limit with its `level.name`.
+    pub fn all_limits(&self) -> impl Iterator<Item = (String, &LimitFigures)> {
+        self.limits
+            .iter()
+            .flat_map(|(level, limits)| limits.iter().map(move |(name, limit)| (format!("{level}.{name}"), limit)))
+    }
+
+    /// The limit called `level.name`.
+    pub fn limit(&self, path: &str) -> Option<&LimitFigures> {
+        self.limits.iter().find_map(|(level, limits)| limits.get(path.strip_prefix(level)?.strip_prefix('.')?))
+    }
+}
+
+/// A threshold and what was measured.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Judged {
+    /// As the scenario has it, such as `drop_rate < 0.1%`.
+    pub threshold: String,
+    /// The path of the figure.
+    pub metric: String,
+    /// One of `<`, `<=`, `>`, `>=`, `==` and `!=`.
+    pub comparison: String,
+    /// What the figure is compared with.
+    pub bound: f64,
+    /// The figure; `None` if there was nothing to measure, which fails.
+    pub value: Option<crate::Count>,
+    /// Whether it holds.
+    pub passed: bool,
+}

@@ -1,0 +1,5 @@
+//! Running a scenario at every combination of its swept values.
+
+mod result;
+
+pub use result::{Axis, Point, Sweep};
