@@ -1,1 +1,3 @@
 //! Reads quotasim scenarios into checked models.
+
+pub mod table;

@@ -1,0 +1,170 @@
+//! Concurrent users over time.
+
+use std::path::Path;
+
+use quotasim_engine::{Amount, Time};
+use rustc_hash::FxHashSet;
+
+use super::header::{Header, words};
+use super::numbers::{Numbers, ONE, is_number};
+use super::problems::{Problem, Problems, quoted};
+use super::reader::{Layout, Record, Start};
+use super::times::{TimeColumn, is_time, is_time_name};
+
+const MOST_ROWS: usize = 1_000_000;
+const MOST_USERS: i128 = 1_000_000_000_000 * ONE;
+const USERS_WORDS: &[&str] =
+    &["users", "user", "players", "player", "ccu", "ccus", "pccu", "concurrent", "concurrents"];
+
+/// Reads users at strictly rising times, the first of them 0s.
+///
+/// Of an export with a block of rows for each platform or country, the block named `Total` is the curve.
+pub fn read_curve(path: &Path) -> Result<Vec<(Time, Amount)>, Problems> {
+    let layout = match Layout::find(path, named_start)? {
+        Some(layout) => layout,
+        None => Layout::find(path, unnamed_start)?.ok_or_else(|| {
+            Problem::new(
+                "there is no table of times and users in it",
+                "write the header `time,users`, and rows below it",
+            )
+        })?,
+    };
+    let mut problems = Problems::default();
+    let mut records = records(path, &layout, &mut problems)?;
+    let Some(first) = records.first() else {
+        problems.add(
+            Problem::new("there are no rows below the header", "add rows of a time and users").at(layout.header.line),
+        );
+        return Err(problems);
+    };
+    let mut times = TimeColumn::named(&layout.header).unwrap_or_else(|| unnamed_times(&layout.header, first));
+    let users = users_column(&layout.header, &times, &records)?;
+    keep_total_block(&mut records, &layout.header, &times);
+
+    let mut numbers = Numbers::default();
+    let mut read = points(&records, &mut times, users, &mut numbers);
+    if times.guessed_wrong() || numbers.guessed_wrong() {
+        times.rewind();
+        read = points(&records, &mut times, users, &mut numbers);
+    }
+    // Where commas separate the cells, "1,200" users are twelve hundred.
+    let doubts = [times.doubt(), numbers.doubt((layout.separator == b',').then_some(','))];
+    let mut points = Vec::new();
+    for point in doubts.into_iter().flatten().map(Err).chain(read) {
+        point.map_or_else(|problem| problems.add(problem), |point| points.push(point));
+    }
+    in_order(problems.or(points)?)
+}
+
+fn is_users_name(name: &str) -> bool {
+    name.split(' ').any(|word| USERS_WORDS.contains(&word))
+}
+
+fn named_start(rows: &[Vec<String>]) -> Option<Start> {
+    let has = |row: &[String], test: fn(&str) -> bool| row.iter().any(|cell| test(&words(cell)));
+    rows.iter().position(|row| has(row, is_time_name) && has(row, is_users_name)).map(Start::Header)
+}
+
+/// A table with a header in other words, or none, starts at its first row with a time.
+fn unnamed_start(rows: &[Vec<String>]) -> Option<Start> {
+    let is_wide = |row: &[String]| row.iter().filter(|cell| !cell.is_empty()).count() > 1;
+    let first = rows.iter().position(|row| is_wide(row) && row.iter().any(|cell| is_time(cell)))?;
+    Some(first.checked_sub(1).filter(|&above| is_wide(&rows[above])).map_or(Start::Data(first), Start::Header))
+}
+
+fn records(path: &Path, layout: &Layout, problems: &mut Problems) -> Result<Vec<Record>, Problem> {
+    let (mut table, mut record, mut records) = (layout.open(path)?, Record::default(), Vec::new());
+    while !problems.is_full() && table.read(&mut record)? {
+        if records.len() == MOST_ROWS {
+            return Err(Problem::new("a curve has at most 1,000,000 rows", "keep one row a minute").at(record.line));
+        }
+        table
+            .check(&record)
+            .map_or_else(|problem| problems.add(problem.at(record.line)), |()| records.push(record.clone()));
+    }
+    Ok(records)
+}
+
+/// The first column that can only be times, or else the first with numbers.
+fn unnamed_times(header: &Header, first: &Record) -> TimeColumn {
+    let find = |test: fn(&str) -> bool| (0..header.cells.len()).find(|&column| first.cell(column).is_ok_and(test));
+    TimeColumn::at(find(|cell| is_time(cell) && !is_number(cell)).or_else(|| find(is_time)).unwrap_or(0))
+}
+
+fn users_column(header: &Header, times: &TimeColumn, records: &[Record]) -> Result<usize, Problem> {
+    let has_numbers = |&column: &usize| records.iter().any(|record| record.cell(column).is_ok_and(is_number));
+    let numeric: Vec<usize> =
+        (0..header.cells.len()).filter(|&column| !times.uses(column)).filter(has_numbers).collect();
+    let tests: [fn(&str) -> bool; 4] = [|name| name == "users", |name| name == "total", is_users_name, |_| true];
+    for test in tests {
+        if let [column] = numeric.iter().filter(|&&column| test(header.name(column))).collect::<Vec<_>>()[..] {
+            return Ok(*column);
+        }
+    }
+    if numeric.is_empty() {
+        let named = header.all(is_users_name).first().copied();
+        return named
+            .ok_or_else(|| Problem::new("no column holds numbers of users", "add one named `users`").at(header.line));
+    }
+    let names: Vec<String> =
+        numeric.iter().map(|&column| format!("{} (column {})", quoted(&header.cells[column]), column + 1)).collect();
+    let message = format!("several columns could be the users: {}", names.join(", "));
+    Err(Problem::new(message, "name the right one `users`").at(header.line))
+}
+
+/// The other blocks are parts of the total, at the same times.
+fn keep_total_block(records: &mut Vec<Record>, header: &Header, times: &TimeColumn) {
+    let is_total = |record: &Record, column| record.bytes(column).eq_ignore_ascii_case(b"total");
+    let mut seen = FxHashSet::default();
+    let times_repeat = records.iter().any(|record| times.text(record).is_ok_and(|text| !seen.insert(text)));
+    let mut others = (0..header.cells.len()).filter(|&column| !times.uses(column));
+    if let Some(column) = others.find(|&column| times_repeat && records.iter().any(|record| is_total(record, column))) {
+        // A row without a label is kept, to be read or refused like any other.
+        let label = |record: &Record| words(record.cell(column).unwrap_or_default());
+        records.retain(|record| matches!(label(record).as_str(), "total" | ""));
+    }
+}
+
+struct Point {
+    line: u64,
+    nanos: i128,
+    users: Amount,
+}
+
+fn points(
+    records: &[Record],
+    times: &mut TimeColumn,
+    users: usize,
+    numbers: &mut Numbers,
+) -> Vec<Result<Point, Problem>> {
+    let mut point = |record: &Record| {
+        let nanos = times.read(record, numbers)?;
+        let text = record.cell(users)?;
+        let count =
+            numbers.read(text, record.line)?.filter(|count| (0..=MOST_USERS).contains(count)).ok_or_else(|| {
+                let message = if text.is_empty() {
+                    "the row has no users".into()
+                } else {
+                    format!("{} is not a number of users", quoted(text))
+                };
+                Problem::new(message, "write a number from 0 up, or delete the row")
+            })?;
+        Ok(Point { line: record.line, nanos, users: Amount((count * i128::from(Amount::ONE.0) / ONE) as u64) })
+    };
+    records.iter().map(|record| point(record).map_err(|problem: Problem| problem.at(record.line))).collect()
+}
+
+/// Rows may run from the oldest or from the newest.
+fn in_order(mut points: Vec<Point>) -> Result<Vec<(Time, Amount)>, Problems> {
+    if points.windows(2).all(|pair| pair[0].nanos > pair[1].nanos) {
+        points.reverse();
+    }
+    let mut problems = Problems::default();
+    for pair in points.windows(2).filter(|pair| pair[0].nanos >= pair[1].nanos) {
+        let message = format!("this row's time is not after that of line {}", pair[0].line);
+        let remedy = "keep one row for each time, in order; of several blocks of rows, name the whole `Total`";
+        problems.add(Problem::new(message, remedy).at(pair[1].line));
+    }
+    let zero = points.first().map_or(0, |point| point.nanos);
+    problems.or(points.iter().map(|point| (Time((point.nanos - zero) as u64), point.users)).collect())
+}

@@ -1,0 +1,156 @@
+//! Where a log keeps each field, and the fields that are not labels.
+
+use quotasim_engine::Bytes;
+
+use crate::table::header::{Header, words};
+use crate::table::numbers::{Numbers, ONE};
+use crate::table::problems::{Problem, quoted};
+use crate::table::reader::{Record, Start};
+use crate::table::times::{TimeColumn, is_time_name};
+
+const CALL_NAMES: &[&str] = &["call", "call name", "command", "operation", "function", "method", "endpoint"];
+const SIZE_UNITS: &[(&[&str], i128)] =
+    &[(&["b", "byte", "bytes"], 1), (&["kb", "kib"], 1 << 10), (&["mb", "mib"], 1 << 20)];
+
+/// A column that a log may have beside `time` and `call`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    /// The calling game server.
+    Server,
+    /// The caller, if it is no game server.
+    Client,
+    /// The user for whom the call is made.
+    User,
+    /// The calling project.
+    Project,
+    /// The device that is called.
+    Device,
+    /// Its type.
+    DeviceType,
+    /// What really happened.
+    Outcome,
+    /// The store.
+    Store,
+    /// The key.
+    Key,
+    /// The bytes read or written.
+    Size,
+}
+
+pub(super) const FIELDS: usize = Field::ALL.len();
+
+impl Field {
+    pub(super) const ALL: [Self; 10] = {
+        use Field::*;
+        [Server, Client, User, Project, Device, DeviceType, Outcome, Store, Key, Size]
+    };
+
+    /// The column's name.
+    pub fn name(self) -> &'static str {
+        self.names()[0]
+    }
+
+    fn names(self) -> &'static [&'static str] {
+        match self {
+            Self::Server => &["server", "server_id", "server_name", "job_id"],
+            Self::Client => &["client", "client_id", "client_name"],
+            Self::User => &["user", "user_id", "user_name", "player", "player_id"],
+            Self::Project => &["project", "project_id", "project_name"],
+            Self::Device => &["device", "device_id", "device_name"],
+            Self::DeviceType => &["device_type"],
+            Self::Outcome => &["outcome", "status", "status_code", "http_status", "result", "error", "error_code"],
+            Self::Store => &["store", "store_name", "data_store", "data_store_name"],
+            Self::Key => &["key", "key_name"],
+            Self::Size => &["size", "bytes", "size_bytes", "size_in_bytes", "size_b", "size_kb", "size_mb"],
+        }
+    }
+}
+
+/// The first row that names a time and a call.
+pub(super) fn start(rows: &[Vec<String>]) -> Option<Start> {
+    let is_header = |row: &Vec<String>| {
+        let names: Vec<String> = row.iter().map(|cell| words(cell)).collect();
+        names.iter().any(|name| is_time_name(name)) && names.iter().any(|name| CALL_NAMES.contains(&name.as_str()))
+    };
+    rows.iter().position(is_header).map(Start::Header)
+}
+
+pub(super) fn no_header() -> Problem {
+    Problem::new("no row names a `time` and a `call` column", "start the log with a header such as `time,call,user`")
+}
+
+/// A log's columns, and what has been learned of their spelling.
+#[derive(Clone, Debug)]
+pub(super) struct Columns {
+    pub(super) times: TimeColumn,
+    pub(super) numbers: Numbers,
+    pub(super) call: usize,
+    fields: [Option<usize>; FIELDS],
+    size_unit: i128,
+    /// In a column of errors, an empty cell is a success.
+    pub(super) outcomes_are_errors: bool,
+}
+
+impl Columns {
+    pub(super) fn of(header: &Header) -> Result<Self, Problem> {
+        let mut fields = [None; FIELDS];
+        for field in Field::ALL {
+            fields[field as usize] = header.find(field.names())?;
+        }
+        header.find(&["time"])?;
+        check_misspellings(header, &fields)?;
+        let name = |field: Field| fields[field as usize].map_or("", |column| header.name(column));
+        Ok(Self {
+            times: TimeColumn::named(header).ok_or_else(no_header)?,
+            numbers: Numbers::default(),
+            call: header.find(CALL_NAMES)?.ok_or_else(no_header)?,
+            fields,
+            size_unit: name(Field::Size).split(' ').find_map(size_unit).unwrap_or(1),
+            outcomes_are_errors: name(Field::Outcome).starts_with("error"),
+        })
+    }
+
+    pub(super) fn column(&self, field: Field) -> Option<usize> {
+        self.fields[field as usize]
+    }
+
+    /// Empty if the log has no such column.
+    pub(super) fn cell<'a>(&self, record: &'a Record, field: Field) -> Result<&'a str, Problem> {
+        self.column(field).map_or(Ok(""), |column| record.cell(column))
+    }
+
+    pub(super) fn time(&mut self, record: &Record) -> Result<i128, Problem> {
+        self.times.read(record, &mut self.numbers)
+    }
+
+    pub(super) fn size(&mut self, record: &Record) -> Result<Option<Bytes>, Problem> {
+        let text = self.cell(record, Field::Size)?;
+        if matches!(text, "" | "-") {
+            return Ok(None);
+        }
+        let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+        let unit = if digits == text { Some(self.size_unit) } else { size_unit(&text[digits.len()..]) };
+        let number = self.numbers.read(digits.trim_end(), record.line)?.filter(|number| *number >= 0);
+        match number.zip(unit).and_then(|(number, unit)| u64::try_from((number * unit + ONE / 2) / ONE).ok()) {
+            Some(bytes) => Ok(Some(Bytes(bytes))),
+            None => Err(Problem::new(format!("{} is not a size", quoted(text)), "write bytes, as in 800, or 1.2KB")),
+        }
+    }
+}
+
+fn size_unit(word: &str) -> Option<i128> {
+    SIZE_UNITS.iter().find(|(words, _)| words.iter().any(|w| w.eq_ignore_ascii_case(word))).map(|(_, unit)| *unit)
+}
+
+/// Columns of other names are left alone, so one that is a letter away from a missing field must not pass.
+fn check_misspellings(header: &Header, fields: &[Option<usize>]) -> Result<(), Problem> {
+    for field in Field::ALL.into_iter().filter(|&field| fields[field as usize].is_none()) {
+        let near = header.all(|name| strsim::osa_distance(name, &words(field.name())) == 1);
+        if let Some(&column) = near.iter().find(|&&column| !fields.contains(&Some(column))) {
+            let message = format!("the column {} would not be read", quoted(&header.cells[column]));
+            let remedy = format!("name it `{}`, or something less alike if it holds something else", field.name());
+            return Err(Problem::new(message, remedy).at(header.line));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! The distinct values of a column, numbered in order of first appearance.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::table::problems::{Problem, quoted};
+
+/// Among more labels than this, two that differ only in letter case are taken for generated ids, not for a slip.
+const FEW: usize = 100;
+
+/// A value in a log, and the first line that has it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Label {
+    /// As it is written.
+    pub text: Arc<str>,
+    /// From 1.
+    pub line: u64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Labels {
+    labels: Vec<Label>,
+    positions: FxHashMap<Arc<str>, u32>,
+}
+
+impl Labels {
+    pub(super) fn all(&self) -> &[Label] {
+        &self.labels
+    }
+
+    pub(super) fn position(&self, text: &str) -> Option<u32> {
+        self.positions.get(text).copied()
+    }
+
+    /// The label's position, which is a new one if it has not been seen.
+    pub(super) fn add(&mut self, text: &str, line: u64) -> u32 {
+        self.position(text).unwrap_or_else(|| {
+            let (text, position) = (Arc::<str>::from(text), self.labels.len() as u32);
+            self.positions.insert(Arc::clone(&text), position);
+            self.labels.push(Label { text, line });
+            position
+        })
+    }
+
+    /// As [`Labels::add`], for names whose letter case means nothing.
+    pub(super) fn add_in_any_case(&mut self, text: &str, line: u64) -> u32 {
+        let known = self.position(text).or_else(|| {
+            let position = self.labels.iter().position(|label| label.text.eq_ignore_ascii_case(text))? as u32;
+            self.positions.insert(text.into(), position);
+            Some(position)
+        });
+        known.unwrap_or_else(|| self.add(text, line))
+    }
+
+    /// Two labels that may or may not be meant as one.
+    pub(super) fn doubt(&self) -> Option<Problem> {
+        let labels = self.labels.get(..).filter(|labels| labels.len() <= FEW)?;
+        labels.iter().enumerate().find_map(|(at, label)| {
+            let twin = labels[..at].iter().find(|other| other.text.to_lowercase() == label.text.to_lowercase())?;
+            let message = format!(
+                "{} differs only in letter case from {} on line {}",
+                quoted(&label.text),
+                quoted(&twin.text),
+                twin.line
+            );
+            Some(Problem::new(message, "spell them alike if they are the same, or less alike if not").at(label.line))
+        })
+    }
+}
+
+/// The distinct pairs of call and store.
+#[derive(Debug, Default)]
+pub(super) struct Calls(FxHashMap<Box<str>, FxHashMap<Box<str>, u16>>);
+
+impl Calls {
+    pub(super) fn position(&self, call: &str, store: &str) -> Option<u16> {
+        self.0.get(call)?.get(store).copied()
+    }
+
+    pub(super) fn insert(&mut self, call: &str, store: &str, position: u16) {
+        self.0.entry(call.into()).or_default().insert(store.into(), position);
+    }
+}

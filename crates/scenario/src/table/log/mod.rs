@@ -1,0 +1,130 @@
+//! A log of real calls: scanned once for its faults and its labels, then streamed by each run.
+
+mod columns;
+mod labels;
+mod order;
+mod outcomes;
+mod rows;
+mod scan;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use quotasim_engine::Span;
+use quotasim_engine::model::{DeviceTypeId, ProjectId, Replay};
+
+pub use self::columns::Field;
+use self::columns::{Columns, FIELDS};
+pub use self::labels::Label;
+use self::labels::{Calls, Labels};
+use self::rows::BoundLog;
+use super::problems::Problems;
+use super::reader::Layout;
+
+/// What a scan found in a log. It holds the labels, but neither the rows nor their keys.
+#[derive(Debug)]
+pub struct LogFile {
+    path: PathBuf,
+    layout: Layout,
+    columns: Columns,
+    /// The earliest row's time, in the time column's own count.
+    zero: i128,
+    /// No row is further than this from its place in order of time.
+    disorder: usize,
+    call_index: Calls,
+    labels: [Labels; FIELDS],
+    /// The number of rows.
+    pub rows: u64,
+    /// From the earliest row to the latest.
+    pub span: Span,
+    /// The distinct pairs of call and store. A row's `step` is its position here.
+    pub calls: Vec<LoggedCall>,
+    /// The distinct devices.
+    pub devices: Vec<LoggedDevice>,
+}
+
+/// One call on one store, as a log has it.
+#[derive(Clone, Debug)]
+pub struct LoggedCall {
+    /// The call's name as it is written, in any letter case.
+    pub call: Label,
+    /// The store's name, or empty. It has no variables.
+    pub store: String,
+    /// The types of device that it is made on, each with the first line where it is.
+    pub device_types: Vec<Label>,
+    first_with: [Option<u64>; FIELDS],
+    first_without: [Option<u64>; FIELDS],
+}
+
+impl LoggedCall {
+    /// The first line on which this call has a value for the field.
+    pub fn first_with(&self, field: Field) -> Option<u64> {
+        self.first_with[field as usize]
+    }
+
+    /// The first line on which it has none.
+    pub fn first_without(&self, field: Field) -> Option<u64> {
+        self.first_without[field as usize]
+    }
+}
+
+/// A device that a log names.
+#[derive(Clone, Debug)]
+pub struct LoggedDevice {
+    /// Its first line.
+    pub line: u64,
+    /// The position of its first call in [`LogFile::calls`].
+    pub call: usize,
+    /// The position of its type among the labels of [`Field::DeviceType`], if any row gives it.
+    pub device_type: Option<usize>,
+}
+
+/// What a log's labels mean in a model.
+#[derive(Clone, Debug, Default)]
+pub struct Binding {
+    /// For each label of [`Field::Project`].
+    pub projects: Vec<ProjectId>,
+    /// The project of rows that name none.
+    pub default_project: ProjectId,
+    /// For each of [`LogFile::devices`].
+    pub device_types: Vec<DeviceTypeId>,
+    /// How many device types the model has.
+    pub device_type_count: usize,
+    /// The names and codes of the errors with which limits and full queues refuse.
+    pub refusals: Vec<String>,
+    /// The names and codes of all other errors.
+    pub failures: Vec<String>,
+    /// Rows' times are divided by this.
+    pub speed: f64,
+}
+
+impl LogFile {
+    /// Reads the whole log once.
+    pub fn scan(path: &Path) -> Result<Self, Problems> {
+        scan::scan(path)
+    }
+
+    /// A field's distinct values in order of first appearance. Keys, stores and sizes are not listed.
+    pub fn labels(&self, field: Field) -> &[Label] {
+        self.labels[field as usize].all()
+    }
+
+    /// The log as the engine reads it. Fails on a real outcome that means nothing on this platform.
+    pub fn bind(self: &Arc<Self>, binding: Binding) -> Result<Replay, Problems> {
+        let was_refused = outcomes::interpret(self.labels(Field::Outcome), &binding)?;
+        let mut counts = vec![0; binding.device_type_count];
+        let place = |&device_type: &DeviceTypeId| {
+            counts[device_type.index()] += 1;
+            (device_type, counts[device_type.index()] - 1)
+        };
+        let devices = binding.device_types.iter().map(place).collect();
+        let Binding { projects, default_project, speed, .. } = binding;
+        Ok(Replay {
+            log: Arc::new(BoundLog { file: Arc::clone(self), projects, default_project, devices, was_refused }),
+            users: self.labels(Field::User).len() as u32,
+            clients: self.labels(Field::Client).len() as u32,
+            devices: counts,
+            speed,
+        })
+    }
+}

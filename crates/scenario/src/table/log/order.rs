@@ -1,0 +1,85 @@
+//! Logs are written as calls end, or gathered from several machines, so their rows are often a little out of order.
+
+use std::cmp::Ordering;
+use std::collections::{BinaryHeap, VecDeque};
+
+use quotasim_engine::model::Row;
+
+use crate::table::problems::Problem;
+
+/// The most rows that are held back to put a log in order.
+const MOST_HELD: usize = 1_000_000;
+/// Rows between two marks.
+const STRIDE: usize = 256;
+
+/// Measures how far rows are from their place in order of time.
+#[derive(Default)]
+pub(super) struct Disorder {
+    rows: usize,
+    /// The earliest and the latest time so far.
+    pub(super) range: Option<(i128, i128)>,
+    /// The latest time at the end of each recent stride.
+    marks: VecDeque<i128>,
+    /// No row has more later ones before it.
+    pub(super) most: usize,
+}
+
+impl Disorder {
+    pub(super) fn note(&mut self, time: i128) -> Result<(), Problem> {
+        let (earliest, latest) = self.range.unwrap_or((time, time));
+        if time < latest {
+            let later_marks = self.marks.len() - self.marks.partition_point(|&mark| mark <= time);
+            self.most = self.most.max(later_marks * STRIDE + self.rows % STRIDE);
+            if self.most > MOST_HELD {
+                return Err(Problem::new(
+                    "this row belongs over a million rows further up",
+                    "sort the log by time, oldest first",
+                ));
+            }
+        }
+        self.range = Some((earliest.min(time), latest.max(time)));
+        self.rows += 1;
+        if self.rows.is_multiple_of(STRIDE) {
+            self.marks.push_back(latest.max(time));
+            if self.marks.len() > MOST_HELD / STRIDE + 1 {
+                self.marks.pop_front();
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Rows that are held back until no earlier one can follow.
+#[derive(Default)]
+pub(super) struct Held(BinaryHeap<Earliest>);
+
+impl Held {
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(super) fn push(&mut self, row: Row) {
+        self.0.push(Earliest(row));
+    }
+
+    pub(super) fn pop(&mut self) -> Option<Row> {
+        self.0.pop().map(|earliest| earliest.0)
+    }
+}
+
+#[derive(PartialEq)]
+struct Earliest(Row);
+
+impl Eq for Earliest {}
+
+impl Ord for Earliest {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (other.0.at, other.0.line).cmp(&(self.0.at, self.0.line))
+    }
+}
+
+impl PartialOrd for Earliest {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}

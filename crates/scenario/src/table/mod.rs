@@ -1,0 +1,20 @@
+//! CSV files as people save them: the users curve and the log of real calls.
+//!
+//! A file is read whatever its separator, line ends, title rows and spelling of numbers and dates. What could be read
+//! in two ways is decided from the whole file, or refused. No row is left out without a word.
+
+mod choice;
+mod curve;
+mod dates;
+mod header;
+mod log;
+mod numbers;
+mod problems;
+mod reader;
+#[cfg(test)]
+mod tests;
+mod times;
+
+pub use curve::read_curve;
+pub use log::{Binding, Field, Label, LogFile, LoggedCall, LoggedDevice};
+pub use problems::{Problem, Problems};

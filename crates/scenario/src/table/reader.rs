@@ -1,0 +1,222 @@
+//! Rows of cells, with the lines that they are on.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytes;
+
+use super::header::Header;
+use super::problems::{Problem, quoted};
+
+/// Commas come last, since they are also found in the numbers and titles of files that use the others.
+const SEPARATORS: [u8; 4] = [b'\t', b';', b'|', b','];
+/// The table starts within so many rows of the top.
+const TOP_ROWS: usize = 50;
+const TOP_BYTES: u64 = 1 << 16;
+const LONGEST_ROW: usize = 1 << 20;
+
+/// Where a table starts, in a file's first rows.
+pub(super) enum Start {
+    /// The row with this index is its header.
+    Header(usize),
+    /// It has no header, and this is its first row.
+    Data(usize),
+}
+
+/// How a file is laid out.
+#[derive(Clone, Debug)]
+pub(super) struct Layout {
+    pub(super) separator: u8,
+    pub(super) header: Header,
+    first_line: u64,
+}
+
+impl Layout {
+    /// Tries each separator until `start` recognises a table in the file's first rows.
+    pub(super) fn find(path: &Path, start: impl Fn(&[Vec<String>]) -> Option<Start>) -> Result<Option<Self>, Problem> {
+        let mut top = Vec::new();
+        decoded(path)?.take(TOP_BYTES).read_to_end(&mut top).map_err(unreadable)?;
+        if top.contains(&0) {
+            return Err(Problem::new("this is not a text file", "save it as CSV, in UTF-8"));
+        }
+        for separator in SEPARATORS {
+            let (mut records, mut record) = (Records::new(top.as_slice(), separator), Record::default());
+            let (mut rows, mut lines) = (Vec::new(), Vec::new());
+            while rows.len() < TOP_ROWS && records.read(&mut record)? {
+                rows.push(record.to_strings());
+                lines.push(record.line);
+            }
+            let (header, first_line) = match start(&rows) {
+                Some(Start::Header(at)) => (Header::new(&rows[at], lines[at]), lines[at] + 1),
+                Some(Start::Data(at)) => (Header::new(&vec![String::new(); rows[at].len()], lines[at]), lines[at]),
+                None => continue,
+            };
+            return Ok(Some(Self { separator, header, first_line }));
+        }
+        Ok(None)
+    }
+
+    pub(super) fn open(&self, path: &Path) -> Result<Table<'_>, Problem> {
+        Ok(Table { records: Records::new(decoded(path)?, self.separator), layout: self })
+    }
+}
+
+fn decoded(path: &Path) -> Result<DecodeReaderBytes<File, Vec<u8>>, Problem> {
+    File::open(path).map(DecodeReaderBytes::new).map_err(unreadable)
+}
+
+fn unreadable(error: impl std::fmt::Display) -> Problem {
+    Problem::new(format!("cannot read it: {error}"), "check the path, which is relative to the file that names it")
+}
+
+/// One pass over the rows below a header.
+pub(super) struct Table<'a> {
+    records: Records<DecodeReaderBytes<File, Vec<u8>>>,
+    layout: &'a Layout,
+}
+
+impl Table<'_> {
+    /// Overwrites `record` with the next row that holds data; false at the end.
+    pub(super) fn read(&mut self, record: &mut Record) -> Result<bool, Problem> {
+        while self.records.read(record)? {
+            if record.line >= self.layout.first_line && !self.is_comment(record) && !self.repeats_header(record) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn is_comment(&self, record: &Record) -> bool {
+        record.bytes(0).starts_with(b"#") && (1..record.cells.len()).all(|column| record.bytes(column).is_empty())
+    }
+
+    /// As it does in files that were joined end to end.
+    fn repeats_header(&self, record: &Record) -> bool {
+        let mut names = self.layout.header.cells.iter().enumerate();
+        names.all(|(column, name)| record.bytes(column) == name.as_bytes())
+    }
+
+    /// Finds a row whose cells are not where the header says, or that has swallowed others.
+    pub(super) fn check(&self, record: &Record) -> Result<(), Problem> {
+        let width = self.layout.header.cells.len();
+        if record.spans_lines {
+            let is_row = |line: &[u8]| line.iter().filter(|&&byte| byte == self.layout.separator).count() + 1 >= width;
+            if record.cells.iter().any(|cell| cell.split(|&byte| byte == b'\n').skip(1).any(is_row)) {
+                return Err(Problem::new(
+                    "a quotation mark opens a cell that takes in the rows below",
+                    "close or delete it",
+                ));
+            }
+        }
+        match (width..record.cells.len()).find(|&column| !record.bytes(column).is_empty()) {
+            None => Ok(()),
+            Some(column) => Err(Problem::new(
+                format!("the table has {width} columns, but this row goes on with {}", quoted(record.cell(column)?)),
+                format!("put quotation marks around a value that holds {:?}", char::from(self.layout.separator)),
+            )),
+        }
+    }
+}
+
+/// One row.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Record {
+    pub(super) line: u64,
+    cells: csv::ByteRecord,
+    spans_lines: bool,
+}
+
+impl Record {
+    /// A cell without the spaces around it; empty if the row is too short.
+    pub(super) fn bytes(&self, column: usize) -> &[u8] {
+        match self.cells.get(column).unwrap_or_default() {
+            // A space after the separator hides the quotation marks from the CSV reader.
+            [b' ', b'"', inner @ .., b'"'] => inner.trim_ascii(),
+            cell => cell.trim_ascii(),
+        }
+    }
+
+    pub(super) fn cell(&self, column: usize) -> Result<&str, Problem> {
+        let bytes = self.bytes(column);
+        str::from_utf8(bytes).map(str::trim).map_err(|_| {
+            let message = format!("{} is not in UTF-8", quoted(&String::from_utf8_lossy(bytes)));
+            Problem::new(message, "save the file as UTF-8")
+        })
+    }
+
+    fn to_strings(&self) -> Vec<String> {
+        (0..self.cells.len()).map(|column| String::from_utf8_lossy(self.bytes(column)).trim().to_owned()).collect()
+    }
+}
+
+/// The rows of a file that are not empty.
+struct Records<R>(csv::Reader<io::Chain<LineFeeds<R>, &'static [u8]>>);
+
+impl<R: Read> Records<R> {
+    fn new(source: R, separator: u8) -> Self {
+        let source = LineFeeds { source, after_return: false, row_bytes: 0 }.chain(&b"\n"[..]);
+        let mut builder = csv::ReaderBuilder::new();
+        Self(
+            builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16).from_reader(source),
+        )
+    }
+
+    fn read(&mut self, record: &mut Record) -> Result<bool, Problem> {
+        loop {
+            let before = self.0.position().line();
+            self.0.get_mut().get_mut().0.row_bytes = 0;
+            match self.0.read_byte_record(&mut record.cells) {
+                Ok(true) => {}
+                Ok(false) => return Ok(false),
+                Err(_) if self.0.get_ref().get_ref().0.row_bytes > LONGEST_ROW => {
+                    return Err(
+                        Problem::new("this row is longer than 1 MB", "look for an open quotation mark").at(before)
+                    );
+                }
+                Err(error) => return Err(unreadable(error)),
+            }
+            let after = self.0.position().line();
+            let breaks = match after - before {
+                1 => 0,
+                _ => record.cells.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64,
+            };
+            (record.line, record.spans_lines) = ((after - breaks).saturating_sub(1).max(before), breaks > 0);
+            if !record.cells.as_slice().trim_ascii_start().is_empty() {
+                return Ok(true);
+            }
+        }
+    }
+}
+
+/// Ends every line with a line feed alone, which is what the CSV reader counts lines by, and bounds a row's length.
+struct LineFeeds<R> {
+    source: R,
+    after_return: bool,
+    row_bytes: usize,
+}
+
+impl<R: Read> Read for LineFeeds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            if self.row_bytes > LONGEST_ROW {
+                return Err(io::ErrorKind::InvalidData.into());
+            }
+            let length = self.source.read(buffer)?;
+            self.row_bytes += length;
+            if !self.after_return && !buffer[..length].contains(&b'\r') {
+                return Ok(length);
+            }
+            let mut kept = 0;
+            for at in 0..length {
+                let byte = buffer[at];
+                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
+                kept += usize::from(!(self.after_return && byte == b'\n'));
+                self.after_return = byte == b'\r';
+            }
+            if kept > 0 || length == 0 {
+                return Ok(kept);
+            }
+        }
+    }
+}

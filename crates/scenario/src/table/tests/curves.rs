@@ -1,0 +1,110 @@
+use super::{assert_names, saved};
+use crate::table::{Problems, read_curve};
+
+const CLEAN: [(f64, f64); 3] = [(0.0, 950.0), (1800.0, 1250.5), (3600.0, 12000.0)];
+
+fn curve(bytes: impl AsRef<[u8]>) -> Result<Vec<(f64, f64)>, Problems> {
+    Ok(read_curve(saved(bytes).path())?.iter().map(|(at, users)| (at.as_secs_f64(), users.as_f64())).collect())
+}
+
+fn with_times(header: &str, [a, b, c]: [&str; 3]) -> String {
+    format!("{header};users\n{a};950\n{b};1250.5\n{c};12000\n")
+}
+
+#[test]
+fn layouts_and_number_spellings_give_the_clean_curve() {
+    for text in [
+        "time,users\n0,950\n1800,1250.5\n3600,12000",
+        "\u{feff}Time , Users\r\n0, 950\r\n\r\n1800, 1250.5\r\n   \r\n3600, 12000\r\n,\r\n",
+        "time,users\r0,950\r1800,1250.5\r3600,12000\r",
+        "Spring event, peak users;\n;\nTime;Players\n0;950\n1.800;1.250,5\n3.600;12.000\n",
+        "sep=|\ntime|ccu|\n0|950|\n1800|1\u{a0}250,5|\n3600|1,2E+04|\n",
+        "# exported today\nusers\tnote\ttime\n950\t\t0\n1,250.5\t\"two\nlines\"\t1,800\n12'000\t\t3,600\n",
+        "Zeit;Spieler\n0;950\n1800;1250,5\n3600;12000\n",
+        "0,950\n1800,1250.5\n3600,12000\n",
+        "time,users\n3600,12000\n1800,1250.5\n0,950\n",
+        "time,Phone,Total\n0,1,950\n1800,2,1250.5\n3600,3,12000\n",
+        "Date,Time,Users\n2026-03-04,23:30,950\n2026-03-05,00:00,1250.5\n2026-03-05,00:30,12000\n",
+        "Country,Date,Peak concurrent players\nPeru,0s,1\nPeru,30m,2\nTotal,0s,950\ntotal,30m,1250.5\nTotal,1h,12000",
+    ] {
+        assert_eq!(curve(text), Ok(CLEAN.to_vec()), "{text}");
+    }
+}
+
+#[test]
+fn utf_16_is_read() {
+    let text = "\u{feff}time\tusers\r\n0\t950\r\n1800\t1250.5\r\n3600\t12000\r\n";
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        assert_eq!(curve(text.encode_utf16().flat_map(order).collect::<Vec<_>>()), Ok(CLEAN.to_vec()));
+    }
+}
+
+#[test]
+fn time_spellings_give_the_clean_curve() {
+    for (header, times) in [
+        ("time", ["2026-03-04T23:30:00.000Z", "2026-03-05T05:30:00+05:30", "2026-03-04 19:30:00-0500"]),
+        ("time", ["2026-03-04 23:30:00 UTC", "2026-03-05 01:00:00 +0100", "2026/03/05 00:30Z"]),
+        ("time", ["04.03.2026 23:30", "5.3.2026 0:00", "05.03.26 00:30:00"]),
+        ("time", ["12/03/2026 23:30", "13/03/2026 00:00", "13/03/2026 00:30"]),
+        ("time", ["3/12/26 11:30 PM", "3/13/26 12:00 AM", "3/13/2026, 12:30:00\u{202f}am"]),
+        ("time", ["03/04/2026 10:00", "03/04/2026 10:30", "03/04/2026 11:00"]),
+        ("time", ["4 Mar 2026 23:30", "March 5, 2026 00:00", "05-MAR-26 00:30"]),
+        ("time", ["[04/Mar/2026:23:30:00 +0000]", "05/Mar/2026:00:00:00 +0000", "Thu, 05 Mar 2026 00:30:00 GMT"]),
+        ("time", ["23:30", "0:00", "00:30:00"]),
+        ("time", ["0", "30 min", "1h"]),
+        ("time", ["1772667000", "1772668800", "1772670600"]),
+        ("time", ["1772667000000", "1772668800000", "1772670600000"]),
+        ("Time (min)", ["10", "40", "70"]),
+        ("hours", ["0", "0.5", "1"]),
+        ("Date", ["46085.9791666667", "46086", "46086.0208333333"]),
+    ] {
+        assert_eq!(curve(with_times(header, times)), Ok(CLEAN.to_vec()), "{times:?}");
+    }
+}
+
+#[test]
+fn commas_in_a_comma_separated_file_group_digits() {
+    assert_eq!(curve("time,users\n0,\"1,200\"\n"), Ok(vec![(0.0, 1200.0)]));
+}
+
+#[test]
+fn what_could_mean_two_things_is_refused() {
+    let refused = |text: &str, line, words| assert_names(&curve(text).unwrap_err(), Some(line), words);
+    refused("time;users\n0;900\n60;1.234\n", 3, "`1.234` could be 1234");
+    refused("time;users\n0;1,234\n", 2, "`1,234` could be 1234");
+    refused("time;users\n0;1,5\n60;2.5\n", 3, "another decimal mark than the number on line 2");
+    refused("date,users\n03/04/2026,1\n04/04/2026,2\n", 2, "the day or the month first");
+    refused("date,users\n13/04/2026,1\n04/14/2026,2\n", 3, "another order than line 2");
+    refused("time,users\n46085.5,1\n46085.75,2\n", 2, "name the column `seconds` or `date`");
+    refused("time,users\n2026-03-04 10:00Z,1\n2026-03-04 11:00,2\n", 3, "time zone");
+    refused("time,new users,peak users\n0,1,2\n", 1, "name the right one `users`");
+    refused("platform,time,users\nPhone,0,1\nPhone,60,1\nTablet,0,2\n", 4, "`Total`");
+}
+
+#[test]
+fn every_bad_row_is_named_by_its_line() {
+    for end in ["\n", "\r\n", "\r"] {
+        let text = ["time,users", "", "0,n/a", "60,", "", "soon,5", "180,-1", "240,1,5", "Total,6"].join(end);
+        let problems = curve(text).unwrap_err();
+        for (line, words) in
+            [(3, "`n/a`"), (4, "no users"), (6, "`soon`"), (7, "`-1`"), (8, "2 columns"), (9, "`Total`")]
+        {
+            assert_names(&problems, Some(line), words);
+        }
+    }
+}
+
+#[test]
+fn an_open_quotation_mark_cannot_swallow_rows() {
+    let problems = curve("time,users,note\n0,1,\n60,2,\"oops\n120,3,\n180,4,\n").unwrap_err();
+    assert_names(&problems, Some(3), "quotation mark");
+    let endless = format!("time,users,note\n0,1,\"{}", "x".repeat(2 << 20));
+    assert_names(&curve(endless).unwrap_err(), Some(2), "longer than 1 MB");
+}
+
+#[test]
+fn files_without_a_curve_are_refused() {
+    assert_names(&curve("").unwrap_err(), None, "no table");
+    assert_names(&curve("time,users\n").unwrap_err(), Some(1), "no rows");
+    assert_names(&curve(b"PK\x03\x04\0\0").unwrap_err(), None, "save it as CSV");
+}

@@ -1,0 +1,130 @@
+use std::path::Path;
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use quotasim_engine::model::{DeviceTypeId, ProjectId, Replay, Row};
+use quotasim_engine::{Bytes, Span, Time};
+
+use super::{assert_names, saved};
+use crate::table::{Binding, Field, LogFile, Problems};
+
+fn bound(path: &Path) -> Result<Replay, Problems> {
+    let file = Arc::new(LogFile::scan(path)?);
+    file.bind(Binding {
+        projects: (0..file.labels(Field::Project).len()).map(ProjectId::from_index).collect(),
+        device_types: file.devices.iter().map(|d| DeviceTypeId::from_index(d.device_type.unwrap())).collect(),
+        device_type_count: 2,
+        refusals: vec!["302".into(), "KeyThrottled".into()],
+        failures: vec!["InternalServerError".into()],
+        speed: 1.0,
+        ..Binding::default()
+    })
+}
+
+fn streamed(replay: &Replay) -> Result<Vec<Row>, String> {
+    let (mut pass, mut row, mut rows) = (replay.log.open()?, Row::default(), Vec::new());
+    while pass.read(&mut row)? {
+        rows.push(row.clone());
+    }
+    Ok(rows)
+}
+
+fn rows(text: &str) -> Result<Vec<Row>, Problems> {
+    let file = saved(text);
+    Ok(streamed(&bound(file.path())?).unwrap())
+}
+
+#[test]
+fn labels_are_numbered_as_they_first_appear() {
+    let text = "Calls of one evening\n\nTimestamp;Call;User ID;Project;Device;deviceType;Store;Key;Size;Remarks\n\
+        1772667000,25;get;kim;a;hall;thermostat;;k1;1,5 KB;\n\
+        1772667001;put;lee;b;door;camera;;;;late\n\
+        1772667002;get;kim;A;attic;Thermostat;other;k2;800;\n";
+    let rows = rows(text).unwrap();
+    let first = Row {
+        line: 4,
+        user: Some(0),
+        device: Some((DeviceTypeId(0), 0)),
+        key: "k1".into(),
+        size: Some(Bytes(1536)),
+        ..Row::default()
+    };
+    assert_eq!(rows[0], first);
+    assert_eq!((rows[1].at, rows[1].step, rows[1].user), (Time::at(Span::from_millis(750)), 1, Some(1)));
+    assert_eq!((rows[1].project, rows[1].device, rows[1].size), (ProjectId(1), Some((DeviceTypeId(1), 0)), None));
+    assert_eq!((rows[2].step, rows[2].project, rows[2].device), (2, ProjectId(0), Some((DeviceTypeId(0), 1))));
+}
+
+#[test]
+fn the_scan_says_where_a_call_lacks_a_field() {
+    let file = LogFile::scan(saved("time,call,server\n5,get,s1\n6,get,\n9,put,s1\n").path()).unwrap();
+    assert_eq!((file.rows, file.span), (3, Span::from_secs(4)));
+    assert_eq!(file.calls.iter().map(|call| call.first_without(Field::Server)).collect::<Vec<_>>(), [Some(3), None]);
+    assert_eq!(file.calls[1].first_without(Field::User), Some(4));
+}
+
+#[test]
+fn a_late_row_decides_how_earlier_ones_are_read() {
+    let seconds = |text| rows(text).unwrap().iter().map(|row| row.at.as_secs_f64()).collect::<Vec<_>>();
+    assert_eq!(seconds("time,call\n11/03/2026,a\n12/03/2026,a\n13/03/2026,a\n"), [0.0, 86_400.0, 172_800.0]);
+    assert_eq!(seconds("time;call\n1,250;a\n2,5;a\n"), [0.0, 1.25]);
+    assert_eq!(seconds("time,call\n1.250,a\n2.500,a\n"), [0.0, 1.25]);
+    assert_eq!(seconds("time,call\n23:59:58,a\n00:00:01,a\n23:59:59,a\n"), [0.0, 1.0, 3.0]);
+}
+
+#[test]
+fn real_outcomes_are_refusals_or_not() {
+    let refused = ["429", "503", "302", "keythrottled", "429 Too Many Requests", "dropped"];
+    let passed = ["ok", "200", "404", "500", "InternalServerError"];
+    for (outcomes, expected) in [(&refused[..], Some(true)), (&passed, Some(false)), (&[""], None)] {
+        for outcome in outcomes {
+            assert_eq!(
+                rows(&format!("time,call,status\n0,a,{outcome}")).unwrap()[0].was_refused,
+                expected,
+                "{outcome}"
+            );
+        }
+    }
+    assert_eq!(rows("time,call,error\n0,a,\n").unwrap()[0].was_refused, Some(false));
+    assert_names(&rows("time,call,outcome\n0,a,ok\n1,a,fine\n").unwrap_err(), Some(3), "`fine` is not an outcome");
+}
+
+#[test]
+fn faults_are_named_by_their_lines() {
+    let refused = |text: &str, line, words| assert_names(&rows(text).unwrap_err(), line, words);
+    refused("0,get\n1,get\n", None, "header");
+    refused("time,call\n", Some(1), "no rows");
+    refused("time,call,szie\n0,a,1\n", Some(1), "name it `size`");
+    refused("time,call,key,Key\n0,a,1,2\n", Some(1), "two columns");
+    refused("time,call\n0,a\n1,\n", Some(3), "no call");
+    refused("time,call,size\n0,a,big\n", Some(2), "`big` is not a size");
+    refused("time,call,user\n0,a,Kim\n1,a,kim\n", Some(3), "letter case");
+    refused("time,call,device,device_type\n0,a,hall,camera\n1,a,hall,display\n", Some(3), "a label of its own");
+}
+
+#[test]
+fn a_log_may_grow_during_a_run_but_not_change() {
+    let file = saved("time,call\n0,a\n1,a\n");
+    let replay = bound(file.path()).unwrap();
+    std::fs::write(file.path(), "time,call\n0,a\n1,a\n2,b\n").unwrap();
+    assert_eq!(streamed(&replay).unwrap().len(), 2);
+    std::fs::write(file.path(), "time,call\n0,a\n").unwrap();
+    assert!(streamed(&replay).unwrap_err().contains("has changed"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn rows_come_in_order_of_time_and_then_of_line(
+        delays in (1..2_000_u64).prop_flat_map(|most| prop::collection::vec(0..most, 1..1_200)),
+    ) {
+        let mut expected: Vec<(u64, u64)> = delays.iter().zip(2..).map(|(delay, line)| (line + delay, line)).collect();
+        let text: String = expected.iter().map(|(time, _)| format!("{time},a\n")).collect();
+        expected.sort_unstable();
+        let zero = expected[0].0;
+        let rows = rows(&format!("time,call\n{text}")).unwrap();
+        let read: Vec<_> = rows.iter().map(|row| (row.at.as_secs_f64() as u64 + zero, row.line)).collect();
+        prop_assert_eq!(read, expected);
+    }
+}

@@ -1,0 +1,197 @@
+//! A column of times: numbers, durations, times of day or dates.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use jiff::civil::Time;
+
+use super::dates::{Dates, time_of_day};
+use super::header::Header;
+use super::numbers::{Numbers, ONE};
+use super::problems::{Problem, quoted};
+use super::reader::Record;
+
+const HOUR: i128 = 3_600 * ONE;
+const DAY: i128 = 24 * HOUR;
+/// The longest that a table may span.
+const LONGEST: i128 = 36_500 * DAY;
+/// The years 2000 to 2050 as a spreadsheet counts days.
+const SERIAL_DATES: Range<i128> = 36_526 * ONE..54_789 * ONE;
+/// Words of a column's name that give its unit, in nanoseconds.
+const UNITS: &[(&[&str], i128)] = &[
+    (&["ns", "nanos", "nanoseconds"], 1),
+    (&["us", "µs", "micros", "microseconds"], 1_000),
+    (&["ms", "millis", "milliseconds"], 1_000_000),
+    (&["s", "sec", "secs", "second", "seconds"], ONE),
+    (&["min", "mins", "minute", "minutes"], 60 * ONE),
+    (&["h", "hr", "hrs", "hour", "hours"], HOUR),
+    (&["day", "days"], DAY),
+];
+const NAMES: &[&str] = &["time", "timestamp", "datetime", "date", "t", "ts", "at", "when", "elapsed", "epoch", "msec"];
+/// Words that may stand beside a name or a unit. Others make it another column, such as `response time`.
+const QUALIFIERS: &[&str] = &["utc", "gmt", "local", "iso", "iso8601", "unix", "in", "stamp", "start", "of", "and"];
+
+/// Whether a column of this name, in lower-case words, holds the rows' times.
+pub(super) fn is_time_name(name: &str) -> bool {
+    let names_time = |word| NAMES.contains(&word) || unit_named(word).is_some();
+    name.split(' ').any(names_time) && name.split(' ').all(|word| names_time(word) || QUALIFIERS.contains(&word))
+}
+
+fn unit_named(word: &str) -> Option<i128> {
+    UNITS.iter().find(|(words, _)| words.contains(&word)).map(|(_, unit)| *unit)
+}
+
+/// Whether the text is any spelling of a time.
+pub(super) fn is_time(text: &str) -> bool {
+    matches!(TimeColumn::default().spelled(text, 0, &mut Numbers::default()), Ok(Some(_)))
+}
+
+/// The ways to give a time. Two of them share no zero, so a column keeps to one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Elapsed,
+    Epoch,
+    Clock,
+    LocalDate,
+    DateWithOffset,
+}
+
+/// Reads the times of one table.
+#[derive(Clone, Debug, Default)]
+pub(super) struct TimeColumn {
+    column: usize,
+    /// A column with the date, where `column` has only the time of day.
+    date_column: Option<usize>,
+    /// The unit of bare numbers, if the header gives it.
+    unit: Option<i128>,
+    named_date: bool,
+    dates: Dates,
+    first: Option<(Kind, i128, u64)>,
+    /// The first bare number, while every one so far could be a spreadsheet's date.
+    serial_doubt: Option<(String, u64)>,
+    last_clock: i128,
+}
+
+impl TimeColumn {
+    /// The column that the header names as the time, if any.
+    pub(super) fn named(header: &Header) -> Option<Self> {
+        let candidates = header.all(is_time_name);
+        let with_word = |word| candidates.iter().copied().find(|&at| header.name(at).split(' ').any(|w| w == word));
+        let (time, date) = (with_word("time").or(with_word("hour")), with_word("date").or(with_word("day")));
+        let column = time.or(with_word("timestamp")).or(candidates.first().copied())?;
+        let name = header.name(column);
+        Some(Self {
+            date_column: date.filter(|&date| date != column),
+            unit: name.split(' ').find_map(unit_named),
+            named_date: name.starts_with("date"),
+            ..Self::at(column)
+        })
+    }
+
+    /// A column whose name says nothing.
+    pub(super) fn at(column: usize) -> Self {
+        Self { column, ..Self::default() }
+    }
+
+    pub(super) fn uses(&self, column: usize) -> bool {
+        self.column == column || self.date_column == Some(column)
+    }
+
+    /// The row's time as it is written.
+    pub(super) fn text<'a>(&self, record: &'a Record) -> Result<Cow<'a, str>, Problem> {
+        let text = record.cell(self.column)?;
+        let Some(date) = self.date_column.map(|column| record.cell(column)).transpose()? else {
+            return Ok(text.into());
+        };
+        Ok(if time_of_day(text).is_some() { format!("{date} {text}").into() } else { text.into() })
+    }
+
+    /// The row's time in nanoseconds, from a zero that all the rows share.
+    pub(super) fn read(&mut self, record: &Record, numbers: &mut Numbers) -> Result<i128, Problem> {
+        let text = self.text(record)?;
+        let (kind, nanos) = self.spelled(&text, record.line, numbers)?.ok_or_else(|| {
+            let message =
+                if text.is_empty() { "the row has no time".into() } else { format!("{} is not a time", quoted(&text)) };
+            Problem::new(
+                message,
+                "write seconds, as in 90, or a date and time, as in 2026-03-04 21:30:00; or delete the row",
+            )
+        })?;
+        let (first_kind, first, first_line) = *self.first.get_or_insert((kind, nanos, record.line));
+        if kind != first_kind {
+            let message = format!("{} is another kind of time than the one on line {first_line}", quoted(&text));
+            return Err(Problem::new(message, "write all times alike, and all with a time zone or all without"));
+        }
+        if (nanos - first).abs() > LONGEST {
+            let message = format!("{} is over 100 years from the time on line {first_line}", quoted(&text));
+            return Err(Problem::new(message, "correct it"));
+        }
+        Ok(nanos)
+    }
+
+    fn spelled(&mut self, text: &str, line: u64, numbers: &mut Numbers) -> Result<Option<(Kind, i128)>, Problem> {
+        if !text.contains(':')
+            && let Some(number) = numbers.read(text, line)?
+        {
+            return Ok(self.bare_number(number, text, line));
+        }
+        if let Some(moment) = self.dates.read(text, line)? {
+            return Ok(Some((if moment.has_offset { Kind::DateWithOffset } else { Kind::LocalDate }, moment.nanos)));
+        }
+        if let Some((time, _)) = time_of_day(text) {
+            return Ok(Some((Kind::Clock, self.on_the_clock(time))));
+        }
+        Ok(humantime::parse_duration(&text.to_lowercase()).ok().map(|span| (Kind::Elapsed, span.as_nanos() as i128)))
+    }
+
+    fn bare_number(&mut self, number: i128, text: &str, line: u64) -> Option<(Kind, i128)> {
+        if let Some(unit) = self.unit {
+            return Some((Kind::Elapsed, number.checked_mul(unit)? / ONE));
+        }
+        if !SERIAL_DATES.contains(&number) {
+            self.serial_doubt = None;
+        } else if self.named_date {
+            // Spreadsheets keep days, to about a millisecond.
+            return Some((Kind::LocalDate, (number * 86_400 + 500_000) / 1_000_000 * 1_000_000));
+        } else if self.first.is_none() {
+            self.serial_doubt = Some((text.to_owned(), line));
+        }
+        // Unix time in seconds reaches 10^11 in the year 5138, so anything greater is in a finer unit.
+        Some(match number / ONE {
+            ..100_000_000_000 if matches!(self.first, Some((Kind::Elapsed, ..))) => (Kind::Elapsed, number),
+            ..1_000_000_000 => (Kind::Elapsed, number),
+            ..100_000_000_000 => (Kind::Epoch, number),
+            ..100_000_000_000_000 => (Kind::Epoch, number / 1_000),
+            ..100_000_000_000_000_000 => (Kind::Epoch, number / 1_000_000),
+            _ => (Kind::Epoch, number / ONE),
+        })
+    }
+
+    /// A time of day that is well before the last one is on the next day.
+    fn on_the_clock(&mut self, time: Time) -> i128 {
+        let since_midnight = time.duration_since(Time::MIN).as_nanos();
+        let ahead = (since_midnight - self.last_clock).rem_euclid(DAY);
+        let is_late_row = self.first.is_some() && ahead > DAY - HOUR;
+        self.last_clock += if is_late_row { ahead - DAY } else { ahead };
+        self.last_clock
+    }
+
+    pub(super) fn guessed_wrong(&self) -> bool {
+        self.dates.guessed_wrong()
+    }
+
+    /// Prepares for another pass, keeping what this one has learned of the spelling.
+    pub(super) fn rewind(&mut self) {
+        self.dates.rewind();
+        (self.first, self.last_clock) = (None, 0);
+    }
+
+    /// A time that could mean two things.
+    pub(super) fn doubt(&self) -> Option<Problem> {
+        self.dates.doubt().or_else(|| {
+            let (text, line) = self.serial_doubt.as_ref()?;
+            let message = format!("{} could be seconds, or a date as a spreadsheet stores it", quoted(text));
+            Some(Problem::new(message, "name the column `seconds` or `date`").at(*line))
+        })
+    }
+}
