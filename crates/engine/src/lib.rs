@@ -1,9 +1,71 @@
 //! A discrete-event simulator of rate-limited APIs. It knows no vendor and reads no file.
+//!
+//! Describe who asks and who answers in a [`Model`], and hand it to [`simulate`]. Here one client sends 200 requests
+//! at once to a bucket that holds 120 and gains one a second, behind a queue of 30:
+//!
+//! ```
+//! use quotasim_engine::model::*;
+//! use quotasim_engine::{Amount, Options, Span, Time, Varying, simulate};
+//!
+//! let budget = Limit {
+//!     level: "client".into(),
+//!     name: "budget".into(),
+//!     algorithm: Algorithm::TokenBucket,
+//!     by: vec![Dimension::Client],
+//!     period: Span::MINUTE,
+//!     quota: Quota { base: Amount::whole(60), start: Some(Amount::whole(120)), ..Quota::default() },
+//!     place_quotas: vec![],
+//!     bytes_rounded_to: None,
+//!     device_type: None,
+//!     users_lag: None,
+//!     when_full: WhenFull::Wait(QueueId(0)),
+//!     error: ErrorId(0),
+//! };
+//! let read = Leg {
+//!     levels: vec![vec![Charge { limit: LimitId(0), cost: 1 }]],
+//!     latency: Varying::Fixed(Span::ZERO),
+//!     effect: Effect::Read,
+//!     cacheable: false,
+//! };
+//! let step = Step::new(CallId(0), StoreId(0), Template::literal("config"));
+//! let burst = Workload::new("burst", Owners::Clients(ClientGroupId(0)), Trigger::At(vec![Time::ZERO]), vec![step]);
+//! let model = Model {
+//!     duration: Span::MINUTE,
+//!     people: People { clients: vec![ClientGroup { name: "app".into(), count: 1 }], ..People::default() },
+//!     service: Service {
+//!         calls: vec![Call { name: "get".into(), legs: vec![read], ..Call::default() }],
+//!         limits: vec![budget],
+//!         queues: vec![Queue { name: "main".into(), length: 30, strict: false }],
+//!         errors: vec![ErrorKind { key: "Throttled".into(), ..ErrorKind::default() }],
+//!         ..Service::default()
+//!     },
+//!     stores: vec![Store::default()],
+//!     workloads: vec![Workload { count: 200, ..burst }],
+//!     ..Model::default()
+//! };
+//!
+//! let outcome = simulate(&model, Options::default(), &mut ())?;
+//! let tally = &outcome.cells[0].tally;
+//! assert_eq!((tally.ok, tally.dropped), (120 + 30, 200 - 120 - 30));
+//! assert_eq!(tally.durations.max(), Some(Span::from_secs(30)));
+//! # Ok::<(), quotasim_engine::RunError>(())
+//! ```
+//!
+//! An [`Observer`] can follow a run's progress, stop it, and see every request. To read a model from YAML instead,
+//! use the `quotasim-scenario` crate.
 
+mod backoff;
+pub mod calendar;
 mod durations;
+mod limiter;
+pub mod luck;
 pub mod model;
+mod name;
 mod observer;
 pub mod outcome;
+mod plan;
+mod sim;
+mod slab;
 mod units;
 mod varying;
 
@@ -31,7 +93,7 @@ pub struct Options {
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum RunError {
     /// Work arrives faster than it ends, and would take all memory.
-    #[error("at {:.0}s, more than {most} actions are waiting, most of them of workload `{workload}`; give it a deadline or fewer attempts, or let it send faster", at.as_secs_f64())]
+    #[error("at {:.0}s, more than {most} actions and requests are waiting, most of them of workload `{workload}`; give it a deadline or fewer attempts, or let it send faster", at.as_secs_f64())]
     Backlog {
         /// When.
         at: Time,
@@ -40,6 +102,14 @@ pub enum RunError {
         /// The workload with the most.
         workload: String,
     },
+    /// The numbers of users and servers, which are never reused, would run out.
+    #[error("at {:.0}s, users and servers have arrived more than {most} times; shorten the run", at.as_secs_f64())]
+    TooManyArrivals {
+        /// When.
+        at: Time,
+        /// The most arrivals in a run.
+        most: u32,
+    },
     /// A log could not be read.
     #[error("{0}")]
     Log(String),
@@ -47,6 +117,6 @@ pub enum RunError {
 
 /// Runs a model once.
 pub fn simulate(model: &Model, options: Options, observer: &mut dyn Observer) -> Result<Outcome, RunError> {
-    let _ = (model, options, observer);
-    Err(RunError::Log("the engine cannot run models yet".into()))
+    let plan = plan::Plan::new(model);
+    sim::Sim::new(model, &plan, options, observer).run()
 }

@@ -1,0 +1,84 @@
+//! Where a limit keeps its counters: in rows found by arithmetic wherever `by` allows, else in a hash table.
+
+use std::ops::Range;
+
+use crate::model::{Dimension, Limit, Model};
+
+/// A row wider than this would be mostly counters that nobody uses.
+const WIDEST_ROW: usize = 8;
+
+/// What a limit has a row of counters for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RowOf {
+    All,
+    Server,
+    Client,
+    User,
+    Device,
+    Key,
+}
+
+/// Counter = `(slot − first_slot) × width` + a step for each small dimension.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rows {
+    pub(crate) of: RowOf,
+    pub(super) first_slot: u32,
+    pub(super) width: u32,
+    pub(super) project_step: u32,
+    pub(super) call_step: u32,
+    pub(super) store_step: u32,
+}
+
+impl Rows {
+    /// `first_device` is the first slot of the limit's device type, if it has one.
+    pub(super) fn plan(limit: &Limit, model: &Model, first_device: u32) -> Option<Self> {
+        let mut rows = Self { of: RowOf::All, first_slot: 0, width: 1, project_step: 0, call_step: 0, store_step: 0 };
+        let mut width = 1;
+        for dimension in &limit.by {
+            let mut widen = |values: usize| {
+                let step = width as u32;
+                width *= values.max(1);
+                step
+            };
+            let of = match dimension {
+                Dimension::Project => {
+                    rows.project_step = widen(model.people.projects.len());
+                    continue;
+                }
+                Dimension::Call => {
+                    rows.call_step = widen(model.service.calls.len());
+                    continue;
+                }
+                Dimension::Store if limit.by.contains(&Dimension::Key) => continue,
+                Dimension::Store if has_twin_stores(model) => return None,
+                Dimension::Store => {
+                    rows.store_step = widen(model.stores.len());
+                    continue;
+                }
+                Dimension::Server => RowOf::Server,
+                Dimension::Client => RowOf::Client,
+                Dimension::User => RowOf::User,
+                Dimension::Device => RowOf::Device,
+                Dimension::Key => RowOf::Key,
+            };
+            if std::mem::replace(&mut rows.of, of) != RowOf::All {
+                return None;
+            }
+        }
+        if rows.of == RowOf::Device {
+            rows.first_slot = first_device;
+        }
+        rows.width = width as u32;
+        (width <= if rows.of == RowOf::All { usize::from(u16::MAX) } else { WIDEST_ROW }).then_some(rows)
+    }
+
+    pub(super) fn counters(&self, slot: u32) -> Range<usize> {
+        let first = (slot - self.first_slot) as usize * self.width as usize;
+        first..first + self.width as usize
+    }
+}
+
+/// Whether a store's id may fail to say which store it is.
+fn has_twin_stores(model: &Model) -> bool {
+    model.stores.iter().any(|store| store.name.variables().next().is_some())
+}

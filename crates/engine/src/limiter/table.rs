@@ -1,0 +1,227 @@
+//! Finding, opening and retiring a limit's counters, and telling them when their allowance changes.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::bucket::Bucket;
+use super::meter::Reading;
+use super::window::Window;
+use super::{Counter, CounterSlot, Limiter, Load, RowOf, State};
+use crate::model::{Algorithm, CallId, ProjectId, StoreId};
+use crate::name::Digest;
+use crate::slab::{Slot, SweepGauge, grown};
+use crate::units::{Amount, Time};
+
+/// How a counter's bucket began.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Birth {
+    pub(crate) at: Time,
+    /// It belongs to a server that was running before 0s, and has saved all it can.
+    pub(crate) was_running: bool,
+    pub(crate) load: Load,
+}
+
+/// What a hashed counter is for.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Label {
+    pub(crate) digest: Digest,
+    /// Its server's slot, if the limit is by server.
+    pub(crate) server: u32,
+    pub(crate) store: StoreId,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Hashed {
+    slots: FxHashMap<Digest, CounterSlot>,
+    labels: Vec<Label>,
+    /// The counters of each server's slot, if the limit is by server.
+    by_server: Vec<Vec<CounterSlot>>,
+    free: Vec<CounterSlot>,
+    gauge: SweepGauge,
+}
+
+impl Hashed {
+    pub(super) fn label(&self, counter: usize) -> Label {
+        self.labels[counter]
+    }
+}
+
+impl Limiter<'_> {
+    /// What it has a row for; `None` if its counters are hashed.
+    #[inline]
+    pub(crate) fn row_of(&self) -> Option<RowOf> {
+        self.rows.map(|rows| rows.of)
+    }
+
+    /// The counter for a request, given the slots that it has for each [`RowOf`]; `None` if counters are hashed.
+    #[inline(always)]
+    pub(crate) fn in_rows(
+        &self,
+        slots: &[u32; 6],
+        project: ProjectId,
+        call: CallId,
+        store: StoreId,
+    ) -> Option<CounterSlot> {
+        let rows = self.rows.as_ref()?;
+        let row = slots[rows.of as usize].wrapping_sub(rows.first_slot);
+        if rows.width == 1 {
+            return Some(CounterSlot(row));
+        }
+        let within = u32::from(project.0) * rows.project_step
+            + u32::from(call.0) * rows.call_step
+            + u32::from(store.0) * rows.store_step;
+        Some(CounterSlot(row.wrapping_mul(rows.width).wrapping_add(within)))
+    }
+
+    fn fresh(&self, birth: Birth) -> Counter {
+        let load = self.load(birth.load);
+        let terms = &self.terms[load.place.index()];
+        let state = match self.limit.algorithm {
+            Algorithm::TokenBucket => {
+                let start = terms.quota.start.filter(|_| !birth.was_running);
+                State::Bucket(Bucket::new(start, birth.at, &terms.scale, self.allowance(load)))
+            }
+            Algorithm::SlidingLog => State::Log(self.log.open_account()),
+            Algorithm::FixedWindow | Algorithm::AnchoredWindow => State::Window(Window::default()),
+            Algorithm::Concurrency => State::InFlight(0),
+        };
+        Counter { state, reading: Reading::default(), waiters: 0 }
+    }
+
+    fn open(&mut self, counters: Range<usize>, birth: Birth) {
+        let fresh = self.fresh(birth);
+        for reused in counters.start..counters.end.min(self.counters.len()) {
+            self.close_reading(reused);
+            self.counters[reused] = fresh;
+        }
+        if counters.end > self.counters.len() {
+            self.counters.resize(counters.end, fresh);
+        }
+    }
+
+    /// Gives a slot's new tenant fresh counters, and any slot below it that has none yet.
+    pub(crate) fn open_row(&mut self, slot: u32, birth: Birth) {
+        if let Some(rows) = self.rows {
+            self.open(rows.counters(slot), birth);
+        }
+    }
+
+    /// Makes every counter fresh as of 0s, for the users that the limit now knows of.
+    pub(crate) fn reopen_all(&mut self) {
+        self.open(0..self.counters.len(), Birth::default());
+    }
+
+    pub(crate) fn find_hashed(&self, digest: Digest) -> Option<CounterSlot> {
+        self.hashed.slots.get(&digest).copied()
+    }
+
+    pub(crate) fn open_hashed(&mut self, label: Label, birth: Birth) -> CounterSlot {
+        let counter = self.hashed.free.pop().unwrap_or(CounterSlot::new(self.counters.len()));
+        self.open(counter.index()..counter.index() + 1, birth);
+        *grown(&mut self.hashed.labels, counter.index()) = label;
+        self.hashed.slots.insert(label.digest, counter);
+        if self.by_server {
+            grown(&mut self.hashed.by_server, label.server as usize).push(counter);
+        }
+        counter
+    }
+
+    /// Forgets the hashed counters that a fresh one could stand in for, if there are enough to be worth it.
+    pub(crate) fn sweep(&mut self, now: Time, loads: &[Load]) {
+        if !self.hashed.gauge.is_due(self.hashed.slots.len()) {
+            return;
+        }
+        self.clear_expired(now);
+        self.hashed.by_server.iter_mut().for_each(Vec::clear);
+        for counter in (0..self.counters.len()).map(CounterSlot::new) {
+            let label = self.hashed.labels[counter.index()];
+            if self.find_hashed(label.digest) != Some(counter) {
+                continue;
+            }
+            if self.is_idle(counter, now, loads[label.server as usize]) {
+                self.retire(counter);
+            } else if self.by_server {
+                self.hashed.by_server[label.server as usize].push(counter);
+            }
+        }
+        self.hashed.gauge.swept(self.hashed.slots.len());
+    }
+
+    fn retire(&mut self, counter: CounterSlot) {
+        self.hashed.slots.remove(&self.hashed.labels[counter.index()].digest);
+        self.hashed.free.push(counter);
+    }
+
+    /// Forgets the hashed counters of a server that nothing refers to any more.
+    pub(crate) fn retire_server(&mut self, server: u32) {
+        let counters = self.hashed.by_server.get_mut(server as usize).map(std::mem::take);
+        counters.into_iter().flatten().for_each(|counter| self.retire(counter));
+    }
+
+    /// Call `clear_expired` first.
+    pub(crate) fn is_row_idle(&mut self, slot: u32, now: Time) -> bool {
+        let mut counters = self.rows.map_or(0..0, |rows| rows.counters(slot));
+        counters.all(|counter| self.is_idle(CounterSlot::new(counter), now, Load::default()))
+    }
+
+    fn is_idle(&mut self, slot: CounterSlot, now: Time, server: Load) -> bool {
+        let load = self.load(server);
+        let (terms, allowance) = (&self.terms[load.place.index()], self.allowance(load));
+        let counter = &mut self.counters[slot.index()];
+        if counter.waiters > 0 || (counter.reading.demand > 0 && counter.reading.ends > now) {
+            return false;
+        }
+        match &mut counter.state {
+            _ if allowance == Amount::UNLIMITED => true,
+            State::Bucket(bucket) => {
+                bucket.refill(now, &terms.scale, allowance);
+                // One that starts above its cap would come back richer.
+                let start = Bucket::new(terms.quota.start, now, &terms.scale, allowance);
+                bucket.is_at_cap(&terms.scale, allowance) && !start.is_above_cap(&terms.scale, allowance)
+            }
+            _ => self.used(slot, now) == 0,
+        }
+    }
+
+    /// The counters whose allowance follows a server's users, or for a limit not by server, all users.
+    fn followers(&self, server: u32) -> impl Iterator<Item = usize> + use<> {
+        let (range, listed) = match self.rows {
+            _ if !self.by_server => (0..self.counters.len(), Vec::new()),
+            Some(rows) => (rows.counters(server), Vec::new()),
+            None => (0..0, self.hashed.by_server.get(server as usize).cloned().unwrap_or_default()),
+        };
+        range.chain(listed.into_iter().map(Slot::index))
+    }
+
+    /// Refills buckets at the allowance that is about to change. `closing` also lifts them to their closing balance.
+    pub(crate) fn settle(&mut self, server: u32, load: Load, now: Time, closing: bool) {
+        if self.limit.algorithm != Algorithm::TokenBucket {
+            return;
+        }
+        let load = self.load(load);
+        let (terms, allowance) = (self.terms[load.place.index()], self.allowance(load));
+        for counter in self.followers(server) {
+            if let State::Bucket(bucket) = &mut self.counters[counter].state {
+                bucket.refill(now, &terms.scale, allowance);
+                if let Some(least) = terms.quota.closing_balance.filter(|_| closing) {
+                    bucket.lift_to(least, &terms.scale);
+                }
+            }
+        }
+    }
+
+    /// Tells a limit that is not by server of the concurrent users.
+    pub(crate) fn set_users(&mut self, users: u32, now: Time) {
+        self.settle(0, Load::default(), now, false);
+        self.users = users;
+    }
+
+    /// Those of `followers` that somebody waits for.
+    pub(crate) fn awaited(&self, server: u32) -> Vec<CounterSlot> {
+        if self.waiters == 0 {
+            return Vec::new();
+        }
+        self.followers(server).map(CounterSlot::new).filter(|&counter| self.has_waiters(counter)).collect()
+    }
+}

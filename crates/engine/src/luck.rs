@@ -1,0 +1,120 @@
+//! The random streams of a run.
+//!
+//! Each workload has a stream for each purpose, seeded by its name, so a change to one setting leaves the other
+//! draws as they were and neighbouring sweep points share their luck. The streams are public so that another
+//! simulator can be given the same values. Draws are taken in the order in which things happen.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use crate::model::Store;
+use crate::name::Digest;
+use crate::units::Share;
+
+/// One stream of random values. This generator's output is fixed across releases of `rand`.
+pub type Stream = Xoshiro256PlusPlus;
+
+/// The source of all of one run's streams.
+#[derive(Clone, Copy, Debug)]
+pub struct Luck(Digest);
+
+/// A workload's streams.
+#[derive(Clone, Debug)]
+pub struct WorkloadLuck {
+    /// The phases of `every` at 0s, a newcomer's `first`, and the gaps of `rate`.
+    pub timing: Stream,
+    /// Whose firing of `rate` it is.
+    pub owner: Stream,
+    /// The `chance` of actions and of steps.
+    pub chance: Stream,
+    /// `gap`, `delay` and a step's `wait`.
+    pub delay: Stream,
+    /// One for each leg that reaches the service.
+    pub latency: Stream,
+    /// Partial outages, and then the failure rate.
+    pub failure: Stream,
+    /// One for each wait with jitter.
+    pub jitter: Stream,
+    /// Shards, other users, `any`, kicks and streams.
+    pub other: Stream,
+}
+
+/// The population's streams.
+#[derive(Clone, Debug)]
+pub struct PeopleLuck {
+    /// Session lengths.
+    pub session: Stream,
+    /// Who leaves as the shape falls.
+    pub leaver: Stream,
+    /// Places, and stays in them.
+    pub place: Stream,
+    /// Groups.
+    pub group: Stream,
+    /// Teams at 0s.
+    pub team: Stream,
+    /// Which servers restart.
+    pub restart: Stream,
+}
+
+impl Luck {
+    /// The luck of one replication of a seed.
+    pub fn new(seed: u64, replication: u32) -> Self {
+        Self(Digest::EMPTY.word(seed).end().word(replication.into()).end())
+    }
+
+    /// The streams of the workload with this name.
+    pub fn workload(self, name: &str) -> WorkloadLuck {
+        let [timing, owner, chance, delay, latency, failure, jitter, other] = streams(self.0.text(name).end());
+        WorkloadLuck { timing, owner, chance, delay, latency, failure, jitter, other }
+    }
+
+    /// The population's streams.
+    pub fn people(self) -> PeopleLuck {
+        let [session, leaver, place, group, team, restart] = streams(self.0.end().end());
+        PeopleLuck { session, leaver, place, group, team, restart }
+    }
+
+    /// The quantile at which a key sits in every distribution of sizes. The store's name must have no variables.
+    pub fn key_quantile(self, store: &Store, key: &str) -> f64 {
+        self.quantile_of(Digest::of_store(store, |_| 0).text(key))
+    }
+
+    #[inline]
+    pub(crate) fn quantile_of(self, key: Digest) -> f64 {
+        let bits = self.0.word(key.0).end().end().0 >> 12;
+        (bits as f64 + 0.5) / (1u64 << 52) as f64
+    }
+}
+
+fn streams<const N: usize>(root: Digest) -> [Stream; N] {
+    std::array::from_fn(|purpose| Stream::seed_from_u64(root.word(purpose as u64).0))
+}
+
+/// Whether something with this chance happens. Takes nothing from the stream if it is certain either way.
+#[inline]
+pub fn happens(chance: Share, stream: &mut Stream) -> bool {
+    chance.0 >= 1.0 || (chance.0 > 0.0 && stream.random::<f64>() < chance.0)
+}
+
+/// The position among `len` things that a random word picks.
+#[inline]
+pub fn pick(word: u64, len: usize) -> usize {
+    ((u128::from(word) * len as u128) >> 64) as usize
+}
+
+/// The position of the share that a draw falls in. Takes nothing from the stream if there is no choice.
+pub(crate) fn pick_by_share(shares: impl ExactSizeIterator<Item = Share>, stream: &mut Stream) -> usize {
+    if shares.len() < 2 {
+        return 0;
+    }
+    let mut left = stream.random::<f64>();
+    let mut picked = 0;
+    for (position, share) in shares.enumerate().filter(|(_, share)| share.0 > 0.0) {
+        picked = position;
+        left -= share.0;
+        if left < 0.0 {
+            break;
+        }
+    }
+    picked
+}

@@ -1,0 +1,264 @@
+//! What is worked out from a model once, so that no request has to.
+
+use std::ops::Range;
+
+use rand_distr::Zipf;
+
+use crate::model::*;
+use crate::name::Digest;
+use crate::outcome::Cell;
+use crate::varying::Varying;
+
+/// The kinds of [`Owners`], without their details.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Kind {
+    #[default]
+    User,
+    Server,
+    Client,
+    Home,
+    Device,
+    Row,
+}
+
+impl From<Owners> for Kind {
+    fn from(owners: Owners) -> Self {
+        match owners {
+            Owners::Users => Self::User,
+            Owners::Servers => Self::Server,
+            Owners::Clients(_) => Self::Client,
+            Owners::Homes => Self::Home,
+            Owners::Devices(_) => Self::Device,
+            Owners::Rows => Self::Row,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Plan<'m> {
+    pub(crate) workloads: Vec<WorkloadPlan<'m>>,
+    /// The limits that some step reaches.
+    pub(crate) limits_in_use: Vec<LimitId>,
+    /// For each limit, whether anything asks when it will have room.
+    pub(crate) forecasts: Vec<bool>,
+    /// The reserves that budget guards wait for.
+    pub(crate) reserves: Vec<u32>,
+    /// Whether anything reads the cache.
+    pub(crate) caches: bool,
+    pub(crate) saves: usize,
+    /// Empty cells for the outcome.
+    pub(crate) cells: Vec<Cell>,
+}
+
+#[derive(Debug)]
+pub(crate) struct WorkloadPlan<'m> {
+    pub(crate) id: WorkloadId,
+    pub(crate) spec: &'m Workload,
+    pub(crate) steps: Vec<StepPlan<'m>>,
+    /// Whose trigger it is.
+    pub(crate) kind: Kind,
+    /// Whose actions they are, after the fan-out.
+    pub(crate) actor: Kind,
+    /// Its bit in an owner's `done`, if another workload waits for it; else 0.
+    pub(crate) gate: u16,
+    /// Whether its follow-ups can lead back to it.
+    pub(crate) is_cyclic: bool,
+    /// Whether nothing follows from an action's completion, so that it can be counted ahead of time.
+    pub(crate) ends_quietly: bool,
+    /// Whether its keys need a shard or another user to be drawn.
+    pub(crate) draws: bool,
+    pub(crate) zipf: Option<Zipf<f64>>,
+    /// Its cells. They are in the order of places or device types; see `Owner::segment`.
+    pub(crate) cells: Range<u32>,
+}
+
+#[derive(Debug)]
+pub(crate) struct StepPlan<'m> {
+    pub(crate) number: u32,
+    pub(crate) spec: &'m Step,
+    pub(crate) call: &'m Call,
+    pub(crate) legs: &'m [Leg],
+    /// The store's digest, if its name has no variables.
+    pub(crate) store: Option<Digest>,
+    /// Whether a size or a hashed counter depends on which key or store it is.
+    pub(crate) needs_digest: bool,
+    /// Whether a limit, the cache, a conflict or a lock keeps anything about the key.
+    pub(crate) needs_key: bool,
+    /// Whether the key is the one that each actor of its kind remembers.
+    pub(crate) is_own_key: bool,
+    /// Whether it is charged to a limit of concurrency, which must hear of its answer.
+    pub(crate) holds: bool,
+    pub(crate) limits: Vec<LimitId>,
+}
+
+impl<'m> Plan<'m> {
+    pub(crate) fn new(model: &'m Model) -> Self {
+        let service = &model.service;
+        let steps = || model.workloads.iter().flat_map(|workload| &workload.steps);
+        let reads_cache = |step: &Step| step.use_cache && legs(model, step).iter().any(|leg| leg.cacheable);
+        let caches = service.cache_lifetime.0 > 0 && steps().any(reads_cache);
+        let conflicts = service.on_conflict != Conflict::Overwrite && steps().any(|step| legs(model, step).len() > 1);
+        let mut awaited: Vec<_> = model.workloads.iter().filter_map(|workload| workload.after).collect();
+        awaited.sort();
+        awaited.dedup();
+
+        let mut cells = Vec::new();
+        let mut workloads = Vec::new();
+        for (index, spec) in model.workloads.iter().enumerate() {
+            let id = WorkloadId::from_index(index);
+            let actors = actors(spec);
+            let gate = awaited.iter().position(|&other| other == id).map_or(0, |bit| 1 << bit);
+            let first_cell = cells.len() as u32;
+            add_cells(model, id, actors, &mut cells);
+            let plan_step = |(number, step)| StepPlan::new(model, step, number, caches, conflicts);
+            workloads.push(WorkloadPlan {
+                id,
+                spec,
+                steps: (1..).zip(&spec.steps).map(plan_step).collect(),
+                kind: spec.owners.into(),
+                actor: actors.into(),
+                gate,
+                is_cyclic: leads_back(model, id),
+                ends_quietly: gate == 0 && !is_watched(model, id),
+                draws: [Variable::Shard, Variable::Peer, Variable::Other]
+                    .iter()
+                    .any(|&drawn| names(model, spec, drawn)),
+                zipf: spec.spread.and_then(|spread| Zipf::new(spread.keys.into(), spread.skew).ok()),
+                cells: first_cell..cells.len() as u32,
+            });
+        }
+        choose_own_keys(model, &mut workloads);
+
+        let mut limits_in_use: Vec<_> = steps().flat_map(|step| limits(model, step).chain(step.pace)).collect();
+        limits_in_use.sort();
+        limits_in_use.dedup();
+        let mut forecasts: Vec<_> = service.limits.iter().map(|limit| limit.when_full != WhenFull::Refuse).collect();
+        for limit in steps().filter(|step| step.retry.until_room).flat_map(|step| limits(model, step)) {
+            forecasts[limit.index()] = true;
+        }
+        let mut reserves: Vec<_> = steps().filter_map(|step| step.budget).map(|budget| budget.reserve).collect();
+        reserves.sort_unstable();
+        reserves.dedup();
+        let saves = model.workloads.iter().filter_map(|workload| workload.role).map(|(_, save)| save.index() + 1);
+        Self { workloads, limits_in_use, forecasts, reserves, caches, saves: saves.max().unwrap_or(0), cells }
+    }
+}
+
+impl<'m> StepPlan<'m> {
+    fn new(model: &'m Model, spec: &'m Step, number: u32, caches: bool, conflicts: bool) -> Self {
+        let limit = |id: LimitId| &model.service.limits[id.index()];
+        let counts_by = |dimension| limits(model, spec).chain(spec.pace).any(|id| limit(id).by.contains(&dimension));
+        let has_effect = |effect| legs(model, spec).iter().any(|leg| leg.effect == effect);
+        let store = &model.stores[spec.store.index()];
+        Self {
+            number,
+            spec,
+            call: &model.service.calls[spec.call.index()],
+            legs: legs(model, spec),
+            store: store.name.variables().next().is_none().then(|| Digest::of_store(store, |_| 0)),
+            needs_digest: !matches!(spec.size, Varying::Fixed(_)),
+            needs_key: counts_by(Dimension::Key)
+                || spec.lock.is_some()
+                || (caches && has_effect(Effect::Read))
+                || ((caches || conflicts) && has_effect(Effect::Write)),
+            is_own_key: false,
+            holds: limits(model, spec).any(|id| limit(id).algorithm == Algorithm::Concurrency),
+            limits: limits(model, spec).collect(),
+        }
+    }
+}
+
+fn legs<'m>(model: &'m Model, step: &Step) -> &'m [Leg] {
+    let legs = &model.service.calls[step.call.index()].legs;
+    if step.cancel { &legs[..1] } else { legs }
+}
+
+fn limits<'m>(model: &'m Model, step: &Step) -> impl Iterator<Item = LimitId> + use<'m> {
+    legs(model, step).iter().flat_map(|leg| leg.levels.iter().flatten()).map(|charge| charge.limit)
+}
+
+fn actors(workload: &Workload) -> Owners {
+    match workload.fan_out {
+        Some(FanOut::Each(owners) | FanOut::Any(owners)) => owners,
+        None => workload.owners,
+    }
+}
+
+fn variables<'m>(model: &'m Model, step: &'m Step) -> impl Iterator<Item = Variable> + 'm {
+    step.key.variables().chain(model.stores[step.store.index()].name.variables())
+}
+
+/// Whether any of a workload's keys or stores has this variable.
+pub(crate) fn names(model: &Model, workload: &Workload, variable: Variable) -> bool {
+    workload.steps.iter().flat_map(|step| variables(model, step)).any(|found| found == variable)
+}
+
+/// Whether something happens at the instant when one of the workload's actions completes.
+fn is_watched(model: &Model, id: WorkloadId) -> bool {
+    let workload = &model.workloads[id.index()];
+    let mut extensions = model.workloads.iter().filter_map(|other| other.stream.as_ref()?.extend.as_ref());
+    matches!(workload.trigger, Trigger::Loop(_))
+        || matches!(workload.role, Some((Role::Load, _)))
+        || workload.stream.is_some()
+        || workload.follow_ups.iter().any(|follow_up| follow_up.on == Ending::Completed)
+        || extensions.any(|extend| extend.workload == id)
+}
+
+fn leads_back(model: &Model, start: WorkloadId) -> bool {
+    let mut reached = vec![start];
+    let mut next = 0;
+    while let Some(&id) = reached.get(next) {
+        for follow_up in &model.workloads[id.index()].follow_ups {
+            if follow_up.workload == start {
+                return true;
+            }
+            if !reached.contains(&follow_up.workload) {
+                reached.push(follow_up.workload);
+            }
+        }
+        next += 1;
+    }
+    false
+}
+
+fn add_cells(model: &Model, workload: WorkloadId, actors: Owners, cells: &mut Vec<Cell>) {
+    let people = &model.people;
+    let cell = Cell { workload, project: model.workloads[workload.index()].project, ..Cell::default() };
+    let places = (0..people.places.len()).map(|place| Cell { place: Some(PlaceId::from_index(place)), ..cell.clone() });
+    let of_type = |kind| Cell { device_type: Some(kind), ..cell.clone() };
+    let devices = (0..people.device_types.len()).map(DeviceTypeId::from_index).map(of_type);
+    match actors {
+        Owners::Users | Owners::Servers if !people.places.is_empty() => cells.extend(places),
+        Owners::Devices(Some(kind)) => cells.push(of_type(kind)),
+        Owners::Devices(None) if !people.device_types.is_empty() => cells.extend(devices),
+        Owners::Rows => {
+            let segments: Vec<_> = places.chain(devices).chain([cell.clone()]).collect();
+            for project in (0..people.projects.len().max(1)).map(ProjectId::from_index) {
+                cells.extend(segments.iter().map(|segment| Cell { project, ..segment.clone() }));
+            }
+        }
+        _ => cells.push(cell.clone()),
+    }
+}
+
+/// Each actor remembers one key, which saves looking it up: of those that never change for it, the one in most steps.
+fn choose_own_keys(model: &Model, workloads: &mut [WorkloadPlan<'_>]) {
+    let changes = |variable| {
+        matches!(variable, Variable::Action | Variable::Part | Variable::Shard | Variable::Peer | Variable::Other)
+    };
+    let is_same = |a: &Step, b: &Step| a.store == b.store && a.key == b.key;
+    for kind in [Kind::User, Kind::Server, Kind::Client, Kind::Home, Kind::Device] {
+        let steps =
+            workloads.iter().filter(|workload| workload.actor == kind).flat_map(|workload| &workload.spec.steps);
+        let fixed: Vec<&Step> = steps.filter(|step| !variables(model, step).any(changes)).take(256).collect();
+        let Some(&own) = fixed.iter().max_by_key(|step| fixed.iter().filter(|other| is_same(step, other)).count())
+        else {
+            continue;
+        };
+        for step in
+            workloads.iter_mut().filter(|workload| workload.actor == kind).flat_map(|workload| &mut workload.steps)
+        {
+            step.is_own_key = is_same(step.spec, own);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Workloads that wait for another to complete.
+
+use rustc_hash::FxHashMap;
+
+use super::Sim;
+use super::firing::Firing;
+use super::owners::OwnerSlot;
+use crate::model::{Trigger, WorkloadId};
+use crate::plan::{Kind, WorkloadPlan};
+
+/// An awaited workload's state for one owner, kept only while something is under way or waiting.
+#[derive(Default)]
+struct Gate {
+    /// Its firings and actions.
+    under_way: u32,
+    held: Vec<(WorkloadId, Firing)>,
+}
+
+#[derive(Default)]
+pub(super) struct Gates(FxHashMap<(OwnerSlot, WorkloadId), Gate>);
+
+impl<'m> Sim<'m> {
+    /// Notes a firing or an action, which keeps its owner's record and keeps others waiting for it.
+    #[inline(always)]
+    pub(super) fn retain_for(&mut self, workload: &WorkloadPlan<'_>, owner: OwnerSlot) {
+        self.pin(owner);
+        if workload.gate != 0 {
+            self.gates.0.entry((owner, workload.id)).or_default().under_way += 1;
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn release_for(&mut self, workload: &WorkloadPlan<'_>, owner: OwnerSlot) {
+        if workload.gate != 0 {
+            self.leave_gate(workload.id, owner);
+        }
+        self.unpin(owner);
+    }
+
+    #[inline(never)]
+    fn leave_gate(&mut self, awaited: WorkloadId, owner: OwnerSlot) {
+        if let Some(gate) = self.gates.0.get_mut(&(owner, awaited)) {
+            gate.under_way -= 1;
+            self.skip_if_hopeless(awaited, owner);
+        }
+    }
+
+    fn skip_if_hopeless(&mut self, awaited: WorkloadId, owner: OwnerSlot) {
+        let std::collections::hash_map::Entry::Occupied(gate) = self.gates.0.entry((owner, awaited)) else { return };
+        if gate.get().under_way == 0 {
+            for (id, firing) in gate.remove().held {
+                let workload = &self.plan.workloads[id.index()];
+                self.count_skipped(workload, firing.owner, workload.spec.count, false);
+                self.release_for(workload, firing.owner);
+            }
+        }
+    }
+
+    /// Skips what waits, for an owner who has gone, on workloads that are not under way.
+    pub(super) fn skip_hopeless_firings(&mut self, owner: OwnerSlot) {
+        if !self.gates.0.is_empty() {
+            let plan = self.plan;
+            for awaited in plan.workloads.iter().filter(|workload| workload.gate != 0) {
+                self.skip_if_hopeless(awaited.id, owner);
+            }
+        }
+    }
+
+    /// Makes a firing due, holds it, or drops it.
+    pub(super) fn pass_gate(&mut self, workload: &'m WorkloadPlan<'m>, firing: Firing, awaited: WorkloadId) {
+        let awaited = &self.plan.workloads[awaited.index()];
+        let keeper = match awaited.actor {
+            Kind::Server => self.servers.slab[self.owners[firing.owner].server].owner,
+            _ => firing.owner,
+        };
+        if self.owners[keeper].done & awaited.gate != 0 {
+            self.make_due(workload.id, firing);
+        } else if let Trigger::Every { .. } | Trigger::InPhase { .. } | Trigger::Rate { .. } = workload.spec.trigger {
+            self.release_for(workload, firing.owner);
+        } else {
+            self.gates.0.entry((keeper, awaited.id)).or_default().held.push((workload.id, firing));
+            if self.owners[keeper].serial == 0 {
+                self.skip_if_hopeless(awaited.id, keeper);
+            }
+        }
+    }
+
+    pub(super) fn open_gate(&mut self, awaited: &WorkloadPlan<'_>, owner: OwnerSlot) {
+        self.owners[owner].done |= awaited.gate;
+        let held = self.gates.0.get_mut(&(owner, awaited.id)).map(|gate| std::mem::take(&mut gate.held));
+        held.into_iter().flatten().for_each(|(workload, firing)| self.make_due(workload, firing));
+    }
+
+    /// An owner present at 0s arrived before it, and what that set off is over.
+    pub(super) fn assume_completed(&mut self, workload: &WorkloadPlan<'_>, owner: OwnerSlot) {
+        if workload.gate != 0 && workload.spec.fan_out.is_none() {
+            self.owners[owner].done |= workload.gate;
+        } else if workload.gate != 0 {
+            let mut actors = Vec::new();
+            self.find_targets(workload, owner, &mut actors);
+            actors.into_iter().for_each(|actor| self.owners[actor].done |= workload.gate);
+        }
+    }
+}

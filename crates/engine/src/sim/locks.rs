@@ -1,0 +1,75 @@
+//! Session locks: which caller may write a key.
+
+use rustc_hash::FxHashMap;
+
+use super::Sim;
+use super::keys::KeySlot;
+use super::owners::Caller;
+use super::requests::RequestSlot;
+use crate::model::Lock;
+use crate::units::Time;
+
+/// A held lock. It pins its key.
+#[derive(Clone, Copy)]
+struct Held {
+    by: Caller,
+    written: Time,
+}
+
+#[derive(Default)]
+pub(super) struct Locks(FxHashMap<KeySlot, Held>);
+
+impl Sim<'_> {
+    fn hold_lock(&mut self, key: KeySlot, by: Caller) -> Option<Held> {
+        let before = self.locks.0.insert(key, Held { by, written: self.now });
+        self.keys.slab[key].pins += u32::from(before.is_none());
+        self.keys.slab[key].has_known_lock = true;
+        before
+    }
+
+    /// A caller that keeps or releases a lock that nobody took in this run has held it since before.
+    pub(super) fn assume_lock(&mut self, slot: RequestSlot) {
+        let request = &self.requests[slot];
+        if matches!(request.step.spec.lock, Some(Lock::Keep | Lock::Release))
+            && !self.keys.slab[request.key].has_known_lock
+        {
+            self.hold_lock(request.key, self.owners[request.owner].caller);
+        }
+    }
+
+    /// Notes whether the request is locked out, and says whether it goes on to its write.
+    pub(super) fn read_lock(&mut self, slot: RequestSlot) -> bool {
+        let request = self.requests[slot];
+        let Some(lock) = &request.step.spec.lock else { return true };
+        let caller = self.owners[request.owner].caller;
+        let rival = self.locks.0.get(&request.key).copied().filter(|held| held.by != caller);
+        let (is_locked_out, writes_anyway) = match (rival, lock) {
+            (None, _) => (false, true),
+            (Some(held), Lock::Take { steal_after, expires_after, writes_when_held, .. }) => {
+                let waited = self.details(slot).locked_since.map(|since| request.made - since).unwrap_or_default();
+                let is_stolen = steal_after.is_some_and(|after| waited >= after);
+                let has_expired = expires_after.is_some_and(|after| self.now - held.written >= after);
+                (!is_stolen && !has_expired, *writes_when_held)
+            }
+            (Some(_), Lock::Keep | Lock::Release) => (true, false),
+        };
+        self.requests[slot].is_locked_out = is_locked_out;
+        !is_locked_out || writes_anyway
+    }
+
+    pub(super) fn write_lock(&mut self, slot: RequestSlot) {
+        let request = self.requests[slot];
+        let caller = self.owners[request.owner].caller;
+        match request.step.spec.lock {
+            _ if request.is_locked_out => {}
+            Some(Lock::Release) => {
+                let held = self.locks.0.remove(&request.key);
+                self.keys.slab[request.key].pins -= u32::from(held.is_some());
+            }
+            _ => {
+                let is_stolen = self.hold_lock(request.key, caller).is_some_and(|held| held.by != caller);
+                self.recorder.tally(request.cell).locks_stolen += u64::from(is_stolen);
+            }
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! A log's rows as actions, and their real outcomes against ours.
+
+use rustc_hash::FxHashMap;
+
+use super::Sim;
+use super::firing::Draws;
+use super::owners::{Caller, DeviceSlot, Owner, OwnerSlot};
+use super::requests::RequestSlot;
+use super::servers::ServerSlot;
+use super::users::UserSlot;
+use crate::RunError;
+use crate::model::{GroupId, Replay, Row, Rows, WorkloadId};
+use crate::observer::Verdict;
+use crate::outcome::Mismatch;
+use crate::plan::{Kind, WorkloadPlan};
+use crate::slab::{Slot, grown};
+use crate::units::{Quantity, Span, Time};
+
+#[derive(Default)]
+pub(super) struct Replays<'m> {
+    /// Each log's reader, and its next row.
+    readers: FxHashMap<WorkloadId, (Box<dyn Rows + 'm>, Row)>,
+    /// For each owner of a row, its position in `rows`.
+    positions: Vec<u32>,
+    /// The rows whose actions are under way, by the slots of their actions. A slot's text is reused.
+    rows: Vec<Row>,
+    /// The users that rows name by position.
+    users: Vec<UserSlot>,
+    /// Whether some row has given its real outcome.
+    pub(super) is_judging: bool,
+}
+
+impl<'m> Sim<'m> {
+    pub(super) fn settle_log_users(&mut self, count: u32) {
+        self.replays.users = self.users.present.iter().copied().take(count as usize).collect();
+        // Without a shape to follow, they are the concurrent users.
+        let are_concurrent = self.model.people.users.is_none();
+        while self.replays.users.len() < count as usize {
+            let user = self.add_user(GroupId(0));
+            self.replays.users.push(user);
+            if !are_concurrent {
+                self.users.present.pop();
+                self.users.slab[user].is_present = false;
+                self.recorder.extra_users += 1;
+            }
+        }
+        self.replays.users.iter().for_each(|&user| self.users.slab[user].pins += 1);
+    }
+
+    /// Gives the time of the first row.
+    pub(super) fn open_log(&mut self, workload: &WorkloadPlan<'_>, replay: &'m Replay) -> Option<Time> {
+        let reader = replay.log.open().map_err(|message| self.fail(RunError::Log(message))).ok()?;
+        self.replays.readers.insert(workload.id, (reader, Row::default()));
+        self.read_row(workload, replay)
+    }
+
+    fn read_row(&mut self, workload: &WorkloadPlan<'_>, replay: &Replay) -> Option<Time> {
+        let (reader, row) = self.replays.readers.get_mut(&workload.id)?;
+        match reader.read(row) {
+            Ok(true) if replay.speed == 1.0 => Some(row.at.max(self.now)),
+            Ok(true) => Some(Time::at(Span::from_f64(Span(row.at.0).to_f64() / replay.speed)).max(self.now)),
+            Ok(false) => None,
+            Err(message) => {
+                self.fail(RunError::Log(message));
+                None
+            }
+        }
+    }
+
+    /// Starts the action of the row that is due, and gives the time of the next.
+    #[inline(never)]
+    pub(super) fn replay_row(&mut self, workload: &'m WorkloadPlan<'m>, replay: &Replay) -> Option<Time> {
+        if self.now >= workload.spec.from {
+            let owner = self.add_passing_owner(self.owner_of(&self.replays.readers[&workload.id].1));
+            self.retain_for(workload, owner);
+            self.unpin(owner);
+            let slot = self.new_action(workload, owner, Draws::default());
+            *grown(&mut self.replays.positions, owner.index()) = slot.0;
+            let row = grown(&mut self.replays.rows, slot.index());
+            std::mem::swap(row, &mut self.replays.readers.get_mut(&workload.id)?.1);
+            self.replays.is_judging |= row.was_refused.is_some();
+            let action = &mut self.actions[slot];
+            (action.step, action.steps_end, action.project) = (row.step, row.step + 1, row.project);
+            self.launch(slot);
+        }
+        self.read_row(workload, replay)
+    }
+
+    fn owner_of(&self, row: &Row) -> Owner {
+        let open = &self.servers.open;
+        let server = row.server.and_then(|position| open.get(position as usize % open.len().max(1)));
+        let server = server.copied().unwrap_or(ServerSlot::NONE);
+        let user = row.user.map_or(UserSlot::NONE, |position| self.replays.users[position as usize]);
+        let caller = match row.client {
+            _ if server != ServerSlot::NONE => Caller::server(self.servers.slab[server].number),
+            Some(position) => Caller::client(position + 1),
+            None => Caller::user(self.users.slab[user].number),
+        };
+        let (device, segment) = match row.device {
+            Some((kind, position)) => (DeviceSlot(self.residents.devices_of(kind).start + position), kind.0 as u8),
+            None => (DeviceSlot(0), self.servers.loads[server.index()].place.0 as u8),
+        };
+        Owner { server, user, device, caller, kind: Kind::Row, segment, ..Owner::default() }
+    }
+
+    #[inline]
+    pub(super) fn row_of(&self, owner: OwnerSlot) -> Option<&Row> {
+        (self.owners[owner].kind == Kind::Row)
+            .then(|| &self.replays.rows[self.replays.positions[owner.index()] as usize])
+    }
+
+    /// A log has, for each project, a cell for each place, one for each device type, and one for the rest.
+    pub(super) fn cell_of_row(&self, workload: &WorkloadPlan<'_>, slot: OwnerSlot) -> u32 {
+        let (people, owner) = (&self.model.people, &self.owners[slot]);
+        let (places, types) = (people.places.len() as u32, people.device_types.len() as u32);
+        let segment = match (owner.device, owner.server) {
+            (DeviceSlot(0), ServerSlot::NONE) => places + types,
+            (DeviceSlot(0), _) => owner.segment.into(),
+            _ => places + u32::from(owner.segment),
+        };
+        let project = self.row_of(slot).map_or(0, |row| row.project.0);
+        workload.cells.start + u32::from(project) * (places + types + 1) + segment
+    }
+
+    /// Sets a first attempt's verdict beside its row's real outcome.
+    pub(super) fn judge_row(&mut self, slot: RequestSlot, verdict: Verdict) {
+        let request = &self.requests[slot];
+        let is_judged = request.cell != super::actions::Cell::UNCOUNTED && request.tries.failures == 0;
+        let Some(row) = self.row_of(request.owner).filter(|_| is_judged && verdict != Verdict::Pending) else { return };
+        let (Some(was_refused), line) = (row.was_refused, row.line) else { return };
+        let refused_by = if let Verdict::Dropped { limit, .. } = verdict { Some(limit) } else { None };
+        let score = self.recorder.outcome.replay.get_or_insert_default();
+        score.compared += 1;
+        match (was_refused, refused_by.is_some()) {
+            (true, true) => score.refusals_predicted += 1,
+            (true, false) => score.refusals_missed += 1,
+            (false, true) => score.false_refusals += 1,
+            (false, false) => {}
+        }
+        if was_refused != refused_by.is_some() && score.first_mismatch.is_none_or(|first| line < first.line) {
+            score.first_mismatch = Some(Mismatch { line, at: request.made, refused_by });
+        }
+    }
+}

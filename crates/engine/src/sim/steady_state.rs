@@ -1,0 +1,193 @@
+//! Who is where at 0s: as if the game had been running at this size for a long time.
+
+use rand::RngExt;
+
+use super::event::{Event, Stage};
+use super::owners::Since;
+use super::servers::ServerSlot;
+use super::users::UserSlot;
+use super::{Sim, shape};
+use crate::model::{Hosting, Place, PlaceId};
+use crate::units::{Quantity, Span, Time};
+
+/// Where a user is has stopped depending on where it began after about this many tours of all places.
+const TOURS_TO_FORGET: f64 = 8.0;
+/// Bounds the work for stays that are tiny beside the session, and for games that nearly everyone leaves early.
+const MOST_MOVES: u32 = 4096;
+
+/// A user's whereabouts at 0s.
+#[derive(Clone, Copy)]
+struct Whereabouts {
+    user: UserSlot,
+    /// Since it joined its server.
+    age: Span,
+    stay_left: Option<Span>,
+    session_left: Option<Span>,
+}
+
+enum Found {
+    In(PlaceId, Span, Option<Span>),
+    /// On the way, for so much longer.
+    Bound(PlaceId, Span),
+}
+
+impl Sim<'_> {
+    pub(super) fn populate(&mut self) {
+        let places = &self.model.people.places;
+        let users = self.model.people.users.as_ref();
+        let count = users.map_or(0, |users| shape::users_at(&users.shape, Time::ZERO)) as usize;
+        self.users.slab.reserve(count);
+        self.owners.slab.reserve(count);
+        let mut by_place = vec![Vec::new(); places.len().max(1)];
+        for _ in 0..count {
+            let (found, session_left) = self.draw_past();
+            let user = self.add_player(session_left);
+            match found {
+                Found::In(place, age, stay_left) => {
+                    self.users.slab[user].place = place;
+                    by_place[place.index()].push(Whereabouts { user, age, stay_left, session_left });
+                }
+                Found::Bound(place, left) => {
+                    self.users.slab[user].place = place;
+                    self.schedule(Time::at(left), Stage::Join, Event::Arrive(user, self.users.numbered));
+                }
+            }
+        }
+        for team in &mut self.teams {
+            team.deal(&self.users.present, &mut self.people_luck.team);
+        }
+        for (place, present) in by_place.into_iter().enumerate() {
+            match places.get(place) {
+                Some(spec) => self.host(PlaceId::from_index(place), spec, present),
+                None => present.iter().for_each(|user| self.put(user, ServerSlot::NONE)),
+            }
+        }
+        self.settle_residents();
+        self.start_counting_users();
+        if let Some(users) = users {
+            self.users.wanted = count;
+            self.schedule(shape::next_change(&users.shape, Time::ZERO), Stage::ShapeFall, Event::FollowShape);
+        }
+    }
+
+    /// Where a user's past has brought it, and what is left of its session.
+    fn draw_past(&mut self) -> (Found, Option<Span>) {
+        let people = &self.model.people;
+        let session = people.users.as_ref().and_then(|users| users.session);
+        let has_exit = people.places.iter().any(|place| mean_stay(place).is_some() && place.next.is_empty());
+        let tour: f64 = people.places.iter().filter_map(mean_stay).map(|stay| (stay + people.rejoin).to_f64()).sum();
+        let horizon = tour * TOURS_TO_FORGET;
+        let mut moves_left = MOST_MOVES;
+        loop {
+            let length = session.map(|session| session.draw_length_biased(&mut self.people_luck.session));
+            let age = length.map(|length| Span::from_f64(length.to_f64() * self.people_luck.session.random::<f64>()));
+            let session_left = length.zip(age).map(|(length, age)| Span(length.0.saturating_sub(age.0)));
+            let stream = &mut self.people_luck.place;
+            let age = match age {
+                _ if tour == 0.0 => age.unwrap_or_default(),
+                Some(age) if has_exit || age.to_f64() < 3.0 * horizon => age,
+                None if has_exit => Span::from_f64(horizon * stream.random::<f64>()),
+                // Two draws, so that the ages spread evenly over a tour of any length.
+                _ => Span::from_f64(horizon * (1.0 + stream.random::<f64>() + stream.random::<f64>())),
+            };
+            // A past in which the user left the game is drawn again.
+            if let Some(found) = self.retrace(age, &mut moves_left) {
+                return (found, session_left);
+            }
+        }
+    }
+
+    /// Follows a user through the places for `age`.
+    fn retrace(&mut self, age: Span, moves_left: &mut u32) -> Option<Found> {
+        let people = &self.model.people;
+        let mut place = self.draw_first_place();
+        let mut left = age.0;
+        loop {
+            let Some(spec) = people.places.get(place.index()) else { return Some(Found::In(place, age, None)) };
+            let stay = spec.stay.map(|stay| stay.draw(&mut self.people_luck.place));
+            let length = stay.into_iter().chain(spec.lifetime).min().unwrap_or(Span(u64::MAX));
+            if *moves_left == 0 {
+                left %= length.0.max(1);
+            }
+            if left < length.0 || *moves_left == 0 {
+                return Some(Found::In(place, Span(left), stay.map(|stay| Span(stay.0.saturating_sub(left)))));
+            }
+            *moves_left -= 1;
+            left -= length.0;
+            place = self.draw_next_place(place)?;
+            if left < people.rejoin.0 {
+                return Some(Found::Bound(place, Span(people.rejoin.0 - left)));
+            }
+            left -= people.rejoin.0;
+        }
+    }
+
+    fn host(&mut self, place: PlaceId, spec: &Place, mut present: Vec<Whereabouts>) {
+        match (spec.hosting, spec.lifetime) {
+            (Hosting::Fleet(servers), _) => {
+                for first in 0..servers as usize {
+                    let users = present.iter().skip(first).step_by(servers as usize);
+                    self.run_server(place, Span::ZERO, users, true);
+                }
+            }
+            (Hosting::OnDemand { capacity, .. }, None) => {
+                for users in present.chunks(capacity as usize) {
+                    self.run_server(place, Span::ZERO, users.iter(), true);
+                }
+            }
+            (Hosting::OnDemand { capacity, .. }, Some(lifetime)) => {
+                present.sort_by_key(|user| user.age);
+                let rounds = rounds(&present, capacity as usize, lifetime);
+                for users in rounds {
+                    self.run_server(place, users[users.len() / 2].age, users.iter(), false);
+                }
+            }
+        }
+    }
+
+    fn run_server<'a>(
+        &mut self,
+        place: PlaceId,
+        age: Span,
+        users: impl Iterator<Item = &'a Whereabouts>,
+        has_room: bool,
+    ) {
+        let server = self.add_server(place, Since::Before(age));
+        users.for_each(|user| self.put(user, server));
+        if !has_room {
+            self.servers.slab[server].seats = 0;
+        }
+        self.commission(server, Since::Before(age));
+    }
+
+    fn put(&mut self, found: &Whereabouts, server: ServerSlot) {
+        self.begin_visit(found.user, server, Since::Before(found.age), found.stay_left);
+    }
+}
+
+fn mean_stay(place: &Place) -> Option<Span> {
+    place.stay.map(|stay| stay.mean()).into_iter().chain(place.lifetime).min()
+}
+
+/// Divides users, youngest first, into the rounds that they began together. Older rounds have lost more of them.
+fn rounds(present: &[Whereabouts], capacity: usize, lifetime: Span) -> Vec<&[Whereabouts]> {
+    // Someone who will have stayed for t stands for arrivals at the rate 1/t.
+    let visit = |user: &Whereabouts| {
+        let left = user.stay_left.into_iter().chain(user.session_left).min();
+        left.map_or(lifetime, |left| (user.age + left).clamp(Span(lifetime.0 / 100), lifetime)).to_f64().max(1.0)
+    };
+    let arrivals_per_nanosecond: f64 = present.iter().map(|user| 1.0 / visit(user)).sum();
+    let has_leavers = present.iter().any(|user| visit(user) < lifetime.to_f64());
+    let mut rounds = Vec::new();
+    let mut rest = present;
+    let mut round = 0.0;
+    while !rest.is_empty() {
+        round += 1.0;
+        let began_by = round * capacity as f64 / arrivals_per_nanosecond;
+        let size = rest.iter().take(capacity).take_while(|user| !has_leavers || user.age.to_f64() < began_by).count();
+        let (users, later) = rest.split_at(size);
+        rounds.extend((size > 0).then_some(users));
+        rest = later;
+    }
+    rounds
+}

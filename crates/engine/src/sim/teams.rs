@@ -1,0 +1,64 @@
+//! Teams that keep their size as users come and go, with members on any servers.
+
+use rand::seq::SliceRandom;
+
+use super::users::UserSlot;
+use crate::luck::Stream;
+use crate::model::Model;
+use crate::slab::{Slot, grown};
+
+/// While the game grows, up to one team in this many is still filling.
+const FILLING_SHARE: u32 = 8;
+
+pub(super) struct Seating {
+    size: u32,
+    /// The teams that the peak of users fills.
+    teams_at_peak: u32,
+    teams: u32,
+    /// A team's number for each free seat; the last is taken first.
+    free: Vec<u32>,
+    team_of: Vec<u32>,
+}
+
+impl Seating {
+    pub(super) fn all(model: &Model) -> Vec<Self> {
+        let Some(users) = &model.people.users else { return Vec::new() };
+        let peak = users.shape.iter().map(|point| point.1.floor() as u32).max().unwrap_or(0);
+        let seating = |size: u32| {
+            let size = size.min(peak).max(1);
+            Self { size, teams_at_peak: peak.div_ceil(size), teams: 0, free: Vec::new(), team_of: Vec::new() }
+        };
+        users.teams.iter().map(|team| seating(team.size)).collect()
+    }
+
+    /// Deals the users present at 0s into full teams, and one with the rest.
+    pub(super) fn deal(&mut self, users: &[UserSlot], stream: &mut Stream) {
+        self.teams = (users.len() as u32).div_ceil(self.size);
+        let mut seats: Vec<_> = (0..self.teams * self.size).map(|seat| seat / self.size + 1).collect();
+        self.free = seats.split_off(users.len());
+        seats.shuffle(stream);
+        for (user, team) in users.iter().zip(seats) {
+            *grown(&mut self.team_of, user.index()) = team;
+        }
+    }
+
+    pub(super) fn seat(&mut self, user: UserSlot) {
+        if self.free.is_empty() {
+            // Users who arrive together share a server, so several teams fill side by side.
+            let new =
+                (self.teams / FILLING_SHARE).min(self.teams_at_peak.saturating_sub(self.teams + 1)).clamp(1, self.size);
+            self.free.extend((0..new * self.size).rev().map(|seat| self.teams + 1 + seat % new));
+            self.teams += new;
+        }
+        *grown(&mut self.team_of, user.index()) = self.free.pop().unwrap_or_default();
+    }
+
+    /// The user's actions that run on still name its team.
+    pub(super) fn unseat(&mut self, user: UserSlot) {
+        self.free.push(self.team_of[user.index()]);
+    }
+
+    pub(super) fn team(&self, user: UserSlot) -> u32 {
+        self.team_of.get(user.index()).copied().unwrap_or(0)
+    }
+}

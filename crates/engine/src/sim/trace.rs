@@ -1,0 +1,71 @@
+//! Showing each request to the observer.
+
+use rustc_hash::FxHashMap;
+
+use super::Sim;
+use super::actions::Cell;
+use super::requests::RequestSlot;
+use crate::model::DeviceTypeId;
+use crate::name::spell;
+use crate::observer::{TracedRequest, Verdict};
+use crate::units::Time;
+
+#[derive(Default)]
+pub(super) struct Tracer {
+    store: String,
+    key: String,
+    /// For refusals whose answer is on its way.
+    pub(super) filled_by: FxHashMap<RequestSlot, Vec<u32>>,
+}
+
+impl Sim<'_> {
+    /// Shows how an attempt ended to those who look at single requests.
+    #[inline(never)]
+    pub(super) fn witness(&mut self, slot: RequestSlot, verdict: Verdict, at: Time) {
+        self.judge_row(slot, verdict);
+        if let Some(mut tracer) = self.tracer.take() {
+            self.trace(&mut tracer, slot, verdict, at);
+            self.tracer = Some(tracer);
+        }
+    }
+
+    fn trace(&mut self, tracer: &mut Tracer, slot: RequestSlot, verdict: Verdict, at: Time) {
+        let details = *self.details(slot);
+        self.details(slot).waited_for = None;
+        let request = &self.requests[slot];
+        let (action, owner) = (&self.actions[request.action], &self.owners[request.owner]);
+        let values = || self.values(request.action, request.part);
+        spell(&self.model.stores[request.store.index()].name, values(), &mut tracer.store);
+        match self.row_of(request.owner).filter(|row| !row.key.is_empty()) {
+            Some(row) => tracer.key.clone_from(&row.key),
+            None => spell(&request.step.spec.key, values(), &mut tracer.key),
+        }
+        let filled_by = tracer.filled_by.remove(&slot).unwrap_or_default();
+        let numbered = |number: u32| (number != 0).then_some(number);
+        let traced = TracedRequest {
+            made: request.made,
+            sent: (request.sent != Time::NEVER).then_some(request.sent),
+            answered: (verdict != Verdict::Pending).then_some(at),
+            counted: request.cell != Cell::UNCOUNTED,
+            workload: action.workload.id,
+            action: action.number,
+            step: if self.row_of(request.owner).is_some() { 1 } else { request.step.number },
+            part: request.part,
+            attempt: request.tries.failures.saturating_add(details.lock_tries.failures).saturating_add(1),
+            server: numbered(owner.caller.server_number()),
+            user: numbered(self.users.slab[owner.user].number),
+            client: numbered(owner.caller.client_number()),
+            home: numbered(self.home_of(owner.user)),
+            device: numbered(owner.device.0).map(|number| (DeviceTypeId(owner.segment.into()), number)),
+            project: request.project,
+            call: request.step.spec.call,
+            store: &tracer.store,
+            key: &tracer.key,
+            size: request.size,
+            verdict,
+            waited_for: details.waited_for,
+            filled_by: &filled_by,
+        };
+        self.observer.request(&traced);
+    }
+}
