@@ -40,6 +40,8 @@ pub enum Plot {
     Heat(Heat),
     /// Titled panels with one legend. Panels whose value axes have the same label share a range.
     Multiples(Vec<(String, Plot)>),
+    /// As `Multiples`, but each panel has a range of its own.
+    Separate(Vec<(String, Plot)>),
 }
 
 impl From<Xy> for Plot {
@@ -192,7 +194,7 @@ impl From<(f64, f64)> for Point {
     }
 }
 
-/// A colour that readers with any common colour blindness can tell from the others.
+/// A colour, from palettes made for readers with colour blindness.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Colour {
     /// One of [`Colour::DISTINCT`] colours, which then repeat.

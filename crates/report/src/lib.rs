@@ -6,9 +6,14 @@
 
 pub mod chart;
 mod data;
+mod draw;
 mod folder;
+mod html;
+mod junit;
+mod markdown;
 mod page;
 pub mod pages;
+mod png;
 mod table;
 mod terminal;
 mod text;

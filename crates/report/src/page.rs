@@ -1,6 +1,9 @@
 //! What a command found, in no particular format.
 
-use crate::{Chart, DataFile, Table};
+use crate::{Cell, Chart, DataFile, Table};
+
+/// The most rows of a table in the terminal and in the Markdown summary.
+pub(crate) const BRIEF_ROWS: usize = 50;
 
 /// One report. Parts that are left empty are not shown.
 #[derive(Clone, Debug, Default)]
@@ -35,6 +38,21 @@ pub struct Page {
     pub source: Source,
     /// The JSON and CSV files.
     pub files: Vec<DataFile>,
+}
+
+impl Page {
+    pub(crate) fn threshold_table(&self) -> Table {
+        let mut table = Table::new("Thresholds", ["Result", "Threshold", "Measured"]);
+        for check in &self.thresholds {
+            table.row([Cell::Status(check.passed.into()), (&check.threshold).into(), (&check.measured).into()]);
+        }
+        table
+    }
+
+    /// The tables for the terminal and the Markdown summary.
+    pub(crate) fn brief_tables(&self) -> impl Iterator<Item = &Table> {
+        self.tables.iter().filter(|table| !table.detail && !table.rows.is_empty())
+    }
 }
 
 /// Whether something held.

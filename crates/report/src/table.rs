@@ -38,6 +38,12 @@ impl Table {
         self.rows.push(cells.into_iter().collect());
     }
 
+    /// What to say under the table if only so many rows are shown.
+    pub(crate) fn left_out(&self, shown: usize) -> Option<String> {
+        let rows = Unit::Count.format(self.rows.len() as f64);
+        (self.rows.len() > shown).then(|| format!("These are the first {shown} of {rows} rows."))
+    }
+
     /// Whether a column holds numbers.
     pub(crate) fn is_numeric(&self, column: usize) -> bool {
         let mut cells = self.rows.iter().filter_map(|row| row.get(column));

@@ -1,43 +1,92 @@
 //! A page as text for a terminal.
 
-use std::fmt::Write;
+use anstyle::{AnsiColor, Style};
+use comfy_table::{Attribute, CellAlignment, Color, ColumnConstraint, ContentArrangement, Width, presets};
 
-use comfy_table::{CellAlignment, ContentArrangement, presets};
-
+use crate::page::BRIEF_ROWS;
 use crate::text::{printable, printable_lines};
-use crate::{Page, Table};
+use crate::{Cell, Page, Status, Table};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const PASS: Style = AnsiColor::Green.on_default().bold();
+const FAIL: Style = AnsiColor::Red.on_default().bold();
+const NOTE: Style = AnsiColor::Yellow.on_default().bold();
+
+/// A column of words is not wrapped to less than this.
+const NARROWEST_WORDS: u16 = 16;
 
 impl Page {
-    /// The page without its charts, wrapped to `width` columns if given.
+    /// The page without its charts. Tables are fitted to `width` columns, if that is given.
     ///
     /// It is styled with ANSI codes, for the caller's stream to strip where they are not wanted.
     pub fn terminal(&self, width: Option<u16>) -> String {
-        let mut out = format!("{} {}\n", self.status.word(), printable(&self.verdict));
-        for line in self.findings.iter().chain(&self.notes) {
-            let _ = writeln!(out, "{}", printable(line));
+        let badge = match self.status {
+            Status::Pass => styled(PASS, "PASS") + " ",
+            Status::Fail => styled(FAIL, "FAIL") + " ",
+            Status::Neutral => String::new(),
+        };
+        let mut opening = vec![badge + &styled(BOLD, &self.verdict)];
+        opening.extend(self.findings.iter().map(|finding| format!("  {}", printable(finding))));
+        let mut blocks = vec![opening.join("\n")];
+        if !self.thresholds.is_empty() {
+            blocks.push(self.threshold_table().terminal(width));
         }
-        for table in self.tables.iter().filter(|table| !table.detail) {
-            let _ = writeln!(out, "\n{}", table.terminal(width));
-        }
+        blocks.extend(self.brief_tables().map(|table| table.first_rows(BRIEF_ROWS, width)));
         for listing in &self.listings {
-            let _ = writeln!(out, "\n{}", printable_lines(&listing.text));
+            let lines: Vec<String> = printable_lines(&listing.text).lines().map(|line| format!("  {line}")).collect();
+            blocks.push(format!("{}\n{}", styled(BOLD, &listing.title), lines.join("\n")));
         }
-        out
+        let notes = self.notes.iter().map(|note| format!("{} {}", styled(NOTE, "note:"), printable(note)));
+        blocks.push(notes.collect::<Vec<_>>().join("\n"));
+        blocks.retain(|block| !block.is_empty());
+        blocks.join("\n\n") + "\n"
     }
 }
 
+fn styled(style: Style, text: &str) -> String {
+    format!("{style}{}{style:#}", printable(text))
+}
+
 impl Table {
-    /// The table alone, as [`Page::terminal`] shows it.
+    /// The whole table, as [`Page::terminal`] shows one, without a final newline.
     pub fn terminal(&self, width: Option<u16>) -> String {
+        self.first_rows(usize::MAX, width)
+    }
+
+    fn first_rows(&self, most: usize, width: Option<u16>) -> String {
         let mut grid = comfy_table::Table::new();
-        let _ = (presets::NOTHING, ContentArrangement::Dynamic, width);
-        grid.set_header(self.columns.iter().map(|name| printable(name)));
-        grid.add_rows(self.rows.iter().map(|row| row.iter().map(crate::Cell::shown)));
+        grid.load_style(presets::NOTHING).force_no_tty().enforce_styling().style_text_only();
+        if let Some(width) = width {
+            grid.set_content_arrangement(ContentArrangement::Dynamic).set_width(width);
+        }
+        let heading = |name: &String| comfy_table::Cell::new(printable(name)).add_attribute(Attribute::Dim);
+        grid.set_header(self.columns.iter().map(heading));
+        grid.add_rows(self.rows.iter().take(most).map(|row| row.iter().map(cell)));
+        let widths = grid.column_max_content_widths();
         for (index, column) in grid.column_iter_mut().enumerate() {
+            column.set_padding((2, 0));
             if self.is_numeric(index) {
                 column.set_cell_alignment(CellAlignment::Right);
+                column.set_constraint(ColumnConstraint::ContentWidth);
+            } else if widths[index] <= NARROWEST_WORDS {
+                column.set_constraint(ColumnConstraint::ContentWidth);
+            } else {
+                column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(NARROWEST_WORDS + 2)));
             }
         }
-        grid.trim_fmt()
+        let title = (!self.title.is_empty()).then(|| styled(BOLD, &self.title));
+        let caption = (!self.caption.is_empty()).then(|| self.caption.clone());
+        let footnotes = self.left_out(most).into_iter().chain(caption).map(|text| format!("  {}", styled(DIM, &text)));
+        title.into_iter().chain([grid.trim_fmt()]).chain(footnotes).collect::<Vec<_>>().join("\n")
+    }
+}
+
+fn cell(cell: &Cell) -> comfy_table::Cell {
+    let shown = comfy_table::Cell::new(cell.shown());
+    match cell {
+        Cell::Status(Status::Pass) => shown.fg(Color::DarkGreen),
+        Cell::Status(Status::Fail) => shown.fg(Color::DarkRed).add_attribute(Attribute::Bold),
+        _ => shown,
     }
 }

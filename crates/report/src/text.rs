@@ -32,3 +32,14 @@ pub fn shell_command(words: impl IntoIterator<Item = impl AsRef<str>>) -> String
     };
     words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
+
+/// A sentence in stretches, each with whether it stood between backticks.
+pub(crate) fn spans(sentence: &str) -> Vec<(bool, String)> {
+    let sentence = printable(sentence);
+    let parts: Vec<&str> = sentence.split('`').collect();
+    // Backticks that do not pair up neatly belong to a name, and stay.
+    if parts.len().is_multiple_of(2) || sentence.contains("``") {
+        return vec![(false, sentence)];
+    }
+    parts.iter().enumerate().map(|(index, part)| (index % 2 == 1, (*part).to_owned())).collect()
+}

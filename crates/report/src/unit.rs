@@ -18,6 +18,18 @@ pub enum Unit {
     PerSecond,
 }
 
+impl From<quotasim_planner::Unit> for Unit {
+    fn from(unit: quotasim_planner::Unit) -> Self {
+        match unit {
+            quotasim_planner::Unit::Count => Self::Count,
+            quotasim_planner::Unit::Seconds => Self::Seconds,
+            quotasim_planner::Unit::Bytes => Self::Bytes,
+            quotasim_planner::Unit::Share => Self::Share,
+            quotasim_planner::Unit::PerSecond => Self::PerSecond,
+        }
+    }
+}
+
 const SIZES: [&str; 6] = ["B", "KB", "MB", "GB", "TB", "PB"];
 const TIMES: [(u64, &str); 4] = [(86_400, "d"), (3600, "h"), (60, "m"), (1, "s")];
 

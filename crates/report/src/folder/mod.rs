@@ -1,0 +1,149 @@
+//! The folder that a report is written to.
+//!
+//! A manifest records which of its files are ours. Only those are ever replaced or removed, and only once the whole
+//! of the new report is on the disk.
+
+mod manifest;
+mod names;
+mod staging;
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use rayon::prelude::*;
+
+use crate::draw::{Picture, WIDE};
+use crate::{Page, html, junit, markdown, png};
+use manifest::Manifest;
+use names::Names;
+use staging::Staging;
+
+const HTML: &str = "report.html";
+const MARKDOWN: &str = "summary.md";
+const JUNIT: &str = "junit.xml";
+/// Scripts and CI look for these by name, so they must not find somebody else's file there instead.
+const WELL_KNOWN: [&str; 5] = [HTML, MARKDOWN, JUNIT, "summary.json", "sweep.csv"];
+
+/// Why a report could not be written.
+#[derive(Debug, thiserror::Error)]
+pub enum FolderError {
+    /// The system refused.
+    #[error("cannot write {}: {source}; choose another folder with --out, or write no files with --no-report", path.display())]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// Somebody else's file has a name that a report needs.
+    #[error("{} is in the report's way, and quotasim has no record of writing it; move it, or choose another folder with --out", path.display())]
+    NotOurs {
+        /// The file.
+        path: PathBuf,
+    },
+    /// Somebody changed a file of the earlier report.
+    #[error("{} was changed after quotasim wrote it, and a new report would replace it; rename or delete it, or choose another folder with --out", path.display())]
+    Edited {
+        /// The file.
+        path: PathBuf,
+    },
+}
+
+/// Says which path an error is about.
+trait At<T> {
+    fn at(self, path: &Path) -> Result<T, FolderError>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T, FolderError> {
+        self.map_err(|source| FolderError::Io { path: path.to_owned(), source })
+    }
+}
+
+/// A folder that is known to take a report.
+#[derive(Debug)]
+pub struct Folder {
+    path: PathBuf,
+    staging: Option<Staging>,
+    streams: Vec<String>,
+}
+
+impl Folder {
+    /// Creates the folder and tries writing to it. Call this before the long run.
+    pub fn prepare(path: &Path) -> Result<Self, FolderError> {
+        fs::create_dir_all(path).at(path)?;
+        let _turn = take_turn(path);
+        Staging::clear_leftovers(path);
+        drop(Staging::new(path).at(path)?);
+        let survey = Manifest::read(path)?.survey(path).at(path)?;
+        if let Some(name) = survey.edited.first() {
+            return Err(FolderError::Edited { path: path.join(name) });
+        }
+        if let Some(name) = survey.theirs.iter().find(|name| WELL_KNOWN.contains(&name.as_str())) {
+            return Err(FolderError::NotOurs { path: path.join(name) });
+        }
+        Ok(Self { path: path.to_owned(), staging: None, streams: Vec::new() })
+    }
+
+    /// A file to stream into during the run, which joins the report when that is written.
+    pub fn stream(&mut self, name: &str) -> Result<fs::File, FolderError> {
+        let staging = self.staging()?;
+        let file = fs::File::create(staging.path(&stream_name(self.streams.len()))).at(&self.path.join(name))?;
+        self.staging = Some(staging);
+        self.streams.push(name.to_owned());
+        Ok(file)
+    }
+
+    fn staging(&mut self) -> Result<Staging, FolderError> {
+        self.staging.take().map_or_else(|| Staging::new(&self.path).at(&self.path), Ok)
+    }
+
+    /// Replaces the folder's earlier report with this page in every format. Returns the path of `report.html`.
+    pub fn write(mut self, page: &Page) -> Result<PathBuf, FolderError> {
+        let drawn: Vec<(html::Drawn, Vec<u8>)> = (page.charts.par_iter().with_max_len(1))
+            .map(|chart| {
+                let picture = Picture::of(chart, WIDE);
+                let png = png::render(&picture);
+                (html::Drawn::new(chart, picture), png)
+            })
+            .collect();
+        let (charts, pngs): (Vec<_>, Vec<_>) = drawn.into_iter().unzip();
+
+        let (staging, folder) = (self.staging()?, &self.path);
+        let _turn = take_turn(folder);
+        let manifest = Manifest::read(folder)?;
+        let survey = manifest.survey(folder).at(folder)?;
+        let mut names = Names::of(&survey.theirs);
+        let [html_name, markdown_name, junit_name] = [HTML, MARKDOWN, JUNIT].map(|name| names.take(name));
+        let put =
+            |name: String, bytes: &[u8]| fs::write(staging.path(&name), bytes).at(&folder.join(&name)).map(|()| name);
+
+        let mut staged = Vec::new();
+        for file in &page.files {
+            staged.push(put(names.take(&file.name), &file.bytes)?);
+        }
+        for (index, wish) in self.streams.iter().enumerate() {
+            let name = names.take(wish);
+            fs::rename(staging.path(&stream_name(index)), staging.path(&name)).at(&folder.join(&name))?;
+            staged.push(name);
+        }
+        for (chart, png) in page.charts.iter().zip(&pngs) {
+            staged.push(put(names.take(&format!("{}.png", chart.name)), png)?);
+        }
+        staged.push(put(markdown_name, markdown::render(page).as_bytes())?);
+        staged.push(put(junit_name, junit::render(page).as_bytes())?);
+        let html = html::render(page, &charts, &staged);
+        staged.push(put(html_name.clone(), html.as_bytes())?);
+        staging.commit(&staged, &survey.ours, manifest)?;
+        Ok(folder.join(html_name))
+    }
+}
+
+fn stream_name(index: usize) -> String {
+    format!(".stream-{index}")
+}
+
+/// Keeps two processes from changing the folder at once, where the system can lock a folder.
+fn take_turn(folder: &Path) -> Option<fs::File> {
+    fs::File::open(folder).ok().filter(|handle| handle.lock().is_ok())
+}

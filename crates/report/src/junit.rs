@@ -1,0 +1,31 @@
+//! Thresholds as JUnit tests.
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use crate::{Page, Status, printable};
+
+/// A test for each threshold; and one for the verdict where those would not tell CI what it is.
+pub(crate) fn render(page: &Page) -> String {
+    let title = printable(&page.title);
+    let test = |name: &str, status: Status, message: &str| {
+        let mut status = match status {
+            Status::Pass => TestCaseStatus::success(),
+            Status::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
+            Status::Neutral => TestCaseStatus::skipped(),
+        };
+        status.set_message(printable(message));
+        let mut case = TestCase::new(printable(name), status);
+        case.set_classname(title.as_str()).set_system_out(printable(message));
+        case
+    };
+    let mut suite = TestSuite::new(title.as_str());
+    for check in &page.thresholds {
+        suite.add_test_case(test(&check.threshold, check.passed.into(), &format!("measured: {}", check.measured)));
+    }
+    if page.thresholds.is_empty() || (page.status == Status::Fail && page.thresholds.iter().all(|check| check.passed)) {
+        suite.add_test_case(test(page.kind, page.status, &page.verdict));
+    }
+    let mut report = Report::new(format!("quotasim {}", page.kind));
+    report.add_test_suite(suite);
+    report.to_string().expect("memory takes any write")
+}

@@ -1,0 +1,66 @@
+//! The order, names and colours of errors, the same in every chart.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use quotasim_planner::Summary;
+
+use crate::chart::Colour;
+
+/// Roblox's codes for a full queue, each of which keeps its colour from one report to the next.
+const FIXED: RangeInclusive<usize> = 301..=306;
+
+/// An error that occurred.
+#[derive(Clone, Debug)]
+pub(super) struct Error {
+    pub(super) key: String,
+    /// Its key and its label: `302 SetAsync`.
+    pub(super) name: String,
+    /// `None` once the colours have run out, which the rarest errors are left with.
+    pub(super) colour: Option<Colour>,
+}
+
+/// The errors of some results: codes in order, and then names.
+pub(super) fn occurring<'a>(results: impl IntoIterator<Item = &'a Summary>) -> Vec<Error> {
+    let mut seen: BTreeMap<&str, (&str, f64)> = BTreeMap::new();
+    for result in results {
+        for (key, count) in result.total.errors.iter().filter(|(_, count)| count.any()) {
+            let label = result.error_names.get(key).map_or("", |name| &name.label);
+            seen.entry(key).or_insert((label, 0.0)).1 += count.0;
+        }
+    }
+    let fixed = |key: &str| key.parse().ok().filter(|code| FIXED.contains(code)).map(|code| code - FIXED.start());
+    let first_free = if seen.keys().any(|key| fixed(key).is_some()) { FIXED.count() } else { 0 };
+    let mut others: Vec<&str> = seen.keys().copied().filter(|key| fixed(key).is_none()).collect();
+    others.sort_by(|a, b| seen[b].1.total_cmp(&seen[a].1));
+    others.truncate(Colour::DISTINCT - first_free);
+    others.sort_unstable();
+    let error = |(key, (label, _)): (&&str, &(&str, f64))| Error {
+        key: (*key).to_owned(),
+        name: format!("{key} {label}").trim_end().to_owned(),
+        colour: fixed(key)
+            .or_else(|| Some(first_free + others.iter().position(|other| other == key)?))
+            .map(Colour::Nth),
+    };
+    seen.iter().map(error).collect()
+}
+
+/// The errors as series: one for each that has a colour, and one for all the rest. Each has the keys that it sums.
+pub(super) fn grouped(errors: &[Error]) -> Vec<(String, Colour, Vec<&str>)> {
+    let mut groups: Vec<_> =
+        errors.iter().filter_map(|error| Some((error.name.clone(), error.colour?, vec![error.key.as_str()]))).collect();
+    match &errors.iter().filter(|error| error.colour.is_none()).collect::<Vec<_>>()[..] {
+        [] => {}
+        [lone] => groups.push((lone.name.clone(), Colour::Muted, vec![&lone.key])),
+        rest => {
+            let keys = rest.iter().map(|error| error.key.as_str()).collect();
+            groups.push((format!("{} other errors", rest.len()), Colour::Muted, keys));
+        }
+    }
+    groups
+}
+
+/// How often an error occurred in some figures.
+pub(super) fn count(figures: &quotasim_planner::Figures, key: &str) -> f64 {
+    figures.errors.get(key).map_or(0.0, |count| count.0)
+}

@@ -1,0 +1,99 @@
+//! The parts that the pages of several commands take from a result.
+
+use quotasim_planner::Summary;
+use quotasim_planner::summary::Judged;
+
+use crate::chart::Rule;
+use crate::{Assumption, Check, Unit};
+
+/// What was simulated.
+pub(super) fn about(result: &Summary) -> Vec<String> {
+    let mut about: Vec<String> = result.platform.iter().cloned().collect();
+    about.push(format!("{} simulated", Unit::Clock.format(result.duration)));
+    if result.warmup > 0.0 {
+        about.push(format!("the first {} not counted", Unit::Clock.format(result.warmup)));
+    }
+    about.push(format!("seed {}", result.seed));
+    about.push(counted(result.replications.into(), "replication"));
+    about
+}
+
+/// `1 request`, `2,500 requests`.
+pub(super) fn counted(count: f64, noun: &str) -> String {
+    format!("{} {noun}{}", Unit::Count.format(count), if count == 1.0 { "" } else { "s" })
+}
+
+/// Up to five names in backticks, and how many more there are.
+pub(super) fn listed(names: &[String]) -> String {
+    const MOST: usize = 5;
+    let mut names: Vec<String> = names.iter().map(|name| format!("`{name}`")).collect();
+    if names.len() > MOST + 1 {
+        let more = format!("{} more", names.len() - MOST);
+        names.splice(MOST.., [more]);
+    }
+    match &names[..] {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+/// The unit of the result's figure at a path.
+pub(super) fn unit_of(metric: &str) -> Unit {
+    quotasim_planner::Unit::of_metric(metric).into()
+}
+
+/// The 95% interval of the figure at a path, if it has any width. No figure is below zero.
+pub(super) fn interval(result: &Summary, metric: &str) -> Option<(f64, f64)> {
+    let interval = result.intervals.get(metric).filter(|interval| interval.low < interval.high)?;
+    Some((interval.low.max(0.0), interval.high))
+}
+
+/// A threshold's figure, with as many digits as it takes to tell it from the bound.
+pub(super) fn measured(judged: &Judged) -> String {
+    let unit = unit_of(&judged.metric);
+    match judged.value {
+        None => "nothing to measure".to_owned(),
+        Some(value) if unit.format(value.0) == unit.format(judged.bound) => unit.exact(value.0),
+        Some(value) => unit.format(value.0),
+    }
+}
+
+/// The thresholds, judged.
+pub(super) fn checks(result: &Summary) -> Vec<Check> {
+    let check = |judged: &Judged| {
+        let range = |(low, high)| format!(" (95% interval {})", unit_of(&judged.metric).range(low, high));
+        let measured = measured(judged) + &interval(result, &judged.metric).map(range).unwrap_or_default();
+        Check { threshold: judged.threshold.clone(), measured, passed: judged.passed }
+    };
+    result.thresholds.iter().map(check).collect()
+}
+
+/// A line for each threshold on a metric that `wanted` picks.
+pub(super) fn rules(result: &Summary, wanted: impl Fn(&str) -> bool) -> Vec<Rule> {
+    let thresholds = result.thresholds.iter().filter(|judged| wanted(&judged.metric));
+    thresholds.map(|judged| Rule { label: judged.threshold.clone(), at: judged.bound }).collect()
+}
+
+/// The platform's unknowns, as the run settled them.
+pub(super) fn assumptions(result: &Summary) -> Vec<Assumption> {
+    let assumption = |(name, choice): (&String, &String)| Assumption {
+        name: name.clone(),
+        choice: choice.clone(),
+        meaning: String::new(),
+    };
+    result.assumptions.iter().map(assumption).collect()
+}
+
+/// That these workloads started nothing, if there are any.
+pub(super) fn never_fired_note(names: &[String]) -> Option<String> {
+    let (verb, pronoun) = if names.len() == 1 { ("Workload", "it") } else { ("Workloads", "them") };
+    (!names.is_empty())
+        .then(|| format!("{verb} {} never fired, so the result says nothing about {pronoun}.", listed(names)))
+}
+
+/// That these limits were off, if there are any.
+pub(super) fn untested_note(limits: &[String]) -> Option<String> {
+    let (were, they_are) = if limits.len() == 1 { ("was", "it is") } else { ("were", "they are") };
+    (!limits.is_empty())
+        .then(|| format!("{} {were} not tested: {they_are} off, with no size to test against.", listed(limits)))
+}

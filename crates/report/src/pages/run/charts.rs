@@ -1,0 +1,226 @@
+//! A run over time.
+
+use quotasim_planner::timeline::{Demand, EventKind, LimitTimeline, TimeBin};
+use quotasim_planner::{Summary, Timeline};
+
+use super::tables::reached;
+use super::words::{amounts, per};
+use crate::chart::{Axis, Bar, Bars, Colour, Mark, Plot, Rule, Series, Style, Xy};
+use crate::pages::errors::{self, Error};
+use crate::pages::parts;
+use crate::{Chart, Unit};
+
+const MOST_DEMAND_PANELS: usize = 4;
+const MOST_BARS: usize = 12;
+const MOST_STACKED_WORKLOADS: usize = 6;
+
+pub(super) fn all(result: &Summary, timeline: &Timeline, errors: &[Error], device: Option<Chart>) -> Vec<Chart> {
+    let run = Run { result, timeline };
+    let charts = [
+        Some(run.drop_rate()),
+        Some(run.errors(errors)),
+        device,
+        Some(run.demand()),
+        peak_use(result),
+        Some(run.queues()),
+        run.lost(),
+        run.load_time(),
+        run.play_lost(),
+        run.people(),
+    ];
+    charts.into_iter().flatten().collect()
+}
+
+pub(super) fn time_axis() -> Axis {
+    Axis::linear("Time from the start", Unit::Clock)
+}
+
+#[derive(Clone, Copy)]
+struct Run<'a> {
+    result: &'a Summary,
+    timeline: &'a Timeline,
+}
+
+impl Run<'_> {
+    /// A value for each bin, and the point that ends the last.
+    fn series(self, name: &str, style: Style, colour: Colour, value: impl Fn(&TimeBin) -> Option<f64>) -> Series {
+        let points = self.timeline.bins.iter().map(|bin| (bin.at, value(bin).unwrap_or(f64::NAN)));
+        Series::new(name, style, colour, points.chain([(self.result.duration, f64::NAN)]))
+    }
+
+    /// The series over time, with the warm-up and the events marked.
+    fn plot(self, y: Axis, series: Vec<Series>, rules: Vec<Rule>) -> Plot {
+        let warmup = self.result.warmup;
+        let warmup = (warmup > 0.0).then(|| Mark { label: "warm-up".to_owned(), at: 0.0, until: Some(warmup) });
+        let events = self.timeline.events.iter().map(|event| {
+            let kind = if event.kind == EventKind::Restart { "restart" } else { "outage" };
+            let label = if event.name.contains(kind) { event.name.clone() } else { format!("{} ({kind})", event.name) };
+            Mark { label, at: event.at, until: Some(event.at + event.length) }
+        });
+        Xy { x: time_axis(), y, series, rules, marks: warmup.into_iter().chain(events).collect() }.into()
+    }
+
+    fn bin_width(self) -> f64 {
+        self.timeline.bins.first().map_or(self.result.duration, |bin| bin.width)
+    }
+
+    /// An axis of counts in each bin.
+    fn counts(self, what: &str) -> Axis {
+        Axis::linear(format!("{what} {}", per(self.bin_width())), Unit::Count)
+    }
+
+    fn drop_rate(self) -> Chart {
+        let total = &self.result.total;
+        let chart = |plot| Chart::new("drop-rate", "Drop rate", plot);
+        if !total.dropped.any() {
+            let reason = if total.requests.any() { "No request was dropped." } else { "No request was made." };
+            return chart(Plot::Empty(reason.to_owned()));
+        }
+        let series = self.series("", Style::StackedArea, Colour::Fail, |bin| bin.drop_rate);
+        let rules = parts::rules(self.result, |metric| matches!(metric, "drop_rate" | "worst_minute.drop_rate"));
+        let share = |rate: Option<f64>| Unit::Share.format(rate.unwrap_or(f64::NAN));
+        chart(self.plot(Axis::linear("Requests dropped", Unit::Share), vec![series], rules)).caption(format!(
+            "In steps of {}. The whole run drops {}, and its worst minute {}.",
+            Unit::Seconds.format(self.bin_width()),
+            share(total.drop_rate),
+            share(total.worst_minute.drop_rate)
+        ))
+    }
+
+    fn errors(self, errors: &[Error]) -> Chart {
+        let chart = |plot| Chart::new("errors", "Errors by code", plot);
+        if errors.is_empty() {
+            return chart(Plot::Empty("No request was dropped or failed.".to_owned()));
+        }
+        let series = errors::grouped(errors).into_iter().map(|(name, colour, keys)| {
+            self.series(&name, Style::StackedArea, colour, |bin| {
+                let counts = self.timeline.errors.iter().zip(&bin.errors);
+                Some(counts.filter(|(key, _)| keys.contains(&key.as_str())).map(|(_, count)| count).sum())
+            })
+        });
+        chart(self.plot(self.counts("Errors"), series.collect(), Vec::new()))
+            .caption("Requests dropped or failed, stacked, by when they were made.")
+    }
+
+    fn demand(self) -> Chart {
+        let chart = |plot| Chart::new("demand", "Demand against allowance", plot);
+        let is_on = |limit: &&LimitTimeline| limit.peaks.iter().flatten().any(|peak| peak.allowance.is_some());
+        let mut limits: Vec<&LimitTimeline> = self.timeline.limits.iter().filter(is_on).collect();
+        // A limit that drops matters more than a fuller one that a burst allowance carries through.
+        limits.sort_by_key(|limit| !self.result.limit(&limit.limit).is_some_and(|limit| limit.dropped.any()));
+        if limits.is_empty() {
+            return chart(Plot::Empty("No request reached a limit with an allowance for each period.".to_owned()));
+        }
+        let panels = limits.iter().take(MOST_DEMAND_PANELS).map(|limit| (limit.limit.clone(), self.demand_on(limit)));
+        chart(Plot::Separate(panels.collect())).caption(
+            "The busiest limits, each at its busiest server, key or device of the moment. Demand includes what was refused.",
+        )
+    }
+
+    fn demand_on(self, limit: &LimitTimeline) -> Plot {
+        let series = |name, style, colour, value: &dyn Fn(Option<Demand>) -> Option<f64>| {
+            let points = limit
+                .peaks
+                .iter()
+                .zip(0..)
+                .map(|(peak, index)| (f64::from(index) * limit.stretch, value(*peak).unwrap_or(f64::NAN)));
+            let points = points.filter(|(at, _)| *at < self.result.duration);
+            Series::new(name, style, colour, points.chain([(self.result.duration, f64::NAN)]))
+        };
+        let mut allowances = limit.peaks.iter().flatten().map(|peak| peak.allowance);
+        let steady = allowances.next().flatten().filter(|first| allowances.all(|other| other == Some(*first)));
+        let series = vec![
+            series("demand", Style::StackedArea, Colour::Nth(5), &|peak| Some(peak.map_or(0.0, |peak| peak.demand))),
+            series("allowance", Style::Steps, Colour::Ink, &|peak| steady.or_else(|| peak?.allowance)),
+        ];
+        let label = format!("{} {}", if limit.bytes { "Bytes" } else { "Requests" }, per(limit.period));
+        self.plot(Axis::linear(label, amounts(limit.bytes)), series, Vec::new())
+    }
+
+    fn queues(self) -> Chart {
+        let chart = |plot| Chart::new("queue-depth", "Queue depth", plot);
+        let (mut series, mut rules) = (Vec::new(), Vec::<Rule>::new());
+        for (index, (name, places)) in self.timeline.queues.iter().enumerate() {
+            let depth = |bin: &TimeBin| bin.deepest_queue.get(index).map(|depth| f64::from(*depth));
+            if self.timeline.bins.iter().any(|bin| depth(bin) > Some(0.0)) {
+                series.push(self.series(name, Style::Steps, Colour::Nth(index), depth));
+                rules.push(Rule { label: format!("full at {places}"), at: f64::from(*places) });
+            }
+        }
+        rules.dedup();
+        if series.is_empty() {
+            return chart(Plot::Empty("No request waited in a queue.".to_owned()));
+        }
+        let plot = self.plot(Axis::linear("Requests waiting", Unit::Count), series, rules);
+        chart(plot).caption("The deepest queue of each kind in any one caller. A full queue drops what comes next.")
+    }
+
+    fn lost(self) -> Option<Chart> {
+        let lost = |index: usize| self.timeline.bins.iter().filter_map(|bin| bin.lost.get(index)).sum::<f64>();
+        let mut losers: Vec<usize> = (0..self.timeline.workloads.len()).filter(|index| lost(*index) > 0.0).collect();
+        losers.sort_by_cached_key(|index| std::cmp::Reverse(lost(*index).to_bits()));
+        let named = if losers.len() > MOST_STACKED_WORKLOADS + 1 { MOST_STACKED_WORKLOADS } else { losers.len() };
+        let (named, rest) = losers.split_at(named);
+        let stack = |name: &str, colour, workloads: &[usize]| {
+            let lost = |bin: &TimeBin| workloads.iter().map(|index| bin.lost.get(*index)).sum();
+            self.series(name, Style::StackedArea, colour, lost)
+        };
+        let one =
+            |(place, index): (usize, &usize)| stack(&self.timeline.workloads[*index], Colour::Nth(place), &[*index]);
+        let mut series: Vec<Series> = named.iter().enumerate().map(one).collect();
+        if !rest.is_empty() {
+            series.push(stack(&format!("{} other workloads", rest.len()), Colour::Muted, rest));
+        }
+        let chart = Chart::new("lost-actions", "Actions lost", self.plot(self.counts("Actions"), series, Vec::new()));
+        (!losers.is_empty())
+            .then(|| chart.caption("Those that no retry saved, stacked by workload, by when they started."))
+    }
+
+    fn load_time(self) -> Option<Chart> {
+        let players = self.result.players.filter(|players| players.loads.any())?;
+        let series = vec![
+            self.series("longest", Style::Steps, Colour::Nth(1), |bin| bin.longest_load),
+            self.series("mean", Style::Steps, Colour::Nth(0), |bin| bin.mean_load),
+        ];
+        let plot = self.plot(Axis::linear("Time to load", Unit::Seconds), series, Vec::new());
+        let gave_up = Unit::Count.format(players.loads_lost.0);
+        let caption = format!("Of the loads that completed, by when they started. Loads that gave up: {gave_up}.");
+        Some(Chart::new("load-time", "Time until a player's data is loaded", plot).caption(caption))
+    }
+
+    fn play_lost(self) -> Option<Chart> {
+        let players = self.result.players.filter(|players| players.final_saves.any())?;
+        let chart = |plot| Chart::new("play-lost", "Play lost with final saves", plot);
+        if !players.final_saves_lost.any() {
+            return Some(chart(Plot::Empty("No final save was lost.".to_owned())));
+        }
+        let series = self.series("", Style::StackedArea, Colour::Fail, |bin| Some(bin.play_minutes_lost));
+        let caption = "Each lost final save takes its player's progress since the last save that worked.";
+        Some(chart(self.plot(self.counts("Minutes of play lost"), vec![series], Vec::new())).caption(caption))
+    }
+
+    fn people(self) -> Option<Chart> {
+        let panel = |label: &str, value: fn(&TimeBin) -> u32| {
+            let series = self.series("", Style::Steps, Colour::Nth(0), |bin| Some(value(bin).into()));
+            let plot = self.plot(Axis::linear(label, Unit::Count), vec![series], Vec::new());
+            self.timeline.bins.iter().any(|bin| value(bin) > 0).then(|| (String::new(), plot))
+        };
+        let servers = panel("Open servers", |bin| bin.servers)?;
+        let panels = panel("Concurrent users", |bin| bin.users).into_iter().chain([servers]).collect();
+        Some(Chart::new("users", "Users and servers", Plot::Separate(panels)))
+    }
+}
+
+fn peak_use(result: &Summary) -> Option<Chart> {
+    let bars = reached(result).into_iter().filter_map(|(label, limit)| {
+        let colour = if limit.dropped.any() { Colour::Fail } else { Colour::Nth(5) };
+        let label = if limit.dropped.any() { format!("{label} (drops)") } else { label };
+        Some(Bar { label, value: limit.peak_use?, range: None, colour })
+    });
+    let bars: Vec<Bar> = bars.take(MOST_BARS).collect();
+    let rules = vec![Rule { label: "the allowance".to_owned(), at: 1.0 }];
+    let has_several = bars.len() > 1;
+    let plot = Bars { axis: Axis::linear("Peak demand over allowance", Unit::Share), bars, rules };
+    let caption = "Each limit's worst period. A saved-up balance or a queue can carry a limit past 100% for a while.";
+    has_several.then(|| Chart::new("peak-use", "How full the limits get", plot).caption(caption))
+}

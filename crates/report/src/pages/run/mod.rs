@@ -1,0 +1,78 @@
+//! The page of `run`.
+
+mod charts;
+mod device;
+mod files;
+mod tables;
+mod words;
+
+use quotasim_planner::{DeviceTimeline, Summary, Timeline};
+
+use super::errors;
+use super::parts::{self, counted};
+use crate::{Figure, Page, Unit};
+
+/// The page of one scenario's result. Without a timeline it has no charts and no files, which suits the terminal.
+pub fn run(result: &Summary, timeline: Option<&Timeline>, device: Option<&DeviceTimeline>) -> Page {
+    let errors = errors::occurring([result]);
+    let mut page = Page {
+        kind: "run",
+        title: result.name.clone(),
+        about: parts::about(result),
+        status: result.passed.into(),
+        verdict: words::verdict(result),
+        findings: words::findings(result),
+        figures: figures(result),
+        notes: words::notes(result),
+        thresholds: parts::checks(result),
+        tables: tables::all(result, &errors),
+        assumptions: parts::assumptions(result),
+        ..Page::default()
+    };
+    if let Some(timeline) = timeline {
+        page.charts = charts::all(result, timeline, &errors, device.map(device::chart));
+        page.files = files::all(result, timeline, &errors);
+    }
+    page
+}
+
+fn figures(result: &Summary) -> Vec<Figure> {
+    let total = &result.total;
+    let shown = |unit: Unit, value: Option<f64>| unit.format(value.unwrap_or(f64::NAN));
+    let interval = parts::interval(result, "drop_rate").map(|(low, high)| Unit::Share.range(low, high));
+    let of_requests = format!("of {}", counted(total.requests.0, "request"));
+    let worst_at = total.worst_minute.at.map(|at| format!("dropped, from {}", Unit::Clock.format(at)));
+    let mut figures = vec![
+        Figure::new(
+            "Drop rate",
+            shown(Unit::Share, total.drop_rate),
+            interval.map_or(of_requests, |interval| format!("95% interval {interval}")),
+        ),
+        Figure::new(
+            "Worst minute",
+            shown(Unit::Share, total.worst_minute.drop_rate),
+            worst_at.unwrap_or("dropped".into()),
+        ),
+        Figure::new(
+            "Actions lost",
+            Unit::Count.format(total.lost.0),
+            format!("of {}", Unit::Count.format(total.actions.0)),
+        ),
+        Figure::new(
+            "Action time, p99",
+            shown(Unit::Seconds, total.p99),
+            format!("median {}", shown(Unit::Seconds, total.p50)),
+        ),
+    ];
+    if result.users.peak > 0 {
+        let servers =
+            (result.servers.peak > 0).then(|| format!("on up to {}", counted(result.servers.peak.into(), "server")));
+        figures.push(Figure::new(
+            "Peak users",
+            Unit::Count.format(result.users.peak.into()),
+            servers.unwrap_or_default(),
+        ));
+        figures.push(Figure::new("Users affected", shown(Unit::Share, result.users.affected), "lost an action"));
+    }
+    figures
+}

@@ -1,0 +1,206 @@
+//! A result in sentences.
+
+use quotasim_planner::Summary;
+use quotasim_planner::summary::{Drops, PeakPeriod};
+
+use crate::Unit::{self, Bytes, Clock, Count, Seconds, Share};
+use crate::pages::parts::{self, counted, listed};
+
+/// What happens to the requests, and then what the thresholds make of it.
+pub(super) fn verdict(result: &Summary) -> String {
+    let total = &result.total;
+    let lost = format!("{} of {}", Count.format(total.lost.0), counted(total.actions.0, "action"));
+    let what_happens = match binding_drops(result) {
+        Some((limit, drops)) => who_is_dropped(result, limit, drops),
+        None if total.dropped.any() => format!("{} of requests are dropped", share(total.drop_rate)),
+        None if !total.requests.any() => "No request is made".to_owned(),
+        None if total.lost.any() => format!("No request is dropped, but {lost} are lost"),
+        None => format!("Nothing is dropped or lost in {}", counted(total.requests.0, "request")),
+    };
+    let failed: Vec<_> = result.thresholds.iter().filter(|judged| !judged.passed).collect();
+    let joint = |is_surprise| if is_surprise { ", but" } else { ", and" };
+    let troubled = total.dropped.any() || total.lost.any();
+    let judgement = match (&failed[..], result.thresholds.len()) {
+        (_, 0) => String::new(),
+        ([], 1) => format!("{} the threshold holds", joint(total.dropped.any())),
+        ([], all) => format!("{} all {all} thresholds hold", joint(total.dropped.any())).replace("all 2 ", "both "),
+        ([one], _) if one.value.is_none() => format!("{} `{}` has nothing to measure", joint(!troubled), one.threshold),
+        ([one], _) => format!("{} `{}` fails at {}", joint(!troubled), one.threshold, parts::measured(one)),
+        (several, all) => format!("{} {} of {all} thresholds fail", joint(!troubled), several.len()),
+    };
+    format!("{what_happens}{judgement}.")
+}
+
+fn binding_drops(result: &Summary) -> Option<(&str, &Drops)> {
+    let limit = result.binding_limit.as_deref()?;
+    Some((limit, result.limit(limit)?.drops.as_deref()?))
+}
+
+fn who_is_dropped(result: &Summary, limit: &str, drops: &Drops) -> String {
+    let dropped: f64 = drops.workloads.values().map(|count| count.0).sum();
+    let main = drops.workloads.first().filter(|(_, count)| count.0 >= dropped * 0.8).map(|(name, _)| name);
+    let whose = main.map(|name| format!("`{name}` ")).unwrap_or_default();
+    let place = if drops.on_new_servers.0 > dropped / 2.0 { " on new servers" } else { "" };
+    let errors =
+        main.and_then(|name| result.workloads.get(name)).map_or(&result.total.errors, |figures| &figures.errors);
+    let error = match &result.first_drop {
+        Some(first) if first.limit == limit => Some(&first.error),
+        _ => errors.keys().next().filter(|_| errors.len() == 1),
+    };
+    let with =
+        error.filter(|error| !limit.ends_with(*error)).map(|error| format!(" with {error},")).unwrap_or_default();
+    format!("From {}, {whose}requests{place} are dropped{with} by `{limit}`", Clock.format(drops.first_at))
+}
+
+fn share(value: Option<f64>) -> String {
+    Share.format(value.unwrap_or(f64::NAN))
+}
+
+/// The limit that binds and the worst minute, and then whatever else this result has to tell.
+pub(super) fn findings(result: &Summary) -> Vec<String> {
+    let findings = [binding, worst_minute, earlier_drops, losses, loads, final_saves, unknown_writes, streams, replay];
+    findings.iter().filter_map(|finding| finding(result)).collect()
+}
+
+fn binding(result: &Summary) -> Option<String> {
+    let path = result.binding_limit.as_ref()?;
+    let limit = result.limit(path)?;
+    let opening = if limit.dropped.any() {
+        format!("The limit that binds is `{path}`, which drops {}", counted(limit.dropped.0, "request"))
+    } else if limit.queued.any() {
+        format!("The limit that binds is `{path}`, which makes {} wait", counted(limit.queued.0, "request"))
+    } else {
+        format!("No limit binds; the fullest is `{path}`")
+    };
+    let peak = limit.peak.as_ref().zip(limit.peak_use).map(|(peak, used)| {
+        format!(" At its busiest it is asked for {} of its allowance: {}.", Share.format(used), demand(peak))
+    });
+    Some(format!("{opening}.{}", peak.unwrap_or_default()))
+}
+
+/// The unit of a limit's demand and allowance.
+pub(super) fn amounts(bytes: bool) -> Unit {
+    if bytes { Bytes } else { Count }
+}
+
+/// `a minute`, `in 10s`.
+pub(super) fn per(period: f64) -> String {
+    match Seconds.format(period).as_str() {
+        "1s" => "a second".to_owned(),
+        "1m" => "a minute".to_owned(),
+        "1h" => "an hour".to_owned(),
+        "1d" => "a day".to_owned(),
+        other => format!("per {other}"),
+    }
+}
+
+fn demand(peak: &PeakPeriod) -> String {
+    let unit = amounts(peak.bytes);
+    let against = peak.allowance.map(|allowance| format!(" against {}", unit.format(allowance.0)));
+    format!("{}{} {}", unit.format(peak.demand as f64), against.unwrap_or_default(), per(peak.period))
+}
+
+fn worst_minute(result: &Summary) -> Option<String> {
+    let worst = result.total.worst_minute;
+    Some(format!(
+        "The worst minute, from {}, drops {} of its {}; the whole run drops {}.",
+        Clock.format(worst.at?),
+        share(worst.drop_rate),
+        counted(worst.requests.0, "request"),
+        share(result.total.drop_rate),
+    ))
+}
+
+fn earlier_drops(result: &Summary) -> Option<String> {
+    let first = result.first_drop.as_ref().filter(|first| Some(&first.limit) != result.binding_limit.as_ref())?;
+    let at = Clock.format(first.at);
+    Some(format!("`{}` drops first, from {at}: mostly `{}`, with {}.", first.limit, first.workload, first.error))
+}
+
+fn losses(result: &Summary) -> Option<String> {
+    let total = &result.total;
+    if !total.lost.any() {
+        let is_saved = total.dropped.any() && !total.unfinished.any() && !total.skipped.any();
+        return is_saved.then(|| "No action is lost: retries make up for every drop.".to_owned());
+    }
+    let users = result.users.affected.filter(|affected| *affected > 0.0);
+    Some(format!(
+        "Lost for good: {} ({}){}.",
+        counted(total.lost.0, "action"),
+        share(total.loss_rate),
+        users.map(|affected| format!(", affecting {} of users", Share.format(affected))).unwrap_or_default()
+    ))
+}
+
+fn loads(result: &Summary) -> Option<String> {
+    let players = result.players?;
+    Some(format!(
+        "A player's data loads in {} at the median and {} at p99; {} of {} give up.",
+        Seconds.format(players.load_p50?),
+        Seconds.format(players.load_p99?),
+        Count.format(players.loads_lost.0),
+        counted(players.loads.0, "load"),
+    ))
+}
+
+fn final_saves(result: &Summary) -> Option<String> {
+    let players = result.players.filter(|players| players.final_saves.any())?;
+    let all = counted(players.final_saves.0, "final save");
+    Some(if players.final_saves_lost.any() {
+        let play = counted(players.play_minutes_lost, "minute");
+        format!("{} of {all} are lost, and with them {play} of play.", Count.format(players.final_saves_lost.0))
+    } else {
+        format!("None of {all} is lost.")
+    })
+}
+
+fn unknown_writes(result: &Summary) -> Option<String> {
+    let total = &result.total;
+    let twice = total
+        .risky_retries
+        .any()
+        .then(|| format!(", and {} of them may apply twice when retried", Count.format(total.risky_retries.0)));
+    let writes = counted(total.unknown_writes.0, "failed write");
+    total
+        .unknown_writes
+        .any()
+        .then(|| format!("{writes} may have been applied all the same{}.", twice.unwrap_or_default()))
+}
+
+fn streams(result: &Summary) -> Option<String> {
+    let total = &result.total;
+    let cut_short = Count.format(total.streams_cut_short.0);
+    total.streams.any().then(|| format!("Streams cut short: {cut_short} of {}.", Count.format(total.streams.0)))
+}
+
+fn replay(result: &Summary) -> Option<String> {
+    let replay = result.replay.as_ref()?;
+    let first_wrong = replay.first_mismatch.as_ref().map(|row| match &row.refused_by {
+        Some(limit) => format!(" The first that is not, on line {}, passed where `{limit}` would refuse it.", row.line),
+        None => format!(" The first that is not, on line {}, was refused where no limit here would.", row.line),
+    });
+    Some(format!(
+        "{} of the log's {} are predicted rightly ({}).{}",
+        Count.format(replay.agreed.0),
+        counted(replay.compared.0, "outcome"),
+        share(replay.agreement),
+        first_wrong.unwrap_or_default()
+    ))
+}
+
+/// What the result does not tell.
+pub(super) fn notes(result: &Summary) -> Vec<String> {
+    let untested = result.untested_limits.iter().filter_map(|path| {
+        let peak = result.limit(path).and_then(|limit| limit.peak.as_ref());
+        let busiest = peak.map(|peak| format!(" At its busiest it sees {}.", demand(peak)));
+        Some(parts::untested_note(std::slice::from_ref(path))? + &busiest.unwrap_or_default())
+    });
+    let close = result.thresholds.iter().filter(|judged| {
+        parts::interval(result, &judged.metric).is_some_and(|(low, high)| low < judged.bound && judged.bound < high)
+    });
+    let close: Vec<String> = close.map(|judged| judged.threshold.clone()).collect();
+    let too_close = (!close.is_empty()).then(|| {
+        format!("Too close to call: the 95% interval spans the bound of {}. Add replications.", listed(&close))
+    });
+    too_close.into_iter().chain(parts::never_fired_note(&result.never_fired)).chain(untested).collect()
+}
