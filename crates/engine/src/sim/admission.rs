@@ -62,8 +62,8 @@ impl Sim<'_> {
     pub(super) fn start_counting_users(&mut self) {
         for &id in &self.plan.limits_in_use {
             let limiter = &mut self.limiters[id.index()];
-            limiter.set_users(self.users.present.len() as u32, self.now);
             if !limiter.by_server {
+                limiter.set_users(self.users.present.len() as u32, self.now);
                 limiter.reopen_all();
             }
             if limiter.limit.device_type.is_none() || limiter.row_of() != Some(RowOf::Device) {
