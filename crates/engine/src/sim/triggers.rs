@@ -72,7 +72,6 @@ impl Triggers {
 
     #[inline]
     pub(super) fn set_clock(&mut self, workload: &WorkloadPlan<'_>, next: Time) {
-        let next = if next < workload.spec.until { next } else { Time::NEVER };
         self.clocks[workload.id.index()].next = next;
         self.call_by(workload.id, next);
     }
@@ -210,6 +209,11 @@ impl<'m> Sim<'m> {
     #[inline(always)]
     fn ring(&mut self, workload: &'m WorkloadPlan<'m>) {
         let clock = &mut self.triggers.clocks[workload.id.index()];
+        // Not when the clock is set: a Poisson wait that was forgotten would be drawn again until it fell in time.
+        if self.now >= workload.spec.until {
+            clock.next = Time::NEVER;
+            return;
+        }
         clock.fired += 1;
         let next = match &workload.spec.trigger {
             Trigger::Rate { per_second } => return self.ring_poisson(workload, *per_second),
