@@ -125,6 +125,14 @@ impl<'m> Sim<'m> {
         if workload.draws {
             self.draw_variables(slot);
         }
+        if let Some(gone) = self.server_gone(owner) {
+            return self.end_action(slot, End::CutOff, gone);
+        }
+        let Some(step) = self.first_step_taken(slot, self.actions[slot].step) else {
+            self.actions[slot].step = self.actions[slot].steps_end;
+            return self.end_action(slot, End::Completed, self.now);
+        };
+        self.actions[slot].step = step;
         self.begin_step(slot);
         if let Some(deadline) = workload.spec.deadline
             && self.actions[slot].stamp == stamp
@@ -134,18 +142,15 @@ impl<'m> Sim<'m> {
     }
 
     #[inline(always)]
+    fn first_step_taken(&mut self, slot: ActionSlot, from: u16) -> Option<u16> {
+        let Action { workload, steps_end, .. } = self.actions[slot];
+        let chance = &mut self.workload_luck[workload.id.index()].chance;
+        (from..steps_end).find(|&step| happens(workload.steps[usize::from(step)].spec.chance, chance))
+    }
+
+    #[inline(always)]
     fn begin_step(&mut self, slot: ActionSlot) {
-        if let Some(gone) = self.server_gone(self.actions[slot].owner) {
-            return self.end_action(slot, End::CutOff, gone);
-        }
         let action = &mut self.actions[slot];
-        let chance = &mut self.workload_luck[action.workload.id.index()].chance;
-        while !happens(action.workload.steps[usize::from(action.step)].spec.chance, chance) {
-            if action.step + 1 == action.steps_end {
-                return self.end_action(slot, End::Completed, self.now);
-            }
-            action.step += 1;
-        }
         let step = &action.workload.steps[usize::from(action.step)];
         action.outstanding = step.spec.count;
         for part in 0..step.spec.count {
@@ -159,7 +164,10 @@ impl<'m> Sim<'m> {
 
     pub(super) fn resume_action(&mut self, slot: ActionSlot, stamp: u32) {
         if self.is_running(slot, stamp) {
-            self.begin_step(slot);
+            match self.server_gone(self.actions[slot].owner) {
+                Some(gone) => self.end_action(slot, End::CutOff, gone),
+                None => self.begin_step(slot),
+            }
         }
     }
 
@@ -191,14 +199,17 @@ impl<'m> Sim<'m> {
 
     #[inline(never)]
     fn next_step(&mut self, slot: ActionSlot) {
+        let Some(step) = self.first_step_taken(slot, self.actions[slot].step + 1) else {
+            return self.end_action(slot, End::Completed, self.now);
+        };
         let at = self.now + self.draw_pause(slot);
-        self.actions[slot].step += 1;
+        self.actions[slot].step = step;
         self.schedule(at, Stage::Resumed, Event::NextStep(slot, self.actions[slot].stamp));
     }
 
     fn draw_pause(&mut self, slot: ActionSlot) -> Span {
         let action = &self.actions[slot];
-        let wait = action.workload.steps[usize::from(action.step)].spec.wait;
+        let wait = action.workload.steps.get(usize::from(action.step)).and_then(|step| step.spec.wait);
         wait.map(|wait| wait.draw(&mut self.workload_luck[action.workload.id.index()].delay)).unwrap_or_default()
     }
 
