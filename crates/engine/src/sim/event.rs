@@ -16,6 +16,7 @@ use crate::units::Time;
 
 const SEQUENCE_BITS: u32 = 48;
 const WORKLOAD_BITS: u32 = 12;
+const LAP_BITS: u32 = 17;
 
 /// The stages of one instant. Within a stage, things happen in the order in which they were scheduled.
 #[derive(Clone, Copy, Debug)]
@@ -46,6 +47,12 @@ impl Stage {
     #[inline]
     pub(super) fn new_action(workload: WorkloadId, sequence: u64) -> u64 {
         Self::NewAction.order(sequence) | u64::from(workload.0) << SEQUENCE_BITS
+    }
+
+    /// A loop's laps go by their owners' serials, after the workload's actions that were put off.
+    pub(super) fn lap(workload: WorkloadId, serial: u32, lap: u64) -> u64 {
+        let sequence = 1 << (SEQUENCE_BITS - 1) | u64::from(serial) << LAP_BITS | lap.min((1 << LAP_BITS) - 1);
+        Self::new_action(workload, sequence)
     }
 }
 

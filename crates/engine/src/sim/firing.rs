@@ -6,7 +6,7 @@ use rand::{Rng, RngExt};
 
 use super::Sim;
 use super::actions::ActionSlot;
-use super::event::Event;
+use super::event::{Event, Stage};
 use super::owners::{Owner, OwnerSlot};
 use super::servers::ServerSlot;
 use crate::luck::{happens, pick};
@@ -265,7 +265,7 @@ impl<'m> Sim<'m> {
             self.retain_for(workload, owner);
             let next = self.new_action(workload, owner, Draws::default());
             self.actions[next].lap = lap + 1;
-            self.schedule_new_action(at, workload.id, Event::Launch(next));
+            self.schedule_in_order(at, Stage::lap(workload.id, self.owners[owner].serial, lap + 1), Event::Launch(next));
         }
     }
 
