@@ -246,21 +246,26 @@ impl Sim<'_> {
         }
     }
 
-    /// Wakes a waiter when its holder will have room, unless it is still behind another then.
-    fn plan_wake(&mut self, slot: RequestSlot) {
-        let Wait { holder, age, queue, wakes } = self.waiting.details[slot.index()].wait;
+    /// When a waiter's holder will have room for it; `None` while it is behind another.
+    fn next_chance(&mut self, slot: RequestSlot, Wait { holder, queue, .. }: Wait) -> Option<Time> {
         if self.is_behind_in_line(slot, holder)
             || (queue.is_some() && self.is_behind_in_strict_queue(slot, holder.limit))
         {
-            return;
+            return None;
         }
         let limiter = &mut self.limiters[holder.limit.index()];
         let load = limiter.load(self.servers.loads[self.owners[self.requests[slot].owner].server.index()]);
-        let at = limiter.forecast(Claim { load, ..holder.claim }, self.now);
-        if wakes.is_none_or(|planned| at < planned) {
+        Some(limiter.forecast(Claim { load, ..holder.claim }, self.now))
+    }
+
+    fn plan_wake(&mut self, slot: RequestSlot) {
+        let wait = self.waiting.details[slot.index()].wait;
+        if let Some(at) = self.next_chance(slot, wait)
+            && wait.wakes.is_none_or(|planned| at < planned)
+        {
             self.waiting.details[slot.index()].wait.wakes = Some(at);
-            let stage = if queue.is_some() { Stage::Queued } else { Stage::Resumed };
-            self.schedule_in_order(at, stage.order(age), Event::Wake(slot, self.requests[slot].stamp));
+            let stage = if wait.queue.is_some() { Stage::Queued } else { Stage::Resumed };
+            self.schedule_in_order(at, stage.order(wait.age), Event::Wake(slot, self.requests[slot].stamp));
         }
     }
 
@@ -268,7 +273,13 @@ impl Sim<'_> {
         if self.requests[slot].stamp != stamp || self.wait_of(slot).is_none_or(|wait| wait.wakes != Some(self.now)) {
             return;
         }
-        self.waiting.details[slot.index()].wait.wakes = None;
+        let wait = &mut self.waiting.details[slot.index()].wait;
+        wait.wakes = None;
+        // The room may have gone since it was forecast, and then no other limit may judge the waiter yet.
+        let wait = *wait;
+        if self.next_chance(slot, wait) != Some(self.now) {
+            return self.plan_wake(slot);
+        }
         match self.requests[slot].phase {
             Phase::Made => self.advance(slot),
             Phase::Unmade | Phase::Guarded => self.resume_attempt(slot),
