@@ -164,12 +164,15 @@ impl Sim<'_> {
     /// The oldest waiter of a strict queue that is not passed over.
     fn strict_head(&self, caller: Caller, queue: QueueId) -> Option<(u64, RequestSlot)> {
         let keeps_order =
-            |slot: RequestSlot| self.strict_queue(self.waiting.details[slot.index()].wait.holder.limit).is_some();
+            |slot: RequestSlot| self.strict_queue(self.waiting.details[slot.index()].wait.holder.limit) == Some(queue);
         self.waiting.queues.iter((caller, queue)).find(|&(_, slot)| keeps_order(slot))
     }
 
     fn is_behind_in_strict_queue(&self, slot: RequestSlot, limit: LimitId) -> bool {
-        let head = self.strict_queue(limit).and_then(|queue| self.strict_head(self.caller(slot), queue));
+        // One whose place is in another queue would not be woken when this one moves.
+        let is_its_own = |queue: &QueueId| self.wait_of(slot).is_none_or(|wait| wait.queue == Some(*queue));
+        let strict = self.strict_queue(limit).filter(is_its_own);
+        let head = strict.and_then(|queue| self.strict_head(self.caller(slot), queue));
         head.is_some_and(|(age, _)| age < self.age(slot))
     }
 
