@@ -245,6 +245,7 @@ impl Sim<'_> {
     pub(super) fn shut_down(&mut self, slot: ServerSlot) {
         self.servers.slab[slot].life = Life::Gone(self.now);
         self.abandon_queued(Caller::server(self.servers.slab[slot].number));
+        self.abandon_unmade(slot);
         self.unpin(self.servers.slab[slot].owner);
     }
 

@@ -15,6 +15,7 @@ use super::servers::ServerSlot;
 use crate::limiter::{Claim, CounterSlot};
 use crate::model::{Dimension, LimitId, QueueId, WhenFull};
 use crate::observer::Verdict;
+use crate::plan::Plan;
 use crate::slab::{Slot, grown};
 use crate::units::Time;
 
@@ -24,6 +25,12 @@ pub(super) enum Lane {
     #[default]
     Request,
     Guard(u32),
+}
+
+impl Lane {
+    fn all<'m>(plan: &'m Plan<'_>) -> impl Iterator<Item = Self> + use<'m> {
+        [Self::Request].into_iter().chain(plan.reserves.iter().copied().map(Self::Guard))
+    }
 }
 
 /// What holds a request.
@@ -301,7 +308,7 @@ impl Sim<'_> {
         if !self.limiters[limit.index()].has_waiters(counter) {
             return;
         }
-        for lane in [Lane::Request].into_iter().chain(self.plan.reserves.iter().copied().map(Lane::Guard)) {
+        for lane in Lane::all(self.plan) {
             let head = self.waiting.lines.iter((limit, counter, lane)).next();
             if let Some((_, head)) = head {
                 self.plan_wake(head);
@@ -318,6 +325,17 @@ impl Sim<'_> {
                 self.abandon(slot);
             }
         }
+    }
+
+    /// Ends the waits at a gone server's own pacers and guards, which may never have room again.
+    pub(super) fn abandon_unmade(&mut self, server: ServerSlot) {
+        let mut waiters = Vec::new();
+        for &limit in self.plan.limits_in_use.iter().filter(|limit| self.limiters[limit.index()].by_server) {
+            for counter in self.limiters[limit.index()].awaited(server.0) {
+                waiters.extend(Lane::all(self.plan).flat_map(|lane| self.waiting.lines.iter((limit, counter, lane))));
+            }
+        }
+        waiters.into_iter().for_each(|(_, slot)| self.resume_attempt(slot));
     }
 
     pub(super) fn abandon(&mut self, slot: RequestSlot) {
