@@ -265,7 +265,11 @@ impl<'m> Sim<'m> {
             self.retain_for(workload, owner);
             let next = self.new_action(workload, owner, Draws::default());
             self.actions[next].lap = lap + 1;
-            self.schedule_in_order(at, Stage::lap(workload.id, self.owners[owner].serial, lap + 1), Event::Launch(next));
+            self.schedule_in_order(
+                at,
+                Stage::lap(workload.id, self.owners[owner].serial, lap + 1),
+                Event::Launch(next),
+            );
         }
     }
 

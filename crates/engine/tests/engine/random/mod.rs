@@ -1,0 +1,123 @@
+//! Random models. Their times are coarse, so that things often fall on one instant.
+
+mod people;
+mod service;
+mod workloads;
+
+use std::ops::{Range, RangeInclusive};
+
+use quotasim_engine::luck::Stream;
+use quotasim_engine::model::*;
+use quotasim_engine::{Share, Span, Time, Varying};
+use rand::{RngExt, SeedableRng};
+
+/// The seeds of a property: `usual` many, times `QUOTASIM_EFFORT`, from `QUOTASIM_FIRST_SEED`.
+pub(crate) fn seeds(usual: u64) -> Range<u64> {
+    let setting = |name, default: u64| std::env::var(name).map_or(default, |text| text.parse().expect(name));
+    let first = setting("QUOTASIM_FIRST_SEED", 0);
+    first..first + usual * setting("QUOTASIM_EFFORT", 1)
+}
+
+pub(crate) struct Dice(Stream);
+
+impl Dice {
+    pub(crate) fn new(seed: u64) -> Self {
+        Self(Stream::seed_from_u64(seed))
+    }
+
+    pub(crate) fn within(&mut self, range: RangeInclusive<u32>) -> u32 {
+        self.0.random_range(range)
+    }
+
+    pub(crate) fn word(&mut self) -> u64 {
+        self.0.random()
+    }
+
+    pub(crate) fn one_in(&mut self, cases: u32) -> bool {
+        self.within(1..=cases) == 1
+    }
+
+    pub(crate) fn index(&mut self, len: usize) -> usize {
+        self.0.random_range(0..len)
+    }
+
+    pub(crate) fn any<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.index(choices.len())].clone()
+    }
+
+    fn maybe<T>(&mut self, one_in: u32, make: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        self.one_in(one_in).then(|| make(self))
+    }
+
+    fn several<T>(&mut self, count: RangeInclusive<u32>, mut make: impl FnMut(&mut Self, usize) -> T) -> Vec<T> {
+        (0..self.within(count) as usize).map(|index| make(self, index)).collect()
+    }
+
+    /// So many half seconds.
+    fn span(&mut self, halves: RangeInclusive<u32>) -> Span {
+        Span::from_millis(500 * u64::from(self.within(halves)))
+    }
+
+    fn varying(&mut self, halves: RangeInclusive<u32>) -> Varying<Span> {
+        let span = self.span(halves);
+        match self.within(1..=12) {
+            1 => Varying::Uniform(Span::ZERO, span),
+            2 => Varying::Exponential(span),
+            3 => Varying::Lognormal { median: span, sigma: 0.5 },
+            _ => Varying::Fixed(span),
+        }
+    }
+
+    /// A whole second of the run.
+    fn time(&mut self, model: &Model) -> Time {
+        Time::at(Span::from_secs(self.within(0..=model.duration.as_secs_f64() as u32 - 1).into()))
+    }
+
+    fn times(&mut self, count: RangeInclusive<u32>, model: &Model) -> Vec<Time> {
+        let mut times = self.several(count, |dice, _| dice.time(model));
+        times.sort();
+        times.dedup();
+        times
+    }
+
+    /// `usual`, or now and then something in between.
+    fn share(&mut self, usual: Share) -> Share {
+        self.maybe(5, |dice| Share(dice.any(&[0.2, 0.5, 0.9]))).unwrap_or(usual)
+    }
+}
+
+/// A model that the reference can simulate.
+pub(crate) fn plain(dice: &mut Dice) -> Model {
+    let duration = Span::from_secs(dice.any(&[12, 30, 30, 70, 130]));
+    let mut model =
+        Model { duration, warmup: dice.maybe(4, |dice| dice.span(1..=20)).unwrap_or_default(), ..Model::default() };
+    model.people = people::people(dice, &model);
+    model.service = service::service(dice, &model);
+    model.stores = workloads::stores(dice);
+    model.workloads = dice.several(1..=4, |dice, index| workloads::workload(dice, index, &model));
+    model.incidents = dice.several(0..=3, |dice, _| people::incident(dice, &model));
+    model.incidents.sort_by_key(|incident| incident.at);
+    model
+}
+
+/// A plain model with thousands of keys that are used, left alone and used again, so that the engine sweeps its tables.
+pub(crate) fn long(dice: &mut Dice) -> Model {
+    let mut model = plain(dice);
+    model.duration = Span::from_secs(400);
+    for (index, limit) in model.service.limits.iter_mut().enumerate() {
+        if index % 2 == 0 && !limit.by.contains(&Dimension::Key) {
+            limit.by.push(Dimension::Key);
+            service::keep_to_the_rules(limit);
+        }
+    }
+    model.workloads.truncate(1);
+    let interval = Span::from_secs(dice.any(&[1, 2]));
+    for (index, lag) in [Span::ZERO, dice.span(1..=8), dice.span(8..=200)].into_iter().enumerate() {
+        let mut step = workloads::step(dice, &model);
+        (step.store, step.key) = (StoreId(0), workloads::template("k", Variable::Action));
+        let trigger = Trigger::InPhase { interval, phase: Time::at(lag) };
+        let sweep = Workload::new(&format!("sweep {index}"), Owners::Clients(ClientGroupId(0)), trigger, vec![step]);
+        model.workloads.push(Workload { count: 10 / model.people.clients[0].count, ..sweep });
+    }
+    model
+}

@@ -1,0 +1,146 @@
+//! Limits tight enough to bind, and calls that pay them.
+
+use quotasim_engine::model::Dimension::{Call as ByCall, Client, Key, Project, Server, Store, User};
+use quotasim_engine::model::*;
+use quotasim_engine::{Amount, Bytes, Share, Span, Varying};
+
+use super::Dice;
+
+const ERRORS: usize = 4;
+const BY: [&[Dimension]; 18] = [
+    &[],
+    &[],
+    &[Server],
+    &[Server],
+    &[Server],
+    &[Key],
+    &[Store, Key],
+    &[User],
+    &[Client],
+    &[Store],
+    &[ByCall],
+    &[Project],
+    &[Server, Key],
+    &[Server, Store],
+    &[Server, Client],
+    &[Server, User],
+    &[Project, User, ByCall],
+    &[User, Key],
+];
+
+pub(super) fn service(dice: &mut Dice, model: &Model) -> Service {
+    let queues = dice.several(1..=2, |dice, index| Queue {
+        name: format!("queue {index}"),
+        length: dice.any(&[0, 1, 2, 3, 5, 8, 30]),
+        strict: dice.one_in(3),
+    });
+    let mut limits = dice.several(1..=7, |dice, index| {
+        let wait = WhenFull::Wait(QueueId::from_index(dice.index(queues.len())));
+        let when_full = dice.any(&[wait, wait, wait, WhenFull::Refuse, WhenFull::Refuse, WhenFull::SendBack]);
+        limit(dice, index, when_full, model)
+    });
+    let calls = dice.several(1..=4, |dice, index| call(dice, index, &limits));
+    let mut pacer = limit(dice, limits.len(), WhenFull::Pace, model);
+    (pacer.algorithm, pacer.bytes_rounded_to) = (Algorithm::TokenBucket, None);
+    keep_to_the_rules(&mut pacer);
+    limits.push(pacer);
+    let conflict_error = error(dice);
+    Service {
+        calls,
+        limits,
+        queues,
+        errors: (0..ERRORS).map(|index| ErrorKind { key: format!("e{index}"), ..ErrorKind::default() }).collect(),
+        failure_rate: dice.share(Share::NONE),
+        failure_error: error(dice),
+        cache_lifetime: dice.span(0..=8),
+        on_conflict: dice.any(&[Conflict::Overwrite, Conflict::Rerun, Conflict::Rerun, Conflict::Fail(conflict_error)]),
+    }
+}
+
+fn error(dice: &mut Dice) -> ErrorId {
+    ErrorId::from_index(dice.index(ERRORS))
+}
+
+fn limit(dice: &mut Dice, index: usize, when_full: WhenFull, model: &Model) -> Limit {
+    use Algorithm::*;
+    let by = dice.any(&BY).to_vec();
+    let bytes_rounded_to = dice.maybe(5, |dice| Bytes(dice.any(&[1, 300, 1024])));
+    let unit = if bytes_rounded_to.is_some() { 1500 } else { 1 };
+    let has_places = by.contains(&Server) && !model.people.places.is_empty();
+    let mut limit = Limit {
+        level: "level".into(),
+        name: format!("limit {index}"),
+        algorithm: dice.any(&[TokenBucket, TokenBucket, SlidingLog, FixedWindow, AnchoredWindow, Concurrency]),
+        period: Span::from_secs(dice.any(&[1, 2, 3, 6, 10])),
+        quota: quota(dice, unit),
+        place_quotas: dice
+            .maybe(8, |dice| (PlaceId(0), quota(dice, unit)))
+            .filter(|_| has_places)
+            .into_iter()
+            .collect(),
+        bytes_rounded_to,
+        device_type: None,
+        users_lag: dice.maybe(5, |dice| dice.span(2..=20)),
+        when_full,
+        error: error(dice),
+        by,
+    };
+    keep_to_the_rules(&mut limit);
+    limit
+}
+
+pub(super) fn quota(dice: &mut Dice, unit: u64) -> Quota {
+    let amount = |dice: &mut Dice, halves| Amount(500_000 * unit * u64::from(dice.within(halves)));
+    let at = Cap::At(amount(dice, 2..=16));
+    Quota {
+        base: if dice.one_in(25) { Amount::UNLIMITED } else { amount(dice, 1..=14) },
+        per_user: dice.maybe(2, |dice| amount(dice, 1..=3)).unwrap_or_default(),
+        start: dice.maybe(2, |dice| amount(dice, 0..=16)),
+        cap: dice.any(&[Cap::default(), Cap::default(), Cap::Times(Amount(2_500_000)), at, Cap::Unlimited]),
+        closing_balance: dice.maybe(4, |dice| amount(dice, 2..=12)),
+    }
+}
+
+/// Takes out what a model may not say, and what the rules leave open: the past of a bucket that follows users and
+/// is itself as young as a key or a user.
+pub(super) fn keep_to_the_rules(limit: &mut Limit) {
+    if limit.by.contains(&Server) {
+        limit.users_lag = None;
+    }
+    let has_known_past = matches!(limit.by[..], [] | [Server | Client | ByCall | Project]);
+    if limit.algorithm == Algorithm::TokenBucket && !has_known_past {
+        for quota in limit.place_quotas.iter_mut().map(|(_, quota)| quota).chain([&mut limit.quota]) {
+            (quota.per_user, quota.closing_balance) = (Amount::ZERO, None);
+        }
+    }
+}
+
+fn call(dice: &mut Dice, index: usize, limits: &[Limit]) -> Call {
+    use Effect::{Read, Write};
+    let effects = dice.any::<&[Effect]>(&[&[Read], &[Read], &[Write], &[Effect::None], &[Read, Write], &[Read, Write]]);
+    let legs = effects.iter().map(|&effect| Leg {
+        levels: levels(dice, limits),
+        latency: if dice.one_in(4) { Varying::Fixed(Span::ZERO) } else { dice.varying(1..=4) },
+        effect,
+        cacheable: effects == [Read] && !dice.one_in(3),
+    });
+    Call {
+        name: format!("call {index}"),
+        legs: legs.collect(),
+        queue_full_error: dice.maybe(2, error),
+        max_size: dice.maybe(6, |dice| (Bytes(1800), error(dice))),
+        cumulative: dice.one_in(2),
+    }
+}
+
+fn levels(dice: &mut Dice, limits: &[Limit]) -> Vec<Vec<Charge>> {
+    let mut levels = vec![Vec::new(); 3];
+    for (index, limit) in limits.iter().enumerate() {
+        let level = if matches!(limit.when_full, WhenFull::Wait(_)) { 0 } else { 1 + dice.index(2) };
+        if dice.one_in(2) {
+            levels[level].push(Charge { limit: LimitId::from_index(index), cost: dice.any(&[1, 1, 1, 1, 1, 2]) });
+        }
+    }
+    levels.retain(|level| !level.is_empty());
+    levels
+}

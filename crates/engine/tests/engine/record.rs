@@ -1,0 +1,125 @@
+//! All that a run shows of itself, in a form that the engine and the reference can both fill in.
+
+use std::ops::ControlFlow;
+
+use quotasim_engine::model::{LimitId, WorkloadId};
+use quotasim_engine::outcome::{PeopleOutcome, Tally};
+use quotasim_engine::{Bytes, Model, Observer, Options, Outcome, Time, TracedRequest, Verdict, simulate};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Record {
+    pub(crate) lines: Vec<Line>,
+    /// For each cell.
+    pub(crate) tallies: Vec<Tally>,
+    pub(crate) limits: Vec<LimitCounts>,
+    pub(crate) people: PeopleOutcome,
+}
+
+/// One request; see [`TracedRequest`].
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Line {
+    pub(crate) made: Time,
+    pub(crate) workload: WorkloadId,
+    pub(crate) action: u64,
+    pub(crate) step: u32,
+    pub(crate) part: u32,
+    pub(crate) attempt: u32,
+    pub(crate) sent: Option<Time>,
+    pub(crate) answered: Option<Time>,
+    pub(crate) verdict: Verdict,
+    pub(crate) waited_for: Option<LimitId>,
+    pub(crate) counted: bool,
+    pub(crate) server: Option<u32>,
+    pub(crate) user: Option<u32>,
+    pub(crate) client: Option<u32>,
+    /// `store/key`.
+    pub(crate) key: String,
+    pub(crate) size: Bytes,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct LimitCounts {
+    pub(crate) offered: u64,
+    pub(crate) dropped: u64,
+    pub(crate) queued: u64,
+    pub(crate) first_drop: Option<Time>,
+    pub(crate) dropped_on_new_servers: u64,
+    /// In single precision, so that two equal fractions are equal.
+    pub(crate) peak_use: Option<f32>,
+}
+
+impl Record {
+    pub(crate) fn sorted(mut self) -> Self {
+        self.lines.sort_by_key(|line| (line.made, line.workload, line.action, line.step, line.part, line.attempt));
+        self
+    }
+
+    /// The engine's run, unless it makes more than `most` requests and actions.
+    pub(crate) fn of_engine(model: &Model, seed: u64, most: u64) -> Option<Self> {
+        let mut lines = Vec::new();
+        let outcome = trace(model, Options { seed, ..Options::default() }, most, |request| lines.push(request.into()))?;
+        let limits = outcome.limits.iter().map(|limit| LimitCounts {
+            offered: limit.offered,
+            dropped: limit.dropped,
+            queued: limit.queued,
+            first_drop: limit.first_drop,
+            dropped_on_new_servers: limit.dropped_on_new_servers,
+            peak_use: limit.peak.map(|peak| (peak.demand as f64 / peak.allowance) as f32),
+        });
+        let tallies = outcome.cells.into_iter().map(|cell| cell.tally).collect();
+        Some(Self { lines, tallies, limits: limits.collect(), people: outcome.people }.sorted())
+    }
+}
+
+impl From<&TracedRequest<'_>> for Line {
+    fn from(request: &TracedRequest<'_>) -> Self {
+        let TracedRequest { made, workload, action, step, part, attempt, sent, answered, verdict, .. } = *request;
+        let TracedRequest { waited_for, counted, server, user, client, store, key, size, .. } = *request;
+        let key = format!("{store}/{key}");
+        #[rustfmt::skip]
+        return Self {
+            made, workload, action, step, part, attempt, sent, answered, verdict,
+            waited_for, counted, server, user, client, key, size,
+        };
+    }
+}
+
+/// Runs the engine and shows each request to `see`. `None` if it makes more than `most` requests and actions.
+pub(crate) fn trace(
+    model: &Model,
+    options: Options,
+    most: u64,
+    see: impl FnMut(&TracedRequest<'_>),
+) -> Option<Outcome> {
+    let mut watcher = Watcher { see, most, requests: 0, calls_at: (Time::ZERO, 0) };
+    let outcome = simulate(model, Options { trace: true, ..options }, &mut watcher).unwrap();
+    Some(outcome).filter(|outcome| outcome.stopped_at.is_none() && !watcher.has_seen_too_much(outcome))
+}
+
+struct Watcher<F> {
+    see: F,
+    most: u64,
+    requests: u64,
+    /// How often progress was reported at the latest instant.
+    calls_at: (Time, u32),
+}
+
+impl<F> Watcher<F> {
+    fn has_seen_too_much(&self, so_far: &Outcome) -> bool {
+        self.requests + so_far.cells.iter().map(|cell| cell.tally.actions).sum::<u64>() > self.most
+    }
+}
+
+impl<F: FnMut(&TracedRequest<'_>)> Observer for Watcher<F> {
+    fn progress(&mut self, now: Time, so_far: &Outcome) -> ControlFlow<()> {
+        self.calls_at = (now, if self.calls_at.0 == now { self.calls_at.1 + 1 } else { 0 });
+        assert!(self.calls_at.1 < 20, "time stands still at {now:?}");
+        let is_moving = self.calls_at.1 == 0;
+        if is_moving && self.has_seen_too_much(so_far) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn request(&mut self, request: &TracedRequest<'_>) {
+        self.requests += 1;
+        (self.see)(request);
+    }
+}

@@ -1,0 +1,115 @@
+//! An action's steps, from its start to its end.
+
+use quotasim_engine::luck::happens;
+use quotasim_engine::model::{Step, Trigger};
+use quotasim_engine::{Span, Time};
+
+use super::requests::Request;
+use super::{Turn, Who, World};
+
+#[derive(Clone, Debug)]
+pub(super) struct Action {
+    pub(super) workload: usize,
+    pub(super) number: u64,
+    owner: usize,
+    pub(super) who: Who,
+    pub(super) started: Time,
+    pub(super) step: usize,
+    /// The step's parallel requests that have not ended.
+    open_parts: u32,
+    /// The worst end among those that have.
+    worst_part: Option<End>,
+    /// For a loop: its actions before this one.
+    round: u64,
+    pub(super) end: Option<(Time, End)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum End {
+    Completed,
+    Skipped,
+    GaveUp,
+    /// By its own deadline or its server's.
+    CutOff,
+}
+
+impl<'m> World<'m> {
+    pub(super) fn step_of(&self, request: &Request) -> &'m Step {
+        &self.model.workloads[self.actions[request.action].workload].steps[request.step]
+    }
+
+    pub(super) fn start_action(&mut self, workload: usize, owner: usize, round: u64) {
+        let number =
+            self.actions.iter().rev().find(|other| other.workload == workload).map_or(0, |last| last.number) + 1;
+        let (action, started, who) = (self.actions.len(), self.now, self.owners[owner].who);
+        let (step, open_parts, worst_part, end) = (usize::MAX, 0, None, None);
+        self.actions.push(Action { workload, number, owner, who, started, step, open_parts, worst_part, round, end });
+        if let Some(gone) = self.gone_since(who) {
+            return self.end_action(action, End::CutOff, gone);
+        }
+        if let Some(deadline) = self.model.workloads[workload].deadline {
+            self.schedule(started + deadline, Turn::Deadlines, move |world| {
+                world.end_action(action, End::CutOff, world.gone_since(who).unwrap_or(world.now));
+            });
+        }
+        match self.first_step_taken(workload, 0) {
+            Some(step) => {
+                self.actions[action].step = step;
+                self.begin_step(action);
+            }
+            None => self.end_action(action, End::Completed, started),
+        }
+    }
+
+    fn first_step_taken(&mut self, workload: usize, from: usize) -> Option<usize> {
+        let steps = &self.model.workloads[workload].steps;
+        (from..steps.len()).find(|step| happens(steps[*step].chance, &mut self.workload_luck[workload].chance))
+    }
+
+    fn begin_step(&mut self, action: usize) {
+        let Action { workload, step, who, end: None, .. } = self.actions[action] else { return };
+        if let Some(gone) = self.gone_since(who) {
+            return self.end_action(action, End::CutOff, gone);
+        }
+        let parts = self.model.workloads[workload].steps[step].count;
+        self.actions[action].open_parts = parts;
+        for part in 1..=parts {
+            self.attempt(self.first_attempt(action, part));
+        }
+    }
+
+    /// One of a step's parallel requests has worked, or will try no more since `at`.
+    pub(super) fn end_part(&mut self, action: usize, end: End, at: Time) {
+        let state = &mut self.actions[action];
+        state.open_parts -= 1;
+        state.worst_part = state.worst_part.max(Some(end));
+        if state.open_parts > 0 || state.end.is_some() {
+            return;
+        }
+        let (worst, workload, step) = (state.worst_part.take().unwrap(), state.workload, state.step);
+        if worst == End::Completed
+            && let Some(next) = self.first_step_taken(workload, step + 1)
+        {
+            let at = self.now + self.pause(action);
+            self.actions[action].step = next;
+            self.schedule(at, Turn::RetriesAndSteps, move |world| world.begin_step(action));
+        } else {
+            self.end_action(action, worst, at);
+        }
+    }
+
+    fn pause(&mut self, action: usize) -> Span {
+        let Action { workload, step, .. } = self.actions[action];
+        let wait = self.model.workloads[workload].steps.get(step).and_then(|step| step.wait);
+        wait.map_or(Span::ZERO, |wait| wait.draw(&mut self.workload_luck[workload].delay))
+    }
+
+    fn end_action(&mut self, action: usize, end: End, at: Time) {
+        let Action { workload, owner, who, started, round, end: None, .. } = self.actions[action] else { return };
+        self.actions[action].end = Some((at, end));
+        if matches!(self.model.workloads[workload].trigger, Trigger::Loop(_)) && self.gone_since(who).is_none() {
+            let next = self.now + self.pause(action);
+            self.loop_again(workload, owner, round + 1, if next == started { next + Span::FRAME } else { next });
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! One counter of a limit. It keeps every charge, and works out its room from them whenever it is asked.
+
+use quotasim_engine::model::{Algorithm, Cap, Limit, Quota};
+use quotasim_engine::{Amount, Time};
+
+/// A number of users as it changed: each holds from its time until the next.
+pub(crate) type Headcount = Vec<(Time, u32)>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Counter {
+    /// When, and how many units.
+    pub(crate) charges: Vec<(Time, u64)>,
+    /// The units whose requests have been answered.
+    pub(crate) returned: u64,
+    /// A bucket's balance at some time, in millionths of a unit times the period's nanoseconds, which is exact.
+    pub(crate) balance: (Time, u128),
+}
+
+/// A limit's numbers, and the users that they follow.
+pub(crate) struct Terms<'a> {
+    pub(crate) limit: &'a Limit,
+    pub(crate) quota: Quota,
+    pub(crate) users: &'a [(Time, u32)],
+}
+
+impl Terms<'_> {
+    fn allowance_for(&self, users: u32) -> u128 {
+        u128::from(self.quota.base.0) + u128::from(self.quota.per_user.0) * u128::from(users)
+    }
+
+    pub(crate) fn allowance(&self, at: Time) -> u128 {
+        self.allowance_for(self.users.iter().rev().find(|(since, _)| *since <= at).map_or(0, |(_, users)| *users))
+    }
+
+    /// The first time after `at` at which the allowance may differ.
+    fn next_change(&self, at: Time) -> Time {
+        let changes = self.users.iter().rev().map(|(since, _)| *since);
+        changes.take_while(|since| *since > at).last().unwrap_or(Time::NEVER)
+    }
+
+    pub(crate) fn scaled(&self, amount: Amount) -> u128 {
+        u128::from(amount.0) * u128::from(self.limit.period.0)
+    }
+
+    fn cap(&self, allowance: u128) -> Option<u128> {
+        match self.quota.cap {
+            Cap::Times(times) => Some(allowance * self.scaled(times) / 1_000_000),
+            Cap::At(amount) => Some(self.scaled(amount)),
+            Cap::Unlimited => None,
+        }
+    }
+}
+
+impl Counter {
+    /// A counter that came to be at `born`. One that `has_been_running` holds its cap, whatever its start.
+    pub(crate) fn new(terms: &Terms<'_>, born: Time, has_been_running: bool) -> Self {
+        let allowance = terms.allowance_for(terms.users.first().map_or(0, |(_, users)| *users));
+        let full = terms.cap(allowance).unwrap_or(3 * allowance * u128::from(terms.limit.period.0));
+        let start = terms.quota.start.filter(|_| !has_been_running).map_or(full, |start| terms.scaled(start));
+        Self { charges: Vec::new(), returned: 0, balance: (born, start) }
+    }
+
+    pub(crate) fn balance_at(&self, terms: &Terms<'_>, now: Time) -> u128 {
+        let (mut at, mut balance) = self.balance;
+        while at < now {
+            let until = terms.next_change(at).min(now);
+            let refilled = balance + terms.allowance(at) * u128::from((until - at).0);
+            balance = balance.max(refilled.min(terms.cap(terms.allowance(at)).unwrap_or(u128::MAX)));
+            at = until;
+        }
+        balance
+    }
+
+    pub(crate) fn has_room(&self, terms: &Terms<'_>, now: Time, units: u64) -> bool {
+        if terms.quota.base == Amount::UNLIMITED {
+            return true;
+        }
+        let period = terms.limit.period;
+        let sum = |counts: &dyn Fn(Time) -> bool| -> u64 {
+            self.charges.iter().rev().take_while(|(at, _)| counts(*at)).map(|(_, units)| units).sum()
+        };
+        let used = match terms.limit.algorithm {
+            Algorithm::TokenBucket => return self.balance_at(terms, now) >= terms.scaled(Amount::whole(units)),
+            Algorithm::SlidingLog => sum(&|at| now < at + period),
+            Algorithm::FixedWindow => sum(&|at| at.0 / period.0 == now.0 / period.0),
+            Algorithm::AnchoredWindow => {
+                let mut opening = None;
+                for (at, _) in &self.charges {
+                    if opening.is_none_or(|opening| *at >= opening + period) {
+                        opening = Some(*at);
+                    }
+                }
+                opening.filter(|opening| now < *opening + period).map_or(0, |opening| sum(&|at| at >= opening))
+            }
+            Algorithm::Concurrency => sum(&|_| true) - self.returned,
+        };
+        u128::from(Amount::whole(used + units).0) <= terms.allowance(now)
+    }
+
+    pub(crate) fn charge(&mut self, terms: &Terms<'_>, now: Time, units: u64) {
+        if terms.limit.algorithm == Algorithm::TokenBucket && terms.quota.base != Amount::UNLIMITED {
+            self.balance = (now, self.balance_at(terms, now) - terms.scaled(Amount::whole(units)));
+        }
+        self.charges.push((now, units));
+    }
+}

@@ -1,0 +1,138 @@
+//! The result, counted at the end from all that happened.
+
+use quotasim_engine::model::{Algorithm, WorkloadId};
+use quotasim_engine::outcome::{Minute, Tally};
+use quotasim_engine::{Amount, Span, Time, Verdict};
+
+use super::World;
+use super::actions::End;
+use super::limits::Bill;
+use super::requests::Request;
+use crate::record::{LimitCounts, Line, Record};
+
+impl World<'_> {
+    fn is_counted(&self, action: usize) -> bool {
+        self.actions[action].started >= Time::at(self.model.warmup)
+    }
+
+    pub(super) fn note_demand(&mut self, request: usize, bills: &[Bill]) {
+        if self.is_counted(self.requests[request].action) {
+            for bill in bills {
+                let allowance = self.terms(bill.limit, bill.who).allowance(self.now);
+                self.demand.push((bill.clone(), self.now, allowance));
+            }
+        }
+    }
+
+    pub(super) fn record(&self) -> Record {
+        let blank = Tally { errors: vec![0; self.model.service.errors.len()], ..Tally::default() };
+        let mut record = Record {
+            lines: self.requests.iter().filter_map(|request| self.line(request)).collect(),
+            tallies: vec![blank; self.model.workloads.len()],
+            limits: (0..self.model.service.limits.len()).map(|limit| self.demand_of(limit)).collect(),
+            people: self.people_counts,
+        };
+        for request in self.requests.iter().filter(|request| self.is_counted(request.action)) {
+            self.count_request(request, &mut record);
+        }
+        let mut affected = Vec::new();
+        for (_, action) in self.actions.iter().enumerate().filter(|(id, _)| self.is_counted(*id)) {
+            let tally = &mut record.tallies[action.workload];
+            let end = action.end.or(self.gone_since(action.who).map(|gone| (gone, End::CutOff)));
+            tally.actions += 1;
+            match end.map(|(_, end)| end) {
+                None => tally.unfinished += 1,
+                Some(End::Completed) => tally.completed += 1,
+                Some(End::Skipped) => tally.skipped += 1,
+                Some(End::GaveUp | End::CutOff) => {
+                    tally.lost += 1;
+                    affected.extend(action.who.user.filter(|user| !affected.contains(user)));
+                }
+            }
+            if let (at, End::Completed | End::CutOff) = end.unwrap_or((self.now, End::CutOff)) {
+                tally.durations.record(at - action.started);
+            }
+        }
+        record.people.users_affected = affected.len() as u64;
+        record.people.users_seen = record.people.users_seen.max(record.people.users_affected);
+        record.sorted()
+    }
+
+    fn line(&self, request: &Request) -> Option<Line> {
+        let action = &self.actions[request.action];
+        Some(Line {
+            made: request.made?,
+            workload: WorkloadId::from_index(action.workload),
+            action: action.number,
+            step: request.step as u32 + 1,
+            part: request.part,
+            attempt: request.attempt,
+            sent: request.sent,
+            answered: request.outcome.map(|(at, _)| at),
+            verdict: request.outcome.map_or(Verdict::Pending, |(_, verdict)| verdict),
+            waited_for: request.waited_for,
+            counted: self.is_counted(request.action),
+            server: action.who.server,
+            user: action.who.user,
+            client: action.who.client,
+            key: request.full_key().split_once('/')?.1.to_owned(),
+            size: request.size,
+        })
+    }
+
+    fn count_request(&self, request: &Request, record: &mut Record) {
+        request.queued_by.iter().for_each(|limit| record.limits[limit.index()].queued += 1);
+        let Some(made) = request.made else { return };
+        let action = &self.actions[request.action];
+        let tally = &mut record.tallies[action.workload];
+        let is_cumulative = self.model.service.calls[self.step_of(request).call.index()].cumulative;
+        tally.minutes.resize(self.model.duration.0.div_ceil(Span::MINUTE.0) as usize, Minute::default());
+        let minute = &mut tally.minutes[(made.0 / Span::MINUTE.0) as usize];
+        minute.requests += 1;
+        tally.requests += 1;
+        tally.conflicts += request.conflicts;
+        tally.unknown_writes += u64::from(request.is_unknown_write);
+        tally.risky_retries += u64::from(request.follows_unknown_write && is_cumulative);
+        match request.outcome {
+            None => tally.pending += 1,
+            Some((_, Verdict::Abandoned)) => tally.abandoned += 1,
+            Some((_, Verdict::Failed(error))) => {
+                tally.failed += 1;
+                tally.errors[error.index()] += 1;
+            }
+            Some((at, Verdict::Dropped { limit, error })) => {
+                tally.dropped += 1;
+                tally.errors[error.index()] += 1;
+                minute.dropped += 1;
+                let opened = action.who.server.and_then(|server| self.server(server).opened);
+                let limit = &mut record.limits[limit.index()];
+                limit.dropped += 1;
+                limit.dropped_on_new_servers += u64::from(opened.is_some_and(|opened| at < opened + Span::MINUTE));
+                limit.first_drop = Some(limit.first_drop.unwrap_or(at).min(at));
+            }
+            Some((_, verdict)) => {
+                tally.ok += 1;
+                tally.cached += u64::from(verdict == Verdict::Cached);
+            }
+        }
+    }
+
+    fn demand_of(&self, limit: usize) -> LimitCounts {
+        let spec = &self.model.service.limits[limit];
+        let mut demand: Vec<_> = self.demand.iter().filter(|(bill, ..)| bill.limit.index() == limit).collect();
+        let period_of = |(bill, at, _): &&(Bill, Time, u128)| (bill.counter.clone(), at.0 / spec.period.0);
+        demand.sort_by_cached_key(period_of);
+        let uses = demand.chunk_by(|a, b| period_of(a) == period_of(b)).filter_map(|asked| {
+            let units: u64 = asked.iter().map(|(bill, ..)| bill.units).sum();
+            let allowance = asked.iter().map(|(.., allowance)| *allowance).max()?;
+            let allowance = u64::try_from(allowance).map_or(Amount::UNLIMITED, Amount);
+            (units > 0).then(|| if allowance == Amount::UNLIMITED { 0.0 } else { units as f64 / allowance.as_f64() })
+        });
+        let peak_use = uses.reduce(f64::max).filter(|_| spec.algorithm != Algorithm::Concurrency);
+        LimitCounts {
+            offered: demand.len() as u64,
+            peak_use: peak_use.map(|used| used as f32),
+            ..LimitCounts::default()
+        }
+    }
+}

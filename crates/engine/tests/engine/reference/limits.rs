@@ -1,0 +1,129 @@
+//! Which counter a request meets at each limit, and what it owes there.
+
+use quotasim_engine::Time;
+use quotasim_engine::model::{Algorithm, Charge, Dimension, LimitId, WhenFull};
+
+use super::counter::{Counter, Terms};
+use super::requests::Request;
+use super::{Who, World, first_moment};
+
+/// What one request owes one counter.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Bill {
+    pub(super) limit: LimitId,
+    /// The values of the limit's `by`, spelled out.
+    pub(super) counter: String,
+    pub(super) who: Who,
+    pub(super) units: u64,
+}
+
+impl Bill {
+    pub(super) fn same_counter(&self, other: &Self) -> bool {
+        self.limit == other.limit && self.counter == other.counter
+    }
+}
+
+impl<'m> World<'m> {
+    pub(super) fn bill(&self, request: &Request, charge: Charge) -> Bill {
+        let limit = &self.model.service.limits[charge.limit.index()];
+        let (action, step) = (&self.actions[request.action], self.step_of(request));
+        let who = action.who;
+        let values = limit.by.iter().map(|dimension| match dimension {
+            Dimension::Server => format!("{:?}", who.server),
+            Dimension::Client => format!("{:?}", who.client),
+            Dimension::User => format!("{:?}", who.user),
+            Dimension::Project => format!("{:?}", self.model.workloads[action.workload].project),
+            Dimension::Device => String::new(),
+            Dimension::Store => request.store.clone(),
+            Dimension::Key => request.full_key(),
+            Dimension::Call => format!("{:?}", step.call),
+        });
+        let count = if limit.when_full == WhenFull::Pace { 1 } else { step.units };
+        let each = limit.bytes_rounded_to.map_or(count.into(), |round| request.size.0.next_multiple_of(round.0));
+        Bill {
+            limit: charge.limit,
+            counter: values.collect::<Vec<_>>().join("|"),
+            who,
+            units: each * u64::from(charge.cost),
+        }
+    }
+
+    pub(super) fn terms(&self, id: LimitId, who: Who) -> Terms<'_> {
+        let limit = &self.model.service.limits[id.index()];
+        let users = match who.server {
+            _ if limit.users_lag.is_some() => &self.readings[id.index()],
+            _ if !limit.by.contains(&Dimension::Server) => &self.headcount[..],
+            Some(server) => &self.server(server).headcount,
+            None => &[],
+        };
+        let of_place = limit.place_quotas.first().map(|(_, quota)| *quota);
+        Terms { limit, quota: of_place.unwrap_or(limit.quota), users }
+    }
+
+    /// A counter that nothing has charged. It is as old as the run, or as the server or the user that it is for.
+    fn untouched(&self, bill: &Bill) -> Counter {
+        let terms = self.terms(bill.limit, bill.who);
+        let user = bill.who.user.filter(|_| terms.limit.by.contains(&Dimension::User));
+        let joined = user.map_or(Time::ZERO, |user| self.user(user).joined);
+        let Some(server) = bill.who.server.filter(|_| terms.limit.by.contains(&Dimension::Server)) else {
+            return Counter::new(&terms, joined, false);
+        };
+        let server = self.server(server);
+        let mut counter = Counter::new(&terms, server.opened.unwrap_or_default().max(joined), server.has_been_running);
+        if let Some(closed) = server.closed {
+            lift(&mut counter, &terms, closed);
+        }
+        counter
+    }
+
+    fn position(&self, bill: &Bill) -> Option<usize> {
+        self.counters.iter().rposition(|(first, _)| first.same_counter(bill))
+    }
+
+    pub(super) fn has_room(&self, bill: &Bill, at: Time) -> bool {
+        let terms = self.terms(bill.limit, bill.who);
+        match self.position(bill) {
+            Some(position) => self.counters[position].1.has_room(&terms, at, bill.units),
+            None => self.untouched(bill).has_room(&terms, at, bill.units),
+        }
+    }
+
+    /// When there will be room if nothing else happens; now if there never will.
+    pub(super) fn room_at(&self, bill: &Bill) -> Time {
+        first_moment(self.now, Time(1 << 60), |at| self.has_room(bill, at)).unwrap_or(self.now)
+    }
+
+    pub(super) fn pay(&mut self, bill: &Bill) {
+        let position = self.position(bill).unwrap_or_else(|| {
+            self.counters.push((bill.clone(), self.untouched(bill)));
+            self.counters.len() - 1
+        });
+        let mut counter = self.counters[position].1.clone();
+        counter.charge(&self.terms(bill.limit, bill.who), self.now, bill.units);
+        self.counters[position].1 = counter;
+    }
+
+    /// The request that paid this bill is no longer in flight.
+    pub(super) fn give_back(&mut self, bill: &Bill) {
+        let position = self.position(bill).unwrap();
+        self.counters[position].1.returned += bill.units;
+    }
+
+    pub(super) fn lift_buckets_of(&mut self, server: u32) {
+        for position in 0..self.counters.len() {
+            let (bill, counter) = &self.counters[position];
+            let terms = self.terms(bill.limit, bill.who);
+            if bill.who.server == Some(server) && terms.limit.by.contains(&Dimension::Server) {
+                let mut counter = counter.clone();
+                lift(&mut counter, &terms, self.now);
+                self.counters[position].1 = counter;
+            }
+        }
+    }
+}
+
+fn lift(counter: &mut Counter, terms: &Terms<'_>, at: Time) {
+    if let (Algorithm::TokenBucket, Some(least)) = (terms.limit.algorithm, terms.quota.closing_balance) {
+        counter.balance = (at, counter.balance_at(terms, at).max(terms.scaled(least)));
+    }
+}

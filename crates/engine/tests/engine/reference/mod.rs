@@ -1,0 +1,188 @@
+//! A slow and obvious simulator of the rules, to hold the engine to.
+//!
+//! It shares only random values with the engine. Everything that will happen is an entry in one list, nothing is ever
+//! forgotten, and the moment at which a waiter can go is found by trying moments.
+//!
+//! It knows one place, and no homes, groups, teams, locks, streams, logs, merging, or workloads that depend on others.
+
+mod actions;
+mod counter;
+mod counts;
+mod limits;
+mod people;
+mod requests;
+mod retries;
+mod triggers;
+mod waiting;
+
+use quotasim_engine::luck::{Luck, PeopleLuck, WorkloadLuck};
+use quotasim_engine::outcome::PeopleOutcome;
+use quotasim_engine::{Model, Time};
+
+use self::actions::Action;
+use self::counter::{Counter, Headcount};
+use self::limits::Bill;
+use self::people::{Server, User};
+use self::requests::Request;
+use self::triggers::{Owner, Poisson};
+use self::waiting::Waiter;
+use crate::record::Record;
+
+/// The numbers of those on whose behalf something is done.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Who {
+    server: Option<u32>,
+    user: Option<u32>,
+    client: Option<u32>,
+}
+
+/// Who has queues and a cache.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Caller {
+    Server(u32),
+    Client(u32),
+    User(Option<u32>),
+}
+
+/// What can happen at one instant, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Turn {
+    Readings,
+    Incidents,
+    Leaves,
+    ShapeFalls,
+    Joins,
+    Answers,
+    Queues,
+    /// Also those who waited at a pacer or a guard.
+    RetriesAndSteps,
+    /// Those that were put off have no `owner`, and so come first.
+    NewActions {
+        workload: usize,
+        owner: Option<usize>,
+        round: u64,
+    },
+    Deadlines,
+}
+
+type Task<'m> = Box<dyn FnOnce(&mut World<'m>) + 'm>;
+
+struct World<'m> {
+    model: &'m Model,
+    now: Time,
+    /// When, in which turn, and a ticket for the order in which they were scheduled.
+    agenda: Vec<(Time, Turn, u64, Task<'m>)>,
+    tickets: u64,
+    luck: Luck,
+    people_luck: PeopleLuck,
+    workload_luck: Vec<WorkloadLuck>,
+    users: Vec<User>,
+    servers: Vec<Server>,
+    /// The concurrent users.
+    headcount: Headcount,
+    /// For each limit that lags, the concurrent users as it read them.
+    readings: Vec<Headcount>,
+    /// The concurrent users' numbers, in the order in which random values pick them.
+    present: Vec<u32>,
+    /// In order of appearance.
+    owners: Vec<Owner>,
+    poisson: Vec<Poisson>,
+    people_counts: PeopleOutcome,
+    actions: Vec<Action>,
+    requests: Vec<Request>,
+    waiters: Vec<Waiter>,
+    /// Each counter, with the first bill that it was paid.
+    counters: Vec<(Bill, Counter)>,
+    /// A caller, a key, and when the caller last had an answer about it.
+    cache: Vec<(Caller, String, Time)>,
+    /// Every write in order: its caller and its key.
+    writes: Vec<(Caller, String)>,
+    /// What counted requests asked of each limit: when, and the allowance then.
+    demand: Vec<(Bill, Time, u128)>,
+}
+
+pub(crate) fn simulate(model: &Model, seed: u64) -> Record {
+    let luck = Luck::new(seed, 0);
+    let mut world = World {
+        model,
+        now: Time::ZERO,
+        agenda: Vec::new(),
+        tickets: 0,
+        luck,
+        people_luck: luck.people(),
+        workload_luck: model.workloads.iter().map(|workload| luck.workload(&workload.name)).collect(),
+        users: Vec::new(),
+        servers: Vec::new(),
+        headcount: Vec::new(),
+        readings: vec![Vec::new(); model.service.limits.len()],
+        present: Vec::new(),
+        owners: Vec::new(),
+        poisson: vec![Poisson::default(); model.workloads.len()],
+        people_counts: PeopleOutcome::default(),
+        actions: Vec::new(),
+        requests: Vec::new(),
+        waiters: Vec::new(),
+        counters: Vec::new(),
+        cache: Vec::new(),
+        writes: Vec::new(),
+        demand: Vec::new(),
+    };
+    world.populate();
+    world.start_triggers();
+    while world.now < Time::at(model.duration) {
+        while world.do_one_thing() {}
+        world.now = world.next_instant();
+    }
+    world.record()
+}
+
+impl<'m> World<'m> {
+    fn next_ticket(&mut self) -> u64 {
+        self.tickets += 1;
+        self.tickets
+    }
+
+    fn schedule(&mut self, at: Time, turn: Turn, task: impl FnOnce(&mut Self) + 'm) {
+        assert!(at >= self.now);
+        if at < Time::at(self.model.duration) {
+            let ticket = self.next_ticket();
+            self.agenda.push((at, turn, ticket, Box::new(task)));
+        }
+    }
+
+    fn do_one_thing(&mut self) -> bool {
+        let due = self.agenda.iter().enumerate().filter(|(_, (at, ..))| *at == self.now);
+        let tasks = due.map(|(position, (_, turn, ticket, _))| (*turn, *ticket, false, position));
+        let free = self.waiters.iter().enumerate().filter(|(_, waiter)| self.may_go(waiter, self.now));
+        let waiters = free.map(|(position, Waiter { place, .. })| {
+            (if place.queue.is_some() { Turn::Queues } else { Turn::RetriesAndSteps }, place.ticket, true, position)
+        });
+        let Some((.., is_waiter, position)) = tasks.chain(waiters).min() else { return false };
+        if is_waiter {
+            let waiter = self.waiters.remove(position);
+            self.serve(waiter);
+        } else {
+            let (.., task) = self.agenda.remove(position);
+            task(self);
+        }
+        true
+    }
+
+    fn next_instant(&self) -> Time {
+        let next = self.agenda.iter().map(|(at, ..)| *at).fold(Time::at(self.model.duration), Time::min);
+        let anyone_may_go = |at| self.waiters.iter().any(|waiter| self.may_go(waiter, at));
+        first_moment(self.now, next, anyone_may_go).unwrap_or(next)
+    }
+}
+
+/// The first moment in `[from, to]` at which something holds that, once it does, goes on holding.
+fn first_moment(mut from: Time, mut to: Time, holds: impl Fn(Time) -> bool) -> Option<Time> {
+    if !holds(to) {
+        return None;
+    }
+    while from < to {
+        let middle = Time(from.0.midpoint(to.0));
+        if holds(middle) { to = middle } else { from = Time(middle.0 + 1) }
+    }
+    Some(to)
+}
