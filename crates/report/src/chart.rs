@@ -269,9 +269,7 @@ pub struct Heat {
     pub y_label: String,
     /// Its values, from the bottom.
     pub rows: Vec<String>,
-    /// What the colour measures.
-    pub value_label: String,
-    /// Its unit.
+    /// The unit of the cells.
     pub unit: Unit,
     /// Row by row. A value that is not finite had nothing to measure.
     pub cells: Vec<(f64, Status)>,

@@ -220,7 +220,6 @@ impl<'a> Grid<'a> {
             y_label: up.axis.path.clone(),
             rows: up.names(),
             unit: unit_of(&measure.metric),
-            value_label: measure.label.to_owned(),
             cells: up
                 .offsets()
                 .flat_map(|row| across.offsets().map(move |column| base + row + column))

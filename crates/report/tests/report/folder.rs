@@ -1,0 +1,105 @@
+//! Nothing is lost in a report's folder.
+
+use std::fs;
+use std::io::Write;
+
+use quotasim_report::chart::Plot;
+use quotasim_report::{Chart, Folder, FolderError, Page};
+use tempfile::tempdir;
+
+use crate::samples::{page_named, page_of, read, text, write, written};
+
+fn page_with(charts: &[&str]) -> Page {
+    page_of(charts.iter().map(|name| Chart::new(*name, *name, Plot::Empty("Nothing.".into()))).collect())
+}
+
+#[test]
+fn a_new_report_leaves_nothing_of_the_old_and_touches_nothing_else() {
+    let folder = tempdir().unwrap();
+    write(&page_with(&["old", "both"]), folder.path());
+    fs::write(folder.path().join("mine.png"), "mine").unwrap();
+    write(&page_with(&["both", "new"]), folder.path());
+    let mut expected = written(&page_with(&["both", "new"]));
+    expected.insert("mine.png".into(), b"mine".into());
+    assert!(read(folder.path()) == expected);
+}
+
+#[test]
+fn somebody_elses_file_keeps_its_name_and_its_content() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("Errors.png"), "mine").unwrap();
+    write(&page_with(&["errors"]), folder.path());
+    write(&page_with(&["errors"]), folder.path());
+    let files = read(folder.path());
+    assert_eq!(files["Errors.png"], b"mine");
+    assert!(files["errors-2.png"].starts_with(b"\x89PNG") && !files.contains_key("errors-3.png"));
+    assert!(text(&files, "report.html").contains("errors-2.png"));
+}
+
+#[test]
+fn a_file_in_the_way_is_found_before_the_run() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("summary.json"), "mine").unwrap();
+    assert!(matches!(Folder::prepare(folder.path()), Err(FolderError::NotOurs { .. })));
+    assert!(matches!(Folder::prepare(&folder.path().join("summary.json/inside")), Err(FolderError::Io { .. })));
+    assert_eq!(read(folder.path()).len(), 1);
+}
+
+#[test]
+fn an_edited_file_is_not_replaced_but_other_line_ends_are_no_edit() {
+    let folder = tempdir().unwrap();
+    let summary = folder.path().join("summary.md");
+    write(&page_with(&[]), folder.path());
+    fs::write(&summary, fs::read_to_string(&summary).unwrap().replace('\n', "\r\n")).unwrap();
+    let prepared = Folder::prepare(folder.path()).unwrap();
+    fs::write(&summary, "edited during the run").unwrap();
+    assert!(matches!(Folder::prepare(folder.path()), Err(FolderError::Edited { path }) if path == summary));
+    prepared.write(&page_with(&[])).unwrap();
+    assert_eq!(fs::read_to_string(&summary).unwrap(), "edited during the run");
+}
+
+#[test]
+fn names_cannot_leave_the_folder_or_fall_together() {
+    let parent = tempdir().unwrap();
+    let long = "이름".repeat(200);
+    let names = ["../up", "/up", r"..\up", "UP", "", "con", ".hidden", &long];
+    write(&page_with(&names), &parent.path().join("report"));
+    assert_eq!(read(parent.path()).len(), 1);
+    let charts: Vec<String> =
+        read(&parent.path().join("report")).into_keys().filter(|name| name.ends_with(".png")).collect();
+    assert_eq!(charts.len(), names.len());
+    assert!(charts.iter().all(|name| !name.starts_with('.') && !name.contains('\\') && name != "con.png"));
+}
+
+#[test]
+fn a_run_that_does_not_finish_leaves_the_earlier_report() {
+    let folder = tempdir().unwrap();
+    write(&page_with(&["old"]), folder.path());
+    let before = read(folder.path());
+    let mut unfinished = Folder::prepare(folder.path()).unwrap();
+    unfinished.stream("trace.csv").unwrap().write_all(b"half").unwrap();
+    assert!(before.iter().all(|(name, bytes)| read(folder.path())[name] == *bytes));
+    drop(unfinished);
+    assert!(read(folder.path()) == before);
+}
+
+#[test]
+fn a_streamed_file_joins_its_report_even_if_another_is_written_meanwhile() {
+    let folder = tempdir().unwrap();
+    let mut slow = Folder::prepare(folder.path()).unwrap();
+    slow.stream("trace.csv").unwrap().write_all(b"rows").unwrap();
+    write(&page_with(&["quick"]), folder.path());
+    slow.write(&page_with(&[])).unwrap();
+    let files = read(folder.path());
+    assert!(files["trace.csv"] == b"rows" && !files.contains_key("quick.png"));
+    write(&page_with(&[]), folder.path());
+    assert!(!folder.path().join("trace.csv").exists());
+}
+
+#[test]
+fn files_are_the_same_on_any_number_of_threads() {
+    let mut page = page_named("저장");
+    page.charts.extend(page_named("セーブ").charts);
+    let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| written(&page));
+    assert!(on(1) == on(3));
+}

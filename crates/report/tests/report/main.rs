@@ -1,0 +1,8 @@
+//! The promises of reports, whatever they hold.
+
+mod charts;
+mod folder;
+mod formats;
+mod numbers;
+mod samples;
+mod trace;
