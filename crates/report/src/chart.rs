@@ -167,6 +167,8 @@ pub enum Style {
     Dashed,
     /// A line in which each value holds until the next point. The last point only ends the line.
     Steps,
+    /// As `Steps`, with a tint below.
+    Area,
     /// As `Steps`, but filled, on top of the earlier series of this style.
     StackedArea,
     /// A bar at each point, on top of the earlier series of this style.

@@ -46,16 +46,27 @@ impl Across {
     }
 }
 
+/// Names with their positions, at least `least` apart: the shortest choice, which among numbers is the roundest.
+pub(super) fn thinned(names: &[String], least: usize) -> impl Iterator<Item = (usize, &String)> {
+    let choice = |(stride, offset)| names.iter().enumerate().skip(offset).step_by(stride);
+    let choices = (least.max(1)..(2 * least).max(2)).flat_map(|stride| (0..stride).map(move |offset| (stride, offset)));
+    let mean_length = |of: &(usize, usize)| {
+        let total: usize = choice(*of).map(|(_, name)| name.len()).sum();
+        (total * 2).checked_div(choice(*of).count()).unwrap_or(usize::MAX)
+    };
+    choice(choices.take(500).min_by_key(mean_length).unwrap_or((1, 0)))
+}
+
 /// Draws names under equal slots of the plot: wrapped where slots are wide, and only every few where they are narrow.
 pub(super) fn draw_names(canvas: &mut Canvas, names: &[String], plot: Frame) -> f64 {
     let slot = plot.width() / names.len().max(1) as f64;
     let stride = ((SMALL.widest(names).min(64.0) + GAP) / slot).ceil().max(1.0) as usize;
     let room = slot * stride as f64 - GAP / 2.0;
     let mut bottom = plot.bottom + 5.0;
-    for (index, name) in names.iter().enumerate().skip((stride - 1) / 2).step_by(stride) {
+    for (index, name) in thinned(names, stride) {
         let x = plot.left + (index as f64 + 0.5) * slot;
         let lines = SMALL.wrap(name, room, 3);
-        if x + SMALL.widest(&lines) / 2.0 <= plot.right + GAP {
+        if SMALL.widest(&lines) / 2.0 <= (plot.right - x).min(x - plot.left) + GAP {
             bottom = bottom.max(canvas.lines(lines, (x, plot.bottom + 6.0), SMALL, Anchor::Middle, SOFT_INK));
         }
     }

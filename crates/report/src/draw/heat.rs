@@ -10,6 +10,9 @@ use super::ruler::{round_step, tick_label};
 use crate::chart::{Heat, Point};
 use crate::{Status, Unit, printable};
 
+/// The least distance between the crosses on cells that fail.
+const CROSS_ROOM: f64 = 20.0;
+
 /// The classes of values that share a colour. Zero is a class of its own, as no drops differ from a few.
 #[derive(Debug)]
 pub(super) struct Ramp {
@@ -96,8 +99,7 @@ pub(super) fn draw(canvas: &mut Canvas, heat: &Heat, ramp: &Ramp, panel: Frame) 
 
     draw_cells(canvas, &grid, ramp);
     draw_edge(canvas, &grid);
-    let stride = (SMALL.line() / grid.size.1).ceil() as usize;
-    for (row, name) in heat.rows.iter().enumerate().step_by(stride.max(1)) {
+    for (row, name) in axes::thinned(&heat.rows, (SMALL.line() / grid.size.1).ceil() as usize) {
         let at = (plot.left - 7.0, grid.frame(0, row).centre().1);
         canvas.text(SMALL.shorten(name, name_room), at, SMALL, Anchor::End, SOFT_INK);
     }
@@ -121,43 +123,35 @@ pub(super) fn draw(canvas: &mut Canvas, heat: &Heat, ramp: &Ramp, panel: Frame) 
 fn draw_cells(canvas: &mut Canvas, grid: &Grid<'_>, ramp: &Ramp) {
     let (width, height) = grid.size;
     let paints = |column, row| ramp.paints(grid.cell(column, row).0);
-    if width < 14.0 || height < 12.0 {
-        // Too small to tell apart: one box for each stretch of a colour, overlapping so that no seams show.
+    let figure = |(column, row)| grid.heat.unit.format(grid.cell(column, row).0);
+    let has_figures = height >= 24.0 && SMALL.widest(grid.places().map(figure)) + 10.0 <= width;
+    if has_figures {
+        for (column, row) in grid.places() {
+            let (Frame { left, top, right, bottom }, (fill, ink)) = (grid.frame(column, row), paints(column, row));
+            canvas.fill(Frame { left: left + 0.5, top: top + 0.5, right: right - 0.5, bottom: bottom - 0.5 }, fill);
+            canvas.text(figure((column, row)), grid.frame(column, row).centre(), SMALL, Anchor::Middle, ink);
+        }
+    } else {
+        // One box for each stretch of a colour, overlapping the next so that no seams show.
         let columns: Vec<usize> = (0..grid.heat.columns.len()).collect();
         for row in 0..grid.heat.rows.len() {
             for stretch in columns.chunk_by(|a, b| paints(*a, row) == paints(*b, row)) {
-                let frame = grid.frame(stretch[0], row);
-                let frame = Frame { right: grid.plot.right, top: (frame.top - 1.0).max(grid.plot.top), ..frame };
-                canvas.fill(frame, paints(stretch[0], row).0);
+                let first = grid.frame(stretch[0], row);
+                let right = (first.left + stretch.len() as f64 * width + 1.0).min(grid.plot.right);
+                canvas.fill(Frame { right, top: (first.top - 1.0).max(grid.plot.top), ..first }, paints(stretch[0], row).0);
             }
         }
-        return;
     }
-    let figure = |(column, row)| grid.heat.unit.format(grid.cell(column, row).0);
-    let any_fails = grid.heat.cells.iter().any(|cell| cell.1 == Status::Fail);
-    let cross_room = if any_fails { 12.0 } else { 0.0 };
-    let has_figures = height >= 16.0 && SMALL.widest(grid.places().map(figure)) + cross_room + 8.0 <= width;
-    for (column, row) in grid.places() {
-        let (frame, (fill, ink)) = (grid.frame(column, row), paints(column, row));
-        canvas.fill(
-            Frame {
-                left: frame.left + 0.5,
-                top: frame.top + 0.5,
-                right: frame.right - 0.5,
-                bottom: frame.bottom - 0.5,
-            },
-            fill,
-        );
-        let (mut x, y) = frame.centre();
-        let fails = grid.cell(column, row).1 == Status::Fail;
-        if has_figures {
-            let figure = figure((column, row));
-            let centre = if fails { x + cross_room / 2.0 } else { x };
-            x = centre - SMALL.width(&figure) / 2.0 - 8.0;
-            canvas.text(figure, (centre, y), SMALL, Anchor::Middle, ink);
-        }
-        if fails {
-            canvas.cross((x, y), 2.75, 1.5, if ink == PAPER { PAPER } else { FAIL });
+    // Small cells share a cross among several.
+    let is_due = |index: usize, size: f64| {
+        let stride = (CROSS_ROOM / size).ceil() as usize;
+        index % stride == stride / 2
+    };
+    for (column, row) in grid.places().filter(|(column, row)| is_due(*column, width) && is_due(*row, height)) {
+        let frame = grid.frame(column, row);
+        if grid.cell(column, row).1 == Status::Fail {
+            let at = if has_figures { (frame.right - 7.5, frame.top + 7.0) } else { frame.centre() };
+            canvas.cross(at, 2.5, 1.4, if paints(column, row).1 == PAPER { PAPER } else { FAIL });
         }
     }
 }

@@ -15,6 +15,7 @@ pub(super) enum Swatch {
     Dashes(Paint),
     Box(Paint),
     Band(Paint),
+ Area(Paint),
     Marker(Status, Paint),
     Edge,
 }
@@ -66,7 +67,8 @@ fn series_entry(series: &Series) -> Entry {
     let paint = series.colour.into();
     let swatch = match series.style {
         Style::Line | Style::Steps => Swatch::Line(paint),
-        Style::Dashed => Swatch::Dashes(paint),
+        Style::Area => Swatch::Area(paint),
+ Style::Dashed => Swatch::Dashes(paint),
         Style::StackedArea | Style::StackedBars => Swatch::Box(paint),
         Style::Points => match series.points.first().map(|point| point.status) {
             Some(status) if series.points.iter().all(|point| point.status == status) => {
@@ -105,7 +107,11 @@ fn draw_swatch(canvas: &mut Canvas, swatch: Swatch, left: f64, y: f64) {
         Swatch::Band(paint) => {
             canvas.area(vec![(left, top), (right, top), (right, bottom), (left, bottom)], super::BAND_OPACITY, paint);
         }
-        Swatch::Marker(status, paint) => canvas.marker((right - 6.0, y), status, paint),
+        Swatch::Area(paint) => {
+ draw_swatch(canvas, Swatch::Band(paint), left, y);
+ canvas.line(level(top), 1.5, paint);
+ }
+ Swatch::Marker(status, paint) => canvas.marker((right - 6.0, y), status, paint),
         Swatch::Edge => {
             canvas.line(level(y - 1.25), 2.5, FAIL);
             canvas.line(level(y + 1.25), 2.0, INK);

@@ -23,7 +23,7 @@ impl Series {
     }
 
     pub(super) fn is_stepped(&self) -> bool {
-        matches!(self.style, Style::Steps | Style::StackedArea)
+        matches!(self.style, Style::Steps | Style::Area | Style::StackedArea)
     }
 
     pub(super) fn is_stacked(&self) -> bool {
@@ -74,6 +74,14 @@ impl Plane {
 
     fn spot(&self, x: f64, y: f64) -> Spot {
         (self.across.at(x), self.y(y))
+    }
+
+    /// The shape between a line and the axis.
+    fn grounded(&self, mut spots: Vec<Spot>) -> Vec<Spot> {
+        if let [(first, _), .., (last, _)] = spots[..] {
+            spots.extend([(last, self.y(0.0)), (first, self.y(0.0))]);
+        }
+        spots
     }
 
     /// The corners of a line in which each height holds until the next point.
@@ -146,11 +154,7 @@ fn draw_stacks(canvas: &mut Canvas, xy: &Xy, plane: &Plane) {
         let (paint, points, floor) = (Paint::from(series.colour), &series.points, plane.y(0.0));
         if series.style == Style::StackedArea {
             let own = tops.iter().zip(points).map(|(top, point)| if point.y > 0.0 { *top } else { 0.0 });
-            let mut spots = plane.staircase(points, own);
-            if let [(first, _), .., (last, _)] = spots[..] {
-                spots.extend([(last, floor), (first, floor)]);
-                canvas.area(spots, 1.0, paint);
-            }
+            canvas.area(plane.grounded(plane.staircase(points, own)), 1.0, paint);
             continue;
         }
         let gaps = points.windows(2).map(|pair| plane.across.at(pair[1].x) - plane.across.at(pair[0].x));
@@ -182,9 +186,13 @@ fn draw_line(canvas: &mut Canvas, series: &Series, plane: &Plane) {
                 }
             }
             Style::Dashed => canvas.dashes(spots(), 1.5, paint),
-            Style::Steps => {
+            Style::Steps | Style::Area => {
                 let with_end = &points[start..points.len().min(start + stretch.len() + 1)];
-                canvas.line(plane.staircase(with_end, stretch.iter().map(|point| point.y)), 1.75, paint);
+                let spots = plane.staircase(with_end, stretch.iter().map(|point| point.y));
+                if series.style == Style::Area {
+                    canvas.area(plane.grounded(spots.clone()), BAND_OPACITY, paint);
+                }
+                canvas.line(spots, 1.5, paint);
             }
             Style::StackedArea | Style::StackedBars | Style::Points => {}
         }
@@ -233,7 +241,11 @@ fn place_marks(marks: &[Mark], across: &Across, panel: Frame) -> Vec<PlacedMark>
         let left = if x + width <= panel.right { x } else { x - width };
         let is_free = |lane: &usize| {
             let mut others = placed.iter().filter_map(|mark| mark.label.as_ref());
-            others.all(|other| other.lane < *lane || other.left >= left + width || other.right <= left)
+            others.all(|other| {
+                let is_apart = other.left >= left + width || other.right <= left;
+                let is_pierced = other.left - 2.0 < x && x < other.right - 2.0;
+                is_apart || (other.lane < *lane && !is_pierced)
+            })
         };
         let label = (0..MARK_LANES).find(is_free).map(|lane| PlacedLabel { text, left, right: left + width, lane });
         placed.push(PlacedMark { left: x, right: across.at(mark.until.unwrap_or(mark.at)), label });

@@ -4,5 +4,7 @@ mod charts;
 mod folder;
 mod formats;
 mod numbers;
+mod pages;
+mod results;
 mod samples;
 mod trace;

@@ -76,7 +76,7 @@ impl Run<'_> {
             let reason = if total.requests.any() { "No request was dropped." } else { "No request was made." };
             return chart(Plot::Empty(reason.to_owned()));
         }
-        let series = self.series("", Style::StackedArea, Colour::Fail, |bin| bin.drop_rate);
+        let series = self.series("", Style::Area, Colour::Fail, |bin| bin.drop_rate);
         let rules = parts::rules(self.result, |metric| matches!(metric, "drop_rate" | "worst_minute.drop_rate"));
         let share = |rate: Option<f64>| Unit::Share.format(rate.unwrap_or(f64::NAN));
         chart(self.plot(Axis::linear("Requests dropped", Unit::Share), vec![series], rules)).caption(format!(
@@ -130,7 +130,7 @@ impl Run<'_> {
         let mut allowances = limit.peaks.iter().flatten().map(|peak| peak.allowance);
         let steady = allowances.next().flatten().filter(|first| allowances.all(|other| other == Some(*first)));
         let series = vec![
-            series("demand", Style::StackedArea, Colour::Nth(5), &|peak| Some(peak.map_or(0.0, |peak| peak.demand))),
+            series("demand", Style::Area, Colour::Nth(0), &|peak| Some(peak.map_or(0.0, |peak| peak.demand))),
             series("allowance", Style::Steps, Colour::Ink, &|peak| steady.or_else(|| peak?.allowance)),
         ];
         let label = format!("{} {}", if limit.bytes { "Bytes" } else { "Requests" }, per(limit.period));
@@ -194,14 +194,14 @@ impl Run<'_> {
         if !players.final_saves_lost.any() {
             return Some(chart(Plot::Empty("No final save was lost.".to_owned())));
         }
-        let series = self.series("", Style::StackedArea, Colour::Fail, |bin| Some(bin.play_minutes_lost));
+        let series = self.series("", Style::Area, Colour::Fail, |bin| Some(bin.play_minutes_lost));
         let caption = "Each lost final save takes its player's progress since the last save that worked.";
         Some(chart(self.plot(self.counts("Minutes of play lost"), vec![series], Vec::new())).caption(caption))
     }
 
     fn people(self) -> Option<Chart> {
         let panel = |label: &str, value: fn(&TimeBin) -> u32| {
-            let series = self.series("", Style::Steps, Colour::Nth(0), |bin| Some(value(bin).into()));
+            let series = self.series("", Style::Area, Colour::Nth(0), |bin| Some(value(bin).into()));
             let plot = self.plot(Axis::linear(label, Unit::Count), vec![series], Vec::new());
             self.timeline.bins.iter().any(|bin| value(bin) > 0).then(|| (String::new(), plot))
         };
