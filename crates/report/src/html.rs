@@ -10,6 +10,9 @@ use crate::{Cell, Chart, Page, Status, Table};
 /// The most rows of a table; the data files have them all.
 const MOST_ROWS: usize = 500;
 
+/// Text of more bytes than this may break anywhere, rather than widen its table.
+const LONG: usize = 28;
+
 /// A chart as the page holds it: laid out twice, since shrinking the wide one would make it unreadable on a phone.
 #[derive(Debug)]
 pub(crate) struct Drawn {

@@ -11,7 +11,7 @@ use crate::chart::{Heat, Point};
 use crate::{Status, Unit, printable};
 
 /// The least distance between the crosses on cells that fail.
-const CROSS_ROOM: f64 = 20.0;
+const CROSS_ROOM: f64 = 18.0;
 
 /// The classes of values that share a colour. Zero is a class of its own, as no drops differ from a few.
 #[derive(Debug)]
@@ -138,13 +138,16 @@ fn draw_cells(canvas: &mut Canvas, grid: &Grid<'_>, ramp: &Ramp) {
             for stretch in columns.chunk_by(|a, b| paints(*a, row) == paints(*b, row)) {
                 let first = grid.frame(stretch[0], row);
                 let right = (first.left + stretch.len() as f64 * width + 1.0).min(grid.plot.right);
-                canvas.fill(Frame { right, top: (first.top - 1.0).max(grid.plot.top), ..first }, paints(stretch[0], row).0);
+                canvas.fill(
+                    Frame { right, top: (first.top - 1.0).max(grid.plot.top), ..first },
+                    paints(stretch[0], row).0,
+                );
             }
         }
     }
     // Small cells share a cross among several.
     let is_due = |index: usize, size: f64| {
-        let stride = (CROSS_ROOM / size).ceil() as usize;
+        let stride = if size >= CROSS_ROOM { 1 } else { (2.0 * CROSS_ROOM / size) as usize };
         index % stride == stride / 2
     };
     for (column, row) in grid.places().filter(|(column, row)| is_due(*column, width) && is_due(*row, height)) {

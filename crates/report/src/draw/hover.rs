@@ -2,8 +2,12 @@
 
 use super::axes::Across;
 use super::canvas::Frame;
+use super::font::BODY;
 use crate::chart::{Axis, Point, Scale, Xy};
 use crate::{Status, Unit, printable};
+
+/// A name is repeated in every cell, so a long one would swell the page.
+const NAME_ROOM: f64 = 320.0;
 
 /// A grid over one panel, with a text for each of its cells.
 #[derive(Clone, Debug, Default)]
@@ -22,7 +26,11 @@ pub(crate) struct Hover {
 
 /// One line of a cell's text.
 pub(super) fn line(name: &str, unit: Unit, point: &Point) -> String {
-    let mut text = format!("{}\t{}", printable(name), if point.y.is_nan() { "-".into() } else { unit.exact(point.y) });
+    let mut text = format!(
+        "{}\t{}",
+        BODY.shorten(name, NAME_ROOM),
+        if point.y.is_nan() { "-".into() } else { unit.exact(point.y) }
+    );
     if let Some((low, high)) = point.interval.filter(|(low, high)| low < high) {
         text += &format!(" ({})", unit.range(low, high));
     }

@@ -15,7 +15,7 @@ pub(super) enum Swatch {
     Dashes(Paint),
     Box(Paint),
     Band(Paint),
- Area(Paint),
+    Area(Paint),
     Marker(Status, Paint),
     Edge,
 }
@@ -68,7 +68,7 @@ fn series_entry(series: &Series) -> Entry {
     let swatch = match series.style {
         Style::Line | Style::Steps => Swatch::Line(paint),
         Style::Area => Swatch::Area(paint),
- Style::Dashed => Swatch::Dashes(paint),
+        Style::Dashed => Swatch::Dashes(paint),
         Style::StackedArea | Style::StackedBars => Swatch::Box(paint),
         Style::Points => match series.points.first().map(|point| point.status) {
             Some(status) if series.points.iter().all(|point| point.status == status) => {
@@ -108,10 +108,10 @@ fn draw_swatch(canvas: &mut Canvas, swatch: Swatch, left: f64, y: f64) {
             canvas.area(vec![(left, top), (right, top), (right, bottom), (left, bottom)], super::BAND_OPACITY, paint);
         }
         Swatch::Area(paint) => {
- draw_swatch(canvas, Swatch::Band(paint), left, y);
- canvas.line(level(top), 1.5, paint);
- }
- Swatch::Marker(status, paint) => canvas.marker((right - 6.0, y), status, paint),
+            draw_swatch(canvas, Swatch::Band(paint), left, y);
+            canvas.line(level(top), 1.5, paint);
+        }
+        Swatch::Marker(status, paint) => canvas.marker((right - 6.0, y), status, paint),
         Swatch::Edge => {
             canvas.line(level(y - 1.25), 2.5, FAIL);
             canvas.line(level(y + 1.25), 2.0, INK);
