@@ -119,7 +119,7 @@ impl Sim<'_> {
         if devices_own {
             self.residents.device_owners.resize(self.residents.last_device() as usize + 1, OwnerSlot::default());
         }
-        let mut home = 0;
+        let (mut home, mut household) = (0, Vec::new());
         for (group, kind) in self.model.people.homes.iter().enumerate() {
             for _ in 0..kind.count {
                 home += 1;
@@ -132,22 +132,23 @@ impl Sim<'_> {
                     if users_own {
                         let slot = self.add_owner(owner, since);
                         self.users.slab[user].owner = Some(slot);
-                        self.enrol(slot, since);
+                        household.push(slot);
                     }
                 }
                 let Some(first) = first else { continue };
                 if homes_own {
-                    let slot = self.add_owner(Owner { kind: Kind::Home, ..first }, since);
-                    self.enrol(slot, since);
+                    household.push(self.add_owner(Owner { kind: Kind::Home, ..first }, since));
                 }
                 for device_type in (0..self.residents.devices.len()).filter(|_| devices_own) {
                     for number in self.devices_at_home(first.user, device_type) {
                         let (device, segment) = (DeviceSlot(number), device_type as u8);
                         let slot = self.add_owner(Owner { kind: Kind::Device, device, segment, ..first }, since);
                         self.residents.device_owners[number as usize] = slot;
-                        self.enrol(slot, since);
+                        household.push(slot);
                     }
                 }
+                // Only now, since a trigger that fans out looks for the rest of the home.
+                household.drain(..).for_each(|slot| self.enrol(slot, since));
             }
         }
     }
