@@ -60,11 +60,14 @@ impl Sim<'_> {
     pub(super) fn write_lock(&mut self, slot: RequestSlot) {
         let request = self.requests[slot];
         let caller = self.owners[request.owner].caller;
+        let is_holder = self.locks.0.get(&request.key).is_some_and(|held| held.by == caller);
         match request.step.spec.lock {
             _ if request.is_locked_out => {}
+            // A save that comes after the release must not lock the key again.
+            Some(Lock::Keep | Lock::Release) if !is_holder => {}
             Some(Lock::Release) => {
-                let held = self.locks.0.remove(&request.key);
-                self.keys.slab[request.key].pins -= u32::from(held.is_some());
+                self.locks.0.remove(&request.key);
+                self.keys.slab[request.key].pins -= 1;
             }
             _ => {
                 let is_stolen = self.hold_lock(request.key, caller).is_some_and(|held| held.by != caller);
