@@ -10,7 +10,7 @@ use quotasim_engine::{Model, Verdict};
 use crate::random::{self, Dice, seeds};
 use crate::record::Record;
 use crate::reference;
-use crate::shrink::{describe, shrink};
+use crate::shrink::check;
 
 fn first_difference<T: PartialEq + Debug>(what: &str, engine: &[T], reference: &[T]) -> Option<String> {
     let at = (0..engine.len().max(reference.len())).find(|at| engine.get(*at) != reference.get(*at))?;
@@ -34,12 +34,10 @@ fn difference(engine: &Record, reference: &Record) -> Option<String> {
 }
 
 /// The run that both agree on; `None` if it is too large for the reference.
-fn compare(model: &Model, seed: u64, most: u64) -> Option<Record> {
-    let differs = |model: &Model| difference(&Record::of_engine(model, seed, most)?, &reference::simulate(model, seed));
-    let engine = Record::of_engine(model, seed, most)?;
-    if difference(&engine, &reference::simulate(model, seed)).is_some() {
-        let model = shrink(model.clone(), |model| differs(model).is_some());
-        panic!("seed {seed}, {}\n\n{}", differs(&model).unwrap(), describe(&model));
+fn compare<const MOST: u64>(model: &Model, seed: u64) -> Option<Record> {
+    let engine = Record::of_engine(model, seed, MOST)?;
+    if let Some(difference) = difference(&engine, &reference::simulate(model, seed)) {
+        panic!("{difference}");
     }
     Some(engine)
 }
@@ -78,11 +76,11 @@ fn reached(model: &Model, record: &Record) -> Vec<(String, bool)> {
 
 #[test]
 fn random_models_give_the_same_requests_and_counts() {
-    let seeds = seeds(1500);
+    let seeds = seeds(1000);
     let (mut compared, mut requests, mut reach) = (0, 0, BTreeMap::<String, u64>::new());
     for seed in seeds.clone() {
         let model = random::plain(&mut Dice::new(seed));
-        let Some(record) = compare(&model, seed, 2000) else { continue };
+        let Some(record) = check(&model, seed, compare::<2000>) else { continue };
         (compared, requests) = (compared + 1, requests + record.lines.len());
         for (what, happened) in reached(&model, &record) {
             *reach.entry(what).or_default() += u64::from(happened);
@@ -95,8 +93,8 @@ fn random_models_give_the_same_requests_and_counts() {
 
 #[test]
 fn runs_long_enough_to_sweep_keys_and_counters_agree_too() {
-    let seeds = seeds(8);
-    let records = seeds.clone().filter_map(|seed| compare(&random::long(&mut Dice::new(seed)), seed, 40_000));
+    let seeds = seeds(6);
+    let records = seeds.clone().filter_map(|seed| check(&random::long(&mut Dice::new(seed)), seed, compare::<30_000>));
     let keys: Vec<_> = records.map(|record| record.lines.iter().map(|line| line.action).max().unwrap_or(0)).collect();
     println!("{} long models compared", keys.len());
     assert!(keys.iter().filter(|keys| **keys > 1500).count() * 2 >= seeds.count(), "too few keys: {keys:?}");

@@ -1,13 +1,24 @@
 //! Cuts a failing model down to what the failure needs.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, set_hook, take_hook};
+
 use quotasim_engine::model::*;
 use quotasim_engine::{Share, Span, Time};
 
-pub(crate) fn shrink(mut model: Model, fails: impl Fn(&Model) -> bool) -> Model {
-    while let Some(smaller) = simpler(&model).into_iter().find(|other| *other != model && fails(other)) {
-        model = smaller;
-    }
-    model
+/// Runs a check. If it panics, it is run again on the smallest model found on which it does, and that is shown.
+pub(crate) fn check<T>(model: &Model, seed: u64, check: fn(&Model, u64) -> T) -> T {
+    let attempt = |model: &Model| catch_unwind(AssertUnwindSafe(|| check(model, seed)));
+    attempt(model).unwrap_or_else(|_| {
+        let hook = take_hook();
+        set_hook(Box::new(|_| {}));
+        let mut model = model.clone();
+        while let Some(smaller) = simpler(&model).into_iter().find(|other| *other != model && attempt(other).is_err()) {
+            model = smaller;
+        }
+        set_hook(hook);
+        println!("seed {seed}, cut down to:\n{}", describe(&model));
+        check(&model, seed)
+    })
 }
 
 /// Workloads are silenced and limits are left unpaid, never removed, so that all ids stay right.
@@ -34,14 +45,18 @@ fn simpler(model: &Model) -> Vec<Model> {
         });
     }
     for (index, workload) in model.workloads.iter().enumerate() {
-        let changes: [fn(&mut Workload); 7] = [
+        let changes: [fn(&mut Workload); 11] = [
             |workload| workload.until = Time::ZERO,
             |workload| workload.count = 1,
             |workload| workload.gap = None,
             |workload| workload.delay = None,
             |workload| workload.deadline = None,
             |workload| workload.chance = Share::ALL,
-            |workload| workload.steps.truncate(1),
+            |workload| workload.merge = None,
+            |workload| workload.stream = None,
+            |workload| workload.after = None,
+            |workload| workload.follow_ups.clear(),
+            |workload| workload.steps.truncate(if workload.owners == Owners::Rows { usize::MAX } else { 1 }),
         ];
         changes.iter().for_each(|change| edit(&|model| change(&mut model.workloads[index])));
         let changes: [fn(&mut Step); 6] = [
@@ -60,7 +75,7 @@ fn simpler(model: &Model) -> Vec<Model> {
 }
 
 /// The parts of a model that take part in its run, one a line.
-pub(crate) fn describe(model: &Model) -> String {
+fn describe(model: &Model) -> String {
     let Model { duration, warmup, people, service, incidents, .. } = model;
     let mut lines = vec![format!("{duration:?} after {warmup:?}; {incidents:?}"), format!("{people:?}")];
     lines.push(format!(

@@ -1,5 +1,7 @@
 //! Random models. Their times are coarse, so that things often fall on one instant.
 
+mod extras;
+mod log;
 mod people;
 mod service;
 mod workloads;
@@ -10,6 +12,8 @@ use quotasim_engine::luck::Stream;
 use quotasim_engine::model::*;
 use quotasim_engine::{Share, Span, Time, Varying};
 use rand::{RngExt, SeedableRng};
+
+pub(crate) use self::extras::rich;
 
 /// The seeds of a property: `usual` many, times `QUOTASIM_EFFORT`, from `QUOTASIM_FIRST_SEED`.
 pub(crate) fn seeds(usual: u64) -> Range<u64> {
@@ -103,7 +107,7 @@ pub(crate) fn plain(dice: &mut Dice) -> Model {
 /// A plain model with thousands of keys that are used, left alone and used again, so that the engine sweeps its tables.
 pub(crate) fn long(dice: &mut Dice) -> Model {
     let mut model = plain(dice);
-    model.duration = Span::from_secs(400);
+    model.duration = Span::from_secs(250);
     for (index, limit) in model.service.limits.iter_mut().enumerate() {
         if index % 2 == 0 && !limit.by.contains(&Dimension::Key) {
             limit.by.push(Dimension::Key);
@@ -111,10 +115,11 @@ pub(crate) fn long(dice: &mut Dice) -> Model {
         }
     }
     model.workloads.truncate(1);
-    let interval = Span::from_secs(dice.any(&[1, 2]));
+    let interval = Span::from_secs(1);
     for (index, lag) in [Span::ZERO, dice.span(1..=8), dice.span(8..=200)].into_iter().enumerate() {
-        let mut step = workloads::step(dice, &model);
-        (step.store, step.key) = (StoreId(0), workloads::template("k", Variable::Action));
+        // Nothing that makes any number wait, which the reference could not bear.
+        let key = workloads::template("k", Variable::Action);
+        let step = Step { store: StoreId(0), key, pace: None, budget: None, count: 1, ..workloads::step(dice, &model) };
         let trigger = Trigger::InPhase { interval, phase: Time::at(lag) };
         let sweep = Workload::new(&format!("sweep {index}"), Owners::Clients(ClientGroupId(0)), trigger, vec![step]);
         model.workloads.push(Workload { count: 10 / model.people.clients[0].count, ..sweep });

@@ -76,16 +76,17 @@ impl<'m> World<'m> {
         counter
     }
 
-    fn position(&self, bill: &Bill) -> Option<usize> {
-        self.counters.iter().rposition(|(first, _)| first.same_counter(bill))
+    fn counter(&self, bill: &Bill) -> Counter {
+        let known = self.counters.get(&(bill.limit, bill.counter.clone()));
+        known.map_or_else(|| self.untouched(bill), |(_, counter)| counter.clone())
+    }
+
+    fn keep(&mut self, bill: &Bill, counter: Counter) {
+        self.counters.insert((bill.limit, bill.counter.clone()), (bill.who, counter));
     }
 
     pub(super) fn has_room(&self, bill: &Bill, at: Time) -> bool {
-        let terms = self.terms(bill.limit, bill.who);
-        match self.position(bill) {
-            Some(position) => self.counters[position].1.has_room(&terms, at, bill.units),
-            None => self.untouched(bill).has_room(&terms, at, bill.units),
-        }
+        self.counter(bill).has_room(&self.terms(bill.limit, bill.who), at, bill.units)
     }
 
     /// When there will be room if nothing else happens; now if there never will.
@@ -94,31 +95,27 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn pay(&mut self, bill: &Bill) {
-        let position = self.position(bill).unwrap_or_else(|| {
-            self.counters.push((bill.clone(), self.untouched(bill)));
-            self.counters.len() - 1
-        });
-        let mut counter = self.counters[position].1.clone();
+        let mut counter = self.counter(bill);
         counter.charge(&self.terms(bill.limit, bill.who), self.now, bill.units);
-        self.counters[position].1 = counter;
+        self.keep(bill, counter);
     }
 
     /// The request that paid this bill is no longer in flight.
     pub(super) fn give_back(&mut self, bill: &Bill) {
-        let position = self.position(bill).unwrap();
-        self.counters[position].1.returned += bill.units;
+        let mut counter = self.counter(bill);
+        counter.returned += bill.units;
+        self.keep(bill, counter);
     }
 
     pub(super) fn lift_buckets_of(&mut self, server: u32) {
-        for position in 0..self.counters.len() {
-            let (bill, counter) = &self.counters[position];
-            let terms = self.terms(bill.limit, bill.who);
-            if bill.who.server == Some(server) && terms.limit.by.contains(&Dimension::Server) {
-                let mut counter = counter.clone();
-                lift(&mut counter, &terms, self.now);
-                self.counters[position].1 = counter;
+        let mut counters = std::mem::take(&mut self.counters);
+        for ((limit, _), (who, counter)) in &mut counters {
+            let terms = self.terms(*limit, *who);
+            if who.server == Some(server) && terms.limit.by.contains(&Dimension::Server) {
+                lift(counter, &terms, self.now);
             }
         }
+        self.counters = counters;
     }
 }
 

@@ -15,7 +15,10 @@ mod retries;
 mod triggers;
 mod waiting;
 
+use std::collections::BTreeMap;
+
 use quotasim_engine::luck::{Luck, PeopleLuck, WorkloadLuck};
+use quotasim_engine::model::LimitId;
 use quotasim_engine::outcome::PeopleOutcome;
 use quotasim_engine::{Model, Time};
 
@@ -91,8 +94,8 @@ struct World<'m> {
     actions: Vec<Action>,
     requests: Vec<Request>,
     waiters: Vec<Waiter>,
-    /// Each counter, with the first bill that it was paid.
-    counters: Vec<(Bill, Counter)>,
+    /// By limit and name, each with the last that paid it.
+    counters: BTreeMap<(LimitId, String), (Who, Counter)>,
     /// A caller, a key, and when the caller last had an answer about it.
     cache: Vec<(Caller, String, Time)>,
     /// Every write in order: its caller and its key.
@@ -122,7 +125,7 @@ pub(crate) fn simulate(model: &Model, seed: u64) -> Record {
         actions: Vec::new(),
         requests: Vec::new(),
         waiters: Vec::new(),
-        counters: Vec::new(),
+        counters: BTreeMap::new(),
         cache: Vec::new(),
         writes: Vec::new(),
         demand: Vec::new(),

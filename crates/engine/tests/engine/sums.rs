@@ -1,0 +1,130 @@
+//! In any model the counts add up, and looking at a run does not change it.
+
+use std::collections::BTreeMap;
+
+use quotasim_engine::model::WorkloadId;
+use quotasim_engine::outcome::{Bin, LimitOutcome, Tally};
+use quotasim_engine::{Model, Options, Outcome, Span, Verdict, simulate};
+
+use crate::random::{self, Dice, seeds};
+use crate::record::{Line, trace};
+use crate::shrink::check;
+
+type Count = fn(&Tally) -> u64;
+
+const SHOULD_BE_REACHED: [(&str, Count); 9] = [
+    ("dropped", |tally| tally.dropped),
+    ("abandoned", |tally| tally.abandoned),
+    ("merged", |tally| tally.merged),
+    ("lock waits", |tally| tally.lock_waits),
+    ("locks stolen", |tally| tally.locks_stolen),
+    ("kicks", |tally| tally.kicks),
+    ("streams", |tally| tally.streams),
+    ("streams cut short", |tally| tally.streams_cut_short),
+    ("play lost", |tally| tally.play_lost_seconds as u64),
+];
+
+fn total(outcome: &Outcome, count: impl Fn(&Tally) -> u64) -> u64 {
+    outcome.cells.iter().map(|cell| count(&cell.tally)).sum()
+}
+
+fn total_of(outcome: &Outcome, workload: usize, count: Count) -> u64 {
+    outcome.cells.iter().filter(|cell| cell.workload.index() == workload).map(|cell| count(&cell.tally)).sum()
+}
+
+fn check_tally(tally: &Tally, model: &Model) {
+    assert_eq!(tally.requests, tally.ok + tally.dropped + tally.failed + tally.abandoned + tally.pending);
+    assert_eq!(tally.actions, tally.completed + tally.lost + tally.skipped + tally.unfinished);
+    assert_eq!(tally.errors.iter().sum::<u64>(), tally.dropped + tally.failed);
+    assert_eq!(tally.minutes.iter().map(|minute| minute.requests).sum::<u64>(), tally.requests);
+    assert_eq!(tally.minutes.iter().map(|minute| minute.dropped).sum::<u64>(), tally.dropped);
+    assert!(tally.minutes.iter().all(|minute| minute.dropped <= minute.requests));
+    assert!(tally.cached + tally.lock_waits <= tally.ok && tally.unknown_writes <= tally.failed);
+    assert!(tally.merged <= tally.skipped && tally.kicks <= tally.lost);
+    assert!(tally.streams_cut_short <= tally.streams && tally.streams <= tally.completed);
+    let timed = tally.completed + tally.unfinished;
+    assert!((timed..=timed + tally.lost).contains(&tally.durations.count()));
+    assert!(tally.durations.max().unwrap_or_default() <= Span(model.duration.0 - model.warmup.0));
+}
+
+fn check_limits(outcome: &Outcome, model: &Model) {
+    for workload in 0..model.workloads.len() {
+        let dropped = outcome.limits.iter().filter_map(|limit| limit.dropped_by_workload.get(workload));
+        assert_eq!(dropped.sum::<u64>(), total_of(outcome, workload, |tally| tally.dropped));
+    }
+    for limit in &outcome.limits {
+        assert_eq!(limit.dropped, limit.dropped_by_workload.iter().sum::<u64>());
+        assert_eq!(limit.dropped > 0, limit.first_drop.is_some());
+        assert!(limit.dropped_on_new_servers <= limit.dropped && limit.dropped <= limit.offered);
+        assert!(limit.peak.is_none() || limit.peaks.contains(&limit.peak));
+    }
+}
+
+fn check_series(outcome: &Outcome, model: &Model) {
+    let bins = &outcome.series.as_ref().unwrap().bins;
+    let over_time = |count: &dyn Fn(&Bin) -> u64| bins.iter().map(count).sum::<u64>();
+    assert_eq!(over_time(&|bin| bin.requests), total(outcome, |tally| tally.requests));
+    assert_eq!(over_time(&|bin| bin.dropped), total(outcome, |tally| tally.dropped));
+    assert_eq!(over_time(&|bin| bin.actions), total(outcome, |tally| tally.actions));
+    for error in 0..model.service.errors.len() {
+        assert_eq!(over_time(&|bin| bin.errors[error]), total(outcome, |tally| tally.errors[error]));
+    }
+    for workload in 0..model.workloads.len() {
+        assert_eq!(over_time(&|bin| bin.lost[workload]), total_of(outcome, workload, |tally| tally.lost));
+    }
+    for bin in bins {
+        assert!(bin.dropped <= bin.requests && bin.lost.iter().sum::<u64>() + bin.loads <= bin.actions);
+        assert!(bin.deepest_queue.iter().zip(&model.service.queues).all(|(depth, queue)| *depth <= queue.length));
+    }
+    assert!(bins.iter().any(|bin| bin.users >= outcome.people.peak_users));
+    assert!(outcome.people.users_seen >= outcome.people.peak_users.into());
+}
+
+fn check_trace(lines: &[Line], outcome: &Outcome, model: &Model) {
+    for workload in 0..model.workloads.len() {
+        let own = lines.iter().filter(|line| line.counted && line.workload == WorkloadId::from_index(workload));
+        let dropped = own.clone().filter(|line| matches!(line.verdict, Verdict::Dropped { .. }));
+        assert_eq!(own.count() as u64, total_of(outcome, workload, |tally| tally.requests));
+        assert_eq!(dropped.count() as u64, total_of(outcome, workload, |tally| tally.dropped));
+    }
+    for line in lines {
+        assert!([Some(line.made), line.sent, line.answered].into_iter().flatten().is_sorted(), "{line:?}");
+    }
+    let mut names: Vec<_> = lines.iter().map(|at| (at.workload, at.action, at.step, at.part, at.attempt)).collect();
+    names.sort();
+    assert!(names.windows(2).all(|pair| pair[0] != pair[1]), "a request was traced twice");
+}
+
+/// `None` if the run is too large.
+fn checked_run(model: &Model, seed: u64) -> Option<Outcome> {
+    let (options, mut lines) = (Options { seed, ..Options::default() }, Vec::new());
+    let watched = trace(model, Options { series: true, ..options }, 20_000, |request| lines.push(request.into()))?;
+    watched.cells.iter().for_each(|cell| check_tally(&cell.tally, model));
+    check_limits(&watched, model);
+    check_series(&watched, model);
+    check_trace(&lines, &watched, model);
+
+    let unwatched = simulate(model, options, &mut ()).unwrap();
+    let limits = watched.limits.iter().zip(&unwatched.limits);
+    let limits =
+        limits.map(|(limit, plain)| LimitOutcome { peaks: Vec::new(), stretch: plain.stretch, ..limit.clone() });
+    assert!(Outcome { series: None, limits: limits.collect(), ..watched } == unwatched, "watching changed the run");
+    Some(unwatched)
+}
+
+#[test]
+fn counts_add_up_and_do_not_depend_on_being_watched() {
+    let seeds = seeds(1500);
+    let mut reach = BTreeMap::new();
+    for seed in seeds.clone() {
+        let model = random::rich(&mut Dice::new(seed));
+        let Some(outcome) = check(&model, seed, checked_run) else { continue };
+        let reached = SHOULD_BE_REACHED.map(|(what, count)| (what, total(&outcome, count) > 0));
+        for (what, happened) in reached.into_iter().chain([("replayed", outcome.replay.is_some()), ("run", true)]) {
+            *reach.entry(what).or_insert(0) += usize::from(happened);
+        }
+    }
+    println!("models that reached {reach:#?}");
+    assert!(reach["run"] * 10 > seeds.count() * 8, "only {} models were small enough", reach["run"]);
+    assert!(reach.values().all(|models| models * 100 >= reach["run"]), "under 1% of models reach some of {reach:#?}");
+}
