@@ -62,6 +62,12 @@ impl<S: Slot, T> Slab<S, T> {
         }
     }
 
+    /// The slot that the next `insert` will take.
+    #[inline]
+    pub(crate) fn next_slot(&self) -> S {
+        self.free.last().copied().unwrap_or(S::new(self.records.len()))
+    }
+
     #[inline]
     pub(crate) fn free(&mut self, slot: S) {
         self.free.push(slot);

@@ -134,16 +134,17 @@ pub trait Quantity: Copy {
     fn from_f64(value: f64) -> Self;
 }
 
+// Both ways go through i64, which the processor converts in one step.
 macro_rules! quantity {
     ($($name:ident),*) => {$(
         impl Quantity for $name {
             #[inline]
             fn to_f64(self) -> f64 {
-                self.0 as f64
+                self.0.min(i64::MAX as u64) as i64 as f64
             }
             #[inline]
             fn from_f64(value: f64) -> Self {
-                // Through i64, which the processor converts in one step.
+
                 Self(((value + 0.5) as i64).max(0) as u64)
             }
         }

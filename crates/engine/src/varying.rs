@@ -56,14 +56,16 @@ impl<T: Quantity> Varying<T> {
     }
 
     /// One draw.
-    #[inline]
+    #[inline(always)]
     pub fn draw(&self, rng: &mut impl Rng) -> T {
         match *self {
             Self::Fixed(value) => value,
             Self::Uniform(..) => self.quantile(rng.random()),
             Self::Exponential(mean) => T::from_f64(mean.to_f64() * rng.sample::<f64, _>(Exp1)),
             Self::Lognormal { median, sigma } => {
-                T::from_f64(median.to_f64() * libm::exp(sigma * rng.sample::<f64, _>(StandardNormal)))
+                // libm's exp2 needs no division, and unlike the system's it is the same everywhere.
+                let doublings = sigma * std::f64::consts::LOG2_E * rng.sample::<f64, _>(StandardNormal);
+                T::from_f64(median.to_f64() * libm::exp2(doublings))
             }
         }
     }

@@ -31,7 +31,7 @@ pub(crate) struct Rows {
 
 impl Rows {
     /// `first_device` is the first slot of the limit's device type, if it has one.
-    pub(super) fn plan(limit: &Limit, model: &Model, first_device: u32) -> Option<Self> {
+    pub(crate) fn plan(limit: &Limit, model: &Model, first_device: u32) -> Option<Self> {
         let mut rows = Self { of: RowOf::All, first_slot: 0, width: 1, project_step: 0, call_step: 0, store_step: 0 };
         let mut width = 1;
         for dimension in &limit.by {
@@ -70,6 +70,11 @@ impl Rows {
         }
         rows.width = width as u32;
         (width <= if rows.of == RowOf::All { usize::from(u16::MAX) } else { WIDEST_ROW }).then_some(rows)
+    }
+
+    /// What a counter is found by, if it takes no arithmetic at all.
+    pub(crate) fn direct(&self) -> Option<RowOf> {
+        (self.width == 1 && self.first_slot == 0).then_some(self.of)
     }
 
     pub(super) fn counters(&self, slot: u32) -> Range<usize> {

@@ -7,7 +7,7 @@ mod sliding_log;
 mod table;
 mod window;
 
-pub(crate) use layout::RowOf;
+pub(crate) use layout::{RowOf, Rows};
 pub(crate) use table::{Birth, Label};
 
 use crate::model::{Algorithm, Dimension, Limit, Model, PlaceId, Quota};
@@ -15,7 +15,7 @@ use crate::outcome::LimitOutcome;
 use crate::slab::{Slot, slots};
 use crate::units::{Amount, Span, Time};
 use bucket::{Bucket, Scale};
-use layout::Rows;
+
 use meter::{Peaks, Reading};
 use sliding_log::{Account, SlidingLog};
 use table::Hashed;
@@ -38,7 +38,20 @@ pub(crate) struct Load {
 pub(crate) struct Claim {
     pub(crate) counter: CounterSlot,
     pub(crate) units: u64,
-    pub(crate) load: Load,
+    pub(crate) server: Load,
+}
+
+/// What a limit does with a claim besides judging it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Terms {
+    /// Count it as demand, whatever becomes of it.
+    pub(crate) measure: bool,
+    /// Charge it if it fits.
+    pub(crate) pay: bool,
+}
+
+impl Terms {
+    pub(crate) const PAY: Self = Self { measure: false, pay: true };
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +60,18 @@ enum State {
     Log(Account),
     Window(Window),
     InFlight(u64),
+}
+
+impl State {
+    #[inline(always)]
+    fn used(&self, now: Time) -> u64 {
+        match self {
+            Self::Log(account) => account.used,
+            Self::Window(window) => window.used(now),
+            Self::InFlight(units) => *units,
+            Self::Bucket(_) => 0,
+        }
+    }
 }
 
 /// One cache line.
@@ -59,7 +84,7 @@ struct Counter {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Terms {
+struct Rule {
     quota: Quota,
     scale: Scale,
 }
@@ -72,7 +97,7 @@ pub(crate) struct Limiter<'m> {
     counters: Vec<Counter>,
     hashed: Hashed,
     /// For each place.
-    terms: Vec<Terms>,
+    rules: Vec<Rule>,
     /// All concurrent users, as this limit last heard.
     users: u32,
     period: Span,
@@ -98,10 +123,10 @@ impl<'m> Limiter<'m> {
     pub(crate) fn new(limit: &'m Limit, model: &Model, needs: Needs) -> Self {
         let is_metered = limit.algorithm != Algorithm::Concurrency;
         let period = if is_metered { limit.period } else { Span::MINUTE };
-        let terms = (0..model.people.places.len().max(1)).map(|place| {
+        let rules = (0..model.people.places.len().max(1)).map(|place| {
             let own = limit.place_quotas.iter().find(|(id, _)| id.index() == place);
             let quota = own.map_or(limit.quota, |(_, quota)| *quota);
-            Terms { quota, scale: Scale::new(&quota, period) }
+            Rule { quota, scale: Scale::new(&quota, period) }
         });
         let stores = if limit.by == [Dimension::Store] { model.stores.len() } else { 0 };
         Self {
@@ -110,7 +135,7 @@ impl<'m> Limiter<'m> {
             rows: Rows::plan(limit, model, needs.first_device),
             counters: Vec::new(),
             hashed: Hashed::default(),
-            terms: terms.collect(),
+            rules: rules.collect(),
             users: 0,
             period,
             period_ends: Time::ZERO,
@@ -123,44 +148,35 @@ impl<'m> Limiter<'m> {
 
     /// What decides the allowance of a request from a server with this load.
     #[inline]
-    pub(crate) fn load(&self, server: Load) -> Load {
+    fn load(&self, server: Load) -> Load {
         if self.by_server { server } else { Load { users: self.users, place: PlaceId(0) } }
     }
 
     pub(crate) fn follows_users(&self) -> bool {
-        self.terms.iter().any(|terms| terms.quota.per_user > Amount::ZERO)
+        self.rules.iter().any(|rule| rule.quota.per_user > Amount::ZERO)
     }
 
     pub(crate) fn lifts_on_closing(&self) -> bool {
-        self.terms.iter().any(|terms| terms.quota.closing_balance.is_some())
+        self.rules.iter().any(|rule| rule.quota.closing_balance.is_some())
     }
 
     #[inline]
     fn allowance(&self, load: Load) -> Amount {
-        self.terms[load.place.index()].quota.allowance(load.users)
+        self.rules[load.place.index()].quota.allowance(load.users)
     }
 
-    #[inline]
-    fn keep_time(&mut self, now: Time) {
+    /// Brings the limit, and one counter's reading, into the period that now is in.
+    #[inline(never)]
+    fn turn_period(&mut self, counter: usize, now: Time) {
         if now >= self.period_ends {
             self.period_ends = Time(now.0 - now.0 % self.period.0) + self.period;
         }
-    }
-
-    /// Counts a request's demand, whatever becomes of it.
-    #[inline(always)]
-    pub(crate) fn measure(&mut self, claim: Claim, now: Time) {
-        self.offered += 1;
-        self.keep_time(now);
-        let allowance = self.allowance(claim.load);
-        if self.counters[claim.counter.index()].reading.ends != self.period_ends {
-            self.close_reading(claim.counter.index());
+        if self.counters[counter].reading.ends != self.period_ends {
+            self.close_reading(counter);
         }
-        let reading = &mut self.counters[claim.counter.index()].reading;
-        reading.demand = reading.demand.saturating_add(claim.units);
-        reading.allowance = reading.allowance.max(allowance);
     }
 
+    #[inline]
     fn close_reading(&mut self, counter: usize) {
         let fresh = Reading { ends: self.period_ends, ..Reading::default() };
         let reading = std::mem::replace(&mut self.counters[counter].reading, fresh);
@@ -176,60 +192,67 @@ impl<'m> Limiter<'m> {
         self.peaks.add(reading, device, store);
     }
 
-    /// Whether the claim fits now. If it does and `pay` is set, it is charged.
+    /// Whether the claim fits now.
     #[inline(always)]
-    pub(crate) fn admit(&mut self, claim: Claim, now: Time, pay: bool) -> bool {
-        let Terms { quota, scale } = &self.terms[claim.load.place.index()];
-        if quota.base == Amount::UNLIMITED {
-            return true;
+    pub(crate) fn admit(&mut self, claim: Claim, now: Time, terms: Terms) -> bool {
+        let slot = claim.counter.index();
+        if now >= self.period_ends || (terms.measure && self.counters[slot].reading.ends != self.period_ends) {
+            self.turn_period(slot, now);
         }
-        let allowance = quota.allowance(claim.load.users);
-        let State::Bucket(bucket) = &mut self.counters[claim.counter.index()].state else {
-            return self.admit_by_count(claim, allowance, now, pay);
-        };
-        bucket.refill(now, scale, allowance);
-        let fits = bucket.holds(claim.units, scale);
-        if fits && pay {
-            bucket.take(claim.units, scale);
+        let load = self.load(claim.server);
+        let Rule { quota, scale } = &self.rules[load.place.index()];
+        let allowance = quota.allowance(load.users);
+        let Counter { state, reading, .. } = &mut self.counters[slot];
+        if terms.measure {
+            self.offered += 1;
+            reading.demand = reading.demand.saturating_add(claim.units);
+            reading.allowance = reading.allowance.max(allowance);
         }
-        fits
-    }
-
-    #[inline(always)]
-    fn admit_by_count(&mut self, claim: Claim, allowance: Amount, now: Time, pay: bool) -> bool {
-        let fits = |used: u64| Amount::whole(used.saturating_add(claim.units)) <= allowance;
-        if let State::Log(account) = self.counters[claim.counter.index()].state
-            && (!fits(account.used) || self.log.has_batch_to_clear(now))
-        {
-            self.clear_expired(now);
-        }
-        if !fits(self.used(claim.counter, now)) {
-            return false;
-        }
-        if pay {
-            self.keep_time(now);
-            let is_on_the_clock = self.limit.algorithm == Algorithm::FixedWindow;
-            let ends = if is_on_the_clock { self.period_ends } else { now + self.period };
-            match &mut self.counters[claim.counter.index()].state {
-                State::Log(account) => self.log.charge(claim.counter, account, claim.units, ends),
-                State::Window(window) => window.charge(claim.units, now, ends),
-                State::InFlight(units) => *units += claim.units,
-                State::Bucket(_) => {}
+        let fits = |used: u64| used.saturating_add(claim.units) <= allowance.floor();
+        match state {
+            _ if allowance == Amount::UNLIMITED => true,
+            State::Bucket(bucket) => {
+                bucket.refill(now, scale, allowance);
+                let fits = bucket.holds(claim.units, scale);
+                if fits && terms.pay {
+                    bucket.take(claim.units, scale);
+                }
+                fits
+            }
+            State::Log(account) => {
+                if !fits(account.used) || self.log.has_batch_to_clear(now) {
+                    self.clear_expired(now);
+                }
+                let State::Log(account) = &mut self.counters[slot].state else { return false };
+                let fits = fits(account.used);
+                if fits && terms.pay {
+                    self.log.charge(claim.counter, account, claim.units, now + self.period);
+                }
+                fits
+            }
+            State::Window(window) => {
+                let fits = fits(window.used(now));
+                if fits && terms.pay {
+                    let is_on_the_clock = self.limit.algorithm == Algorithm::FixedWindow;
+                    window.charge(claim.units, now, if is_on_the_clock { self.period_ends } else { now + self.period });
+                }
+                fits
+            }
+            State::InFlight(units) => {
+                let fits = fits(*units);
+                if fits && terms.pay {
+                    *units += claim.units;
+                }
+                fits
             }
         }
-        true
     }
 
-    #[inline(always)]
-    fn used(&self, counter: CounterSlot, now: Time) -> u64 {
-        match &self.counters[counter.index()].state {
-            State::Log(account) => account.used,
-            State::Window(window) => window.used(now),
-            State::InFlight(units) => *units,
-            State::Bucket(_) => 0,
-        }
+    pub(crate) fn has_room(&mut self, claim: Claim, now: Time) -> bool {
+        self.admit(claim, now, Terms { measure: false, pay: false })
     }
 
+    #[inline(never)]
     pub(crate) fn clear_expired(&mut self, now: Time) {
         while let Some(charge) = self.log.first_expired(now) {
             if let Some(upcoming) = self.log.upcoming() {
@@ -242,13 +265,14 @@ impl<'m> Limiter<'m> {
 
     /// The first instant at which the claim fits, if the allowance holds and nothing else is charged or returned.
     pub(crate) fn forecast(&mut self, claim: Claim, now: Time) -> Time {
-        if self.admit(claim, now, false) {
+        if self.has_room(claim, now) {
             return now;
         }
-        let allowance = self.allowance(claim.load);
+        let load = self.load(claim.server);
+        let allowance = self.allowance(load);
         match (&self.counters[claim.counter.index()].state, allowance.floor().checked_sub(claim.units)) {
             (State::Bucket(bucket), _) => {
-                bucket.forecast(claim.units, &self.terms[claim.load.place.index()].scale, allowance)
+                bucket.forecast(claim.units, &self.rules[load.place.index()].scale, allowance)
             }
             (State::Log(account), Some(most)) => self.log.forecast(account, most),
             (State::Window(window), Some(_)) => window.ends,
@@ -266,8 +290,8 @@ impl<'m> Limiter<'m> {
     /// How many of the counter's latest charges stand in the way of a refused claim.
     pub(crate) fn charges_in_the_way(&self, claim: Claim, now: Time) -> u64 {
         match self.limit.algorithm {
-            Algorithm::TokenBucket => self.allowance(claim.load).floor(),
-            _ => self.used(claim.counter, now),
+            Algorithm::TokenBucket => self.allowance(self.load(claim.server)).floor(),
+            _ => self.counters[claim.counter.index()].state.used(now),
         }
     }
 

@@ -40,34 +40,42 @@ impl SlidingLog {
         Self { links: forecasts.then(VecDeque::new), ..Self::default() }
     }
 
-    #[inline]
-    fn next_number(&self) -> u64 {
-        self.first + self.charges.len() as u64
-    }
-
     pub(super) fn open_account(&self) -> Account {
-        Account { used: 0, oldest: self.next_number(), newest: 0 }
+        Account { used: 0, oldest: self.first + self.charges.len() as u64, newest: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn charge(&mut self, counter: CounterSlot, account: &mut Account, units: u64, expires: Time) {
-        let mut left = units;
-        while left > 0 {
-            let part = u32::try_from(left).unwrap_or(u32::MAX);
-            let number = self.next_number();
-            if let Some(links) = &mut self.links {
-                if account.used == 0 {
-                    account.oldest = number;
-                } else {
-                    links[(account.newest - self.first) as usize] = (number - account.newest) as u32;
-                }
-                links.push_back(0);
-                account.newest = number;
-            }
-            self.charges.push_back(Charge { expires, counter, units: part });
-            account.used += u64::from(part);
-            left -= u64::from(part);
+        match u32::try_from(units) {
+            Ok(0) => {}
+            Ok(units) => self.append(Charge { expires, counter, units }, account),
+            Err(_) => self.charge_in_parts(counter, account, units, expires),
         }
+    }
+
+    #[cold]
+    fn charge_in_parts(&mut self, counter: CounterSlot, account: &mut Account, mut units: u64, expires: Time) {
+        while units > 0 {
+            let part = u32::try_from(units).unwrap_or(u32::MAX);
+            self.append(Charge { expires, counter, units: part }, account);
+            units -= u64::from(part);
+        }
+    }
+
+    #[inline(always)]
+    fn append(&mut self, charge: Charge, account: &mut Account) {
+        if let Some(links) = &mut self.links {
+            let number = self.first + links.len() as u64;
+            if account.used == 0 {
+                account.oldest = number;
+            } else {
+                links[(account.newest - self.first) as usize] = (number - account.newest) as u32;
+            }
+            links.push_back(0);
+            account.newest = number;
+        }
+        self.charges.push_back(charge);
+        account.used += u64::from(charge.units);
     }
 
     #[inline]

@@ -65,9 +65,6 @@ impl Limiter<'_> {
     ) -> Option<CounterSlot> {
         let rows = self.rows.as_ref()?;
         let row = slots[rows.of as usize].wrapping_sub(rows.first_slot);
-        if rows.width == 1 {
-            return Some(CounterSlot(row));
-        }
         let within = u32::from(project.0) * rows.project_step
             + u32::from(call.0) * rows.call_step
             + u32::from(store.0) * rows.store_step;
@@ -76,11 +73,11 @@ impl Limiter<'_> {
 
     fn fresh(&self, birth: Birth) -> Counter {
         let load = self.load(birth.load);
-        let terms = &self.terms[load.place.index()];
+        let rule = &self.rules[load.place.index()];
         let state = match self.limit.algorithm {
             Algorithm::TokenBucket => {
-                let start = terms.quota.start.filter(|_| !birth.was_running);
-                State::Bucket(Bucket::new(start, birth.at, &terms.scale, self.allowance(load)))
+                let start = rule.quota.start.filter(|_| !birth.was_running);
+                State::Bucket(Bucket::new(start, birth.at, &rule.scale, self.allowance(load)))
             }
             Algorithm::SlidingLog => State::Log(self.log.open_account()),
             Algorithm::FixedWindow | Algorithm::AnchoredWindow => State::Window(Window::default()),
@@ -167,7 +164,7 @@ impl Limiter<'_> {
 
     fn is_idle(&mut self, slot: CounterSlot, now: Time, server: Load) -> bool {
         let load = self.load(server);
-        let (terms, allowance) = (&self.terms[load.place.index()], self.allowance(load));
+        let (rule, allowance) = (&self.rules[load.place.index()], self.allowance(load));
         let counter = &mut self.counters[slot.index()];
         if counter.waiters > 0 || (counter.reading.demand > 0 && counter.reading.ends > now) {
             return false;
@@ -175,12 +172,12 @@ impl Limiter<'_> {
         match &mut counter.state {
             _ if allowance == Amount::UNLIMITED => true,
             State::Bucket(bucket) => {
-                bucket.refill(now, &terms.scale, allowance);
+                bucket.refill(now, &rule.scale, allowance);
                 // One that starts above its cap would come back richer.
-                let start = Bucket::new(terms.quota.start, now, &terms.scale, allowance);
-                bucket.is_at_cap(&terms.scale, allowance) && !start.is_above_cap(&terms.scale, allowance)
+                let start = Bucket::new(rule.quota.start, now, &rule.scale, allowance);
+                bucket.is_at_cap(&rule.scale, allowance) && !start.is_above_cap(&rule.scale, allowance)
             }
-            _ => self.used(slot, now) == 0,
+            _ => counter.state.used(now) == 0,
         }
     }
 
@@ -200,12 +197,12 @@ impl Limiter<'_> {
             return;
         }
         let load = self.load(load);
-        let (terms, allowance) = (self.terms[load.place.index()], self.allowance(load));
+        let (rule, allowance) = (self.rules[load.place.index()], self.allowance(load));
         for counter in self.followers(server) {
             if let State::Bucket(bucket) = &mut self.counters[counter].state {
-                bucket.refill(now, &terms.scale, allowance);
-                if let Some(least) = terms.quota.closing_balance.filter(|_| closing) {
-                    bucket.lift_to(least, &terms.scale);
+                bucket.refill(now, &rule.scale, allowance);
+                if let Some(least) = rule.quota.closing_balance.filter(|_| closing) {
+                    bucket.lift_to(least, &rule.scale);
                 }
             }
         }

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use super::{DeviceTypeId, ProjectId, StoreId};
+use super::{DeviceTypeId, ProjectId};
 use crate::units::{Bytes, Time};
 
 /// A log and how many distinct callers it names.
@@ -61,8 +61,6 @@ pub struct Row {
     pub device: Option<(DeviceTypeId, u32)>,
     /// Its project.
     pub project: ProjectId,
-    /// Its store, instead of the step's. It must have no variables.
-    pub store: Option<StoreId>,
     /// Its key; if empty, the step's.
     pub key: String,
     /// Its size, instead of the step's.

@@ -1,4 +1,7 @@
 //! An action's life: its steps in order, its end, and what that end sets off.
+//!
+//! An action is worked on where it stands, on the stack. Only one that has to wait is *parked* in a slot, to which it
+//! is put back after each event; most are over before that.
 
 use super::Sim;
 use super::event::{Event, Stage};
@@ -6,13 +9,13 @@ use super::firing::Draws;
 use super::owners::OwnerSlot;
 use super::streams::Errand;
 use crate::luck::happens;
-use crate::model::{Ending, ProjectId};
+use crate::model::{Ending, ProjectId, Trigger};
 use crate::plan::{Kind, WorkloadPlan};
 use crate::slab::slots;
 use crate::units::{Span, Time};
 
 slots! {
-    /// An [`Action`].
+    /// A parked [`Action`].
     ActionSlot;
 }
 
@@ -38,11 +41,10 @@ pub(super) enum End {
 pub(super) enum Progress {
     NotStarted,
     Running,
-    /// It is counted, and only its requests that were queued or sent run on.
+    /// Only its requests that were queued or sent run on.
     Ended,
 }
 
-/// It pins its owner until it is freed.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Action<'m> {
     pub(super) workload: &'m WorkloadPlan<'m>,
@@ -50,7 +52,9 @@ pub(super) struct Action<'m> {
     pub(super) number: u64,
     /// How many actions of its loop came before.
     pub(super) lap: u64,
+    /// 0 unless it is parked, in which case it pins its owner.
     pub(super) stamp: u32,
+    slot: ActionSlot,
     pub(super) owner: OwnerSlot,
     pub(super) cell: Cell,
     /// The current step's requests that have neither worked nor given up.
@@ -67,17 +71,16 @@ pub(super) struct Action<'m> {
     pub(super) has_unknown_write: bool,
 }
 
-impl<'m> Sim<'m> {
-    /// Takes over one `retain_for` of the owner.
+impl<'m> Action<'m> {
     #[inline(always)]
-    pub(super) fn new_action(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, draws: Draws) -> ActionSlot {
-        let stamp = self.next_stamp();
-        self.actions.insert(Action {
+    pub(super) fn new(workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, draws: Draws) -> Self {
+        Self {
             workload,
-            start: self.now,
+            start: Time::ZERO,
             number: 0,
             lap: 0,
-            stamp,
+            stamp: 0,
+            slot: ActionSlot(0),
             owner,
             cell: Cell::UNCOUNTED,
             outstanding: 0,
@@ -89,21 +92,49 @@ impl<'m> Sim<'m> {
             progress: Progress::NotStarted,
             end: End::Completed,
             has_unknown_write: false,
-        })
+        }
+    }
+}
+
+impl<'m> Sim<'m> {
+    /// Gives the action a slot, if it has none yet. Later changes reach the slot when it is put back.
+    pub(super) fn park_action(&mut self, action: &mut Action<'m>) -> ActionSlot {
+        if action.stamp == 0 {
+            self.retain_for(action.workload, action.owner);
+            (action.stamp, action.slot) = (self.next_stamp(), self.actions.next_slot());
+            self.actions.insert(*action);
+        }
+        action.slot
     }
 
     #[inline(always)]
-    pub(super) fn free_action(&mut self, slot: ActionSlot) {
-        let action = &mut self.actions[slot];
-        action.stamp = 0;
-        let (workload, owner) = (action.workload, action.owner);
-        self.actions.free(slot);
-        self.release_for(workload, owner);
+    pub(super) fn put_back_action(&mut self, action: &Action<'m>) {
+        if action.stamp != 0 {
+            self.store_action(action);
+        }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn store_action(&mut self, action: &Action<'m>) {
+        if action.progress == Progress::Ended && action.outstanding == 0 {
+            self.actions[action.slot].stamp = 0;
+            self.actions.free(action.slot);
+            self.release_for(action.workload, action.owner);
+        } else {
+            self.actions[action.slot] = *action;
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn with_action(&mut self, slot: ActionSlot, work: impl FnOnce(&mut Self, &mut Action<'m>)) {
+        let mut action = self.actions[slot];
+        work(self, &mut action);
+        self.store_action(&action);
+    }
+
+    #[inline(always)]
     fn cell_now(&self, workload: &WorkloadPlan<'_>, owner: OwnerSlot) -> Cell {
-        if self.now < Time::at(self.model.warmup) { Cell::UNCOUNTED } else { Cell(self.cell_of(workload, owner)) }
+        if self.recorder.is_warm { Cell(self.cell_of(workload, owner)) } else { Cell::UNCOUNTED }
     }
 
     /// Counts actions that never start.
@@ -114,47 +145,48 @@ impl<'m> Sim<'m> {
         tally.merged += u64::from(merged);
     }
 
-    pub(super) fn start_action(&mut self, slot: ActionSlot) {
-        let Action { workload, owner, stamp, .. } = self.actions[slot];
-        let cell = self.cell_now(workload, owner);
+    pub(super) fn start_action(&mut self, action: &mut Action<'m>) {
+        let workload = action.workload;
+        let cell = self.cell_now(workload, action.owner);
         self.recorder.tally(cell).actions += 1;
         let started = &mut self.started[workload.id.index()];
         *started += 1;
-        let action = &mut self.actions[slot];
         (action.start, action.number, action.cell, action.progress) = (self.now, *started, cell, Progress::Running);
         if workload.draws {
-            self.draw_variables(slot);
+            self.draw_variables(action);
         }
-        if let Some(gone) = self.server_gone(owner) {
-            return self.end_action(slot, End::CutOff, gone);
+        let gone = self.server_gone(action.owner);
+        if gone.is_none() {
+            action.step = self.first_step_taken(action, action.step).unwrap_or(action.steps_end);
         }
-        let Some(step) = self.first_step_taken(slot, self.actions[slot].step) else {
-            self.actions[slot].step = self.actions[slot].steps_end;
-            return self.end_action(slot, End::Completed, self.now);
-        };
-        self.actions[slot].step = step;
-        self.begin_step(slot);
-        if let Some(deadline) = workload.spec.deadline
-            && self.actions[slot].stamp == stamp
-        {
-            self.schedule(self.now + deadline, Stage::Deadline, Event::Deadline(slot, stamp));
+        self.begin_step(action, gone);
+        if let (Progress::Running, Some(deadline)) = (action.progress, workload.spec.deadline) {
+            let slot = self.park_action(action);
+            self.schedule(self.now + deadline, Stage::Deadline, Event::Deadline(slot, action.stamp));
         }
     }
 
     #[inline(always)]
-    fn first_step_taken(&mut self, slot: ActionSlot, from: u16) -> Option<u16> {
-        let Action { workload, steps_end, .. } = self.actions[slot];
-        let chance = &mut self.workload_luck[workload.id.index()].chance;
-        (from..steps_end).find(|&step| happens(workload.steps[usize::from(step)].spec.chance, chance))
+    fn first_step_taken(&mut self, action: &Action<'m>, from: u16) -> Option<u16> {
+        (from..action.steps_end).find(|&step| {
+            let step = &action.workload.steps[usize::from(step)];
+            !step.is_by_chance || happens(step.spec.chance, &mut self.workload_luck[action.workload.id.index()].chance)
+        })
     }
 
+    /// `gone` is when the action's server passed its deadline, if it has.
     #[inline(always)]
-    fn begin_step(&mut self, slot: ActionSlot) {
-        let action = &mut self.actions[slot];
+    fn begin_step(&mut self, action: &mut Action<'m>, gone: Option<Time>) {
+        if let Some(gone) = gone {
+            return self.end_action_rarely(action, End::CutOff, gone);
+        }
+        if action.step == action.steps_end {
+            return self.end_action_rarely(action, End::Completed, self.now);
+        }
         let step = &action.workload.steps[usize::from(action.step)];
         action.outstanding = step.spec.count;
         for part in 0..step.spec.count {
-            self.begin_request(slot, step, part + 1);
+            self.begin_request(action, step, part + 1);
         }
     }
 
@@ -164,58 +196,50 @@ impl<'m> Sim<'m> {
 
     pub(super) fn resume_action(&mut self, slot: ActionSlot, stamp: u32) {
         if self.is_running(slot, stamp) {
-            match self.server_gone(self.actions[slot].owner) {
-                Some(gone) => self.end_action(slot, End::CutOff, gone),
-                None => self.begin_step(slot),
-            }
+            self.with_action(slot, |sim, action| sim.begin_step(action, sim.server_gone(action.owner)));
         }
     }
 
     pub(super) fn pass_deadline(&mut self, slot: ActionSlot, stamp: u32) {
         if self.is_running(slot, stamp) {
             let at = self.server_gone(self.actions[slot].owner).unwrap_or(self.now);
-            self.end_action(slot, End::CutOff, at);
+            self.with_action(slot, |sim, action| sim.end_action_rarely(action, End::CutOff, at));
         }
     }
 
     /// One of the current step's requests has worked or given up, at `at`: ahead of now only for a quiet completion.
     #[inline(always)]
-    pub(super) fn request_over(&mut self, slot: ActionSlot, end: End, at: Time) {
-        let action = &mut self.actions[slot];
+    pub(super) fn request_over(&mut self, action: &mut Action<'m>, end: End, at: Time) {
         action.outstanding -= 1;
         action.end = action.end.max(end);
-        match action.progress {
-            _ if action.outstanding > 0 => {}
-            Progress::Running if action.end == End::Completed && action.step + 1 < action.steps_end => {
-                self.next_step(slot)
-            }
-            Progress::Running => {
-                let end = action.end;
-                self.end_action(slot, end, at);
-            }
-            _ => self.free_action(slot),
+        if action.outstanding > 0 || action.progress != Progress::Running {
+            return;
+        }
+        if action.end == End::Completed && action.step + 1 < action.steps_end {
+            self.next_step(action);
+        } else {
+            self.end_action(action, action.end, at);
         }
     }
 
     #[inline(never)]
-    fn next_step(&mut self, slot: ActionSlot) {
-        let Some(step) = self.first_step_taken(slot, self.actions[slot].step + 1) else {
-            return self.end_action(slot, End::Completed, self.now);
+    fn next_step(&mut self, action: &mut Action<'m>) {
+        let Some(step) = self.first_step_taken(action, action.step + 1) else {
+            return self.end_action_rarely(action, End::Completed, self.now);
         };
-        let at = self.now + self.draw_pause(slot);
-        self.actions[slot].step = step;
-        self.schedule(at, Stage::Resumed, Event::NextStep(slot, self.actions[slot].stamp));
+        let at = self.now + self.draw_pause(action);
+        action.step = step;
+        let slot = self.park_action(action);
+        self.schedule(at, Stage::Resumed, Event::NextStep(slot, action.stamp));
     }
 
-    fn draw_pause(&mut self, slot: ActionSlot) -> Span {
-        let action = &self.actions[slot];
+    fn draw_pause(&mut self, action: &Action<'m>) -> Span {
         let wait = action.workload.steps.get(usize::from(action.step)).and_then(|step| step.spec.wait);
         wait.map(|wait| wait.draw(&mut self.workload_luck[action.workload.id.index()].delay)).unwrap_or_default()
     }
 
     #[inline(always)]
-    fn end_action(&mut self, slot: ActionSlot, end: End, at: Time) {
-        let action = &mut self.actions[slot];
+    fn end_action(&mut self, action: &mut Action<'m>, end: End, at: Time) {
         action.progress = Progress::Ended;
         if end == End::Completed {
             let tally = self.recorder.tally(action.cell);
@@ -223,23 +247,24 @@ impl<'m> Sim<'m> {
             tally.durations.record(at - action.start);
         }
         if end != End::Completed || !action.workload.ends_quietly || action.workload.spec.role.is_some() {
-            self.follow_through(slot, end, at);
-        }
-        if self.actions[slot].outstanding == 0 {
-            self.free_action(slot);
+            self.follow_through(action, end, at);
         }
     }
 
     #[inline(never)]
-    fn follow_through(&mut self, slot: ActionSlot, end: End, at: Time) {
-        let action = self.actions[slot];
+    fn end_action_rarely(&mut self, action: &mut Action<'m>, end: End, at: Time) {
+        self.end_action(action, end, at);
+    }
+
+    #[inline(never)]
+    fn follow_through(&mut self, action: &Action<'m>, end: End, at: Time) {
         let (workload, owner) = (action.workload, action.owner);
-        self.count_end(&action, end, at);
+        self.count_end(action, end, at);
         if end == End::Completed {
             if workload.gate != 0 {
                 self.open_gate(workload, owner);
             }
-            self.serve_stream(&action);
+            self.serve_stream(action);
         }
         if self.server_gone(owner).is_some() {
             return;
@@ -267,9 +292,9 @@ impl<'m> Sim<'m> {
             self.recorder.tally(action.cell).kicks += 1;
             self.schedule(self.now, Stage::Leave, Event::Kick(owner, serial));
         }
-        if let crate::model::Trigger::Loop(_) = workload.spec.trigger {
-            let next = self.now + self.draw_pause(slot);
-            self.continue_loop(slot, if next == action.start { next + Span::FRAME } else { next });
+        if let Trigger::Loop(_) = workload.spec.trigger {
+            let next = self.now + self.draw_pause(action);
+            self.continue_loop(action, if next == action.start { next + Span::FRAME } else { next });
         }
     }
 

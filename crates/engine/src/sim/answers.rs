@@ -1,13 +1,14 @@
 //! What the service does with a leg that reaches it, and what the caller does with the answer.
 
 use super::Sim;
-use super::actions::{End, Progress};
+use super::actions::{Action, End, Progress};
 use super::event::{Event, Stage};
-use super::requests::{Phase, RequestSlot};
+use super::requests::{Phase, Request};
 use crate::luck::happens;
 use crate::model::{Conflict, Effect, IncidentKind, LimitId, Lock};
 use crate::observer::Verdict;
-use crate::units::{Span, Time};
+use crate::plan::LegPlan;
+use crate::units::Time;
 
 /// The answer to a leg.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,58 +24,55 @@ pub(super) enum Answer {
     Refused(LimitId),
 }
 
-impl Sim<'_> {
+impl<'m> Sim<'m> {
     #[inline(always)]
-    pub(super) fn begin_leg(&mut self, slot: RequestSlot, may_use_cache: bool) {
-        let request = &mut self.requests[slot];
+    pub(super) fn begin_leg(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, may_use_cache: bool) {
         (request.paid, request.measured) = (0, 0);
-        if self.plan.caches
-            && may_use_cache
-            && request.step.legs[usize::from(request.leg)].cacheable
-            && request.step.spec.use_cache
-            && self.is_cached(slot)
+        if may_use_cache
+            && request.step.legs[usize::from(request.leg)].reads_cache
+            && self.is_cached(request.key, self.owners[action.owner].caller)
         {
-            return self.answer_from_cache(slot);
+            return self.answer_from_cache(action, request);
         }
-        self.advance(slot);
+        self.advance(action, request);
     }
 
     #[inline(never)]
-    fn answer_from_cache(&mut self, slot: RequestSlot) {
-        let answer = self.read_key(slot);
-        self.requests[slot].answer = if answer == Answer::Ok { Answer::Cached } else { answer };
-        self.answer(slot, self.now);
+    fn answer_from_cache(&mut self, action: &mut Action<'m>, request: &mut Request<'m>) {
+        let answer = self.read_key(action, request);
+        request.answer = if answer == Answer::Ok { Answer::Cached } else { answer };
+        self.answer(action, request);
     }
 
     /// A leg has passed every limit.
     #[inline(always)]
-    pub(super) fn serve(&mut self, slot: RequestSlot) {
-        let request = &self.requests[slot];
-        let (step, leg) = (request.step, &request.step.legs[usize::from(request.leg)]);
-        let workload = self.actions[request.action].workload.id;
-        let follows_read = request.leg > 0;
+    pub(super) fn serve(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, leg: &LegPlan) {
         let mut answer = match leg.effect {
-            _ if !self.outages.is_empty() && self.is_struck_by_outage(slot) => Answer::Failed,
-            _ if step.legs.len() == 1 && step.spec.lock.is_none() => Answer::Ok,
-            Effect::Write if follows_read => self.check_write(slot),
-            _ => self.read_key(slot),
+            _ if !self.outages.is_empty() && self.is_struck_by_outage(action, request) => Answer::Failed,
+            _ if leg.stands_alone => Answer::Ok,
+            Effect::Write if request.leg > 0 => self.check_write(action, request),
+            _ => self.read_key(action, request),
         };
-        let luck = &mut self.workload_luck[workload.index()];
+        let luck = &mut self.workload_luck[action.workload.id.index()];
         if matches!(answer, Answer::Ok | Answer::Locked) && happens(self.model.service.failure_rate, &mut luck.failure)
         {
             answer = Answer::Failed;
         }
         let at = self.now + leg.latency.draw(&mut luck.latency);
-        if step.needs_key && leg.effect != Effect::None && !matches!(answer, Answer::Failed | Answer::Conflict) {
-            self.apply_to_key(slot, leg.effect, at);
+        if leg.marks_key && !matches!(answer, Answer::Failed | Answer::Conflict) {
+            self.apply_to_key(action, request, leg.effect, at);
         }
-        self.send_answer(slot, answer, at);
+        request.sent = self.now;
+        if answer == Answer::Ok && self.ends_quietly(action, request, at) {
+            self.succeed(action, request, Verdict::Ok, at);
+        } else {
+            self.send_answer(action, request, answer, at);
+        }
     }
 
     #[inline(never)]
-    fn is_struck_by_outage(&mut self, slot: RequestSlot) -> bool {
-        let request = &self.requests[slot];
-        let stream = &mut self.workload_luck[self.actions[request.action].workload.id.index()].failure;
+    fn is_struck_by_outage(&mut self, action: &Action<'m>, request: &Request<'m>) -> bool {
+        let stream = &mut self.workload_luck[action.workload.id.index()].failure;
         self.outages.iter().any(|outage| match outage {
             IncidentKind::Outage { share, calls, .. } => {
                 // A partial outage strikes its share of requests, however many legs they have.
@@ -87,31 +85,27 @@ impl Sim<'_> {
         })
     }
 
-    pub(super) fn refuse(&mut self, slot: RequestSlot, limit: LimitId) {
-        let request = &self.requests[slot];
-        let stream = &mut self.workload_luck[self.actions[request.action].workload.id.index()].latency;
+    pub(super) fn refuse(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, limit: LimitId) {
+        let stream = &mut self.workload_luck[action.workload.id.index()].latency;
         let at = self.now + request.step.legs[usize::from(request.leg)].latency.draw(stream);
-        self.send_answer(slot, Answer::Refused(limit), at);
+        request.sent = self.now;
+        self.send_answer(action, request, Answer::Refused(limit), at);
     }
 
-    #[inline(always)]
-    fn send_answer(&mut self, slot: RequestSlot, answer: Answer, at: Time) {
-        let request = &mut self.requests[slot];
-        (request.answer, request.sent) = (answer, self.now);
-        if answer == Answer::Ok && self.ends_quietly(slot, at) {
-            self.succeed(slot, Verdict::Ok, at);
-        } else if at == self.now {
-            self.answer(slot, at);
+    #[inline(never)]
+    fn send_answer(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, answer: Answer, at: Time) {
+        request.answer = answer;
+        if at == self.now {
+            self.answer(action, request);
         } else {
+            let slot = self.park(action, request);
             self.schedule(at, Stage::Answer, Event::Answer(slot));
         }
     }
 
     /// Whether nothing waits for a success at `at`, so that it can be counted now and needs no event.
     #[inline(always)]
-    fn ends_quietly(&self, slot: RequestSlot, at: Time) -> bool {
-        let request = &self.requests[slot];
-        let action = &self.actions[request.action];
+    fn ends_quietly(&self, action: &Action<'m>, request: &Request<'m>, at: Time) -> bool {
         at < self.end
             && action.workload.ends_quietly
             && !request.step.holds
@@ -119,79 +113,83 @@ impl Sim<'_> {
             && action.step + 1 == action.steps_end
             && action.end == End::Completed
             && action.progress == Progress::Running
-            && at - action.start <= action.workload.spec.deadline.unwrap_or(Span(u64::MAX))
+            && action.workload.spec.deadline.is_none_or(|deadline| at - action.start <= deadline)
     }
 
     #[inline(always)]
-    fn succeed(&mut self, slot: RequestSlot, verdict: Verdict, at: Time) {
-        self.conclude(slot, verdict, at);
-        self.finish_request(slot, End::Completed, at);
+    fn succeed(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, verdict: Verdict, at: Time) {
+        self.conclude(action, request, verdict, at);
+        request.phase = Phase::Over;
+        self.request_over(action, End::Completed, at);
     }
 
     #[inline(never)]
-    pub(super) fn answer(&mut self, slot: RequestSlot, at: Time) {
-        let request = self.requests[slot];
+    pub(super) fn answer(&mut self, action: &mut Action<'m>, request: &mut Request<'m>) {
         if request.step.holds {
-            self.give_back(slot);
+            self.give_back(action, request);
         }
         match request.answer {
-            Answer::Ok => self.succeed(slot, Verdict::Ok, at),
-            Answer::Cached => self.succeed(slot, Verdict::Cached, at),
-            Answer::NextLeg => self.continue_with_leg(slot, request.leg + 1),
+            Answer::Ok => self.succeed(action, request, Verdict::Ok, self.now),
+            Answer::Cached => self.succeed(action, request, Verdict::Cached, self.now),
+            Answer::NextLeg => self.continue_with_leg(action, request, request.leg + 1),
             Answer::Conflict => {
-                self.recorder.tally(request.cell).conflicts += 1;
+                self.recorder.tally(action.cell).conflicts += 1;
                 match self.model.service.on_conflict {
-                    Conflict::Fail(error) => self.turn_down(slot, Verdict::Failed(error)),
-                    Conflict::Rerun | Conflict::Overwrite => self.continue_with_leg(slot, 0),
+                    Conflict::Fail(error) => self.turn_down(action, request, Verdict::Failed(error)),
+                    Conflict::Rerun | Conflict::Overwrite => self.continue_with_leg(action, request, 0),
                 }
             }
             Answer::Locked => {
-                self.conclude(slot, Verdict::Locked, at);
+                self.conclude(action, request, Verdict::Locked, self.now);
+                if !std::mem::replace(&mut request.was_locked_out, true) {
+                    request.locked_since = request.made;
+                }
                 match &request.step.spec.lock {
-                    Some(Lock::Take { retry, .. }) => {
-                        self.details(slot).locked_since.get_or_insert(request.made);
-                        self.retry(slot, retry.as_ref());
-                    }
-                    _ => self.finish_request(slot, End::GaveUp, at),
+                    Some(Lock::Take { retry, .. }) => self.retry(action, request, retry.as_ref()),
+                    _ => self.give_up(action, request, End::GaveUp, self.now),
                 }
             }
             Answer::Failed => {
                 if request.step.legs[usize::from(request.leg)].effect == Effect::Write {
-                    self.recorder.tally(request.cell).unknown_writes += 1;
-                    self.requests[slot].may_have_applied = true;
-                    self.actions[request.action].has_unknown_write = true;
+                    self.recorder.tally(action.cell).unknown_writes += 1;
+                    (request.may_have_applied, action.has_unknown_write) = (true, true);
                 }
-                self.turn_down(slot, Verdict::Failed(self.model.service.failure_error));
+                self.turn_down(action, request, Verdict::Failed(self.model.service.failure_error));
             }
             Answer::Refused(limit) => {
                 let error = self.model.service.limits[limit.index()].error;
-                self.turn_down(slot, Verdict::Dropped { limit, error });
+                self.turn_down(action, request, Verdict::Dropped { limit, error });
             }
         }
     }
 
-    fn continue_with_leg(&mut self, slot: RequestSlot, leg: u8) {
-        let request = &mut self.requests[slot];
+    #[inline(never)]
+    fn continue_with_leg(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, leg: u8) {
         (request.leg, request.paid) = (leg, 0);
-        if self.server_gone(self.requests[slot].owner).is_some() {
-            self.abandon(slot);
+        if self.server_gone(action.owner).is_some() {
+            self.abandon(action, request);
         } else {
             // After a conflict the cached value is the stale one.
-            self.begin_leg(slot, leg > 0);
+            self.begin_leg(action, request, leg > 0);
         }
+    }
+
+    pub(super) fn abandon(&mut self, action: &mut Action<'m>, request: &mut Request<'m>) {
+        self.leave_line(request);
+        self.give_back(action, request);
+        self.conclude(action, request, Verdict::Abandoned, self.now);
+        self.give_up(action, request, End::CutOff, self.now);
     }
 
     /// Counts how an attempt ended.
     #[inline(always)]
-    pub(super) fn conclude(&mut self, slot: RequestSlot, verdict: Verdict, at: Time) {
-        if self.tracer.is_some() || self.replays.is_judging {
-            self.witness(slot, verdict, at);
+    pub(super) fn conclude(&mut self, action: &Action<'m>, request: &Request<'m>, verdict: Verdict, at: Time) {
+        if self.is_witnessed {
+            self.witness(action, request, verdict, at);
         }
-        let request = &mut self.requests[slot];
-        request.phase = Phase::Unmade;
         match verdict {
-            Verdict::Ok => self.recorder.tally(request.cell).ok += 1,
-            _ => self.count_verdict(slot, verdict),
+            Verdict::Ok => self.recorder.tally(action.cell).ok += 1,
+            _ => self.count_verdict(action, request.made, verdict),
         }
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Sim;
 use super::keys::KeySlot;
 use super::owners::Caller;
-use super::requests::RequestSlot;
+
 use crate::slab::SweepGauge;
 use crate::units::Time;
 
@@ -61,11 +61,10 @@ pub(super) struct Overflow {
 
 impl Sim<'_> {
     #[inline(always)]
-    pub(super) fn is_cached(&self, slot: RequestSlot) -> bool {
-        let request = &self.requests[slot];
-        let (marks, caller) = (self.keys.slab[request.key].cache, self.owners[request.owner].caller);
+    pub(super) fn is_cached(&self, key: KeySlot, caller: Caller) -> bool {
+        let marks = self.keys.slab[key].cache;
         (marks.caller == caller && { marks.stretch }.covers(self.now))
-            || (self.now < { marks.overflows_until } && self.is_in_overflow(request.key, caller))
+            || (self.now < { marks.overflows_until } && self.is_in_overflow(key, caller))
     }
 
     #[inline(never)]

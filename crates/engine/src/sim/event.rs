@@ -56,7 +56,7 @@ impl Stage {
     }
 }
 
-/// A `u32` beside a slot is the stamp, number or serial of the tenant that is meant, who may be gone by then.
+/// A `u32` beside a slot is the stamp, number, serial or age of the tenant that is meant, who may be gone by then.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Event {
     End,
@@ -143,13 +143,13 @@ impl Sim<'_> {
             Event::ServerGone(server) => self.shut_down(server),
             Event::FirstFiring(workload, owner, serial) => self.fire_first(workload, owner, serial),
             Event::Fire(firing) => self.fire_put_off(firing),
-            Event::Launch(action) => self.launch(action),
-            Event::Start(action) => self.start_put_off(action),
+            Event::Launch(action) => self.with_action(action, Self::launch),
+            Event::Start(action) => self.with_action(action, Self::start_put_off),
             Event::NextStep(action, stamp) => self.resume_action(action, stamp),
             Event::Deadline(action, stamp) => self.pass_deadline(action, stamp),
-            Event::Retry(request) => self.resume_attempt(request),
-            Event::Wake(request, stamp) => self.wake(request, stamp),
-            Event::Answer(request) => self.answer(request, self.now),
+            Event::Retry(request) => self.with_request(request, Self::resume_attempt),
+            Event::Wake(request, age) => self.wake(request, age),
+            Event::Answer(request) => self.with_request(request, Self::answer),
             Event::ExtendStream(stream, stamp) => self.extend_stream(stream, stamp),
             Event::StreamExpiry(stream, stamp) => self.expire_stream(stream, stamp),
             Event::StreamEnd(stream, stamp) => self.end_stream(stream, stamp),

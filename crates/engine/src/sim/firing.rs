@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rand::{Rng, RngExt};
 
 use super::Sim;
-use super::actions::ActionSlot;
+use super::actions::{Action, ActionSlot, Progress};
 use super::event::{Event, Stage};
 use super::owners::{Owner, OwnerSlot};
 use super::servers::ServerSlot;
@@ -61,6 +61,12 @@ impl Firings {
         Self { due, put_off: Slab::default(), targets: Vec::new() }
     }
 
+    #[inline(always)]
+    pub(super) fn has_due(&self, workload: WorkloadId) -> bool {
+        let due = &self.due[workload.index()];
+        due.current.is_some() || !due.waiting.is_empty()
+    }
+
     pub(super) fn due_for(&self, workload: WorkloadId) -> usize {
         self.due[workload.index()].waiting.len()
     }
@@ -71,7 +77,19 @@ impl Firings {
 }
 
 impl<'m> Sim<'m> {
+    /// A timer's or a rate's firing, in the workload's own turn and alone in it.
     #[inline(always)]
+    pub(super) fn fire_in_turn(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot) {
+        if !workload.is_direct || self.firings.has_due(workload.id) {
+            self.fire(workload, owner, Draws::default());
+        } else if self.now >= workload.spec.from
+            && workload.spec.after.is_none_or(|awaited| self.keeper(owner, awaited).is_none())
+        {
+            self.launch_new(&mut Action::new(workload, owner, Draws::default()));
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn fire(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, draws: Draws) {
         if self.now < workload.spec.from || self.now >= workload.spec.until {
             return;
@@ -160,27 +178,14 @@ impl<'m> Sim<'m> {
         self.release_for(workload, firing.owner);
     }
 
-    /// Begins one action of the workload's first due firing, and says whether more are due.
-    #[inline(always)]
-    pub(super) fn start_next_firing(&mut self, workload: &'m WorkloadPlan<'m>) -> bool {
+    /// Begins one action of the workload's first due firing.
+    #[inline(never)]
+    pub(super) fn start_next_firing(&mut self, workload: &'m WorkloadPlan<'m>) {
         let due = &mut self.firings.due[workload.id.index()];
         if std::mem::take(&mut due.is_unsorted) {
             due.waiting.make_contiguous().sort_by_key(|firing| firing.turn);
         }
-        let Some(firing) = due.current.or_else(|| due.waiting.pop_front()) else { return false };
-        if workload.spec.count == 1 {
-            let action = self.new_action(workload, firing.owner, firing.draws);
-            self.launch(action);
-        } else {
-            self.start_one_of_several(workload, firing);
-        }
-        let due = &self.firings.due[workload.id.index()];
-        due.current.is_some() || !due.waiting.is_empty()
-    }
-
-    #[inline(never)]
-    fn start_one_of_several(&mut self, workload: &'m WorkloadPlan<'m>, firing: Firing) {
-        let due = &mut self.firings.due[workload.id.index()];
+        let Some(firing) = due.current.or_else(|| due.waiting.pop_front()) else { return };
         let offset = due.offset;
         due.begun += 1;
         let is_last = due.begun >= workload.spec.count;
@@ -190,93 +195,86 @@ impl<'m> Sim<'m> {
             let gap = workload.spec.gap.map(|gap| gap.draw(&mut self.workload_luck[workload.id.index()].delay));
             (due.current, due.offset) = (Some(firing), offset + gap.unwrap_or_default());
         }
-        if workload.spec.count > 0 && self.now + offset < self.end {
-            self.retain_for(workload, firing.owner);
-            let action = self.new_action(workload, firing.owner, firing.draws);
-            match offset {
-                Span::ZERO => self.launch(action),
-                _ => self.schedule_new_action(self.now + offset, workload.id, Event::Launch(action)),
-            }
+        let mut action = Action::new(workload, firing.owner, firing.draws);
+        match offset {
+            _ if workload.spec.count == 0 => {}
+            Span::ZERO => self.launch_new(&mut action),
+            _ => self.put_off(&mut action, self.now + offset, Event::Launch),
         }
         if is_last {
             self.release_for(workload, firing.owner);
         }
     }
 
-    /// Decides whether and when an action starts.
-    #[inline(always)]
-    pub(super) fn launch(&mut self, slot: ActionSlot) {
-        let workload = self.actions[slot].workload;
-        let spec = workload.spec;
-        let is_plain = spec.chance.0 >= 1.0 && spec.delay.is_none() && spec.merge.is_none();
-        if (is_plain && !matches!(spec.trigger, Trigger::Loop(_))) || self.starts_now(slot) {
-            self.start_action(slot);
+    fn put_off(&mut self, action: &mut Action<'m>, at: Time, event: fn(ActionSlot) -> Event) {
+        if at < self.end {
+            let slot = self.park_action(action);
+            self.schedule_new_action(at, action.workload.id, event(slot));
+        } else {
+            action.progress = Progress::Ended;
         }
     }
 
-    /// If not, the action has been put off or disposed of.
+    #[inline(always)]
+    pub(super) fn launch_new(&mut self, action: &mut Action<'m>) {
+        self.launch(action);
+        self.put_back_action(action);
+    }
+
+    #[inline(always)]
+    pub(super) fn launch(&mut self, action: &mut Action<'m>) {
+        if action.workload.is_prompt { self.start_action(action) } else { self.consider(action) }
+    }
+
+    /// Decides whether and when an action starts.
     #[inline(never)]
-    fn starts_now(&mut self, slot: ActionSlot) -> bool {
-        let (workload, owner) = (self.actions[slot].workload, self.actions[slot].owner);
+    fn consider(&mut self, action: &mut Action<'m>) {
+        let (workload, owner) = (action.workload, action.owner);
+        action.progress = Progress::Ended;
         if let Trigger::Loop(times) = workload.spec.trigger
             && (times == Some(0) || self.owners[owner].serial == 0)
         {
-            self.free_action(slot);
-            return false;
+            return;
         }
         let luck = &mut self.workload_luck[workload.id.index()];
         if !happens(workload.spec.chance, &mut luck.chance) {
-            self.continue_loop(slot, self.now + Span::FRAME);
-            self.free_action(slot);
-            return false;
+            return self.continue_loop(action, self.now + Span::FRAME);
         }
         let delayed = self.now + workload.spec.delay.map(|delay| delay.draw(&mut luck.delay)).unwrap_or_default();
         let start = match &workload.spec.merge {
             Some(merge) => self.merges.admit(workload.id, owner, merge, delayed),
+            None if delayed == self.now => return self.start_action(action),
             None => Some(delayed),
         };
-        match start {
-            Some(start) if start == self.now && workload.spec.merge.is_none() => return true,
-            Some(start) if start < self.end => self.schedule_new_action(start, workload.id, Event::Start(slot)),
-            Some(_) => self.free_action(slot),
-            None => {
-                self.count_skipped(workload, owner, 1, true);
-                self.free_action(slot);
-            }
-        }
-        false
+        let Some(start) = start else { return self.count_skipped(workload, owner, 1, true) };
+        action.progress = Progress::NotStarted;
+        self.put_off(action, start, Event::Start);
     }
 
-    pub(super) fn start_put_off(&mut self, slot: ActionSlot) {
-        let action = &self.actions[slot];
+    pub(super) fn start_put_off(&mut self, action: &mut Action<'m>) {
         if action.workload.spec.merge.is_some() {
             self.merges.started(action.workload.id, action.owner);
         }
-        self.start_action(slot);
+        self.start_action(action);
     }
 
     /// If the action is one of a loop's, lines up the next.
-    pub(super) fn continue_loop(&mut self, slot: ActionSlot, at: Time) {
-        let (workload, owner, lap) = (self.actions[slot].workload, self.actions[slot].owner, self.actions[slot].lap);
-        if let Trigger::Loop(times) = workload.spec.trigger
-            && times.is_none_or(|times| lap + 1 < times)
-            && at < self.end.min(workload.spec.until)
+    pub(super) fn continue_loop(&mut self, action: &Action<'m>, at: Time) {
+        if let Trigger::Loop(times) = action.workload.spec.trigger
+            && times.is_none_or(|times| action.lap + 1 < times)
+            && at < self.end.min(action.workload.spec.until)
         {
-            self.retain_for(workload, owner);
-            let next = self.new_action(workload, owner, Draws::default());
-            self.actions[next].lap = lap + 1;
-            self.schedule_in_order(
-                at,
-                Stage::lap(workload.id, self.owners[owner].serial, lap + 1),
-                Event::Launch(next),
-            );
+            let mut next = Action::new(action.workload, action.owner, Draws::default());
+            next.lap = action.lap + 1;
+            let order = Stage::lap(action.workload.id, self.owners[action.owner].serial, next.lap);
+            let slot = self.park_action(&mut next);
+            self.schedule_in_order(at, order, Event::Launch(slot));
         }
     }
 
     /// Draws the key variables that the action needs and has not inherited.
     #[inline(never)]
-    pub(super) fn draw_variables(&mut self, slot: ActionSlot) {
-        let action = &mut self.actions[slot];
+    pub(super) fn draw_variables(&mut self, action: &mut Action<'m>) {
         let (workload, owner) = (action.workload, self.owners[action.owner]);
         let stream = &mut self.workload_luck[workload.id.index()].other;
         let needs = |variable| plan::names(self.model, workload.spec, variable);
@@ -310,7 +308,7 @@ impl<'m> Sim<'m> {
     }
 
     /// The cell of the outcome in which the owner's actions of this workload count.
-    #[inline]
+    #[inline(always)]
     pub(super) fn cell_of(&self, workload: &WorkloadPlan<'_>, owner: OwnerSlot) -> u32 {
         match workload.spec.owners {
             Owners::Rows => self.cell_of_row(workload, owner),

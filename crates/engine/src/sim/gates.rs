@@ -66,21 +66,26 @@ impl<'m> Sim<'m> {
         }
     }
 
-    /// Makes a firing due, holds it, or drops it.
-    pub(super) fn pass_gate(&mut self, workload: &'m WorkloadPlan<'m>, firing: Firing, awaited: WorkloadId) {
+    /// Whose action of the awaited workload this owner waits for, unless it has completed.
+    #[inline]
+    pub(super) fn keeper(&self, owner: OwnerSlot, awaited: WorkloadId) -> Option<OwnerSlot> {
         let awaited = &self.plan.workloads[awaited.index()];
         let keeper = match awaited.actor {
-            Kind::Server => self.servers.slab[self.owners[firing.owner].server].owner,
-            _ => firing.owner,
+            Kind::Server => self.servers.slab[self.owners[owner].server].owner,
+            _ => owner,
         };
-        if self.owners[keeper].done & awaited.gate != 0 {
-            self.make_due(workload.id, firing);
-        } else if let Trigger::Every { .. } | Trigger::InPhase { .. } | Trigger::Rate { .. } = workload.spec.trigger {
+        (self.owners[keeper].done & awaited.gate == 0).then_some(keeper)
+    }
+
+    /// Makes a firing due, holds it, or drops it.
+    pub(super) fn pass_gate(&mut self, workload: &'m WorkloadPlan<'m>, firing: Firing, awaited: WorkloadId) {
+        let Some(keeper) = self.keeper(firing.owner, awaited) else { return self.make_due(workload.id, firing) };
+        if let Trigger::Every { .. } | Trigger::InPhase { .. } | Trigger::Rate { .. } = workload.spec.trigger {
             self.release_for(workload, firing.owner);
         } else {
-            self.gates.0.entry((keeper, awaited.id)).or_default().held.push((workload.id, firing));
+            self.gates.0.entry((keeper, awaited)).or_default().held.push((workload.id, firing));
             if self.owners[keeper].serial == 0 {
-                self.skip_if_hopeless(awaited.id, keeper);
+                self.skip_if_hopeless(awaited, keeper);
             }
         }
     }

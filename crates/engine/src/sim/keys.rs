@@ -3,13 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::Sim;
-use super::actions::ActionSlot;
+use super::actions::Action;
 use super::answers::Answer;
 use super::cache::CacheMarks;
-use super::owners::Caller;
-use super::requests::RequestSlot;
+use super::firing::Draws;
+use super::owners::{Caller, OwnerSlot};
+use super::requests::Request;
 use crate::limiter::{Birth, RowOf};
-use crate::model::{Conflict, Effect, StoreId, Variable};
+use crate::model::{Conflict, Effect, Variable};
 use crate::name::Digest;
 use crate::plan::{Kind, StepPlan};
 use crate::slab::{Slab, SweepGauge, slots};
@@ -31,7 +32,7 @@ impl KeySlot {
 pub(super) struct Key {
     pub(super) digest: Digest,
     pub(super) cache: CacheMarks,
-    /// Its requests, its lock, and the owners that remember it.
+    /// Its parked requests, its lock, and the owners that remember it.
     pub(super) pins: u32,
     /// Writes so far.
     version: u32,
@@ -54,7 +55,17 @@ impl Keys {
         Self { slab: Slab::with_none(), slots: FxHashMap::default(), gauge: SweepGauge::default() }
     }
 
-    #[inline(always)]
+    pub(super) fn reserve(&mut self, more: usize) {
+        self.slab.reserve(more);
+        self.slots.reserve(more);
+    }
+
+    pub(super) fn pin(&mut self, slot: KeySlot) {
+        if slot != KeySlot::NONE {
+            self.slab[slot].pins += 1;
+        }
+    }
+
     pub(super) fn unpin(&mut self, slot: KeySlot) {
         if slot != KeySlot::NONE {
             self.slab[slot].pins -= 1;
@@ -62,63 +73,56 @@ impl Keys {
     }
 }
 
-/// What a request is about.
-pub(super) struct Target {
-    /// Pinned for the request.
-    pub(super) key: KeySlot,
-    pub(super) store: StoreId,
-    pub(super) size: Bytes,
-}
-
-impl Sim<'_> {
+impl<'m> Sim<'m> {
+    /// The key is `NONE` if nothing is kept about it.
     #[inline(always)]
-    pub(super) fn find_target(&mut self, action: ActionSlot, step: &StepPlan<'_>, part: u32) -> Target {
-        let owner = &self.owners[self.actions[action].owner];
-        let key = if step.is_own_key && step.needs_key { owner.own_key } else { KeySlot::NONE };
+    pub(super) fn find_key_and_size(
+        &mut self,
+        action: &Action<'m>,
+        step: &StepPlan<'_>,
+        part: u32,
+    ) -> (KeySlot, Bytes) {
+        let key = if step.is_own_key { self.owners[action.owner].own_key } else { KeySlot::NONE };
         match step.spec.size {
-            Varying::Fixed(size) if owner.kind != Kind::Row && (key != KeySlot::NONE || !step.needs_key) => {
-                if key != KeySlot::NONE {
-                    self.keys.slab[key].pins += 1;
-                }
-                Target { key, store: step.spec.store, size }
+            Varying::Fixed(size) if key != KeySlot::NONE || (!step.needs_key && action.workload.kind != Kind::Row) => {
+                (key, size)
             }
-            _ => self.spell_target(action, step, part, key),
+            _ => self.spell_key(action, step, part, key),
         }
     }
 
     #[inline(never)]
-    fn spell_target(&mut self, action: ActionSlot, step: &StepPlan<'_>, part: u32, known: KeySlot) -> Target {
-        let owner = self.actions[action].owner;
-        let row = self.row_of(owner);
-        let store = row.and_then(|row| row.store).unwrap_or(step.spec.store);
-        let size = row.and_then(|row| row.size);
-        let digest = match row.filter(|row| !row.key.is_empty()) {
+    fn spell_key(&mut self, action: &Action<'m>, step: &StepPlan<'_>, part: u32, known: KeySlot) -> (KeySlot, Bytes) {
+        let row = self.row_of(action.owner);
+        let size = row.and_then(|row| row.size).map_or(step.spec.size, Varying::Fixed);
+        let digest = match (row.filter(|row| !row.key.is_empty()), size) {
+            (_, Varying::Fixed(size)) if !step.needs_key => return (KeySlot::NONE, size),
             _ if known != KeySlot::NONE => self.keys.slab[known].digest,
-            _ if !step.needs_key && !step.needs_digest => Digest::EMPTY,
-            Some(row) => self.store_digest(action, step, store, part).text(&row.key),
-            None => self.store_digest(action, step, store, part).pieces(&step.spec.key.0, self.values(action, part)),
+            (Some(row), _) => self.store_digest(action, step, part).text(&row.key),
+            (None, _) => self.store_digest(action, step, part).pieces(&step.spec.key.0, self.values(action, part)),
         };
-        let size = size.unwrap_or_else(|| step.spec.size.quantile(self.luck.quantile_of(digest)));
-        if !step.needs_key {
-            return Target { key: KeySlot::NONE, store, size };
-        }
-        let key = if known == KeySlot::NONE { self.find_key(digest) } else { known };
-        self.keys.slab[key].pins += 1;
-        if step.is_own_key && known == KeySlot::NONE {
-            self.owners[owner].own_key = key;
-            self.keys.slab[key].pins += 1;
-        }
-        Target { key, store, size }
+        let key = if step.needs_key && known == KeySlot::NONE { self.find_key(digest) } else { known };
+        (key, size.quantile(self.luck.quantile_of(digest)))
     }
 
-    pub(super) fn store_digest(&self, action: ActionSlot, step: &StepPlan<'_>, store: StoreId, part: u32) -> Digest {
-        let known = step.store.filter(|_| store == step.spec.store);
-        known.unwrap_or_else(|| Digest::of_store(&self.model.stores[store.index()], self.values(action, part)))
+    /// Done as an owner appears, when its records are at hand.
+    pub(super) fn look_up_own_key(&mut self, owner: OwnerSlot) {
+        if let Some((workload, step)) = self.plan.own_keys[self.owners[owner].kind as usize] {
+            let workload = &self.plan.workloads[workload.index()];
+            let action = Action::new(workload, owner, Draws::default());
+            let (key, _) = self.spell_key(&action, &workload.steps[step], 1, KeySlot::NONE);
+            self.keys.pin(key);
+            self.owners[owner].own_key = key;
+        }
+    }
+
+    pub(super) fn store_digest(&self, action: &Action<'m>, step: &StepPlan<'_>, part: u32) -> Digest {
+        let store = &self.model.stores[step.spec.store.index()];
+        step.store.unwrap_or_else(|| Digest::of_store(store, self.values(action, part)))
     }
 
     /// The values of the variables in one of an action's keys.
-    pub(super) fn values(&self, action: ActionSlot, part: u32) -> impl Fn(Variable) -> u64 + '_ {
-        let action = &self.actions[action];
+    pub(super) fn values<'a>(&'a self, action: &'a Action<'m>, part: u32) -> impl Fn(Variable) -> u64 + 'a {
         let owner = &self.owners[action.owner];
         move |variable| {
             u64::from(match variable {
@@ -171,25 +175,22 @@ impl Sim<'_> {
 
     /// The read leg of a request that has, or could have, a write after it.
     #[inline(never)]
-    pub(super) fn read_key(&mut self, slot: RequestSlot) -> Answer {
-        let request = &mut self.requests[slot];
+    pub(super) fn read_key(&mut self, action: &Action<'m>, request: &mut Request<'m>) -> Answer {
         request.version_read = self.keys.slab[request.key].version;
-        let is_last = usize::from(request.leg) + 1 == request.step.legs.len();
-        let goes_on = self.read_lock(slot);
-        match (is_last || !goes_on, self.requests[slot].is_locked_out) {
-            (false, _) => Answer::NextLeg,
-            (true, false) => Answer::Ok,
-            (true, true) => Answer::Locked,
+        let goes_on = self.read_lock(action, request) && usize::from(request.leg) + 1 < request.step.legs.len();
+        match (goes_on, request.is_locked_out) {
+            (true, _) => Answer::NextLeg,
+            (false, false) => Answer::Ok,
+            (false, true) => Answer::Locked,
         }
     }
 
     /// The write leg that follows a read.
     #[inline(never)]
-    pub(super) fn check_write(&self, slot: RequestSlot) -> Answer {
-        let request = &self.requests[slot];
+    pub(super) fn check_write(&self, action: &Action<'m>, request: &Request<'m>) -> Answer {
         let key = &self.keys.slab[request.key];
         let by_another =
-            if key.last_writer == self.owners[request.owner].caller { key.rival_version } else { key.version };
+            if key.last_writer == self.owners[action.owner].caller { key.rival_version } else { key.version };
         if self.model.service.on_conflict != Conflict::Overwrite && by_another > request.version_read {
             Answer::Conflict
         } else if request.is_locked_out {
@@ -201,21 +202,20 @@ impl Sim<'_> {
 
     /// A leg has worked, and its answer will arrive at `answered`.
     #[inline(always)]
-    pub(super) fn apply_to_key(&mut self, slot: RequestSlot, effect: Effect, answered: Time) {
-        let request = &self.requests[slot];
-        let (caller, key) = (self.owners[request.owner].caller, request.key);
+    pub(super) fn apply_to_key(&mut self, action: &Action<'m>, request: &Request<'m>, effect: Effect, answered: Time) {
+        let caller = self.owners[action.owner].caller;
         if effect == Effect::Write {
-            let record = &mut self.keys.slab[key];
-            if std::mem::replace(&mut record.last_writer, caller) != caller {
-                record.rival_version = record.version;
+            let key = &mut self.keys.slab[request.key];
+            if std::mem::replace(&mut key.last_writer, caller) != caller {
+                key.rival_version = key.version;
             }
-            record.version = record.version.wrapping_add(1);
+            key.version = key.version.wrapping_add(1);
             if request.step.spec.lock.is_some() {
-                self.write_lock(slot);
+                self.write_lock(action, request);
             }
         }
         if self.plan.caches {
-            self.refresh_cache(key, caller, answered);
+            self.refresh_cache(request.key, caller, answered);
         }
     }
 }

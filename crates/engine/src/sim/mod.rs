@@ -2,6 +2,7 @@
 
 mod actions;
 mod admission;
+mod allowances;
 mod answers;
 mod cache;
 mod contention;
@@ -83,7 +84,7 @@ pub(crate) struct Sim<'m> {
     saves: saves::Saves,
 
     limiters: Vec<Limiter<'m>>,
-    watchers: admission::Watchers,
+    watchers: allowances::Watchers,
     waiting: waiting::Waiting,
     keys: keys::Keys,
     cache: cache::Overflow,
@@ -94,6 +95,8 @@ pub(crate) struct Sim<'m> {
     contention: contention::Contention,
     recorder: recorder::Recorder,
     tracer: Option<trace::Tracer>,
+    /// Whether a trace or a log's real outcomes call for a look at each request.
+    is_witnessed: bool,
     error: Option<RunError>,
 }
 
@@ -133,8 +136,8 @@ impl<'m> Sim<'m> {
             requests: Slab::default(),
             streams: Slab::default(),
             saves: saves::Saves::default(),
-            watchers: admission::Watchers::new(plan, &limiters),
-            contention: contention::Contention::new(model),
+            watchers: allowances::Watchers::new(plan, &limiters),
+            contention: contention::Contention::default(),
             limiters,
             waiting: waiting::Waiting::default(),
             keys: keys::Keys::new(),
@@ -143,6 +146,7 @@ impl<'m> Sim<'m> {
             outages: Vec::new(),
             recorder: recorder::Recorder::new(model, plan, options.series),
             tracer: options.trace.then(trace::Tracer::default),
+            is_witnessed: options.trace,
             error: None,
         }
     }

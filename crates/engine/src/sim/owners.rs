@@ -124,6 +124,7 @@ impl<'m> Sim<'m> {
         self.owners.appeared += 1;
         let slot = self.add_passing_owner(Owner { serial: self.owners.appeared, ..owner });
         self.begin_play(slot, since);
+        self.look_up_own_key(slot);
         slot
     }
 
@@ -199,6 +200,9 @@ impl<'m> Sim<'m> {
         self.owners.slab.free(slot);
         self.keys.unpin(owner.own_key);
         self.merges.forget(slot, self.plan);
+        if owner.kind == Kind::Row {
+            self.replays.forget(slot);
+        }
         self.unpin_user(owner.user);
         if owner.kind == Kind::Server {
             self.free_server(owner.server);

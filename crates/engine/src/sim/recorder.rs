@@ -5,11 +5,11 @@ use std::ops::ControlFlow;
 use super::Sim;
 use super::actions::{Action, Cell, End, Progress};
 use super::event::{Event, Stage};
-use super::requests::{Phase, RequestSlot};
+use super::requests::Phase;
 use crate::model::{Model, QueueId};
 use crate::observer::Verdict;
 use crate::outcome::{Bin, LimitOutcome, Minute, Outcome, Series, Tally};
-use crate::plan::Plan;
+use crate::plan::{Plan, is_contended};
 use crate::units::{Span, Time};
 
 const MOST_BINS: u64 = 360;
@@ -27,7 +27,7 @@ pub(super) struct Recorder {
     last_tick: Time,
     /// The bin that now is in.
     bin: usize,
-    is_warm: bool,
+    pub(super) is_warm: bool,
     /// Users that only a log has, who are not concurrent.
     pub(super) extra_users: u64,
 }
@@ -146,7 +146,7 @@ impl Sim<'_> {
         self.schedule(Time::at(self.model.warmup), Stage::Expiry, Event::WarmupEnd);
         let projects = self.model.people.projects.len();
         for (index, limit) in self.recorder.outcome.limits.iter_mut().enumerate() {
-            if self.contention.is_contended(index) {
+            if is_contended(self.model, &self.model.service.limits[index]) {
                 limit.filled_by = vec![vec![0.0; projects]; projects];
             }
         }
@@ -197,12 +197,11 @@ impl Sim<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn count_verdict(&mut self, slot: RequestSlot, verdict: Verdict) {
-        let request = &self.requests[slot];
-        if request.cell == Cell::UNCOUNTED {
+    pub(super) fn count_verdict(&mut self, action: &Action<'_>, made: Time, verdict: Verdict) {
+        if action.cell == Cell::UNCOUNTED {
             return;
         }
-        let tally = self.recorder.tally(request.cell);
+        let tally = self.recorder.tally(action.cell);
         tally.cached += u64::from(verdict == Verdict::Cached);
         tally.lock_waits += u64::from(verdict == Verdict::Locked);
         match verdict {
@@ -214,20 +213,20 @@ impl Sim<'_> {
         }
         if let Verdict::Dropped { error, .. } | Verdict::Failed(error) = verdict {
             tally.errors[error.index()] += 1;
-            if let Some(bin) = self.recorder.bin_at(request.made) {
+            if let Some(bin) = self.recorder.bin_at(made) {
                 bin.errors[error.index()] += 1;
                 bin.dropped += u64::from(matches!(verdict, Verdict::Dropped { .. }));
             }
         }
         if let Verdict::Dropped { limit, .. } = verdict {
-            self.recorder.minute(request.cell, request.made).dropped += 1;
-            let opened = self.servers.slab[self.owners[request.owner].server].opened;
+            self.recorder.minute(action.cell, made).dropped += 1;
+            let opened = self.servers.slab[self.owners[action.owner].server].opened;
             let limit = &mut self.recorder.outcome.limits[limit.index()];
             limit.dropped += 1;
             limit.first_drop.get_or_insert(self.now);
             limit.dropped_on_new_servers += u64::from(opened.is_some_and(|opened| self.now - opened < Span::MINUTE));
             limit.dropped_by_workload.resize(self.model.workloads.len(), 0);
-            limit.dropped_by_workload[self.actions[request.action].workload.id.index()] += 1;
+            limit.dropped_by_workload[action.workload.id.index()] += 1;
         }
     }
 
@@ -235,8 +234,9 @@ impl Sim<'_> {
     pub(super) fn finish(mut self) -> Outcome {
         self.recorder.share_out(self.now);
         for slot in self.requests.slots() {
-            if self.requests[slot].stamp != 0 && self.requests[slot].phase == Phase::Made {
-                self.conclude(slot, Verdict::Pending, self.now);
+            let request = self.requests[slot];
+            if let (Some((_, action)), Phase::Made) = (request.parked, request.phase) {
+                self.conclude(&{ self.actions[action] }, &request, Verdict::Pending, self.now);
             }
         }
         for slot in self.actions.slots() {

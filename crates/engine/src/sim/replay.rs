@@ -3,9 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::Sim;
+use super::actions::{Action, Cell};
 use super::firing::Draws;
 use super::owners::{Caller, DeviceSlot, Owner, OwnerSlot};
-use super::requests::RequestSlot;
+use super::requests::Request;
 use super::servers::ServerSlot;
 use super::users::UserSlot;
 use crate::RunError;
@@ -13,21 +14,29 @@ use crate::model::{GroupId, Replay, Row, Rows, WorkloadId};
 use crate::observer::Verdict;
 use crate::outcome::Mismatch;
 use crate::plan::{Kind, WorkloadPlan};
-use crate::slab::{Slot, grown};
+use crate::slab::{Slab, Slot, grown, slots};
 use crate::units::{Quantity, Span, Time};
+
+slots! {
+    /// A row whose action is under way.
+    RowSlot;
+}
 
 #[derive(Default)]
 pub(super) struct Replays<'m> {
     /// Each log's reader, and its next row.
     readers: FxHashMap<WorkloadId, (Box<dyn Rows + 'm>, Row)>,
-    /// For each owner of a row, its position in `rows`.
-    positions: Vec<u32>,
-    /// The rows whose actions are under way, by the slots of their actions. A slot's text is reused.
-    rows: Vec<Row>,
+    /// The row of each owner that has one.
+    slots: Vec<RowSlot>,
+    rows: Slab<RowSlot, Row>,
     /// The users that rows name by position.
     users: Vec<UserSlot>,
-    /// Whether some row has given its real outcome.
-    pub(super) is_judging: bool,
+}
+
+impl Replays<'_> {
+    pub(super) fn forget(&mut self, owner: OwnerSlot) {
+        self.rows.free(self.slots[owner.index()]);
+    }
 }
 
 impl<'m> Sim<'m> {
@@ -71,17 +80,14 @@ impl<'m> Sim<'m> {
     #[inline(never)]
     pub(super) fn replay_row(&mut self, workload: &'m WorkloadPlan<'m>, replay: &Replay) -> Option<Time> {
         if self.now >= workload.spec.from {
-            let owner = self.add_passing_owner(self.owner_of(&self.replays.readers[&workload.id].1));
-            self.retain_for(workload, owner);
-            self.unpin(owner);
-            let slot = self.new_action(workload, owner, Draws::default());
-            *grown(&mut self.replays.positions, owner.index()) = slot.0;
-            let row = grown(&mut self.replays.rows, slot.index());
-            std::mem::swap(row, &mut self.replays.readers.get_mut(&workload.id)?.1);
-            self.replays.is_judging |= row.was_refused.is_some();
-            let action = &mut self.actions[slot];
+            let row = self.replays.readers[&workload.id].1.clone();
+            let owner = self.add_passing_owner(self.owner_of(&row));
+            let mut action = Action::new(workload, owner, Draws::default());
             (action.step, action.steps_end, action.project) = (row.step, row.step + 1, row.project);
-            self.launch(slot);
+            self.is_witnessed |= row.was_refused.is_some();
+            *grown(&mut self.replays.slots, owner.index()) = self.replays.rows.insert(row);
+            self.launch_new(&mut action);
+            self.unpin(owner);
         }
         self.read_row(workload, replay)
     }
@@ -105,8 +111,7 @@ impl<'m> Sim<'m> {
 
     #[inline]
     pub(super) fn row_of(&self, owner: OwnerSlot) -> Option<&Row> {
-        (self.owners[owner].kind == Kind::Row)
-            .then(|| &self.replays.rows[self.replays.positions[owner.index()] as usize])
+        (self.owners[owner].kind == Kind::Row).then(|| &self.replays.rows[self.replays.slots[owner.index()]])
     }
 
     /// A log has, for each project, a cell for each place, one for each device type, and one for the rest.
@@ -123,10 +128,9 @@ impl<'m> Sim<'m> {
     }
 
     /// Sets a first attempt's verdict beside its row's real outcome.
-    pub(super) fn judge_row(&mut self, slot: RequestSlot, verdict: Verdict) {
-        let request = &self.requests[slot];
-        let is_judged = request.cell != super::actions::Cell::UNCOUNTED && request.tries.failures == 0;
-        let Some(row) = self.row_of(request.owner).filter(|_| is_judged && verdict != Verdict::Pending) else { return };
+    pub(super) fn judge_row(&mut self, action: &Action<'_>, request: &Request<'_>, verdict: Verdict) {
+        let is_judged = action.cell != Cell::UNCOUNTED && request.tries.failures == 0;
+        let Some(row) = self.row_of(action.owner).filter(|_| is_judged && verdict != Verdict::Pending) else { return };
         let (Some(was_refused), line) = (row.was_refused, row.line) else { return };
         let refused_by = if let Verdict::Dropped { limit, .. } = verdict { Some(limit) } else { None };
         let score = self.recorder.outcome.replay.get_or_insert_default();

@@ -1,22 +1,21 @@
 //! A step's request through its attempts: the pacer, the budget guard, and the waits between them.
+//! Like its action, it is parked only if it has to wait.
 
 use super::Sim;
-use super::actions::{ActionSlot, Cell, End, Progress};
+use super::actions::{Action, ActionSlot, End, Progress};
 use super::answers::Answer;
 use super::event::{Event, Stage};
 use super::keys::KeySlot;
-use super::owners::OwnerSlot;
 use super::servers::Life;
-use super::waiting::Wait;
 use crate::backoff::Tries;
-use crate::model::{Charge, Effect, LimitId, Otherwise, ProjectId, Retry, StoreId, WhenFull};
+use crate::model::{Effect, LimitId, Otherwise, Retry};
 use crate::observer::Verdict;
 use crate::plan::StepPlan;
 use crate::slab::slots;
 use crate::units::{Bytes, Span, Time};
 
 slots! {
-    /// A [`Request`].
+    /// A parked [`Request`].
     RequestSlot;
 }
 
@@ -29,9 +28,11 @@ pub(super) enum Phase {
     Guarded,
     /// Made, and not answered.
     Made,
+    /// It has worked or given up.
+    Over,
 }
 
-/// One request of a step, through all its attempts. It pins its key.
+/// One request of a step, through all its attempts.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Request<'m> {
     pub(super) step: &'m StepPlan<'m>,
@@ -40,142 +41,161 @@ pub(super) struct Request<'m> {
     /// When its latest leg reached the service; `NEVER` if none has.
     pub(super) sent: Time,
     pub(super) tries: Tries,
-    pub(super) stamp: u32,
-    pub(super) action: ActionSlot,
-    pub(super) owner: OwnerSlot,
-    pub(super) cell: Cell,
+    /// Its tries at a held lock, and when the first was made.
+    pub(super) lock_tries: Tries,
+    pub(super) locked_since: Time,
+    /// When the limit that refused it will have room.
+    pub(super) room_at: Time,
+    /// Its slot and its action's, if it is parked, in which case it pins its key.
+    pub(super) parked: Option<(RequestSlot, ActionSlot)>,
     pub(super) key: KeySlot,
     pub(super) part: u32,
     /// The key's version that its read leg saw.
     pub(super) version_read: u32,
-    pub(super) project: ProjectId,
-    pub(super) store: StoreId,
+    pub(super) waited_for: Option<LimitId>,
     pub(super) answer: Answer,
     pub(super) phase: Phase,
     pub(super) leg: u8,
-    /// The leg's levels that are paid.
-    pub(super) paid: u8,
-    /// The leg's levels that have measured its demand.
-    pub(super) measured: u8,
+    /// How many of the leg's tolls are paid.
+    pub(super) paid: u16,
+    /// How many of them have measured its demand.
+    pub(super) measured: u16,
     /// Whether its read leg found the key's lock held by another caller.
     pub(super) is_locked_out: bool,
+    pub(super) was_locked_out: bool,
     /// Whether an earlier attempt's write may have been applied.
     pub(super) may_have_applied: bool,
-    /// Whether its entry among the waiters' details is its own.
-    pub(super) has_details: bool,
-    /// Whether it is in a line now.
     pub(super) is_in_line: bool,
-}
-
-/// What only a request that has had to wait needs.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Details {
-    pub(super) wait: Wait,
-    pub(super) waited_for: Option<LimitId>,
-    /// Its tries at a held lock, and when the first was made.
-    pub(super) lock_tries: Tries,
-    pub(super) locked_since: Option<Time>,
-    /// When the limit that refused it will have room.
-    pub(super) room_at: Time,
 }
 
 impl<'m> Sim<'m> {
     #[inline(always)]
-    pub(super) fn begin_request(&mut self, action: ActionSlot, step: &'m StepPlan<'m>, part: u32) {
-        let stamp = self.next_stamp();
-        let target = self.find_target(action, step, part);
-        let of = &self.actions[action];
-        let slot = self.requests.insert(Request {
+    pub(super) fn begin_request(&mut self, action: &mut Action<'m>, step: &'m StepPlan<'m>, part: u32) {
+        let (key, size) = self.find_key_and_size(action, step, part);
+        let mut request = Request {
             step,
-            size: target.size,
-            made: self.now,
-            sent: Time::NEVER,
+            size,
+            made: Time::ZERO,
+            sent: Time::ZERO,
             tries: Tries::default(),
-            stamp,
-            action,
-            owner: of.owner,
-            cell: of.cell,
-            key: target.key,
+            lock_tries: Tries::default(),
+            locked_since: Time::ZERO,
+            room_at: Time::ZERO,
+            parked: None,
+            key,
             part,
             version_read: 0,
-            project: of.project,
-            store: target.store,
+            waited_for: None,
             answer: Answer::Ok,
             phase: Phase::Unmade,
             leg: 0,
             paid: 0,
             measured: 0,
             is_locked_out: false,
+            was_locked_out: false,
             may_have_applied: false,
-            has_details: false,
             is_in_line: false,
-        });
+        };
         if step.spec.lock.is_some() {
-            self.assume_lock(slot);
+            self.assume_lock(action, &request);
         }
-        self.attempt(slot);
+        self.attempt(action, &mut request);
+        if request.parked.is_some() {
+            self.store_request(&request);
+        }
+    }
+
+    /// Gives the request and its action slots, if they have none yet. They are filled when the two are put back.
+    pub(super) fn park(&mut self, action: &mut Action<'m>, request: &mut Request<'m>) -> RequestSlot {
+        let parked = request.parked.unwrap_or_else(|| {
+            self.keys.pin(request.key);
+            (self.requests.insert(*request), self.park_action(action))
+        });
+        request.parked = Some(parked);
+        parked.0
+    }
+
+    #[inline(never)]
+    fn store_request(&mut self, request: &Request<'m>) {
+        let Some((slot, _)) = request.parked else { return };
+        if request.phase == Phase::Over {
+            self.requests[slot].parked = None;
+            self.requests.free(slot);
+            self.keys.unpin(request.key);
+        } else {
+            self.requests[slot] = *request;
+        }
+    }
+
+    /// Works on a parked request, if the slot has one.
+    #[inline(always)]
+    pub(super) fn with_request(
+        &mut self,
+        slot: RequestSlot,
+        work: impl FnOnce(&mut Self, &mut Action<'m>, &mut Request<'m>),
+    ) {
+        let mut request = self.requests[slot];
+        let Some((_, action)) = request.parked else { return };
+        self.with_action(action, |sim, action| {
+            work(sim, action, &mut request);
+            sim.store_request(&request);
+        });
     }
 
     /// Takes up a request that was waiting to be made, unless its action or its server has ended meanwhile.
-    pub(super) fn resume_attempt(&mut self, slot: RequestSlot) {
-        let request = &self.requests[slot];
-        let (action, gone) = (&self.actions[request.action], self.server_gone(request.owner));
+    #[inline(never)]
+    pub(super) fn resume_attempt(&mut self, action: &mut Action<'m>, request: &mut Request<'m>) {
+        let gone = self.server_gone(action.owner);
         let end = if action.progress == Progress::Ended || gone.is_some() {
             End::CutOff
         } else if self.is_errand_moot(action.errand) {
             End::GaveUp
         } else {
-            return self.attempt(slot);
+            return self.attempt(action, request);
         };
-        self.leave_line(slot);
-        self.finish_request(slot, end, gone.unwrap_or(self.now));
+        self.leave_line(request);
+        self.give_up(action, request, end, gone.unwrap_or(self.now));
     }
 
     #[inline(always)]
-    fn attempt(&mut self, slot: RequestSlot) {
-        let spec = self.requests[slot].step.spec;
-        if (spec.pace.is_none() && spec.budget.is_none()) || (self.pass_pacer(slot) && self.pass_guard(slot)) {
-            self.make(slot);
+    fn attempt(&mut self, action: &mut Action<'m>, request: &mut Request<'m>) {
+        if !request.step.is_held_back || (self.pass_pacer(action, request) && self.pass_guard(action, request)) {
+            self.make(action, request);
         }
     }
 
     #[inline(never)]
-    fn pass_pacer(&mut self, slot: RequestSlot) -> bool {
-        let request = &self.requests[slot];
-        let (Some(limit), Phase::Unmade) = (request.step.spec.pace, request.phase) else { return true };
-        if let Err(holder) = self.pass_level(slot, &[Charge { limit, cost: 1 }], false) {
-            self.wait_in_line(slot, holder, None);
+    fn pass_pacer(&mut self, action: &mut Action<'m>, request: &mut Request<'m>) -> bool {
+        let (Some(toll), Phase::Unmade) = (&request.step.pacer, request.phase) else { return true };
+        if let Err(holder) = self.pass_pacer_toll(action, request, toll) {
+            self.wait_in_line(action, request, holder, None);
             return false;
         }
-        self.leave_line(slot);
+        self.leave_line(request);
         true
     }
 
     #[inline(never)]
-    fn pass_guard(&mut self, slot: RequestSlot) -> bool {
-        let step = self.requests[slot].step;
-        let Some(budget) = step.spec.budget else { return true };
-        self.requests[slot].phase = Phase::Guarded;
-        let limits = &self.model.service.limits;
-        let charges = step.legs.iter().filter_map(|leg| leg.levels.first()).flatten();
-        let mut budgets = charges.filter(|charge| matches!(limits[charge.limit.index()].when_full, WhenFull::Wait(_)));
-        let Some(holder) = budgets.find_map(|charge| self.lacks_reserve(slot, *charge, budget)) else {
-            self.leave_line(slot);
+    fn pass_guard(&mut self, action: &mut Action<'m>, request: &mut Request<'m>) -> bool {
+        let Some(budget) = request.step.spec.budget else { return true };
+        request.phase = Phase::Guarded;
+        let mut budgets = request.step.legs.iter().flat_map(|leg| &leg.tolls).filter(|toll| toll.queue.is_some());
+        let Some(holder) = budgets.find_map(|toll| self.lacks_reserve(action, request, toll, budget)) else {
+            self.leave_line(request);
             return true;
         };
         match budget.otherwise {
-            Otherwise::Wait => self.wait_in_line(slot, holder, None),
-            Otherwise::Skip => self.finish_request(slot, End::Skipped, self.now),
-            Otherwise::Retry => self.retry(slot, None),
+            Otherwise::Wait => self.wait_in_line(action, request, holder, None),
+            Otherwise::Skip => self.give_up(action, request, End::Skipped, self.now),
+            Otherwise::Retry => self.retry(action, request, None),
         }
         false
     }
 
     #[inline(always)]
-    fn make(&mut self, slot: RequestSlot) {
-        let request = &mut self.requests[slot];
+    fn make(&mut self, action: &mut Action<'m>, request: &mut Request<'m>) {
         (request.phase, request.made, request.sent, request.leg) = (Phase::Made, self.now, Time::NEVER, 0);
-        let tally = self.recorder.tally(request.cell);
+        let tally = self.recorder.tally(action.cell);
         tally.requests += 1;
         if request.may_have_applied && request.step.call.cumulative {
             tally.risky_retries += 1;
@@ -184,51 +204,47 @@ impl<'m> Sim<'m> {
             && request.size > most
         {
             if request.step.legs.iter().any(|leg| leg.effect == Effect::Write) {
-                return self.turn_down(slot, Verdict::Failed(error));
+                return self.turn_down(action, request, Verdict::Failed(error));
             }
             request.size = most;
         }
-        self.begin_leg(slot, true);
+        self.begin_leg(action, request, true);
     }
 
     /// Counts an attempt's failure, of which the caller knows now, and tries again if it may.
     #[inline(never)]
-    pub(super) fn turn_down(&mut self, slot: RequestSlot, verdict: Verdict) {
-        self.conclude(slot, verdict, self.now);
-        self.retry(slot, None);
+    pub(super) fn turn_down(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, verdict: Verdict) {
+        self.conclude(action, request, verdict, self.now);
+        self.retry(action, request, None);
     }
 
     /// Plans the next attempt by the step's own retry, or by a lock's, or gives up.
-    pub(super) fn retry(&mut self, slot: RequestSlot, for_lock: Option<&'m Retry>) {
-        let request = self.requests[slot];
-        let (action, retry) = (&self.actions[request.action], for_lock.unwrap_or(&request.step.spec.retry));
+    pub(super) fn retry(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, for_lock: Option<&'m Retry>) {
         if action.progress == Progress::Ended {
-            return self.finish_request(slot, End::CutOff, self.now);
+            return self.give_up(action, request, End::CutOff, self.now);
         }
-        let workload = action.workload.id;
-        let is_closed = self.owners[request.owner].serial == 0
-            && self.servers.slab[self.owners[request.owner].server].life != Life::Open;
-        let mut tries = if for_lock.is_some() { self.details(slot).lock_tries } else { request.tries };
-        let Some(wait) = tries.fail(retry, is_closed, &mut self.workload_luck[workload.index()].jitter) else {
-            return self.finish_request(slot, End::GaveUp, self.now);
+        let (retry, tries) = match for_lock {
+            Some(retry) => (retry, &mut request.lock_tries),
+            None => (&request.step.spec.retry, &mut request.tries),
         };
-        *(if for_lock.is_some() { &mut self.details(slot).lock_tries } else { &mut self.requests[slot].tries }) = tries;
-        let room_at = if retry.until_room { std::mem::take(&mut self.details(slot).room_at) } else { self.now };
-        let mut at = room_at.max(self.now) + wait;
+        let owner = &self.owners[action.owner];
+        let is_closed = owner.serial == 0 && self.servers.slab[owner.server].life != Life::Open;
+        let Some(wait) = tries.fail(retry, is_closed, &mut self.workload_luck[action.workload.id.index()].jitter)
+        else {
+            return self.give_up(action, request, End::GaveUp, self.now);
+        };
+        let mut at = std::mem::take(&mut request.room_at).max(self.now) + wait;
         if at == self.now && retry.attempts.is_none() {
             at = at + Span::FRAME;
         }
-        self.requests[slot].phase = Phase::Unmade;
+        (request.phase, request.waited_for) = (Phase::Unmade, None);
+        let slot = self.park(action, request);
         self.schedule(at, Stage::Resumed, Event::Retry(slot));
     }
 
-    #[inline(always)]
-    pub(super) fn finish_request(&mut self, slot: RequestSlot, end: End, at: Time) {
-        let request = &mut self.requests[slot];
-        request.stamp = 0;
-        let (action, key) = (request.action, request.key);
-        self.requests.free(slot);
-        self.keys.unpin(key);
+    #[inline(never)]
+    pub(super) fn give_up(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, end: End, at: Time) {
+        request.phase = Phase::Over;
         self.request_over(action, end, at);
     }
 }

@@ -8,6 +8,7 @@ use super::servers::ServerSlot;
 use super::users::UserSlot;
 use super::{Sim, shape};
 use crate::model::{Hosting, Place, PlaceId};
+use crate::plan::Kind;
 use crate::units::{Quantity, Span, Time};
 
 /// Where a user is has stopped depending on where it began after about this many tours of all places.
@@ -38,6 +39,9 @@ impl Sim<'_> {
         let count = users.map_or(0, |users| shape::users_at(&users.shape, Time::ZERO)) as usize;
         self.users.slab.reserve(count);
         self.owners.slab.reserve(count);
+        if self.plan.own_keys[Kind::User as usize].is_some() {
+            self.keys.reserve(count);
+        }
         let mut by_place = vec![Vec::new(); places.len().max(1)];
         for _ in 0..count {
             let (found, session_left) = self.draw_past();

@@ -99,10 +99,9 @@ impl<'m> Sim<'m> {
 
     fn run_errand(&mut self, workload: Option<WorkloadId>, owner: OwnerSlot, errand: Errand, at: Time) {
         let Some(id) = workload else { return };
-        let workload = &self.plan.workloads[id.index()];
-        self.retain_for(workload, owner);
-        let action = self.new_action(workload, owner, Draws::default());
-        self.actions[action].errand = errand;
+        let mut action = Action::new(&self.plan.workloads[id.index()], owner, Draws::default());
+        action.errand = errand;
+        let action = self.park_action(&mut action);
         self.schedule_new_action(at, id, Event::Start(action));
     }
 

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Sim;
-use super::actions::Cell;
-use super::requests::RequestSlot;
+use super::actions::{Action, Cell};
+use super::requests::{Request, RequestSlot};
 use crate::model::DeviceTypeId;
 use crate::name::spell;
 use crate::observer::{TracedRequest, Verdict};
@@ -18,52 +18,49 @@ pub(super) struct Tracer {
     pub(super) filled_by: FxHashMap<RequestSlot, Vec<u32>>,
 }
 
-impl Sim<'_> {
+impl<'m> Sim<'m> {
     /// Shows how an attempt ended to those who look at single requests.
     #[inline(never)]
-    pub(super) fn witness(&mut self, slot: RequestSlot, verdict: Verdict, at: Time) {
-        self.judge_row(slot, verdict);
+    pub(super) fn witness(&mut self, action: &Action<'m>, request: &Request<'m>, verdict: Verdict, at: Time) {
+        self.judge_row(action, request, verdict);
         if let Some(mut tracer) = self.tracer.take() {
-            self.trace(&mut tracer, slot, verdict, at);
+            self.trace(&mut tracer, action, request, verdict, at);
             self.tracer = Some(tracer);
         }
     }
 
-    fn trace(&mut self, tracer: &mut Tracer, slot: RequestSlot, verdict: Verdict, at: Time) {
-        let details = *self.details(slot);
-        self.details(slot).waited_for = None;
-        let request = &self.requests[slot];
-        let (action, owner) = (&self.actions[request.action], &self.owners[request.owner]);
-        let values = || self.values(request.action, request.part);
-        spell(&self.model.stores[request.store.index()].name, values(), &mut tracer.store);
-        match self.row_of(request.owner).filter(|row| !row.key.is_empty()) {
+    fn trace(&mut self, tracer: &mut Tracer, action: &Action<'m>, request: &Request<'m>, verdict: Verdict, at: Time) {
+        let owner = &self.owners[action.owner];
+        let values = || self.values(action, request.part);
+        spell(&self.model.stores[request.step.spec.store.index()].name, values(), &mut tracer.store);
+        match self.row_of(action.owner).filter(|row| !row.key.is_empty()) {
             Some(row) => tracer.key.clone_from(&row.key),
             None => spell(&request.step.spec.key, values(), &mut tracer.key),
         }
-        let filled_by = tracer.filled_by.remove(&slot).unwrap_or_default();
+        let filled_by = request.parked.and_then(|(slot, _)| tracer.filled_by.remove(&slot)).unwrap_or_default();
         let numbered = |number: u32| (number != 0).then_some(number);
         let traced = TracedRequest {
             made: request.made,
             sent: (request.sent != Time::NEVER).then_some(request.sent),
             answered: (verdict != Verdict::Pending).then_some(at),
-            counted: request.cell != Cell::UNCOUNTED,
+            counted: action.cell != Cell::UNCOUNTED,
             workload: action.workload.id,
             action: action.number,
-            step: if self.row_of(request.owner).is_some() { 1 } else { request.step.number },
+            step: if self.row_of(action.owner).is_some() { 1 } else { request.step.number },
             part: request.part,
-            attempt: request.tries.failures.saturating_add(details.lock_tries.failures).saturating_add(1),
+            attempt: request.tries.failures.saturating_add(request.lock_tries.failures).saturating_add(1),
             server: numbered(owner.caller.server_number()),
             user: numbered(self.users.slab[owner.user].number),
             client: numbered(owner.caller.client_number()),
             home: numbered(self.home_of(owner.user)),
             device: numbered(owner.device.0).map(|number| (DeviceTypeId(owner.segment.into()), number)),
-            project: request.project,
+            project: action.project,
             call: request.step.spec.call,
             store: &tracer.store,
             key: &tracer.key,
             size: request.size,
             verdict,
-            waited_for: details.waited_for,
+            waited_for: request.waited_for,
             filled_by: &filled_by,
         };
         self.observer.request(&traced);

@@ -9,6 +9,7 @@ use super::Sim;
 use super::event::Event;
 use super::firing::Draws;
 use super::owners::{OwnerSlot, Since};
+use crate::limiter::CounterSlot;
 use crate::luck::pick;
 use crate::model::{Trigger, WorkloadId};
 use crate::plan::{Plan, WorkloadPlan};
@@ -199,35 +200,36 @@ impl<'m> Sim<'m> {
     #[inline(always)]
     pub(super) fn run_workload(&mut self, workload: &'m WorkloadPlan<'m>) {
         let index = workload.id.index();
-        if self.triggers.clocks[index].next <= self.now {
-            self.ring(workload);
+        let alone = if self.triggers.clocks[index].next <= self.now { self.ring(workload) } else { None };
+        match alone {
+            Some(owner) => self.fire_in_turn(workload, owner),
+            None => self.start_next_firing(workload),
         }
-        let has_more = self.start_next_firing(workload);
-        self.triggers.due[index] = if has_more { self.now } else { self.triggers.clocks[index].next };
+        self.triggers.due[index] =
+            if self.firings.has_due(workload.id) { self.now } else { self.triggers.clocks[index].next };
     }
 
+    /// Winds the clock on and fires, but leaves it to the caller to fire for an owner who is alone in being due.
     #[inline(always)]
-    fn ring(&mut self, workload: &'m WorkloadPlan<'m>) {
+    fn ring(&mut self, workload: &'m WorkloadPlan<'m>) -> Option<OwnerSlot> {
         let clock = &mut self.triggers.clocks[workload.id.index()];
         // Not when the clock is set: a Poisson wait that was forgotten would be drawn again until it fell in time.
         if self.now >= workload.spec.until {
             clock.next = Time::NEVER;
-            return;
+            return None;
         }
         clock.fired += 1;
         let next = match &workload.spec.trigger {
-            Trigger::Rate { per_second } => return self.ring_poisson(workload, *per_second),
+            Trigger::Rate { per_second } => return Some(self.ring_poisson(workload, *per_second)),
             Trigger::Every { interval, .. } => return self.ring_timers(workload, *interval),
-            Trigger::Replay(replay) => {
-                let next = self.replay_row(workload, replay);
-                return self.triggers.set_clock(workload, next.unwrap_or(Time::NEVER));
-            }
+            Trigger::Replay(replay) => self.replay_row(workload, replay).unwrap_or(Time::NEVER),
             Trigger::At(times) => times.get(clock.fired).copied().unwrap_or(Time::NEVER),
             Trigger::InPhase { interval, .. } => self.now + *interval,
             _ => Time::NEVER,
         };
         self.triggers.set_clock(workload, next);
         self.fire_for_all(workload);
+        None
     }
 
     #[inline(never)]
@@ -238,7 +240,7 @@ impl<'m> Sim<'m> {
     }
 
     #[inline(always)]
-    fn ring_poisson(&mut self, workload: &'m WorkloadPlan<'m>, per_second: f64) {
+    fn ring_poisson(&mut self, workload: &'m WorkloadPlan<'m>, per_second: f64) -> OwnerSlot {
         let clock = &mut self.triggers.clocks[workload.id.index()];
         let turn = clock.fired - 1;
         let word = self.workload_luck[workload.id.index()].owner.next_u64();
@@ -251,39 +253,46 @@ impl<'m> Sim<'m> {
             self.prefetch(workload, later, soon);
         }
         self.draw_next_firing(workload, per_second, self.now);
-        self.fire(workload, owner, Draws::default());
+        owner
     }
 
     #[inline(always)]
-    fn ring_timers(&mut self, workload: &'m WorkloadPlan<'m>, interval: Span) {
-        let now = self.now;
-        while let Some(timer) = self.triggers.clocks[workload.id.index()].timers.pop_front_if(|timer| timer.at <= now) {
+    fn ring_timers(&mut self, workload: &'m WorkloadPlan<'m>, interval: Span) -> Option<OwnerSlot> {
+        let mut is_alone = true;
+        loop {
             let timers = &mut self.triggers.clocks[workload.id.index()].timers;
-            if self.owners[timer.owner].serial != timer.serial {
-                continue;
+            let timer = timers.pop_front()?;
+            let is_present = self.owners[timer.owner].serial == timer.serial;
+            if is_present {
+                timers.push_back(Timer { at: self.now + interval, ..timer });
             }
-            timers.push_back(Timer { at: now + interval, ..timer });
+            let next = timers.front().map_or(Time::NEVER, |timer| timer.at);
             if timers.len() > FEW_OWNERS {
                 let (later, soon) = (timers[LOOKAHEAD / 2].owner, timers[LOOKAHEAD / 4].owner);
                 self.prefetch(workload, later, soon);
             }
-            self.fire(workload, timer.owner, Draws::default());
+            let is_last = next > self.now;
+            is_alone &= is_last;
+            if is_present && !is_alone {
+                self.fire(workload, timer.owner, Draws::default());
+            }
+            if is_last {
+                self.triggers.set_clock(workload, next);
+                return (is_present && is_alone).then_some(timer.owner);
+            }
         }
-        let next = self.triggers.clocks[workload.id.index()].timers.front().map_or(Time::NEVER, |timer| timer.at);
-        self.triggers.set_clock(workload, next);
     }
 
     /// Asks memory for the record of an owner whose turn comes later, and for what a nearer one's record points to.
     #[inline(always)]
     fn prefetch(&self, workload: &WorkloadPlan<'_>, later: OwnerSlot, soon: OwnerSlot) {
         self.owners.slab.prefetch(later);
-        let (owner, step) = (&self.owners[soon], &workload.steps[0]);
+        let owner = &self.owners[soon];
         self.keys.slab.prefetch(owner.own_key);
+        prefetch_index::prefetch_index(&self.servers.loads, owner.server.index());
         let slots = owner.slots(owner.own_key);
-        for limiter in step.limits.iter().map(|limit| &self.limiters[limit.index()]) {
-            if let Some(counter) = limiter.in_rows(&slots, workload.spec.project, step.spec.call, step.spec.store) {
-                limiter.prefetch(counter);
-            }
+        for &(limit, of) in &workload.steps[0].far_limits {
+            self.limiters[limit.index()].prefetch(CounterSlot(slots[of as usize]));
         }
     }
 }

@@ -7,15 +7,15 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::Sim;
-use super::actions::{Cell, End};
+use super::actions::{Action, Cell};
 use super::event::{Event, Stage};
 use super::owners::Caller;
-use super::requests::{Details, Phase, RequestSlot};
+use super::requests::{Phase, Request, RequestSlot};
 use super::servers::ServerSlot;
 use crate::limiter::{Claim, CounterSlot};
 use crate::model::{Dimension, LimitId, QueueId, WhenFull};
-use crate::observer::Verdict;
-use crate::plan::Plan;
+
+use crate::plan::{Plan, Toll};
 use crate::slab::{Slot, grown};
 use crate::units::Time;
 
@@ -50,8 +50,10 @@ impl Holder {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Wait {
+struct Wait {
     holder: Holder,
+    caller: Caller,
+    server: ServerSlot,
     queue: Option<QueueId>,
     /// When it began to wait, as a number in the run's sequence.
     age: u64,
@@ -106,8 +108,8 @@ impl<K: Hash + Eq> Lists<K> {
 pub(super) struct Waiting {
     lines: Lists<Line>,
     queues: Lists<(Caller, QueueId)>,
-    /// Beside the requests, to keep those small.
-    details: Vec<Details>,
+    /// For the slot of each request that is in a line.
+    waits: Vec<Wait>,
     /// Waiters in all queues.
     pub(super) queued: u64,
 }
@@ -124,41 +126,33 @@ impl Waiting {
     }
 }
 
-impl Sim<'_> {
-    pub(super) fn details(&mut self, slot: RequestSlot) -> &mut Details {
-        let details = grown(&mut self.waiting.details, slot.index());
-        if !std::mem::replace(&mut self.requests[slot].has_details, true) {
-            *details = Details::default();
-        }
-        details
+impl<'m> Sim<'m> {
+    fn wait_of(&self, request: &Request<'m>) -> Option<Wait> {
+        request.parked.filter(|_| request.is_in_line).map(|(slot, _)| self.waiting.waits[slot.index()])
     }
 
-    fn wait_of(&self, slot: RequestSlot) -> Option<&Wait> {
-        self.requests[slot].is_in_line.then(|| &self.waiting.details[slot.index()].wait)
+    /// One that is not waiting is younger than all who are.
+    pub(super) fn age(&self, request: &Request<'m>) -> u64 {
+        self.wait_of(request).map_or(u64::MAX, |wait| wait.age)
     }
 
-    fn age(&self, slot: RequestSlot) -> u64 {
-        self.wait_of(slot).map_or(u64::MAX, |wait| wait.age)
-    }
-
-    fn caller(&self, slot: RequestSlot) -> Caller {
-        self.owners[self.requests[slot].owner].caller
-    }
-
-    pub(super) fn is_behind_in_line(&self, slot: RequestSlot, holder: Holder) -> bool {
+    pub(super) fn is_behind_in_line(&self, age: u64, holder: Holder) -> bool {
         self.limiters[holder.limit.index()].has_waiters(holder.claim.counter)
-            && self.waiting.lines.iter(holder.line()).next().is_some_and(|(age, _)| age < self.age(slot))
+            && self.waiting.lines.iter(holder.line()).next().is_some_and(|head| head.0 < age)
     }
 
-    /// Whether an older waiter comes first at this limit. The service knows nothing of who waits for it.
+    /// Whether an older waiter comes first at this limit.
     #[inline(never)]
-    pub(super) fn must_let_others_go(&self, slot: RequestSlot, holder: Holder) -> bool {
-        match self.limiters[holder.limit.index()].limit.when_full {
-            WhenFull::Wait(_) | WhenFull::Pace => {
-                self.is_behind_in_line(slot, holder) || self.is_behind_in_strict_queue(slot, holder.limit)
-            }
-            WhenFull::Refuse | WhenFull::SendBack => false,
-        }
+    pub(super) fn must_let_others_go(
+        &self,
+        action: &Action<'m>,
+        request: &Request<'m>,
+        toll: &Toll,
+        claim: Claim,
+    ) -> bool {
+        let age = self.age(request);
+        self.is_behind_in_line(age, Holder { limit: toll.limit, claim, lane: Lane::Request })
+            || self.is_behind_in_strict_queue(self.wait_of(request), self.owners[action.owner].caller, toll.limit)
     }
 
     /// The strict queue in whose order a limit's waiters must go, if there is one.
@@ -171,55 +165,66 @@ impl Sim<'_> {
     /// The oldest waiter of a strict queue that is not passed over.
     fn strict_head(&self, caller: Caller, queue: QueueId) -> Option<(u64, RequestSlot)> {
         let keeps_order =
-            |slot: RequestSlot| self.strict_queue(self.waiting.details[slot.index()].wait.holder.limit) == Some(queue);
+            |slot: RequestSlot| self.strict_queue(self.waiting.waits[slot.index()].holder.limit) == Some(queue);
         self.waiting.queues.iter((caller, queue)).find(|&(_, slot)| keeps_order(slot))
     }
 
-    fn is_behind_in_strict_queue(&self, slot: RequestSlot, limit: LimitId) -> bool {
+    fn is_behind_in_strict_queue(&self, wait: Option<Wait>, caller: Caller, limit: LimitId) -> bool {
         // One whose place is in another queue would not be woken when this one moves.
-        let is_its_own = |queue: &QueueId| self.wait_of(slot).is_none_or(|wait| wait.queue == Some(*queue));
-        let strict = self.strict_queue(limit).filter(is_its_own);
-        let head = strict.and_then(|queue| self.strict_head(self.caller(slot), queue));
-        head.is_some_and(|(age, _)| age < self.age(slot))
+        let strict = self.strict_queue(limit).filter(|&queue| wait.is_none_or(|wait| wait.queue == Some(queue)));
+        let head = strict.and_then(|queue| self.strict_head(caller, queue));
+        head.is_some_and(|(age, _)| wait.is_none_or(|wait| age < wait.age))
     }
 
     /// Whether the request has a place in the caller's queues, or this one has one for it.
-    pub(super) fn has_place(&self, slot: RequestSlot, queue: QueueId) -> bool {
-        self.requests[slot].is_in_line
-            || self.waiting.queues.len((self.caller(slot), queue))
-                < self.model.service.queues[queue.index()].length as usize
+    pub(super) fn has_place(&self, action: &Action<'m>, request: &Request<'m>, queue: QueueId) -> bool {
+        let places = self.model.service.queues[queue.index()].length as usize;
+        request.is_in_line || self.waiting.queues.len((self.owners[action.owner].caller, queue)) < places
     }
 
     /// Puts a request in its holder's line. One that is waiting already keeps its age and its place in the queue.
-    pub(super) fn wait_in_line(&mut self, slot: RequestSlot, holder: Holder, queue: Option<QueueId>) {
-        let before = self.wait_of(slot).copied();
+    pub(super) fn wait_in_line(
+        &mut self,
+        action: &mut Action<'m>,
+        request: &mut Request<'m>,
+        holder: Holder,
+        queue: Option<QueueId>,
+    ) {
+        let before = self.wait_of(request);
+        let (slot, owner) = (self.park(action, request), self.owners[action.owner]);
         let wait = match before {
             Some(wait) => Wait { holder, wakes: None, ..wait },
-            None => Wait { holder, queue, age: self.next_sequence(), wakes: None },
+            None => Wait {
+                holder,
+                caller: owner.caller,
+                server: owner.server,
+                queue,
+                age: self.next_sequence(),
+                wakes: None,
+            },
         };
-        let details = self.details(slot);
-        (details.wait, details.waited_for) = (wait, Some(holder.limit));
-        self.requests[slot].is_in_line = true;
+        *grown(&mut self.waiting.waits, slot.index()) = wait;
+        (request.is_in_line, request.waited_for) = (true, Some(holder.limit));
         if before.is_some_and(|before| before.holder.line() == holder.line()) {
             return self.plan_wake(slot);
         }
         self.limiters[holder.limit.index()].add_waiter(holder.claim.counter);
         let is_head = self.waiting.lines.insert(holder.line(), wait.age, slot) == 0;
         match before {
-            Some(before) => self.step_out(slot, before),
-            None => self.take_place(slot, wait),
+            Some(before) => self.step_out(before),
+            None => self.take_place(slot, wait, action.cell),
         }
         if is_head {
             self.plan_wake(slot);
         }
     }
 
-    fn take_place(&mut self, slot: RequestSlot, wait: Wait) {
-        if self.requests[slot].cell != Cell::UNCOUNTED && wait.holder.lane == Lane::Request {
+    fn take_place(&mut self, slot: RequestSlot, wait: Wait, cell: Cell) {
+        if cell != Cell::UNCOUNTED && wait.holder.lane == Lane::Request {
             self.recorder.outcome.limits[wait.holder.limit.index()].queued += 1;
         }
         if let Some(queue) = wait.queue {
-            let depth = self.waiting.queues.insert((self.caller(slot), queue), wait.age, slot) + 1;
+            let depth = self.waiting.queues.insert((wait.caller, queue), wait.age, slot) + 1;
             self.waiting.queued += 1;
             self.recorder.note_queue(queue, depth, self.waiting.queued);
         }
@@ -227,73 +232,71 @@ impl Sim<'_> {
 
     /// Ends a request's waiting, if it was.
     #[inline(always)]
-    pub(super) fn leave_line(&mut self, slot: RequestSlot) {
-        if self.requests[slot].is_in_line {
+    pub(super) fn leave_line(&mut self, request: &mut Request<'m>) {
+        if let (true, Some((slot, _))) = (request.is_in_line, request.parked) {
+            request.is_in_line = false;
             self.stop_waiting(slot);
         }
     }
 
     #[inline(never)]
     fn stop_waiting(&mut self, slot: RequestSlot) {
-        let wait = self.waiting.details[slot.index()].wait;
-        self.requests[slot].is_in_line = false;
+        let wait = std::mem::take(&mut self.waiting.waits[slot.index()]);
         if let Some(queue) = wait.queue {
-            self.waiting.queues.remove((self.caller(slot), queue), wait.age);
+            self.waiting.queues.remove((wait.caller, queue), wait.age);
             self.waiting.queued -= 1;
         }
-        self.step_out(slot, wait);
+        self.step_out(wait);
     }
 
     /// Takes a request out of the line it was in, and sees to those that it was holding up.
-    fn step_out(&mut self, slot: RequestSlot, wait: Wait) {
+    fn step_out(&mut self, wait: Wait) {
         self.limiters[wait.holder.limit.index()].remove_waiter(wait.holder.claim.counter);
         if let Some(head) = self.waiting.lines.remove(wait.holder.line(), wait.age) {
             self.plan_wake(head);
         }
         let strict = self.strict_queue(wait.holder.limit).and(wait.queue);
-        if let Some((_, head)) = strict.and_then(|queue| self.strict_head(self.caller(slot), queue)) {
+        if let Some((_, head)) = strict.and_then(|queue| self.strict_head(wait.caller, queue)) {
             self.plan_wake(head);
         }
     }
 
-    /// When a waiter's holder will have room for it; `None` while it is behind another.
-    fn next_chance(&mut self, slot: RequestSlot, Wait { holder, queue, .. }: Wait) -> Option<Time> {
-        if self.is_behind_in_line(slot, holder)
-            || (queue.is_some() && self.is_behind_in_strict_queue(slot, holder.limit))
+    /// When a waiter's holder will have room for it; `None` while it is behind another, whose leaving will wake it.
+    fn next_chance(&mut self, wait: Wait) -> Option<Time> {
+        let holder = wait.holder;
+        if self.is_behind_in_line(wait.age, holder)
+            || self.is_behind_in_strict_queue(Some(wait), wait.caller, holder.limit)
         {
             return None;
         }
-        let limiter = &mut self.limiters[holder.limit.index()];
-        let load = limiter.load(self.servers.loads[self.owners[self.requests[slot].owner].server.index()]);
-        Some(limiter.forecast(Claim { load, ..holder.claim }, self.now))
+        let claim = Claim { server: self.servers.loads[wait.server.index()], ..holder.claim };
+        Some(self.limiters[holder.limit.index()].forecast(claim, self.now))
     }
 
     fn plan_wake(&mut self, slot: RequestSlot) {
-        let wait = self.waiting.details[slot.index()].wait;
-        if let Some(at) = self.next_chance(slot, wait)
+        let wait = self.waiting.waits[slot.index()];
+        if let Some(at) = self.next_chance(wait)
             && wait.wakes.is_none_or(|planned| at < planned)
         {
-            self.waiting.details[slot.index()].wait.wakes = Some(at);
+            self.waiting.waits[slot.index()].wakes = Some(at);
             let stage = if wait.queue.is_some() { Stage::Queued } else { Stage::Resumed };
-            self.schedule_in_order(at, stage.order(wait.age), Event::Wake(slot, self.requests[slot].stamp));
+            self.schedule_in_order(at, stage.order(wait.age), Event::Wake(slot, wait.age as u32));
         }
     }
 
-    pub(super) fn wake(&mut self, slot: RequestSlot, stamp: u32) {
-        if self.requests[slot].stamp != stamp || self.wait_of(slot).is_none_or(|wait| wait.wakes != Some(self.now)) {
+    pub(super) fn wake(&mut self, slot: RequestSlot, age: u32) {
+        let wait = &mut self.waiting.waits[slot.index()];
+        if wait.age as u32 != age || wait.wakes.take_if(|at| *at == self.now).is_none() {
             return;
         }
-        let wait = &mut self.waiting.details[slot.index()].wait;
-        wait.wakes = None;
         // The room may have gone since it was forecast, and then no other limit may judge the waiter yet.
-        let wait = *wait;
-        if self.next_chance(slot, wait) != Some(self.now) {
+        if self.next_chance(self.waiting.waits[slot.index()]) != Some(self.now) {
             return self.plan_wake(slot);
         }
-        match self.requests[slot].phase {
-            Phase::Made => self.advance(slot),
-            Phase::Unmade | Phase::Guarded => self.resume_attempt(slot),
-        }
+        self.with_request(slot, |sim, action, request| match request.phase {
+            Phase::Made => sim.advance(action, request),
+            _ => sim.resume_attempt(action, request),
+        });
     }
 
     /// Plans anew for the waiters of a limit whose allowance has grown: on one server, if it is by server.
@@ -321,8 +324,7 @@ impl Sim<'_> {
         for queue in (0..self.model.service.queues.len()).map(QueueId::from_index) {
             let waiters: Vec<_> = self.waiting.queues.iter((caller, queue)).collect();
             for (_, slot) in waiters {
-                self.leave_line(slot);
-                self.abandon(slot);
+                self.with_request(slot, Self::abandon);
             }
         }
     }
@@ -335,12 +337,6 @@ impl Sim<'_> {
                 waiters.extend(Lane::all(self.plan).flat_map(|lane| self.waiting.lines.iter((limit, counter, lane))));
             }
         }
-        waiters.into_iter().for_each(|(_, slot)| self.resume_attempt(slot));
-    }
-
-    pub(super) fn abandon(&mut self, slot: RequestSlot) {
-        self.give_back(slot);
-        self.conclude(slot, Verdict::Abandoned, self.now);
-        self.finish_request(slot, End::CutOff, self.now);
+        waiters.into_iter().for_each(|(_, slot)| self.with_request(slot, Self::resume_attempt));
     }
 }

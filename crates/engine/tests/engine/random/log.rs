@@ -42,7 +42,6 @@ pub(super) fn workload(dice: &mut Dice, model: &Model) -> Workload {
             .maybe(2, |dice| (DeviceTypeId(dice.any(&[0, 1])), caller(dice)))
             .filter(|_| !people.homes.is_empty()),
         project: ProjectId::from_index(dice.index(people.projects.len().max(1))),
-        store: dice.maybe(2, |_| StoreId(0)),
         key: dice.any(&["", "k1", "k2"]).into(),
         size: dice.maybe(2, |dice| Bytes(dice.within(0..=3000).into())),
         was_refused: dice.maybe(2, |dice| dice.one_in(2)),

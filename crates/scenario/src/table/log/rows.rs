@@ -103,7 +103,6 @@ impl Pass<'_> {
         };
         let (call, store) = (record.cell(columns.call)?, columns.cell(record, Field::Store)?);
         row.step = file.call_index.position(call, store).ok_or_else(changed)?;
-        row.store = None;
         row.server = position(Field::Server)?;
         row.client = position(Field::Client)?;
         row.user = position(Field::User)?;

@@ -1,13 +1,19 @@
 //! What is worked out from a model once, so that no request has to.
 
+mod step;
+
 use std::ops::Range;
 
 use rand_distr::Zipf;
 
 use crate::model::*;
-use crate::name::Digest;
+
 use crate::outcome::Cell;
-use crate::varying::Varying;
+pub(crate) use step::{LegPlan, StepPlan, Toll, is_contended};
+use step::{legs, limits};
+
+/// Comparing keys takes time in the square of this.
+const MOST_CANDIDATE_KEYS: usize = 256;
 
 /// The kinds of [`Owners`], without their details.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,6 +26,8 @@ pub(crate) enum Kind {
     Device,
     Row,
 }
+
+const KINDS: [Kind; 6] = [Kind::User, Kind::Server, Kind::Client, Kind::Home, Kind::Device, Kind::Row];
 
 impl From<Owners> for Kind {
     fn from(owners: Owners) -> Self {
@@ -46,6 +54,8 @@ pub(crate) struct Plan<'m> {
     /// Whether anything reads the cache.
     pub(crate) caches: bool,
     pub(crate) saves: usize,
+    /// For each kind, a workload and a step whose key its actors look up as they appear.
+    pub(crate) own_keys: [Option<(WorkloadId, usize)>; 6],
     /// Empty cells for the outcome.
     pub(crate) cells: Vec<Cell>,
 }
@@ -65,30 +75,15 @@ pub(crate) struct WorkloadPlan<'m> {
     pub(crate) is_cyclic: bool,
     /// Whether nothing follows from an action's completion, so that it can be counted ahead of time.
     pub(crate) ends_quietly: bool,
+    /// Whether a firing is one action for its own owner that nothing waits for, so that it can start on the spot.
+    pub(crate) is_direct: bool,
+    /// Whether each action starts at once, with no chance, delay, merging or loop to consider.
+    pub(crate) is_prompt: bool,
     /// Whether its keys need a shard or another user to be drawn.
     pub(crate) draws: bool,
     pub(crate) zipf: Option<Zipf<f64>>,
     /// Its cells. They are in the order of places or device types; see `Owner::segment`.
     pub(crate) cells: Range<u32>,
-}
-
-#[derive(Debug)]
-pub(crate) struct StepPlan<'m> {
-    pub(crate) number: u32,
-    pub(crate) spec: &'m Step,
-    pub(crate) call: &'m Call,
-    pub(crate) legs: &'m [Leg],
-    /// The store's digest, if its name has no variables.
-    pub(crate) store: Option<Digest>,
-    /// Whether a size or a hashed counter depends on which key or store it is.
-    pub(crate) needs_digest: bool,
-    /// Whether a limit, the cache, a conflict or a lock keeps anything about the key.
-    pub(crate) needs_key: bool,
-    /// Whether the key is the one that each actor of its kind remembers.
-    pub(crate) is_own_key: bool,
-    /// Whether it is charged to a limit of concurrency, which must hear of its answer.
-    pub(crate) holds: bool,
-    pub(crate) limits: Vec<LimitId>,
 }
 
 impl<'m> Plan<'m> {
@@ -119,6 +114,11 @@ impl<'m> Plan<'m> {
                 actor: actors.into(),
                 gate,
                 is_cyclic: leads_back(model, id),
+                is_direct: gate == 0 && spec.count == 1 && spec.fan_out.is_none(),
+                is_prompt: spec.chance.0 >= 1.0
+                    && spec.delay.is_none()
+                    && spec.merge.is_none()
+                    && !matches!(spec.trigger, Trigger::Loop(_)),
                 ends_quietly: gate == 0 && !is_watched(model, id),
                 draws: [Variable::Shard, Variable::Peer, Variable::Other]
                     .iter()
@@ -127,7 +127,7 @@ impl<'m> Plan<'m> {
                 cells: first_cell..cells.len() as u32,
             });
         }
-        choose_own_keys(model, &mut workloads);
+        let own_keys = KINDS.map(|kind| choose_own_key(model, kind, &mut workloads));
 
         let mut limits_in_use: Vec<_> = steps().flat_map(|step| limits(model, step).chain(step.pace)).collect();
         limits_in_use.sort();
@@ -140,41 +140,8 @@ impl<'m> Plan<'m> {
         reserves.sort_unstable();
         reserves.dedup();
         let saves = model.workloads.iter().filter_map(|workload| workload.role).map(|(_, save)| save.index() + 1);
-        Self { workloads, limits_in_use, forecasts, reserves, caches, saves: saves.max().unwrap_or(0), cells }
+        Self { workloads, limits_in_use, forecasts, reserves, caches, own_keys, saves: saves.max().unwrap_or(0), cells }
     }
-}
-
-impl<'m> StepPlan<'m> {
-    fn new(model: &'m Model, spec: &'m Step, number: u32, caches: bool, conflicts: bool) -> Self {
-        let limit = |id: LimitId| &model.service.limits[id.index()];
-        let counts_by = |dimension| limits(model, spec).chain(spec.pace).any(|id| limit(id).by.contains(&dimension));
-        let has_effect = |effect| legs(model, spec).iter().any(|leg| leg.effect == effect);
-        let store = &model.stores[spec.store.index()];
-        Self {
-            number,
-            spec,
-            call: &model.service.calls[spec.call.index()],
-            legs: legs(model, spec),
-            store: store.name.variables().next().is_none().then(|| Digest::of_store(store, |_| 0)),
-            needs_digest: !matches!(spec.size, Varying::Fixed(_)),
-            needs_key: counts_by(Dimension::Key)
-                || spec.lock.is_some()
-                || (caches && has_effect(Effect::Read))
-                || ((caches || conflicts) && has_effect(Effect::Write)),
-            is_own_key: false,
-            holds: limits(model, spec).any(|id| limit(id).algorithm == Algorithm::Concurrency),
-            limits: limits(model, spec).collect(),
-        }
-    }
-}
-
-fn legs<'m>(model: &'m Model, step: &Step) -> &'m [Leg] {
-    let legs = &model.service.calls[step.call.index()].legs;
-    if step.cancel { &legs[..1] } else { legs }
-}
-
-fn limits<'m>(model: &'m Model, step: &Step) -> impl Iterator<Item = LimitId> + use<'m> {
-    legs(model, step).iter().flat_map(|leg| leg.levels.iter().flatten()).map(|charge| charge.limit)
 }
 
 fn actors(workload: &Workload) -> Owners {
@@ -242,23 +209,20 @@ fn add_cells(model: &Model, workload: WorkloadId, actors: Owners, cells: &mut Ve
 }
 
 /// Each actor remembers one key, which saves looking it up: of those that never change for it, the one in most steps.
-fn choose_own_keys(model: &Model, workloads: &mut [WorkloadPlan<'_>]) {
+fn choose_own_key(model: &Model, kind: Kind, workloads: &mut [WorkloadPlan<'_>]) -> Option<(WorkloadId, usize)> {
     let changes = |variable| {
         matches!(variable, Variable::Action | Variable::Part | Variable::Shard | Variable::Peer | Variable::Other)
     };
     let is_same = |a: &Step, b: &Step| a.store == b.store && a.key == b.key;
-    for kind in [Kind::User, Kind::Server, Kind::Client, Kind::Home, Kind::Device] {
-        let steps =
-            workloads.iter().filter(|workload| workload.actor == kind).flat_map(|workload| &workload.spec.steps);
-        let fixed: Vec<&Step> = steps.filter(|step| !variables(model, step).any(changes)).take(256).collect();
-        let Some(&own) = fixed.iter().max_by_key(|step| fixed.iter().filter(|other| is_same(step, other)).count())
-        else {
-            continue;
-        };
-        for step in
-            workloads.iter_mut().filter(|workload| workload.actor == kind).flat_map(|workload| &mut workload.steps)
-        {
-            step.is_own_key = is_same(step.spec, own);
-        }
+    let acting = workloads.iter().filter(|workload| workload.actor == kind && kind != Kind::Row);
+    let steps = acting.flat_map(|workload| workload.steps.iter().map(|step| (workload.id, step)));
+    let fixed = steps.filter(|(_, step)| step.needs_key && !variables(model, step.spec).any(changes));
+    let fixed: Vec<_> = fixed.map(|(id, step)| (id, step.number, step.spec)).take(MOST_CANDIDATE_KEYS).collect();
+    let &(id, number, own) =
+        fixed.iter().max_by_key(|one| fixed.iter().filter(|other| is_same(one.2, other.2)).count())?;
+    for step in workloads.iter_mut().filter(|workload| workload.actor == kind).flat_map(|workload| &mut workload.steps)
+    {
+        step.is_own_key = step.needs_key && is_same(step.spec, own);
     }
+    Some((id, number as usize - 1))
 }

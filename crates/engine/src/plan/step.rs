@@ -1,0 +1,152 @@
+//! A step with its legs and limits laid out flat.
+
+use crate::limiter::{RowOf, Rows};
+use crate::model::*;
+use crate::name::Digest;
+use crate::units::{Amount, Bytes, Span};
+use crate::varying::Varying;
+
+#[derive(Debug)]
+pub(crate) struct StepPlan<'m> {
+    pub(crate) number: u32,
+    pub(crate) spec: &'m Step,
+    pub(crate) call: &'m Call,
+    pub(crate) legs: Vec<LegPlan>,
+    pub(crate) pacer: Option<Toll>,
+    /// The store's digest, if its name has no variables.
+    pub(crate) store: Option<Digest>,
+    /// Whether a limit, the cache, a conflict or a lock keeps anything about the key.
+    pub(crate) needs_key: bool,
+    /// Whether that key is the one that each actor of its kind remembers.
+    pub(crate) is_own_key: bool,
+    /// Whether it is charged to a limit of concurrency, which must hear of its answer.
+    pub(crate) holds: bool,
+    pub(crate) is_by_chance: bool,
+    /// Whether a pacer or a guard stands before it.
+    pub(crate) is_held_back: bool,
+    /// The limits of its first leg that have a counter for each of something, which may be far in memory.
+    pub(crate) far_limits: Vec<(LimitId, RowOf)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct LegPlan {
+    /// Level after level.
+    pub(crate) tolls: Vec<Toll>,
+    pub(crate) latency: Varying<Span>,
+    pub(crate) effect: Effect,
+    pub(crate) reads_cache: bool,
+    /// Whether its answer depends on nothing that its key holds.
+    pub(crate) stands_alone: bool,
+    /// Whether it changes what is kept about its key.
+    pub(crate) marks_key: bool,
+}
+
+/// What a step pays one limit.
+#[derive(Debug)]
+pub(crate) struct Toll {
+    pub(crate) limit: LimitId,
+    /// What the counter is found by, if that is all it takes.
+    pub(crate) row: Option<RowOf>,
+    /// The units, or what the rounded size is multiplied by.
+    units: u64,
+    /// For a limit in bytes, what sizes are rounded up to.
+    round: Option<Bytes>,
+    /// The position after the last toll of its level.
+    pub(crate) level_ends: u16,
+    /// The limit's own queue, if it lives in the caller.
+    pub(crate) queue: Option<QueueId>,
+    /// Whether a newcomer waits behind those who wait for it. The service knows nothing of who waits.
+    pub(crate) has_line: bool,
+    pub(crate) is_contended: bool,
+}
+
+impl Toll {
+    fn new(model: &Model, step: &Step, charge: Charge, level_ends: usize) -> Self {
+        let limit = &model.service.limits[charge.limit.index()];
+        let is_pacer = limit.when_full == WhenFull::Pace;
+        let batch = if is_pacer || limit.bytes_rounded_to.is_some() { 1 } else { step.units };
+        let queue = if let WhenFull::Wait(queue) = limit.when_full { Some(queue) } else { None };
+        let rows = Rows::plan(limit, model, 0).filter(|_| limit.device_type.is_none());
+        Self {
+            limit: charge.limit,
+            row: rows.and_then(|rows| rows.direct()),
+            units: (u64::from(batch) * u64::from(charge.cost)).min(Amount::UNLIMITED.floor()),
+            round: limit.bytes_rounded_to,
+            level_ends: level_ends as u16,
+            queue,
+            has_line: is_pacer || queue.is_some(),
+            is_contended: is_contended(model, limit),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn units(&self, size: Bytes) -> u64 {
+        let rounded = match self.round {
+            None => return self.units,
+            Some(Bytes(round)) if round & (round - 1) == 0 => (size.0 + round - 1) & !(round - 1),
+            Some(Bytes(round)) => size.0.next_multiple_of(round),
+        };
+        rounded.saturating_mul(self.units).min(Amount::UNLIMITED.floor())
+    }
+}
+
+/// Whether several projects draw on one count for each device.
+pub(crate) fn is_contended(model: &Model, limit: &Limit) -> bool {
+    let is_counted = limit.bytes_rounded_to.is_none() && limit.quota.base != Amount::UNLIMITED;
+    is_counted
+        && model.people.projects.len() > 1
+        && limit.by == [Dimension::Device]
+        && limit.when_full != WhenFull::Pace
+}
+
+impl<'m> StepPlan<'m> {
+    pub(super) fn new(model: &'m Model, spec: &'m Step, number: u32, caches: bool, conflicts: bool) -> Self {
+        let limit = |id: LimitId| &model.service.limits[id.index()];
+        let has_effect = |effect| legs(model, spec).iter().any(|leg| leg.effect == effect);
+        let needs_key = limits(model, spec).chain(spec.pace).any(|id| limit(id).by.contains(&Dimension::Key))
+            || spec.lock.is_some()
+            || (caches && legs(model, spec).iter().any(|leg| leg.cacheable || leg.effect == Effect::Read))
+            || ((caches || conflicts) && has_effect(Effect::Write));
+        let plan_leg = |leg: &Leg| {
+            let mut tolls = Vec::new();
+            for level in &leg.levels {
+                let ends = tolls.len() + level.len();
+                tolls.extend(level.iter().map(|&charge| Toll::new(model, spec, charge, ends)));
+            }
+            LegPlan {
+                tolls,
+                latency: leg.latency,
+                effect: leg.effect,
+                reads_cache: caches && leg.cacheable && spec.use_cache,
+                stands_alone: legs(model, spec).len() == 1 && spec.lock.is_none(),
+                marks_key: needs_key && leg.effect != Effect::None,
+            }
+        };
+        let legs: Vec<_> = legs(model, spec).iter().map(plan_leg).collect();
+        let rows = legs[0].tolls.iter().filter_map(|toll| Some((toll.limit, toll.row?)));
+        let store = &model.stores[spec.store.index()];
+        Self {
+            number,
+            spec,
+            call: &model.service.calls[spec.call.index()],
+            far_limits: rows.filter(|&(_, of)| of != RowOf::All).collect(),
+            legs,
+            pacer: spec.pace.map(|limit| Toll::new(model, spec, Charge { limit, cost: 1 }, 1)),
+            store: store.name.variables().next().is_none().then(|| Digest::of_store(store, |_| 0)),
+            needs_key,
+            is_own_key: false,
+            holds: limits(model, spec).any(|id| limit(id).algorithm == Algorithm::Concurrency),
+            is_by_chance: spec.chance.0 < 1.0,
+            is_held_back: spec.pace.is_some() || spec.budget.is_some(),
+        }
+    }
+}
+
+pub(super) fn legs<'m>(model: &'m Model, step: &Step) -> &'m [Leg] {
+    let legs = &model.service.calls[step.call.index()].legs;
+    if step.cancel { &legs[..1] } else { legs }
+}
+
+pub(super) fn limits<'m>(model: &'m Model, step: &Step) -> impl Iterator<Item = LimitId> + use<'m> {
+    legs(model, step).iter().flat_map(|leg| leg.levels.iter().flatten()).map(|charge| charge.limit)
+}
