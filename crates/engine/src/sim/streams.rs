@@ -65,7 +65,8 @@ impl<'m> Sim<'m> {
                     opener: action.workload.id,
                     owner: action.owner,
                     cell: action.cell,
-                    wanted_until: watch.map_or(Time::NEVER, |watch| action.start + watch),
+                    // At least a frame, or a stop that opens a stream could keep time from moving.
+                    wanted_until: watch.map_or(Time::NEVER, |watch| action.start + watch.max(Span::FRAME)),
                     expires: None,
                     extensions: 0,
                 });
