@@ -44,6 +44,7 @@ fn most_between(limit: &Limit, quota: &Quota, users: u32, first: Time, last: Tim
     let refill = |from: Time| allowance * (last - from).0 as f64 / period as f64;
     let [start, closing] = [quota.start, quota.closing_balance].map(|given| given.map_or(0.0, Amount::as_f64));
     match (limit.algorithm, quota.cap) {
+        _ if quota.base == Amount::UNLIMITED => f64::INFINITY,
         (Algorithm::TokenBucket, Cap::Times(times)) => start.max(allowance * times.as_f64()) + closing + refill(first),
         (Algorithm::TokenBucket, Cap::At(cap)) => start.max(cap.as_f64()) + closing + refill(first),
         (Algorithm::TokenBucket, Cap::Unlimited) => start.max(3.0 * allowance) + closing + refill(Time::ZERO),

@@ -12,6 +12,9 @@ use crate::record::Record;
 use crate::reference;
 use crate::shrink::check;
 
+/// Seeds that showed a fault too rare for the usual number of cases.
+const ONCE_DIFFERED: [u64; 1] = [40_811];
+
 fn first_difference<T: PartialEq + Debug>(what: &str, engine: &[T], reference: &[T]) -> Option<String> {
     let at = (0..engine.len().max(reference.len())).find(|at| engine.get(*at) != reference.get(*at))?;
     Some(format!("{what} {at}:\n   engine {:?}\nreference {:?}", engine.get(at), reference.get(at)))
@@ -78,7 +81,7 @@ fn reached(model: &Model, record: &Record) -> Vec<(String, bool)> {
 fn random_models_give_the_same_requests_and_counts() {
     let seeds = seeds(1000);
     let (mut compared, mut requests, mut reach) = (0, 0, BTreeMap::<String, u64>::new());
-    for seed in seeds.clone() {
+    for seed in seeds.clone().chain(ONCE_DIFFERED) {
         let model = random::plain(&mut Dice::new(seed));
         let Some(record) = check(&model, seed, compare::<2000>) else { continue };
         (compared, requests) = (compared + 1, requests + record.lines.len());

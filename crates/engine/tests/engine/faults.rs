@@ -4,6 +4,8 @@ use quotasim_engine::model::*;
 use quotasim_engine::outcome::Tally;
 use quotasim_engine::{Amount, Options, Share, Span, Time, Varying, simulate};
 
+use crate::record::trace;
+
 const GET: CallId = CallId(0);
 const UPDATE: CallId = CallId(1);
 
@@ -85,6 +87,16 @@ fn a_release_leaves_alone_a_lock_that_was_stolen_between_its_legs() {
     let (steal, release) = (once(1, 10, take(Some(Span::ZERO))), once(0, 10, locking(Lock::Release)));
     let tallies = tallies(&model(vec![once(0, 0, take(None)), steal, release, once(2, 20, take(None))]), 0);
     assert_eq!((tallies[1].locks_stolen, tallies[3].lock_waits), (1, 1));
+}
+
+#[test]
+fn time_moves_when_a_stream_that_is_not_wanted_is_stopped_by_opening_another() {
+    let watch = Some(Varying::Fixed(Span::ZERO));
+    let stream = Stream { watch, lives: Span::MINUTE, extend: None, stop: Some(WorkloadId(0)), reopen: None };
+    let mut model = model(vec![Workload { stream: Some(stream), ..once(0, 59, vec![step(GET)]) }]);
+    model.service.calls[GET.index()].legs[0].latency = Varying::Fixed(Span::ZERO);
+    let outcome = trace(&model, Options::default(), 1000, |_| {}).unwrap();
+    assert_eq!(outcome.cells[0].tally.streams, 60, "one a frame, in the run's last second");
 }
 
 #[test]
