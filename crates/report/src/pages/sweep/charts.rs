@@ -13,6 +13,8 @@ const MOST_ERROR_MAPS: usize = 12;
 const MOST_JUDGED_CHARTS: usize = 6;
 const MOST_LINES: usize = 6;
 
+type Reading<'a> = Box<dyn Fn(&Summary) -> Option<f64> + 'a>;
+
 /// A figure to chart.
 struct Measure<'a> {
     file: String,
@@ -20,7 +22,7 @@ struct Measure<'a> {
     /// Its path in a result.
     metric: String,
     label: &'a str,
-    value: Box<dyn Fn(&Summary) -> Option<f64> + 'a>,
+    value: Reading<'a>,
 }
 
 impl Measure<'_> {
