@@ -65,7 +65,10 @@ impl Bucket {
     #[inline]
     pub(super) fn refill(&mut self, now: Time, scale: &Scale, allowance: Amount) {
         let refilled = self.balance + u128::from(allowance.0) * u128::from((now - self.refilled).0);
-        self.balance = refilled.min(scale.cap(allowance)).max(self.balance);
+        let cap = scale.cap(allowance);
+        if self.balance <= cap {
+            self.balance = refilled.min(cap);
+        }
         self.refilled = now;
     }
 

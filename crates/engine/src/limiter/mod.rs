@@ -1,6 +1,7 @@
 //! One limit's counters: whether there is room now, and if not, when there will be.
 
 mod bucket;
+mod fifo;
 mod layout;
 mod meter;
 mod sliding_log;
@@ -261,6 +262,7 @@ impl<'m> Limiter<'m> {
             let State::Log(account) = &mut self.counters[charge.counter.index()].state else { return };
             self.log.clear(charge, account);
         }
+        self.log.plan_batch(now + self.period);
     }
 
     /// The first instant at which the claim fits, if the allowance holds and nothing else is charged or returned.

@@ -1,8 +1,7 @@
 //! The sliding log. All counters of a limit share one, since their charges expire in the order they were made.
 
-use std::collections::VecDeque;
-
 use super::CounterSlot;
+use super::fifo::Fifo;
 use crate::units::Time;
 
 /// Expired charges are cleared when this many are waiting, unless a counter looks full sooner:
@@ -28,16 +27,17 @@ pub(super) struct Charge {
 
 #[derive(Debug, Default)]
 pub(super) struct SlidingLog {
-    charges: VecDeque<Charge>,
+    charges: Fifo<Charge>,
     /// For each charge, how much further on its counter's next one is. Kept only where forecasts are asked for.
-    links: Option<VecDeque<u32>>,
+    links: Option<Fifo<u32>>,
     /// The number of the first of `charges`.
     first: u64,
+    batch_expires: Time,
 }
 
 impl SlidingLog {
     pub(super) fn new(forecasts: bool) -> Self {
-        Self { links: forecasts.then(VecDeque::new), ..Self::default() }
+        Self { links: forecasts.then(Fifo::default), ..Self::default() }
     }
 
     pub(super) fn open_account(&self) -> Account {
@@ -69,7 +69,7 @@ impl SlidingLog {
             if account.used == 0 {
                 account.oldest = number;
             } else {
-                links[(account.newest - self.first) as usize] = (number - account.newest) as u32;
+                links.set((account.newest - self.first) as usize, (number - account.newest) as u32);
             }
             links.push_back(0);
             account.newest = number;
@@ -80,7 +80,12 @@ impl SlidingLog {
 
     #[inline]
     pub(super) fn has_batch_to_clear(&self, now: Time) -> bool {
-        self.charges.get(BATCH).is_some_and(|charge| charge.expires <= now)
+        self.batch_expires <= now
+    }
+
+    /// Notes when enough will have expired for another batch. Until then, only a counter that looks full clears any.
+    pub(super) fn plan_batch(&mut self, if_few: Time) {
+        self.batch_expires = self.charges.get(BATCH).map_or(if_few, |charge| charge.expires);
     }
 
     /// The counter of a charge that will be cleared soon.
@@ -91,14 +96,14 @@ impl SlidingLog {
 
     #[inline]
     pub(super) fn first_expired(&self, now: Time) -> Option<Charge> {
-        self.charges.front().copied().filter(|charge| charge.expires <= now)
+        self.charges.get(0).filter(|charge| charge.expires <= now)
     }
 
     /// Removes the charge that `first_expired` gave, from the log and from its counter's account.
     #[inline]
     pub(super) fn clear(&mut self, charge: Charge, account: &mut Account) {
         self.charges.pop_front();
-        let link = self.links.as_mut().and_then(VecDeque::pop_front).unwrap_or(0);
+        let link = self.links.as_mut().and_then(Fifo::pop_front).unwrap_or(0);
         if self.first >= account.oldest {
             account.used -= u64::from(charge.units);
             account.oldest = self.first + u64::from(link);
@@ -112,12 +117,12 @@ impl SlidingLog {
         let mut position = (account.oldest - self.first) as usize;
         let mut used = account.used;
         loop {
-            let charge = self.charges[position];
+            let charge = self.charges.get(position).expect("a link leads to a charge");
             used -= u64::from(charge.units);
             if used <= most {
                 return charge.expires;
             }
-            position += links[position] as usize;
+            position += links.get(position).unwrap_or(0) as usize;
         }
     }
 }

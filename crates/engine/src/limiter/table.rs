@@ -2,14 +2,12 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
 use super::bucket::Bucket;
 use super::meter::Reading;
 use super::window::Window;
 use super::{Counter, CounterSlot, Limiter, Load, RowOf, State};
 use crate::model::{Algorithm, CallId, ProjectId, StoreId};
-use crate::name::Digest;
+use crate::name::{Digest, DigestMap};
 use crate::slab::{Slot, SweepGauge, grown};
 use crate::units::{Amount, Time};
 
@@ -33,7 +31,7 @@ pub(crate) struct Label {
 
 #[derive(Debug, Default)]
 pub(super) struct Hashed {
-    slots: FxHashMap<Digest, CounterSlot>,
+    slots: DigestMap<CounterSlot>,
     labels: Vec<Label>,
     /// The counters of each server's slot, if the limit is by server.
     by_server: Vec<Vec<CounterSlot>>,
@@ -102,6 +100,10 @@ impl Limiter<'_> {
         if let Some(rows) = self.rows {
             self.open(rows.counters(slot), birth);
         }
+    }
+
+    pub(crate) fn reserve_rows(&mut self, rows: usize) {
+        self.counters.reserve(rows * self.rows.map_or(0, |rows| rows.width as usize));
     }
 
     /// Makes every counter fresh as of 0s, for the users that the limit now knows of.

@@ -1,7 +1,5 @@
 //! Keys: which one a request means, what is kept about it while that matters, and who wrote it last.
 
-use rustc_hash::FxHashMap;
-
 use super::Sim;
 use super::actions::Action;
 use super::answers::Answer;
@@ -11,7 +9,7 @@ use super::owners::{Caller, OwnerSlot};
 use super::requests::Request;
 use crate::limiter::{Birth, RowOf};
 use crate::model::{Conflict, Effect, Variable};
-use crate::name::Digest;
+use crate::name::{Digest, DigestMap};
 use crate::plan::{Kind, StepPlan};
 use crate::slab::{Slab, SweepGauge, slots};
 use crate::units::{Bytes, Time};
@@ -46,13 +44,13 @@ pub(super) struct Key {
 
 pub(super) struct Keys {
     pub(super) slab: Slab<KeySlot, Key>,
-    slots: FxHashMap<Digest, KeySlot>,
+    slots: DigestMap<KeySlot>,
     gauge: SweepGauge,
 }
 
 impl Keys {
     pub(super) fn new() -> Self {
-        Self { slab: Slab::with_none(), slots: FxHashMap::default(), gauge: SweepGauge::default() }
+        Self { slab: Slab::with_none(), slots: DigestMap::default(), gauge: SweepGauge::default() }
     }
 
     pub(super) fn reserve(&mut self, more: usize) {

@@ -7,6 +7,7 @@ use super::owners::Since;
 use super::servers::ServerSlot;
 use super::users::UserSlot;
 use super::{Sim, shape};
+use crate::limiter::RowOf;
 use crate::model::{Hosting, Place, PlaceId};
 use crate::plan::Kind;
 use crate::units::{Quantity, Span, Time};
@@ -16,14 +17,20 @@ const TOURS_TO_FORGET: f64 = 8.0;
 /// Bounds the work for stays that are tiny beside the session, and for games that nearly everyone leaves early.
 const MOST_MOVES: u32 = 4096;
 
+const ENDLESS: Span = Span(u64::MAX);
+/// Keeps one very short visit from standing for a crowd.
+const LEAST_SHARE_OF_ROUND: f64 = 0.01;
+
 /// A user's whereabouts at 0s.
 #[derive(Clone, Copy)]
 struct Whereabouts {
     user: UserSlot,
     /// Since it joined its server.
     age: Span,
-    stay_left: Option<Span>,
-    session_left: Option<Span>,
+    /// [`ENDLESS`] if it has no stay.
+    stay_left: Span,
+    /// The part of a round's lifetime that it will have been in it.
+    share_of_round: f32,
 }
 
 enum Found {
@@ -37,19 +44,21 @@ impl Sim<'_> {
         let places = &self.model.people.places;
         let users = self.model.people.users.as_ref();
         let count = users.map_or(0, |users| shape::users_at(&users.shape, Time::ZERO)) as usize;
-        self.users.slab.reserve(count);
-        self.owners.slab.reserve(count);
-        if self.plan.own_keys[Kind::User as usize].is_some() {
-            self.keys.reserve(count);
-        }
+        self.reserve_for(count);
         let mut by_place = vec![Vec::new(); places.len().max(1)];
+        by_place[0].reserve(count);
         for _ in 0..count {
             let (found, session_left) = self.draw_past();
             let user = self.add_player(session_left);
             match found {
                 Found::In(place, age, stay_left) => {
                     self.users.slab[user].place = place;
-                    by_place[place.index()].push(Whereabouts { user, age, stay_left, session_left });
+                    let left = stay_left.into_iter().chain(session_left).min().unwrap_or(ENDLESS);
+                    let lifetime = places.get(place.index()).and_then(|place| place.lifetime).unwrap_or(ENDLESS);
+                    let share_of_round =
+                        ((age + left).to_f64() / lifetime.to_f64()).clamp(LEAST_SHARE_OF_ROUND, 1.0) as f32;
+                    let stay_left = stay_left.unwrap_or(ENDLESS);
+                    by_place[place.index()].push(Whereabouts { user, age, stay_left, share_of_round });
                 }
                 Found::Bound(place, left) => {
                     self.users.slab[user].place = place;
@@ -71,6 +80,22 @@ impl Sim<'_> {
         if let Some(users) = users {
             self.users.wanted = count;
             self.schedule(shape::next_change(&users.shape, Time::ZERO), Stage::ShapeFall, Event::FollowShape);
+        }
+    }
+
+    /// Sizes the large tables for so many users and some turnover, which saves copying them as they grow.
+    fn reserve_for(&mut self, users: usize) {
+        let room = users + users / 3;
+        self.users.slab.reserve(room);
+        self.users.present.reserve(users);
+        self.owners.slab.reserve(room);
+        for workload in self.plan.workloads.iter().filter(|workload| workload.kind == Kind::User) {
+            self.triggers.reserve(workload, room);
+        }
+        let keys = if self.plan.own_keys[Kind::User as usize].is_some() { room } else { 0 };
+        self.keys.reserve(keys);
+        for (of, rows) in [(RowOf::User, room), (RowOf::Key, keys)] {
+            self.watchers.rows[of as usize].iter().for_each(|limit| self.limiters[limit.index()].reserve_rows(rows));
         }
     }
 
@@ -109,7 +134,7 @@ impl Sim<'_> {
         loop {
             let Some(spec) = people.places.get(place.index()) else { return Some(Found::In(place, age, None)) };
             let stay = spec.stay.map(|stay| stay.draw(&mut self.people_luck.place));
-            let length = stay.into_iter().chain(spec.lifetime).min().unwrap_or(Span(u64::MAX));
+            let length = stay.into_iter().chain(spec.lifetime).min().unwrap_or(ENDLESS);
             if *moves_left == 0 {
                 left %= length.0.max(1);
             }
@@ -165,7 +190,7 @@ impl Sim<'_> {
     }
 
     fn put(&mut self, found: &Whereabouts, server: ServerSlot) {
-        self.begin_visit(found.user, server, Since::Before(found.age), found.stay_left);
+        self.begin_visit(found.user, server, Since::Before(found.age), Some(found.stay_left));
     }
 }
 
@@ -176,12 +201,9 @@ fn mean_stay(place: &Place) -> Option<Span> {
 /// Divides users, youngest first, into the rounds that they began together. Older rounds have lost more of them.
 fn rounds(present: &[Whereabouts], capacity: usize, lifetime: Span) -> Vec<&[Whereabouts]> {
     // Someone who will have stayed for t stands for arrivals at the rate 1/t.
-    let visit = |user: &Whereabouts| {
-        let left = user.stay_left.into_iter().chain(user.session_left).min();
-        left.map_or(lifetime, |left| (user.age + left).clamp(Span(lifetime.0 / 100), lifetime)).to_f64().max(1.0)
-    };
-    let arrivals_per_nanosecond: f64 = present.iter().map(|user| 1.0 / visit(user)).sum();
-    let has_leavers = present.iter().any(|user| visit(user) < lifetime.to_f64());
+    let arrivals_per_round: f64 = present.iter().map(|user| 1.0 / f64::from(user.share_of_round)).sum();
+    let arrivals_per_nanosecond = arrivals_per_round / lifetime.to_f64();
+    let has_leavers = present.iter().any(|user| user.share_of_round < 1.0);
     let mut rounds = Vec::new();
     let mut rest = present;
     let mut round = 0.0;

@@ -55,6 +55,18 @@ impl Triggers {
         Self { clocks: clocks.collect(), due: vec![Time::NEVER; plan.workloads.len()] }
     }
 
+    pub(super) fn reserve(&mut self, workload: &WorkloadPlan<'_>, owners: usize) {
+        let clock = &mut self.clocks[workload.id.index()];
+        match workload.spec.trigger {
+            Trigger::Every { .. } => clock.timers.reserve(owners),
+            Trigger::Arrival | Trigger::Departure | Trigger::Called | Trigger::Replay(_) => {}
+            _ => {
+                clock.roster.reserve(owners);
+                clock.positions.reserve(owners);
+            }
+        }
+    }
+
     /// Of workloads that are due together, the first in the file.
     #[inline(always)]
     pub(super) fn earliest(&self) -> (Time, WorkloadId) {

@@ -1,0 +1,56 @@
+//! A first-in, first-out list in blocks. A log of millions of charges then takes no more than it holds, and is never copied.
+
+use std::collections::VecDeque;
+
+const BLOCK: usize = 1024;
+
+#[derive(Debug)]
+pub(super) struct Fifo<T> {
+    full: VecDeque<Vec<T>>,
+    /// The block that is being filled, after all of `full`.
+    last: Vec<T>,
+    /// How many of the first block have left.
+    taken: usize,
+}
+
+impl<T> Default for Fifo<T> {
+    fn default() -> Self {
+        Self { full: VecDeque::new(), last: Vec::new(), taken: 0 }
+    }
+}
+
+impl<T: Copy> Fifo<T> {
+    pub(super) fn len(&self) -> usize {
+        self.full.len() * BLOCK + self.last.len() - self.taken
+    }
+
+    #[inline(always)]
+    pub(super) fn push_back(&mut self, item: T) {
+        self.last.push(item);
+        if self.last.len() == BLOCK {
+            self.full.push_back(std::mem::replace(&mut self.last, Vec::with_capacity(BLOCK)));
+        }
+    }
+
+    #[inline]
+    pub(super) fn pop_front(&mut self) -> Option<T> {
+        let first = self.get(0)?;
+        self.taken += 1;
+        if self.taken == BLOCK {
+            self.full.pop_front();
+            self.taken = 0;
+        }
+        Some(first)
+    }
+
+    #[inline]
+    pub(super) fn get(&self, position: usize) -> Option<T> {
+        let (block, within) = ((self.taken + position) / BLOCK, (self.taken + position) % BLOCK);
+        self.full.get(block).or((block == self.full.len()).then_some(&self.last))?.get(within).copied()
+    }
+
+    pub(super) fn set(&mut self, position: usize, item: T) {
+        let (block, within) = ((self.taken + position) / BLOCK, (self.taken + position) % BLOCK);
+        self.full.get_mut(block).unwrap_or(&mut self.last)[within] = item;
+    }
+}
