@@ -1,0 +1,160 @@
+//! What is wrong with the input, shown where it was written.
+
+use std::fmt;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::source::Location;
+
+/// More than these would scroll the first off the screen.
+const MOST_SHOWN: usize = 20;
+
+/// One fault, or one doubt.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnostic(Box<Parts>);
+
+#[derive(Clone, Debug, PartialEq)]
+struct Parts {
+    message: String,
+    location: Option<Location>,
+    help: Option<String>,
+    notes: Vec<String>,
+    is_warning: bool,
+}
+
+impl Diagnostic {
+    /// An error that has no place in a file.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(Box::new(Parts { message: message.into(), location: None, help: None, notes: vec![], is_warning: false }))
+    }
+
+    /// Says what to write instead.
+    #[must_use]
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// Adds a circumstance.
+    #[must_use]
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.0.notes.push(note.into());
+        self
+    }
+
+    /// Helps with the nearest of the `known` names, or else lists them.
+    #[must_use]
+    pub fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        const MOST_LISTED: usize = 48;
+        let known: Vec<&str> = known.into_iter().collect();
+        match nearest(name, known.iter().copied()) {
+            Some(nearest) => self.help(format!("did you mean `{nearest}`?")),
+            None if known.is_empty() => self,
+            None if known.len() > MOST_LISTED => {
+                self.help(format!("use one of: {}, ...", known[..MOST_LISTED].join(", ")))
+            }
+            None => self.help(format!("use one of: {}", known.join(", "))),
+        }
+    }
+
+    /// The first line, without its place.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The message, the underlined line and the remedy.
+    pub fn render(&self, colour: bool) -> String {
+        let parts = &self.0;
+        let level = if parts.is_warning { Level::WARNING } else { Level::ERROR };
+        let mut group = Group::with_title(level.primary_title(&parts.message));
+        if let Some(Location { source, range }) = &parts.location {
+            // A map or a list is marked by its first line.
+            let first_line = source.text.get(range.clone()).and_then(|text| text.lines().next()).unwrap_or("");
+            let start = source.text.floor_char_boundary(range.start);
+            let mark = AnnotationKind::Primary.span(start..start + first_line.len());
+            group = group.element(Snippet::source(&source.text).path(&source.name).annotation(mark));
+        }
+        let printable = |text: &String| text.replace(char::is_control, " ");
+        group = group.elements(parts.notes.iter().map(|note| Level::NOTE.message(printable(note))));
+        group = group.elements(parts.help.iter().map(|help| Level::HELP.message(printable(help))));
+        if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+    }
+
+    pub(crate) fn at(mut self, location: &Location) -> Self {
+        self.0.location = Some(location.clone());
+        self
+    }
+
+    pub(crate) fn into_warning(mut self) -> Self {
+        self.0.is_warning = true;
+        self
+    }
+
+    /// Where it sorts among others: by file, then from the top.
+    fn position(&self) -> Option<(&str, usize)> {
+        self.0.location.as_ref().map(|location| (location.source.name.as_str(), location.range.start))
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.render(false))
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// All the faults that were found. Each is shown with its own `error:`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Diagnostics(pub Vec<Diagnostic>);
+
+impl Diagnostics {
+    /// The faults, with an empty line between them.
+    pub fn render(&self, colour: bool) -> String {
+        let mut blocks: Vec<String> = self.0.iter().take(MOST_SHOWN).map(|fault| fault.render(colour)).collect();
+        if self.0.len() > MOST_SHOWN {
+            blocks.push("... and more errors, which are shown once these are mended".to_owned());
+        }
+        blocks.join("\n\n")
+    }
+
+    /// In the order of their files, and each once.
+    pub(crate) fn sorted(mut faults: Vec<Diagnostic>) -> Self {
+        faults.sort_by(|a, b| (a.position(), a.message()).cmp(&(b.position(), b.message())));
+        faults.dedup_by(|a, b| a.position() == b.position() && a.message() == b.message());
+        Self(faults)
+    }
+}
+
+impl From<Diagnostic> for Diagnostics {
+    fn from(fault: Diagnostic) -> Self {
+        Self(vec![fault])
+    }
+}
+
+impl fmt::Display for Diagnostics {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.render(false))
+    }
+}
+
+impl std::error::Error for Diagnostics {}
+
+/// The known name that `name` is most likely a slip for, if any is close.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST_NAME: usize = 100;
+    if name.len() > LONGEST_NAME {
+        return None;
+    }
+    let name = name.to_lowercase();
+    let length = name.chars().count();
+    let distance = |candidate: &'a str| {
+        let lower = candidate.to_lowercase();
+        let edits = strsim::osa_distance(&name, &lower);
+        let is_part = length >= 4 && lower.len() >= 4 && (lower.contains(&name) || name.starts_with(&lower));
+        let is_slip = edits <= (length / 3).max(1);
+        (is_slip || is_part).then_some((!is_slip, edits, candidate))
+    };
+    let known = known.into_iter().filter(|candidate| candidate.len() <= LONGEST_NAME);
+    known.filter_map(distance).min_by_key(|&(is_far, edits, _)| (is_far, edits)).map(|(.., candidate)| candidate)
+}

@@ -1,0 +1,123 @@
+//! Conditions on a result, such as `drop_rate < 0.1%`.
+
+use std::fmt;
+
+use crate::diagnostics::Diagnostic;
+use crate::source::Location;
+use crate::units::{self, Kind};
+use crate::yaml::same_name;
+
+/// A condition on one number of the result.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Threshold {
+    /// As it was written.
+    pub text: String,
+    /// The number's path. The scenario's own names are whole, dots and all, and in their own letter case;
+    /// any other segment is in lower case.
+    pub metric: Vec<String>,
+    /// How the number must compare with the bound.
+    pub comparison: Comparison,
+    /// In seconds, bytes, a share of 1, or a plain number.
+    pub bound: f64,
+    /// The unit that the bound was written with; [`Kind::Number`] for none.
+    pub kind: Kind,
+    location: Location,
+}
+
+/// How a number must compare with a bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    /// `<`
+    Below,
+    /// `<=`
+    AtMost,
+    /// `==`
+    Equal,
+    /// `!=`
+    Unequal,
+    /// `>=`
+    AtLeast,
+    /// `>`
+    Above,
+}
+
+/// The usual spelling of each comes first.
+const SIGNS: [(&str, Comparison); 10] = [
+    ("<", Comparison::Below),
+    ("<=", Comparison::AtMost),
+    ("==", Comparison::Equal),
+    ("!=", Comparison::Unequal),
+    (">=", Comparison::AtLeast),
+    (">", Comparison::Above),
+    ("=", Comparison::Equal),
+    ("≤", Comparison::AtMost),
+    ("≥", Comparison::AtLeast),
+    ("≠", Comparison::Unequal),
+];
+
+impl Comparison {
+    /// Whether `value` compares so with `bound`.
+    pub fn holds(self, value: f64, bound: f64) -> bool {
+        match self {
+            Self::Below => value < bound,
+            Self::AtMost => value <= bound,
+            Self::Equal => value == bound,
+            Self::Unequal => value != bound,
+            Self::AtLeast => value >= bound,
+            Self::Above => value > bound,
+        }
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(SIGNS.iter().find(|(_, comparison)| comparison == self).map_or("", |(sign, _)| sign))
+    }
+}
+
+impl Threshold {
+    /// An error that points at this threshold's line.
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
+        self.location.error(message)
+    }
+
+    /// `names` are those that the scenario and its platform give to things.
+    pub(crate) fn parse(text: &str, location: &Location, names: &[&str]) -> Result<Self, Diagnostic> {
+        let is_sign = |letter: char| "<>=!≤≥≠".contains(letter);
+        let bound = text.rsplit(is_sign).next().unwrap_or(text);
+        let before_bound = &text[..text.len() - bound.len()];
+        let metric = before_bound.trim_end_matches(is_sign);
+        let comparison = SIGNS.iter().find(|(sign, _)| *sign == &before_bound[metric.len()..]);
+        let (Some(&(_, comparison)), false) = (comparison, metric.trim().is_empty() || bound.trim().is_empty()) else {
+            return Err(location
+                .error(format!("`{text}` is not a threshold"))
+                .help("write a figure of the result, one of < <= == != >= >, and a bound, as in `drop_rate < 0.1%`"));
+        };
+        let kind = Kind::of_unit(bound).unwrap_or(Kind::Number);
+        let bound = units::parse(bound, kind).map_err(|fault| fault.at(location))?;
+        let metric = segments(metric.trim(), names);
+        Ok(Self { text: text.to_owned(), metric, comparison, bound, kind, location: location.clone() })
+    }
+}
+
+fn segments(mut path: &str, names: &[&str]) -> Vec<String> {
+    let mut segments: Vec<String> = Vec::new();
+    loop {
+        // Names follow a section, and `limits` has two in a row. Elsewhere `max` is a figure, even if a workload is `Max`.
+        let takes_name = segments.len() == 1 || (segments.len() == 2 && segments[0] == "limits");
+        let ends = path.match_indices('.').map(|(end, _)| end).chain([path.len()]);
+        let named = |end: usize| {
+            let exact = names.iter().find(|name| **name == &path[..end]);
+            Some((end, exact.or_else(|| names.iter().find(|name| same_name(name, &path[..end])))?.to_string()))
+        };
+        let (end, segment) = takes_name.then(|| ends.rev().find_map(named)).flatten().unwrap_or_else(|| {
+            let end = path.find('.').unwrap_or(path.len());
+            (end, path[..end].to_lowercase())
+        });
+        segments.push(segment);
+        match path.get(end + 1..) {
+            Some(rest) => path = rest,
+            None => return segments,
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Dotted paths into a tree. Names may hold dots, so the longest name that is there wins.
+
+use super::{Entry, Node, Value, same_name};
+use crate::bounds;
+use crate::diagnostics::Diagnostic;
+use crate::source::Location;
+
+/// What follows `name` in a path that begins with it.
+fn after<'a>(path: &'a str, name: &str) -> Option<&'a str> {
+    let (head, rest) = path.split_at_checked(name.len())?;
+    if !same_name(head, name) {
+        None
+    } else if rest.is_empty() {
+        Some(rest)
+    } else {
+        rest.strip_prefix('.')
+    }
+}
+
+fn first_segment(path: &str) -> (&str, &str) {
+    path.split_once('.').unwrap_or((path, ""))
+}
+
+impl Node {
+    /// The position of the entry that a path begins with, and the rest of the path.
+    fn step<'a>(&self, path: &'a str) -> Option<(usize, &'a str)> {
+        let matches =
+            self.entries().iter().enumerate().filter_map(|(index, entry)| Some((index, after(path, &entry.key)?)));
+        matches.min_by_key(|(_, rest)| rest.len())
+    }
+
+    /// The deepest node on a path, and what is left of the path there.
+    pub(crate) fn descend<'a>(&self, path: &'a str) -> (&Node, &'a str) {
+        let next = match &self.value {
+            _ if path.is_empty() => None,
+            Value::List(items) => {
+                let (index, rest) = first_segment(path);
+                index.parse().ok().and_then(|index: usize| items.get(index)).map(|item| (item, rest))
+            }
+            _ => self.step(path).map(|(index, rest)| (&self.entries()[index].node, rest)),
+        };
+        next.map_or((self, path), |(node, rest)| node.descend(rest))
+    }
+
+    pub(crate) fn find(&self, path: &str) -> Option<&Node> {
+        Some(self.descend(path)).filter(|(node, rest)| rest.is_empty() && !node.is_null()).map(|(node, _)| node)
+    }
+
+    /// This tree with `value` at `path`, which was written `at`. Maps that are missing on the way are made; their keys
+    /// are single segments, unless `below`, the layer that this tree will be laid on, has a longer name there.
+    pub(crate) fn set(
+        &self,
+        path: &str,
+        at: &Location,
+        value: &Node,
+        below: Option<&Node>,
+    ) -> Result<Node, Diagnostic> {
+        if path.is_empty() {
+            return Ok(value.clone());
+        }
+        if path.matches('.').count() > bounds::NESTING {
+            return Err(at.error(format!("this path is nested more than {} deep", bounds::NESTING)));
+        }
+        if let Value::List(items) = &self.value {
+            let (index, rest) = first_segment(path);
+            let Some(index) = index.parse().ok().filter(|index: &usize| *index < items.len()) else {
+                let help = format!("the list has {} items, numbered from 0", items.len());
+                return Err(at.error(format!("the list has no item `{index}`")).help(help));
+            };
+            let mut items = items.to_vec();
+            items[index] = items[index].set(rest, at, value, None)?;
+            return Ok(Node { value: Value::List(items.into()), at: self.at.clone() });
+        }
+        let mut entries = self.entries().to_vec();
+        let (index, rest) = self.step(path).unwrap_or_else(|| {
+            let known =
+                below.and_then(|below| below.step(path).map(|(index, rest)| (&*below.entries()[index].key, rest)));
+            let (key, rest) = known.unwrap_or_else(|| first_segment(path));
+            entries.push(Entry::new(key, at, Node { value: Value::Blank, at: at.clone() }));
+            (entries.len() - 1, rest)
+        });
+        let Entry { key, node, .. } = &entries[index];
+        let takes_away = rest.is_empty() && value.is_null() && index < self.entries().len();
+        entries[index].node = if takes_away {
+            Node { value: Value::Removed, at: value.at.clone() }
+        } else {
+            node.set(rest, at, value, below.and_then(|below| below.get(key)))?
+        };
+        Ok(Node::map(entries, if self.is_map() { &self.at } else { at }))
+    }
+}
