@@ -1,2 +1,37 @@
 //! A simulator and capacity planner for rate-limited APIs.
-fn main() {}
+
+mod commands;
+mod console;
+mod ending;
+mod input;
+mod output;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+const AFTER_HELP: &str = "\
+Examples:
+  quotasim init mine.yaml    Write a scenario to start from
+  quotasim run mine.yaml     See what it drops, and why
+  quotasim plan mine.yaml    Find how many users fit
+
+Exit status:
+  0    fine
+  1    could not finish
+  2    bad usage or input
+  99   a threshold failed, nothing met the thresholds, or a figure regressed
+  130  interrupted";
+
+/// Simulate your traffic against an API's rate limits: what is dropped, by which limit, and at what load.
+#[derive(Debug, Parser)]
+#[command(name = "quotasim", version, after_help = AFTER_HELP, max_term_width = 120)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    ending::exit_code(Cli::parse().command.execute())
+}

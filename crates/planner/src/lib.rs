@@ -1,19 +1,37 @@
 //! Replications, sweeps and searches over quotasim scenarios.
+//!
+//! [`compile`] checks a scenario, and [`run`] gives its [`Summary`]. Work goes to rayon's current thread pool, and no
+//! result depends on how many threads that has.
 
 pub mod compare;
 mod count;
+mod device;
+mod error;
 mod format;
 mod interval;
+mod metric;
+mod monitor;
+mod pool;
+mod queue;
+mod replicate;
+mod stored;
 pub mod summary;
 pub mod sweep;
+mod thresholds;
 pub mod timeline;
 mod unit;
 
 pub use compare::Comparison;
 pub use count::Count;
+pub use error::Error;
 pub use format::Format;
 pub use interval::Interval;
+pub use metric::Metrics;
+pub use monitor::Monitor;
+pub use pool::Pool;
+pub use replicate::{Recording, Run, Stop, replicate, run, trace};
 pub use summary::{Figures, Summary};
 pub use sweep::Sweep;
+pub use thresholds::compile;
 pub use timeline::{DeviceTimeline, Timeline};
 pub use unit::Unit;

@@ -50,13 +50,13 @@ pub struct Summary {
     pub workloads: IndexMap<String, Figures>,
     /// The workloads that started no counted action.
     pub never_fired: Vec<String>,
-    /// By place. Empty without servers; a lone unnamed place is left out.
+    /// By place, if there are several.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub places: IndexMap<String, Figures>,
     /// By project.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub projects: IndexMap<String, Figures>,
-    /// By device type.
+    /// By device type, for those that any action concerned.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub device_types: IndexMap<String, Figures>,
     /// Every limit, by level and then by name.

@@ -1,5 +1,65 @@
-//! Running a scenario at every combination of its swept values.
+//! Running a scenario at every combination of its swept values: whole, in shards, or after an interruption.
 
+mod grid;
+mod journal;
 mod result;
+mod shard;
 
+use std::collections::BTreeMap;
+
+pub use grid::Grid;
+pub use journal::Journal;
 pub use result::{Axis, Point, Sweep};
+pub use shard::{Part, Recipe, Shard, merge};
+
+use crate::queue::in_order;
+use crate::{Error, Monitor, Recording, replicate};
+
+impl Grid {
+    /// Runs one part of the points. Those that the journal holds are not run again, and the others are added to it.
+    pub fn run(&self, part: Part, journal: Option<&mut Journal>, monitor: &dyn Monitor) -> Result<Sweep, Error> {
+        let (mut done, journal) = match journal {
+            Some(journal) => (journal.take_points(), Some(&*journal)),
+            None => (BTreeMap::new(), None),
+        };
+        let mut points = Vec::new();
+        let mut due = self.dearest_first(part);
+        due.retain(|index| done.remove(index).map(|point| points.push(point)).is_none());
+        monitor.expect(due.iter().map(|&index| self.cost(index)).sum());
+        let one = |job: usize| {
+            let point = self.run_point(due[job], monitor)?;
+            journal.map(|journal| journal.record(&point)).transpose()?;
+            Ok::<_, Error>(point)
+        };
+        points.reserve_exact(due.len());
+        in_order(due.len(), one, |point| points.push(point))?;
+        points.sort_unstable_by_key(|point| point.index);
+        Ok(Sweep { points, ..self.empty_sweep() })
+    }
+
+    fn run_point(&self, index: usize, monitor: &dyn Monitor) -> Result<Point, Error> {
+        let scenario = self.compile(index)?;
+        let monitor = Weighted { monitor, weight: self.cost(index) / f64::from(scenario.replications) };
+        match replicate(&scenario, 0..scenario.replications, Recording::default(), &monitor) {
+            Ok(pool) => Ok(Point { index, set: self.set(index), result: pool.summary(&scenario) }),
+            Err(Error::Run(source)) => Err(Error::Point { point: self.spell(index), source }),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// Counts each run at its estimated cost, so that the time remaining holds when points differ.
+struct Weighted<'a> {
+    monitor: &'a dyn Monitor,
+    weight: f64,
+}
+
+impl Monitor for Weighted<'_> {
+    fn advance(&self, runs: f64) {
+        self.monitor.advance(runs * self.weight);
+    }
+
+    fn cancelled(&self) -> bool {
+        self.monitor.cancelled()
+    }
+}

@@ -1,0 +1,139 @@
+//! `quotasim compare`.
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueHint;
+use quotasim_planner::Summary;
+use quotasim_planner::compare::{Entry, Luck, compare, sides};
+use quotasim_report::{Listing, Source, pages, shell_command};
+use quotasim_scenario::{Diagnostic, Diagnostics, Kind, units};
+
+use crate::console;
+use crate::ending::{Answer, Failure};
+use crate::input::{Overrides, show_warnings};
+use crate::output::Output;
+use crate::progress::Progress;
+
+const EXAMPLES: &str = "\
+Examples:
+  quotasim compare today.yaml proposed.yaml
+  quotasim compare reports/last-week proposed.yaml
+  quotasim compare --baseline baseline.json --tolerance 5% game.yaml
+
+Scenarios run with one seed and five replications or more, or with those of the first saved result.";
+
+const DEFAULT_TOLERANCE: f64 = 0.1;
+
+/// Set scenarios or saved results side by side, or guard against a regression from a baseline
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Scenarios, saved results (.json) or folders that `run` wrote; the others are measured against the first
+    #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
+    files: Vec<PathBuf>,
+    /// Measure against this, and exit 99 if a figure is worse by more than the tolerance
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::AnyPath)]
+    baseline: Option<PathBuf>,
+    /// The share of its baseline by which a figure may get worse; without --baseline, the first file is that [default: 10%]
+    #[arg(long, value_name = "SHARE", value_parser = tolerance)]
+    tolerance: Option<f64>,
+    #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
+    output: Output,
+}
+
+fn tolerance(text: &str) -> Result<f64, String> {
+    let percent = text.trim().strip_suffix('%').or((text == "0").then_some(text));
+    let percent = percent.and_then(|number| units::parse(number, Kind::Number).ok());
+    percent.map(|percent| percent / 100.0).ok_or_else(|| "write a percentage, as in `5%`".to_owned())
+}
+
+pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+    args.output.start_threads()?;
+    let paths: Vec<&Path> = args.baseline.iter().chain(&args.files).map(PathBuf::as_path).collect();
+    if paths.len() < 2 {
+        return Err(Diagnostic::new("there is nothing to compare with")
+            .help("name two files, or add --baseline")
+            .into());
+    }
+    let mut reader = Reader { overrides: &args.overrides, texts: Vec::new(), chosen: (None, None) };
+    let (mut entries, mut faults) = (Vec::new(), Vec::new());
+    for path in &paths {
+        match reader.read(path) {
+            Ok(entry) => entries.push((path.display().to_string(), entry)),
+            Err(Diagnostics(found)) => faults.extend(found),
+        }
+    }
+    if reader.texts.is_empty() && faults.is_empty() && !args.overrides.words().is_empty() {
+        faults.push(Diagnostic::new("--set and --seed cannot change saved results").help("name a scenario instead"));
+    }
+    if let Some(folder) = args.output.out.as_ref().and_then(|out| paths.iter().find(|path| holds_report(out, path))) {
+        let message = format!("the comparison's report would replace {}", folder.display());
+        faults.push(Diagnostic::new(message).help("choose another folder with --out"));
+    }
+    if !faults.is_empty() {
+        return Err(Diagnostics(faults).into());
+    }
+
+    let luck = reader.luck(&entries);
+    let destination = args.output.open(Path::new("reports").join("comparison"))?;
+    let tolerance = args.tolerance.or(args.baseline.as_ref().map(|_| DEFAULT_TOLERANCE));
+    let comparison = compare(sides(entries, luck, &Progress::start("Comparing"))?, tolerance);
+    let flags = tolerance.map(|share| format!("--tolerance={}", units::format(share, Kind::Share)));
+    let files = paths.iter().map(|path| path.display().to_string());
+    let words = ["quotasim", "compare"].map(str::to_owned).into_iter().chain(files).chain(flags);
+    let source = Source { command: shell_command(words.chain(args.overrides.words())), scenarios: reader.texts };
+    destination.publish(&comparison, || quotasim_report::Page { source, ..pages::compare(&comparison) })?;
+    Ok(comparison.passed.into())
+}
+
+/// Whether `saved` is the report in the folder `out`, or that report's result.
+fn holds_report(out: &Path, saved: &Path) -> bool {
+    let (Ok(out), Ok(saved)) = (out.canonicalize(), saved.canonicalize()) else { return false };
+    saved == out || saved == out.join("summary.json")
+}
+
+struct Reader<'a> {
+    overrides: &'a Overrides,
+    texts: Vec<Listing>,
+    /// The seed and the replications, where a flag gave them.
+    chosen: (Option<u64>, Option<u32>),
+}
+
+impl Reader<'_> {
+    fn read(&mut self, path: &Path) -> Result<Entry, Diagnostics> {
+        if path.is_dir() || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+            return Ok(Entry::Saved(Box::new(Summary::open(path)?)));
+        }
+        let document = self.overrides.read(path)?;
+        let scenario = quotasim_planner::compile(&document, &[])?;
+        show_warnings(&scenario);
+        let is_set = |path| document.overrides().iter().any(|set| set.path() == path);
+        self.chosen =
+            (is_set("seed").then_some(scenario.seed), is_set("replications").then_some(scenario.replications));
+        self.texts.push(Listing::new(path.display().to_string(), document.text()));
+        Ok(Entry::Scenario(Box::new(scenario)))
+    }
+
+    fn luck(&self, entries: &[(String, Entry)]) -> Luck {
+        let shared = Luck::shared_by(entries.iter().map(|(_, entry)| entry));
+        let luck = Luck {
+            seed: self.chosen.0.unwrap_or(shared.seed),
+            replications: self.chosen.1.unwrap_or(shared.replications),
+        };
+        for (file, entry) in entries {
+            let Entry::Scenario(own) = entry else { continue };
+            if own.seed != luck.seed || own.replications > luck.replications {
+                let Luck { seed, replications } = luck;
+                console::note(&format!(
+                    "to share the others' luck, {file} runs with seed: {seed} and replications: {replications}"
+                ));
+            }
+            if !own.swept_paths.is_empty() {
+                console::note(&format!("{file} runs with its own values, and not its sweep"));
+            }
+        }
+        luck
+    }
+}

@@ -1,0 +1,132 @@
+//! `quotasim limits`.
+
+use quotasim_engine::Amount;
+use quotasim_engine::model::{Algorithm, Dimension, Limit, WhenFull};
+use quotasim_report::{Cell, Table, Unit};
+use quotasim_scenario::{LimitFacts, Platform};
+
+use crate::console;
+use crate::ending::{Answer, Failure};
+
+const EXAMPLES: &str = "\
+Examples:
+  quotasim limits
+  quotasim limits roblox --players 50000 --per-server 20
+  quotasim limits my-api.yaml";
+
+const USUAL_SERVER: u32 = 30;
+
+/// List the platforms, or one platform's limits with their sources
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// A built-in platform or a platform file; without it, the built-in ones are listed
+    platform: Option<String>,
+    /// Work out each allowance for this many concurrent players
+    #[arg(long, visible_alias = "users", value_name = "N", default_value_t = 1000, requires = "platform")]
+    players: u32,
+    /// And for this many on a server [default: 30, or all of them if they are fewer]
+    #[arg(long, value_name = "N", requires = "platform")]
+    per_server: Option<u32>,
+}
+
+pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+    let tables = match &args.platform {
+        Some(name) => describe(name, &Platform::load(name)?, args),
+        None => vec![super::show::platforms().caption("`quotasim limits NAME` shows the limits of one.")],
+    };
+    let shown = tables.iter().filter(|table| !table.rows.is_empty()).map(|table| table.terminal(console::width()));
+    console::print(&shown.collect::<Vec<_>>().join("\n\n"))?;
+    Ok(Answer::Fine)
+}
+
+fn describe(name: &str, platform: &Platform, args: &Args) -> Vec<Table> {
+    let per_server = args.per_server.unwrap_or(args.players.min(USUAL_SERVER));
+    let follows_players = platform.service.limits.iter().any(|limit| limit.quota.per_user > Amount::ZERO);
+    let formula_column = follows_players.then_some("Formula");
+    let columns = ["Limit", "For each", "Allowance"].into_iter().chain(formula_column).chain([
+        "When full",
+        "Known",
+        "Date",
+        "Source",
+    ]);
+    let mut limits = Table::new(format!("Limits of {name}"), columns).caption(&platform.facts.description);
+    if follows_players {
+        let [all, on_server] = [args.players, per_server].map(|players| Unit::Count.format(players.into()));
+        limits.title += &format!(", with {all} players and {on_server} on a server");
+    }
+    let mut sources = Table::new("Sources", ["", "Source"]);
+    let mut notes = Table::new("Notes", ["Limit", "Note"]);
+    for (limit, facts) in platform.service.limits.iter().zip(&platform.facts.limits) {
+        let players = if limit.by.contains(&Dimension::Server) { per_server } else { args.players };
+        let mut row: Vec<Cell> =
+            vec![limit.path().into(), counters(limit).into(), Cell::Numeric(allowance(limit, players))];
+        row.extend(follows_players.then(|| formula(limit)));
+        row.extend([when_full(limit, platform).into(), facts.certainty.as_str().into(), (&facts.date).into()]);
+        row.push(cite(facts, &mut sources));
+        limits.row(row);
+        if !facts.note.is_empty() {
+            notes.row([limit.path().into(), (&facts.note).into()]);
+        }
+    }
+    vec![limits, sources, notes, assumptions(platform)]
+}
+
+fn counters(limit: &Limit) -> String {
+    let dimensions: Vec<String> = limit.by.iter().map(|dimension| format!("{dimension:?}").to_lowercase()).collect();
+    if dimensions.is_empty() { "one for all".to_owned() } else { dimensions.join(", ") }
+}
+
+fn amount(limit: &Limit, amount: Amount) -> String {
+    if limit.bytes_rounded_to.is_some() { Unit::Bytes } else { Unit::Count }.exact(amount.as_f64())
+}
+
+fn allowance(limit: &Limit, players: u32) -> String {
+    let allowed = amount(limit, limit.quota.allowance(players));
+    match limit.algorithm {
+        _ if limit.quota.base == Amount::UNLIMITED => "off".to_owned(),
+        Algorithm::Concurrency => format!("{allowed} at once"),
+        _ => format!("{allowed} in {}", Unit::Seconds.format(limit.period.as_secs_f64())),
+    }
+}
+
+fn formula(limit: &Limit) -> Cell {
+    let [base, per_player] = [limit.quota.base, limit.quota.per_user].map(|part| amount(limit, part));
+    if limit.quota.per_user == Amount::ZERO { Cell::Empty } else { format!("{base} + {per_player} a player").into() }
+}
+
+fn when_full(limit: &Limit, platform: &Platform) -> String {
+    match limit.when_full {
+        WhenFull::Wait(queue) => {
+            let queue = &platform.service.queues[queue.index()];
+            format!("queue {} of {}", queue.name, queue.length)
+        }
+        WhenFull::SendBack | WhenFull::Pace => "waits".to_owned(),
+        WhenFull::Refuse => "refuses".to_owned(),
+    }
+}
+
+/// The number of a limit's source, which is added to the table if it is new.
+fn cite(facts: &LimitFacts, sources: &mut Table) -> Cell {
+    if facts.source.is_empty() {
+        return Cell::Empty;
+    }
+    let source = Cell::from(&facts.source);
+    if let Some(row) = sources.rows.iter().find(|row| row[1] == source) {
+        return row[0].clone();
+    }
+    let mark = Cell::from(format!("[{}]", sources.rows.len() + 1));
+    sources.row([mark.clone(), source]);
+    mark
+}
+
+fn assumptions(platform: &Platform) -> Table {
+    let mut table = Table::new("Assumptions", ["Name", "Default", "Others", "What is not known"])
+        .caption("A scenario chooses among them with `assume`.");
+    for assumption in &platform.assumptions {
+        let others: Vec<&str> = assumption.alternatives().map(|choice| choice.name.as_str()).collect();
+        let texts = [assumption.name(), &assumption.choice().name, &others.join(", "), &assumption.unknown.description];
+        table.row(texts.map(Cell::from));
+    }
+    table
+}

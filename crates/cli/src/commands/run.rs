@@ -1,0 +1,115 @@
+//! `quotasim run`.
+
+use quotasim_engine::model::WorkloadId;
+use quotasim_report::{Folder, Trace, TraceFilter, pages};
+use quotasim_scenario::{Diagnostic, Scenario};
+
+use crate::console;
+use crate::ending::{Answer, Failure};
+use crate::input::Input;
+use crate::output::{Output, with_recipe};
+use crate::progress::Progress;
+
+const EXAMPLES: &str = "\
+Examples:
+  quotasim run launch.yaml
+  quotasim run launch.yaml --set users.concurrent=20000 --set replications=5
+  quotasim run launch.yaml --json --no-report
+  quotasim run launch.yaml --trace-key player_42";
+
+const TRACE_FILE: &str = "trace.csv";
+
+/// Simulate a scenario: what is dropped, by which limit, and whether its thresholds hold
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    tracing: Tracing,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Tracing")]
+#[group(conflicts_with = "no_report")]
+struct Tracing {
+    /// Also write trace.csv, with a row for each request of the first replication
+    #[arg(long)]
+    trace: bool,
+    /// Trace only this server, counted from 1
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    trace_server: Option<u32>,
+    /// Trace only this user, counted from 1
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    trace_user: Option<u32>,
+    /// Trace only this key, as in player_42
+    #[arg(long, value_name = "KEY")]
+    trace_key: Option<String>,
+    /// Trace only this workload
+    #[arg(long, value_name = "NAME")]
+    trace_workload: Option<String>,
+}
+
+pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+    args.output.start_threads()?;
+    let (document, scenario) = args.input.load()?;
+    let filter = args.tracing.filter(&scenario)?;
+    if !scenario.swept_paths.is_empty() {
+        let paths = scenario.swept_paths.join(", ");
+        console::note(&format!("`run` uses the file's own values; `quotasim sweep` runs its sweep of {paths}"));
+    }
+    let mut destination = args.output.open(args.input.report_folder())?;
+    let progress = Progress::start("Simulating");
+    let run = quotasim_planner::run(&scenario, destination.folder.is_some(), &progress)?;
+    drop(progress);
+    if let Some((folder, filter)) = destination.folder.as_mut().zip(filter) {
+        trace(&scenario, filter, folder)?;
+    }
+    let recipe = args.input.recipe("run", &args.tracing.words(), &document, &scenario);
+    let page = || with_recipe(pages::run(&run.summary, run.timeline.as_ref(), run.device.as_ref()), &recipe);
+    destination.publish(&run.summary, page)?;
+    Ok(run.summary.passed.into())
+}
+
+fn trace(scenario: &Scenario, filter: TraceFilter, folder: &mut Folder) -> Result<(), Failure> {
+    let is_filtered = filter != TraceFilter::default();
+    let mut trace =
+        Trace::new(folder.stream(TRACE_FILE)?, &scenario.model, filter).map_err(Failure::writing(TRACE_FILE))?;
+    quotasim_planner::trace(scenario, 0, &mut trace, &Progress::start("Tracing"))?;
+    if trace.finish().map_err(Failure::writing(TRACE_FILE))? == 0 && is_filtered {
+        console::note(&format!("no request matches the trace's filter, so {TRACE_FILE} has no rows"));
+    }
+    Ok(())
+}
+
+impl Tracing {
+    /// Which requests to trace, if any.
+    fn filter(&self, scenario: &Scenario) -> Result<Option<TraceFilter>, Diagnostic> {
+        let names = || scenario.model.workloads.iter().map(|workload| workload.name.as_str());
+        let workload = |name: &str| {
+            let unknown =
+                || Diagnostic::new(format!("the scenario has no workload `{name}` to trace")).suggest(name, names());
+            names().position(|known| known == name).map(WorkloadId::from_index).ok_or_else(unknown)
+        };
+        let filter = TraceFilter {
+            server: self.trace_server,
+            user: self.trace_user,
+            key: self.trace_key.clone(),
+            workload: self.trace_workload.as_deref().map(workload).transpose()?,
+        };
+        Ok((self.trace || filter != TraceFilter::default()).then_some(filter))
+    }
+
+    fn words(&self) -> Vec<String> {
+        let filters = [
+            ("server", self.trace_server.map(|number| number.to_string())),
+            ("user", self.trace_user.map(|number| number.to_string())),
+            ("key", self.trace_key.clone()),
+            ("workload", self.trace_workload.clone()),
+        ];
+        let filters = filters.into_iter().filter_map(|(name, value)| Some(format!("--trace-{name}={}", value?)));
+        self.trace.then(|| "--trace".to_owned()).into_iter().chain(filters).collect()
+    }
+}

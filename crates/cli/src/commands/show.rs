@@ -1,0 +1,55 @@
+//! `quotasim show`.
+
+use quotasim_report::Table;
+use quotasim_scenario::{Builtin, Diagnostic, LIBRARIES, PLATFORMS};
+
+use crate::console;
+use crate::ending::{Answer, Failure};
+
+const EXAMPLES: &str = "\
+Examples:
+  quotasim show                                   List them
+  quotasim show roblox > my-roblox.yaml           Then say `platform: my-roblox.yaml`
+  quotasim show ProfileStore > my-store.yaml      Then say `libraries: {saves: {use: my-store.yaml}}`";
+
+/// Print a built-in platform or library, to read or to copy and change
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// The platform or library; without it, all are listed
+    name: Option<String>,
+}
+
+pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+    if let Some(name) = &args.name {
+        let everything: Vec<Builtin> = [PLATFORMS, LIBRARIES].concat();
+        console::print(find(name, "platform or library", &everything)?.text)?;
+    } else {
+        let tables = [platforms(), libraries()].map(|table| table.terminal(console::width()));
+        console::print(&tables.join("\n\n"))?;
+    }
+    Ok(Answer::Fine)
+}
+
+/// The built-in `what` of this name, in any letter case.
+pub(super) fn find(name: &str, what: &str, among: &[Builtin]) -> Result<Builtin, Diagnostic> {
+    Builtin::named(name).filter(|found| among.contains(found)).ok_or_else(|| {
+        Diagnostic::new(format!("there is no built-in {what} `{name}`")).suggest(name, among.iter().map(|b| b.name))
+    })
+}
+
+pub(super) fn platforms() -> Table {
+    let mut table = Table::new("Platforms", ["Name", "What it is"]);
+    for platform in PLATFORMS {
+        table.row([platform.name.into(), platform.description().into()]);
+    }
+    table
+}
+
+fn libraries() -> Table {
+    let mut table = Table::new("Libraries", ["Name", "Platform", "What it is"]);
+    for library in LIBRARIES {
+        table.row([library.name.into(), library.platform().unwrap_or_default().into(), library.description().into()]);
+    }
+    table
+}

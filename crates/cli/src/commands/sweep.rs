@@ -1,0 +1,66 @@
+//! `quotasim sweep`.
+
+use quotasim_planner::sweep::{Grid, Journal, Part, Shard};
+use quotasim_planner::{Error, Format};
+use quotasim_report::{DataFile, pages};
+
+use crate::console;
+use crate::ending::{Answer, Failure};
+use crate::input::{Input, show_warnings};
+use crate::output::{Output, with_recipe};
+use crate::progress::Progress;
+
+const EXAMPLES: &str = "\
+Examples:
+  quotasim sweep intervals.yaml
+  quotasim sweep intervals.yaml --set replications=5 --json --no-report
+  quotasim sweep intervals.yaml --shard 2/8 --out shards/2
+
+An interrupted sweep resumes when the same command is run again.";
+
+/// Run a scenario at every combination of the values under its `sweep`
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    input: Input,
+    /// Run only part I of N, counted from 1; `quotasim merge` joins the parts
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Part>,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+    args.output.start_threads()?;
+    let document = args.input.document()?;
+    let grid = Grid::check(&document, &())?;
+    show_warnings(grid.first());
+    for replaced in document.overrides().iter().filter(|set| grid.axes().iter().any(|axis| axis.path == set.path())) {
+        console::note(&format!("`{replaced}` has no effect, because the sweep gives that path its values"));
+    }
+
+    let part = args.shard.unwrap_or(Part::WHOLE);
+    let mut folder = args.input.report_folder();
+    folder.extend(args.shard.map(|part| format!("shard-{}-of-{}", part.number(), part.of())));
+    let destination = args.output.open(folder)?;
+    let fingerprint = destination.path().map(|_| grid.fingerprint()).transpose()?.unwrap_or_default();
+    let mut journal = destination.path().map(|folder| Journal::open(folder, &fingerprint, part)).transpose()?;
+    if let Some(finished @ 1..) = journal.as_ref().map(Journal::finished) {
+        console::note(&format!("resuming an interrupted sweep, which finished {finished} of its points"));
+    }
+
+    let swept = grid.run(part, journal.as_mut(), &Progress::start("Sweeping"));
+    if matches!(swept, Err(Error::Cancelled)) && journal.is_some() {
+        console::note("the finished points are kept; run the same command again to resume");
+    }
+    let recipe = args.input.recipe("sweep", &[], &document, grid.first());
+    let shard = Shard { format: Format::CURRENT, shard: part, fingerprint, recipe, sweep: swept? };
+    destination.publish(&shard.sweep, || {
+        let mut page = with_recipe(pages::sweep(&shard.sweep), &shard.recipe);
+        page.files.extend(args.shard.map(|_| DataFile::json(Shard::FILE, &shard)));
+        page
+    })?;
+    journal.into_iter().for_each(Journal::remove);
+    Ok(Answer::Fine)
+}

@@ -1,0 +1,48 @@
+//! Results go to standard output, and everything else to standard error.
+//!
+//! Both streams drop colour where it is not wanted: in pipes and files, and under `NO_COLOR`.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+
+use quotasim_report::printable;
+use serde::Serialize;
+
+use crate::ending::Failure;
+
+/// Prints a result, with one line break at its end.
+pub(crate) fn print(text: &str) -> Result<(), Failure> {
+    let mut out = anstream::stdout().lock();
+    finish(writeln!(out, "{}", text.trim_end_matches('\n')).and_then(|()| out.flush()))
+}
+
+/// Prints a result as indented JSON.
+pub(crate) fn print_json(result: &impl Serialize) -> Result<(), Failure> {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let written = serde_json::to_writer_pretty(&mut out, result).map_err(io::Error::from);
+    finish(written.and_then(|()| writeln!(out)).and_then(|()| out.flush()))
+}
+
+/// A reader that has seen enough, such as `head`, is no fault.
+fn finish(written: io::Result<()>) -> Result<(), Failure> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.map_err(Failure::writing("to standard output")),
+    }
+}
+
+/// Says something that is no part of the result.
+pub(crate) fn tell(text: impl Display) {
+    // There is nowhere left to report a failure to.
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// Tells of a circumstance, on one line that may hold users' text.
+pub(crate) fn note(text: &str) {
+    tell(format_args!("note: {}", printable(text)));
+}
+
+/// The terminal's columns, if results go to one.
+pub(crate) fn width() -> Option<u16> {
+    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0)
+}

@@ -1,0 +1,104 @@
+//! The arguments that say what to simulate.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueHint};
+use quotasim_planner::sweep::Recipe;
+use quotasim_report::shell_command;
+use quotasim_scenario::{Diagnostics, Document, Override, Scenario};
+
+use crate::console;
+use crate::ending::Failure;
+
+/// One scenario and its overrides.
+#[derive(Debug, Args)]
+pub(crate) struct Input {
+    /// The scenario's YAML file
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub(crate) scenario: PathBuf,
+    #[command(flatten)]
+    pub(crate) overrides: Overrides,
+}
+
+/// Settings laid over a scenario's own.
+#[derive(Debug, Args)]
+pub(crate) struct Overrides {
+    /// Change a setting, as in users.concurrent=5000; may be repeated
+    #[arg(long, value_name = "PATH=VALUE")]
+    set: Vec<String>,
+    /// Use this seed instead of the scenario's
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+impl Overrides {
+    /// Reads a scenario's file and lays these over it.
+    pub(crate) fn read(&self, path: &Path) -> Result<Document, Diagnostics> {
+        let (mut overrides, mut faults) = (Vec::<Override>::new(), Vec::new());
+        for text in self.set.iter().cloned().chain(self.seed.map(|seed| format!("seed={seed}"))) {
+            match text.parse() {
+                Ok(parsed) => overrides.push(parsed),
+                Err(Diagnostics(found)) => faults.extend(found),
+            }
+        }
+        match Document::read(path) {
+            Ok(document) if faults.is_empty() => Ok(document.with(&overrides)),
+            Ok(_) => Err(Diagnostics(faults)),
+            Err(Diagnostics(found)) => Err(Diagnostics([found, faults].concat())),
+        }
+    }
+
+    /// The flags as they were given.
+    pub(crate) fn words(&self) -> Vec<String> {
+        let set = self.set.iter().flat_map(|setting| ["--set".to_owned(), setting.clone()]);
+        set.chain(self.seed.iter().flat_map(|seed| ["--seed".to_owned(), seed.to_string()])).collect()
+    }
+}
+
+impl Input {
+    /// The file with its overrides, not yet checked.
+    pub(crate) fn document(&self) -> Result<Document, Diagnostics> {
+        self.overrides.read(&self.scenario)
+    }
+
+    /// The file with its overrides, and the checked scenario. Its warnings are shown.
+    pub(crate) fn load(&self) -> Result<(Document, Scenario), Failure> {
+        let document = self.document()?;
+        let scenario = quotasim_planner::compile(&document, &[])?;
+        show_warnings(&scenario);
+        Ok((document, scenario))
+    }
+
+    /// What a report says of its input. `flags` are the command's own that change its result.
+    pub(crate) fn recipe(&self, verb: &str, flags: &[String], document: &Document, scenario: &Scenario) -> Recipe {
+        let file = self.scenario.display().to_string();
+        let words = ["quotasim", verb, &file].map(str::to_owned).into_iter();
+        let meanings = scenario.assumptions.iter().flat_map(|assumption| {
+            let choices = assumption.unknown.choices.iter();
+            choices.map(|choice| (format!("{}.{}", assumption.name(), choice.name), choice.description.clone()))
+        });
+        Recipe {
+            command: shell_command(words.chain(self.overrides.words()).chain(flags.iter().cloned())),
+            file,
+            text: document.text().to_owned(),
+            meanings: meanings.collect(),
+        }
+    }
+
+    /// `reports/<stem>`, where reports go without `--out`.
+    pub(crate) fn report_folder(&self) -> PathBuf {
+        report_folder(&self.scenario)
+    }
+}
+
+/// `reports/<stem>` for a scenario's file.
+pub(crate) fn report_folder(scenario: &Path) -> PathBuf {
+    let stem = scenario.file_stem().filter(|stem| stem.as_encoded_bytes().iter().any(|byte| *byte != b'.'));
+    Path::new("reports").join(stem.unwrap_or("scenario".as_ref()))
+}
+
+pub(crate) fn show_warnings(scenario: &Scenario) {
+    for warning in &scenario.warnings {
+        console::tell(format_args!("{}\n", warning.render(true)));
+    }
+}

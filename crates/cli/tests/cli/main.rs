@@ -1,0 +1,11 @@
+//! Tests of the binary, as its users run it. Each file is one behaviour.
+
+mod comparing;
+mod manners;
+mod replications;
+mod results;
+mod shards;
+mod support;
+mod sweeping;
+mod thresholds;
+mod tracing;

@@ -1,0 +1,96 @@
+//! `sweep`: its points, what it refuses, and resuming.
+
+use quotasim_planner::sweep::{Grid, Journal, Part};
+use serde_json::json;
+
+use crate::support::{RANDOM, Scratch, TWO_BURSTS, assert_same_files, result_of};
+
+#[test]
+fn the_last_path_varies_fastest_and_failing_points_exit_0() {
+    let sweep = "thresholds: [dropped == 0]
+sweep:
+  workloads.burst.count: [5, 10]
+  limits.host.minute.period: [1m, 2m]
+";
+    let result =
+        Scratch::with(&format!("{TWO_BURSTS}{sweep}")).run("sweep scenario.yaml --json --no-report").exits(0).json();
+    let field = |name: &str| json!(result["points"].as_array().unwrap().iter().map(|p| &p[name]).collect::<Vec<_>>());
+    assert_eq!(field("dropped"), json!([0, 2, 5, 12]));
+    assert_eq!(field("passed"), json!([true, false, false, false]));
+    assert_eq!(result["points"][1]["set"], json!({"workloads.burst.count": 5, "limits.host.minute.period": 120}));
+}
+
+#[test]
+fn a_point_is_the_run_with_its_values() {
+    let scenario = format!("{RANDOM}replications: 2\nsweep: {{clients.app.count: [1, 3]}}\n");
+    let mut point = result_of("sweep", &scenario)["points"][1].take();
+    point.as_object_mut().unwrap().retain(|field, _| field != "set" && field != "index");
+    assert_eq!(point, result_of("run --set clients.app.count=3", &scenario));
+}
+
+#[test]
+fn run_says_that_it_leaves_the_sweep_aside() {
+    let scratch = Scratch::with(&format!("{TWO_BURSTS}sweep: {{workloads.burst.count: [1, 2]}}\n"));
+    assert_eq!(scratch.run("run scenario.yaml --json --no-report").says("own values").json()["requests"], 20);
+    scratch.run("sweep scenario.yaml --no-report --set workloads.burst.count=4").exits(0).says("has no effect");
+}
+
+#[test]
+fn a_bad_point_is_found_before_anything_is_written() {
+    let scratch = Scratch::with(&format!("{TWO_BURSTS}sweep: {{limits.host.minute.period: [1m, 0s]}}\n"));
+    scratch.run("sweep scenario.yaml").exits(2).says("scenario.yaml:9");
+    assert!(!scratch.path("reports").exists());
+}
+
+#[test]
+fn a_sweep_that_changes_nothing_is_refused() {
+    let refuses = |sweep: &str| Scratch::with(&format!("{TWO_BURSTS}{sweep}")).run("sweep scenario.yaml").exits(2);
+    refuses("").says("has no `sweep`");
+    refuses("sweep: {name: [a, b], workloads.burst.count: [1, 2]}\n").says("sweeping `name` changes nothing");
+    refuses("sweep: {limits.host.minute.period: [1m, 60s]}\n").says("changes nothing");
+}
+
+/// A sweep of three points over a curve, as a kill leaves it while the last point is being recorded.
+fn interrupted() -> Scratch {
+    let scratch = Scratch::with(
+        "duration: 5m
+calls: {get: {charges: [host.minute]}}
+limits: {host: {minute: {algorithm: sliding_log, base: 100, period: 1m}}}
+users: {shape: curve.csv}
+workloads: {poll: {per: user, every: 10s, call: get}}
+sweep: {workloads.poll.every: [5s, 10s, 20s]}
+",
+    );
+    scratch.write("curve.csv", "time,users\n0,10\n300,30\n");
+    let document = quotasim_scenario::Document::read(&scratch.path("scenario.yaml")).unwrap();
+    let grid = Grid::check(&document, &()).unwrap();
+    std::fs::create_dir(scratch.path("out")).unwrap();
+    let mut journal = Journal::open(&scratch.path("out"), &grid.fingerprint().unwrap(), Part::WHOLE).unwrap();
+    grid.run(Part::WHOLE, Some(&mut journal), &()).unwrap();
+    let (name, lines) = scratch.files("out").pop_first().unwrap();
+    scratch.write(&format!("out/{name}"), &lines[..lines.len() - 100]);
+    scratch
+}
+
+#[test]
+fn an_interrupted_sweep_resumes_to_the_same_files() {
+    let scratch = interrupted();
+    scratch.run("sweep scenario.yaml --out out").exits(0).says("finished 2 of its points");
+    scratch.run("sweep scenario.yaml --out fresh").exits(0);
+    assert_same_files(&scratch, "out", "fresh");
+}
+
+#[test]
+fn a_sweep_never_resumes_from_other_input() {
+    let starts_afresh = |change: fn(&Scratch), flags: &str| {
+        let scratch = interrupted();
+        change(&scratch);
+        let ran = scratch.run(&format!("sweep scenario.yaml --json --out out {flags}")).exits(0);
+        assert!(!ran.stderr.contains("resuming"));
+        assert_eq!(ran.stdout, scratch.run(&format!("sweep scenario.yaml --json --no-report {flags}")).stdout);
+        assert!(scratch.files("out").keys().all(|name| !name.ends_with(".jsonl")));
+    };
+    starts_afresh(|scratch| scratch.write("curve.csv", "time,users\n0,10\n300,90\n"), "");
+    starts_afresh(|scratch| scratch.write("scenario.yaml", scratch.read("scenario.yaml").replace("100", "50")), "");
+    starts_afresh(|_| (), "--seed 2");
+}

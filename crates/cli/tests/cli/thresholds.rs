@@ -1,0 +1,80 @@
+//! Thresholds: when they hold, and when they are refused.
+
+use crate::support::{RANDOM, Ran, Scratch, TWO_BURSTS};
+
+fn judge_in(scenario: &str, threshold: &str) -> Ran {
+    Scratch::with(&format!("{scenario}thresholds:\n  - {threshold}\n")).run("run scenario.yaml --json --no-report")
+}
+
+fn judge(threshold: &str) -> Ran {
+    judge_in(TWO_BURSTS, threshold)
+}
+
+#[test]
+fn any_number_of_the_result_can_be_named() {
+    for threshold in [
+        "drop_rate <= 25%",
+        "drop_rate < 0.26",
+        "worst_minute.drop_rate == 30%",
+        "errors.Busy == 4",
+        "workloads.burst.errors.OverQuota == 1",
+        "workloads.burst.p99 < 1ms",
+        "limits.host.minute.peak_use > 100%",
+        "limits.account.hour.drops.workloads.burst == 1",
+        "servers.peak == 0",
+    ] {
+        assert_eq!(judge(threshold).exits(0).json()["passed"], true, "{threshold}");
+    }
+}
+
+#[test]
+fn one_that_fails_exits_99_with_what_was_measured() {
+    let result = judge("drop_rate < 25%").exits(99).json();
+    assert_eq!(result["passed"], false);
+    assert_eq!(result["thresholds"][0]["value"], 0.25);
+}
+
+#[test]
+fn an_error_that_did_not_occur_counts_as_zero() {
+    let calm = TWO_BURSTS.replace("count: 10", "count: 1");
+    judge_in(&calm, "errors.OverQuota == 0").exits(0);
+    judge_in(&calm, "limits.host.minute.drops.on_new_servers == 0").exits(0);
+}
+
+#[test]
+fn the_end_of_an_interval_can_be_named_with_replications() {
+    judge_in(&format!("{RANDOM}replications: 3\n"), "intervals.drop_rate.high < 50%").exits(0);
+    judge_in(RANDOM, "intervals.drop_rate.high < 50%").exits(2);
+}
+
+#[test]
+fn one_with_nothing_to_measure_fails() {
+    let with_idle = format!("{TWO_BURSTS}  rare: {{per: app, rate: 0.000001/h, call: get}}\n");
+    for threshold in ["workloads.rare.p99 < 5s", "workloads.rare.lost == 0", "users.affected < 1%"] {
+        assert!(judge_in(&with_idle, threshold).exits(99).json()["thresholds"][0]["value"].is_null());
+    }
+    judge_in(&with_idle, "workloads.rare.actions == 0").exits(0);
+}
+
+#[test]
+fn a_run_that_counts_nothing_does_not_pass() {
+    judge_in(&RANDOM.replace("1/s", "0.000001/h"), "dropped == 0").exits(99);
+}
+
+#[test]
+fn an_unknown_name_is_refused_with_its_line_and_the_nearest() {
+    judge("workloads.bursts.lost == 0").exits(2).says("scenario.yaml:10").says("did you mean `burst`?");
+    judge("droprate < 1%").exits(2).says("did you mean `drop_rate`?");
+    judge("errors.Bussy == 0").exits(2).says("did you mean `Busy`?");
+    judge("limits.host.hour.dropped == 0").exits(2).says("no `hour` under `limits.host`");
+    judge("workloads.burst < 1").exits(2).says("not a number");
+    judge("players.final_saves_lost == 0").exits(2).says("`players`");
+}
+
+#[test]
+fn a_bound_in_the_wrong_unit_is_refused() {
+    judge("drop_rate < 1").exits(2).says("drop_rate < 1%");
+    judge("p99 < 500").exits(2).says("is a time");
+    judge("dropped < 1%").exits(2).says("plain number");
+    judge("loss_rate < 5s").exits(2).says("is a share");
+}

@@ -1,0 +1,80 @@
+//! Running the scenarios of a comparison on the same luck.
+
+use quotasim_scenario::Scenario;
+
+use super::Side;
+use crate::queue::in_order;
+use crate::{Error, Monitor, Recording, Summary, replicate};
+
+/// With fewer, the interval of a difference is too wide to say much.
+const LEAST_REPLICATIONS: u32 = 5;
+
+/// Something to compare.
+#[derive(Clone, Debug)]
+pub enum Entry {
+    /// A scenario, still to be run.
+    Scenario(Box<Scenario>),
+    /// A result that was stored.
+    Saved(Box<Summary>),
+}
+
+impl Entry {
+    fn name(&self) -> &str {
+        match self {
+            Self::Scenario(scenario) => &scenario.name,
+            Self::Saved(result) => &result.name,
+        }
+    }
+}
+
+/// The seed and the replications that every scenario of a comparison runs with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Luck {
+    /// The seed.
+    pub seed: u64,
+    /// The replications.
+    pub replications: u32,
+}
+
+impl Luck {
+    /// That of the first stored result, which cannot change. Without one: the first scenario's seed, and the most
+    /// replications that any asks for, but at least five.
+    pub fn shared_by<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Self {
+        let mut shared = None::<Self>;
+        for entry in entries {
+            match entry {
+                Entry::Saved(result) => return Self { seed: result.seed, replications: result.replications.max(1) },
+                Entry::Scenario(scenario) => {
+                    let shared = shared.get_or_insert(Self { seed: scenario.seed, replications: LEAST_REPLICATIONS });
+                    shared.replications = shared.replications.max(scenario.replications);
+                }
+            }
+        }
+        shared.unwrap_or(Self { seed: 1, replications: LEAST_REPLICATIONS })
+    }
+}
+
+/// The result of each entry. Each comes with its file's name, which labels it if the entries' own names are alike.
+pub fn sides(mut entries: Vec<(String, Entry)>, luck: Luck, monitor: &dyn Monitor) -> Result<Vec<Side>, Error> {
+    for (_, entry) in &mut entries {
+        if let Entry::Scenario(scenario) = entry {
+            (scenario.seed, scenario.replications) = (luck.seed, luck.replications);
+            monitor.expect(luck.replications.into());
+        }
+    }
+    let is_repeated = |at: usize| entries[..at].iter().any(|(_, other)| other.name() == entries[at].1.name());
+    let names_tell_apart = !(0..entries.len()).any(is_repeated);
+    let side = |job: usize| {
+        let (file, entry) = &entries[job];
+        let result = match entry {
+            Entry::Saved(result) => Summary::clone(result),
+            Entry::Scenario(scenario) => {
+                replicate(scenario, 0..luck.replications, Recording::default(), monitor)?.summary(scenario)
+            }
+        };
+        Ok::<_, Error>(Side { label: if names_tell_apart { entry.name() } else { file }.to_owned(), result })
+    };
+    let mut sides = Vec::new();
+    in_order(entries.len(), side, |side| sides.push(side))?;
+    Ok(sides)
+}

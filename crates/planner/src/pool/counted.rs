@@ -1,0 +1,166 @@
+//! From the engine's counts to the result's figures.
+
+use std::borrow::Cow;
+
+use indexmap::IndexMap;
+use quotasim_engine::model::Role;
+use quotasim_engine::outcome::{Cell, Minute, Tally};
+use quotasim_engine::{Model, Outcome, Span};
+
+use super::sums::add_tally;
+use crate::Count;
+use crate::count::ratio;
+use crate::summary::{ErrorName, Figures, PlayerFigures, ReplayFigures, UserFigures, WorstMinute, WrongRow};
+
+/// The sum of some runs of one model.
+#[derive(Clone, Copy)]
+pub(super) struct Counted<'a> {
+    pub(super) model: &'a Model,
+    pub(super) sum: &'a Outcome,
+    pub(super) runs: u32,
+}
+
+impl<'a> Counted<'a> {
+    pub(super) fn mean(self, sum: u64) -> Count {
+        Count(sum as f64 / f64::from(self.runs))
+    }
+
+    /// The counts of the chosen cells together.
+    pub(super) fn tally(self, chosen: impl Fn(&Cell) -> bool) -> Cow<'a, Tally> {
+        let mut tallies = self.sum.cells.iter().filter(|cell| chosen(cell)).map(|cell| &cell.tally);
+        let mut sum = tallies.next().map_or_else(Cow::default, Cow::Borrowed);
+        tallies.for_each(|tally| add_tally(sum.to_mut(), tally));
+        sum
+    }
+
+    /// Figures for each of `names`, over the cells that `index` gives its position.
+    pub(super) fn by<'n>(
+        self,
+        names: impl IntoIterator<Item = &'n String>,
+        index: impl Fn(&Cell) -> Option<usize>,
+    ) -> IndexMap<String, Figures> {
+        let figures = |position| self.figures(&self.tally(|cell| index(cell) == Some(position)));
+        names.into_iter().enumerate().map(|(position, name)| (name.clone(), figures(position))).collect()
+    }
+
+    pub(super) fn figures(self, tally: &Tally) -> Figures {
+        let [p50, p95, p99, max] = percentiles(tally);
+        let mut errors = IndexMap::<String, Count>::new();
+        for (kind, &count) in self.model.service.errors.iter().zip(&tally.errors).filter(|(_, count)| **count > 0) {
+            errors.entry(kind.key.clone()).or_default().0 += self.mean(count).0;
+        }
+        Figures {
+            requests: self.mean(tally.requests),
+            ok: self.mean(tally.ok),
+            cached: self.mean(tally.cached),
+            dropped: self.mean(tally.dropped),
+            failed: self.mean(tally.failed),
+            abandoned: self.mean(tally.abandoned),
+            pending: self.mean(tally.pending),
+            drop_rate: ratio(tally.dropped, tally.requests),
+            worst_minute: self.worst_minute(&tally.minutes),
+            actions: self.mean(tally.actions),
+            completed: self.mean(tally.completed),
+            lost: self.mean(tally.lost),
+            skipped: self.mean(tally.skipped),
+            merged: self.mean(tally.merged),
+            unfinished: self.mean(tally.unfinished),
+            loss_rate: ratio(tally.lost, tally.actions),
+            p50,
+            p95,
+            p99,
+            max,
+            errors,
+            conflicts: self.mean(tally.conflicts),
+            unknown_writes: self.mean(tally.unknown_writes),
+            risky_retries: self.mean(tally.risky_retries),
+            lock_waits: self.mean(tally.lock_waits),
+            locks_stolen: self.mean(tally.locks_stolen),
+            kicks: self.mean(tally.kicks),
+            streams: self.mean(tally.streams),
+            streams_cut_short: self.mean(tally.streams_cut_short),
+        }
+    }
+
+    fn worst_minute(self, minutes: &[Minute]) -> WorstMinute {
+        let mut worst = WorstMinute::default();
+        for (index, minute) in minutes.iter().enumerate() {
+            let drop_rate = ratio(minute.dropped, minute.requests);
+            if drop_rate > worst.drop_rate {
+                let at = (minute.dropped > 0).then(|| index as f64 * Span::MINUTE.as_secs_f64());
+                worst = WorstMinute {
+                    drop_rate,
+                    at,
+                    requests: self.mean(minute.requests),
+                    dropped: self.mean(minute.dropped),
+                };
+            }
+        }
+        worst
+    }
+
+    pub(super) fn error_names(self, total: &Figures) -> IndexMap<String, ErrorName> {
+        let occurred = self.model.service.errors.iter().filter(|kind| total.errors.contains_key(&kind.key));
+        occurred
+            .map(|kind| (kind.key.clone(), ErrorName { label: kind.label.clone(), aliases: kind.aliases.clone() }))
+            .collect()
+    }
+
+    pub(super) fn users(self) -> UserFigures {
+        let people = self.sum.people;
+        UserFigures {
+            peak: people.peak_users,
+            seen: self.mean(people.users_seen),
+            affected: ratio(people.users_affected, people.users_seen),
+        }
+    }
+
+    pub(super) fn players(self) -> Option<PlayerFigures> {
+        let workloads = &self.model.workloads;
+        workloads.iter().find(|workload| workload.role.is_some())?;
+        let with_role = |role| self.tally(|cell| workloads[cell.workload.index()].role.is_some_and(|r| r.0 == role));
+        let (loads, final_saves) = (with_role(Role::Load), with_role(Role::FinalSave));
+        let [load_p50, load_p95, load_p99, load_max] = percentiles(&loads);
+        let play_lost = self.sum.cells.iter().fold(0.0, |sum, cell| sum + cell.tally.play_lost_seconds);
+        Some(PlayerFigures {
+            loads: self.mean(loads.actions),
+            loads_lost: self.mean(loads.lost),
+            load_p50,
+            load_p95,
+            load_p99,
+            load_max,
+            final_saves: self.mean(final_saves.actions),
+            final_saves_lost: self.mean(final_saves.lost),
+            play_minutes_lost: self.mean_minutes(play_lost),
+        })
+    }
+
+    pub(super) fn mean_minutes(self, seconds: f64) -> f64 {
+        seconds / Span::MINUTE.as_secs_f64() / f64::from(self.runs)
+    }
+
+    pub(super) fn replay(self) -> Option<ReplayFigures> {
+        let replay = self.sum.replay?;
+        let agreed = replay.compared - replay.refusals_missed - replay.false_refusals;
+        Some(ReplayFigures {
+            compared: self.mean(replay.compared),
+            agreed: self.mean(agreed),
+            agreement: ratio(agreed, replay.compared),
+            refusals_predicted: self.mean(replay.refusals_predicted),
+            refusals_missed: self.mean(replay.refusals_missed),
+            false_refusals: self.mean(replay.false_refusals),
+            first_mismatch: replay.first_mismatch.map(|wrong| WrongRow {
+                line: wrong.line,
+                at: wrong.at.as_secs_f64(),
+                refused_by: wrong.refused_by.map(|limit| self.model.service.limits[limit.index()].path()),
+            }),
+        })
+    }
+}
+
+/// p50, p95, p99 and the longest, in seconds.
+fn percentiles(tally: &Tally) -> [Option<f64>; 4] {
+    let durations = &tally.durations;
+    [durations.quantile(0.5), durations.quantile(0.95), durations.quantile(0.99), durations.max()]
+        .map(|span| span.map(Span::as_secs_f64))
+}

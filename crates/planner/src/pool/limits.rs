@@ -1,0 +1,158 @@
+//! From what the engine's limits saw to the result's figures.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+use quotasim_engine::model::{Limit, LimitId, Piece, Template, Variable, WhenFull};
+use quotasim_engine::outcome::{LimitOutcome, Peak};
+use quotasim_engine::{Amount, Span};
+
+use super::counted::Counted;
+use crate::Count;
+use crate::summary::{Drops, FirstDrop, LimitFigures, PeakPeriod, StoreFigures};
+
+impl<'a> Counted<'a> {
+    /// The service's limits, without the pacers.
+    pub(super) fn service_limits(self) -> impl Iterator<Item = (&'a Limit, &'a LimitOutcome)> + Clone {
+        self.model.service.limits.iter().zip(&self.sum.limits).filter(|(limit, _)| limit.when_full != WhenFull::Pace)
+    }
+
+    pub(super) fn limits(self) -> IndexMap<String, IndexMap<String, LimitFigures>> {
+        let mut levels = IndexMap::<String, IndexMap<_, _>>::new();
+        for (limit, seen) in self.service_limits() {
+            levels.entry(limit.level.clone()).or_default().insert(limit.name.clone(), self.limit(limit, seen));
+        }
+        levels.values_mut().for_each(IndexMap::shrink_to_fit);
+        levels
+    }
+
+    pub(super) fn pacers(self) -> IndexMap<String, LimitFigures> {
+        let limits = self.model.service.limits.iter().zip(&self.sum.limits);
+        let pacers = limits.filter(|(limit, _)| limit.when_full == WhenFull::Pace);
+        pacers.map(|(limit, seen)| (limit.name.clone(), self.limit(limit, seen))).collect()
+    }
+
+    fn limit(self, limit: &Limit, seen: &LimitOutcome) -> LimitFigures {
+        LimitFigures {
+            offered: self.mean(seen.offered),
+            dropped: self.mean(seen.dropped),
+            queued: self.mean(seen.queued),
+            peak_use: seen.peak.as_ref().and_then(peak_use),
+            peak: seen.peak.map(|peak| {
+                Box::new(PeakPeriod {
+                    at: peak.at.as_secs_f64(),
+                    period: limit.period.as_secs_f64(),
+                    demand: peak.demand,
+                    allowance: allowance(&peak).map(Count),
+                    bytes: limit.bytes_rounded_to.is_some(),
+                })
+            }),
+            drops: seen.first_drop.filter(|_| seen.dropped > 0).map(|first| {
+                let name = |workload: usize| self.model.workloads[workload].name.clone();
+                Box::new(Drops {
+                    first_at: first.as_secs_f64(),
+                    on_new_servers: self.mean(seen.dropped_on_new_servers),
+                    workloads: most_dropped(seen).into_iter().map(|(w, count)| (name(w), self.mean(count))).collect(),
+                    filled_by: self.filled_by(seen),
+                })
+            }),
+        }
+    }
+
+    fn filled_by(self, seen: &LimitOutcome) -> IndexMap<String, IndexMap<String, f64>> {
+        let projects = &self.model.people.projects;
+        let shares = |parts: &Vec<f64>| {
+            let whole: f64 = parts.iter().sum();
+            let fillers = projects.iter().zip(parts).filter(|(_, part)| **part > 0.0);
+            fillers.map(|(filler, part)| (filler.clone(), part / whole)).collect::<IndexMap<_, _>>()
+        };
+        let refused = projects.iter().zip(&seen.filled_by).map(|(project, parts)| (project.clone(), shares(parts)));
+        refused.filter(|(_, fillers)| !fillers.is_empty()).collect()
+    }
+
+    pub(super) fn binding_limit(self) -> Option<String> {
+        let strain = |seen: &LimitOutcome| (seen.dropped, seen.queued, seen.peak.as_ref().and_then(peak_use));
+        let (limit, seen) =
+            self.service_limits().reduce(|most, next| if strain(next.1) > strain(most.1) { next } else { most })?;
+        (strain(seen) > (0, 0, None)).then(|| limit.path())
+    }
+
+    pub(super) fn first_drop(self) -> Option<FirstDrop> {
+        let dropping = self.service_limits().filter(|(_, seen)| seen.dropped > 0);
+        let (limit, seen) = dropping.min_by_key(|(_, seen)| (seen.first_drop, Reverse(seen.dropped)))?;
+        let (workload, _) = *most_dropped(seen).first()?;
+        Some(FirstDrop {
+            at: seen.first_drop?.as_secs_f64(),
+            limit: limit.path(),
+            workload: self.model.workloads[workload].name.clone(),
+            error: self.error_of(limit, workload),
+            on_new_servers: seen.dropped_on_new_servers * 2 > seen.dropped,
+        })
+    }
+
+    /// Of the errors that a limit's drops of a workload can be counted as, the one that the workload met most.
+    fn error_of(self, limit: &Limit, workload: usize) -> String {
+        let service = &self.model.service;
+        let is_this = |id: LimitId| std::ptr::eq(&service.limits[id.index()], limit);
+        let calls = self.model.workloads[workload].steps.iter().map(|step| &service.calls[step.call.index()]);
+        let at_full_queue = calls
+            .filter(|call| call.legs.iter().flat_map(|leg| &leg.levels).flatten().any(|charge| is_this(charge.limit)))
+            .filter_map(|call| call.queue_full_error.filter(|_| limit.when_full != WhenFull::Refuse));
+        let tally = self.tally(|cell| cell.workload.index() == workload);
+        let error = at_full_queue.chain([limit.error]).min_by_key(|error| Reverse(tally.errors.get(error.index())));
+        service.errors[error.unwrap_or(limit.error).index()].key.clone()
+    }
+
+    pub(super) fn untested_limits(self) -> Vec<String> {
+        let is_off = |limit: &Limit| limit.quota.base == Amount::UNLIMITED && limit.place_quotas.is_empty();
+        let untested = self.service_limits().filter(|(limit, seen)| is_off(limit) && seen.offered > 0);
+        untested.map(|(limit, _)| limit.path()).collect()
+    }
+
+    pub(super) fn stores(self) -> IndexMap<String, StoreFigures> {
+        let mut by_minute =
+            self.service_limits().filter(|(limit, _)| limit.period == Span::MINUTE && limit.bytes_rounded_to.is_none());
+        let Some((_, seen)) = by_minute.find(|(_, seen)| !seen.peak_demand_by_store.is_empty()) else {
+            return IndexMap::new();
+        };
+        let mut stores = IndexMap::new();
+        for (store, &demand) in self.model.stores.iter().zip(&seen.peak_demand_by_store) {
+            let mut name = self.spell(&store.name);
+            if stores.contains_key(&name) {
+                name = format!("{name} ({})", store.family);
+            }
+            stores.insert(name, StoreFigures { busiest_minute: Count(demand as f64) });
+        }
+        stores
+    }
+
+    fn spell(self, template: &Template) -> String {
+        let variable = |variable| match variable {
+            Variable::Action => "n".to_owned(),
+            Variable::Team(team) => {
+                self.model.people.users.as_ref().map(|users| users.teams[team.index()].name.clone()).unwrap_or_default()
+            }
+            named => format!("{named:?}").to_lowercase(),
+        };
+        let pieces = template.0.iter().map(|piece| match piece {
+            Piece::Text(text) => text.clone(),
+            Piece::Variable(found) => format!("{{{}}}", variable(*found)),
+        });
+        Some(pieces.collect::<String>()).filter(|name| !name.is_empty()).unwrap_or_else(|| "default".to_owned())
+    }
+}
+
+pub(super) fn allowance(peak: &Peak) -> Option<f64> {
+    peak.allowance.is_finite().then_some(peak.allowance)
+}
+
+fn peak_use(peak: &Peak) -> Option<f64> {
+    allowance(peak).filter(|allowance| *allowance > 0.0).map(|allowance| peak.demand as f64 / allowance)
+}
+
+/// The workloads that a limit dropped, each with its count, the most first.
+fn most_dropped(seen: &LimitOutcome) -> Vec<(usize, u64)> {
+    let mut dropped: Vec<_> = seen.dropped_by_workload.iter().copied().enumerate().filter(|(_, n)| *n > 0).collect();
+    dropped.sort_by_key(|(_, count)| Reverse(*count));
+    dropped
+}

@@ -1,0 +1,82 @@
+//! From the engine's series to the charts' timeline.
+
+use std::cmp::Ordering;
+
+use quotasim_engine::model::{Incident, IncidentKind};
+use quotasim_engine::outcome::{Bin, LimitOutcome};
+
+use super::counted::Counted;
+use super::limits::allowance;
+use super::sums::fullness;
+use crate::count::ratio;
+use crate::timeline::{Demand, Event, EventKind, LimitTimeline, TimeBin, Timeline};
+
+impl Counted<'_> {
+    pub(super) fn timeline(self) -> Option<Timeline> {
+        let (model, series) = (self.model, self.sum.series.as_ref()?);
+        let occurred = |error: &usize| series.bins.iter().any(|bin| entry(&bin.errors, *error) > 0);
+        let errors: Vec<usize> = (0..model.service.errors.len()).filter(occurred).collect();
+        let (width, end) = (series.width.as_secs_f64(), model.duration.as_secs_f64());
+        let bins = series.bins.iter().enumerate().map(|(index, bin)| {
+            let at = index as f64 * width;
+            self.bin(bin, at, width.min(end - at), &errors)
+        });
+        Some(Timeline {
+            errors: errors.iter().map(|&error| model.service.errors[error].key.clone()).collect(),
+            workloads: model.workloads.iter().map(|workload| workload.name.clone()).collect(),
+            queues: model.service.queues.iter().map(|queue| (queue.name.clone(), queue.length)).collect(),
+            bins: bins.filter(|bin| bin.width > 0.0).collect(),
+            limits: self.limit_timelines(),
+            events: model.incidents.iter().map(event).collect(),
+        })
+    }
+
+    fn bin(self, bin: &Bin, at: f64, width: f64, errors: &[usize]) -> TimeBin {
+        let loaded = bin.loads > 0;
+        TimeBin {
+            at,
+            width,
+            requests: self.mean(bin.requests).0,
+            dropped: self.mean(bin.dropped).0,
+            drop_rate: ratio(bin.dropped, bin.requests),
+            errors: errors.iter().map(|&error| self.mean(entry(&bin.errors, error)).0).collect(),
+            actions: self.mean(bin.actions).0,
+            lost: (0..self.model.workloads.len()).map(|workload| self.mean(entry(&bin.lost, workload)).0).collect(),
+            users: bin.users,
+            servers: bin.servers,
+            deepest_queue: (0..self.model.service.queues.len()).map(|queue| entry(&bin.deepest_queue, queue)).collect(),
+            waiting: bin.waiting,
+            mean_load: loaded.then(|| bin.load_seconds / bin.loads as f64),
+            longest_load: loaded.then(|| bin.longest_load.as_secs_f64()),
+            play_minutes_lost: self.mean_minutes(bin.play_lost_seconds),
+        }
+    }
+
+    fn limit_timelines(self) -> Vec<LimitTimeline> {
+        let mut reached: Vec<_> = self.service_limits().filter(|(_, seen)| seen.peak.is_some()).collect();
+        let rank = |seen: &LimitOutcome| seen.peak.as_ref().map(fullness);
+        reached.sort_by(|a, b| rank(b.1).partial_cmp(&rank(a.1)).unwrap_or(Ordering::Equal));
+        let timelines = reached.into_iter().map(|(limit, seen)| LimitTimeline {
+            limit: limit.path(),
+            period: limit.period.as_secs_f64(),
+            bytes: limit.bytes_rounded_to.is_some(),
+            stretch: seen.stretch.as_secs_f64(),
+            peaks: (seen.peaks.iter())
+                .map(|peak| peak.map(|peak| Demand { demand: peak.demand as f64, allowance: allowance(&peak) }))
+                .collect(),
+        });
+        timelines.collect()
+    }
+}
+
+fn entry<T: Copy + Default>(table: &[T], index: usize) -> T {
+    table.get(index).copied().unwrap_or_default()
+}
+
+fn event(incident: &Incident) -> Event {
+    let (kind, length) = match incident.kind {
+        IncidentKind::Restart { over, .. } => (EventKind::Restart, over),
+        IncidentKind::Outage { length, .. } => (EventKind::Outage, length),
+    };
+    Event { name: incident.name.clone(), at: incident.at.as_secs_f64(), length: length.as_secs_f64(), kind }
+}

@@ -1,0 +1,118 @@
+//! Running a scenario's replications.
+
+use std::ops::{ControlFlow, Range};
+
+use quotasim_engine::{Observer, Options, Outcome, Time, TracedRequest, simulate};
+use quotasim_scenario::Scenario;
+
+use crate::queue::in_order;
+use crate::{DeviceTimeline, Error, Monitor, Pool, Summary, Timeline, device};
+
+/// Whether a run is not worth going on with, from its time and its counts so far.
+pub type Stop<'a> = &'a (dyn Fn(Time, &Outcome) -> bool + Sync);
+
+/// How much of a run to record.
+#[derive(Clone, Copy, Default)]
+pub struct Recording<'a> {
+    /// Keep figures over time, for [`Pool::timeline`].
+    pub series: bool,
+    /// Ends a replication early. The others go on, so that the result does not depend on which ran first.
+    pub stop: Option<Stop<'a>>,
+}
+
+/// A scenario's result, and what its charts need.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    /// The result.
+    pub summary: Summary,
+    /// The figures over time, if charts were asked for.
+    pub timeline: Option<Timeline>,
+    /// With those, the busiest device, if a limit by device was reached.
+    pub device: Option<DeviceTimeline>,
+}
+
+/// Runs all of a scenario's replications. The monitor is told to expect one unit of work for each run.
+pub fn run(scenario: &Scenario, with_charts: bool, monitor: &dyn Monitor) -> Result<Run, Error> {
+    monitor.expect(scenario.replications.into());
+    let pool = replicate(scenario, 0..scenario.replications, Recording { series: with_charts, stop: None }, monitor)?;
+    let busiest = pool.busiest_device().filter(|_| with_charts);
+    Ok(Run {
+        summary: pool.summary(scenario),
+        timeline: pool.timeline(scenario),
+        device: busiest.map(|busiest| device::timeline(scenario, busiest, monitor)).transpose()?,
+    })
+}
+
+/// Runs some replications in parallel, and pools them. Each advances the monitor by 1; the caller says what to expect.
+pub fn replicate(
+    scenario: &Scenario,
+    replications: Range<u32>,
+    recording: Recording<'_>,
+    monitor: &dyn Monitor,
+) -> Result<Pool, Error> {
+    let one = |job: usize| {
+        let replication = replications.start + job as u32;
+        let options = Options { seed: scenario.seed, replication, series: recording.series, trace: false };
+        let outcome = watch(scenario, options, &mut Stopper(recording.stop), monitor)?;
+        Ok::<_, Error>(Pool::of(replication, outcome))
+    };
+    let mut pool = Pool::default();
+    in_order(replications.len(), one, |later| pool.absorb(scenario, later))?;
+    Ok(pool)
+}
+
+/// Runs one replication again, showing each request to `observer`. The monitor is told to expect one more run.
+pub fn trace(
+    scenario: &Scenario,
+    replication: u32,
+    observer: &mut dyn Observer,
+    monitor: &dyn Monitor,
+) -> Result<(), Error> {
+    monitor.expect(1.0);
+    watch(scenario, Options { seed: scenario.seed, replication, series: false, trace: true }, observer, monitor)?;
+    Ok(())
+}
+
+fn watch(
+    scenario: &Scenario,
+    options: Options,
+    inner: &mut dyn Observer,
+    monitor: &dyn Monitor,
+) -> Result<Outcome, Error> {
+    let mut watcher = Watcher { inner, monitor, duration: scenario.model.duration.as_secs_f64(), done: 0.0 };
+    let outcome = simulate(&scenario.model, options, &mut watcher);
+    if monitor.cancelled() {
+        return Err(Error::Cancelled);
+    }
+    monitor.advance(1.0 - watcher.done);
+    Ok(outcome?)
+}
+
+/// Connects a run to a [`Monitor`].
+struct Watcher<'a> {
+    inner: &'a mut dyn Observer,
+    monitor: &'a dyn Monitor,
+    duration: f64,
+    done: f64,
+}
+
+impl Observer for Watcher<'_> {
+    fn progress(&mut self, now: Time, so_far: &Outcome) -> ControlFlow<()> {
+        let done = (now.as_secs_f64() / self.duration).min(1.0);
+        self.monitor.advance(done - self.done);
+        self.done = done;
+        if self.monitor.cancelled() { ControlFlow::Break(()) } else { self.inner.progress(now, so_far) }
+    }
+
+    fn request(&mut self, request: &TracedRequest<'_>) {
+        self.inner.request(request);
+    }
+}
+
+struct Stopper<'a>(Option<Stop<'a>>);
+
+impl Observer for Stopper<'_> {
+    fn progress(&mut self, now: Time, so_far: &Outcome) -> ControlFlow<()> {
+        if self.0.is_some_and(|stop| stop(now, so_far)) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}

@@ -1,0 +1,219 @@
+//! The points of a sweep, all checked before any runs.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::hash::{Hash, Hasher};
+use std::io::{self, BufRead, BufReader};
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use quotasim_scenario::{Diagnostic, Diagnostics, Document, LIBRARIES, Override, PLATFORMS, Scenario};
+use rayon::prelude::*;
+use serde_json::Value;
+use siphasher::sip128::{Hasher128, SipHasher13};
+
+use super::result::position;
+use super::{Axis, Part, Sweep};
+use crate::{Count, Error, Format, Monitor, compile};
+
+/// Points are checked so many at a time. Once as many are bad, the rest have nothing new to tell.
+const BATCH: usize = 256;
+
+/// A sweep that is known to be sound. It keeps no models: each is built again when its point runs.
+#[derive(Debug)]
+pub struct Grid {
+    document: Document,
+    swept: Vec<quotasim_scenario::Axis>,
+    axes: Vec<Axis>,
+    /// For each point, roughly the requests of all its replications.
+    costs: Vec<f64>,
+    files: BTreeSet<PathBuf>,
+    first: Scenario,
+}
+
+impl Grid {
+    /// Checks every point of a document's `sweep`.
+    pub fn check(document: &Document, monitor: &dyn Monitor) -> Result<Self, Error> {
+        let swept = document.sweep()?;
+        if swept.is_empty() {
+            compile(document, &[])?;
+            let help = "add one, as in `sweep: {users.concurrent: [1000, 10000]}`, or use `quotasim run`";
+            return Err(Diagnostic::new(format!("{} has no `sweep`", document.path().display())).help(help).into());
+        }
+        let axes: Vec<Axis> = swept.iter().map(describe).collect();
+        let overrides = |index| overrides(&swept, &axes, index);
+        let mut found = Findings::default();
+        let look_at = |index| compile(document, &overrides(index)).map(|scenario| (cost(&scenario), scenario.files));
+        let size: usize = axes.iter().map(|axis| axis.values.len()).product();
+        for start in (0..size).step_by(BATCH) {
+            if monitor.cancelled() {
+                return Err(Error::Cancelled);
+            }
+            let batch: Vec<_> = (start..size.min(start + BATCH)).into_par_iter().map(look_at).collect();
+            batch.into_iter().for_each(|point| found.add(point));
+            if found.bad_points >= BATCH {
+                break;
+            }
+        }
+        if !found.faults.is_empty() {
+            return Err(Diagnostics(found.faults).into());
+        }
+        let first = document.compile(&overrides(0))?;
+        let grid = Self { document: document.clone(), swept, axes, costs: found.costs, files: found.files, first };
+        let idle: Vec<_> = (0..grid.axes.len()).filter_map(|axis| grid.idle_axis(axis)).collect();
+        if idle.is_empty() { Ok(grid) } else { Err(Diagnostics(idle).into()) }
+    }
+
+    /// The scenario at the first point.
+    pub fn first(&self) -> &Scenario {
+        &self.first
+    }
+
+    /// The swept paths.
+    pub fn axes(&self) -> &[Axis] {
+        &self.axes
+    }
+
+    /// How many points there are.
+    pub fn size(&self) -> usize {
+        self.costs.len()
+    }
+
+    /// The overrides that make a point.
+    pub fn overrides(&self, index: usize) -> Vec<Override> {
+        overrides(&self.swept, &self.axes, index)
+    }
+
+    /// A point's values, as results give them.
+    pub fn set(&self, index: usize) -> IndexMap<String, Value> {
+        let value = |axis: &Axis, place: usize| match &axis.numbers {
+            Some(numbers) => serde_json::json!(Count(numbers[place])),
+            None => axis.values[place].clone().into(),
+        };
+        let places = self.axes.iter().zip(position(&self.axes, index));
+        places.map(|(axis, place)| (axis.path.clone(), value(axis, place))).collect()
+    }
+
+    /// A digest of everything that decides the results: the release, the scenario, its overrides and the files it names.
+    pub fn fingerprint(&self) -> Result<String, Diagnostic> {
+        let mut hasher = SipHasher13::new();
+        let overrides = self.document.overrides().iter().map(Override::to_string);
+        let own = [env!("CARGO_PKG_VERSION"), self.document.text(), &self.first.name].map(str::to_owned);
+        own.into_iter().chain(overrides).for_each(|text| text.hash(&mut hasher));
+        PLATFORMS.iter().chain(LIBRARIES).for_each(|builtin| builtin.text.hash(&mut hasher));
+        // Sorted by content, because each machine may keep the files in a folder of its own.
+        let digest = |path: &PathBuf| {
+            digest_of_file(path).map_err(|error| Diagnostic::new(format!("cannot read {}: {error}", path.display())))
+        };
+        let files: BTreeSet<_> =
+            self.files.iter().map(|path| Ok((path.file_name(), digest(path)?))).collect::<Result<_, Diagnostic>>()?;
+        files.iter().for_each(|(_, digest)| hasher.write(&digest.to_le_bytes()));
+        Ok(format!("{:032x}", hasher.finish128().as_u128()))
+    }
+
+    pub(super) fn compile(&self, index: usize) -> Result<Scenario, Diagnostics> {
+        self.document.compile(&self.overrides(index))
+    }
+
+    pub(super) fn spell(&self, index: usize) -> String {
+        self.overrides(index).iter().map(Override::to_string).collect::<Vec<_>>().join(", ")
+    }
+
+    pub(super) fn cost(&self, index: usize) -> f64 {
+        self.costs[index]
+    }
+
+    /// A part's points. They are dealt out in order of cost, so that parts are alike and cheap points fill the last gaps.
+    pub(super) fn dearest_first(&self, part: Part) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..self.size()).collect();
+        order.sort_by(|&a, &b| self.costs[b].total_cmp(&self.costs[a]));
+        part.deal(order)
+    }
+
+    pub(super) fn empty_sweep(&self) -> Sweep {
+        Sweep { format: Format::CURRENT, name: self.first.name.clone(), axes: self.axes.clone(), points: Vec::new() }
+    }
+
+    /// An error if no value of this axis makes any difference at any point.
+    fn idle_axis(&self, axis: usize) -> Option<Diagnostic> {
+        let count = self.axes[axis].values.len();
+        let stride: usize = self.axes[axis + 1..].iter().map(|later| later.values.len()).product();
+        let question = |index| self.compile(index).ok().map(question);
+        // From both ends in turn: a setting that only matters beside another does so at one end of that.
+        let mut moved = (0..self.size()).flat_map(|n| [n, self.size() - 1 - n]).take(self.size());
+        let is_change =
+            |index: usize| !(index / stride).is_multiple_of(count) && question(index) != question(index - stride);
+        (count > 1 && !moved.any(is_change)).then(|| {
+            let path = &self.axes[axis].path;
+            self.swept[axis]
+                .error(format!("sweeping `{path}` changes nothing: every value gives the same simulation"))
+                .help(
+                    "sweep a setting that a workload uses and that no other swept path replaces, or take this one out",
+                )
+        })
+    }
+}
+
+/// What a scenario asks, apart from how it was written.
+fn question(scenario: Scenario) -> impl PartialEq {
+    let thresholds: Vec<_> = scenario.thresholds.into_iter().map(|t| (t.metric, t.comparison, t.bound)).collect();
+    (scenario.model, scenario.seed, scenario.replications, scenario.storage, thresholds)
+}
+
+fn cost(scenario: &Scenario) -> f64 {
+    /// Setting a run up and summing it costs about as much as so many requests.
+    const OVERHEAD: f64 = 2_000.0;
+    (scenario.model.duration.as_secs_f64() + OVERHEAD) * f64::from(scenario.replications)
+}
+
+fn describe(axis: &quotasim_scenario::Axis) -> Axis {
+    Axis {
+        path: axis.path.clone(),
+        values: axis.values.iter().map(Override::value).collect(),
+        numbers: axis.numbers.as_ref().map(|(_, numbers)| numbers.clone()),
+        unit: axis.numbers.as_ref().map(|&(kind, _)| kind.into()).unwrap_or_default(),
+        log: axis.logarithmic,
+    }
+}
+
+fn overrides(swept: &[quotasim_scenario::Axis], axes: &[Axis], index: usize) -> Vec<Override> {
+    swept.iter().zip(position(axes, index)).map(|(axis, place)| axis.values[place].clone()).collect()
+}
+
+fn digest_of_file(path: &PathBuf) -> io::Result<u128> {
+    let (mut file, mut hasher) = (BufReader::with_capacity(1 << 16, File::open(path)?), SipHasher13::new());
+    loop {
+        let bytes = file.fill_buf()?;
+        hasher.write(bytes);
+        match bytes.len() {
+            0 => return Ok(hasher.finish128().as_u128()),
+            read => file.consume(read),
+        }
+    }
+}
+
+/// What checking the points has shown so far.
+#[derive(Default)]
+struct Findings {
+    costs: Vec<f64>,
+    files: BTreeSet<PathBuf>,
+    faults: Vec<Diagnostic>,
+    bad_points: usize,
+}
+
+impl Findings {
+    fn add(&mut self, point: Result<(f64, Vec<PathBuf>), Diagnostics>) {
+        match point {
+            Ok((cost, files)) => {
+                self.costs.push(cost);
+                self.files.extend(files);
+            }
+            Err(Diagnostics(mut faults)) => {
+                self.bad_points += 1;
+                // A fault of the file itself is found at every point.
+                faults.retain(|fault| self.faults.iter().all(|known| known.message() != fault.message()));
+                self.faults.extend(faults);
+            }
+        }
+    }
+}
