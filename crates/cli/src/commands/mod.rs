@@ -2,6 +2,7 @@
 
 mod compare;
 mod completions;
+mod init;
 mod limits;
 mod merge;
 mod run;
@@ -15,6 +16,7 @@ use crate::ending::{Answer, Failure};
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
+    Init(init::Args),
     Run(run::Args),
     Sweep(sweep::Args),
     Compare(compare::Args),
@@ -31,6 +33,7 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn execute(self) -> Result<Answer, Failure> {
         match self {
+            Self::Init(args) => init::execute(&args),
             Self::Run(args) => run::execute(&args),
             Self::Sweep(args) => sweep::execute(&args),
             Self::Compare(args) => compare::execute(&args),

@@ -33,7 +33,7 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
 
 /// The built-in `what` of this name, in any letter case.
 pub(super) fn find(name: &str, what: &str, among: &[Builtin]) -> Result<Builtin, Diagnostic> {
-    Builtin::named(name).filter(|found| among.contains(found)).ok_or_else(|| {
+    among.iter().copied().find(|builtin| builtin.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
         Diagnostic::new(format!("there is no built-in {what} `{name}`")).suggest(name, among.iter().map(|b| b.name))
     })
 }

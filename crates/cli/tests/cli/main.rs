@@ -2,9 +2,11 @@
 
 mod comparing;
 mod manners;
+mod manual;
 mod replications;
 mod results;
 mod shards;
+mod starting;
 mod support;
 mod sweeping;
 mod thresholds;

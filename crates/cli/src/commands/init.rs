@@ -1,0 +1,92 @@
+//! `quotasim init`.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use clap::ValueHint;
+use quotasim_report::{printable, shell_command};
+use quotasim_scenario::{Builtin, Diagnostic, LIBRARIES, PLATFORMS, Platform};
+
+use super::show::find;
+use crate::console;
+use crate::ending::{Answer, Failure};
+
+const EXAMPLES: &str = "\
+Examples:
+  quotasim init mine.yaml                           A Roblox game
+  quotasim init mine.yaml --library ProfileStore    One that saves through a library
+  quotasim init mine.yaml --platform nest-sandbox   A Nest integration
+  quotasim init mine.yaml --platform custom         Any other API
+
+`quotasim show` lists the platforms and libraries.";
+
+const DEFAULT_PLATFORM: &str = "roblox";
+/// Stands for no built-in platform: the scenario holds its own calls and limits.
+const CUSTOM: Builtin = Builtin { name: "custom", text: include_str!("../../templates/custom.yaml") };
+
+/// Write a commented scenario that runs as it is
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// The file to write; one that exists is never replaced
+    #[arg(default_value = "scenario.yaml", value_hint = ValueHint::FilePath)]
+    file: PathBuf,
+    /// A built-in platform, or `custom` for any other API [default: the library's, or else roblox]
+    #[arg(long, value_name = "NAME")]
+    platform: Option<String>,
+    /// A built-in save library or integration
+    #[arg(long, value_name = "NAME")]
+    library: Option<String>,
+}
+
+pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+    let library = args.library.as_deref().map(|name| find(name, "library", LIBRARIES)).transpose()?;
+    let own_platform = library.and_then(Builtin::platform);
+    let name = args.platform.as_deref().or(own_platform.as_deref()).unwrap_or(DEFAULT_PLATFORM);
+    let platform = find(name, "platform", &[PLATFORMS, &[CUSTOM]].concat())?;
+    if let Some((library, own)) = library.zip(own_platform.as_deref())
+        && (platform == CUSTOM || has_homes(own)? != has_homes(platform.name)?)
+    {
+        let message = format!("`{}` is written for `{own}`, and does not work on `{}`", library.name, platform.name);
+        return Err(Diagnostic::new(message).help("leave --platform out").into());
+    }
+    create(&args.file, &scenario(platform, library)?)?;
+    let file = args.file.display().to_string();
+    console::tell(printable(&format!("Wrote {file}. Try it with: {}", shell_command(["quotasim", "run", &file]))));
+    Ok(Answer::Fine)
+}
+
+fn has_homes(platform: &str) -> Result<bool, Failure> {
+    Ok(!Platform::load(platform)?.device_types.is_empty())
+}
+
+fn scenario(platform: Builtin, library: Option<Builtin>) -> Result<String, Failure> {
+    let text = if platform == CUSTOM {
+        CUSTOM.text.to_owned()
+    } else if has_homes(platform.name)? {
+        let integration = library.map_or("", |_| include_str!("../../templates/home-library.yaml"));
+        fill_line(include_str!("../../templates/home.yaml"), "@INTEGRATION@", integration)
+    } else {
+        let by_hand = include_str!("../../templates/game-saving.yaml");
+        let saving = library.map_or(by_hand, |_| include_str!("../../templates/game-library.yaml"));
+        fill_line(include_str!("../../templates/game.yaml"), "@SAVING@", saving)
+    };
+    Ok(text.replace("@PLATFORM@", platform.name).replace("@LIBRARY@", library.map_or("", |library| library.name)))
+}
+
+fn fill_line(template: &str, mark: &str, lines: &str) -> String {
+    template.split_inclusive('\n').map(|line| if line.trim_end() == mark { lines } else { line }).collect()
+}
+
+fn create(path: &Path, text: &str) -> Result<(), Failure> {
+    let failure = || Failure::writing(path.display());
+    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(failure())?;
+    match File::create_new(path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            let message = format!("{} already exists, and was left as it is", path.display());
+            Err(Diagnostic::new(message).help("give another name, as in `quotasim init second.yaml`").into())
+        }
+        created => created.and_then(|mut file| file.write_all(text.as_bytes())).map_err(failure()),
+    }
+}

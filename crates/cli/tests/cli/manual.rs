@@ -1,0 +1,80 @@
+//! The manual's commands work.
+//!
+//! Each page has a scratch folder with a copy of `scenarios/`, in which these are carried out in order:
+//! - in a `console` block, each line that starts `$ quotasim`. It must exit 0 or 99, or as its `# exits N` says;
+//! - a `diff` block that starts `--- FILE`, each `-` line of which is replaced by the `+` lines after it.
+#![cfg(unix)]
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::support::{Ran, Scratch, repository, result_of};
+
+#[test]
+fn the_manual_s_commands_work() {
+    let docs = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = docs.chain([repository().join("README.md")]).filter(|path| path.extension().is_some_and(|e| e == "md"));
+    let faults: Vec<String> = pages.filter_map(|page| Some(format!("{}: {}", page.display(), follow(&page).err()?))).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+}
+
+fn follow(page: &Path) -> Result<(), String> {
+    let scratch = Scratch::new();
+    Command::new("cp").arg("-R").arg(repository().join("scenarios")).arg(scratch.path("")).status().unwrap();
+    let text = fs::read_to_string(page).map_err(|error| error.to_string())?.replace("\\\n", "");
+    for block in text.split("\n```").skip(1).step_by(2) {
+        match block.split_once('\n') {
+            Some(("console", lines)) => {
+                let mut commands = lines.lines().filter(|line| line.starts_with("$ quotasim"));
+                commands.try_for_each(|line| type_in(&scratch, &line[2..]))?;
+            }
+            Some(("diff", lines)) => edit(&scratch, lines)?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn type_in(scratch: &Scratch, line: &str) -> Result<(), String> {
+    let mut shell = Command::new("sh");
+    shell.arg("-c").arg(format!("quotasim() {{ \"$QUOTASIM\" \"$@\"; }}\n{line}"));
+    let ran = Ran::from(shell.env("QUOTASIM", env!("CARGO_BIN_EXE_quotasim")).current_dir(scratch.path("")).output().unwrap());
+    let is_right = match line.split_once("# exits ") {
+        Some((_, status)) => ran.status == status.trim().parse().ok(),
+        None => matches!(ran.status, Some(0 | 99)),
+    };
+    if is_right { Ok(()) } else { Err(format!("`{line}` exited {:?}\n{}", ran.status, ran.stderr)) }
+}
+
+fn edit(scratch: &Scratch, diff: &str) -> Result<(), String> {
+    let Some((file, changes)) = diff.strip_prefix("--- ").and_then(|diff| diff.split_once("\n-")) else { return Ok(()) };
+    let mut text = scratch.read(file);
+    for change in changes.split("\n-") {
+        let (old, new) = change.split_once("\n+").unwrap_or((change, ""));
+        if !text.contains(old) {
+            return Err(format!("{file} has no `{old}`"));
+        }
+        text = text.replacen(old, &new.replace("\n+", "\n"), 1);
+    }
+    scratch.write(file, text);
+    Ok(())
+}
+
+#[test]
+fn every_field_of_a_result_is_in_the_manual() {
+    fn names(value: &serde_json::Value, found: &mut Vec<String>) {
+        for (name, inside) in value.as_object().into_iter().flatten() {
+            found.push(name.clone());
+            names(inside, found);
+        }
+        value.as_array().into_iter().flatten().for_each(|inside| names(inside, found));
+    }
+    let scenario = format!("{}thresholds: [dropped == 0]\n", crate::support::TWO_BURSTS);
+    let (mut fields, manual) = (Vec::new(), fs::read_to_string(repository().join("docs/results.md")).unwrap());
+    names(&result_of("run", &scenario), &mut fields);
+    let is_word_of = |text: &str, name: &str| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+    let code: String = manual.split('`').skip(1).step_by(2).flat_map(|span| [span, " "]).collect();
+    fields.retain(|name| !is_word_of(&code, name) && !is_word_of(&scenario, name));
+    assert_eq!(fields, Vec::<String>::new());
+}
