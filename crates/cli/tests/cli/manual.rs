@@ -15,7 +15,8 @@ use crate::support::{Ran, Scratch, repository, result_of};
 fn the_manual_s_commands_work() {
     let docs = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = docs.chain([repository().join("README.md")]).filter(|path| path.extension().is_some_and(|e| e == "md"));
-    let faults: Vec<String> = pages.filter_map(|page| Some(format!("{}: {}", page.display(), follow(&page).err()?))).collect();
+    let faults: Vec<String> =
+        pages.filter_map(|page| Some(format!("{}: {}", page.display(), follow(&page).err()?))).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n\n"));
 }
 
@@ -39,7 +40,9 @@ fn follow(page: &Path) -> Result<(), String> {
 fn type_in(scratch: &Scratch, line: &str) -> Result<(), String> {
     let mut shell = Command::new("sh");
     shell.arg("-c").arg(format!("quotasim() {{ \"$QUOTASIM\" \"$@\"; }}\n{line}"));
-    let ran = Ran::from(shell.env("QUOTASIM", env!("CARGO_BIN_EXE_quotasim")).current_dir(scratch.path("")).output().unwrap());
+    let ran = Ran::from(
+        shell.env("QUOTASIM", env!("CARGO_BIN_EXE_quotasim")).current_dir(scratch.path("")).output().unwrap(),
+    );
     let is_right = match line.split_once("# exits ") {
         Some((_, status)) => ran.status == status.trim().parse().ok(),
         None => matches!(ran.status, Some(0 | 99)),
@@ -48,7 +51,9 @@ fn type_in(scratch: &Scratch, line: &str) -> Result<(), String> {
 }
 
 fn edit(scratch: &Scratch, diff: &str) -> Result<(), String> {
-    let Some((file, changes)) = diff.strip_prefix("--- ").and_then(|diff| diff.split_once("\n-")) else { return Ok(()) };
+    let Some((file, changes)) = diff.strip_prefix("--- ").and_then(|diff| diff.split_once("\n-")) else {
+        return Ok(());
+    };
     let mut text = scratch.read(file);
     for change in changes.split("\n-") {
         let (old, new) = change.split_once("\n+").unwrap_or((change, ""));
@@ -73,7 +78,8 @@ fn every_field_of_a_result_is_in_the_manual() {
     let scenario = format!("{}thresholds: [dropped == 0]\n", crate::support::TWO_BURSTS);
     let (mut fields, manual) = (Vec::new(), fs::read_to_string(repository().join("docs/results.md")).unwrap());
     names(&result_of("run", &scenario), &mut fields);
-    let is_word_of = |text: &str, name: &str| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+    let is_word_of =
+        |text: &str, name: &str| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
     let code: String = manual.split('`').skip(1).step_by(2).flat_map(|span| [span, " "]).collect();
     fields.retain(|name| !is_word_of(&code, name) && !is_word_of(&scenario, name));
     assert_eq!(fields, Vec::<String>::new());

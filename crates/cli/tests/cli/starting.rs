@@ -6,7 +6,8 @@ use crate::support::Scratch;
 
 #[test]
 fn what_init_writes_passes_as_it_is_and_without_warnings() {
-    let platforms = PLATFORMS.iter().map(|platform| platform.name).chain(["custom"]).map(|name| format!("--platform {name}"));
+    let platforms =
+        PLATFORMS.iter().map(|platform| platform.name).chain(["custom"]).map(|name| format!("--platform {name}"));
     let libraries = LIBRARIES.iter().map(|library| format!("--library {}", library.name));
     for flags in platforms.chain(libraries) {
         let scratch = Scratch::new();
@@ -65,7 +66,10 @@ fn a_printed_platform_and_library_work_as_files() {
     let workloads = |flags: &str| {
         scratch.run(&format!("run scenario.yaml --json --no-report {flags}")).exits(0).json()["workloads"].take()
     };
-    assert_eq!(workloads("--set platform=roblox.yaml --set libraries.ProfileStore.use=ProfileStore.yaml"), workloads(""));
+    assert_eq!(
+        workloads("--set platform=roblox.yaml --set libraries.ProfileStore.use=ProfileStore.yaml"),
+        workloads("")
+    );
 }
 
 #[test]
