@@ -8,7 +8,7 @@ use super::palette::{GRID, INK, MUTED, PAPER, Paint, SOFT_INK};
 use super::ruler::{Extent, Ruler};
 use crate::chart::{Bar, Bars, Point};
 
-/// In a narrower panel, names go above their bars instead of beside them.
+/// In a narrower panel, long names go above their bars instead of beside them.
 const NARROW: f64 = 480.0;
 
 impl Bars {
@@ -23,12 +23,9 @@ impl Bars {
 pub(super) fn draw(canvas: &mut Canvas, bars: &Bars, values: Extent, panel: Frame) -> f64 {
     let unit = bars.axis.unit;
     let figures: Vec<String> = bars.bars.iter().map(|bar| unit.format(bar.value)).collect();
-    let narrow = panel.width() < NARROW;
-    let name_room = if narrow {
-        panel.width()
-    } else {
-        BODY.widest(bars.bars.iter().map(|bar| &bar.label)).min(panel.width() * 0.4)
-    };
+    let widest = BODY.widest(bars.bars.iter().map(|bar| &bar.label));
+    let narrow = panel.width() < NARROW && widest > panel.width() * 0.3;
+    let name_room = if narrow { panel.width() } else { widest.min(panel.width() * 0.4) };
     let names: Vec<Vec<String>> = bars.bars.iter().map(|bar| BODY.wrap(&bar.label, name_room, 2)).collect();
     let mut ys = vec![panel.top];
     for name in &names {

@@ -61,6 +61,9 @@ fn verdict(comparison: &Comparison) -> String {
         let metrics: Vec<String> = regressed.map(|row| row.metric.clone()).collect();
         let beyond = format!("worse than the baseline by more than {}", Unit::Share.format(tolerance));
         return match metrics.len() {
+            0 if comparison.passed == Some(false) => {
+                "A side counts no actions, so there is nothing to compare.".to_owned()
+            }
             0 => format!("No guarded figure is {beyond}."),
             1 => format!("{} is {beyond}.", listed(&metrics)),
             _ => format!("{} are {beyond}.", listed(&metrics)),

@@ -1,10 +1,10 @@
-//! What the pages of `run` and `sweep` say.
+//! What the pages of `run`, `sweep` and `compare` say.
 
-use quotasim_planner::{Summary, Timeline};
-use quotasim_report::chart::{Colour, Plot};
+use quotasim_planner::{Comparison, Summary, Timeline};
+use quotasim_report::chart::{Colour, Plot, Series};
 use quotasim_report::{Page, Status, pages};
 
-use crate::results::{busy_week, result, sweep};
+use crate::results::{busy_week, comparison, device, result, sweep};
 use crate::samples::{text, written};
 
 fn plot<'a>(page: &'a Page, name: &str) -> &'a Plot {
@@ -97,4 +97,36 @@ fn sweep_csv_has_a_row_for_each_point_in_order() {
     let rows: Vec<_> =
         rows.map(|row| ["a", "b", "passed", "errors.302", "drop_rate"].map(|name| &*row[name]).join(" ")).collect();
     assert_eq!(rows, ["1 3 true 0 0", "1 5 true 0 0", "7 3 false 11 0.011", "7 5 false 25 0.025"]);
+}
+
+#[test]
+fn the_device_chart_holds_the_busiest_minute_with_its_refusals() {
+    let page = pages::run(&result(&[]), Some(&Timeline::default()), Some(&device()));
+    let Plot::Separate(panels) = plot(&page, "busiest-device") else { panic!("no panels") };
+    let Plot::Xy(minutes) = &panels[0].1 else { panic!("no plot") };
+    let stack = |minute: f64| {
+        let height = |series: &Series| series.points.iter().find(|point| point.x == minute * 60.0).unwrap().y;
+        minutes.series.iter().map(|series| (series.name.as_str(), height(series))).collect::<Vec<_>>()
+    };
+    assert_eq!(stack(600.0), [("a", 1.0), ("b", 4.0), ("refused", 2.0)]);
+    assert_eq!(stack(601.0), [("a", 0.0), ("b", 0.0), ("refused", 0.0)]);
+}
+
+#[test]
+fn a_comparison_names_the_best_side_and_says_when_that_may_be_chance() {
+    let verdict = |dropped| pages::compare(&comparison(dropped)).verdict;
+    assert!(verdict(&[50.0, 20.0]).contains("lowest with `side 1`, at 2%"));
+    assert!(!verdict(&[50.0, 20.0]).contains("chance"));
+    assert!(verdict(&[50.0, 48.0]).contains("chance"));
+}
+
+#[test]
+fn a_regression_fails_its_junit_test() {
+    let mut comparison = Comparison { passed: Some(false), tolerance: Some(0.1), ..comparison(&[20.0, 50.0]) };
+    comparison.rows.iter_mut().for_each(|row| row.guarded = true);
+    comparison.rows[1].cells[1].regressed = true;
+    let page = pages::compare(&comparison);
+    assert!(page.verdict.starts_with("`loss_rate` is worse"));
+    assert!(text(&written(&page), "junit.xml").contains(r#"tests="2" "#));
+    assert_eq!(page.thresholds.iter().map(|check| check.passed).collect::<Vec<_>>(), [true, false]);
 }

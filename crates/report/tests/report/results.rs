@@ -1,9 +1,10 @@
 //! Made-up results whose figures the tests know.
 
+use quotasim_planner::compare::{Compared, Row, Side};
 use quotasim_planner::summary::{Drops, ErrorName, FirstDrop, Judged, LimitFigures, PeakPeriod, PlayerFigures};
 use quotasim_planner::sweep::{Axis, Point};
-use quotasim_planner::timeline::{Demand, Event, EventKind, LimitTimeline, TimeBin};
-use quotasim_planner::{Count, Figures, Summary, Sweep, Timeline, Unit};
+use quotasim_planner::timeline::{Demand, DeviceLimit, DevicePeriod, Event, EventKind, LimitTimeline, TimeBin};
+use quotasim_planner::{Comparison, Count, DeviceTimeline, Figures, Interval, Summary, Sweep, Timeline, Unit};
 
 /// 1,000 requests of the workload `save`, of which so many are dropped with each error, against `drop_rate < 1%`.
 pub(crate) fn result(errors: &[(&str, f64)]) -> Summary {
@@ -127,4 +128,35 @@ pub(crate) fn sweep(axes: &[&[f64]]) -> Sweep {
         sweep.points.push(point);
     }
     sweep
+}
+
+/// A thermostat that takes a command from project `a` every ten minutes for a day. In minute 600 it also takes four
+/// from `b`, and refuses two more.
+pub(crate) fn device() -> DeviceTimeline {
+    let period = |minute: u32| {
+        let busy = u64::from(minute == 600);
+        DevicePeriod { at: f64::from(minute) * 60.0, admitted: vec![1, 4 * busy], refused: vec![0, 2 * busy] }
+    };
+    let periods = (0..1440).step_by(10).map(period).collect();
+    let limits = vec![DeviceLimit { limit: "device.minute".into(), period: 60.0, allowance: 5.0, periods }];
+    DeviceTimeline { device_type: "thermostat".into(), device: 1, projects: vec!["a".into(), "b".into()], limits }
+}
+
+/// Sides `side 0`, `side 1` and so on that drop so many requests each, give or take 5. Nothing guards them.
+pub(crate) fn comparison(dropped: &[f64]) -> Comparison {
+    let side =
+        |(index, dropped): (usize, &f64)| Side { label: format!("side {index}"), result: result(&[("302", *dropped)]) };
+    let cell = |(index, own): (usize, &f64)| {
+        let difference = (index > 0).then(|| (own - dropped[0]) / 1000.0);
+        let interval = difference.map(|difference| Interval { low: difference - 0.005, high: difference + 0.005 });
+        Compared { value: Some(own / 1000.0), difference, interval, regressed: false }
+    };
+    let row = |metric: &str| Row {
+        metric: metric.into(),
+        unit: Unit::Share,
+        guarded: false,
+        cells: dropped.iter().enumerate().map(cell).collect(),
+    };
+    let rows = ["drop_rate", "loss_rate"].map(row).into();
+    Comparison { rows, sides: dropped.iter().enumerate().map(side).collect(), ..Comparison::default() }
 }
