@@ -69,8 +69,9 @@ impl Destination {
         let printed =
             if self.json { console::print_json(result) } else { console::print(&page.terminal(console::width())) };
         if let Some(folder) = self.folder {
-            let html = folder.write(&page)?;
-            console::tell(format_args!("\nReport: {}", printable(&html.display().to_string())));
+            let written = folder.write(&page)?;
+            written.notes.iter().for_each(|note| console::note(note));
+            console::tell(format_args!("\nReport: {}", printable(&written.page.display().to_string())));
         }
         printed
     }

@@ -60,6 +60,15 @@ impl<T> At<T> for io::Result<T> {
     }
 }
 
+/// A report that is in its folder.
+#[derive(Debug)]
+pub struct Written {
+    /// The HTML page.
+    pub page: PathBuf,
+    /// A sentence for each file that had to take another name.
+    pub notes: Vec<String>,
+}
+
 /// A folder that is known to take a report.
 #[derive(Debug)]
 pub struct Folder {
@@ -98,8 +107,8 @@ impl Folder {
         self.staging.take().map_or_else(|| Staging::new(&self.path).at(&self.path), Ok)
     }
 
-    /// Replaces the folder's earlier report with this page in every format. Returns the path of `report.html`.
-    pub fn write(mut self, page: &Page) -> Result<PathBuf, FolderError> {
+    /// Replaces the folder's earlier report with this page in every format.
+    pub fn write(mut self, page: &Page) -> Result<Written, FolderError> {
         let drawn: Vec<(html::Drawn, Vec<u8>)> = (page.charts.par_iter().with_max_len(1))
             .map(|chart| {
                 let picture = Picture::of(chart, WIDE);
@@ -113,7 +122,7 @@ impl Folder {
         let _turn = take_turn(folder);
         let manifest = Manifest::read(folder)?;
         let survey = manifest.survey(folder).at(folder)?;
-        let mut names = Names::of(&survey.theirs);
+        let mut names = Names::beside(&survey.theirs);
         let [html_name, markdown_name, junit_name] = [HTML, MARKDOWN, JUNIT].map(|name| names.take(name));
         let put =
             |name: String, bytes: &[u8]| fs::write(staging.path(&name), bytes).at(&folder.join(&name)).map(|()| name);
@@ -135,7 +144,10 @@ impl Folder {
         let html = html::render(page, &charts, &staged);
         staged.push(put(html_name.clone(), html.as_bytes())?);
         staging.commit(&staged, &survey.ours, manifest)?;
-        Ok(folder.join(html_name))
+        let note = |(wish, name)| {
+            format!("{wish} in the report's folder is not quotasim's, so it is kept and the report has {name}")
+        };
+        Ok(Written { page: folder.join(html_name), notes: names.displaced.into_iter().map(note).collect() })
     }
 }
 

@@ -6,24 +6,35 @@ const LONGEST_STEM: usize = 48;
 /// Windows takes these for devices, whatever their extension, and so `com` or `lpt` with a digit.
 const DEVICES: [&str; 4] = ["con", "prn", "aux", "nul"];
 
-/// The names that are taken, in lower case.
-#[derive(Debug, Default)]
-pub(super) struct Names(HashSet<String>);
+/// Gives out the names of one report's files.
+#[derive(Debug)]
+pub(super) struct Names {
+    /// Other people's files, in lower case.
+    theirs: HashSet<String>,
+    /// Those and ours.
+    taken: HashSet<String>,
+    /// Each name that somebody else's file had, and the one given instead.
+    pub(super) displaced: Vec<(String, String)>,
+}
 
 impl Names {
-    pub(super) fn of(taken: &[String]) -> Self {
-        Self(taken.iter().map(|name| name.to_lowercase()).collect())
+    pub(super) fn beside(theirs: &[String]) -> Self {
+        let theirs: HashSet<String> = theirs.iter().map(|name| name.to_lowercase()).collect();
+        Self { taken: theirs.clone(), theirs, displaced: Vec::new() }
     }
 
     /// The free name nearest to the wish: `name.csv`, or else `name-2.csv` and so on.
     pub(super) fn take(&mut self, wish: &str) -> String {
         let (stem, extension) = wish.rsplit_once('.').unwrap_or((wish, "txt"));
         let (stem, extension) = (plain(stem), plain(extension));
-        let mut name = format!("{stem}.{extension}");
-        let mut number = 1;
-        while !self.0.insert(name.to_lowercase()) {
+        let first = format!("{stem}.{extension}");
+        let (mut name, mut number) = (first.clone(), 1);
+        while !self.taken.insert(name.to_lowercase()) {
             number += 1;
             name = format!("{stem}-{number}.{extension}");
+        }
+        if self.theirs.contains(&first.to_lowercase()) {
+            self.displaced.push((first, name.clone()));
         }
         name
     }

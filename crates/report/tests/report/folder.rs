@@ -29,7 +29,8 @@ fn somebody_elses_file_keeps_its_name_and_its_content() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("Errors.png"), "mine").unwrap();
     write(&page_with(&["errors"]), folder.path());
-    write(&page_with(&["errors"]), folder.path());
+    let notes = Folder::prepare(folder.path()).unwrap().write(&page_with(&["errors"])).unwrap().notes;
+    assert!(matches!(&notes[..], [note] if note.contains("errors-2.png")));
     let files = read(folder.path());
     assert_eq!(files["Errors.png"], b"mine");
     assert!(files["errors-2.png"].starts_with(b"\x89PNG") && !files.contains_key("errors-3.png"));
