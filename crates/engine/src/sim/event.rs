@@ -50,8 +50,8 @@ impl Stage {
     }
 
     /// A loop's laps go by their owners' serials, after the workload's actions that were put off.
-    pub(super) fn lap(workload: WorkloadId, serial: u32, lap: u64) -> u64 {
-        let sequence = 1 << (SEQUENCE_BITS - 1) | u64::from(serial) << LAP_BITS | lap.min((1 << LAP_BITS) - 1);
+    pub(super) fn lap(workload: WorkloadId, serial: u32, sequence: u64) -> u64 {
+        let sequence = 1 << (SEQUENCE_BITS - 1) | u64::from(serial) << LAP_BITS | sequence & ((1 << LAP_BITS) - 1);
         Self::new_action(workload, sequence)
     }
 }

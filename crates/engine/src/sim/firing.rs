@@ -266,7 +266,7 @@ impl<'m> Sim<'m> {
         {
             let mut next = Action::new(action.workload, action.owner, Draws::default());
             next.lap = action.lap + 1;
-            let order = Stage::lap(action.workload.id, self.owners[action.owner].serial, next.lap);
+            let order = Stage::lap(action.workload.id, self.owners[action.owner].serial, self.next_sequence());
             let slot = self.park_action(&mut next);
             self.schedule_in_order(at, order, Event::Launch(slot));
         }

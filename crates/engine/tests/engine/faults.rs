@@ -1,59 +1,10 @@
 //! Faults that the engine has had, and that the comparison with the reference could not show or would seldom meet.
 
 use quotasim_engine::model::*;
-use quotasim_engine::outcome::Tally;
-use quotasim_engine::{Amount, Options, Share, Span, Time, Varying, simulate};
+use quotasim_engine::{Amount, Options, Share, Span, Time, Varying};
 
 use crate::record::trace;
-
-const GET: CallId = CallId(0);
-const UPDATE: CallId = CallId(1);
-
-fn at(seconds: u64) -> Time {
-    Time::at(Span::from_secs(seconds))
-}
-
-fn step(call: CallId) -> Step {
-    Step::new(call, StoreId(0), Template::literal("key"))
-}
-
-/// One of three clients does something once.
-fn once(client: u16, seconds: u64, steps: Vec<Step>) -> Workload {
-    let name = format!("client {client} at {seconds}s");
-    Workload::new(&name, Owners::Clients(ClientGroupId(client)), Trigger::At(vec![at(seconds)]), steps)
-}
-
-/// A minute of a service without limits, whose legs take a second.
-fn model(workloads: Vec<Workload>) -> Model {
-    let leg =
-        |effect| Leg { levels: Vec::new(), latency: Varying::Fixed(Span::from_secs(1)), effect, cacheable: false };
-    let calls = [vec![leg(Effect::Read)], vec![leg(Effect::Read), leg(Effect::Write)]];
-    Model {
-        duration: Span::MINUTE,
-        people: People { clients: vec![ClientGroup { name: "job".into(), count: 1 }; 3], ..People::default() },
-        service: Service {
-            calls: calls.map(|legs| Call { legs, ..Call::default() }).into(),
-            errors: vec![ErrorKind::default()],
-            ..Service::default()
-        },
-        stores: vec![Store::default()],
-        workloads,
-        ..Model::default()
-    }
-}
-
-fn tallies(model: &Model, seed: u64) -> Vec<Tally> {
-    let outcome = simulate(model, Options { seed, ..Options::default() }, &mut ()).unwrap();
-    outcome.cells.into_iter().map(|cell| cell.tally).collect()
-}
-
-fn locking(lock: Lock) -> Vec<Step> {
-    vec![Step { lock: Some(lock), ..step(UPDATE) }]
-}
-
-fn take(steal_after: Option<Span>) -> Vec<Step> {
-    locking(Lock::Take { retry: None, steal_after, expires_after: None, writes_when_held: false })
-}
+use crate::story::*;
 
 #[test]
 fn a_rate_with_an_end_holds_while_users_come_and_go() {
@@ -97,6 +48,37 @@ fn time_moves_when_a_stream_that_is_not_wanted_is_stopped_by_opening_another() {
     model.service.calls[GET.index()].legs[0].latency = Varying::Fixed(Span::ZERO);
     let outcome = trace(&model, Options::default(), 1000, |_| {}).unwrap();
     assert_eq!(outcome.cells[0].tally.streams, 60, "one a frame, in the run's last second");
+}
+
+#[test]
+fn a_waiter_is_not_held_for_ever_by_a_strict_queue_in_which_it_has_no_place() {
+    let one_every = |seconds, queue| Limit {
+        level: "client".into(),
+        name: format!("every {seconds}s"),
+        algorithm: Algorithm::SlidingLog,
+        by: Vec::new(),
+        period: Span::from_secs(seconds),
+        quota: Quota { base: Amount::ONE, ..Quota::default() },
+        place_quotas: Vec::new(),
+        bytes_rounded_to: None,
+        device_type: None,
+        users_lag: None,
+        when_full: WhenFull::Wait(QueueId(queue)),
+        error: ErrorId(0),
+    };
+    // The first two use up limits 0 and 1, and the third heads the strict queue until 20s.
+    // The last waits for limit 0 in the other queue until 5s, and then meets limit 2, of the strict one.
+    let paid: [&[u16]; 4] = [&[0], &[1], &[1], &[0, 2]];
+    let mut model = model((0..4).map(|call| once(0, 0, vec![step(CallId(call))])).collect());
+    model.service.limits = vec![one_every(5, 0), one_every(20, 1), one_every(1, 1)];
+    model.service.queues = [false, true].map(|strict| Queue { name: strict.to_string(), length: 5, strict }).into();
+    let calls = paid.map(|limits| {
+        let mut call = model.service.calls[GET.index()].clone();
+        call.legs[0].levels = vec![limits.iter().map(|limit| Charge { limit: LimitId(*limit), cost: 1 }).collect()];
+        call
+    });
+    model.service.calls = calls.into();
+    assert_eq!(tallies(&model, 0)[3].durations.max(), Some(Span::from_secs(5 + 1)));
 }
 
 #[test]

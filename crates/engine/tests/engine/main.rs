@@ -4,9 +4,11 @@
 mod admission;
 mod agreement;
 mod calendar;
+mod consequences;
 mod faults;
 mod random;
 mod record;
 mod reference;
 mod shrink;
+mod story;
 mod sums;

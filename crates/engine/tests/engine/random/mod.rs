@@ -115,6 +115,10 @@ pub(crate) fn long(dice: &mut Dice) -> Model {
         }
     }
     model.workloads.truncate(1);
+    model.service.cache_lifetime = dice.span(0..=240);
+    let mut get = model.service.calls[0].clone();
+    get.legs = vec![Leg { effect: Effect::Read, cacheable: true, ..get.legs.remove(0) }];
+    model.service.calls.extend([get.clone(), get]);
     let interval = Span::from_secs(1);
     for (index, lag) in [Span::ZERO, dice.span(1..=8), dice.span(8..=200)].into_iter().enumerate() {
         // Nothing that makes any number wait, which the reference could not bear.

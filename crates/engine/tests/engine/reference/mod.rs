@@ -63,7 +63,6 @@ enum Turn {
     NewActions {
         workload: usize,
         owner: Option<usize>,
-        round: u64,
     },
     Deadlines,
 }

@@ -25,7 +25,7 @@ pub(super) struct Poisson {
 }
 
 fn turn(workload: usize, owner: Option<usize>) -> Turn {
-    Turn::NewActions { workload, owner, round: 0 }
+    Turn::NewActions { workload, owner }
 }
 
 impl World<'_> {
@@ -157,8 +157,7 @@ impl World<'_> {
 
     pub(super) fn loop_again(&mut self, workload: usize, owner: usize, round: u64, at: Time) {
         if at < self.model.workloads[workload].until {
-            let turn = Turn::NewActions { workload, owner: Some(owner), round };
-            self.schedule(at, turn, move |world| world.launch(workload, owner, round));
+            self.schedule(at, turn(workload, Some(owner)), move |world| world.launch(workload, owner, round));
         }
     }
 }
