@@ -96,7 +96,7 @@ fn random_models_give_the_same_requests_and_counts() {
 
 #[test]
 fn runs_long_enough_to_sweep_keys_and_counters_agree_too() {
-    let seeds = seeds(6);
+    let seeds = seeds(24);
     let records = seeds.clone().filter_map(|seed| check(&random::long(&mut Dice::new(seed)), seed, compare::<30_000>));
     let keys: Vec<_> = records.map(|record| record.lines.iter().map(|line| line.action).max().unwrap_or(0)).collect();
     println!("{} long models compared", keys.len());

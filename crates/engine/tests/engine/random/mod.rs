@@ -108,22 +108,19 @@ pub(crate) fn plain(dice: &mut Dice) -> Model {
 pub(crate) fn long(dice: &mut Dice) -> Model {
     let mut model = plain(dice);
     model.duration = Span::from_secs(250);
-    for (index, limit) in model.service.limits.iter_mut().enumerate() {
-        if index % 2 == 0 && !limit.by.contains(&Dimension::Key) {
-            limit.by.push(Dimension::Key);
-            service::keep_to_the_rules(limit);
-        }
-    }
     model.workloads.truncate(1);
-    model.service.cache_lifetime = dice.span(0..=240);
-    let mut get = model.service.calls[0].clone();
-    get.legs = vec![Leg { effect: Effect::Read, cacheable: true, ..get.legs.remove(0) }];
-    model.service.calls.extend([get.clone(), get]);
+    model.service.cache_lifetime = dice.span(0..=120);
+    // Whether a key is still known decides what its next read meets.
+    let mut get = Call { legs: vec![model.service.calls[0].legs[0].clone()], ..Call::default() };
+    let charge = Charge { limit: LimitId::from_index(model.service.limits.len()), cost: 1 };
+    let leg = &mut get.legs[0];
+    (leg.levels, leg.effect, leg.cacheable) = (vec![vec![charge]], Effect::Read, dice.one_in(2));
+    let call = CallId::from_index(model.service.calls.len());
+    model.service.calls.push(get);
+    model.service.limits.push(service::one_for_a_key(dice, &model));
     let interval = Span::from_secs(1);
-    for (index, lag) in [Span::ZERO, dice.span(1..=8), dice.span(8..=200)].into_iter().enumerate() {
-        // Nothing that makes any number wait, which the reference could not bear.
-        let key = workloads::template("k", Variable::Action);
-        let step = Step { store: StoreId(0), key, pace: None, budget: None, count: 1, ..workloads::step(dice, &model) };
+    for (index, lag) in [Span::ZERO, dice.span(1..=60), dice.span(60..=200)].into_iter().enumerate() {
+        let step = Step::new(call, StoreId(0), workloads::template("k", Variable::Action));
         let trigger = Trigger::InPhase { interval, phase: Time::at(lag) };
         let sweep = Workload::new(&format!("sweep {index}"), Owners::Clients(ClientGroupId(0)), trigger, vec![step]);
         model.workloads.push(Workload { count: 10 / model.people.clients[0].count, ..sweep });

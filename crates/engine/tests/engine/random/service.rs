@@ -89,6 +89,19 @@ fn limit(dice: &mut Dice, index: usize, when_full: WhenFull, model: &Model) -> L
     limit
 }
 
+/// One request for each key in up to a minute, whose counters are found through the key or else hashed.
+pub(super) fn one_for_a_key(dice: &mut Dice, model: &Model) -> Limit {
+    let when_full = dice.any(&[WhenFull::Refuse, WhenFull::Wait(QueueId(0))]);
+    Limit {
+        by: dice.any(&[vec![Key], vec![Client, Key]]),
+        period: dice.span(10..=120),
+        quota: Quota { base: Amount::ONE, ..Quota::default() },
+        place_quotas: Vec::new(),
+        bytes_rounded_to: None,
+        ..limit(dice, model.service.limits.len(), when_full, model)
+    }
+}
+
 pub(super) fn quota(dice: &mut Dice, unit: u64) -> Quota {
     let amount = |dice: &mut Dice, halves| Amount(500_000 * unit * u64::from(dice.within(halves)));
     let at = Cap::At(amount(dice, 2..=16));
@@ -103,7 +116,7 @@ pub(super) fn quota(dice: &mut Dice, unit: u64) -> Quota {
 
 /// Takes out what a model may not say, and what the rules leave open: the past of a bucket that follows users and
 /// is itself as young as a key or a user.
-pub(super) fn keep_to_the_rules(limit: &mut Limit) {
+fn keep_to_the_rules(limit: &mut Limit) {
     if limit.by.contains(&Server) {
         limit.users_lag = None;
     }
