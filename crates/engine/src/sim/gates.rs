@@ -8,12 +8,14 @@ use super::owners::OwnerSlot;
 use crate::model::{Trigger, WorkloadId};
 use crate::plan::{Kind, WorkloadPlan};
 
-/// An awaited workload's state for one owner, kept only while something is under way or waiting.
+/// An awaited workload's state for one owner, kept only while something is under way or waiting, or it is lost.
 #[derive(Default)]
 struct Gate {
     /// Its firings and actions.
     under_way: u32,
     held: Vec<(WorkloadId, Firing)>,
+    /// Whether it has been tried, so that with nothing under way there is nothing to wait for.
+    was_tried: bool,
 }
 
 #[derive(Default)]
@@ -40,15 +42,19 @@ impl<'m> Sim<'m> {
     #[inline(never)]
     fn leave_gate(&mut self, awaited: WorkloadId, owner: OwnerSlot) {
         if let Some(gate) = self.gates.0.get_mut(&(owner, awaited)) {
-            gate.under_way -= 1;
+            (gate.under_way, gate.was_tried) = (gate.under_way - 1, true);
             self.skip_if_hopeless(awaited, owner);
         }
     }
 
     fn skip_if_hopeless(&mut self, awaited: WorkloadId, owner: OwnerSlot) {
-        let std::collections::hash_map::Entry::Occupied(gate) = self.gates.0.entry((owner, awaited)) else { return };
+        let std::collections::hash_map::Entry::Occupied(mut gate) = self.gates.0.entry((owner, awaited)) else {
+            return;
+        };
         if gate.get().under_way == 0 {
-            for (id, firing) in gate.remove().held {
+            let is_lost = self.owners[owner].serial != 0
+                && self.owners[owner].done & self.plan.workloads[awaited.index()].gate == 0;
+            for (id, firing) in if is_lost { std::mem::take(&mut gate.get_mut().held) } else { gate.remove().held } {
                 let workload = &self.plan.workloads[id.index()];
                 self.count_skipped(workload, firing.owner, workload.spec.count, false);
                 self.release_for(workload, firing.owner);
@@ -83,8 +89,9 @@ impl<'m> Sim<'m> {
         if let Trigger::Every { .. } | Trigger::InPhase { .. } | Trigger::Rate { .. } = workload.spec.trigger {
             self.release_for(workload, firing.owner);
         } else {
-            self.gates.0.entry((keeper, awaited)).or_default().held.push((workload.id, firing));
-            if self.owners[keeper].serial == 0 {
+            let gate = self.gates.0.entry((keeper, awaited)).or_default();
+            gate.held.push((workload.id, firing));
+            if gate.was_tried || self.owners[keeper].serial == 0 {
                 self.skip_if_hopeless(awaited, keeper);
             }
         }

@@ -197,6 +197,7 @@ impl<'m> Sim<'m> {
     fn free_owner(&mut self, slot: OwnerSlot) {
         let owner = self.owners[slot];
         self.owners[slot].serial = 0;
+        self.skip_hopeless_firings(slot);
         self.owners.slab.free(slot);
         self.keys.unpin(owner.own_key);
         self.merges.forget(slot, self.plan);

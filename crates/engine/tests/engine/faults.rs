@@ -82,6 +82,13 @@ fn a_waiter_is_not_held_for_ever_by_a_strict_queue_in_which_it_has_no_place() {
 }
 
 #[test]
+fn a_firing_that_comes_after_what_it_waits_for_was_lost_is_skipped() {
+    let late = Workload { after: Some(WorkloadId(0)), ..once(0, 30, vec![step(GET)]) };
+    let tally = &tallies(&with_outage(0, 5, model(vec![once(0, 0, vec![step(GET)]), late])), 0)[1];
+    assert_eq!((tally.actions, tally.skipped), (1, 1));
+}
+
+#[test]
 fn what_a_home_set_off_before_the_run_is_done_for_all_of_its_devices() {
     let setup = Workload::new("setup", Owners::Homes, Trigger::Arrival, vec![step(GET)]);
     let poll = Workload::new("poll", Owners::Devices(None), Trigger::At(vec![at(1)]), vec![step(GET)]);
