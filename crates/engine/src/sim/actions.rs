@@ -265,6 +265,8 @@ impl<'m> Sim<'m> {
                 self.open_gate(workload, owner);
             }
             self.serve_stream(action);
+        } else if let Errand::Reopen(stream, stamp) = action.errand {
+            self.end_stream(stream, stamp);
         }
         if self.server_gone(owner).is_some() {
             return;
