@@ -1,0 +1,41 @@
+description: State by Pub/Sub, merged setpoints, and live views that are extended.
+source: the source code of Home Assistant's Nest integration, as read in 2026
+platform: nest-sandbox
+
+parameters:
+  adjustments: {default: 1/h, description: How often somebody turns the dial of a thermostat. A guess.}
+  clicks: {default: 4, description: "The steps of one turn, half a second apart. A guess."}
+  views: {default: 1/h, description: How often somebody opens the live view of a camera. A guess.}
+  watch: {default: 2m, description: How long they watch. A guess.}
+  camera: {default: camera, description: "The type of device that is streamed, such as doorbell."}
+
+workloads:
+  sync:
+    per: home
+    every: 12h
+    phase: 0s
+    steps:
+      - {call: structures.list}
+      - {call: devices.list}
+
+  setpoint:
+    per: thermostat
+    rate: $adjustments
+    count: $clicks
+    gap: 500ms
+    merge: {gaps: [3s, 10s, 20s], reset_after: 30s}
+    call: ThermostatTemperatureSetpoint.SetHeat
+
+  view:
+    per: $camera
+    rate: $views
+    call: CameraLiveStream.GenerateWebRtcStream
+    stream: {watch: $watch, extend: {with: extend, every: 270s}, stop: stop}
+
+  # The first retry comes after the stream has died.
+  extend:
+    per: $camera
+    call: CameraLiveStream.ExtendWebRtcStream
+    retry: {attempts: unlimited, wait: 90s, factor: 1.5, max_wait: 600s}
+
+  stop: {per: $camera, call: CameraLiveStream.StopWebRtcStream}
