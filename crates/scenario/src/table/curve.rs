@@ -39,7 +39,7 @@ pub fn read_curve(path: &Path) -> Result<Vec<(Time, Amount)>, Problems> {
     };
     let mut times = TimeColumn::named(&layout.header).unwrap_or_else(|| unnamed_times(&layout.header, first));
     let users = users_column(&layout.header, &times, &records)?;
-    keep_total_block(&mut records, &layout.header, &times);
+    keep_total_block(&mut records, &layout.header, &times, &mut problems);
 
     let mut numbers = Numbers::default();
     let mut read = points(&records, &mut times, users, &mut numbers);
@@ -112,16 +112,18 @@ fn users_column(header: &Header, times: &TimeColumn, records: &[Record]) -> Resu
     Err(Problem::new(message, "name the right one `users`").at(header.line))
 }
 
-/// The other blocks are parts of the total, at the same times.
-fn keep_total_block(records: &mut Vec<Record>, header: &Header, times: &TimeColumn) {
+/// The other blocks are parts of the total, so each of their times must be one of its times.
+fn keep_total_block(records: &mut Vec<Record>, header: &Header, times: &TimeColumn, problems: &mut Problems) {
     let is_total = |record: &Record, column| record.bytes(column).eq_ignore_ascii_case(b"total");
-    let mut seen = FxHashSet::default();
-    let times_repeat = records.iter().any(|record| times.text(record).is_ok_and(|text| !seen.insert(text)));
-    let mut others = (0..header.cells.len()).filter(|&column| !times.uses(column));
-    if let Some(column) = others.find(|&column| times_repeat && records.iter().any(|record| is_total(record, column))) {
-        // A row without a label is kept, to be read or refused like any other.
-        let label = |record: &Record| words(record.cell(column).unwrap_or_default());
-        records.retain(|record| matches!(label(record).as_str(), "total" | ""));
+    let time = |record: &Record| times.text(record).unwrap_or_default().into_owned();
+    let times_repeat = records.iter().map(time).collect::<FxHashSet<_>>().len() < records.len();
+    let mut others = (0..header.cells.len()).filter(|&column| times_repeat && !times.uses(column));
+    let Some(column) = others.find(|&column| records.iter().any(|record| is_total(record, column))) else { return };
+    let parts: Vec<Record> = records.extract_if(.., |record| !is_total(record, column)).collect();
+    let mut known: FxHashSet<String> = records.iter().map(time).collect();
+    for part in parts.iter().filter(|part| known.insert(time(part))) {
+        let message = format!("the `Total` block has no row at {}", quoted(&time(part)));
+        problems.add(Problem::new(message, "add one or correct its label, or delete the other rows of that time").at(part.line));
     }
 }
 

@@ -131,9 +131,11 @@ impl Columns {
         let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
         let unit = if digits == text { Some(self.size_unit) } else { size_unit(&text[digits.len()..]) };
         let number = self.numbers.read(digits.trim_end(), record.line)?.filter(|number| *number >= 0);
+        // A fraction of a byte is a number whose digit groups were taken for decimals.
+        let number = number.filter(|number| unit != Some(1) || number % ONE == 0);
         match number.zip(unit).and_then(|(number, unit)| u64::try_from((number * unit + ONE / 2) / ONE).ok()) {
             Some(bytes) => Ok(Some(Bytes(bytes))),
-            None => Err(Problem::new(format!("{} is not a size", quoted(text)), "write bytes, as in 800, or 1.2KB")),
+            None => Err(Problem::new(format!("{} is not a size", quoted(text)), "write whole bytes, as in 1200, or 1.2KB")),
         }
     }
 }

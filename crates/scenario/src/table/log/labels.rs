@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::table::problems::{Problem, quoted};
 
-/// Among more labels than this, two that differ only in letter case are taken for generated ids, not for a slip.
+/// Among more labels than this, two that look alike are taken for generated ids, not for a slip.
 const FEW: usize = 100;
 
 /// A value in a log, and the first line that has it.
@@ -57,9 +58,9 @@ impl Labels {
     pub(super) fn doubt(&self) -> Option<Problem> {
         let labels = self.labels.get(..).filter(|labels| labels.len() <= FEW)?;
         labels.iter().enumerate().find_map(|(at, label)| {
-            let twin = labels[..at].iter().find(|other| other.text.to_lowercase() == label.text.to_lowercase())?;
+            let twin = labels[..at].iter().find(|other| look(&other.text) == look(&label.text))?;
             let message = format!(
-                "{} differs only in letter case from {} on line {}",
+                "{} is nearly the same as {} on line {}",
                 quoted(&label.text),
                 quoted(&twin.text),
                 twin.line
@@ -67,6 +68,11 @@ impl Labels {
             Some(Problem::new(message, "spell them alike if they are the same, or less alike if not").at(label.line))
         })
     }
+}
+
+/// A label without its letter case, the form of its accents and a full stop.
+fn look(text: &str) -> String {
+    text.trim_end_matches('.').nfkc().flat_map(char::to_lowercase).collect()
 }
 
 /// The distinct pairs of call and store.

@@ -79,6 +79,7 @@ fn what_could_mean_two_things_is_refused() {
     refused("time,users\n2026-03-04 10:00Z,1\n2026-03-04 11:00,2\n", 3, "time zone");
     refused("time,new users,peak users\n0,1,2\n", 1, "name the right one `users`");
     refused("platform,time,users\nPhone,0,1\nPhone,60,1\nTablet,0,2\n", 4, "`Total`");
+    refused("platform,time,users\nTotl,0,3\nTotal,60,3\nPhone,0,1\nPhone,60,1\n", 2, "no row at `0`");
 }
 
 #[test]

@@ -98,7 +98,9 @@ fn faults_are_named_by_their_lines() {
     refused("time,call,key,Key\n0,a,1,2\n", Some(1), "two columns");
     refused("time,call\n0,a\n1,\n", Some(3), "no call");
     refused("time,call,size\n0,a,big\n", Some(2), "`big` is not a size");
-    refused("time,call,user\n0,a,Kim\n1,a,kim\n", Some(3), "letter case");
+    refused("time,call,user\n0,a,Kim\n1,a,kim\n", Some(3), "nearly the same");
+    refused("time,call,user\n0,a,Zo\u{eb}\n1,a,Zoe\u{308}.\n", Some(3), "nearly the same");
+    refused("time;call;size\n0.5;a;1.200\n", Some(2), "whole bytes");
     refused("time,call,device,device_type\n0,a,hall,camera\n1,a,hall,display\n", Some(3), "a label of its own");
 }
 
