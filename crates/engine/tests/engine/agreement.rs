@@ -12,8 +12,8 @@ use crate::record::Record;
 use crate::reference;
 use crate::shrink::check;
 
-/// Seeds that showed a fault too rare for the usual number of cases.
-const ONCE_DIFFERED: [u64; 1] = [40_811];
+/// Seeds that showed a difference too rare for the usual number of cases.
+const ONCE_DIFFERED: [u64; 2] = [40_811, 134_583];
 
 fn first_difference<T: PartialEq + Debug>(what: &str, engine: &[T], reference: &[T]) -> Option<String> {
     let at = (0..engine.len().max(reference.len())).find(|at| engine.get(*at) != reference.get(*at))?;

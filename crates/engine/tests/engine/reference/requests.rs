@@ -342,7 +342,6 @@ impl<'m> World<'m> {
             attempt: failed.attempt + 1,
             last_wait: Some(wait),
             follows_unknown_write: failed.follows_unknown_write || failed.is_unknown_write,
-            waited_for: failed.waited_for.filter(|_| failed.made.is_none()),
             size: failed.size,
             ..self.first_attempt(failed.action, failed.part)
         };
