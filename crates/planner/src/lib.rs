@@ -3,22 +3,29 @@
 //! [`compile`] checks a scenario, and [`run`] gives its [`Summary`]. Work goes to rayon's current thread pool, and no
 //! result depends on how many threads that has.
 
+pub mod advice;
+pub mod check;
 pub mod compare;
 mod count;
 mod device;
+mod doom;
 mod error;
 mod format;
 mod interval;
 mod metric;
 mod monitor;
+pub mod plan;
 mod pool;
 mod queue;
 mod replicate;
+pub mod sensitivity;
+pub mod storage;
 mod stored;
 pub mod summary;
 pub mod sweep;
 mod thresholds;
 pub mod timeline;
+mod trial;
 mod unit;
 
 pub use compare::Comparison;
@@ -34,4 +41,5 @@ pub use summary::{Figures, Summary};
 pub use sweep::Sweep;
 pub use thresholds::compile;
 pub use timeline::{DeviceTimeline, Timeline};
+pub use trial::{REPLICATIONS, Verdict};
 pub use unit::Unit;

@@ -30,6 +30,7 @@ impl Unit {
             "drop_rate" | "loss_rate" | "peak_use" | "affected" | "agreement" => Self::Share,
             "p50" | "p95" | "p99" | "max" | "load_p50" | "load_p95" | "load_p99" | "load_max" | "at" | "first_at"
             | "period" | "duration" | "warmup" => Self::Seconds,
+            "stored_bytes" | "allowed_bytes" => Self::Bytes,
             _ if path.contains(".drops.filled_by.") => Self::Share,
             _ => Self::Count,
         }

@@ -1,15 +1,20 @@
 //! The commands, one to a file.
 
+mod advise;
+mod check;
 mod compare;
 mod completions;
 mod init;
 mod limits;
 mod merge;
+mod plan;
 mod run;
 mod show;
+mod storage;
 mod sweep;
 
 use clap::Subcommand;
+use quotasim_scenario::Scenario;
 
 use crate::console;
 use crate::ending::{Answer, Failure};
@@ -17,8 +22,12 @@ use crate::ending::{Answer, Failure};
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     Init(init::Args),
+    Check(check::Args),
     Run(run::Args),
     Sweep(sweep::Args),
+    Plan(plan::Args),
+    Advise(advise::Args),
+    Storage(storage::Args),
     Compare(compare::Args),
     Merge(merge::Args),
     Limits(limits::Args),
@@ -36,6 +45,10 @@ impl Command {
             Self::Init(args) => init::execute(&args),
             Self::Run(args) => run::execute(&args),
             Self::Sweep(args) => sweep::execute(&args),
+            Self::Check(args) => check::execute(&args),
+            Self::Plan(args) => plan::execute(&args),
+            Self::Advise(args) => advise::execute(&args),
+            Self::Storage(args) => storage::execute(&args),
             Self::Compare(args) => compare::execute(&args),
             Self::Merge(args) => merge::execute(&args),
             Self::Limits(args) => limits::execute(&args),
@@ -43,5 +56,13 @@ impl Command {
             Self::Schema => console::print_json(&quotasim_scenario::json_schema()).map(|()| Answer::Fine),
             Self::Completions(args) => completions::execute(&args),
         }
+    }
+}
+
+/// Says that a command leaves the scenario's sweep aside, if it has one.
+fn note_unswept(command: &str, scenario: &Scenario) {
+    if !scenario.swept_paths.is_empty() {
+        let paths = scenario.swept_paths.join(", ");
+        console::note(&format!("`{command}` uses the file's own values; `quotasim sweep` runs its sweep of {paths}"));
     }
 }

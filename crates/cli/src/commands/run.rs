@@ -1,6 +1,7 @@
 //! `quotasim run`.
 
 use quotasim_engine::model::WorkloadId;
+use quotasim_planner::sensitivity;
 use quotasim_report::{Folder, Trace, TraceFilter, pages};
 use quotasim_scenario::{Diagnostic, Scenario};
 
@@ -27,6 +28,9 @@ pub(crate) struct Args {
     input: Input,
     #[command(flatten)]
     output: Output,
+    /// Also run under each alternative of the platform's assumptions, and name those that change the verdict
+    #[arg(long)]
+    each_assumption: bool,
     #[command(flatten)]
     tracing: Tracing,
 }
@@ -56,10 +60,7 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     args.output.start_threads()?;
     let (document, scenario) = args.input.load()?;
     let filter = args.tracing.filter(&scenario)?;
-    if !scenario.swept_paths.is_empty() {
-        let paths = scenario.swept_paths.join(", ");
-        console::note(&format!("`run` uses the file's own values; `quotasim sweep` runs its sweep of {paths}"));
-    }
+    super::note_unswept("run", &scenario);
     let mut destination = args.output.open(args.input.report_folder())?;
     let progress = Progress::start("Simulating");
     let run = quotasim_planner::run(&scenario, destination.folder.is_some(), &progress)?;
@@ -67,9 +68,16 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     if let Some((folder, filter)) = destination.folder.as_mut().zip(filter) {
         trace(&scenario, filter, folder)?;
     }
-    let recipe = args.input.recipe("run", &args.tracing.words(), &document, &scenario);
+    let mut flags = args.tracing.words();
+    flags.extend(args.each_assumption.then(|| "--each-assumption".to_owned()));
+    let recipe = args.input.recipe("run", &flags, &document, &scenario);
     let page = || with_recipe(pages::run(&run.summary, run.timeline.as_ref(), run.device.as_ref()), &recipe);
-    destination.publish(&run.summary, page)?;
+    if args.each_assumption {
+        let each = sensitivity::run_each(&document, &scenario, &run.summary, &Progress::start("Trying assumptions"))?;
+        destination.publish(&each, || pages::with_alternatives(page(), &each))?;
+    } else {
+        destination.publish(&run.summary, page)?;
+    }
     Ok(run.summary.passed.into())
 }
 

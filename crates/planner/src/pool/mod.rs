@@ -129,6 +129,7 @@ impl Pool {
             servers: ServerFigures { peak: self.sum.people.peak_servers },
             players: counted.players(),
             replay: counted.replay(),
+            storage: scenario.storage.as_ref().map(crate::storage::figures),
             untested_limits: counted.untested_limits(),
             assumptions: assumptions.map(|taken| (taken.name().to_owned(), taken.choice().name.clone())).collect(),
             accounts: accounts(scenario),

@@ -77,6 +77,9 @@ pub struct Summary {
     /// How a replayed log's real outcomes compare, if it gave any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay: Option<ReplayFigures>,
+    /// Stored data against the platform's allowance, if the scenario describes it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub storage: Option<crate::storage::StorageFigures>,
     /// Limits that requests reached but that are off, so that the result says nothing about them.
     pub untested_limits: Vec<String>,
     /// The platform's unknowns, as this run settled them.

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 
 pub use grid::Grid;
 pub use journal::Journal;
+pub(crate) use result::position;
 pub use result::{Axis, Point, Sweep};
 pub use shard::{Part, Recipe, Shard, merge};
 

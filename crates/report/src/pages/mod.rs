@@ -1,12 +1,22 @@
 //! The page of each command. The caller adds its [`Source`](crate::Source).
 
+mod advise;
+mod alternatives;
+mod check;
 mod columns;
 mod compare;
 mod errors;
 mod parts;
+mod plan;
 mod run;
+mod storage;
 mod sweep;
 
+pub use advise::advise;
+pub use alternatives::with_alternatives;
+pub use check::check;
 pub use compare::compare;
+pub use plan::plan;
 pub use run::run;
+pub use storage::storage;
 pub use sweep::sweep;

@@ -3,7 +3,7 @@
 use quotasim_planner::Summary;
 use quotasim_planner::summary::Judged;
 
-use crate::chart::Rule;
+use crate::chart::{Plot, Rule};
 use crate::{Assumption, Check, Unit};
 
 /// What was simulated.
@@ -60,12 +60,26 @@ pub(super) fn measured(judged: &Judged) -> String {
 
 /// The thresholds, judged.
 pub(super) fn checks(result: &Summary) -> Vec<Check> {
-    let check = |judged: &Judged| {
+    let with_interval = |judged: &Judged| {
         let range = |(low, high)| format!(" (95% interval {})", unit_of(&judged.metric).range(low, high));
         let measured = measured(judged) + &interval(result, &judged.metric).map(range).unwrap_or_default();
-        Check { threshold: judged.threshold.clone(), measured, passed: judged.passed }
+        Check { measured, ..check(judged) }
     };
-    result.thresholds.iter().map(check).collect()
+    result.thresholds.iter().map(with_interval).collect()
+}
+
+/// One threshold, judged.
+pub(super) fn check(judged: &Judged) -> Check {
+    Check { threshold: judged.threshold.clone(), measured: measured(judged), passed: judged.passed }
+}
+
+/// A plot for each of the first few thresholds, side by side if there are several.
+pub(super) fn panels(mut panels: Vec<(String, Plot)>) -> Plot {
+    panels.truncate(6);
+    match panels.len() {
+        0 | 1 => panels.pop().map_or_else(|| Plot::Empty("No run could go on to its end.".into()), |(_, plot)| plot),
+        _ => Plot::Separate(panels),
+    }
 }
 
 /// A line for each threshold on a metric that `wanted` picks.
@@ -76,12 +90,17 @@ pub(super) fn rules(result: &Summary, wanted: impl Fn(&str) -> bool) -> Vec<Rule
 
 /// The platform's unknowns, as the run settled them.
 pub(super) fn assumptions(result: &Summary) -> Vec<Assumption> {
+    taken(&result.assumptions)
+}
+
+/// The choices in force, by the unknowns' names.
+pub(super) fn taken<'a>(choices: impl IntoIterator<Item = (&'a String, &'a String)>) -> Vec<Assumption> {
     let assumption = |(name, choice): (&String, &String)| Assumption {
         name: name.clone(),
         choice: choice.clone(),
         meaning: String::new(),
     };
-    result.assumptions.iter().map(assumption).collect()
+    choices.into_iter().map(assumption).collect()
 }
 
 /// That these workloads started nothing, if there are any.

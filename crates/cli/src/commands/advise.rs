@@ -1,0 +1,39 @@
+//! `quotasim advise`.
+
+use quotasim_planner::advice;
+use quotasim_report::pages;
+
+use super::plan::Replications;
+use crate::ending::{Answer, Failure};
+use crate::input::Input;
+use crate::output::{Output, with_recipe};
+use crate::progress::Progress;
+
+const EXAMPLES: &str = "\
+Examples:
+  quotasim advise launch.yaml
+  quotasim advise launch.yaml --set users.concurrent=80000";
+
+/// Propose the smallest changes that make a failing scenario pass, each simulated and given as --set flags
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    replications: Replications,
+}
+
+pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+    args.output.start_threads()?;
+    let (document, scenario) = args.input.load()?;
+    advice::check(&document)?;
+    super::note_unswept("advise", &scenario);
+    let destination = args.output.open(args.input.report_folder())?;
+    let advice = advice::advise(&document, args.replications.count, &Progress::start("Trying changes"))?;
+    let recipe = args.input.recipe("advise", &args.replications.words(), &document, &scenario);
+    destination.publish(&advice, || with_recipe(pages::advise(&advice), &recipe))?;
+    Ok(Some(advice.can_pass()).into())
+}

@@ -1,0 +1,42 @@
+//! `quotasim check`.
+
+use quotasim_planner::check::estimate;
+use quotasim_planner::plan::Question;
+use quotasim_planner::sweep::Grid;
+use quotasim_report::pages;
+
+use crate::ending::{Answer, Failure};
+use crate::input::Input;
+use crate::output::{Output, with_recipe};
+
+const EXAMPLES: &str = "\
+Examples:
+  quotasim check launch.yaml
+  quotasim check launch.yaml --set servers.capacity=100 --no-report";
+
+/// Validate a scenario and, without simulating, set each limit's steady demand against its allowance
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+    args.output.start_threads()?;
+    let (document, scenario) = args.input.load()?;
+    if !scenario.swept_paths.is_empty() {
+        Grid::check(&document, &())?;
+    }
+    if document.plan()?.is_some() {
+        Question::check(&document, &())?;
+    }
+    super::note_unswept("check", &scenario);
+    let destination = args.output.open(args.input.report_folder())?;
+    let estimate = estimate(&scenario);
+    let recipe = args.input.recipe("check", &[], &document, &scenario);
+    destination.publish(&estimate, || with_recipe(pages::check(&estimate), &recipe))?;
+    Ok(Answer::Fine)
+}

@@ -1,0 +1,76 @@
+//! `quotasim plan`.
+
+use quotasim_planner::REPLICATIONS;
+use quotasim_planner::plan::{Assumptions, Options, Question};
+use quotasim_report::pages;
+
+use crate::console;
+use crate::ending::{Answer, Failure};
+use crate::input::Input;
+use crate::output::{Output, with_recipe};
+use crate::progress::Progress;
+
+const EXAMPLES: &str = "\
+The scenario says what to search, as in:
+  plan: {maximize: users.concurrent, between: [100, 1000000]}
+
+Examples:
+  quotasim plan launch.yaml
+  quotasim plan launch.yaml --set 'plan={minimize: workloads.autosave.every, between: [5s, 10m]}'
+  quotasim plan launch.yaml --each-assumption
+  quotasim plan launch.yaml --replications 1 --no-assumptions";
+
+/// Find the largest or smallest value of a setting at which all thresholds hold, and the limit that binds
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    replications: Replications,
+    /// Plan again under each alternative of the platform's assumptions, and chart the range
+    #[arg(long)]
+    each_assumption: bool,
+    /// Do not try the edge under the alternatives of the platform's assumptions
+    #[arg(long, conflicts_with = "each_assumption")]
+    no_assumptions: bool,
+}
+
+/// How many runs stand behind an answer.
+#[derive(Debug, clap::Args)]
+pub(super) struct Replications {
+    /// Confirm an answer with this many replications, or with the scenario's own if those are more
+    #[arg(long = "replications", value_name = "N", default_value_t = REPLICATIONS)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    pub(super) count: u32,
+}
+
+impl Replications {
+    /// The flag, unless it says what the default does.
+    pub(super) fn words(&self) -> Vec<String> {
+        (self.count != REPLICATIONS).then(|| format!("--replications={}", self.count)).into_iter().collect()
+    }
+}
+
+pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+    args.output.start_threads()?;
+    let (document, scenario) = args.input.load()?;
+    let question = Question::check(&document, &Progress::start("Checking"))?;
+    if scenario.swept_paths.iter().any(|path| path == question.path()) {
+        console::note(&format!("`plan` searches {} itself; `quotasim sweep` runs its swept values", question.path()));
+    }
+    let (assumptions, flag) = match (args.each_assumption, args.no_assumptions) {
+        (true, _) => (Assumptions::PlanEach, Some("--each-assumption")),
+        (_, true) => (Assumptions::Skip, Some("--no-assumptions")),
+        _ => (Assumptions::AtEdge, None),
+    };
+    let destination = args.output.open(args.input.report_folder())?;
+    let options = Options { replications: args.replications.count, assumptions };
+    let planned = question.answer(options, &Progress::start("Planning"))?;
+    let flags: Vec<String> = args.replications.words().into_iter().chain(flag.map(str::to_owned)).collect();
+    let recipe = args.input.recipe("plan", &flags, &document, &scenario);
+    destination.publish(&planned, || with_recipe(pages::plan(&planned), &recipe))?;
+    Ok(Some(planned.fits()).into())
+}

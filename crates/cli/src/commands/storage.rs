@@ -1,0 +1,37 @@
+//! `quotasim storage`.
+
+use quotasim_planner::storage::project;
+use quotasim_report::pages;
+use quotasim_scenario::Diagnostic;
+
+use crate::ending::{Answer, Failure};
+use crate::input::Input;
+use crate::output::{Output, with_recipe};
+
+const EXAMPLES: &str = "\
+Examples:
+  quotasim storage game.yaml
+  quotasim storage game.yaml --set storage.new_users_per_day=20000";
+
+/// Project stored data against the platform's allowance, and name the day it runs out
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+    let (document, scenario) = args.input.load()?;
+    let projection = project(&scenario).ok_or_else(|| {
+        Diagnostic::new(format!("{} has no `storage`", document.path().display()))
+            .help("add it, as in `storage: {new_users_per_day: 5000, bytes_per_user: 200KB}`")
+    })?;
+    super::note_unswept("storage", &scenario);
+    let destination = args.output.open(args.input.report_folder())?;
+    let recipe = args.input.recipe("storage", &[], &document, &scenario);
+    destination.publish(&projection, || with_recipe(pages::storage(&projection), &recipe))?;
+    Ok(projection.passed.into())
+}

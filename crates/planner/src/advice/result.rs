@@ -1,0 +1,137 @@
+//! What `advise --json` prints.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use crate::summary::Judged;
+use crate::{Count, Format, Summary};
+
+/// The changes that make a scenario pass.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Advice {
+    /// The layout of this object.
+    pub format: Format,
+    /// The scenario's name.
+    pub name: String,
+    /// Whether the scenario passes as it is, in its own run and over all replications.
+    pub passed: bool,
+    /// Alternatives, each enough by itself, the smallest first.
+    pub proposals: Vec<Proposal>,
+    /// Limits for the servers and paces for the jobs that keep within what they share, if any such passed.
+    pub division: Option<Proposal>,
+    /// Whether there was a shared limit to divide.
+    pub division_tried: bool,
+    /// The kinds of change that were tried alone and were not enough.
+    pub not_enough: Vec<Shortfall>,
+    /// The result without any change; `None` if work piled up until the run could not go on.
+    pub before: Option<Summary>,
+}
+
+/// Changes that were simulated together and passed.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Proposal {
+    /// What they are.
+    pub changes: Vec<Change>,
+    /// All of their settings, each as `--set` takes it.
+    pub set: Vec<String>,
+    /// How many replications were run.
+    pub replications: u32,
+    /// In how many of them, each by itself, every threshold held.
+    pub passes: u32,
+    /// The figures with them.
+    pub after: Figures,
+}
+
+/// The figures that a proposal is judged by.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Figures {
+    /// The thresholds, judged.
+    pub thresholds: Vec<Judged>,
+    /// `dropped / requests`.
+    pub drop_rate: Option<f64>,
+    /// `lost / actions`.
+    pub loss_rate: Option<f64>,
+    /// The 99th percentile of the actions' times.
+    pub p99: Option<f64>,
+    /// Completed actions, by workload.
+    pub completed: IndexMap<String, Count>,
+}
+
+impl From<&Summary> for Figures {
+    fn from(result: &Summary) -> Self {
+        Self {
+            thresholds: result.thresholds.clone(),
+            drop_rate: result.total.drop_rate,
+            loss_rate: result.total.loss_rate,
+            p99: result.total.p99,
+            completed: result.workloads.iter().map(|(name, figures)| (name.clone(), figures.completed)).collect(),
+        }
+    }
+}
+
+/// One change to a scenario.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Change {
+    /// Its kind.
+    pub kind: Remedy,
+    /// The workloads that it changes.
+    pub workloads: Vec<String>,
+    /// What to do, in words.
+    pub description: String,
+    /// Its settings, each as `--set` takes it.
+    pub set: Vec<String>,
+    /// Lines for the caller's own code.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub code: Vec<String>,
+    /// How large it is, for ranking: doubling an interval is 1.
+    #[serde(skip)]
+    pub size: f64,
+}
+
+/// The kinds of [`Change`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Remedy {
+    /// A timer fires less often.
+    LongerInterval,
+    /// Each owner's timer runs at its own phase.
+    OwnPhase,
+    /// Actions start after a random delay.
+    RandomDelay,
+    /// Failed requests are tried again after growing, random waits.
+    BackOff,
+    /// Requests wait for the caller's budget.
+    BudgetGuard,
+    /// Fewer bytes are read or written.
+    SmallerValue,
+    /// A hot key becomes several.
+    SplitKey,
+    /// A pacer spaces the requests.
+    SlowerPace,
+    /// Servers hold fewer users.
+    SmallerServers,
+    /// A shared limit is divided between servers and jobs.
+    DividedBudget,
+}
+
+/// A kind of change that did not do.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Shortfall {
+    /// The step of it that was tried last, or that met the thresholds by a cheat.
+    #[serde(flatten)]
+    pub change: Change,
+    /// What it did instead of the work, if it met the thresholds that way.
+    pub cheat: Option<Cheat>,
+}
+
+/// A way to meet thresholds without doing the work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cheat {
+    /// Actions are skipped, or pushed past the end of the run.
+    LeavesWorkOut,
+    /// More actions of some workload are lost.
+    LosesWork,
+    /// Work comes faster than it is done.
+    PilesUpWork,
+}

@@ -1,0 +1,56 @@
+//! Which limit makes a threshold fail.
+
+use quotasim_engine::model::{Limit, WhenFull};
+use quotasim_scenario::{Scenario, Threshold};
+
+use crate::summary::LimitFigures;
+use crate::{Summary, Unit, check, thresholds};
+
+/// The limit behind the first threshold that fails or is in doubt. A limit that drops more of some other workload is not it.
+pub(super) fn binding_limit(scenario: &Scenario, result: &Summary) -> Option<String> {
+    let judged = || scenario.thresholds.iter().zip(&result.thresholds);
+    let failing = judged().filter(|(_, judged)| !judged.passed);
+    let doubtful = judged().filter(|(_, judged)| {
+        result
+            .intervals
+            .get(&judged.metric)
+            .is_some_and(|spread| spread.low < spread.high && spread.contains(judged.bound))
+    });
+    let in_question: Vec<_> = failing.chain(doubtful).collect();
+    let mut in_question = if in_question.is_empty() { judged().collect() } else { in_question }.into_iter();
+    in_question.find_map(|(threshold, _)| behind(scenario, result, threshold))
+}
+
+fn behind(scenario: &Scenario, result: &Summary, threshold: &Threshold) -> Option<String> {
+    let service = &scenario.model.service;
+    let segments: Vec<&str> = threshold.metric.iter().map(String::as_str).collect();
+    let (workload, figure) = match &segments[..] {
+        ["limits", level, name, ..] => return Some(format!("{level}.{name}")),
+        ["storage", ..] => return Some("storage".to_owned()),
+        ["servers", ..] | ["users", "peak"] => return None,
+        ["workloads", name, figure @ ..] => (Some(*name), figure),
+        figure => (None, figure),
+    };
+    let is_slow = Unit::of_metric(&thresholds::metric(threshold)) == Unit::Seconds;
+    let workloads = scenario.model.workloads.iter().filter(|of| workload.is_none_or(|name| of.name == name));
+    let mut strains = Vec::new();
+    for step in workloads.flat_map(|workload| &workload.steps) {
+        let call = &service.calls[step.call.index()];
+        let charged = call.legs.iter().flat_map(|leg| &leg.levels).flatten().map(|charge| charge.limit);
+        for limit in charged.chain(step.pace).map(|id| &service.limits[id.index()]) {
+            let error = call.queue_full_error.filter(|_| limit.when_full != WhenFull::Refuse).unwrap_or(limit.error);
+            let gives_error = !matches!(figure, ["errors", key] if service.errors[error.index()].key != *key);
+            if let Some(seen) = seen(result, limit).filter(|_| gives_error) {
+                let of_workload = |name| seen.drops.as_ref().and_then(|drops| drops.workloads.get(name).copied());
+                let dropped = workload.map_or(Some(seen.dropped), of_workload).unwrap_or_default().0;
+                strains.push((if is_slow { (dropped + seen.queued.0, 0.0) } else { (dropped, seen.queued.0) }, limit));
+            }
+        }
+    }
+    let (strain, limit) = strains.into_iter().reduce(|most, next| if next.0 > most.0 { next } else { most })?;
+    (strain > (0.0, 0.0)).then(|| check::name(limit))
+}
+
+fn seen<'a>(result: &'a Summary, limit: &Limit) -> Option<&'a LimitFigures> {
+    if limit.when_full == WhenFull::Pace { result.pacers.get(&limit.name) } else { result.limit(&limit.path()) }
+}

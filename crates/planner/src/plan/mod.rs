@@ -1,0 +1,229 @@
+//! The largest or smallest value of a setting at which all thresholds hold.
+
+mod binding;
+mod prober;
+mod result;
+mod search;
+
+use prober::{Evidence, Prober};
+use quotasim_scenario::{Diagnostic, Direction, Document, Plan, Scenario, units};
+pub use result::*;
+use search::{Search, Step};
+
+use crate::queue::in_order;
+use crate::sensitivity::Alternative;
+use crate::sweep::Grid;
+use crate::trial::{Trial, require_thresholds};
+use crate::{Count, Error, Format, Monitor, REPLICATIONS, Verdict, check, compile};
+
+/// How thorough a plan is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// Replications on each side of the edge; the scenario's own if those are more.
+    pub replications: u32,
+    /// What to do about the platform's assumptions.
+    pub assumptions: Assumptions,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { replications: REPLICATIONS, assumptions: Assumptions::AtEdge }
+    }
+}
+
+/// What a plan does with each alternative of the platform's assumptions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Assumptions {
+    /// Nothing.
+    Skip,
+    /// Tries both sides of the edge.
+    AtEdge,
+    /// Plans again.
+    PlanEach,
+}
+
+/// A plan that is known to be sound.
+#[derive(Debug)]
+pub struct Question {
+    document: Document,
+    plan: Plan,
+    /// The sweep, if it has a path beside the planned one.
+    grid: Option<Grid>,
+}
+
+impl Question {
+    /// Checks a document's `plan` at both ends of its range, and its `sweep` at every point.
+    pub fn check(document: &Document, monitor: &dyn Monitor) -> Result<Self, Error> {
+        let scenario = compile(document, &[])?;
+        let plan = document.plan()?.ok_or_else(|| {
+            Diagnostic::new(format!("{} has no `plan`", document.path().display()))
+                .help("add one, as in `plan: {maximize: users.concurrent, between: [100, 1000000]}`")
+        })?;
+        require_thresholds(document, &scenario, "plan")?;
+        let (low, high) = (compile(document, &[plan.probe(plan.low)])?, compile(document, &[plan.probe(plan.high)])?);
+        let bounds = |of: &Scenario| of.thresholds.iter().map(|threshold| threshold.bound).collect::<Vec<_>>();
+        if low.model == high.model && low.storage == high.storage && bounds(&low) == bounds(&high) {
+            let message = format!("planning `{}` changes nothing: both ends give the same simulation", plan.path);
+            return Err(plan.error(message).help("plan a setting that a workload uses").into());
+        }
+        let is_swept = scenario.swept_paths.iter().any(|path| *path != plan.path);
+        let grid = is_swept.then(|| Grid::check(document, monitor)).transpose()?;
+        Ok(Self { document: document.clone(), plan, grid })
+    }
+
+    /// The planned path.
+    pub fn path(&self) -> &str {
+        &self.plan.path
+    }
+
+    /// Searches, at every point if there is a sweep.
+    pub fn answer(&self, options: Options, monitor: &dyn Monitor) -> Result<Planned, Error> {
+        let threads = rayon::current_num_threads();
+        let Some(grid) = &self.grid else {
+            monitor.expect(likely_runs(&compile(&self.document, &[])?, options));
+            return Ok(Planned::One(Box::new(capacity(&self.document, &self.plan, options, threads, monitor)?)));
+        };
+        // Where the planned path is swept too, the search takes the place of that axis.
+        let planned = grid.axes().iter().position(|axis| axis.path == self.plan.path);
+        let position = |index| crate::sweep::position(grid.axes(), index);
+        let indices: Vec<usize> =
+            (0..grid.size()).filter(|&i| planned.is_none_or(|axis| position(i)[axis] == 0)).collect();
+        monitor.expect(likely_runs(grid.first(), options) * indices.len() as f64);
+        let one = |job: usize| {
+            let (mut overrides, mut set, mut position) =
+                (grid.overrides(indices[job]), grid.set(indices[job]), position(indices[job]));
+            if let Some(axis) = planned {
+                overrides.remove(axis);
+                set.shift_remove_index(axis);
+                position.remove(axis);
+            }
+            let plan =
+                capacity(&self.document.with(&overrides), &self.plan, options, threads / indices.len(), monitor)?;
+            Ok::<_, Error>(FrontierPoint { set, position, plan })
+        };
+        let mut points = Vec::new();
+        in_order(indices.len(), one, |point| points.push(point))?;
+        let axes = grid.axes().iter().filter(|axis| axis.path != self.plan.path).cloned().collect();
+        Ok(Planned::Frontier(Frontier { format: Format::CURRENT, name: grid.first().name.clone(), axes, points }))
+    }
+}
+
+/// For the progress bar: a search takes about 16 probes, of which 4 are settled.
+fn likely_runs(scenario: &Scenario, options: Options) -> f64 {
+    let (own, alternatives) = (f64::from(scenario.replications), Alternative::all(scenario).len() as f64);
+    let settling = own.max(options.replications.into());
+    let search = 16.0 * own + 4.0 * settling;
+    match options.assumptions {
+        Assumptions::Skip => search,
+        Assumptions::AtEdge => search + alternatives * (2.0 * own + settling / 2.0),
+        Assumptions::PlanEach => search * (1.0 + alternatives),
+    }
+}
+
+fn capacity(
+    document: &Document,
+    plan: &Plan,
+    options: Options,
+    lanes: usize,
+    monitor: &dyn Monitor,
+) -> Result<Capacity, Error> {
+    let own = document.setting(&plan.path).number;
+    let search = Search::new(plan, own);
+    let prober = Prober { document, plan, search, replications: options.replications, lanes };
+    let evidence = prober.run(monitor)?;
+    let answer = Search::answer(&evidence.known);
+    let value = answer.map(|answer| evidence.known[answer].value);
+    let beyond = evidence.known.get(answer.map_or(0, |answer| answer + 1)).map(|known| known.value);
+    let summary = |value: Option<f64>| evidence.trial(value?)?.summary.as_ref();
+    let scenario = compile(document, &[plan.probe(value.unwrap_or(search.near))])?;
+    let result = summary(value.or(beyond));
+    let drops_nothing =
+        |limit: &str| result.and_then(|result| result.limit(limit)).is_none_or(|seen| seen.dropped.is_zero());
+    let overdrawn = value.iter().flat_map(|_| check::overdrawn(&scenario.model)).map(|steady| steady.limit);
+    let maximize = plan.direction == Direction::Maximize;
+    let mut after_a_failure = evidence.known.iter().skip_while(|known| known.verdict != Verdict::Fail);
+    Ok(Capacity {
+        format: Format::CURRENT,
+        name: scenario.name.clone(),
+        path: plan.path.clone(),
+        maximize,
+        unit: plan.kind.into(),
+        between: [Count(plan.low), Count(plan.high)],
+        tolerance: plan.tolerance,
+        outcome: match (value, beyond) {
+            (None, _) => Fit::NothingFits,
+            (_, None) => Fit::AllFits,
+            _ => Fit::Edge,
+        },
+        value: value.map(Count),
+        beyond: value.and(beyond).map(Count),
+        binding_limit: summary(beyond).and_then(|failing| binding::binding_limit(&scenario, failing)),
+        own_value: own.map(Count),
+        headroom: value
+            .zip(own.filter(|own| *own > 0.0))
+            .map(|(value, own)| if maximize { value - own } else { own - value } / own),
+        monotone: after_a_failure.all(|known| known.verdict != Verdict::Pass),
+        overdrawn_limits: overdrawn.filter(|limit| drops_nothing(limit)).collect(),
+        untested_limits: result.map(|result| result.untested_limits.clone()).unwrap_or_default(),
+        alternatives: alternatives(&prober, &scenario, (value, beyond), options, monitor)?,
+        probes: probes(plan, &evidence),
+        result: result.cloned(),
+    })
+}
+
+fn probes(plan: &Plan, evidence: &Evidence) -> Vec<Probe> {
+    let probe = |(value, trial): &(f64, Trial)| Probe {
+        value: Count(*value),
+        spelled: units::format(*value, plan.kind),
+        verdict: trial.verdict,
+        replications: trial.replications,
+        passes: trial.passes,
+        stopped_at: trial.stopped_at,
+        thresholds: trial.summary.as_ref().map(|summary| summary.thresholds.clone()).unwrap_or_default(),
+    };
+    evidence.trials.iter().map(probe).collect()
+}
+
+/// `edge` is the answer and the value beyond it. If nothing fits, the cheap end is the one beyond.
+fn alternatives(
+    prober: &Prober<'_>,
+    scenario: &Scenario,
+    (value, beyond): (Option<f64>, Option<f64>),
+    options: Options,
+    monitor: &dyn Monitor,
+) -> Result<Vec<AlternativePlan>, Error> {
+    let all = if options.assumptions == Assumptions::Skip { Vec::new() } else { Alternative::all(scenario) };
+    let one = |index: usize| {
+        let document = &all[index].apply(prober.document)?;
+        let prober = Prober { document, ..*prober };
+        // One run picks out the alternatives that may matter, and added replications decide.
+        let surely = |value: Option<f64>, verdict: Verdict| {
+            let Some(value) = value else { return Ok::<_, Error>(false) };
+            let quick = prober.try_one(Step { value, settle: false }, monitor)?;
+            let is_final = quick.is_settled(prober.replications);
+            Ok(quick.verdict == verdict
+                && (is_final || prober.try_one(Step { value, settle: true }, monitor)?.verdict == verdict))
+        };
+        let mut plan = None;
+        let (worse, better) = if options.assumptions == Assumptions::PlanEach {
+            let options = Options { assumptions: Assumptions::Skip, ..options };
+            let under = capacity(document, prober.plan, options, prober.lanes / all.len(), monitor)?;
+            let reaches = |other: f64| under.value.is_some_and(|found| !prober.search.is_before(found.0, other));
+            let sides = (value.is_some_and(|value| !reaches(value)), beyond.is_some_and(reaches));
+            plan = Some(Replanned { value: under.value, binding_limit: under.binding_limit });
+            sides
+        } else {
+            let worse = surely(value, Verdict::Fail)?;
+            (worse, !worse && surely(beyond, Verdict::Pass)?)
+        };
+        let effect = match (worse, better) {
+            (true, _) => Effect::Worse,
+            (_, true) => Effect::Better,
+            _ => Effect::Same,
+        };
+        Ok::<_, Error>(AlternativePlan { alternative: all[index].clone(), effect, plan })
+    };
+    let mut alternatives = Vec::new();
+    in_order(all.len(), one, |alternative| alternatives.push(alternative))?;
+    Ok(alternatives)
+}

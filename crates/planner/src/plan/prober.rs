@@ -1,0 +1,135 @@
+//! Carrying out a search. Idle threads try the values that may come next, and only those that do come are kept.
+
+use std::sync::OnceLock;
+
+use quotasim_scenario::{Document, Plan};
+
+use super::search::{Known, Search, Step};
+use crate::queue::in_order;
+use crate::trial::{Effort, Trial};
+use crate::{Error, Monitor, Verdict, compile};
+
+/// Tries values of one setting.
+pub(super) struct Prober<'a> {
+    pub(super) document: &'a Document,
+    pub(super) plan: &'a Plan,
+    pub(super) search: Search,
+    /// The replications that settle a value.
+    pub(super) replications: u32,
+    /// How many values to try at once.
+    pub(super) lanes: usize,
+}
+
+/// What a search found.
+#[derive(Default)]
+pub(super) struct Evidence {
+    /// From the near end outward.
+    pub(super) known: Vec<Known>,
+    /// The last trial of each value, in the order in which the values were first tried.
+    pub(super) trials: Vec<(f64, Trial)>,
+}
+
+impl Evidence {
+    pub(super) fn trial(&self, value: f64) -> Option<&Trial> {
+        self.trials.iter().find(|(tried, _)| *tried == value).map(|(_, trial)| trial)
+    }
+}
+
+/// A step, and the verdicts of earlier guesses that would lead to it.
+struct Guess {
+    step: Step,
+    after: Vec<(usize, Verdict)>,
+}
+
+impl Prober<'_> {
+    pub(super) fn run(&self, monitor: &dyn Monitor) -> Result<Evidence, Error> {
+        let mut evidence = Evidence::default();
+        let mut ready: Vec<(Step, Result<Trial, Error>)> = Vec::new();
+        while let Some(step) = self.search.next(&evidence.known) {
+            let Some(position) = ready.iter().position(|(tried, _)| *tried == step) else {
+                ready = self.try_ahead(step, &evidence.known, monitor)?;
+                continue;
+            };
+            let trial = ready.swap_remove(position).1?;
+            let known =
+                Known { value: step.value, verdict: trial.verdict, settled: trial.is_settled(self.replications) };
+            self.search.learn(&mut evidence.known, known);
+            match evidence.trials.iter_mut().find(|(value, _)| *value == step.value) {
+                Some((_, earlier)) => *earlier = trial,
+                None => evidence.trials.push((step.value, trial)),
+            }
+        }
+        Ok(evidence)
+    }
+
+    pub(super) fn try_one(&self, step: Step, monitor: &dyn Monitor) -> Result<Trial, Error> {
+        let effort = if step.settle { Effort::Full(self.replications) } else { Effort::Quick };
+        Trial::run(&compile(self.document, &[self.plan.probe(step.value)])?, effort, monitor)
+    }
+
+    /// Tries `first` and the likeliest steps after it. Each of those is given up once it cannot come.
+    fn try_ahead(
+        &self,
+        first: Step,
+        known: &[Known],
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<(Step, Result<Trial, Error>)>, Error> {
+        let guesses = self.guesses(first, known);
+        let verdicts: Vec<OnceLock<Option<Verdict>>> = guesses.iter().map(|_| OnceLock::new()).collect();
+        let one = |index: usize| {
+            let guess = &guesses[index];
+            let result = self.try_one(guess.step, &Wanted { monitor, after: &guess.after, verdicts: &verdicts });
+            verdicts[index].get_or_init(|| result.as_ref().ok().map(|trial| trial.verdict));
+            match result {
+                Err(Error::Cancelled) if monitor.cancelled() => Err(Error::Cancelled),
+                Err(Error::Cancelled) => Ok(None),
+                result => Ok(Some((guess.step, result))),
+            }
+        };
+        let mut ready = Vec::new();
+        in_order(guesses.len(), one, |tried| ready.extend(tried))?;
+        Ok(ready)
+    }
+
+    fn guesses(&self, first: Step, known: &[Known]) -> Vec<Guess> {
+        let lanes = if first.settle { self.lanes / self.replications as usize } else { self.lanes };
+        let mut guesses = vec![Guess { step: first, after: Vec::new() }];
+        let mut parent = 0;
+        while parent < guesses.len() && guesses.len() < lanes {
+            for verdict in [Verdict::Pass, Verdict::Fail] {
+                let after = [&guesses[parent].after[..], &[(parent, verdict)]].concat();
+                let mut supposed = known.to_vec();
+                for &(index, verdict) in &after {
+                    let Step { value, settle } = guesses[index].step;
+                    self.search.learn(&mut supposed, Known { value, verdict, settled: settle });
+                }
+                // A guess far ahead could take many times the memory of any probe that is needed.
+                let is_cheap =
+                    |step: &Step| step.settle == first.settle && self.search.are_close(step.value, first.value);
+                guesses.extend(self.search.next(&supposed).filter(is_cheap).map(|step| Guess { step, after }));
+            }
+            parent += 1;
+        }
+        guesses.truncate(lanes.max(1));
+        guesses
+    }
+}
+
+/// Cancels a guess once an earlier one has come out otherwise.
+struct Wanted<'a> {
+    monitor: &'a dyn Monitor,
+    after: &'a [(usize, Verdict)],
+    verdicts: &'a [OnceLock<Option<Verdict>>],
+}
+
+impl Monitor for Wanted<'_> {
+    fn advance(&self, work: f64) {
+        self.monitor.advance(work);
+    }
+
+    fn cancelled(&self) -> bool {
+        let is_refuted =
+            |&(index, verdict): &(usize, Verdict)| self.verdicts[index].get().is_some_and(|v| *v != Some(verdict));
+        self.monitor.cancelled() || self.after.iter().any(is_refuted)
+    }
+}

@@ -1,0 +1,234 @@
+//! Which value to try next. It follows from the verdicts so far alone, so threads cannot change it.
+
+use quotasim_scenario::{Direction, Kind, Plan, units};
+
+use crate::Verdict;
+
+/// The greatest ratio of one outward step.
+const STRIDE: f64 = 4.0;
+/// Looks to either side of the edge are made only while there are fewer probes than this.
+const PROBES: usize = 20;
+
+/// What is known of one value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Known {
+    pub(super) value: f64,
+    pub(super) verdict: Verdict,
+    /// Whether it ran to its end with all the replications that an edge takes.
+    pub(super) settled: bool,
+}
+
+/// A value to try.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Step {
+    pub(super) value: f64,
+    /// Whether to settle it.
+    pub(super) settle: bool,
+}
+
+/// The range, and how finely it is searched.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Search {
+    /// The end that is expected to pass, and is the cheaper to simulate.
+    pub(super) near: f64,
+    pub(super) far: f64,
+    pub(super) kind: Kind,
+    pub(super) tolerance: f64,
+    /// The scenario's own value.
+    pub(super) own: Option<f64>,
+}
+
+impl Search {
+    pub(super) fn new(plan: &Plan, own: Option<f64>) -> Self {
+        let (near, far) =
+            if plan.direction == Direction::Maximize { (plan.low, plan.high) } else { (plan.high, plan.low) };
+        Self { near, far, kind: plan.kind, tolerance: plan.tolerance, own }
+    }
+
+    /// Adds to `known`, which is kept in order from the near end.
+    pub(super) fn learn(&self, known: &mut Vec<Known>, new: Known) {
+        known.retain(|old| old.value != new.value);
+        known.insert(known.partition_point(|old| self.is_before(old.value, new.value)), new);
+    }
+
+    /// The position of the answer: the last pass of the first stretch that passes.
+    pub(super) fn answer(known: &[Known]) -> Option<usize> {
+        let first = known.iter().position(|known| known.verdict == Verdict::Pass)?;
+        let end = (first..known.len()).find(|&index| known[index].verdict == Verdict::Fail).unwrap_or(known.len());
+        known[..end].iter().rposition(|known| known.verdict == Verdict::Pass)
+    }
+
+    pub(super) fn next(&self, known: &[Known]) -> Option<Step> {
+        let quick = |value| Some(Step { value, settle: false });
+        let settle = |known: &Known| (!known.settled).then_some(Step { value: known.value, settle: true });
+        let Some(last) = known.last() else { return quick(self.near) };
+        let Some(answer) = Self::answer(known) else {
+            // What passes may be an island, so the steps are shorter until one is found.
+            return if last.value == self.far { settle(&known[0]) } else { quick(self.outward(last.value, 0.5)) };
+        };
+        let safe = &known[answer];
+        if known[answer..].iter().all(|known| known.verdict != Verdict::Fail) && last.value != self.far {
+            return quick(self.outward(last.value, 1.0));
+        }
+        let Some(beyond) = known.get(answer + 1) else {
+            return self.look(known, safe.value, safe.value).or_else(|| settle(safe));
+        };
+        // Once added replications have overturned a verdict, single runs say too little this close to the edge.
+        let is_settling = safe.settled || beyond.settled;
+        match self.between(safe.value, beyond.value) {
+            Some(value) if is_settling => {
+                settle(safe).or_else(|| settle(beyond)).or(Some(Step { value, settle: true }))
+            }
+            Some(value) => quick(value),
+            None => settle(safe).or_else(|| settle(beyond)).or_else(|| self.look(known, safe.value, beyond.value)),
+        }
+    }
+
+    /// Whether two values are within one outward step, and so cost much the same.
+    pub(super) fn are_close(&self, one: f64, other: f64) -> bool {
+        self.distance(one, other) <= libm::log(STRIDE * 1.2)
+    }
+
+    pub(super) fn is_before(&self, one: f64, other: f64) -> bool {
+        if self.near < self.far { one < other } else { one > other }
+    }
+
+    /// Halving takes it for granted that there is one edge. These values, off its path, can show otherwise.
+    fn look(&self, known: &[Known], safe: f64, beyond: f64) -> Option<Step> {
+        let (low, high) = (self.near.min(self.far), self.near.max(self.far));
+        let is_new = |value: f64, within: f64| known.iter().all(|known| self.distance(known.value, value) > within);
+        let own = self.own.filter(|&own| (self.is_before(own, safe) || self.are_close(own, safe)) && is_new(own, 0.0));
+        let aside = [(safe, -0.1), (beyond, 0.1), (beyond, 0.7)].into_iter().filter_map(|(from, by): (f64, f64)| {
+            let value = self.roundest(self.moved(from, by * 0.8), self.moved(from, by * 1.2));
+            is_new(value, by.abs() / 2.0).then_some(value)
+        });
+        let value = own.into_iter().chain(aside).find(|value| (low..=high).contains(value))?;
+        (known.len() < PROBES).then_some(Step { value, settle: false })
+    }
+
+    /// Ratios cannot reach zero, so a range that includes it is stepped through as if it ended here.
+    fn floor(&self) -> f64 {
+        let (low, high) = (self.near.min(self.far), self.near.max(self.far));
+        if low > 0.0 {
+            low
+        } else if self.kind.is_whole() {
+            (high / 1e3).max(0.5)
+        } else {
+            high / 1e3
+        }
+    }
+
+    /// The logarithm of the ratio of two values.
+    fn distance(&self, one: f64, other: f64) -> f64 {
+        let above_zero = |value: f64| if value > 0.0 { value } else { self.floor() / 2.0 };
+        libm::log(above_zero(one) / above_zero(other)).abs()
+    }
+
+    /// A value at a distance towards the far end.
+    fn moved(&self, value: f64, distance: f64) -> f64 {
+        value * libm::exp(if self.near < self.far { distance } else { -distance })
+    }
+
+    fn outward(&self, from: f64, strides: f64) -> f64 {
+        let stride = strides * (self.distance(self.near, self.far) / 5.0).min(libm::log(STRIDE));
+        let start = from.max(self.floor() / 2.0);
+        let mut value = self.roundest(self.moved(start, stride), self.moved(start, stride * 1.05));
+        if self.kind.is_whole() && value == from {
+            value += (self.far - self.near).signum();
+        }
+        let is_inside = self.is_before(from, value) && self.is_before(self.moved(value, stride / 4.0), self.far);
+        if is_inside && value >= self.floor() { value } else { self.far }
+    }
+
+    /// A value near the middle, unless the two are as close as was asked.
+    fn between(&self, one: f64, other: f64) -> Option<f64> {
+        let (low, high) = (one.min(other), one.max(other));
+        if high <= low * (1.0 + self.tolerance) || high < self.floor() / 1e3 {
+            return None;
+        }
+        let part = |part: f64| if low > 0.0 { low * libm::pow(high / low, part) } else { high * part };
+        Some(self.roundest(part(0.47), part(0.53))).filter(|&value| low < value && value < high)
+    }
+
+    /// The value with the fewest digits between two, exactly as a scenario would read it.
+    fn roundest(&self, one: f64, other: f64) -> f64 {
+        let middle = f64::midpoint(one, other);
+        let unit = match self.kind {
+            Kind::Size if middle >= 1024.0 => 1024.0,
+            Kind::Rate if middle < 100.0 => 1.0 / 60.0,
+            _ => 1.0,
+        };
+        let to_digits =
+            |digits: usize| format!("{:.digits$e}", middle / unit).parse().map_or(middle, |n: f64| n * unit);
+        let value = (0..12).map(to_digits).find(|value| (one.min(other)..=one.max(other)).contains(value));
+        let value = value.unwrap_or(middle);
+        units::parse(&units::format(value, self.kind), self.kind).unwrap_or(value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn search(near: f64, far: f64, kind: Kind) -> Search {
+        Search { near, far, kind, tolerance: 0.01, own: None }
+    }
+
+    /// The answer, and every value that was tried.
+    fn run(search: Search, passes: impl Fn(f64, bool) -> bool) -> (Option<f64>, Vec<f64>) {
+        let mut known = Vec::new();
+        for _ in 0..200 {
+            let Some(Step { value, settle }) = search.next(&known) else {
+                let answer = Search::answer(&known).map(|answer| known[answer].value);
+                return (answer, known.iter().map(|known| known.value).collect());
+            };
+            let verdict = if passes(value, settle) { Verdict::Pass } else { Verdict::Fail };
+            search.learn(&mut known, Known { value, verdict, settled: settle });
+        }
+        panic!("the search does not end: {known:?}");
+    }
+
+    #[test]
+    fn any_edge_in_a_thousandfold_range_takes_twenty_probes_and_less_work_than_forty_runs() {
+        for edge in (0..690).map(|step| (100.0 * (f64::from(step) / 100.0).exp()).floor()) {
+            let (answer, tried) = run(search(100.0, 100_000.0, Kind::Count), |users, _| users <= edge);
+            let answer = answer.unwrap();
+            assert!(answer <= edge && answer * 1.01 >= edge, "{answer} for {edge}");
+            assert!(tried.len() <= 20, "{tried:?}");
+            assert!(tried.iter().sum::<f64>() < 35.0 * answer, "{tried:?}");
+        }
+    }
+
+    #[test]
+    fn the_smallest_value_is_found_from_above_and_zero_may_be_an_end() {
+        for (kind, far) in [(Kind::Duration, 0.0), (Kind::Rate, 0.3), (Kind::Size, 0.0), (Kind::Count, 0.0)] {
+            for edge in [1.0, 2.0, 17.0, 299.0] {
+                let answer = run(search(300.0, far, kind), |value, _| value >= edge).0.unwrap();
+                assert!(answer >= edge && answer <= edge * 1.01, "{answer} for {edge}");
+                let answer = run(search(far, 300.0, kind), |value, _| value <= edge).0.unwrap();
+                assert!(answer <= edge && answer * 1.01 >= edge, "{answer} for {edge}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_whole_range_may_fit_or_none_of_it() {
+        assert_eq!(run(search(0.0, 3.0, Kind::Count), |_, _| true).0, Some(3.0));
+        assert_eq!(run(search(1.0, 0.0, Kind::Share), |_, _| true).0, Some(0.0));
+        assert_eq!(run(search(1.0, 1e6, Kind::Count), |_, _| false).0, None);
+    }
+
+    #[test]
+    fn a_failing_near_end_does_not_hide_what_passes_further_out() {
+        assert_eq!(run(search(1.0, 1000.0, Kind::Count), |n, _| (20.0..=50.0).contains(&n)).0, Some(50.0));
+    }
+
+    #[test]
+    fn added_replications_overrule_a_lucky_run_and_an_unlucky_one() {
+        for single_run_edge in [700.0, 1300.0] {
+            let passes = |users, settled| users <= if settled { 1000.0 } else { single_run_edge };
+            let answer = run(search(10.0, 1e4, Kind::Count), passes).0.unwrap();
+            assert!((990.0..=1000.0).contains(&answer), "{answer}");
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! How much of a verdict rests on what the vendor has not published.
+
+use quotasim_scenario::{Diagnostics, Document, Origin, Override, Scenario};
+use serde::Serialize;
+
+use crate::queue::in_order;
+use crate::summary::Judged;
+use crate::trial::{Effort, Trial};
+use crate::{Error, Monitor, Summary, compile};
+
+/// Another answer to one of the platform's unknowns.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Alternative {
+    /// The unknown's name under `assume`.
+    pub assumption: String,
+    /// The answer.
+    pub choice: String,
+    /// What it means.
+    pub meaning: String,
+}
+
+impl Alternative {
+    /// Every other answer to each unknown that can change this scenario's result.
+    pub fn all(scenario: &Scenario) -> Vec<Self> {
+        let assumptions = scenario.assumptions.iter().filter(|assumption| assumption.matters);
+        let of_each = assumptions.flat_map(|assumption| {
+            assumption.alternatives().map(|choice| Self {
+                assumption: assumption.name().to_owned(),
+                choice: choice.name.clone(),
+                meaning: choice.description.clone(),
+            })
+        });
+        of_each.collect()
+    }
+
+    /// The document with this answer in force.
+    pub(crate) fn apply(&self, document: &Document) -> Result<Document, Diagnostics> {
+        Ok(document.with(&[Override::new(&format!("assume.{}", self.assumption), &self.choice, Origin::Probe)?]))
+    }
+}
+
+/// A scenario's result under one alternative.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct AlternativeRun {
+    /// Which.
+    #[serde(flatten)]
+    pub alternative: Alternative,
+    /// Whether all thresholds hold; `None` without thresholds.
+    pub passed: Option<bool>,
+    /// Whether that differs from the scenario's own verdict.
+    pub changes_verdict: bool,
+    /// `None` if there were no requests, or work piled up until the run could not go on.
+    pub drop_rate: Option<f64>,
+    /// Likewise.
+    pub loss_rate: Option<f64>,
+    /// The limit that binds.
+    pub binding_limit: Option<String>,
+    /// The thresholds, judged.
+    pub thresholds: Vec<Judged>,
+}
+
+/// What `run --each-assumption --json` prints.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Sensitivity<'a> {
+    /// The scenario's own result.
+    #[serde(flatten)]
+    pub result: &'a Summary,
+    /// Its result under each alternative, one at a time.
+    pub alternatives: Vec<AlternativeRun>,
+}
+
+/// Runs a scenario, whose own result is `result`, under each alternative of its assumptions.
+pub fn run_each<'a>(
+    document: &Document,
+    scenario: &Scenario,
+    result: &'a Summary,
+    monitor: &dyn Monitor,
+) -> Result<Sensitivity<'a>, Error> {
+    let all = Alternative::all(scenario);
+    monitor.expect(all.len() as f64 * f64::from(scenario.replications));
+    let one = |index: usize| {
+        let trial = Trial::run(&compile(&all[index].apply(document)?, &[])?, Effort::Full(1), monitor)?;
+        let summary = trial.summary.unwrap_or_else(|| Summary { passed: Some(false), ..Summary::default() });
+        Ok::<_, Error>(AlternativeRun {
+            alternative: all[index].clone(),
+            passed: summary.passed,
+            changes_verdict: summary.passed != result.passed,
+            drop_rate: summary.total.drop_rate,
+            loss_rate: summary.total.loss_rate,
+            binding_limit: summary.binding_limit,
+            thresholds: summary.thresholds,
+        })
+    };
+    let mut alternatives = Vec::new();
+    in_order(all.len(), one, |run| alternatives.push(run))?;
+    Ok(Sensitivity { result, alternatives })
+}

@@ -1,0 +1,106 @@
+//! Stored data against the platform's allowance, day by day.
+
+use quotasim_scenario::{Scenario, Storage};
+use serde::{Deserialize, Serialize};
+
+use crate::summary::Judged;
+use crate::{Format, Summary, thresholds};
+
+/// How far ahead the day on which storage runs out is looked for: a hundred years.
+pub const HORIZON: u32 = 36_500;
+
+/// The figures under `storage` in a result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StorageFigures {
+    /// The first day on which more is stored than allowed, counted from day 0; [`HORIZON`] if there is none.
+    pub days_left: u32,
+    /// Whether there is such a day.
+    pub runs_out: bool,
+    /// The days that were projected.
+    pub days: u32,
+    /// The greatest share of the allowance in use on any of them.
+    pub peak_use: f64,
+    /// What is stored on the last of them.
+    pub stored_bytes: f64,
+    /// What may be stored on it.
+    pub allowed_bytes: f64,
+}
+
+/// One day of a [`Projection`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Day {
+    /// Its number, from 0.
+    pub day: u32,
+    /// All users who have ever come.
+    pub lifetime_users: f64,
+    /// What counts against the allowance, compressed.
+    pub stored_bytes: f64,
+    /// The allowance.
+    pub allowed_bytes: f64,
+}
+
+/// What `storage --json` prints.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Projection {
+    /// The layout of this object.
+    pub format: Format,
+    /// The scenario's name.
+    pub name: String,
+    /// Whether the thresholds on storage hold; `None` without any.
+    pub passed: Option<bool>,
+    /// Those thresholds.
+    pub thresholds: Vec<Judged>,
+    /// The figures that they can name.
+    pub storage: StorageFigures,
+    /// Every projected day.
+    pub days: Vec<Day>,
+}
+
+/// Projects a scenario's `storage`, if it has that section. Nothing is simulated.
+pub fn project(scenario: &Scenario) -> Option<Projection> {
+    let storage = scenario.storage.as_ref()?;
+    let figures = figures(storage);
+    let mut thresholds = thresholds::judge(scenario, &Summary { storage: Some(figures), ..Summary::default() });
+    thresholds.retain(|judged| judged.metric.starts_with("storage."));
+    Some(Projection {
+        format: Format::CURRENT,
+        name: scenario.name.clone(),
+        passed: (!thresholds.is_empty()).then(|| thresholds.iter().all(|judged| judged.passed)),
+        thresholds,
+        storage: figures,
+        days: (0..=storage.days).map(|day| on_day(storage, day)).collect(),
+    })
+}
+
+pub(crate) fn figures(storage: &Storage) -> StorageFigures {
+    let days = |last| (0..=last).map(|day| on_day(storage, day));
+    let first_over = days(HORIZON.max(storage.days)).find(|day| day.stored_bytes > day.allowed_bytes);
+    let last = on_day(storage, storage.days);
+    StorageFigures {
+        days_left: first_over.map_or(HORIZON, |over| over.day),
+        runs_out: first_over.is_some(),
+        days: storage.days,
+        peak_use: days(storage.days).map(|day| day.stored_bytes / day.allowed_bytes.max(1.0)).fold(0.0, f64::max),
+        stored_bytes: last.stored_bytes,
+        allowed_bytes: last.allowed_bytes,
+    }
+}
+
+fn on_day(storage: &Storage, day: u32) -> Day {
+    let elapsed = f64::from(day);
+    let users = storage.lifetime_users + storage.new_users_per_day * elapsed;
+    // Newcomers arrive evenly, so their ages run from nothing to `elapsed`, and each grows for `growing` days at most.
+    let growing = storage.growth_days.map_or(elapsed, |days| days.min(elapsed));
+    let days_grown = growing * (storage.lifetime_users + storage.new_users_per_day * (elapsed - growing / 2.0));
+    let kept = if users > 0.0 { (1.0 - storage.deleted_keys_per_day * elapsed / users).max(0.0) } else { 0.0 };
+    let of_users = (storage.bytes_per_user * users + storage.growth_per_day * days_grown) * kept;
+    let counting = storage.deleted_stores.iter().filter(|store| elapsed < store.day + storage.limit.deleted_store_days);
+    let of_others =
+        storage.other_bytes + storage.other_growth_per_day * elapsed + counting.map(|store| store.bytes).sum::<f64>();
+    Day {
+        day,
+        lifetime_users: users,
+        stored_bytes: ((of_users + of_others) * storage.compressed_to.0).round(),
+        allowed_bytes: (storage.limit.base + storage.limit.per_user * users).round(),
+    }
+}

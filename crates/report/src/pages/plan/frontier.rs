@@ -1,0 +1,220 @@
+//! A plan at every point of a sweep.
+
+use quotasim_planner::plan::{Capacity, Effect, Fit, Frontier, FrontierPoint};
+
+use super::words::{self, shown};
+use crate::chart::{Axis, Colour, Plot, Series, Style, Xy};
+use crate::pages::parts::{self, counted, listed};
+use crate::{Cell, Chart, Check, Csv, DataFile, Page, Table, Unit};
+
+pub(super) fn page(frontier: &Frontier) -> Page {
+    let Some(first) = plans(frontier).next() else { return Page::default() };
+    let check = |point: &FrontierPoint| Check {
+        threshold: format!("something fits at {}", label(frontier, point, 0)),
+        measured: answer(&point.plan),
+        passed: point.plan.value.is_some(),
+    };
+    let mut page = Page {
+        title: frontier.name.clone(),
+        verdict: verdict(frontier, first),
+        findings: findings(frontier),
+        notes: notes(frontier),
+        thresholds: frontier.points.iter().map(check).filter(|check| !check.passed).collect(),
+        charts: vec![chart(frontier, first)],
+        tables: vec![table(frontier, first), probes(frontier, first)],
+        files: vec![csv(frontier)],
+        ..Page::default()
+    };
+    if let Some(result) = plans(frontier).find_map(|plan| plan.result.as_ref()) {
+        (page.about, page.assumptions) = (parts::about(result), parts::assumptions(result));
+        page.assumptions.retain(|taken| frontier.axes.iter().all(|axis| axis.path != format!("assume.{}", taken.name)));
+    }
+    page.about.push(counted(frontier.points.len() as f64, "point"));
+    page
+}
+
+fn plans(frontier: &Frontier) -> impl Iterator<Item = &Capacity> {
+    frontier.points.iter().map(|point| &point.plan)
+}
+
+fn spelled<'a>(frontier: &'a Frontier, point: &'a FrontierPoint) -> impl Iterator<Item = &'a String> {
+    frontier.axes.iter().zip(&point.position).map(|(axis, &place)| &axis.values[place])
+}
+
+/// A point's settings, without the first so many.
+fn label(frontier: &Frontier, point: &FrontierPoint, skip: usize) -> String {
+    let settings = frontier.axes.iter().zip(spelled(frontier, point)).skip(skip);
+    settings.map(|(axis, value)| format!("{}={value}", axis.path)).collect::<Vec<_>>().join(", ")
+}
+
+fn answer(plan: &Capacity) -> String {
+    match plan.value.map(|value| shown(plan, value)) {
+        None => "nothing fits".to_owned(),
+        Some(value) if plan.outcome == Fit::AllFits => format!("{value} (all)"),
+        Some(value) => value,
+    }
+}
+
+fn verdict(frontier: &Frontier, first: &Capacity) -> String {
+    let mut fitting: Vec<_> = frontier.points.iter().filter_map(|point| Some((point.plan.value?, point))).collect();
+    fitting.sort_by(|a, b| a.0.0.total_cmp(&b.0.0));
+    let which = format!("The {} `{}` that fits", if first.maximize { "largest" } else { "smallest" }, first.path);
+    let at = |(value, point): &(_, &FrontierPoint)| {
+        format!("{} at `{}`", shown(&point.plan, *value), label(frontier, point, 0))
+    };
+    match (fitting.first(), fitting.last()) {
+        (Some(low), Some(high)) if low.0 != high.0 => format!("{which} runs from {} to {}.", at(low), at(high)),
+        (Some((value, point)), _) => format!("{which} is {}, wherever anything does.", shown(&point.plan, *value)),
+        _ => format!(
+            "Nothing fits at any point: no `{}` that was tried, {}, meets the thresholds.",
+            first.path,
+            words::range(first)
+        ),
+    }
+}
+
+/// The names that any point's plan gives, each once.
+fn gathered(frontier: &Frontier, of: impl Fn(&Capacity) -> Vec<String>) -> Vec<String> {
+    let mut names: Vec<String> = plans(frontier).flat_map(of).collect();
+    names.sort();
+    names.dedup();
+    names
+}
+
+fn findings(frontier: &Frontier) -> Vec<String> {
+    let sentence =
+        |start: &str, names: Vec<String>| (!names.is_empty()).then(|| format!("{start} {}.", listed(&names)));
+    let whole = plans(frontier).filter(|plan| plan.outcome == Fit::AllFits).count();
+    let findings = [
+        sentence("What binds:", gathered(frontier, |plan| plan.binding_limit.iter().cloned().collect())),
+        (whole > 0)
+            .then(|| format!("At {}, marked (all), the range ends before any edge.", counted(whole as f64, "point"))),
+        sentence(
+            "Some answers rest on guesses, and do not hold under",
+            gathered(frontier, |plan| words::with_effect(plan, Effect::Worse)),
+        ),
+        sentence(
+            "At some points more would fit under",
+            gathered(frontier, |plan| words::with_effect(plan, Effect::Better)),
+        ),
+    ];
+    findings.into_iter().flatten().collect()
+}
+
+fn notes(frontier: &Frontier) -> Vec<String> {
+    let at_points = |note: &str, is: fn(&Capacity) -> bool| {
+        let points = frontier.points.iter().filter(|point| is(&point.plan));
+        let labels: Vec<String> = points.map(|point| label(frontier, point, 0)).collect();
+        (!labels.is_empty()).then(|| format!("{note} at {}.", listed(&labels)))
+    };
+    let notes = [
+        at_points("The answer is not monotone, and only ends the first stretch that passes,", |plan| !plan.monotone),
+        at_points("Steady demand is above an allowance, so that a longer run would fail,", |plan| {
+            !plan.overdrawn_limits.is_empty()
+        }),
+        parts::untested_note(&gathered(frontier, |plan| plan.untested_limits.clone())),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
+fn paths(frontier: &Frontier) -> impl Iterator<Item = &str> {
+    frontier.axes.iter().map(|axis| axis.path.as_str())
+}
+
+fn table(frontier: &Frontier, first: &Capacity) -> Table {
+    let mut table = Table::new(
+        "Frontier",
+        paths(frontier).chain([first.path.as_str(), "Binding limit", "Headroom", "Runs passed"]),
+    );
+    for point in &frontier.points {
+        let plan = &point.plan;
+        let runs =
+            plan.probe(plan.value).map(|probe| Cell::Numeric(format!("{} of {}", probe.passes, probe.replications)));
+        let binding = plan.binding_limit.as_ref().map_or(Cell::Empty, Cell::from);
+        let rest = [
+            Cell::Numeric(answer(plan)),
+            binding,
+            Cell::maybe(plan.headroom, Unit::Share),
+            runs.unwrap_or(Cell::Empty),
+        ];
+        table.row(spelled(frontier, point).map(Cell::from).chain(rest));
+    }
+    table
+}
+
+fn probes(frontier: &Frontier, first: &Capacity) -> Table {
+    let mut table =
+        Table::new("Probes", paths(frontier).chain([first.path.as_str(), "Result", "Replications"])).detail();
+    for point in &frontier.points {
+        for probe in super::by_value(&point.plan) {
+            let result = Cell::Status((probe.verdict == quotasim_planner::Verdict::Pass).into());
+            let rest = [
+                Cell::Numeric(shown(&point.plan, probe.value)),
+                result,
+                Cell::Number(probe.replications.into(), Unit::Count),
+            ];
+            table.row(spelled(frontier, point).map(Cell::from).chain(rest));
+        }
+    }
+    table
+}
+
+fn csv(frontier: &Frontier) -> DataFile {
+    let mut csv =
+        Csv::new(paths(frontier).chain(["value", "all_fits", "binding_limit", "headroom", "monotone", "worse_under"]));
+    for FrontierPoint { position, plan, .. } in &frontier.points {
+        let set = frontier.axes.iter().zip(position).map(|(axis, &place)| match &axis.numbers {
+            Some(numbers) => Cell::Number(numbers[place], Unit::Count),
+            None => (&axis.values[place]).into(),
+        });
+        csv.row(set.chain([
+            Cell::maybe(plan.value.map(|value| value.0), Unit::Count),
+            Cell::Status((plan.outcome == Fit::AllFits).into()),
+            plan.binding_limit.as_ref().map_or(Cell::Empty, Cell::from),
+            Cell::maybe(plan.headroom, Unit::Share),
+            Cell::Status(plan.monotone.into()),
+            words::with_effect(plan, Effect::Worse).join(" ").into(),
+        ]));
+    }
+    csv.finish("frontier.csv")
+}
+
+/// The first swept path runs across, and each combination of the others is a line.
+fn chart(frontier: &Frontier, first: &Capacity) -> Chart {
+    let title = format!("The {} {} that fits", if first.maximize { "largest" } else { "smallest" }, first.path);
+    let Some(across) = frontier.axes.first().filter(|_| plans(frontier).any(|plan| plan.value.is_some())) else {
+        return Chart::new("frontier", title, Plot::Empty("Nothing fits at any point.".into()));
+    };
+    let lines = frontier.points.len() / across.values.len();
+    let line = |index: usize| {
+        let points = frontier.points.iter().skip(index).step_by(lines);
+        let x =
+            |point: &FrontierPoint| across.numbers.as_ref().map_or(point.position[0] as f64, |n| n[point.position[0]]);
+        let mut points: Vec<(f64, f64)> =
+            points.map(|point| (x(point), point.plan.value.map_or(f64::NAN, |value| value.0))).collect();
+        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let name = if lines == 1 { first.path.clone() } else { label(frontier, &frontier.points[index], 1) };
+        Series::new(
+            name,
+            if across.numbers.is_some() { Style::Line } else { Style::Points },
+            Colour::Nth(index % Colour::DISTINCT),
+            points,
+        )
+    };
+    let x = match &across.numbers {
+        Some(numbers) => Axis::fitting(&across.path, across.unit.into(), numbers.iter().copied()),
+        None => Axis::categories(&across.path, across.values.clone()),
+    };
+    let y = Axis::fitting(&first.path, first.unit.into(), plans(frontier).filter_map(|plan| Some(plan.value?.0)));
+    let mut plot = Xy::new(x, y, (0..lines.min(Colour::DISTINCT)).map(line).collect());
+    let end = plans(frontier).find(|plan| plan.outcome == Fit::AllFits).and_then(|plan| plan.value);
+    plot.rules.extend(end.map(|end| crate::chart::Rule { label: "End of the range".into(), at: end.0 }));
+    let side = if first.maximize { "below" } else { "above" };
+    let cut = if lines > Colour::DISTINCT {
+        format!(" These are the first {} of {lines} lines.", Colour::DISTINCT)
+    } else {
+        String::new()
+    };
+    Chart::new("frontier", title, plot)
+        .caption(format!("The safe side is {side}. Where a point is missing, nothing fits.{cut}"))
+}

@@ -1,0 +1,148 @@
+//! A plan in sentences.
+
+use quotasim_planner::plan::{Capacity, Effect, Fit, Probe};
+use quotasim_planner::{Count, Verdict};
+
+use crate::Unit;
+use crate::pages::alternatives::name;
+use crate::pages::parts::{self, counted, listed};
+
+/// A planned value with all of its digits: rounding could put it on the wrong side of the edge.
+pub(super) fn shown(plan: &Capacity, value: Count) -> String {
+    match plan.probe(Some(value)) {
+        Some(probe) if plan.unit != quotasim_planner::Unit::Count => probe.spelled.clone(),
+        _ => Unit::from(plan.unit).exact(value.0),
+    }
+}
+
+pub(super) fn range(plan: &Capacity) -> String {
+    format!("from {} to {}", shown(plan, plan.between[0]), shown(plan, plan.between[1]))
+}
+
+pub(super) fn verdict(plan: &Capacity) -> String {
+    let path = &plan.path;
+    let Some(value) = plan.value.map(|value| shown(plan, value)) else {
+        return format!("Nothing fits: no value of `{path}` that was tried, {}, meets the thresholds.", range(plan));
+    };
+    let way = if plan.maximize { "up" } else { "down" };
+    match (plan.outcome, &plan.binding_limit) {
+        (Fit::AllFits, _) if plan.monotone => {
+            format!("The whole range fits: `{path}` can go {way} to {value}, and perhaps further.")
+        }
+        (Fit::AllFits, _) => format!("The far end of the range fits: `{path}` can be {value}."),
+        (_, Some(limit)) => format!("`{path}` can go {way} to {value}. Beyond that, `{limit}` binds."),
+        (_, None) => format!("`{path}` can go {way} to {value}."),
+    }
+}
+
+pub(super) fn findings(plan: &Capacity) -> Vec<String> {
+    let mut findings: Vec<String> = headroom(plan).into_iter().collect();
+    let nearest_failure = if plan.value.is_some() { plan.probe(plan.beyond) } else { plan.probes.first() };
+    findings.extend(nearest_failure.map(|probe| format!("At {}, {}.", shown(plan, probe.value), failure(probe))));
+    if plan.value.is_none() {
+        findings.extend(plan.binding_limit.iter().map(|limit| format!("The limit that binds there is `{limit}`.")));
+    }
+    findings.extend(plan.probe(plan.value).map(sureness));
+    findings.extend(assumptions(plan));
+    findings
+}
+
+fn headroom(plan: &Capacity) -> Option<String> {
+    let (own, value, headroom) = (plan.own_value?, plan.value?, plan.headroom?);
+    let (own_shown, share) = (shown(plan, own), Unit::Share.format(headroom.abs()));
+    let (towards, away) = if plan.maximize { ("rise", "fall") } else { ("fall", "rise") };
+    Some(match plan.probe(Some(own)) {
+        Some(probe) if probe.verdict != Verdict::Pass && headroom > 0.0 => {
+            format!("The scenario's own value, {own_shown}, fails.")
+        }
+        _ if own == value => {
+            format!("The scenario's own value, {own_shown}, is the answer: there is no headroom to count on.")
+        }
+        _ if headroom > 0.0 => format!("The scenario's own value, {own_shown}, can {towards} by {share}."),
+        _ if plan.outcome == Fit::AllFits => format!("The scenario's own value, {own_shown}, is outside the range."),
+        _ => format!("The scenario's own value, {own_shown}, is past the edge: it must {away} by {share}."),
+    })
+}
+
+fn failure(probe: &Probe) -> String {
+    let failing = probe.thresholds.iter().filter(|judged| !judged.passed);
+    let failing: Vec<String> =
+        failing.map(|judged| format!("`{}` fails with {}", judged.threshold, parts::measured(judged))).collect();
+    match probe.verdict {
+        Verdict::Doubtful => format!(
+            "the thresholds hold on average but not surely, and in {} of {}",
+            probe.passes,
+            counted(probe.replications.into(), "replication")
+        ),
+        _ if failing.is_empty() => "work piles up until the run cannot go on".to_owned(),
+        _ => failing.join(", and "),
+    }
+}
+
+fn sureness(probe: &Probe) -> String {
+    let runs = probe.replications;
+    if runs == 1 {
+        return "The answer rests on one run. More replications would say how much of it is luck.".to_owned();
+    }
+    let held = format!("At the answer the thresholds hold over {runs} replications, with their 95% intervals");
+    if probe.passes < runs {
+        return format!("{held}. Single runs vary more: {} of the {runs} passed by themselves.", probe.passes);
+    }
+    // The failure rate at which so many passes in a row would happen one time in twenty.
+    let at_most = (100.0 * (1.0 - 0.05_f64.powf(1.0 / f64::from(runs)))).ceil();
+    format!("{held}, and in each by itself. So it is 95% sure that under {at_most}% of runs fail there.")
+}
+
+/// The alternatives that have an effect.
+pub(super) fn with_effect(plan: &Capacity, effect: Effect) -> Vec<String> {
+    plan.alternatives.iter().filter(|other| other.effect == effect).map(|other| name(&other.alternative)).collect()
+}
+
+fn assumptions(plan: &Capacity) -> Vec<String> {
+    let (worse, better) = (with_effect(plan, Effect::Worse), with_effect(plan, Effect::Better));
+    let mut findings = Vec::new();
+    if !worse.is_empty() {
+        findings.push(format!("The answer rests on guesses: it does not hold under {}.", listed(&worse)));
+    }
+    if !better.is_empty() {
+        findings.push(format!("More would fit under {}.", listed(&better)));
+    }
+    if findings.is_empty() && !plan.alternatives.is_empty() {
+        findings.push(format!(
+            "The answer stands under each of {}.",
+            counted(plan.alternatives.len() as f64, "alternative assumption")
+        ));
+    }
+    findings
+}
+
+pub(super) fn notes(plan: &Capacity) -> Vec<String> {
+    let mut notes: Vec<String> = not_monotone(plan).into_iter().collect();
+    if !plan.overdrawn_limits.is_empty() {
+        notes.push(format!(
+            "At the answer, steady demand is above what {} allows. A reserve or a queue covers that for this run, but not for a longer one.",
+            listed(&plan.overdrawn_limits)
+        ));
+    }
+    notes.extend(plan.result.iter().filter_map(|result| parts::never_fired_note(&result.never_fired)));
+    notes.extend(parts::untested_note(&plan.untested_limits));
+    notes
+}
+
+fn not_monotone(plan: &Capacity) -> Option<String> {
+    let value = plan.value.filter(|_| !plan.monotone)?;
+    let is_beyond = |probe: &Probe| probe.value != value && (probe.value > value) == plan.maximize;
+    let surprising = |beyond: bool, verdict: Verdict, verb: &str| {
+        let probes = plan.probes.iter().filter(|probe| is_beyond(probe) == beyond && probe.verdict == verdict);
+        let values: Vec<String> = probes.map(|probe| shown(plan, probe.value)).collect();
+        (!values.is_empty()).then(|| format!(" {verb} at {}.", listed(&values)))
+    };
+    let sides = [
+        surprising(false, Verdict::Fail, "Short of it, the thresholds fail"),
+        surprising(true, Verdict::Pass, "Beyond it, they hold again"),
+    ];
+    Some(format!(
+        "The answer is not monotone: it ends the first stretch that passes, and values that were not tried may differ.{}",
+        sides.into_iter().flatten().collect::<String>()
+    ))
+}
