@@ -1,5 +1,9 @@
 //! The platforms and libraries that come with the program.
 
+use crate::diagnostics::Diagnostics;
+use crate::source::{Layer, Source};
+use crate::yaml::{self, Node};
+
 /// A built-in YAML file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Builtin {
@@ -9,25 +13,50 @@ pub struct Builtin {
     pub text: &'static str,
 }
 
+macro_rules! embed {
+    ($folder:literal: $($name:literal),* $(,)?) => {
+        &[$(Builtin { name: $name, text: include_str!(concat!("../", $folder, "/", $name, ".yaml")) }),*]
+    };
+}
+
 /// The built-in platforms.
-pub const PLATFORMS: &[Builtin] = &[];
+pub const PLATFORMS: &[Builtin] =
+    embed!("platforms": "roblox", "roblox-2026-04", "roblox-classic", "nest-sandbox", "nest-commercial");
 
 /// The built-in libraries.
-pub const LIBRARIES: &[Builtin] = &[];
+pub const LIBRARIES: &[Builtin] = embed!("libraries":
+    "ProfileStore", "ProfileService", "DataStore2", "Lapis", "DocumentService",
+    "HomeAssistant", "Homebridge", "Scrypted", "go2rtc", "openHAB",
+);
 
 impl Builtin {
-    /// The built-in platform or library of this name, in any letter case.
+    /// The built-in platform or library of this name, in any letter case and with or without spaces and hyphens.
     pub fn named(name: &str) -> Option<Self> {
-        PLATFORMS.iter().chain(LIBRARIES).find(|builtin| builtin.name.eq_ignore_ascii_case(name)).copied()
+        Self::among(PLATFORMS, name).or_else(|| Self::among(LIBRARIES, name))
     }
 
     /// One sentence on what it is.
     pub fn description(self) -> String {
-        String::new()
+        self.field("description").unwrap_or_default()
     }
 
     /// For a library, the built-in platform that it is written for.
     pub fn platform(self) -> Option<String> {
-        None
+        self.field("platform")
+    }
+
+    pub(crate) fn among(builtins: &[Self], name: &str) -> Option<Self> {
+        fn letters(name: &str) -> impl Iterator<Item = u8> {
+            name.bytes().filter(|byte| !b" -_".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+        }
+        builtins.iter().find(|builtin| letters(builtin.name).eq(letters(name))).copied()
+    }
+
+    pub(crate) fn parse(self) -> Result<Node, Diagnostics> {
+        yaml::parse(&Source::new(&format!("<built-in {}>", self.name), self.text.to_owned(), Layer::Included), 0)
+    }
+
+    fn field(self, name: &str) -> Option<String> {
+        Some(self.parse().ok()?.get(name)?.as_text()?.trim().to_owned())
     }
 }

@@ -1,13 +1,17 @@
 //! A scenario file, parsed once and compiled for each set of overrides.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use crate::compile::{self, Assembled};
 use crate::diagnostics::{Diagnostic, Diagnostics};
-use crate::overrides::Override;
+use crate::files::{Cache, Files};
+use crate::overrides::{Origin, Override};
+use crate::read::Log;
 use crate::scenario::Scenario;
-use crate::search::{Axis, Plan};
-use crate::source::{Layer, Source};
-use crate::units::Kind;
+use crate::search::{self, Axis, Plan};
+use crate::source::{Layer, Location, Source};
+use crate::units::{self, Kind};
 use crate::yaml::{self, Node};
 
 /// A scenario's text and the overrides laid on it so far. Clones share the files that were read.
@@ -16,6 +20,7 @@ pub struct Document {
     path: PathBuf,
     root: Node,
     overrides: Vec<Override>,
+    cache: Arc<Cache>,
 }
 
 /// What is in force at a dotted path.
@@ -35,13 +40,13 @@ impl Document {
     /// Reads and parses a file.
     pub fn read(path: &Path) -> Result<Self, Diagnostics> {
         let root = yaml::parse(&Source::read(path, Layer::Scenario)?, 0)?;
-        Ok(Self { path: path.to_owned(), root, overrides: Vec::new() })
+        Ok(Self { path: path.to_owned(), root, overrides: Vec::new(), cache: Arc::default() })
     }
 
     /// Parses text as if it were the file at `path`.
     pub fn from_text(text: &str, path: &Path) -> Result<Self, Diagnostics> {
         let root = yaml::parse(&Source::of_file(path, text.to_owned(), Layer::Scenario), 0)?;
-        Ok(Self { path: path.to_owned(), root, overrides: Vec::new() })
+        Ok(Self { path: path.to_owned(), root, overrides: Vec::new(), cache: Arc::default() })
     }
 
     /// The file's path.
@@ -68,27 +73,98 @@ impl Document {
     }
 
     /// Checks the scenario under these further overrides, and builds its model.
-    pub fn compile(&self, _overrides: &[Override]) -> Result<Scenario, Diagnostics> {
-        Err(Diagnostic::new("scenarios cannot be compiled yet").into())
+    pub fn compile(&self, overrides: &[Override]) -> Result<Scenario, Diagnostics> {
+        let mut log = Log::default();
+        let scenario = self.build(overrides, &mut log);
+        log.finish(scenario).map_err(|faults| {
+            let tried = self.overrides.iter().chain(overrides).filter(|change| change.origin != Origin::Flag);
+            match tried.map(Override::to_string).collect::<Vec<_>>().join(", ") {
+                point if point.is_empty() => faults,
+                point => Diagnostics(faults.0.into_iter().map(|fault| fault.note(format!("with {point}"))).collect()),
+            }
+        })
     }
 
     /// The axes under `sweep`, in the file's order; empty without one.
     pub fn sweep(&self) -> Result<Vec<Axis>, Diagnostics> {
-        Ok(Vec::new())
+        let mut log = Log::default();
+        let axes = self.assemble(&mut log).and_then(|assembled| match assembled.tree.get("sweep") {
+            Some(sweep) => search::read_sweep(sweep, self, &mut log),
+            None => Some(Vec::new()),
+        });
+        log.finish(axes)
     }
 
     /// What is under `plan`.
     pub fn plan(&self) -> Result<Option<Plan>, Diagnostics> {
-        Ok(None)
+        let mut log = Log::default();
+        let plan =
+            self.assemble(&mut log).map(|assembled| search::read_plan(assembled.tree.get("plan")?, self, &mut log));
+        log.finish(plan)
     }
 
     /// What is in force at a dotted path. It takes about as long as two compilations.
-    pub fn setting(&self, _path: &str) -> Setting {
-        Setting::default()
+    pub fn setting(&self, path: &str) -> Setting {
+        let Some(assembled) = self.assemble(&mut Log::default()) else { return Setting::default() };
+        let node =
+            assembled.platform.as_ref().and_then(|platform| platform.tree.find(path)).or(assembled.tree.find(path));
+        let text = node.and_then(Node::as_text);
+        let kind = text.and_then(Kind::of_unit).or_else(|| self.kind_read_at(path));
+        Setting {
+            text: node.map(Node::to_string),
+            kind,
+            number: text.zip(kind).and_then(|(text, kind)| units::parse(text, kind).ok()),
+            given_by: node
+                .and_then(|node| giver(&assembled.tree, &node.at))
+                .filter(|giver| !yaml::same_name(giver, path)),
+        }
     }
 
     /// An error that points at a dotted path, or at as much of it as the file has.
     pub fn error(&self, path: &str, message: impl Into<String>) -> Diagnostic {
-        self.root.descend(path).0.at.error(message)
+        let tree = self.assemble(&mut Log::default()).map_or_else(|| self.root.clone(), |assembled| assembled.tree);
+        match tree.descend(path) {
+            (_, rest) if rest.len() == path.len() => {
+                Diagnostic::new(format!("{}: {}", self.path.display(), message.into()))
+            }
+            (node, _) => node.at.error(message),
+        }
     }
+
+    fn files(&self) -> Files<'_> {
+        Files { cache: &self.cache, read: Vec::new() }
+    }
+
+    fn assemble(&self, log: &mut Log) -> Option<Assembled> {
+        compile::assemble(&self.root, &self.overrides.iter().collect::<Vec<_>>(), &mut self.files(), log)
+    }
+
+    fn build(&self, overrides: &[Override], log: &mut Log) -> Option<Scenario> {
+        let mut files = self.files();
+        let assembled = compile::assemble(
+            &self.root,
+            &self.overrides.iter().chain(overrides).collect::<Vec<_>>(),
+            &mut files,
+            log,
+        )?;
+        compile::compile(&assembled, &self.path, &mut files, log)
+    }
+
+    /// Puts a marker at the path and sees what it is read as, which also follows variables and libraries' parameters.
+    pub(crate) fn kind_read_at(&self, path: &str) -> Option<Kind> {
+        let at = Location::new(&Source::new(path, "1".to_owned(), Layer::Marker), 0..1);
+        let mut log = Log::default();
+        self.build(&[Override::of_node(path, &at, Node::text("1", &at), Origin::Probe)], &mut log);
+        log.marked_kind
+    }
+}
+
+/// The path of the variable or the library's parameter whose value was written `at`.
+fn giver(tree: &Node, at: &Location) -> Option<String> {
+    let within = |prefix: &str, map: &Node| {
+        map.entries().iter().find(|entry| entry.node.at == *at).map(|entry| format!("{prefix}.{}", entry.key))
+    };
+    let mut libraries = tree.get("libraries").into_iter().flat_map(Node::entries);
+    let variable = tree.get("vars").and_then(|vars| within("vars", vars));
+    variable.or_else(|| libraries.find_map(|library| within(&format!("libraries.{}", library.key), &library.node)))
 }

@@ -1,18 +1,41 @@
 //! Reads quotasim scenarios into checked models.
-#![allow(dead_code, unused_imports)]
+//!
+//! ```
+//! use quotasim_scenario::Document;
+//!
+//! let text = "
+//! platform: roblox
+//! duration: 10m
+//! users: {concurrent: 1000}
+//! servers: {capacity: 50}
+//! workloads:
+//!   save: {per: user, every: 60s, call: SetAsync}
+//! ";
+//! let document = Document::from_text(text, "game.yaml".as_ref())?;
+//! let scenario = document.compile(&["workloads.save.every=30s".parse()?])?;
+//! assert_eq!(scenario.estimated_requests, 20_000.0);
+//! # Ok::<(), quotasim_scenario::Diagnostics>(())
+//! ```
 
 pub mod bounds;
 mod builtin;
+mod compile;
 mod diagnostics;
 mod document;
 mod facts;
+mod files;
+mod names;
 mod overrides;
+mod platform;
+mod read;
 mod scenario;
 mod search;
 mod source;
+mod spec;
 pub mod table;
 mod threshold;
 pub mod units;
+mod variables;
 mod yaml;
 
 pub use builtin::{Builtin, LIBRARIES, PLATFORMS};
@@ -20,32 +43,26 @@ pub use diagnostics::{Diagnostic, Diagnostics, nearest};
 pub use document::{Document, Setting};
 pub use facts::{Assumption, Certainty, Choice, LimitFacts, PlatformFacts, Setter, StorageLimit, Unknown};
 pub use overrides::{Origin, Override};
+pub use platform::Platform;
 pub use scenario::{AccountRoom, DeletedStore, Room, Scenario, Storage, WorkloadSettings};
 pub use search::{Axis, Direction, Plan};
 pub use threshold::{Comparison, Threshold};
 pub use units::Kind;
 
-/// A platform without a scenario.
-#[derive(Clone, Debug)]
-pub struct Platform {
-    /// Its calls, limits and queues.
-    pub service: quotasim_engine::model::Service,
-    /// The standing of its figures.
-    pub facts: std::sync::Arc<PlatformFacts>,
-    /// Its named unknowns.
-    pub assumptions: Vec<Assumption>,
-    /// The names of its device types.
-    pub device_types: Vec<String>,
-}
-
-impl Platform {
-    /// A built-in platform by its name, or a platform file by its path, under its default assumptions.
-    pub fn load(_name: &str) -> Result<Self, Diagnostics> {
-        Err(Diagnostic::new("platforms cannot be loaded yet").into())
-    }
-}
-
-/// The JSON Schema of a scenario file.
+/// The JSON Schema of a scenario file, made from the types that read one.
 pub fn json_schema() -> serde_json::Value {
-    serde_json::Value::Bool(true)
+    use read::Read;
+    let mut schema = spec::ScenarioSpec::schema();
+    if let (Some(all), Some(more)) =
+        (schema["properties"].as_object_mut(), spec::PlatformSpec::schema()["properties"].as_object_mut())
+    {
+        all.append(more);
+    }
+    serde_json::json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "quotasim scenario",
+        "type": "object",
+        "properties": schema["properties"],
+        "additionalProperties": false,
+    })
 }

@@ -34,6 +34,8 @@ pub struct Scenario {
     pub assumptions: Vec<Assumption>,
     /// For each of the model's workloads.
     pub workloads: Vec<WorkloadSettings>,
+    /// About how many requests a run makes, without retries and as if the users were at their peak throughout.
+    pub estimated_requests: f64,
     /// The platform files, library files, curves and logs that were read.
     pub files: Vec<PathBuf>,
     /// Settings that are valid but have no effect, or less than was probably meant. Show them.

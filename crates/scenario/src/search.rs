@@ -1,9 +1,16 @@
 //! The values that `sweep` and `plan` go through.
 
+use quotasim_engine::Share;
+
+use crate::bounds;
 use crate::diagnostics::Diagnostic;
+use crate::document::Document;
 use crate::overrides::{Origin, Override};
+use crate::read::{At, Either, FieldExt, Log, Name, Raw, Read};
 use crate::source::Location;
-use crate::units::Kind;
+use crate::spec::{PlanSpec, RangeSpec, Scale, SweepSpec};
+use crate::units::{self, Kind};
+use crate::yaml::Node;
 
 /// One swept path.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,4 +71,152 @@ impl Plan {
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
         self.at.error(message)
     }
+}
+
+/// The kind of the numbers that go to a path: what their unit shows, or else what the path takes.
+fn kind_for<'a>(path: &str, values: impl IntoIterator<Item = &'a Node>, document: &Document) -> Option<Kind> {
+    values.into_iter().find_map(|value| Kind::of_unit(value.as_text()?)).or_else(|| document.kind_read_at(path))
+}
+
+fn number(node: &Node, kind: Kind, log: &mut Log) -> Option<f64> {
+    log.number(node, kind, |text| units::parse(text, kind))
+}
+
+/// Says why no number can go to a path.
+fn refuse_path<T>(path: &At<Name>, value: &Node, document: &Document, log: &mut Log) -> Option<T> {
+    log.ok(document.compile(&[Override::of_node(path, &path.at, value.clone(), Origin::Flag)]))?;
+    log.fail(path.at.error(format!("`{}` is not a setting that takes a number", path.value)))
+}
+
+/// A range's numbers, before they are listed.
+struct Range {
+    kind: Kind,
+    from: f64,
+    /// Added each time; or multiplied by, if the range is logarithmic.
+    step: f64,
+    count: f64,
+    logarithmic: bool,
+}
+
+impl Range {
+    fn read(path: &At<Name>, spec: &RangeSpec, document: &Document, log: &mut Log) -> Option<Self> {
+        let (from, to) = (&spec.need(&spec.from, "from: 10", log)?.0, &spec.need(&spec.to, "to: 100", log)?.0);
+        let kind = kind_for(path, [from, to], document).or_else(|| refuse_path(path, from, document, log))?;
+        let (from, to) = (number(from, kind, log)?, number(to, kind, log)?);
+        let logarithmic = spec.factor.is_some() || spec.scale.get() == Some(Scale::Log);
+        if logarithmic && from.min(to) == 0.0 {
+            return log.fail(spec.origin.error("a logarithmic range cannot reach zero").help("start it above zero"));
+        }
+        let (distance, step) = match (&spec.step, &spec.factor, spec.points.get()) {
+            (Some(step), None, None) if !logarithmic => (to - from, number(&step.0, kind, log)?),
+            (None, Some(factor), None) => ((to / from).ln(), factor.ln().abs()),
+            (None, None, Some(points)) => {
+                let distance = if logarithmic { (to / from).ln() } else { to - from };
+                (distance, if distance == 0.0 { 1.0 } else { distance.abs() / f64::from(points.0 - 1) })
+            }
+            _ if spec.is_faulty => return None,
+            _ => {
+                let help = "write `step: 10`, `factor: 2`, `points: 5`, or `points: 5, scale: log`";
+                return log.fail(spec.origin.error("a range needs exactly one way to space its values").help(help));
+            }
+        };
+        if step == 0.0 || !step.is_finite() {
+            return log.fail(
+                spec.origin
+                    .error("this range would never reach its end")
+                    .help("write a `step` above 0, or a `factor` above 1"),
+            );
+        }
+        let count = (distance.abs() / step + 1e-9).floor() + 1.0;
+        let step = step.copysign(distance);
+        Some(Self { kind, from, step: if logarithmic { step.exp() } else { step }, count, logarithmic })
+    }
+
+    fn values(&self, at: &Location) -> Vec<Node> {
+        let value = |index: f64| {
+            if self.logarithmic { self.from * self.step.powf(index) } else { self.from + self.step * index }
+        };
+        // A logarithmic range's values have no end of digits, and nobody wants 316.227766s.
+        let round = |value: f64| {
+            if self.logarithmic && !self.kind.is_whole() {
+                format!("{value:.5e}").parse().unwrap_or(value)
+            } else {
+                value
+            }
+        };
+        let mut texts: Vec<String> =
+            (0..self.count as u32).map(|index| units::format(round(value(index.into()).max(0.0)), self.kind)).collect();
+        texts.dedup();
+        texts.iter().map(|text| Node::text(text, at)).collect()
+    }
+}
+
+pub(crate) fn read_sweep(node: &Node, document: &Document, log: &mut Log) -> Option<Vec<Axis>> {
+    let sweep = SweepSpec::read(node, log)?;
+    let mut written = Vec::new();
+    for (path, values) in sweep.iter() {
+        match values {
+            Either::Short(list) if list.is_empty() => log.report(path.at.error("this path has no values to sweep")),
+            Either::Short(list) => written.push((path, Either::Short(list))),
+            Either::Long(range) => {
+                written.extend(Range::read(path, range, document, log).map(|range| (path, Either::Long(range))))
+            }
+        }
+    }
+    let count = |values: &Either<&crate::read::Many<Raw>, Range>| match values {
+        Either::Short(list) => list.len() as f64,
+        Either::Long(range) => range.count,
+    };
+    let points: f64 = written.iter().map(|(_, values)| count(values)).product();
+    if points > bounds::SWEEP_POINTS as f64 {
+        let fault =
+            node.at.error(format!("this sweep has {points:.0} points, and the most is {}", bounds::SWEEP_POINTS));
+        return log.fail(fault.help("take larger steps, or let `plan` search for the edge"));
+    }
+    let axis = |(path, values): (&At<Name>, Either<&crate::read::Many<Raw>, Range>)| {
+        let (nodes, kind, logarithmic) = match values {
+            Either::Short(list) => {
+                let nodes: Vec<Node> = list.iter().map(|value| value.0.clone()).collect();
+                let kind = kind_for(path, &nodes, document);
+                (nodes, kind, false)
+            }
+            Either::Long(range) => (range.values(&path.at), Some(range.kind), range.logarithmic),
+        };
+        let numbers = kind.and_then(|kind| {
+            Some((kind, nodes.iter().map(|node| units::parse(node.as_text()?, kind).ok()).collect::<Option<_>>()?))
+        });
+        let values = nodes.into_iter().map(|node| Override::of_node(path, &path.at, node, Origin::Sweep)).collect();
+        Axis { path: path.to_string(), values, numbers, logarithmic, at: path.at.clone() }
+    };
+    Some(written.into_iter().map(axis).collect())
+}
+
+pub(crate) fn read_plan(node: &Node, document: &Document, log: &mut Log) -> Option<Plan> {
+    let spec = PlanSpec::read(node, log)?;
+    let (path, direction) = match (&spec.maximize, &spec.minimize) {
+        (Some(path), None) => (path, Direction::Maximize),
+        (None, Some(path)) => (path, Direction::Minimize),
+        _ if spec.is_faulty => return None,
+        _ => {
+            return log.fail(
+                node.at
+                    .error("a plan has either `maximize` or `minimize`")
+                    .help("write it as in `maximize: users.concurrent`"),
+            );
+        }
+    };
+    let between = spec.need(&spec.between, "between: [100, 100000]", log)?;
+    let [Raw(low), Raw(high)] = &between.value;
+    let kind = kind_for(path, [low, high], document).or_else(|| refuse_path(path, low, document, log))?;
+    let (low, high) = (number(low, kind, log)?, number(high, kind, log)?);
+    if low >= high {
+        return log.fail(between.at.error("this range is empty").help("put the lower end first"));
+    }
+    let tolerance = spec.tolerance.or_default(Share(0.01)).0;
+    log.refuse(
+        spec.tolerance.at().filter(|_| tolerance < 1e-6),
+        "`tolerance` must be at least 0.0001%",
+        "the default is 1%",
+    );
+    Some(Plan { path: path.to_string(), direction, kind, low, high, tolerance, at: path.at.clone() })
 }

@@ -123,7 +123,9 @@ fn keep_total_block(records: &mut Vec<Record>, header: &Header, times: &TimeColu
     let mut known: FxHashSet<String> = records.iter().map(time).collect();
     for part in parts.iter().filter(|part| known.insert(time(part))) {
         let message = format!("the `Total` block has no row at {}", quoted(&time(part)));
-        problems.add(Problem::new(message, "add one or correct its label, or delete the other rows of that time").at(part.line));
+        problems.add(
+            Problem::new(message, "add one or correct its label, or delete the other rows of that time").at(part.line),
+        );
     }
 }
 

@@ -50,3 +50,11 @@ impl Kind {
         matches!(self, Self::Size | Self::Count)
     }
 }
+
+pub(crate) fn days(span: quotasim_engine::Span) -> f64 {
+    span.as_secs_f64() / 86_400.0
+}
+
+pub(crate) fn spell(span: quotasim_engine::Span) -> String {
+    format(span.as_secs_f64(), Kind::Duration)
+}

@@ -135,7 +135,9 @@ impl Columns {
         let number = number.filter(|number| unit != Some(1) || number % ONE == 0);
         match number.zip(unit).and_then(|(number, unit)| u64::try_from((number * unit + ONE / 2) / ONE).ok()) {
             Some(bytes) => Ok(Some(Bytes(bytes))),
-            None => Err(Problem::new(format!("{} is not a size", quoted(text)), "write whole bytes, as in 1200, or 1.2KB")),
+            None => {
+                Err(Problem::new(format!("{} is not a size", quoted(text)), "write whole bytes, as in 1200, or 1.2KB"))
+            }
         }
     }
 }

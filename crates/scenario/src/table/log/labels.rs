@@ -59,12 +59,8 @@ impl Labels {
         let labels = self.labels.get(..).filter(|labels| labels.len() <= FEW)?;
         labels.iter().enumerate().find_map(|(at, label)| {
             let twin = labels[..at].iter().find(|other| look(&other.text) == look(&label.text))?;
-            let message = format!(
-                "{} is nearly the same as {} on line {}",
-                quoted(&label.text),
-                quoted(&twin.text),
-                twin.line
-            );
+            let message =
+                format!("{} is nearly the same as {} on line {}", quoted(&label.text), quoted(&twin.text), twin.line);
             Some(Problem::new(message, "spell them alike if they are the same, or less alike if not").at(label.line))
         })
     }

@@ -1,0 +1,118 @@
+description: Google Nest Device Access (the SDM API) in the sandbox, as of 2025-07.
+
+vars:
+  page: developers.google.com/nest/device-access/project/limits
+
+device_types: [thermostat, camera, doorbell, battery_doorbell, display]
+
+# Nothing queues, and no refusal says when to try again.
+limits:
+  api:
+    execute_command: &api
+      <<: &limit
+        algorithm: anchored_window
+        period: 1m
+        error: RESOURCE_EXHAUSTED
+        source: $page
+        date: 2025-07
+        certainty: documented
+      by: [project, user]
+      base: 10
+    devices_get: *api
+    devices_list: &rare {<<: *api, base: 5}
+    structures_get: *rare
+    structures_list: *rare
+    rooms_get: *rare
+    rooms_list: *rare
+  command:
+    each: {<<: *limit, by: [project, user, device, call], base: 5}
+  # These count across projects. A display has none.
+  device:
+    thermostat_minute: {<<: *limit, by: [device], device_type: thermostat, base: 5}
+    thermostat_hour: &hour {<<: *limit, by: [device], device_type: thermostat, base: 100, period: 1h}
+    camera_minute: &minute {<<: *limit, by: [device], device_type: camera, base: 30}
+    camera_hour: {<<: *hour, device_type: camera}
+    doorbell_minute: {<<: *minute, device_type: doorbell}
+    doorbell_hour: {<<: *hour, device_type: doorbell}
+    battery_doorbell_minute: {<<: *minute, device_type: battery_doorbell}
+    battery_doorbell_hour: {<<: *hour, device_type: battery_doorbell}
+
+calls:
+  devices.get: {caller: user, charges: [api.devices_get]}
+  devices.list: {caller: user, charges: [api.devices_list]}
+  structures.get: {caller: user, charges: [api.structures_get]}
+  structures.list: {caller: user, charges: [api.structures_list]}
+  structures.rooms.get: {caller: user, charges: [api.rooms_get]}
+  structures.rooms.list: {caller: user, charges: [api.rooms_list]}
+
+  ThermostatMode.SetMode: &thermostat
+    caller: user
+    devices: [thermostat]
+    charges: [api.execute_command, command.each, device.thermostat_minute, device.thermostat_hour]
+  ThermostatEco.SetMode: *thermostat
+  ThermostatTemperatureSetpoint.SetHeat: *thermostat
+  ThermostatTemperatureSetpoint.SetCool: *thermostat
+  ThermostatTemperatureSetpoint.SetRange: *thermostat
+  Fan.SetTimer: *thermostat
+
+  CameraEventImage.GenerateImage: &camera
+    caller: user
+    devices: [camera, doorbell, battery_doorbell, display]
+    charges:
+      - api.execute_command
+      - command.each
+      - device.camera_minute
+      - device.camera_hour
+      - device.doorbell_minute
+      - device.doorbell_hour
+      - device.battery_doorbell_minute
+      - device.battery_doorbell_hour
+  CameraLiveStream.GenerateRtspStream: &generate {<<: *camera, stream_lives: 5m}
+  CameraLiveStream.ExtendRtspStream: &extend {<<: *camera, devices: [camera, doorbell, display]}
+  CameraLiveStream.StopRtspStream: *camera
+  CameraLiveStream.GenerateWebRtcStream: *generate
+  CameraLiveStream.ExtendWebRtcStream: *extend
+  CameraLiveStream.StopWebRtcStream: *camera
+
+service:
+  latency: {lognormal: {median: 300ms, p95: 1s}} # Assumed, and that nothing fails.
+  failure_error: UNAVAILABLE
+
+accounts: {projects: 3, structures: 5, users_per_structure: 5, users: 25}
+
+assumptions:
+  windows:
+    description: How a minute or an hour is counted. Only a device's minute is documented, and it opens with its first command.
+    choices:
+      anchored: {description: A window opens with its first call. Two public reports speak against a bucket.}
+      sliding:
+        description: Over the trailing minute or hour.
+        set:
+          limits:
+            api: {"*": &sliding {algorithm: sliding_log}}
+            command: {"*": *sliding}
+            device: {thermostat_hour: *sliding, camera_hour: *sliding, doorbell_hour: *sliding, battery_doorbell_hour: *sliding}
+      fixed:
+        description: In minutes or hours on the clock.
+        set:
+          limits:
+            api: {"*": &fixed {algorithm: fixed_window}}
+            command: {"*": *fixed}
+            device: {thermostat_hour: *fixed, camera_hour: *fixed, doorbell_hour: *fixed, battery_doorbell_hour: *fixed}
+      bucket:
+        description: As a bucket that refills continuously.
+        set:
+          limits:
+            api: {"*": &bucket {algorithm: token_bucket}}
+            command: {"*": *bucket}
+            device: {thermostat_hour: *bucket, camera_hour: *bucket, doorbell_hour: *bucket, battery_doorbell_hour: *bucket}
+  refused_calls:
+    description: Whether a refused call counts at the levels that it passed.
+    choices:
+      charged: {description: "It does, as one public log suggests."}
+      free: {description: It counts nowhere., set: {service: {refused_calls: free}}}
+  command_counter:
+    description: Whether each command has a counter of its own.
+    choices:
+      per_command: {description: "It has, as the texts of the errors suggest."}
+      shared: {description: A device's commands share one., set: {limits: {command: {each: {by: [project, user, device]}}}}}

@@ -1,0 +1,288 @@
+description: Roblox data stores as of 2026-10, from game servers and from Open Cloud.
+
+# Figures are from Roblox's page unless a comment names one of these:
+#   geode     github.com/qvyra/geode, docs/benchmarks.md (live servers without players, 2026-10)
+#   KeepBlox  github.com/XopoIII/KeepBlox, tests/fakes/Budget.luau (Studio, one player, 2026-09)
+#   Mock      github.com/buildthomas/MockDataStoreService (black-box work, 2018)
+vars:
+  page: create.roblox.com/docs/cloud-services/data-stores/error-codes-and-limits
+  date: 2026-10
+  queue_length: 30
+
+limits:
+  server:
+    StandardRead: &budget
+      algorithm: token_bucket
+      by: [server]
+      period: 1m
+      base: 60
+      per_user: 40
+      start: 120 # geode
+      cap: 3x # Mock
+      queue: get
+      source: $page
+      date: $date
+      certainty: documented
+      note: The start is measured (geode), and the cap is assumed.
+    StandardWrite: {<<: *budget, queue: set}
+    # Which queue takes list, version and remove calls is assumed.
+    StandardList: &list_budget {<<: *budget, base: 5, per_user: 2, start: 6}
+    StandardRemove: {<<: *budget, queue: set}
+    OrderedRead: {<<: *budget, queue: ordered_get}
+    OrderedWrite: &ordered_budget {<<: *budget, base: 30, per_user: 5, start: 15, queue: ordered_set}
+    OrderedList: {<<: *list_budget, queue: ordered_get}
+    OrderedRemove: *ordered_budget
+    RemoveVersion: {<<: *list_budget, queue: set}
+  experience:
+    StandardRead: &shared
+      algorithm: sliding_log
+      period: 1m
+      base: 300
+      per_user: 40
+      error: StandardReadExperienceThrottled
+      source: $page
+      date: $date
+      certainty: documented
+      note: The kind of window is assumed.
+    StandardWrite: &shared_write {<<: *shared, per_user: 20, error: StandardWriteExperienceThrottled}
+    StandardList: &shared_list {<<: *shared, per_user: 2, error: StandardListExperienceThrottled}
+    StandardRemove: {<<: *shared, error: StandardRemoveExperienceThrottled}
+    OrderedRead: {<<: *shared, error: OrderedReadExperienceThrottled}
+    OrderedWrite: {<<: *shared_write, error: OrderedWriteExperienceThrottled}
+    OrderedList: {<<: *shared_list, error: OrderedListExperienceThrottled}
+    OrderedRemove: {<<: *shared, error: OrderedRemoveExperienceThrottled}
+  store:
+    requests:
+      algorithm: sliding_log
+      by: [store]
+      period: 1m
+      base: unlimited
+      error: DatastoreThrottled
+      source: $page
+      date: $date
+      certainty: unpublished
+      note: Roblox throttles a busy store, and does not say at what rate.
+  key:
+    read: &throughput
+      algorithm: sliding_log
+      by: [key]
+      period: 1m
+      unit: bytes
+      round: 1KB
+      base: 25MB
+      error: KeyThrottled
+      source: $page
+      date: $date
+      certainty: documented
+    write: {<<: *throughput, base: 4MB}
+
+queues: {get: $queue_length, set: $queue_length, ordered_get: $queue_length, ordered_set: $queue_length}
+
+calls:
+  GetAsync:
+    <<: &standard {caller: server, family: standard}
+    charges: &read [server.StandardRead, experience.StandardRead, store.requests, key.read]
+    effect: read
+    cached: true
+    queue_full: 301
+  SetAsync: &set
+    <<: *standard
+    charges: &write [server.StandardWrite, experience.StandardWrite, store.requests, key.write]
+    effect: write
+    queue_full: 302
+  IncrementAsync: {<<: *set, cumulative: true, queue_full: 303}
+  UpdateAsync: {<<: *standard, legs: [{charges: *read}, {charges: *write}], cumulative: true, queue_full: 304}
+  GetSortedAsync:
+    <<: &ordered {caller: server, family: ordered}
+    aliases: [OrderedDataStore.GetSortedAsync]
+    charges: [server.OrderedList, experience.OrderedList, store.requests]
+    page: &page 100 # One request a page is assumed, and that other lists' pages are as long.
+    queue_full: 305
+  RemoveAsync: {<<: *set, charges: [server.StandardRemove, experience.StandardRemove, store.requests, key.write], queue_full: 306}
+  GetVersionAsync: {<<: *standard, charges: *read, queue_full: GetVersionAsyncThrottle}
+  GetVersionAtTimeAsync: {<<: *standard, charges: *read, queue_full: GetVersionAtTimeAsyncThrottle}
+  ListDataStoresAsync: &list
+    <<: *standard
+    charges: [server.StandardList, experience.StandardList]
+    page: *page
+    queue_full: ListDataStoresAsyncThrottle
+  ListKeysAsync: {<<: *list, charges: [server.StandardList, experience.StandardList, store.requests], queue_full: ListKeysAsyncThrottle}
+  ListVersionsAsync:
+    <<: *list
+    charges: [server.StandardList, experience.StandardList, store.requests, key.read]
+    queue_full: ListVersionsAsyncThrottle
+  RemoveVersionAsync: {<<: *standard, charges: [server.RemoveVersion, store.requests], queue_full: RemoveVersionAsyncThrottle}
+
+  OrderedDataStore.GetAsync:
+    <<: *ordered
+    charges: &ordered_read [server.OrderedRead, experience.OrderedRead, store.requests, key.read]
+    effect: read
+    cached: true
+    queue_full: 301
+  BatchGetAsync:
+    <<: *ordered
+    aliases: [OrderedDataStore.BatchGetAsync]
+    charges: [server.OrderedRead, experience.OrderedRead, store.requests]
+    batch: 100
+    queue_full: 301 # Assumed.
+  OrderedDataStore.SetAsync: &ordered_set
+    <<: *ordered
+    charges: &ordered_write [server.OrderedWrite, experience.OrderedWrite, store.requests, key.write]
+    effect: write
+    queue_full: 302
+  OrderedDataStore.IncrementAsync: {<<: *ordered_set, cumulative: true, queue_full: 303}
+  OrderedDataStore.UpdateAsync: {<<: *ordered, legs: [{charges: *ordered_read}, {charges: *ordered_write}], cumulative: true, queue_full: 304}
+  OrderedDataStore.RemoveAsync:
+    <<: *ordered_set
+    charges: [server.OrderedRemove, experience.OrderedRemove, store.requests, key.write]
+    queue_full: 306
+
+  # Open Cloud has no server budget.
+  GetDataStoreEntry: {family: standard, effect: read, charges: [experience.StandardRead, store.requests, key.read]}
+  CreateDataStoreEntry: &cloud_write {family: standard, effect: write, charges: [experience.StandardWrite, store.requests, key.write]}
+  UpdateDataStoreEntry: *cloud_write
+  IncrementDataStoreEntry: {<<: *cloud_write, cumulative: true}
+  DeleteDataStoreEntry: {<<: *cloud_write, charges: [experience.StandardRemove, store.requests, key.write]}
+  DeleteDataStore: &cloud_delete {<<: *cloud_write, charges: [experience.StandardRemove], effect: none}
+  UndeleteDataStore: *cloud_delete
+  ListDataStores: &cloud_list {family: standard, page: *page, charges: [experience.StandardList]}
+  ListDataStoreEntries: {<<: *cloud_list, charges: [experience.StandardList, store.requests]}
+  ListDataStoreEntryRevisions: {<<: *cloud_list, charges: [experience.StandardList, store.requests, key.read]}
+  GetOrderedDataStoreEntry: {family: ordered, effect: read, charges: [experience.OrderedRead, store.requests, key.read]}
+  CreateOrderedDataStoreEntry: &cloud_ordered_write {family: ordered, effect: write, charges: [experience.OrderedWrite, store.requests, key.write]}
+  UpdateOrderedDataStoreEntry: *cloud_ordered_write
+  IncrementOrderedDataStoreEntry: {<<: *cloud_ordered_write, cumulative: true}
+  DeleteOrderedDataStoreEntry: {<<: *cloud_ordered_write, charges: [experience.OrderedRemove, store.requests, key.write]}
+  ListOrderedDataStoreEntries: {<<: *cloud_list, family: ordered, charges: [experience.OrderedList, store.requests]}
+
+errors:
+  301: {label: GetAsync, aliases: [StandardReadGameServerThrottled, OrderedReadGameServerThrottled]}
+  302: {label: SetAsync, aliases: &write_names [StandardWriteGameServerThrottled, OrderedWriteGameServerThrottled]}
+  303: {label: IncrementAsync, aliases: *write_names}
+  304: {label: UpdateAsync, aliases: [StandardReadGameServerThrottled, StandardWriteGameServerThrottled]}
+  305: {label: GetSortedAsync, aliases: [OrderedListGameServerThrottled]}
+  306: {label: RemoveAsync, aliases: [StandardRemoveGameServerThrottled, OrderedRemoveGameServerThrottled]}
+  ListKeysAsyncThrottle: {aliases: [StandardListGameServerThrottled]}
+  105: {label: value too large}
+
+service:
+  # The medians follow geode; the tails are assumed.
+  read_latency: {lognormal: {median: 50ms, p95: 100ms}}
+  write_latency: {lognormal: {median: 220ms, p95: 450ms}}
+  failure_rate: 0.1% # A guess.
+  failure_error: InternalServerError
+  cache: 4s
+  on_conflict: rerun
+
+hosting:
+  close_deadline: 30s # BindToClose.
+  rejoin: 5s # Assumed.
+
+setter:
+  function: SetRateLimitForRequestType
+  code: "DataStoreService:SetRateLimitForRequestType(Enum.DataStoreRequestType.{name}, {base}, {per_user})"
+  level: server
+  base: [0, 10000]
+  per_user: [0, 200]
+
+data:
+  store: {most: 50}
+  scope: {most: 50}
+  key: {most: 50, error: 102}
+  empty_key_error: 101
+  default_scope: global
+  value: {most: 4194304, error: 105}
+  metadata: {most: 300, error: 511}
+  metadata_key: {most: 50, error: 511}
+  metadata_value: {most: 250, error: 511}
+
+storage_limit: {base: 500MB, per_user: 1MB, deleted_stores_count_for: 30d, source: $page, date: $date}
+
+assumptions:
+  startup_burst:
+    description: The budget that a new server starts with.
+    choices:
+      live: {description: As measured on live servers (geode).}
+      studio:
+        description: As measured in Studio (KeepBlox), where it is about five times as large.
+        set:
+          limits:
+            server:
+              "*": {start: 600}
+              OrderedWrite: &studio_ordered {start: 120}
+              OrderedRemove: *studio_ordered
+              StandardList: &studio_list {start: 35}
+              OrderedList: *studio_list
+              RemoveVersion: *studio_list
+  budget_cap:
+    description: How much budget an idle server saves up.
+    choices:
+      three_minutes: {description: "Three minutes' worth (Mock), the cautious reading."}
+      unlimited:
+        description: No end to it; KeepBlox saw a budget still rising after 18 minutes.
+        set: {limits: {server: {"*": {cap: unlimited}}}}
+  queues:
+    description: How many queues a server has.
+    choices:
+      four: {description: "Four, as documented."}
+      per_request_type:
+        description: One for each request type.
+        set:
+          queues: {list: $queue_length, remove: $queue_length, ordered_list: $queue_length, ordered_remove: $queue_length, remove_version: $queue_length}
+          limits:
+            server:
+              StandardList: {queue: list}
+              StandardRemove: {queue: remove}
+              OrderedList: {queue: ordered_list}
+              OrderedRemove: {queue: ordered_remove}
+              RemoveVersion: {queue: remove_version}
+  queue_order:
+    description: The order in which a queue is served.
+    choices:
+      per_limit: {description: By arrival among the waiters of one request type.}
+      strict: {description: By arrival among all of the queue's waiters., set: {service: {queue_order: strict}}}
+  experience_throttle:
+    description: What a request meets at the experience's limit.
+    choices:
+      fail: {description: "It fails, as Roblox's table of errors says."}
+      queue:
+        description: It goes back to its server's queue, as Roblox's section on queues says.
+        set: {limits: {experience: {"*": {when_full: send_back}}}}
+  server_fill:
+    description: How fast a new server fills.
+    choices:
+      at_once: {description: "At once, the cautious reading."}
+      gradual: {description: Over ten seconds., set: {hosting: {fill_time: 10s}}}
+  failures:
+    description: How often a request fails for no reason of its own.
+    choices:
+      rare: {description: "One in a thousand, which is a guess."}
+      none: {description: Never., set: {service: {failure_rate: 0%}}}
+  experience_window:
+    description: How the experience counts its minute.
+    choices:
+      sliding: {description: Over the trailing 60 seconds.}
+      fixed: {description: In minutes on the clock., set: {limits: {experience: {"*": {algorithm: fixed_window}}}}}
+      bucket: {description: As a bucket that holds one minute., set: {limits: {experience: {"*": {algorithm: token_bucket}}}}}
+  user_count:
+    description: How soon the experience's allowance follows its players.
+    choices:
+      current: {description: At once.}
+      lagged: {description: Once a minute., set: {limits: {experience: {"*": {users_lag: 1m}}}}}
+  key_throttle:
+    description: What a request meets at a key's throughput limit.
+    choices:
+      fail: {description: "It fails, as Roblox's section on throughput says."}
+      queue:
+        description: It goes back to its server's queue and is passed over, as Roblox's section on queues says.
+        set: {limits: {key: {"*": {when_full: send_back}}}}
+  update_read:
+    description: Whether UpdateAsync always pays for its read.
+    choices:
+      charged: {description: "It does, as documented."}
+      cached:
+        description: The read is free when the key is in the cache (geode).
+        set:
+          calls:
+            UpdateAsync: &cached_update {legs: {0: {cached: true}}}
+            OrderedDataStore.UpdateAsync: *cached_update

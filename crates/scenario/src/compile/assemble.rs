@@ -1,0 +1,111 @@
+//! A scenario's tree with its overrides laid on, and its variables and libraries written out.
+
+use std::sync::Arc;
+
+use super::libraries;
+use crate::files::Files;
+use crate::overrides::{Origin, Override};
+use crate::platform::{self, Platform};
+use crate::read::{At, Log, Read, items};
+use crate::source::Layer;
+use crate::spec::ScenarioSpec;
+use crate::variables::Variables;
+use crate::yaml::{Entry, Node, Value, same_name};
+
+pub(crate) struct Assembled {
+    pub(crate) tree: Node,
+    /// `None` after a fault in it.
+    pub(crate) platform: Option<Arc<Platform>>,
+    pub(crate) is_point: bool,
+}
+
+impl Assembled {
+    /// Whether a fault was met in who is there, which would make every workload seem to lack its owners.
+    pub(super) fn people_are_faulty(&self, spec: &ScenarioSpec) -> bool {
+        let has_none = spec.users.is_none() && spec.homes.is_none() && spec.clients.is_none() && spec.servers.is_none();
+        let lacks_servers = spec.users.is_some() != (spec.servers.is_some() || spec.places.is_some());
+        (spec.is_faulty && (has_none || lacks_servers))
+            || spec.users.as_ref().is_some_and(|users| users.is_faulty)
+            || spec.servers.as_ref().is_some_and(|servers| servers.is_faulty)
+            || items(&spec.places).iter().any(|(_, place)| place.is_faulty)
+            || items(&spec.homes).iter().any(|(_, homes)| homes.is_faulty)
+    }
+}
+
+fn section(change: &Override) -> &str {
+    change.path().split('.').next().unwrap_or_default()
+}
+
+pub(crate) fn assemble(
+    root: &Node,
+    overrides: &[&Override],
+    files: &mut Files<'_>,
+    log: &mut Log,
+) -> Option<Assembled> {
+    if !root.is_map() {
+        let fault =
+            root.at.error("this is not a scenario, which is a map with fields such as `duration` and `workloads`");
+        return log.fail(fault.help("`quotasim init` writes one to start from"));
+    }
+    let is_var = |change: &&&Override| same_name(section(change), "vars");
+    let mut tree = root.clone();
+    for change in overrides.iter().filter(is_var) {
+        tree = log.ok(tree.set(change.path(), &change.at, &change.node, None))?;
+    }
+
+    let vars = tree.entry("vars").cloned();
+    let mut variables = Variables::new(vars.as_ref().map_or(&[], |vars| vars.node.entries()));
+    let faults_before = log.fault_count;
+    tree = variables.fill(&tree.filter(|key| !same_name(key, "vars")), log);
+    let changes: Vec<(&Override, Node)> = overrides
+        .iter()
+        .filter(|change| !is_var(change))
+        .map(|change| (*change, variables.fill(&change.node, log)))
+        .collect();
+    if log.fault_count > faults_before {
+        return None;
+    }
+    for unused in variables.unused() {
+        report_unused(unused, overrides, vars.as_ref().map_or(&[], |vars| vars.node.entries()), log);
+    }
+
+    let last_platform = changes.iter().rev().find(|(change, _)| same_name(change.path(), "platform"));
+    let name = last_platform.map(|(_, node)| node).or(tree.get("platform")).filter(|node| !node.is_null());
+    let layers = platform::read_files(name.and_then(|node| At::read(node, log)), files, log);
+    for (change, node) in &changes {
+        if same_name(section(change), "replay")
+            && let Some(file) = tree.get("replay").filter(|node| !node.is_map())
+        {
+            tree = log.ok(tree.set("replay.file", &file.at, file, None))?;
+        }
+        tree = log.ok(tree.set(change.path(), &change.at, node, layers.as_ref().and_then(|layers| layers.base())))?;
+    }
+    let platform = layers.and_then(|layers| layers.for_scenario(&tree, files, log));
+    tree = libraries::expand(&tree, files, log)?;
+    if vars.is_some() {
+        tree = Node::map(tree.entries().iter().cloned().chain(vars).collect(), &tree.at);
+    }
+    Some(Assembled { tree, platform, is_point: overrides.iter().any(|change| change.origin != Origin::Flag) })
+}
+
+fn report_unused(unused: &Entry, overrides: &[&Override], all: &[Entry], log: &mut Log) {
+    let message = format!("no setting uses the variable `{}`", unused.key);
+    let help = format!("write `${}` where its value belongs", unused.key);
+    let sets_it = |change: &&&Override| {
+        change
+            .path()
+            .split_once('.')
+            .is_some_and(|(section, name)| same_name(section, "vars") && same_name(name, &unused.key))
+    };
+    match overrides.iter().find(sets_it) {
+        Some(change) => {
+            let others = all.iter().filter(|other| other.key != unused.key).map(|other| &*other.key);
+            let fault = change.error(message).help(help);
+            log.report(if unused.at == change.at { fault.suggest(&unused.key, others) } else { fault });
+        }
+        None if unused.node.value != Value::Removed && unused.at.layer() == Layer::Scenario => {
+            log.warn(unused.at.error(message).help(help))
+        }
+        None => {}
+    }
+}

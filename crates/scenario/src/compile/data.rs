@@ -1,0 +1,61 @@
+//! What the platform could never store.
+
+use quotasim_engine::model::{Piece, Template};
+use quotasim_engine::{Bytes, Varying};
+
+use super::Compiler;
+use crate::read::{At, Field, FieldExt, Log, Name, items};
+use crate::source::Location;
+use crate::spec::{BoundSpec, StepSpec};
+
+/// The characters in its shortest spelling.
+fn shortest(template: &Template) -> usize {
+    template.0.iter().map(|piece| if let Piece::Text(text) = piece { text.chars().count() } else { 1 }).sum()
+}
+
+fn with_code(message: String, error: &Field<Name>) -> String {
+    error.as_ref().map_or(message.clone(), |error| format!("{message} (error {})", error.value))
+}
+
+fn check(bound: &Field<BoundSpec>, what: &str, found: usize, unit: &str, at: &Location, log: &mut Log) {
+    if let Some((bound, most)) =
+        bound.as_ref().and_then(|bound| Some((bound, bound.most.get()?.0))).filter(|(_, most)| found as u64 > *most)
+    {
+        let message = format!("{what} can have at most {most} {unit}, and this has at least {found}");
+        log.report(at.error(with_code(message, &bound.error)).help("make it smaller, or split it"));
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn check_data(&mut self, step: &StepSpec, store: &Template, scope: &Template, key: &Template) {
+        let (Some(data), log) = (&self.platform.spec.data, &mut *self.log) else { return };
+        let names = [
+            (&data.store, "a store's name", store, &step.store),
+            (&data.scope, "a scope", scope, &step.scope),
+            (&data.key, "a key", key, &step.key),
+        ];
+        for (bound, what, template, written) in names {
+            let Some(at) = written.at() else { continue };
+            check(bound, what, shortest(template), "characters", at, log);
+            if template.0.is_empty() {
+                let error = if written.at() == step.key.at() { &data.empty_key_error } else { &None };
+                log.report(
+                    at.error(with_code(format!("{what} cannot be empty"), error)).help("write a name, or leave it out"),
+                );
+            }
+        }
+        if let Some(At { value: Varying::Fixed(Bytes(least)) | Varying::Uniform(Bytes(least), _), at }) = &step.size {
+            check(&data.value.value, "a value", *least as usize, "bytes", at, log);
+        }
+        let mut total = 0;
+        for (name, value) in items(&step.metadata) {
+            let (name_length, value_length) = (name.chars().count(), value.chars().count());
+            check(&data.metadata_key, "a metadata key", name_length, "characters", &name.at, log);
+            check(&data.metadata_value, "a metadata value", value_length, "characters", &name.at, log);
+            total += name_length + value_length;
+        }
+        if let Some(at) = step.metadata.at() {
+            check(&data.metadata, "metadata", total, "characters in all", at, log);
+        }
+    }
+}

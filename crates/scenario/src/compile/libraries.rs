@@ -1,0 +1,122 @@
+//! Libraries written out as workloads and pacers named `instance/name`.
+
+use crate::builtin::LIBRARIES;
+use crate::files::Files;
+use crate::names::{self, keys};
+use crate::read::{At, Log, Name, Raw, Read, items};
+use crate::spec::LibrarySpec;
+use crate::variables::Variables;
+use crate::yaml::{Entry, Node, Value, merge, same_name};
+
+/// What a scenario says of any library, besides `use` and the library's own parameters.
+const ATTACHMENTS: [&str; 3] = ["project", "in", "only"];
+
+#[derive(Default)]
+struct Expansion {
+    workloads: Vec<Entry>,
+    pacers: Vec<Entry>,
+    /// Each instance with all its parameters, defaults included.
+    instances: Vec<Entry>,
+}
+
+/// The scenario with its own `workloads` and `pacers` laid over those of its libraries.
+pub(super) fn expand(scenario: &Node, files: &mut Files<'_>, log: &mut Log) -> Option<Node> {
+    let mut expansion = Expansion::default();
+    let mut tree = scenario.clone();
+    if let Some(libraries) = scenario.get("libraries").filter(|libraries| libraries.is_map()) {
+        let faults_before = log.fault_count;
+        for instance in
+            libraries.entries().iter().filter(|entry| entry.node.value != Value::Removed).take(crate::bounds::KINDS)
+        {
+            expansion.add(instance, files, log);
+        }
+        if log.fault_count > faults_before {
+            return None;
+        }
+        let instances = Node::map(expansion.instances, &libraries.at);
+        tree = log.ok(tree.set("libraries", &libraries.at, &merge(libraries, &instances), None))?;
+    }
+    for (section, included) in [("workloads", expansion.workloads), ("pacers", expansion.pacers)] {
+        let own = scenario.get(section);
+        if included.is_empty() && own.is_none_or(|own| own.entry("*").is_none()) {
+            continue;
+        }
+        let mut all = Node::map(included, own.map_or(&scenario.at, |own| &own.at));
+        match own {
+            Some(own) if own.is_map() => {
+                all = merge(&merge(&all, &own.filter(|key| key != "*")), &own.filter(|key| key == "*"))
+            }
+            Some(own) => all = merge(&all, own),
+            None => {}
+        }
+        tree = log.ok(tree.set(section, &scenario.at, &all, None))?;
+    }
+    Some(tree)
+}
+
+/// A parameter is its default, or a map of `default` and `description`.
+fn default_of(parameter: &Node) -> Node {
+    let is_described = parameter.entry("default").is_some() || parameter.entry("description").is_some();
+    let default = if is_described { parameter.get("default") } else { Some(parameter) };
+    default
+        .filter(|node| node.value != Value::Blank)
+        .cloned()
+        .unwrap_or(Node { value: Value::Null, at: parameter.at.clone() })
+}
+
+impl Expansion {
+    fn add(&mut self, instance: &Entry, files: &mut Files<'_>, log: &mut Log) -> Option<()> {
+        let given = &instance.node;
+        if given.as_text().is_some() || matches!(given.value, Value::List(_)) {
+            return log.mismatch(given, "a map of the library's parameters, such as `{size: 20KB}` or `{}`");
+        }
+        let own_name = At { value: instance.key.clone(), at: instance.at.clone() };
+        let name: At<Name> = given.get("use").map_or(Some(own_name), |node| At::read(node, log))?;
+        let library = LibrarySpec::read(&log.ok(files.tree(&name, LIBRARIES, "library"))?, log)?;
+        let workloads = library.need(&library.workloads, "workloads: {load: ...}", log)?;
+        let declared = items(&library.parameters);
+        let known = || keys(declared).chain(ATTACHMENTS).chain(["use"]);
+        for entry in given.entries().iter().filter(|entry| names::position(&entry.key, known()).is_none()) {
+            log.report(
+                entry
+                    .at
+                    .error(format!("the library `{}` has no parameter `{}`", name.value, entry.key))
+                    .suggest(&entry.key, known()),
+            );
+        }
+        let parameter = |(name, Raw(parameter)): &(At<Name>, Raw)| {
+            let default = default_of(parameter);
+            Entry::new(
+                name,
+                &name.at,
+                given.entry(name).map_or_else(|| default.clone(), |given| merge(&default, &given.node)),
+            )
+        };
+        let mut parameters: Vec<Entry> = declared.iter().map(parameter).collect();
+        self.instances.push(
+            instance
+                .with(Node::map(parameters.iter().filter(|entry| !entry.node.is_null()).cloned().collect(), &given.at)),
+        );
+        parameters.push(Entry::new("name", &instance.at, Node::text(&instance.key, &instance.at)));
+
+        let mut variables = Variables::new(&parameters);
+        let is_attachment = |key: &str| {
+            ATTACHMENTS.iter().any(|field| same_name(field, key)) && names::position(key, keys(declared)).is_none()
+        };
+        let attachments = given.filter(is_attachment);
+        let mut write_out = |section: &Node, log: &mut Log| {
+            if !section.is_map() {
+                return log.mismatch(section, "a map of names");
+            }
+            let named =
+                |entry: &Entry| Entry::new(&format!("{}/{}", instance.key, entry.key), &entry.at, entry.node.clone());
+            Some(variables.fill(section, log).entries().iter().map(named).collect::<Vec<_>>())
+        };
+        self.workloads
+            .extend(write_out(&workloads.0, log)?.iter().map(|entry| entry.with(merge(&entry.node, &attachments))));
+        if let Some(pacers) = &library.pacers {
+            self.pacers.extend(write_out(&pacers.0, log)?);
+        }
+        Some(())
+    }
+}

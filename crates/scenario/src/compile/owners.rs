@@ -1,0 +1,268 @@
+//! Whose workload it is, and whether they can make its calls.
+
+use quotasim_engine::model::{
+    CallId, ClientGroupId, DeviceTypeId, FanOut, GroupId, HomeKind, Hosting, Owners, People, PlaceId, ProjectId,
+};
+
+use super::Compiler;
+use crate::names::{self, keys};
+use crate::read::{At, FieldExt, Name, items};
+use crate::source::Location;
+use crate::spec::{Caller, WorkloadSpec};
+
+const BUILTIN: [(&str, Owners); 4] =
+    [("user", Owners::Users), ("server", Owners::Servers), ("home", Owners::Homes), ("device", Owners::Devices(None))];
+
+/// Who a workload's firings and actions belong to.
+#[derive(Clone, Debug)]
+pub(super) struct Cast {
+    pub(super) owners: Owners,
+    pub(super) fan_out: Option<FanOut>,
+    pub(super) places: Vec<PlaceId>,
+    pub(super) groups: Vec<GroupId>,
+    pub(super) project: ProjectId,
+    /// `only` and the project's reach leave no home.
+    pub(super) is_empty: bool,
+}
+
+/// Whose actions they are, once a firing is handed on.
+pub(super) fn actors(owners: Owners, fan_out: Option<FanOut>) -> Owners {
+    fan_out.map_or(owners, |(FanOut::Each(actors) | FanOut::Any(actors))| actors)
+}
+
+pub(super) fn same_kind(a: Owners, b: Owners) -> bool {
+    a == b
+        || matches!((a, b), (Owners::Devices(None), Owners::Devices(_)) | (Owners::Devices(_), Owners::Devices(None)))
+}
+
+fn homes<'a>(people: &'a People, groups: &'a [GroupId]) -> impl Iterator<Item = &'a HomeKind> {
+    let is_chosen = move |index: usize| groups.is_empty() || groups.contains(&GroupId::from_index(index));
+    people.homes.iter().enumerate().filter(move |(index, _)| is_chosen(*index)).map(|(_, kind)| kind)
+}
+
+/// About how many there are at the most, in homes of these kinds or in any.
+pub(super) fn population(people: &People, owners: Owners, groups: &[GroupId]) -> f64 {
+    let peak =
+        || people.users.iter().flat_map(|users| &users.shape).map(|(_, users)| users.floor()).max().unwrap_or(0) as f64;
+    let in_homes = |each: &dyn Fn(&HomeKind) -> f64| {
+        homes(people, groups).map(|kind| f64::from(kind.count) * each(kind)).sum::<f64>()
+    };
+    match owners {
+        Owners::Users => peak() + in_homes(&|kind| kind.users.into()),
+        Owners::Servers => (people.places.iter())
+            .map(|place| match place.hosting {
+                Hosting::Fleet(count) => count.into(),
+                Hosting::OnDemand { capacity, .. } => (peak() * place.share.0.max(0.01) / f64::from(capacity)).ceil(),
+            })
+            .sum(),
+        Owners::Clients(group) => people.clients[group.index()].count.into(),
+        Owners::Homes => in_homes(&|_| 1.0),
+        Owners::Devices(wanted) => in_homes(&|kind| {
+            kind.devices
+                .iter()
+                .filter(|(found, _)| wanted.is_none_or(|wanted| wanted == *found))
+                .map(|&(_, count)| f64::from(count))
+                .sum()
+        }),
+        Owners::Rows => 1.0,
+    }
+}
+
+impl Cast {
+    pub(super) fn actors(&self) -> Owners {
+        actors(self.owners, self.fan_out)
+    }
+
+    pub(super) fn has_nobody(&self, people: &People) -> bool {
+        self.is_empty
+            || [self.owners, self.actors()].into_iter().any(|owners| population(people, owners, &self.groups) == 0.0)
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn builtin_owners(&self, name: &str) -> Option<Owners> {
+        let device_type = || names::position(name, self.model.people.device_types.iter().map(String::as_str));
+        let builtin = names::position(name, BUILTIN.map(|(word, _)| word)).map(|index| BUILTIN[index].1);
+        builtin.or_else(|| Some(Owners::Devices(Some(DeviceTypeId::from_index(device_type()?)))))
+    }
+
+    fn owners(&mut self, name: &At<Name>) -> Option<Owners> {
+        let people = &self.model.people;
+        let clients = people.clients.iter().map(|group| group.name.as_str());
+        let found = self
+            .builtin_owners(name)
+            .or_else(|| Some(Owners::Clients(ClientGroupId::from_index(names::position(name, clients.clone())?))));
+        found.or_else(|| {
+            let known = BUILTIN
+                .map(|(word, _)| word)
+                .into_iter()
+                .chain(clients)
+                .chain(people.device_types.iter().map(String::as_str));
+            let fault =
+                name.at.error(format!("`{}` is neither a kind of owner nor a group under `clients`", name.value));
+            self.log.fail(fault.suggest(name, known))
+        })
+    }
+
+    /// A workload that another starts takes from `starter` what it leaves out.
+    pub(super) fn cast(&mut self, spec: &WorkloadSpec, is_own: bool, starter: Option<&Cast>) -> Option<Cast> {
+        let owners = match starter {
+            Some(starter) if spec.per.is_none() => starter.actors(),
+            _ => {
+                let per = spec.need(&spec.per, "per: user", self.log)?;
+                self.owners(per)?
+            }
+        };
+        if spec.each.is_some() {
+            self.log.refuse(spec.any.at(), "a workload has `each` or `any`, not both", "remove one of them");
+        }
+        let mut fan_out = None;
+        if let Some(name) = spec.each.as_ref().or(spec.any.as_ref()) {
+            let target = self.owners(name)?;
+            let in_homes = self.spec.users.is_none();
+            if !matches!(
+                (owners, target, in_homes),
+                (Owners::Servers | Owners::Homes, Owners::Users, _)
+                    | (Owners::Homes | Owners::Users, Owners::Devices(_), true)
+            ) {
+                let fault =
+                    name.at.error(format!("this workload's owner has no `{}` to hand its firings to", name.value));
+                return self
+                    .log
+                    .fail(fault.help("a server has users; a home has users and devices; a home's user has devices"));
+            }
+            fan_out = Some(if spec.each.is_some() { FanOut::Each(target) } else { FanOut::Any(target) });
+        }
+        let project = match starter {
+            Some(starter) if spec.project.is_none() => starter.project,
+            _ => self.project(spec)?,
+        };
+        let mut cast = Cast { owners, fan_out, places: Vec::new(), groups: Vec::new(), project, is_empty: false };
+        // A library's `in` and `only` reach all its workloads, and apply to those that they can.
+        if matches!(owners, Owners::Users | Owners::Servers) {
+            cast.places = items(&spec.r#in).iter().filter_map(|name| self.place_id(name)).collect();
+        } else if is_own {
+            self.log.refuse(spec.r#in.at(), "only users and servers are in a place", "remove `in`");
+        }
+        if !matches!(cast.actors(), Owners::Servers | Owners::Clients(_)) {
+            self.choose_groups(spec, &mut cast);
+        } else if is_own {
+            self.log.refuse(
+                spec.only.at(),
+                "`only` picks among users or homes, and this workload is for neither",
+                "remove it, or add `each: user`",
+            );
+        }
+        Some(cast)
+    }
+
+    fn project(&mut self, spec: &WorkloadSpec) -> Option<ProjectId> {
+        let projects: Vec<&str> = self.model.people.projects.iter().map(String::as_str).collect();
+        match &spec.project {
+            Some(name) => names::find(name, "project under `projects`", projects, self.log).map(ProjectId::from_index),
+            None if projects.len() <= 1 => Some(ProjectId(0)),
+            None => {
+                let fault = spec
+                    .origin
+                    .error("there are several projects, and this workload names none")
+                    .help(format!("add `project: {}`, or another", projects[0]));
+                if self.spec.projects.is_some() {
+                    return self.log.fail(fault);
+                }
+                self.log.warn(fault.note("it is taken to be the first in the log"));
+                Some(ProjectId(0))
+            }
+        }
+    }
+
+    fn choose_groups(&mut self, spec: &WorkloadSpec, cast: &mut Cast) {
+        let user_groups = self.spec.users.iter().flat_map(|users| keys(items(&users.groups)));
+        let known = user_groups.chain(keys(items(&self.spec.homes)));
+        let find = |name| names::find(name, "group of users or kind of home", known.clone(), self.log);
+        cast.groups = items(&spec.only).iter().filter_map(find).map(GroupId::from_index).collect();
+        if self.project_spec(cast.project).is_some_and(|project| project.homes.is_some()) {
+            let reach = self.reach(cast.project);
+            cast.groups =
+                reach.into_iter().filter(|kind| cast.groups.is_empty() || cast.groups.contains(kind)).collect();
+            cast.is_empty = cast.groups.is_empty();
+        }
+    }
+
+    pub(super) fn report_nobody(&mut self, name: &At<Name>, spec: &WorkloadSpec, cast: &Cast) {
+        let people = &self.model.people;
+        let missing = if population(people, cast.owners, &cast.groups) == 0.0 { cast.owners } else { cast.actors() };
+        let (what, help) = match missing {
+            _ if cast.is_empty => {
+                ("home that its project reaches".to_owned(), "change `only`, or the project's `homes`")
+            }
+            Owners::Users => ("user".to_owned(), "add `users: {concurrent: 1000}`, or `homes`"),
+            Owners::Servers => {
+                ("server".to_owned(), "add `servers: {count: 1}`, or `users` and `servers: {capacity: 30}`")
+            }
+            Owners::Clients(_) | Owners::Rows => {
+                ("client in its group".to_owned(), "raise the group's `count`, or write `enabled: false`")
+            }
+            Owners::Homes => ("home".to_owned(), "add `homes: {family: {count: 1}}`"),
+            Owners::Devices(wanted) => (
+                wanted.map_or("device", |wanted| &people.device_types[wanted.index()]).to_owned(),
+                "add one to a home's `devices`",
+            ),
+        };
+        let at = spec.per.at().unwrap_or(&name.at);
+        self.log.report(at.error(format!("the workload `{}` has no owner: there is no {what}", name.value)).help(help));
+    }
+
+    pub(super) fn check_caller(&mut self, call: CallId, cast: &Cast, at: &Location) {
+        let (spec, name, actors) =
+            (self.platform.call_spec(call), &self.platform.service.calls[call.index()].name, cast.actors());
+        let people = &self.model.people;
+        match spec.caller.get() {
+            Some(Caller::Server) if !matches!(actors, Owners::Users | Owners::Servers) => {
+                self.log.report(
+                    at.error(format!("only a server can call `{name}`"))
+                        .help("write `per: user` or `per: server`, or use a call for clients"),
+                );
+            }
+            Some(Caller::Server) if people.places.is_empty() => {
+                self.log.report(
+                    at.error(format!("only a server can call `{name}`, and there are no `servers`"))
+                        .help("add `servers: {capacity: 30}`"),
+                );
+            }
+            Some(Caller::User) if matches!(actors, Owners::Servers | Owners::Clients(_)) => {
+                self.log.report(
+                    at.error(format!("`{name}` is called on behalf of a user"))
+                        .help("make the workload `per` a user, a home or a device"),
+                );
+            }
+            _ => {}
+        }
+        let Some(example) = items(&spec.devices).first() else { return };
+        let Owners::Devices(wanted) = actors else {
+            let fault = at.error(format!("`{name}` is sent to a device, and this workload has none"));
+            return self
+                .log
+                .report(fault.help(format!("write `per: {0}`, or add `each: {0}` or `any: {0}`", example.value)));
+        };
+        let present = |found: &DeviceTypeId| {
+            wanted.map_or_else(
+                || population(people, Owners::Devices(Some(*found)), &cast.groups) > 0.0,
+                |wanted| wanted == *found,
+            )
+        };
+        let mut types = (0..people.device_types.len()).map(DeviceTypeId::from_index).filter(present);
+        if let Some((message, help)) = types.find_map(|device_type| self.lacks_call(device_type, call)) {
+            self.log.report(at.error(message).help(help));
+        }
+    }
+
+    /// A message and its remedy, if devices of this type do not take the call.
+    pub(super) fn lacks_call(&self, device_type: DeviceTypeId, call: CallId) -> Option<(String, String)> {
+        let able: Vec<&str> = items(&self.platform.call_spec(call).devices).iter().map(|name| &*name.value).collect();
+        let (device_type, call) =
+            (&self.model.people.device_types[device_type.index()], &self.platform.service.calls[call.index()].name);
+        (!able.is_empty() && names::position(device_type, able.iter().copied()).is_none()).then(|| {
+            (format!("a {device_type} has no command `{call}`"), format!("it is for these types: {}", able.join(", ")))
+        })
+    }
+}

@@ -1,0 +1,70 @@
+//! Retries and session locks.
+
+use quotasim_engine::Span;
+use quotasim_engine::model::{Backoff, Jitter, Lock, Retry};
+
+use crate::read::{Either, FieldExt, Log, items};
+use crate::spec::{LockWord, RetrySpec, TakeSpec};
+
+pub(super) fn retry(spec: &RetrySpec, log: &mut Log) -> Option<Retry> {
+    let ladder: Vec<Span> = items(&spec.waits).iter().map(|wait| wait.value).collect();
+    let attempts = match ladder.len() {
+        rungs if rungs > 0 && spec.attempts.is_none() => Some(rungs as u32 + 1),
+        _ => spec.need(&spec.attempts, "attempts: 5", log)?.0.map(|count| count.0),
+    };
+    let (wait, factor) = (spec.wait.or_default(Span::ZERO), spec.factor.or_default(1.0));
+    if factor < 1.0 {
+        log.refuse(
+            spec.factor.at(),
+            "`factor` is below 1, so the waits would shrink",
+            "write 1 for even waits, or 2 to double them",
+        );
+    }
+    let last_wait = ladder.last().copied().unwrap_or(wait).min(spec.max_wait.or_default(Span(u64::MAX)));
+    let until_room = spec.until_room.or_default(false);
+    if attempts.is_none() && last_wait < Span::from_millis(1) && !until_room && !spec.is_faulty {
+        log.report(
+            spec.origin
+                .error("unlimited attempts with no `wait` would keep time from moving")
+                .help("add a wait of 1ms or more, as in `wait: 1s`"),
+        );
+    }
+    let backoff = if ladder.is_empty() {
+        Backoff::Exponential { wait, factor }
+    } else {
+        log.refuse(spec.wait.at().or(spec.factor.at()), "`waits` already gives every wait", "remove this, or `waits`");
+        Backoff::Ladder(ladder)
+    };
+    let (max_wait, closing_max_wait) = (spec.max_wait.get(), spec.closing_max_wait.get());
+    Some(Retry {
+        attempts,
+        backoff,
+        max_wait,
+        closing_max_wait,
+        jitter: spec.jitter.or_default(Jitter::None),
+        until_room,
+    })
+}
+
+pub(super) fn lock(spec: &Either<LockWord, TakeSpec>, log: &mut Log) -> Lock {
+    match spec {
+        Either::Short(LockWord::Keep) => Lock::Keep,
+        Either::Short(LockWord::Release) => Lock::Release,
+        Either::Short(LockWord::Take) => {
+            Lock::Take { retry: None, steal_after: None, expires_after: None, writes_when_held: false }
+        }
+        Either::Long(take) => Lock::Take {
+            retry: take.retry.as_ref().and_then(|tries| {
+                refuse_deadline(tries, log);
+                retry(tries, log)
+            }),
+            steal_after: take.steal_after.get(),
+            expires_after: take.expires_after.get(),
+            writes_when_held: take.writes_when_held.or_default(false),
+        },
+    }
+}
+
+pub(super) fn refuse_deadline(spec: &RetrySpec, log: &mut Log) {
+    log.refuse(spec.deadline.at(), "a `deadline` is for the whole action", "move it up to the workload");
+}

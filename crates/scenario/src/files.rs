@@ -1,0 +1,112 @@
+//! The files that a scenario names, each read once however often the scenario is compiled.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use quotasim_engine::{Amount, Time};
+
+use crate::builtin::Builtin;
+use crate::diagnostics::{Diagnostic, Diagnostics};
+use crate::platform::{Platform, PlatformKey};
+use crate::read::{At, Name};
+use crate::source::{Layer, Location, Source};
+use crate::table::{self, LogFile, Problems};
+use crate::yaml::{self, Node};
+
+/// Remembers what was made for the last few keys.
+#[derive(Debug)]
+pub(crate) struct Memo<K, V>(Mutex<Vec<(K, V)>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: PartialEq, V: Clone> Memo<K, V> {
+    const MOST: usize = 32;
+
+    pub(crate) fn get_or_make<E>(&self, key: K, make: impl FnOnce() -> Result<V, E>) -> Result<V, E> {
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, value)) = lock().iter().find(|(known, _)| *known == key) {
+            return Ok(value.clone());
+        }
+        let value = make()?;
+        let mut entries = lock();
+        // Another thread may have been quicker, and models are equal only if they share one log.
+        if let Some((_, value)) = entries.iter().find(|(known, _)| *known == key) {
+            return Ok(value.clone());
+        }
+        entries.truncate(Self::MOST - 1);
+        entries.insert(0, (key, value.clone()));
+        Ok(value)
+    }
+}
+
+type Curve = Arc<Vec<(Time, Amount)>>;
+
+/// What all compilations of one document share.
+#[derive(Debug, Default)]
+pub(crate) struct Cache {
+    builtins: Memo<&'static str, Node>,
+    trees: Memo<PathBuf, Node>,
+    curves: Memo<PathBuf, Curve>,
+    logs: Memo<PathBuf, Arc<LogFile>>,
+    pub(crate) platforms: Memo<PlatformKey, Arc<Platform>>,
+}
+
+/// One compilation's way to the files.
+pub(crate) struct Files<'a> {
+    pub(crate) cache: &'a Cache,
+    pub(crate) read: Vec<PathBuf>,
+}
+
+impl Files<'_> {
+    /// One of the `builtins`, or else a file. `what` they are goes into the error.
+    pub(crate) fn tree(&mut self, name: &At<Name>, builtins: &[Builtin], what: &str) -> Result<Node, Diagnostics> {
+        if let Some(builtin) = Builtin::among(builtins, name) {
+            return self.cache.builtins.get_or_make(builtin.name, || builtin.parse());
+        }
+        let path = self.note(name);
+        self.cache.trees.get_or_make(path.clone(), || {
+            if !path.is_file() && !name.contains(['/', '\\', '.']) {
+                let fault =
+                    name.at.error(format!("there is no built-in {what} named `{}`, and no such file", name.value));
+                return Err(fault.suggest(name, builtins.iter().map(|builtin| builtin.name)).into());
+            }
+            yaml::parse(&Source::read(&path, Layer::Included).map_err(|fault| fault.at(&name.at))?, 0)
+        })
+    }
+
+    pub(crate) fn curve(&mut self, name: &At<Name>) -> Result<Curve, Diagnostics> {
+        let path = self.note(name);
+        let read =
+            || table::read_curve(&path).map(Arc::new).map_err(|problems| table_faults(&problems, &path, &name.at));
+        self.cache.curves.get_or_make(path.clone(), read)
+    }
+
+    pub(crate) fn log(&mut self, name: &At<Name>) -> Result<Arc<LogFile>, Diagnostics> {
+        let path = self.note(name);
+        let scan = || LogFile::scan(&path).map(Arc::new).map_err(|problems| table_faults(&problems, &path, &name.at));
+        self.cache.logs.get_or_make(path.clone(), scan)
+    }
+
+    fn note(&mut self, name: &At<Name>) -> PathBuf {
+        let path = name.at.resolve(name);
+        crate::names::intern(&mut self.read, path.clone());
+        path
+    }
+}
+
+/// A fault in a CSV file, shown at the setting that names the file.
+pub(crate) fn row_fault(path: &Path, line: Option<u64>, message: &str, named_at: &Location) -> Diagnostic {
+    let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+    named_at.error(format!("{}{line}: {message}", path.display()))
+}
+
+pub(crate) fn table_faults(problems: &Problems, path: &Path, named_at: &Location) -> Diagnostics {
+    let fault = |problem: &table::Problem| {
+        row_fault(path, problem.line, &problem.message, named_at).help(problem.remedy.clone())
+    };
+    Diagnostics(problems.0.iter().map(fault).collect())
+}

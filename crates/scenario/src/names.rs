@@ -1,0 +1,40 @@
+//! Finding things by the names that users give them.
+
+use crate::read::{At, Log, Name};
+use crate::yaml::same_name;
+
+/// The position of a name among the `known` ones, in any letter case.
+pub(crate) fn position<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<usize> {
+    known.into_iter().position(|candidate| same_name(candidate, name))
+}
+
+/// The same, with an error that says `what` was looked for.
+pub(crate) fn find<'a>(
+    name: &At<Name>,
+    what: &str,
+    known: impl IntoIterator<Item = &'a str> + Clone,
+    log: &mut Log,
+) -> Option<usize> {
+    position(name, known.clone()).or_else(|| {
+        let fault = name.at.error(format!("there is no {what} named `{}`", name.value));
+        log.fail(if log.is_full() { fault } else { fault.suggest(name, known) })
+    })
+}
+
+/// The names of a map's entries.
+pub(crate) fn keys<T>(entries: &[(At<Name>, T)]) -> impl Iterator<Item = &str> + Clone {
+    entries.iter().map(|(name, _)| &*name.value)
+}
+
+/// Text that may be left out, or else nothing.
+pub(crate) fn text(field: &Option<At<Name>>) -> String {
+    field.as_ref().map(|text| text.to_string()).unwrap_or_default()
+}
+
+/// The position of `item` in `table`, where it is added if it is new.
+pub(crate) fn intern<T: PartialEq>(table: &mut Vec<T>, item: T) -> usize {
+    table.iter().position(|known| *known == item).unwrap_or_else(|| {
+        table.push(item);
+        table.len() - 1
+    })
+}

@@ -1,0 +1,208 @@
+//! Limits and their queues.
+
+use quotasim_engine::model::{
+    Algorithm, Cap, DeviceTypeId, Dimension, ErrorId, Limit, Queue, QueueId, Quota, WhenFull,
+};
+use quotasim_engine::{Amount, Bytes, Span};
+
+use super::Builder;
+use crate::bounds;
+use crate::facts::{Certainty, LimitFacts, Setter};
+use crate::names::{self, keys, text};
+use crate::read::{Allowance, At, Field, FieldExt, Log, Name, items};
+use crate::source::Location;
+use crate::spec::{LimitSpec, LimitUnit, QueueOrder, WhenFullWord};
+use crate::yaml::same_name;
+
+impl Builder<'_> {
+    pub(super) fn add_limits(&mut self, log: &mut Log) {
+        let charged = self.charged_paths();
+        for (level, limits) in items(&self.spec.limits) {
+            for (name, spec) in limits.iter() {
+                if self.service.limits.len() == bounds::ENTRIES {
+                    return log.report(name.at.error(format!("there can be at most {} limits", bounds::ENTRIES)));
+                }
+                let path = format!("{}.{}", level.value, name.value);
+                if name.at.is_own() && spec.calls.is_none() && !charged.contains(&path.to_ascii_lowercase()) {
+                    log.report(self.uncharged(level, name));
+                    continue;
+                }
+                let limit = self.limit(level, name, spec, log);
+                let certainty = spec.certainty.or_default(Certainty::Unstated);
+                let figures = [
+                    spec.algorithm.at(),
+                    spec.base.at(),
+                    spec.per_user.at(),
+                    spec.period.at(),
+                    spec.start.at(),
+                    spec.cap.at(),
+                ];
+                self.facts.limits.push(LimitFacts {
+                    source: text(&spec.source),
+                    date: text(&spec.date),
+                    certainty,
+                    note: text(&spec.note).trim().to_owned(),
+                    off_because_unpublished: certainty == Certainty::Unpublished
+                        && limit.quota.base == Amount::UNLIMITED,
+                    overridden: figures.into_iter().flatten().any(Location::is_own),
+                });
+                self.service.limits.push(limit);
+                self.limit_specs.push(spec.clone());
+            }
+        }
+        let is_used = |name: &str| self.service.queues.iter().any(|queue| queue.name == name);
+        for (name, _) in items(&self.spec.queues).iter().filter(|(name, _)| name.at.is_own() && !is_used(name)) {
+            let fault = name
+                .at
+                .error(format!("no limit uses a queue named `{}`", name.value))
+                .help("name it as a limit's `queue`");
+            log.report(fault.suggest(name, self.service.queues.iter().map(|queue| queue.name.as_str())));
+        }
+    }
+
+    /// A limit that nothing pays is most often a slip for one that the platform has.
+    fn uncharged(&self, level: &At<Name>, name: &At<Name>) -> crate::Diagnostic {
+        let levels = items(&self.spec.limits);
+        let fault = |at: &Location| {
+            at.error(format!("no call pays the limit `{}.{}`", level.value, name.value))
+                .help("list it under a call's `charges`, or give it `calls`")
+        };
+        let included = |name: &&At<Name>| !name.at.is_own();
+        if level.at.is_own() {
+            fault(&level.at)
+                .suggest(level, levels.iter().map(|(name, _)| name).filter(included).map(|name| &*name.value))
+        } else {
+            let siblings =
+                levels.iter().filter(|(other, _)| other.value == level.value).flat_map(|(_, limits)| limits.iter());
+            fault(&name.at).suggest(name, siblings.map(|(name, _)| name).filter(included).map(|name| &*name.value))
+        }
+    }
+
+    /// After a fault the limit is a stand-in, so that the calls that pay it can still be checked.
+    fn limit(&mut self, level: &str, name: &str, spec: &LimitSpec, log: &mut Log) -> Limit {
+        let algorithm = spec
+            .need(&spec.algorithm, "algorithm: sliding_log", log)
+            .map_or(Algorithm::TokenBucket, |field| field.value);
+        spec.need(&spec.base, "base: 100", log);
+        if algorithm == Algorithm::Concurrency {
+            log.refuse(
+                own(&spec.period),
+                "a limit of concurrency has no `period`",
+                "remove it; `base` requests may be in flight at once",
+            );
+        } else if let Some(period) =
+            spec.need(&spec.period, "period: 1m", log).filter(|period| period.value < Span::from_millis(1))
+        {
+            log.report(period.at.error("`period` must be at least 1ms"));
+        }
+        let mut by: Vec<Dimension> = Vec::new();
+        items(&spec.by).iter().for_each(|dimension| _ = names::intern(&mut by, dimension.value));
+        let is_by_server = by.contains(&Dimension::Server);
+        if is_by_server {
+            log.refuse(
+                own(&spec.users_lag),
+                "`users_lag` is for limits that follow all concurrent users",
+                "remove it, or `server` from `by`",
+            );
+        }
+        let counts_bytes = spec.unit.get() == Some(LimitUnit::Bytes);
+        if !counts_bytes {
+            log.refuse(spec.round.at(), "`round` is for limits that count bytes", "add `unit: bytes`");
+        }
+        let when_full = match (&spec.queue, spec.when_full.get()) {
+            (Some(queue), _) => {
+                log.refuse(
+                    own(&spec.when_full),
+                    "a limit with a `queue` makes requests wait there",
+                    "remove `when_full` or `queue`",
+                );
+                self.queue(queue, log).map_or(WhenFull::Refuse, WhenFull::Wait)
+            }
+            (None, Some(WhenFullWord::SendBack)) => WhenFull::SendBack,
+            (None, _) => WhenFull::Refuse,
+        };
+        let mut limit = Limit {
+            level: level.to_owned(),
+            name: name.to_owned(),
+            algorithm,
+            by,
+            period: spec.period.or_default(Span::MINUTE),
+            quota: Quota::default(),
+            place_quotas: Vec::new(),
+            bytes_rounded_to: counts_bytes.then(|| spec.round.or_default(Bytes(1)).max(Bytes(1))),
+            device_type: spec
+                .device_type
+                .as_ref()
+                .and_then(|name| self.device_type(name, log))
+                .map(DeviceTypeId::from_index),
+            users_lag: spec.users_lag.get().filter(|lag| *lag > Span::ZERO && !is_by_server),
+            when_full,
+            // Set once the calls are known.
+            error: ErrorId(0),
+        };
+        limit.quota = quota(&limit, spec, self.facts.setter.as_ref(), log);
+        limit
+    }
+
+    fn queue(&mut self, name: &At<Name>, log: &mut Log) -> Option<QueueId> {
+        let queues = items(&self.spec.queues);
+        let (name, length) = &queues[names::find(name, "queue under `queues`", keys(queues), log)?];
+        let strict = self.settings.queue_order.get() == Some(QueueOrder::Strict);
+        let queue = Queue { name: name.to_string(), length: length.0, strict };
+        Some(QueueId::from_index(names::intern(&mut self.service.queues, queue)))
+    }
+}
+
+/// Where the user wrote a field. One that a platform wrote may be left over from another choice of its assumptions.
+fn own<T: Clone>(field: &Field<T>) -> Option<&Location> {
+    field.at().filter(|at| at.is_own())
+}
+
+/// The figures of a limit, checked against its kind and against what the platform's setter takes.
+pub(crate) fn quota(limit: &Limit, spec: &LimitSpec, setter: Option<&Setter>, log: &mut Log) -> Quota {
+    let is_bucket = limit.algorithm == Algorithm::TokenBucket;
+    if !is_bucket {
+        let bucket_field = own(&spec.start).or(own(&spec.cap)).or(own(&spec.closing_lift));
+        log.refuse(
+            bucket_field,
+            "only a token bucket has a balance",
+            "remove this, or write `algorithm: token_bucket`",
+        );
+    }
+    let base: Field<Allowance> = spec.base.as_ref().and_then(|base| Some(At { value: base.0?, at: base.at.clone() }));
+    let setter = setter.filter(|setter| same_name(&setter.level, &limit.level));
+    let figures = [
+        ("base", &base, setter.map(|it| &it.base)),
+        ("per_user", &spec.per_user, setter.map(|it| &it.per_user)),
+        ("start", &spec.start, None),
+    ];
+    for (field, figure, range) in figures {
+        let Some(figure) = figure else { continue };
+        if figure.is_size && limit.bytes_rounded_to.is_none() {
+            log.report(
+                figure
+                    .at
+                    .error("this limit counts requests, not bytes")
+                    .help("write a plain number, or add `unit: bytes`"),
+            );
+        } else if let Some((setter, range)) =
+            setter.zip(range).filter(|(_, range)| !range.contains(&figure.amount.as_f64()))
+        {
+            let message = format!("{} takes a `{field}` from {} to {}", setter.function, range.start(), range.end());
+            log.report(figure.at.error(message).help("write a value in that range"));
+        }
+    }
+    let base = base.map_or(Amount::UNLIMITED, |base| base.amount);
+    let has_balance = is_bucket && base != Amount::UNLIMITED;
+    Quota {
+        base,
+        per_user: spec.per_user.get().map_or(Amount::ZERO, |per_user| per_user.amount),
+        start: spec.start.get().filter(|_| has_balance).map(|start| start.amount),
+        cap: spec.cap.get().filter(|_| has_balance).unwrap_or(Cap::default()),
+        closing_balance: spec
+            .closing_lift
+            .get()
+            .filter(|_| has_balance)
+            .map(|times| Amount::from_f64((base.as_f64() * times).min(bounds::ALLOWANCE))),
+    }
+}

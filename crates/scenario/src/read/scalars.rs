@@ -1,0 +1,184 @@
+//! Single values.
+
+use std::sync::Arc;
+
+use quotasim_engine::{Amount, Bytes, Share, Span};
+use serde_json::json;
+
+use super::section::same_word;
+use super::{Log, Read, Schema};
+use crate::bounds;
+use crate::diagnostics::Diagnostic;
+use crate::units::{self, Kind, Rate};
+use crate::yaml::{Node, Value, same_name};
+
+/// Text, whatever YAML would take it for.
+pub(crate) type Name = Arc<str>;
+
+impl Read for Name {
+    fn read(node: &Node, log: &mut Log) -> Option<Self> {
+        match (&node.value, node.entries()) {
+            (Value::Text(text), _) => Some(Arc::clone(text)),
+            // `key: {user}` is a map to YAML.
+            (_, [only]) if only.node.value == Value::Blank => Some(format!("{{{}}}", only.key).into()),
+            _ => log.mismatch(node, "text"),
+        }
+    }
+
+    fn schema() -> Schema {
+        json!({"type": ["string", "number", "boolean", "null"]})
+    }
+}
+
+/// Any value, read later.
+#[derive(Clone, Debug)]
+pub(crate) struct Raw(pub(crate) Node);
+
+impl Read for Raw {
+    fn read(node: &Node, _: &mut Log) -> Option<Self> {
+        Some(Self(node.clone()))
+    }
+
+    fn schema() -> Schema {
+        json!({})
+    }
+}
+
+/// A whole number from `LEAST` to `MOST`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Count<const LEAST: u32 = 0, const MOST: u32 = { bounds::COUNT }>(pub(crate) u32);
+
+impl<const LEAST: u32, const MOST: u32> Read for Count<LEAST, MOST> {
+    fn read(node: &Node, log: &mut Log) -> Option<Self> {
+        match u64::read(node, log)? {
+            count if count < LEAST.into() => log.fail(node.at.error(format!("this must be at least {LEAST}"))),
+            count if count > MOST.into() => log.fail(node.at.error(format!("{count} is too many: the most is {MOST}"))),
+            count => Some(Self(count as u32)),
+        }
+    }
+
+    fn schema() -> Schema {
+        u64::schema()
+    }
+}
+
+/// Bytes of any number, as in a store.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Size(pub(crate) f64);
+
+/// So many requests, or a size.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Allowance {
+    pub(crate) amount: Amount,
+    pub(crate) is_size: bool,
+}
+
+fn parse_allowance(text: &str) -> Result<Allowance, Diagnostic> {
+    let is_size = Kind::of_unit(text) == Some(Kind::Size);
+    match if is_size { units::parse(text, Kind::Size)? } else { units::parse_allowance(text)? } {
+        number if number > bounds::ALLOWANCE => {
+            Err(Diagnostic::new(format!("an allowance is at most {}", bounds::ALLOWANCE))
+                .help("write `base: unlimited` to turn a limit off"))
+        }
+        number => Ok(Allowance { amount: Amount::from_f64(number), is_size }),
+    }
+}
+
+fn parse_bytes(text: &str) -> Result<Bytes, Diagnostic> {
+    match units::parse(text, Kind::Size)? {
+        bytes if bytes > bounds::SIZE.0 as f64 => {
+            let most = units::format(bounds::SIZE.0 as f64, Kind::Size);
+            Err(Diagnostic::new(format!("`{text}` is too large: a size is at most {most}")))
+        }
+        bytes => Ok(Bytes(bytes as u64)),
+    }
+}
+
+fn parse_share(text: &str) -> Result<Share, Diagnostic> {
+    match units::parse(text, Kind::Share)? {
+        share if share > 1.0 => {
+            Err(Diagnostic::new(format!("`{text}` is more than all")).help("write a share from 0% to 100%"))
+        }
+        share => Ok(Share(share)),
+    }
+}
+
+macro_rules! numbers {
+    ($($type:ty, $kind:ident, $example:literal, $parse:expr;)*) => {$(
+        impl Read for $type {
+            fn read(node: &Node, log: &mut Log) -> Option<Self> {
+                log.number(node, Kind::$kind, $parse)
+            }
+
+            fn schema() -> Schema {
+                json!({"type": ["string", "number", "null"], "examples": [$example]})
+            }
+        }
+    )*};
+}
+
+numbers! {
+    Span, Duration, "30s", units::parse_span;
+    Bytes, Size, "20KB", parse_bytes;
+    Size, Size, "20KB", |text| units::parse(text, Kind::Size).map(Size);
+    Share, Share, "20%", parse_share;
+    Rate, Rate, "3/min", units::parse_rate;
+    u64, Count, 10, units::parse_whole;
+    f64, Number, 2, |text| units::parse(text, Kind::Number);
+    Allowance, Number, 60, parse_allowance;
+}
+
+/// A value, or `None` for the word `unlimited` or `forever`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct OrUnlimited<T>(pub(crate) Option<T>);
+
+impl<T: Read> Read for OrUnlimited<T> {
+    fn read(node: &Node, log: &mut Log) -> Option<Self> {
+        match node.as_text() {
+            Some(text) if same_name(text, "unlimited") || same_name(text, "forever") => Some(Self(None)),
+            _ => T::read(node, log).map(|value| Self(Some(value))),
+        }
+    }
+
+    fn schema() -> Schema {
+        json!({"anyOf": [{"enum": ["unlimited", "forever"]}, T::schema()]})
+    }
+}
+
+impl Read for bool {
+    fn read(node: &Node, log: &mut Log) -> Option<Self> {
+        read_choice(
+            node,
+            &[("true", true), ("false", false), ("yes", true), ("no", false), ("on", true), ("off", false)],
+            log,
+        )
+    }
+
+    fn schema() -> Schema {
+        json!({"type": ["boolean", "string", "null"]})
+    }
+}
+
+pub(crate) fn read_choice<T: Clone>(node: &Node, choices: &[(&str, T)], log: &mut Log) -> Option<T> {
+    let text = log.text(node, "a word")?;
+    choices.iter().find(|(word, _)| same_word(text, word)).map(|(_, value)| value.clone()).or_else(|| {
+        let fault = node.at.error(format!("`{text}` is not one of the choices here"));
+        log.fail(fault.suggest(text, choices.iter().map(|(word, _)| *word)))
+    })
+}
+
+/// Gives the variants of an enum their words.
+macro_rules! choice {
+    ($type:ty { $($word:literal => $variant:ident,)* }) => {
+        impl $crate::read::Read for $type {
+            fn read(node: &$crate::yaml::Node, log: &mut $crate::read::Log) -> Option<Self> {
+                $crate::read::read_choice(node, &[$(($word, Self::$variant)),*], log)
+            }
+
+            fn schema() -> $crate::read::Schema {
+                serde_json::json!({"anyOf": [{"enum": [$($word),*]}, {"type": ["string", "null"], "pattern": "^\\$"}]})
+            }
+        }
+    };
+}
+pub(crate) use choice;
