@@ -1,4 +1,4 @@
-# A wall tablet shows every camera live for ten minutes at a time. How many cameras can it have?
+# A wall tablet shows every camera live for nearly ten minutes at a time. How many cameras can it have?
 name: Camera dashboard
 platform: nest-sandbox
 duration: 12h

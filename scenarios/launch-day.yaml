@@ -1,12 +1,12 @@
 # 50,000 players arrive in ten minutes. What is dropped, when, and by which limit?
 name: Launch day
 platform: roblox
-duration: 1h
+duration: 45m
 vars: {profile: 40KB}
 
 users:
   concurrent: 50000
-  shape: {0s: 2%, 2m: 4%, 10m: 100%, 25m: 100%, 1h: 60%}
+  shape: {0s: 2%, 5m: 2%, 15m: 100%, 30m: 100%, 45m: 75%}
   session: {lognormal: {median: 15m, p95: 50m}}
 servers: {capacity: 40}
 
@@ -27,11 +27,11 @@ workloads:
     key: "player_{user}"
     size: $profile
     retry: {attempts: 5, wait: 1s, factor: 2, jitter: full}
-  score: {per: user, when: join, count: 2, call: OrderedDataStore.SetAsync, store: Boards}
+  score: {per: user, when: join, count: 2, delay: {uniform: [0s, 5s]}, call: OrderedDataStore.SetAsync, store: Boards}
   leaderboard: {per: server, every: 1m, call: GetSortedAsync, store: Boards}
 
 events:
-  hotfix: {at: 35m, restart: 50%}
+  hotfix: {at: 28m, restart: 50%}
 
 thresholds:
   - workloads.final-save.loss_rate < 0.01%

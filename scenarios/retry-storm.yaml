@@ -15,7 +15,15 @@ workloads:
     kick: 100%
     steps:
       - {call: UpdateAsync, key: "{user}_{part}", count: 6, retry: {attempts: 3, wait: 500ms}}
-  autosave: {per: user, every: 20s, after: load, call: UpdateAsync, key: "{user}_1", retry: {attempts: 3, wait: 500ms}, kick: 100%}
+  # So is one whose autosave fails, lest they play on without being saved.
+  autosave:
+    per: user
+    every: 20s
+    after: load
+    kick: 100%
+    call: UpdateAsync
+    key: "{user}_1"
+    retry: {attempts: 3, wait: 500ms}
 
 events:
   blip: {at: 3m, outage: 30s}

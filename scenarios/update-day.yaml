@@ -1,4 +1,4 @@
-# We publish an update with 30,000 players online. Does restarting every server lose saves, and does a rolling restart help?
+# We publish an update with 30,000 players online. What does restarting every server lose, and does a rolling restart help?
 name: Update day
 platform: roblox
 duration: 15m
@@ -12,9 +12,10 @@ workloads:
     per: user
     when: join
     role: load
-    call: UpdateAsync
-    size: $profile
     retry: {attempts: 5, wait: 1s, factor: 2, jitter: full}
+    steps:
+      - {call: UpdateAsync, size: $profile}
+      - {call: GetAsync, store: Items, key: "{user}_{part}", count: 3}
   autosave: {per: user, every: 3m, after: load, role: save, call: UpdateAsync, size: $profile}
   final-save:
     per: user
@@ -26,12 +27,15 @@ workloads:
     steps:
       - {call: UpdateAsync}
       - {call: OrderedDataStore.SetAsync, store: Wins, size: 8B}
+  # Each closing server adds its trades to one shared ledger.
+  ledger: {per: server, when: close, call: UpdateAsync, key: ledger, size: 12KB, retry: {attempts: 3, wait: 1s}}
 
 events:
   update: {at: 5m, restart: 100%}
 
 thresholds:
   - players.final_saves_lost == 0
+  - workloads.ledger.lost == 0
 
 sweep:
   events.update.over: [0s, 1m, 5m]

@@ -6,7 +6,7 @@ parameters:
   adjustments: {default: 1/h, description: How often somebody turns the dial of a thermostat. A guess.}
   clicks: {default: 4, description: "The steps of one turn, half a second apart. A guess."}
   views: {default: 1/h, description: How often somebody opens the live view of a camera. A guess.}
-  watch: {default: 2m, description: How long they watch. A guess.}
+  watch: {default: {exponential: 3m}, description: How long they watch. A guess.}
   camera: {default: camera, description: "The type of device that is streamed, such as doorbell."}
 
 workloads:

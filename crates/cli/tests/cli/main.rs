@@ -1,5 +1,6 @@
 //! Tests of the binary, as its users run it. Each file is one behaviour.
 
+mod behaviour;
 mod comparing;
 mod manners;
 mod manual;

@@ -1,0 +1,18 @@
+//! What scenarios come to, through the binary. Every expected figure follows from a rule, a formula or a measurement.
+
+mod bad_input;
+mod callers;
+mod case;
+mod consequences;
+mod examples;
+mod formulas;
+mod homes;
+mod incidents;
+mod keys;
+mod nest_limits;
+mod people;
+mod replay;
+mod save_libraries;
+mod server_budgets;
+mod shared_limits;
+mod triggers;
