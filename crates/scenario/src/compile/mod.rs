@@ -7,6 +7,7 @@ mod estimate;
 mod events;
 mod keys;
 mod libraries;
+mod links;
 mod matters;
 mod owners;
 mod people;

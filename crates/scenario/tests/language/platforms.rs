@@ -1,0 +1,110 @@
+//! Built-in platforms, their assumptions, and platform files.
+
+use quotasim_engine::Amount;
+use quotasim_scenario::{Document, PLATFORMS, Platform, Scenario};
+
+use crate::{GAME, SAVE, compile, game, limit, refusal};
+
+const HOME: &str = "platform: nest-sandbox\nduration: 1m\nhomes: {family: {count: 5, users: 3, devices: {camera: 1}}}\n\
+                    workloads: {look: {per: camera, at: 0s, call: CameraLiveStream.ExtendRtspStream}}\n";
+
+fn levels(scenario: &Scenario, call: &str) -> Vec<Vec<String>> {
+    let service = &scenario.model.service;
+    let levels = &service.calls.iter().find(|known| known.name == call).expect(call).legs[0].levels;
+    levels
+        .iter()
+        .map(|level| level.iter().map(|charge| service.limits[charge.limit.index()].path()).collect())
+        .collect()
+}
+
+#[test]
+fn every_choice_of_every_assumption_changes_the_model() {
+    for platform in PLATFORMS {
+        let text = if platform.name.starts_with("nest") { HOME.to_owned() } else { format!("{GAME}{SAVE}") };
+        let named = format!("platform={}", platform.name);
+        let usual = compile(&text, &[&named]);
+        assert!(!usual.assumptions.is_empty());
+        for assumption in &usual.assumptions {
+            for choice in assumption.alternatives() {
+                let flag = format!("assume.{}={}", assumption.name(), choice.name);
+                assert_ne!(compile(&text, &[&named, &flag]).model, usual.model, "{named} {flag}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_built_in_limit_has_a_source_and_a_date() {
+    for platform in PLATFORMS {
+        let platform = Platform::load(platform.name).unwrap();
+        assert_eq!(platform.facts.limits.len(), platform.service.limits.len());
+        assert!(platform.facts.limits.iter().all(|facts| !facts.source.is_empty() && !facts.date.is_empty()));
+    }
+}
+
+#[test]
+fn an_assumption_matters_only_if_the_scenario_meets_it() {
+    let matters =
+        |flags: &[&str], name: &str| game(flags).assumptions.iter().find(|known| known.name() == name).unwrap().matters;
+    assert!(matters(&[], "failures") && !matters(&["service.failure_rate=1%"], "failures"));
+    assert!(!matters(&[], "update_read") && matters(&["workloads.save.call=UpdateAsync"], "update_read"));
+    assert!(matters(&[], "server_fill") && !matters(&["servers={count: 4}"], "server_fill"));
+}
+
+#[test]
+fn an_edition_changes_only_what_it_names() {
+    assert_eq!(
+        levels(&game(&[]), "RemoveAsync"),
+        [["server.StandardRemove"], ["experience.StandardRemove"], ["store.requests"], ["key.write"]]
+    );
+    let classic = game(&["platform=roblox-classic"]);
+    assert_eq!(levels(&classic, "GetAsync"), [["server.StandardRead"], ["store.requests"], ["key.read"]]);
+    let quota = limit(&classic, "server.StandardRead").quota;
+    assert_eq!((quota.allowance(10), quota.closing_balance), (Amount::whole(160), Some(Amount::whole(150))));
+    assert_eq!(
+        limit(&game(&["platform=roblox-2026-04"]), "experience.StandardWrite").quota.allowance(10),
+        Amount::whole(450)
+    );
+}
+
+#[test]
+fn free_refusals_make_one_level_of_all() {
+    let call = "Fan.SetTimer";
+    assert_eq!(levels(&compile(HOME, &[]), call).len(), 3);
+    assert_eq!(levels(&compile(HOME, &["assume.refused_calls=free"]), call).len(), 1);
+}
+
+#[test]
+fn account_caps_leave_room_or_refuse() {
+    let room = &compile(HOME, &[]).accounts[0];
+    assert_eq!((room.users.left(), room.structures.left(), room.projects.left()), (10, 0, 2));
+    assert!(refusal(HOME, &["homes.family.users=6"]).contains("5 users in a structure, and this one has 6"));
+    assert_eq!(compile(HOME, &["homes.family.users=6", "homes.family.owner=true"]).accounts[0].users.left(), 0);
+    assert!(refusal(HOME, &["homes.flat.count=1"]).contains("5 structures"));
+    let split = [
+        "homes.flat.count=1",
+        "projects={a: {homes: family}, b: {account: other, homes: flat}}",
+        "workloads.look.project=a",
+    ];
+    assert_eq!(compile(HOME, &split).accounts.len(), 2);
+}
+
+#[test]
+fn a_battery_doorbell_cannot_extend_a_stream() {
+    let message = refusal(HOME, &["homes.family.devices.battery_doorbell=1", "workloads.look.per=device"]);
+    assert!(message.contains("a battery_doorbell has no command"), "{message}");
+}
+
+#[test]
+fn a_platform_file_is_found_beside_its_scenario_and_has_its_own_faults() {
+    let folder = tempfile::tempdir().unwrap();
+    let compile = |platform: &str| {
+        std::fs::write(folder.path().join("mine.yaml"), platform).unwrap();
+        Document::from_text(&format!("{GAME}{SAVE}").replace("roblox", "mine.yaml"), &folder.path().join("game.yaml"))?
+            .compile(&[])
+    };
+    assert_eq!(compile(PLATFORMS[0].text).unwrap().model, game(&[]).model);
+    let message = compile("extends: roblox\nlimits: {key: {write: {bsae: 1}}}").unwrap_err().to_string();
+    assert!(message.contains("mine.yaml:2:24"), "{message}");
+    assert!(compile("extends: mine.yaml").unwrap_err().to_string().contains("extend each other"));
+}

@@ -1,0 +1,92 @@
+//! Bad input, and the stated limits.
+
+use quotasim_scenario::bounds;
+
+use crate::{GAME, SAVE, game, refusal, try_compile};
+
+#[test]
+fn all_of_a_files_faults_are_shown_at_once_and_no_others() {
+    let text = format!(
+        "{GAME}workloads:\n  a: {{per: user, evry: 30s, call: SetAsync}}\n  b: {{per: user, every: 1s, call: GetAsinc}}\nwarmup: 5\n"
+    );
+    let faults = try_compile(&text, &[]).unwrap_err();
+    assert_eq!(faults.0.len(), 3, "{faults}");
+    for part in
+        ["game.yaml:6:18", "did you mean `every`?", "game.yaml:7:", "did you mean `GetAsync`?", "game.yaml:8:9", "^^^^"]
+    {
+        assert!(faults.to_string().contains(part), "{part} in {faults}");
+    }
+}
+
+#[test]
+fn what_would_be_ignored_or_never_end_is_refused() {
+    for (flags, reason) in [
+        (&["limits.server.StandardWrit.base=10"][..], "did you mean `StandardWrite`?"),
+        (&["limits.sever.StandardWrite.base=10"], "did you mean `server`?"),
+        (&["workloads.saev.every=1s"], "did you mean `save`?"),
+        (&["vars.size=1KB"], "no setting uses"),
+        (&["assume.queues=three"], "per_request_type"),
+        (&["queues.sett=5"], "did you mean `set`?"),
+        (&["limits.experience.StandardRead.start=5"], "only a token bucket"),
+        (&["limits.server.StandardRead.base=5KB"], "counts requests"),
+        (&["warmup=10m"], "nothing is left to count"),
+        (&["users.concurrent=0"], "has no owner"),
+        (&["servers=null"], "there are no `servers`"),
+        (&["workloads.save.rate=1/s"], "one trigger"),
+        (&["workloads.save.every=null"], "nothing starts"),
+        (&["workloads.save.after=save"], "waits for itself"),
+        (&["workloads.save.spread=4"], "{shard}"),
+        (&["workloads.save.key=a{device}"], "no `{device}`"),
+        (&["workloads.save.cancel=true"], "does not read and then write"),
+        (&["workloads.save.key=''"], "error 101"),
+        (&["workloads.save.key=012345678901234567890123456789012345678901234567890"], "error 102"),
+        (&["workloads.save.every=null", "workloads.save.loop=forever", "service.latency=0s"], "keep time from moving"),
+        (&["workloads.save.retry={attempts: unlimited, waits: [1s, 0s]}"], "keep time from moving"),
+        (&["users.groups={a: 50%, b: 40%}"], "add up to 90%"),
+        (&["thresholds=drop_rate is small"], "not a threshold"),
+    ] {
+        let message = refusal(&format!("{GAME}{SAVE}"), flags);
+        assert!(message.contains(reason), "{flags:?}: {message}");
+    }
+}
+
+#[test]
+fn a_repeated_key_names_both_lines() {
+    let message = refusal(&format!("{GAME}{SAVE}Duration: 1h\n"), &[]);
+    assert!(message.contains("game.yaml:7:1") && message.contains("also on line 2"), "{message}");
+}
+
+#[test]
+fn ten_million_users_fit_and_more_than_the_stated_limits_do_not() {
+    assert_eq!(game(&["users.concurrent=10,000,000"]).estimated_requests, 1e7 * 20.0);
+    for (flag, reason) in [
+        ("users.concurrent=50000001", "50000000"),
+        ("duration=367d", "366d"),
+        ("replications=10001", "10000"),
+        ("workloads.save.size=1.1GB", "1GB"),
+        ("workloads.save.every=1ns", "requests"),
+        ("workloads.save.count=1000000000", "at once"),
+    ] {
+        let message = refusal(&format!("{GAME}{SAVE}"), &[flag]);
+        assert!(message.contains(reason), "{flag}: {message}");
+    }
+}
+
+#[test]
+fn files_that_would_take_all_memory_are_refused() {
+    let tenfold = |level: usize, anchor: &str, reference: &str| {
+        format!("  v{level}: {anchor} [{}]\n", vec![format!("{reference}v{}", level - 1); 10].join(", "))
+    };
+    let aliases: String = (1..12).map(|level| tenfold(level, &format!("&v{level}"), "*")).collect();
+    let variables: String = (1..12).map(|level| tenfold(level, "", "$")).collect();
+    for (text, reason) in [
+        (format!("vars:\n  v0: &v0 x\n{aliases}"), "aliases written out"),
+        (format!("vars:\n  v0: x\n{variables}name: $v11\n"), "variables written out"),
+        ("vars: {a: $b, b: $a}\nname: $a\n".to_owned(), "depends on itself"),
+        (format!("a: {}{}", "[".repeat(40), "]".repeat(40)), "nested"),
+        ("#".repeat(bounds::FILE_BYTES + 1), "larger than 1 MB"),
+    ] {
+        let message = refusal(&text, &[]);
+        assert!(message.contains(reason), "{message}");
+    }
+}
