@@ -13,7 +13,7 @@ pub struct Threshold {
     /// As it was written.
     pub text: String,
     /// The number's path. The scenario's own names are whole, dots and all, and in their own letter case;
-    /// any other segment is in lower case.
+    /// the result's own words are in lower case.
     pub metric: Vec<String>,
     /// How the number must compare with the bound.
     pub comparison: Comparison,
@@ -102,9 +102,10 @@ impl Threshold {
 
 fn segments(mut path: &str, names: &[&str]) -> Vec<String> {
     let mut segments: Vec<String> = Vec::new();
+    // Names follow a section, and some have two in a row. Elsewhere `max` is a figure, even if a workload is `Max`.
+    let mut names_due = 0;
     loop {
-        // Names follow a section, and `limits` has two in a row. Elsewhere `max` is a figure, even if a workload is `Max`.
-        let takes_name = segments.len() == 1 || (segments.len() == 2 && segments[0] == "limits");
+        let takes_name = names_due > 0;
         let ends = path.match_indices('.').map(|(end, _)| end).chain([path.len()]);
         let named = |end: usize| {
             let exact = names.iter().find(|name| **name == &path[..end]);
@@ -112,8 +113,14 @@ fn segments(mut path: &str, names: &[&str]) -> Vec<String> {
         };
         let (end, segment) = takes_name.then(|| ends.rev().find_map(named)).flatten().unwrap_or_else(|| {
             let end = path.find('.').unwrap_or(path.len());
-            (end, path[..end].to_lowercase())
+            (end, if takes_name { path[..end].to_owned() } else { path[..end].to_lowercase() })
         });
+        names_due = match segment.as_str() {
+            _ if takes_name => names_due - 1,
+            "limits" | "filled_by" => 2,
+            "workloads" | "errors" | "places" | "projects" | "device_types" | "pacers" | "stores" | "accounts" => 1,
+            _ => 0,
+        };
         segments.push(segment);
         match path.get(end + 1..) {
             Some(rest) => path = rest,

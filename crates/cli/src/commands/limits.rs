@@ -3,7 +3,7 @@
 use quotasim_engine::Amount;
 use quotasim_engine::model::{Algorithm, Dimension, Limit, WhenFull};
 use quotasim_report::{Cell, Table, Unit};
-use quotasim_scenario::{LimitFacts, Platform};
+use quotasim_scenario::Platform;
 
 use crate::console;
 use crate::ending::{Answer, Failure};
@@ -55,21 +55,18 @@ fn describe(name: &str, platform: &Platform, args: &Args) -> Vec<Table> {
         let [all, on_server] = [args.players, per_server].map(|players| Unit::Count.format(players.into()));
         limits.title += &format!(", with {all} players and {on_server} on a server");
     }
-    let mut sources = Table::new("Sources", ["", "Source"]);
-    let mut notes = Table::new("Notes", ["Limit", "Note"]);
+    let mut sources = Table::new("Sources and notes", ["", "Text"]);
     for (limit, facts) in platform.service.limits.iter().zip(&platform.facts.limits) {
         let players = if limit.by.contains(&Dimension::Server) { per_server } else { args.players };
         let mut row: Vec<Cell> =
             vec![limit.path().into(), counters(limit).into(), Cell::Numeric(allowance(limit, players))];
         row.extend(follows_players.then(|| formula(limit)));
         row.extend([when_full(limit, platform).into(), facts.certainty.as_str().into(), (&facts.date).into()]);
-        row.push(cite(facts, &mut sources));
+        let marks = [&facts.source, &facts.note].map(|text| footnote(text, &mut sources));
+        row.push(marks.concat().into());
         limits.row(row);
-        if !facts.note.is_empty() {
-            notes.row([limit.path().into(), (&facts.note).into()]);
-        }
     }
-    vec![limits, sources, notes, assumptions(platform)]
+    vec![limits, sources, assumptions(platform)]
 }
 
 fn counters(limit: &Limit) -> String {
@@ -106,17 +103,16 @@ fn when_full(limit: &Limit, platform: &Platform) -> String {
     }
 }
 
-/// The number of a limit's source, which is added to the table if it is new.
-fn cite(facts: &LimitFacts, sources: &mut Table) -> Cell {
-    if facts.source.is_empty() {
-        return Cell::Empty;
+/// The mark of a text in the table of footnotes, to which it is added if it is new.
+fn footnote(text: &str, footnotes: &mut Table) -> String {
+    if text.is_empty() {
+        return String::new();
     }
-    let source = Cell::from(&facts.source);
-    if let Some(row) = sources.rows.iter().find(|row| row[1] == source) {
-        return row[0].clone();
+    let known = footnotes.rows.iter().position(|row| row[1] == text.into());
+    let mark = format!("[{}]", known.unwrap_or(footnotes.rows.len()) + 1);
+    if known.is_none() {
+        footnotes.row([(&mark).into(), text.into()]);
     }
-    let mark = Cell::from(format!("[{}]", sources.rows.len() + 1));
-    sources.row([mark.clone(), source]);
     mark
 }
 

@@ -8,6 +8,7 @@ mod replications;
 mod results;
 mod shards;
 mod starting;
+mod stored;
 mod support;
 mod sweeping;
 mod thresholds;

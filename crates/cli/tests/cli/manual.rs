@@ -9,14 +9,17 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use rayon::prelude::*;
+
 use crate::support::{Ran, Scratch, repository, result_of};
 
 #[test]
 fn the_manual_s_commands_work() {
-    let docs = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.chain([repository().join("README.md")]).filter(|path| path.extension().is_some_and(|e| e == "md"));
+    let files = ["", "docs"].map(|folder| fs::read_dir(repository().join(folder)).unwrap()).into_iter().flatten();
+    let pages: Vec<_> =
+        files.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("md".as_ref())).collect();
     let faults: Vec<String> =
-        pages.filter_map(|page| Some(format!("{}: {}", page.display(), follow(&page).err()?))).collect();
+        pages.par_iter().filter_map(|page| Some(format!("{}: {}", page.display(), follow(page).err()?))).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n\n"));
 }
 

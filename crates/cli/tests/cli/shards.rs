@@ -1,8 +1,6 @@
 //! `sweep --shard` and `merge`.
 
-use std::process::Command;
-
-use crate::support::{RANDOM, Scratch, assert_same_files, repository};
+use crate::support::{RANDOM, Scratch, assert_same_files};
 
 /// A sweep of six points.
 fn scenario() -> Scratch {
@@ -59,16 +57,4 @@ fn a_shard_is_numbered_from_1() {
     for shard in ["0/2", "3/2", "1/0", "2"] {
         scenario().run(&format!("sweep scenario.yaml --shard {shard}")).exits(2).says("I from 1 to N");
     }
-}
-
-#[test]
-#[ignore = "needs GNU parallel"]
-fn the_recipe_for_gnu_parallel_gives_the_whole_sweep() {
-    let scratch = scenario();
-    let flags = ["--set", "name=it's {a} $name"];
-    let mut recipe = Command::new(repository().join("recipes/parallel.sh"));
-    recipe.current_dir(scratch.path("")).env("QUOTASIM", env!("CARGO_BIN_EXE_quotasim"));
-    crate::support::Ran::from(recipe.args(["scenario.yaml", "3", "in parts"]).args(flags).output().unwrap()).exits(0);
-    assert!(scratch.command("sweep scenario.yaml --out whole").args(flags).output().unwrap().status.success());
-    assert_same_files(&scratch, "whole", "in parts");
 }

@@ -163,7 +163,7 @@ fn question(scenario: Scenario) -> impl PartialEq {
 fn cost(scenario: &Scenario) -> f64 {
     /// Setting a run up and summing it costs about as much as so many requests.
     const OVERHEAD: f64 = 2_000.0;
-    (scenario.model.duration.as_secs_f64() + OVERHEAD) * f64::from(scenario.replications)
+    (scenario.estimated_requests + OVERHEAD) * f64::from(scenario.replications)
 }
 
 fn describe(axis: &quotasim_scenario::Axis) -> Axis {
