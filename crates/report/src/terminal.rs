@@ -68,7 +68,14 @@ impl Table {
             column.set_padding((2, 0));
             if self.is_numeric(index) {
                 column.set_cell_alignment(CellAlignment::Right);
-                column.set_constraint(ColumnConstraint::ContentWidth);
+                // Its heading may wrap, between words or at the dots of a path, but no number may.
+                let heading = &self.columns[index];
+                let delimiter = if heading.contains(' ') { ' ' } else { '.' };
+                let numbers = self.rows.iter().take(most).filter_map(|row| Some(row.get(index)?.shown().len()));
+                let least = numbers.chain(heading.split(delimiter).map(|word| word.len() + 1)).max().unwrap_or(0);
+                let least = u16::try_from(least).unwrap_or(u16::MAX).min(widths[index]);
+                column.set_delimiter(delimiter);
+                column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(least.saturating_add(2))));
             } else if widths[index] <= NARROWEST_WORDS {
                 column.set_constraint(ColumnConstraint::ContentWidth);
             } else {

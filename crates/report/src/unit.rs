@@ -79,7 +79,7 @@ impl Unit {
                 let power = ((value.max(1.0).log2() / 10.0) as usize).min(SIZES.len() - 1);
                 format!("{}{}", number(value / 1024f64.powi(power as i32)), SIZES[power])
             }
-            Self::PerSecond if value >= 1.0 || value == 0.0 => format!("{}/s", number(value)),
+            Self::PerSecond if value >= 5.0 || value.fract() == 0.0 => format!("{}/s", number(value)),
             Self::PerSecond if value * 60.0 >= 1.0 => format!("{}/min", number(value * 60.0)),
             Self::PerSecond => format!("{}/h", number(value * 3600.0)),
         }

@@ -31,9 +31,9 @@ const SERIES: [Paint; Colour::DISTINCT] = [
     paint(0xCC79A7, 0xDB8FBA),
     paint(0x56B4E9, 0x93D3F7),
     paint(0x332288, 0x8A7BE8),
-    paint(0xDDCC77, 0xE8DDA0),
     paint(0x882255, 0xB8477E),
     paint(0x999933, 0x8F8F2E),
+    paint(0xDDCC77, 0xE8DDA0),
 ];
 
 /// From little to much. Only lightness changes, so it also reads in grey.

@@ -133,7 +133,7 @@ fn yardstick(unit: Unit, largest: f64) -> f64 {
         Unit::Bytes => 1024f64.powi((largest.max(1.0).log2() / 10.0) as i32),
         Unit::Seconds | Unit::Clock if largest > 86_400.0 => 86_400.0,
         Unit::PerSecond if largest * 60.0 < 1.0 => 1.0 / 3600.0,
-        Unit::PerSecond if largest < 1.0 => 1.0 / 60.0,
+        Unit::PerSecond if largest < 5.0 => 1.0 / 60.0,
         _ => 1.0,
     }
 }
@@ -171,7 +171,8 @@ pub(super) fn tick_label(unit: Unit, value: f64, largest: f64) -> String {
             scaled(yardstick, unit.format(yardstick).trim_start_matches('1'))
         }
         Unit::PerSecond if largest * 60.0 < 1.0 => scaled(1.0 / 3600.0, "/h"),
-        Unit::PerSecond if largest < 1.0 => scaled(1.0 / 60.0, "/min"),
+        Unit::PerSecond if largest < 5.0 => scaled(1.0 / 60.0, "/min"),
+        Unit::PerSecond => scaled(1.0, "/s"),
         _ => unit.exact(value),
     }
 }

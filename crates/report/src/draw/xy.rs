@@ -97,7 +97,7 @@ impl Plane {
 /// Draws a plot whose axes are as high as the panel. Returns where its labels end.
 pub(super) fn draw(canvas: &mut Canvas, xy: &Xy, heights: Extent, panel: Frame) -> f64 {
     let height = panel.bottom - panel.top;
-    let up = Ruler::of_values(&xy.y, heights, if height > 200.0 { 6 } else { 4 });
+    let up = Ruler::of_values(&xy.y, heights, if height > 200.0 { 6 } else { 5 });
     let left = panel.left + SMALL.widest(up.ticks.iter().map(|tick| &tick.1)).clamp(26.0, panel.width() / 3.0) + 8.0;
     let across = lay_across(xy, left, panel.right);
     let labelled = axes::draw_upward_label(canvas, &up.label(&xy.y), panel);

@@ -76,7 +76,7 @@ impl Run<'_> {
             let reason = if total.requests.any() { "No request was dropped." } else { "No request was made." };
             return chart(Plot::Empty(reason.to_owned()));
         }
-        let series = self.series("", Style::Area, Colour::Fail, |bin| bin.drop_rate);
+        let series = self.series("", Style::Area, Colour::Fail, |bin| bin.drop_rate.or(Some(0.0)));
         let rules = parts::rules(self.result, |metric| matches!(metric, "drop_rate" | "worst_minute.drop_rate"));
         let share = |rate: Option<f64>| Unit::Share.format(rate.unwrap_or(f64::NAN));
         chart(self.plot(Axis::linear("Requests dropped", Unit::Share), vec![series], rules)).caption(format!(
@@ -111,10 +111,20 @@ impl Run<'_> {
         if limits.is_empty() {
             return chart(Plot::Empty("No request reached a limit with an allowance for each period.".to_owned()));
         }
-        let panels = limits.iter().take(MOST_DEMAND_PANELS).map(|limit| (limit.limit.clone(), self.demand_on(limit)));
+        let panels = limits
+            .iter()
+            .take(MOST_DEMAND_PANELS)
+            .map(|limit| (self.demand_title(&limit.limit), self.demand_on(limit)));
         chart(Plot::Separate(panels.collect())).caption(
             "The busiest limits, each at its busiest server, key or device of the moment. Demand includes what was refused.",
         )
+    }
+
+    /// Says what a limit drops, since a burst can be dropped while the period's demand is under the allowance.
+    fn demand_title(self, path: &str) -> String {
+        let Some(limit) = self.result.limit(path).filter(|limit| limit.dropped.any()) else { return path.to_owned() };
+        let how = if limit.peak_use.is_some_and(|used| used <= 1.0) { " in bursts" } else { "" };
+        format!("{path}: drops {}{how}", Unit::Count.format(limit.dropped.0))
     }
 
     fn demand_on(self, limit: &LimitTimeline) -> Plot {

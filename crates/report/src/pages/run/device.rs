@@ -11,7 +11,7 @@ use crate::{Chart, Unit};
 /// More periods than this would be too thin to see.
 const MOST_PERIODS: u64 = 60;
 /// Colours that are far from that of refusals.
-const PROJECT_COLOURS: [usize; 7] = [0, 5, 7, 6, 2, 4, 9];
+const PROJECT_COLOURS: [usize; 7] = [0, 5, 9, 6, 2, 4, 8];
 
 pub(super) fn chart(device: &DeviceTimeline) -> Chart {
     let panels = device.limits.iter().map(|limit| (limit.limit.clone(), panel(&device.projects, limit)));

@@ -18,17 +18,19 @@ pub(super) fn verdict(result: &Summary) -> String {
         None => format!("Nothing is dropped or lost in {}", counted(total.requests.0, "request")),
     };
     let failed: Vec<_> = result.thresholds.iter().filter(|judged| !judged.passed).collect();
-    let joint = |is_surprise| if is_surprise { ", but" } else { ", and" };
-    let troubled = total.dropped.any() || total.lost.any();
+    let is_troubled = total.dropped.any() || total.lost.any();
+    let every = |count| if count == 2 { "both thresholds".to_owned() } else { format!("all {count} thresholds") };
     let judgement = match (&failed[..], result.thresholds.len()) {
-        (_, 0) => String::new(),
-        ([], 1) => format!("{} the threshold holds", joint(total.dropped.any())),
-        ([], all) => format!("{} all {all} thresholds hold", joint(total.dropped.any())).replace("all 2 ", "both "),
-        ([one], _) if one.value.is_none() => format!("{} `{}` has nothing to measure", joint(!troubled), one.threshold),
-        ([one], _) => format!("{} `{}` fails at {}", joint(!troubled), one.threshold, parts::measured(one)),
-        (several, all) => format!("{} {} of {all} thresholds fail", joint(!troubled), several.len()),
+        (_, 0) => return what_happens + ".",
+        ([], 1) => "the threshold holds".to_owned(),
+        ([], all) => format!("{} hold", every(all)),
+        ([one], _) if one.value.is_none() => format!("`{}` has nothing to measure", one.threshold),
+        ([one], _) => format!("`{}` fails at {}", one.threshold, parts::measured(one)),
+        (several, all) if several.len() == all => format!("{} fail", every(all)),
+        (several, all) => format!("{} of {all} thresholds fail", several.len()),
     };
-    format!("{what_happens}{judgement}.")
+    let is_surprise = is_troubled == failed.is_empty() && total.requests.any();
+    format!("{what_happens}; {}{judgement}.", if is_surprise { "even so, " } else { "" })
 }
 
 fn binding_drops(result: &Summary) -> Option<(&str, &Drops)> {
@@ -73,7 +75,12 @@ fn binding(result: &Summary) -> Option<String> {
         format!("No limit binds; the fullest is `{path}`")
     };
     let peak = limit.peak.as_ref().zip(limit.peak_use).map(|(peak, used)| {
-        format!(" At its busiest it is asked for {} of its allowance: {}.", Share.format(used), demand(peak))
+        let asked = format!("{} of its allowance ({})", Share.format(used), demand(peak));
+        match (limit.dropped.any(), used > 1.0) {
+            (true, false) => format!(" No whole period asks for more than {asked}, so the cause is a burst."),
+            (false, true) => format!(" At its busiest it is asked for {asked}, too briefly to drop anything."),
+            _ => format!(" At its busiest it is asked for {asked}."),
+        }
     });
     Some(format!("{opening}.{}", peak.unwrap_or_default()))
 }
@@ -103,9 +110,10 @@ fn demand(peak: &PeakPeriod) -> String {
 fn worst_minute(result: &Summary) -> Option<String> {
     let worst = result.total.worst_minute;
     Some(format!(
-        "The worst minute, from {}, drops {} of its {}; the whole run drops {}.",
+        "The worst minute, from {}, drops {} ({} of {}); the whole run drops {}.",
         Clock.format(worst.at?),
         share(worst.drop_rate),
+        Count.format(worst.dropped.0),
         counted(worst.requests.0, "request"),
         share(result.total.drop_rate),
     ))
@@ -159,7 +167,7 @@ fn unknown_writes(result: &Summary) -> Option<String> {
     let twice = total
         .risky_retries
         .any()
-        .then(|| format!(", and {} of them may apply twice when retried", Count.format(total.risky_retries.0)));
+        .then(|| format!("; retries that could apply one twice: {}", Count.format(total.risky_retries.0)));
     let writes = counted(total.unknown_writes.0, "failed write");
     total
         .unknown_writes

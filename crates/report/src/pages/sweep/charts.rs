@@ -191,8 +191,13 @@ impl<'a> Grid<'a> {
             })
         });
         let rules = parts::rules(self.first, |metric| metric.starts_with("errors."));
+        let mut series: Vec<Series> = series.collect();
+        // Over names, bars read better than dots; but a threshold on one code means nothing against a stack.
+        if across.axis.numbers.is_none() && rules.is_empty() {
+            series.iter_mut().for_each(|series| series.style = Style::StackedBars);
+        }
         let y = Axis::linear("Requests dropped or failed", Unit::Count);
-        let plot = Xy { rules, ..Xy::new(across.chart_axis(), y, series.collect()) };
+        let plot = Xy { rules, ..Xy::new(across.chart_axis(), y, series) };
         Chart::new("errors", format!("Errors by code against {}", across.axis.path), plot)
     }
 
