@@ -41,7 +41,7 @@ pub(super) struct Server {
     /// `None` if it was there at 0s.
     pub(super) opened: Option<Time>,
     pub(super) life: Life,
-    /// How many users it takes now.
+    /// How many users it takes once it has filled.
     pub(super) seats: u32,
     /// Its rank among the servers with room, if it has any.
     rank: Option<u32>,
@@ -88,13 +88,6 @@ impl Sim<'_> {
 
     fn open_server(&mut self, place: PlaceId) -> ServerSlot {
         let slot = self.add_server(place, Since::Now);
-        if let Hosting::OnDemand { capacity, fill_time } = self.hosting(slot)
-            && fill_time > Span::ZERO
-            && capacity > 1
-        {
-            self.servers.slab[slot].seats = 0;
-            self.add_seat(slot, self.servers.numbered);
-        }
         self.commission(slot, Since::Now);
         self.note_population();
         slot
@@ -143,23 +136,26 @@ impl Sim<'_> {
     }
 
     pub(super) fn add_seat(&mut self, slot: ServerSlot, number: u32) {
-        if !self.servers.is_open(slot, number) {
-            return;
+        if self.servers.is_open(slot, number) {
+            self.advertise(slot);
         }
-        let Hosting::OnDemand { capacity, fill_time } = self.hosting(slot) else { return };
-        let server = &mut self.servers.slab[slot];
-        server.seats += 1;
-        if server.seats < capacity {
-            let age = u128::from(fill_time.0) * u128::from(server.seats) / u128::from(capacity - 1);
-            let at = server.opened.unwrap_or_default() + Span(age as u64);
-            self.schedule(at, Stage::Expiry, Event::NewSeat(slot, number));
+    }
+
+    /// When a server that has room will have a seat for one more user, which a new one may not have yet.
+    fn next_seat(&self, slot: ServerSlot) -> Time {
+        let server = &self.servers.slab[slot];
+        match (self.hosting(slot), server.opened) {
+            (Hosting::OnDemand { capacity: capacity @ 2.., fill_time }, Some(opened)) if fill_time > Span::ZERO => {
+                let age = u128::from(fill_time.0) * server.members.len() as u128 / u128::from(capacity - 1);
+                opened + Span(age as u64)
+            }
+            _ => Time::ZERO,
         }
-        self.advertise(slot);
     }
 
     /// Lists a server among those with room, or takes it off the list.
     fn advertise(&mut self, slot: ServerSlot) {
-        let place = self.servers.place(slot);
+        let (place, next_seat) = (self.servers.place(slot), self.next_seat(slot));
         let spec = &self.model.people.places[place.index()];
         let server = &mut self.servers.slab[slot];
         let users = server.members.len() as u32;
@@ -172,12 +168,16 @@ impl Sim<'_> {
                 capacity - users
             }
         };
-        let rank = (server.life == Life::Open && users < server.seats).then_some(rank);
+        let (has_room, number) = (server.life == Life::Open && users < server.seats, server.number);
+        let rank = (has_room && next_seat <= self.now).then_some(rank);
         let vacancies = &mut self.servers.vacancies[place.index()];
         if let Some(old) = std::mem::replace(&mut server.rank, rank) {
-            vacancies.remove(&(old, server.number, slot));
+            vacancies.remove(&(old, number, slot));
         }
-        vacancies.extend(rank.map(|rank| (rank, server.number, slot)));
+        vacancies.extend(rank.map(|rank| (rank, number, slot)));
+        if has_room && next_seat > self.now {
+            self.schedule(next_seat, Stage::Expiry, Event::NewSeat(slot, number));
+        }
     }
 
     /// Follows a change in a server's users through to its budgets, its room, and its closing if it is empty.
