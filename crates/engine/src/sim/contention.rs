@@ -12,9 +12,16 @@ use super::waiting::Holder;
 use crate::limiter::Claim;
 use crate::model::{LimitId, ProjectId};
 
-/// The projects of each device's latest charges, newest first. Those in a full window are always the latest.
+/// Each device's latest charges. Those in a full window are always the latest.
 #[derive(Default)]
-pub(super) struct Contention(FxHashMap<(LimitId, DeviceSlot), VecDeque<ProjectId>>);
+pub(super) struct Contention(FxHashMap<(LimitId, DeviceSlot), Latest>);
+
+#[derive(Default)]
+struct Latest {
+    /// Whose, and how many units; newest first.
+    charges: VecDeque<(ProjectId, u32)>,
+    units: u64,
+}
 
 impl<'m> Sim<'m> {
     #[inline(never)]
@@ -22,9 +29,15 @@ impl<'m> Sim<'m> {
         let quota = self.model.service.limits[limit.index()].quota;
         let most = quota.allowance(self.users.present.len() as u32).floor().max(1);
         let latest = self.contention.0.entry((limit, self.owners[action.owner].device)).or_default();
-        for _ in 0..claim.units.min(most) {
-            latest.truncate(most as usize - 1);
-            latest.push_front(action.project);
+        let units = u32::try_from(claim.units).unwrap_or(u32::MAX);
+        match latest.charges.front_mut() {
+            Some((project, run)) if *project == action.project && run.checked_add(units).is_some() => *run += units,
+            _ if units == 0 => {}
+            _ => latest.charges.push_front((action.project, units)),
+        }
+        latest.units += u64::from(units);
+        while let Some((_, oldest)) = latest.charges.pop_back_if(|oldest| latest.units - u64::from(oldest.1) >= most) {
+            latest.units -= u64::from(oldest);
         }
     }
 
@@ -32,9 +45,13 @@ impl<'m> Sim<'m> {
         let blame = &mut self.recorder.outcome.limits[holder.limit.index()].filled_by;
         let Some(filled_by) = blame.get_mut(action.project.index()) else { return };
         let in_the_way = self.limiters[holder.limit.index()].charges_in_the_way(holder.claim, self.now);
+        let mut left = u32::try_from(in_the_way).unwrap_or(u32::MAX);
         let latest = self.contention.0.get(&(holder.limit, self.owners[action.owner].device));
         let mut charges = vec![0; filled_by.len()];
-        latest.into_iter().flatten().take(in_the_way as usize).for_each(|project| charges[project.index()] += 1);
+        for &(project, units) in latest.into_iter().flat_map(|latest| &latest.charges) {
+            charges[project.index()] += units.min(left);
+            left = left.saturating_sub(units);
+        }
         let total: u32 = charges.iter().sum();
         if action.cell != Cell::UNCOUNTED && total > 0 {
             filled_by.iter_mut().zip(&charges).for_each(|(sum, &count)| *sum += f64::from(count) / f64::from(total));

@@ -1,7 +1,7 @@
 //! What the reference lacks, on cases that can be worked out by hand. A leg takes a second.
 
 use quotasim_engine::model::*;
-use quotasim_engine::{Amount, Model, Share, Span, Time, Varying};
+use quotasim_engine::{Amount, Model, Options, Share, Span, Time, Varying, simulate};
 
 use crate::story::*;
 
@@ -97,4 +97,18 @@ fn a_stream_is_extended_so_often_then_dies_is_reopened_and_is_stopped() {
     assert_eq!([0, 1, 2].map(|workload| made(&model, workload)), [vec![0.0, 26.0], vec![7.0, 14.0, 33.0], vec![35.0]]);
     let tally = &tallies(&model, 0)[0];
     assert_eq!((tally.streams, tally.streams_cut_short), (2, 1));
+}
+
+#[test]
+fn a_refusal_is_laid_to_the_projects_whose_charges_fill_the_window() {
+    let command = |project, seconds: &[u64]| {
+        let trigger = Trigger::At(seconds.iter().copied().map(at).collect());
+        Workload { project: ProjectId(project), owners: Owners::Devices(None), trigger, ..called("command") }
+    };
+    let mut model = with_flats(1, 1, model(vec![command(0, &[0, 1, 9, 10]), command(1, &[11, 12])]));
+    model.people.projects = vec!["a".into(), "b".into()];
+    model.service.limits = vec![Limit { by: vec![Dimension::Device], ..window(3, 10) }];
+    model.service.calls[GET.index()].legs[0].levels = vec![vec![Charge { limit: LimitId(0), cost: 1 }]];
+    let outcome = simulate(&model, Options::default(), &mut ()).unwrap();
+    assert_eq!(outcome.limits[0].filled_by, [[0.0, 0.0], [2.0 / 3.0, 1.0 / 3.0]], "only the command at 12s is refused");
 }

@@ -52,20 +52,7 @@ fn time_moves_when_a_stream_that_is_not_wanted_is_stopped_by_opening_another() {
 
 #[test]
 fn a_waiter_is_not_held_for_ever_by_a_strict_queue_in_which_it_has_no_place() {
-    let one_every = |seconds, queue| Limit {
-        level: "client".into(),
-        name: format!("every {seconds}s"),
-        algorithm: Algorithm::SlidingLog,
-        by: Vec::new(),
-        period: Span::from_secs(seconds),
-        quota: Quota { base: Amount::ONE, ..Quota::default() },
-        place_quotas: Vec::new(),
-        bytes_rounded_to: None,
-        device_type: None,
-        users_lag: None,
-        when_full: WhenFull::Wait(QueueId(queue)),
-        error: ErrorId(0),
-    };
+    let one_every = |seconds, queue| Limit { when_full: WhenFull::Wait(QueueId(queue)), ..window(1, seconds) };
     // The first two use up limits 0 and 1, and the third heads the strict queue until 20s.
     // The last waits for limit 0 in the other queue until 5s, and then meets limit 2, of the strict one.
     let paid: [&[u16]; 4] = [&[0], &[1], &[1], &[0, 2]];
@@ -92,12 +79,9 @@ fn a_firing_that_comes_after_what_it_waits_for_was_lost_is_skipped() {
 fn what_a_home_set_off_before_the_run_is_done_for_all_of_its_devices() {
     let setup = Workload::new("setup", Owners::Homes, Trigger::Arrival, vec![step(GET)]);
     let poll = Workload::new("poll", Owners::Devices(None), Trigger::At(vec![at(1)]), vec![step(GET)]);
-    let mut model = model(vec![
+    let model = model(vec![
         Workload { fan_out: Some(FanOut::Each(Owners::Devices(None))), ..setup },
         Workload { after: Some(WorkloadId(0)), ..poll },
     ]);
-    model.people.device_types = vec!["camera".into()];
-    model.people.homes =
-        vec![HomeKind { name: "flat".into(), count: 2, users: 1, devices: vec![(DeviceTypeId(0), 3)] }];
-    assert_eq!(tallies(&model, 0)[1].completed, 2 * 3);
+    assert_eq!(tallies(&with_flats(2, 3, model), 0)[1].completed, 2 * 3);
 }

@@ -2,7 +2,7 @@
 
 use quotasim_engine::model::*;
 use quotasim_engine::outcome::Tally;
-use quotasim_engine::{Options, Share, Span, Time, Varying, simulate};
+use quotasim_engine::{Amount, Options, Share, Span, Time, Varying, simulate};
 
 use crate::record::trace;
 
@@ -70,4 +70,30 @@ pub(crate) fn made(model: &Model, workload: usize) -> Vec<f64> {
     });
     times.sort_by(f64::total_cmp);
     times
+}
+
+/// One sliding log for all, which refuses.
+pub(crate) fn window(requests: u64, seconds: u64) -> Limit {
+    Limit {
+        level: "api".into(),
+        name: format!("{requests} in {seconds}s"),
+        algorithm: Algorithm::SlidingLog,
+        by: Vec::new(),
+        period: Span::from_secs(seconds),
+        quota: Quota { base: Amount::whole(requests), ..Quota::default() },
+        place_quotas: Vec::new(),
+        bytes_rounded_to: None,
+        device_type: None,
+        users_lag: None,
+        when_full: WhenFull::Refuse,
+        error: ErrorId(0),
+    }
+}
+
+/// Flats of one user and so many cameras.
+pub(crate) fn with_flats(count: u32, cameras: u32, mut model: Model) -> Model {
+    model.people.device_types = vec!["camera".into()];
+    model.people.homes =
+        vec![HomeKind { name: "flat".into(), count, users: 1, devices: vec![(DeviceTypeId(0), cameras)] }];
+    model
 }

@@ -56,6 +56,7 @@ fn check_limits(outcome: &Outcome, model: &Model) {
         assert_eq!(limit.dropped, limit.dropped_by_workload.iter().sum::<u64>());
         assert_eq!(limit.dropped > 0, limit.first_drop.is_some());
         assert!(limit.dropped_on_new_servers <= limit.dropped && limit.dropped <= limit.offered);
+        assert!(limit.filled_by.iter().flatten().all(|part| (0.0..=limit.offered as f64).contains(part)));
         assert!(limit.peak.is_none() || limit.peaks.contains(&limit.peak));
     }
 }
@@ -127,4 +128,11 @@ fn counts_add_up_and_do_not_depend_on_being_watched() {
     println!("models that reached {reach:#?}");
     assert!(reach["run"] * 10 > seeds.count() * 8, "only {} models were small enough", reach["run"]);
     assert!(reach.values().all(|models| models * 100 >= reach["run"]), "under 1% of models reach some of {reach:#?}");
+}
+
+#[test]
+fn counts_add_up_at_the_least_and_the_greatest_values() {
+    let seeds = seeds(1000);
+    let runs = seeds.clone().filter_map(|seed| check(&random::extreme(&mut Dice::new(seed)), seed, checked_run));
+    assert!(runs.count() * 10 > seeds.count() * 8, "too few models were small enough");
 }

@@ -1,6 +1,7 @@
 //! Random models. Their times are coarse, so that things often fall on one instant.
 
 mod extras;
+mod extremes;
 mod log;
 mod people;
 mod service;
@@ -14,6 +15,7 @@ use quotasim_engine::{Share, Span, Time, Varying};
 use rand::{RngExt, SeedableRng};
 
 pub(crate) use self::extras::rich;
+pub(crate) use self::extremes::extreme;
 
 /// The seeds of a property: `usual` many, times `QUOTASIM_EFFORT`, from `QUOTASIM_FIRST_SEED`.
 pub(crate) fn seeds(usual: u64) -> Range<u64> {
