@@ -5,7 +5,7 @@ use quotasim_scenario::{Direction, Kind, Override};
 use crate::{GAME, SAVE, document};
 
 fn values(axis: &str) -> Vec<String> {
-    document(&format!("{GAME}{SAVE}sweep:\n  {axis}\n")).sweep().unwrap()[0]
+    document(&format!("{GAME}{SAVE}sweep:\n  {axis}\n")).sweep().expect("a valid sweep")[0]
         .values
         .iter()
         .map(Override::value)
