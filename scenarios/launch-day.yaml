@@ -31,7 +31,7 @@ workloads:
   leaderboard: {per: server, every: 1m, call: GetSortedAsync, store: Boards}
 
 events:
-  hotfix: {at: 28m, restart: 50%}
+  hotfix: {at: 26m, restart: 100%, over: 8m}
 
 thresholds:
   - workloads.final-save.loss_rate < 0.01%

@@ -14,7 +14,7 @@ workloads:
     role: load
     kick: 100%
     steps:
-      - {call: UpdateAsync, key: "{user}_{part}", count: 6, retry: {attempts: 3, wait: 500ms}}
+      - {call: UpdateAsync, key: "{user}_{part}", count: 8, retry: {attempts: 3, wait: 500ms}}
   # So is one whose autosave fails, lest they play on without being saved.
   autosave:
     per: user

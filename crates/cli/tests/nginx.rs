@@ -104,7 +104,8 @@ fn replay(folder: &Path) -> Fallible<Value> {
     );
     let path = folder.join("nginx.yaml");
     fs::write(&path, scenario)?;
-    let output = Command::new(env!("CARGO_BIN_EXE_quotasim")).arg("run").arg(path).args(["--json", "--no-report"]).output()?;
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_quotasim")).arg("run").arg(path).args(["--json", "--no-report"]).output()?;
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     Ok(serde_json::from_slice(&output.stdout)?)
 }
@@ -120,7 +121,9 @@ fn a_replay_of_the_access_log_predicts_the_refusals_within_one_percent() -> Fall
     let result = replay(folder.path())?;
     let predicted = result["dropped"].as_f64().ok_or("no `dropped` in the result")?;
     let agreement = result["replay"]["agreement"].as_f64().ok_or("no `replay.agreement` in the result")?;
-    println!("of {REQUESTS} requests nginx refused {refused}, predicted {predicted}; rows predicted rightly: {agreement:.4}");
+    println!(
+        "of {REQUESTS} requests nginx refused {refused}, predicted {predicted}; rows predicted rightly: {agreement:.4}"
+    );
     assert_eq!(result["requests"].as_f64(), Some(REQUESTS.into()));
     assert!(refused > f64::from(REQUESTS) / 10.0, "too few refusals to judge by");
     assert!((predicted - refused).abs() <= refused / 100.0);

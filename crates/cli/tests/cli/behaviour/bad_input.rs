@@ -3,7 +3,9 @@
 use super::case::{Case, roblox, scenario};
 
 fn saving(fields: &str) -> Case {
-    roblox(&format!("duration: 2m\nusers: {{concurrent: 20}}\nservers: {{capacity: 20}}\nworkloads:\n  save: {{per: user, {fields}}}"))
+    roblox(&format!(
+        "duration: 2m\nusers: {{concurrent: 20}}\nservers: {{capacity: 20}}\nworkloads:\n  save: {{per: user, {fields}}}"
+    ))
 }
 
 fn plain() -> Case {
@@ -37,7 +39,8 @@ fn what_would_stop_the_clock_is_refused() {
 #[test]
 fn what_is_past_a_stated_limit_is_refused() {
     plain().set("users.concurrent=5000000000").is_refused(&["concurrent"]);
-    let axes = "sweep={users.concurrent: {from: 1, to: 900000, step: 1}, servers.capacity: {from: 1, to: 700, step: 1}}";
+    let axes =
+        "sweep={users.concurrent: {from: 1, to: 900000, step: 1}, servers.capacity: {from: 1, to: 700, step: 1}}";
     plain().set(axes).is_refused_by("sweep", &["points"]);
 }
 

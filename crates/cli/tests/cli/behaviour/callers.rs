@@ -1,6 +1,6 @@
 //! What careful callers do: use the cache, pace themselves, and look at the budget.
 
-use super::case::{Case, roblox};
+use super::case::{Case, roblox, scenario};
 
 fn polling() -> Case {
     roblox(
@@ -79,4 +79,29 @@ fn guarded(otherwise: &str) -> Case {
 fn a_budget_guard_leaves_its_reserve_to_others() {
     guarded("skip").run().is("workloads.bulk.ok", 100).is("skipped", 100).is("workloads.urgent.max", 0);
     guarded("wait").run().is("ok", 220).is("workloads.bulk.max", 100 + 20).is("workloads.urgent.max", 0);
+}
+
+#[test]
+fn a_dear_call_pays_its_cost_and_a_level_charges_all_of_its_limits_or_none() {
+    // Two exports fit the cap; the third is refused there, and so keeps its 30 credits for the searches.
+    scenario(
+        "
+        duration: 1m
+        service: {latency: 5s}
+        calls:
+          export: {charges: [account.credits: 30, account.running]}
+          search: {charges: [account.credits]}
+        limits:
+          account:
+            credits: {algorithm: fixed_window, base: 100, period: 1h}
+            running: {algorithm: concurrency, base: 2}
+        clients: {app: {count: 1}}
+        workloads:
+          export: {per: app, at: 0s, count: 3, call: export}
+          search: {per: app, at: 1s, count: 50, call: search}
+        ",
+    )
+    .run()
+    .is("limits.account.running.dropped", 1)
+    .is("workloads.search.ok", 100 - 2 * 30);
 }

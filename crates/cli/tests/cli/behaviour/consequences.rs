@@ -22,7 +22,11 @@ fn users_go_round_the_places_in_steady_state_from_the_start() {
     // With two teleports of 5 s, a round trip takes five minutes.
     for (duration, trips) in [("20m", 4.0), ("1m", 0.2)] {
         let result = lobby_and_matches().set(&format!("duration={duration}")).run();
-        result.near("workloads.arrive.actions", 2.0 * 20_000.0 * trips, 5).near("places.lobby.actions", 20_000.0 * trips, 7);
+        result.near("workloads.arrive.actions", 2.0 * 20_000.0 * trips, 5).near(
+            "places.lobby.actions",
+            20_000.0 * trips,
+            7,
+        );
         result.near("workloads.open.actions", 160.0 * 1000.0 * trips, 7).is("users.peak", 20_000);
     }
 }

@@ -17,8 +17,10 @@ fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
 /// A scenario must come to a verdict, and all that it describes must happen.
 fn fault_of(scratch: &Scratch, file: &Path) -> Option<String> {
     let ran = Ran::from(scratch.command("run --json --no-report").arg(file).output().unwrap());
-    if !matches!(ran.status, Some(0 | 99)) {
-        return Some(ran.stderr);
+    // The README's first command must succeed.
+    let may_fail = !file.ends_with("launch-day.yaml");
+    if !(ran.status == Some(0) || may_fail && ran.status == Some(99)) {
+        return Some(format!("exit {:?}: {}", ran.status, ran.stderr));
     }
     let idle = ran.json()["never_fired"].as_array().cloned().unwrap();
     (!idle.is_empty()).then(|| format!("never fired: {idle:?}"))
@@ -49,7 +51,8 @@ fn every_whole_scenario_in_the_manual_runs() {
         for block in blocks.filter(|block| block.contains("\nduration:")) {
             scratch.write("block.yaml", block);
             count += 1;
-            faults.extend(fault_of(&scratch, Path::new("block.yaml")).map(|fault| format!("{page:?}:{block}\n{fault}")));
+            faults
+                .extend(fault_of(&scratch, Path::new("block.yaml")).map(|fault| format!("{page:?}:{block}\n{fault}")));
         }
     }
     assert!(count > 0 && faults.is_empty(), "{}", faults.join("\n\n"));
@@ -75,7 +78,8 @@ fn allowance(limit: &Limit) -> String {
 }
 
 fn roblox() -> Scenario {
-    let text = "platform: roblox\nduration: 1m\nservers: {count: 1}\nworkloads: {w: {per: server, at: 0s, call: GetAsync}}";
+    let text =
+        "platform: roblox\nduration: 1m\nservers: {count: 1}\nworkloads: {w: {per: server, at: 0s, call: GetAsync}}";
     Document::from_text(text, Path::new("any.yaml")).unwrap().compile(&[]).unwrap()
 }
 

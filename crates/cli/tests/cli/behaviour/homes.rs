@@ -40,7 +40,8 @@ fn workloads_and_projects_may_reach_only_some_homes() {
 
 #[test]
 fn a_turn_of_the_dial_is_lost_merged_or_waited_out() {
-    let dial = home("thermostat: 1", &format!("workloads: {{dial: {{per: thermostat, at: 0s, count: 8, gap: 1s, {HEAT}}}}}"));
+    let dial =
+        home("thermostat: 1", &format!("workloads: {{dial: {{per: thermostat, at: 0s, count: 8, gap: 1s, {HEAT}}}}}"));
     dial.run().is("lost", 3);
     // Sent at 0s, 5s and 10s.
     dial.set("workloads.dial.merge={gaps: [5s]}").set("workloads.dial.gap=900ms").run().is("ok", 3).is("merged", 5);
@@ -60,7 +61,9 @@ fn at_ten_minutes(case: &Case, workload: &str) -> Case {
 #[test]
 fn integrations_send_a_turn_of_the_dial_each_in_its_own_way() {
     // Ten clicks in 4.5 s. Home Assistant sends at 0, 3 and 13 s, and Scrypted at 0 and 12 s.
-    for (library, sent, lost) in [("HomeAssistant", 3, 0), ("Scrypted", 2, 0), ("Homebridge", 10, 5), ("openHAB", 10, 5)] {
+    for (library, sent, lost) in
+        [("HomeAssistant", 3, 0), ("Scrypted", 2, 0), ("Homebridge", 10, 5), ("openHAB", 10, 5)]
+    {
         let result = at_ten_minutes(&using(library, "thermostat: 1").set("libraries.app.clicks=10"), "setpoint").run();
         result.is("workloads.app/setpoint.requests", sent).is("workloads.app/setpoint.lost", lost);
     }
@@ -69,7 +72,11 @@ fn integrations_send_a_turn_of_the_dial_each_in_its_own_way() {
 #[test]
 fn a_long_view_lasts_only_where_it_is_extended() {
     let view = |library| at_ten_minutes(&using(library, "camera: 1").set("libraries.app.watch=20m"), "view");
-    view("HomeAssistant").run().is("streams_cut_short", 0).is("workloads.app/extend.ok", 4).is("workloads.app/stop.ok", 1);
+    view("HomeAssistant")
+        .run()
+        .is("streams_cut_short", 0)
+        .is("workloads.app/extend.ok", 4)
+        .is("workloads.app/stop.ok", 1);
     view("Homebridge").run().is("streams", 1).is("streams_cut_short", 1);
 }
 
@@ -95,4 +102,10 @@ fn scrypted_hammers_until_every_camera_streams() {
 #[test]
 fn openhab_polls_all_devices_together() {
     using("openHAB", "camera: 9, display: 4").run().is("limits.api.devices_get.dropped", 12 * (13 - 10));
+}
+
+#[test]
+fn a_battery_doorbell_cannot_extend_a_stream() {
+    let extend = "workloads: {extend: {per: battery_doorbell, at: 0s, call: CameraLiveStream.ExtendWebRtcStream}}";
+    home("battery_doorbell: 1", extend).is_refused(&["battery_doorbell", "ExtendWebRtcStream"]);
 }

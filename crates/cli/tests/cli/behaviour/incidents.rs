@@ -1,6 +1,6 @@
 //! Restarts and outages.
 
-use super::case::{Case, roblox};
+use super::case::{Case, roblox, scenario};
 
 fn restart(users: u32, event: &str) -> Case {
     roblox(&format!(
@@ -26,13 +26,18 @@ fn a_restart_is_a_leave_storm_and_five_seconds_later_a_join_storm() {
 
 #[test]
 fn those_who_rejoin_meet_the_startup_budget() {
-    restart(400, "restart: 100%").set("workloads.hello.count=4").set("workloads.hello.key=k{n}").run().is("errors.301", 10 * (160 - 150));
+    restart(400, "restart: 100%")
+        .set("workloads.hello.count=4")
+        .set("workloads.hello.key=k{n}")
+        .run()
+        .is("errors.301", 10 * (160 - 150));
 }
 
 #[test]
 fn what_a_closing_server_cannot_send_in_30_seconds_is_abandoned() {
     // Five go at once, 30 wait, and one leaves the queue every 4 s: seven before the deadline.
-    let case = restart(40, "restart: 100%").set("limits.server.StandardWrite={base: 15, per_user: 0, start: 5, cap: 5}");
+    let case =
+        restart(40, "restart: 100%").set("limits.server.StandardWrite={base: 15, per_user: 0, start: 5, cap: 5}");
     case.run().is("workloads.bye.ok", 5 + 7).is("errors.302", 5).is("abandoned", 23).is("lost", 28);
 }
 
@@ -66,7 +71,7 @@ fn retries_rescue_the_saves_whose_last_attempt_falls_after_an_outage() {
 
 #[test]
 fn one_request_in_a_thousand_fails_unless_assumed_otherwise() {
-    let case = super::case::scenario(
+    let case = scenario(
         "
         platform: roblox
         duration: 50m

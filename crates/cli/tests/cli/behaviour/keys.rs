@@ -78,6 +78,10 @@ fn back_off_saves_as_many_writes_as_in_the_aws_study() {
         ("attempts: unlimited, wait: 10ms, factor: 2, max_wait: 2s, jitter: full", 796),
         ("attempts: unlimited, wait: 5ms, max_wait: 2s, jitter: decorrelated", 996),
     ] {
-        study.set(&format!("workloads.update.retry={{{retry}}}")).run().is("completed", 100).near("requests", writes, 15);
+        study
+            .set(&format!("workloads.update.retry={{{retry}}}"))
+            .run()
+            .is("completed", 100)
+            .near("requests", writes, 15);
     }
 }

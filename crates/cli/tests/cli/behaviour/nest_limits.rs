@@ -7,7 +7,9 @@ const OPEN: &str = "CameraLiveStream.GenerateWebRtcStream";
 
 fn house(devices: &str, workloads: &[String]) -> Case {
     let workloads = workloads.join(", ");
-    nest(&format!("duration: 3m\nhomes: {{house: {{count: 1, users: 1, devices: {{{devices}}}}}}}\nworkloads: {{{workloads}}}"))
+    nest(&format!(
+        "duration: 3m\nhomes: {{house: {{count: 1, users: 1, devices: {{{devices}}}}}}}\nworkloads: {{{workloads}}}"
+    ))
 }
 
 fn five_commands_to_each_of(thermostats: u32) -> Case {
@@ -22,23 +24,33 @@ fn googles_first_example_two_users_with_two_devices_send_twenty_commands() {
 
 #[test]
 fn googles_second_example_a_third_device_does_not_raise_a_users_ten() {
-    five_commands_to_each_of(3).run().is("ok", 20).is("errors.RESOURCE_EXHAUSTED", 10).is("limits.api.execute_command.dropped", 10);
+    five_commands_to_each_of(3)
+        .run()
+        .is("ok", 20)
+        .is("errors.RESOURCE_EXHAUSTED", 10)
+        .is("limits.api.execute_command.dropped", 10);
 }
 
 fn two_projects(first: &str, second: &str) -> Case {
     let workload = |name, at| format!("{name}: {{project: {name}, per: thermostat, at: {at}, call: {HEAT}}}");
-    house("thermostat: 1", &[workload("first", first), workload("second", second)]).set("projects={first: {}, second: {}}")
+    house("thermostat: 1", &[workload("first", first), workload("second", second)])
+        .set("projects={first: {}, second: {}}")
 }
 
 #[test]
 fn googles_third_example_projects_share_the_minute_that_a_devices_first_command_opens() {
     let result = two_projects("[20s, 21s, 22s, 23s, 79s, 80s]", "[40s, 41s, 70s, 81s]").run();
-    result.is("workloads.first.dropped", 1).is("workloads.second.dropped", 2).is("limits.device.thermostat_minute.dropped", 3);
+    result
+        .is("workloads.first.dropped", 1)
+        .is("workloads.second.dropped", 2)
+        .is("limits.device.thermostat_minute.dropped", 3);
 }
 
 #[test]
 fn a_device_has_a_hundred_commands_an_hour_and_a_display_has_no_limit() {
-    for (device, call, ok) in [("thermostat", HEAT, 100), ("camera", OPEN, 100), ("doorbell", OPEN, 100), ("display", OPEN, 180)] {
+    for (device, call, ok) in
+        [("thermostat", HEAT, 100), ("camera", OPEN, 100), ("doorbell", OPEN, 100), ("display", OPEN, 180)]
+    {
         let command = format!("command: {{per: {device}, every: 20s, phase: 0s, call: {call}}}");
         let read = format!("read: {{per: {device}, every: 20s, phase: 0s, call: devices.get}}");
         let result = house(&format!("{device}: 1"), &[command, read]).set("duration=1h").run();
@@ -56,7 +68,9 @@ fn each_read_has_its_own_allowance() {
         ("structures.rooms.get", 5),
         ("structures.rooms.list", 5),
     ] {
-        house("camera: 1", &[format!("read: {{per: camera, at: 0s, count: 12, call: {call}}}")]).run().is("ok", allowance);
+        house("camera: 1", &[format!("read: {{per: camera, at: 0s, count: 12, call: {call}}}")])
+            .run()
+            .is("ok", allowance);
     }
 }
 
@@ -77,7 +91,11 @@ fn public_report_a_stepped_setpoint_meets_the_command_level_and_then_the_api_lev
 #[test]
 fn public_report_a_restart_with_twelve_cameras_meets_the_api_level() {
     let restart = format!("dial: {{per: home, at: 0s, each: camera, call: {OPEN}}}");
-    house("camera: 12, thermostat: 2", &[restart]).run().is("ok", 10).is("dropped", 2).is("limits.api.execute_command.dropped", 2);
+    house("camera: 12, thermostat: 2", &[restart])
+        .run()
+        .is("ok", 10)
+        .is("dropped", 2)
+        .is("limits.api.execute_command.dropped", 2);
 }
 
 /// home-assistant/core, issue 106745.
@@ -106,7 +124,8 @@ fn commands_may_be_assumed_to_share_a_counter() {
 fn the_kind_of_window_is_an_assumption() {
     // One list at 30s, four at 55s, five at 70s and five at 91s, against five a minute.
     let list = |name, at, count| format!("{name}: {{per: home, at: {at}, count: {count}, call: devices.list}}");
-    let case = house("camera: 1", &[list("a", "30s", 1), list("b", "55s", 4), list("c", "70s", 5), list("d", "91s", 5)]);
+    let case =
+        house("camera: 1", &[list("a", "30s", 1), list("b", "55s", 4), list("c", "70s", 5), list("d", "91s", 5)]);
     for (windows, third, fourth) in [("anchored", 0, 5), ("sliding", 0, 1), ("fixed", 5, 0), ("bucket", 2, 2)] {
         case.set(&format!("assume.windows={windows}")).run().is("workloads.c.ok", third).is("workloads.d.ok", fourth);
     }
@@ -115,7 +134,8 @@ fn the_kind_of_window_is_an_assumption() {
 #[test]
 fn one_pacer_keeps_all_of_a_users_commands_under_the_api_level() {
     let workload = |name, call| format!("{name}: {{per: thermostat, at: 0s, count: 2, call: {call}, pace: own}}");
-    let case = house("thermostat: 4", &[workload("heat", HEAT), workload("fan", "Fan.SetTimer")]).set("homes.house.count=3");
+    let case =
+        house("thermostat: 4", &[workload("heat", HEAT), workload("fan", "Fan.SetTimer")]).set("homes.house.count=3");
     case.set("pacers.own={rate: 8/min, burst: 1, by: [project, user]}").run().is("ok", 48).is("max", 15.0 * 7.5);
 }
 

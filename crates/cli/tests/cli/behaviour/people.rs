@@ -22,7 +22,9 @@ fn a_run_starts_in_steady_state_for_any_length_of_session() {
     // Renewal theory: in steady state users leave at 1 / mean, from the first instant.
     for session in ["12m", "{exponential: 12m}", "{uniform: [4m, 20m]}"] {
         let result = comings_and_goings(&format!("{{concurrent: 20000, session: {session}}}")).run();
-        result.near("workloads.leave.actions", 10_000, 3).is("workloads.join.actions", result.get("workloads.leave.actions"));
+        result
+            .near("workloads.leave.actions", 10_000, 3)
+            .is("workloads.join.actions", result.get("workloads.leave.actions"));
         result.is("users.peak", 20_000).is("servers.peak", 500);
     }
 }
@@ -98,6 +100,9 @@ fn groups_teams_and_whole_servers_act_as_described() {
           payout: {per: server, at: 2s, each: user, call: SetAsync, size: 3MB}
         ",
     );
-    case.run().is("workloads.deposit.ok", 6000 / 20 * 16).near("workloads.buy.actions", 1500, 8).is("workloads.payout.ok", 6000);
+    case.run()
+        .is("workloads.deposit.ok", 6000 / 20 * 16)
+        .near("workloads.buy.actions", 1500, 8)
+        .is("workloads.payout.ok", 6000);
     case.set("users.concurrent=12000").run().is("workloads.deposit.drop_rate", 4.0 / 20.0);
 }

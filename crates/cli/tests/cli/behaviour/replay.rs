@@ -25,8 +25,10 @@ fn a_log_can_be_slowed_down_or_sped_up() {
 }
 
 fn saves() -> Case {
-    let rows: String = (0..200).map(|row| format!("5,SetAsync,{},k{row}\n", ["eu-1", "us-1"][usize::from(row >= 170)])).collect();
-    roblox("duration: 1m\nservers: {count: 2}\nreplay: saves.csv").file("saves.csv", format!("time,call,server,key\n{rows}"))
+    let rows: String =
+        (0..200).map(|row| format!("5,SetAsync,{},k{row}\n", ["eu-1", "us-1"][usize::from(row >= 170)])).collect();
+    roblox("duration: 1m\nservers: {count: 2}\nreplay: saves.csv")
+        .file("saves.csv", format!("time,call,server,key\n{rows}"))
 }
 
 #[test]
@@ -39,6 +41,8 @@ fn a_log_runs_on_the_scenarios_servers_beside_its_workloads() {
 #[test]
 fn rows_that_could_not_be_replayed_are_refused() {
     saves().set("servers.count=1").is_refused(&["server"]);
-    saves().file("saves.csv", "time,call,server\n0,SetAsync,a\n1,SetAsnyc,a\n").is_refused(&["saves.csv:3", "SetAsync"]);
+    saves()
+        .file("saves.csv", "time,call,server\n0,SetAsync,a\n1,SetAsnyc,a\n")
+        .is_refused(&["saves.csv:3", "SetAsync"]);
     saves().file("saves.csv", "time,call,server\n0,SetAsync,a\n1,SetAsync,\n").is_refused(&["saves.csv:3", "server"]);
 }

@@ -15,12 +15,15 @@ fn game(library: &str, players: u32) -> Case {
 }
 
 fn steady(library: &str) -> Case {
-    roblox(&format!("duration: 30m\nusers: {{concurrent: 600}}\nservers: {{capacity: 30}}\nlibraries: {{data: {{use: {library}}}}}"))
+    roblox(&format!(
+        "duration: 30m\nusers: {{concurrent: 600}}\nservers: {{capacity: 30}}\nlibraries: {{data: {{use: {library}}}}}"
+    ))
 }
 
 #[test]
 fn each_library_saves_at_its_own_interval() {
-    for (library, seconds) in [("ProfileStore", 300), ("ProfileService", 30), ("Lapis", 300), ("DocumentService", 150)] {
+    for (library, seconds) in [("ProfileStore", 300), ("ProfileService", 30), ("Lapis", 300), ("DocumentService", 150)]
+    {
         steady(library).run().is("workloads.data/autosave.ok", 600 * 1800 / seconds).is("dropped", 0);
     }
     steady("ProfileStore").set("libraries.data.autosave=1m").run().is("workloads.data/autosave.ok", 600 * 30);

@@ -36,7 +36,11 @@ fn each_function_has_its_own_budget_and_code() {
         ("OrderedDataStore.RemoveAsync", 15, "306"),
         ("ListKeysAsync", 6, "ListKeysAsyncThrottle"),
     ] {
-        burst(call, 170).run().is("ok", budget).is("dropped", 170 - budget - 30).is(&format!("errors.{error}"), 140 - budget);
+        burst(call, 170)
+            .run()
+            .is("ok", budget)
+            .is("dropped", 170 - budget - 30)
+            .is(&format!("errors.{error}"), 140 - budget);
     }
     // 120 reads go at once, and their writes meet the ordered budget.
     burst("OrderedDataStore.UpdateAsync", 120).run().is("ok", 15).is("errors.304", 120 - 15 - 30);
@@ -44,7 +48,11 @@ fn each_function_has_its_own_budget_and_code() {
 
 #[test]
 fn the_refill_follows_the_players() {
-    burst("GetAsync", 150).set("duration=1m").set("users.concurrent=5").run().is("max", 30.0 * 60.0 / (60.0 + 40.0 * 5.0));
+    burst("GetAsync", 150)
+        .set("duration=1m")
+        .set("users.concurrent=5")
+        .run()
+        .is("max", 30.0 * 60.0 / (60.0 + 40.0 * 5.0));
 }
 
 #[test]

@@ -162,7 +162,11 @@ fn a_throttled_key_may_wait_in_the_queue_and_hold_nobody_up() {
 
 #[test]
 fn a_stores_throttle_is_off_until_it_is_given_a_size() {
-    job("0s", 200).run().is("dropped", 0);
+    let untested = job("0s", 200).run();
+    assert_eq!(
+        untested.is("dropped", 0).is("stores.default.busiest_minute", 200).0["untested_limits"][0],
+        "store.requests"
+    );
     job("0s", 200).set("limits.store.requests.base=150").run().is("errors.DatastoreThrottled", 50);
 }
 
