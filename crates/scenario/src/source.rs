@@ -38,6 +38,9 @@ impl Source {
     }
 
     pub(crate) fn of_file(path: &Path, text: String, layer: Layer) -> Arc<Self> {
+        // Text copied from a web page has no-break spaces, which look like spaces and are none to YAML.
+        // An oversized file stays as it is, so that it is still refused rather than read in part.
+        let text = if text.len() > bounds::FILE_BYTES { text } else { text.replace('\u{a0}', " ") };
         let folder = path.parent().unwrap_or(path).to_owned();
         Arc::new(Self { name: path.display().to_string(), text, folder, layer })
     }

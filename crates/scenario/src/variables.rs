@@ -29,6 +29,10 @@ impl<'a> Variables<'a> {
 
     /// The tree with its variables written out. Subtrees without any are shared.
     pub(crate) fn fill(&mut self, node: &Node, log: &mut Log) -> Node {
+        if let Some(extra) = self.entries.get(bounds::ENTRIES) {
+            log.report(extra.at.error(format!("there can be at most {} variables", bounds::ENTRIES)));
+            return node.clone();
+        }
         self.changed(node, 0, log).unwrap_or_else(|| node.clone())
     }
 

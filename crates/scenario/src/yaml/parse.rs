@@ -77,6 +77,8 @@ impl<'a> Builder<'a> {
         let opens_inside_word = |(index, _): (usize, &str)| line[..index].ends_with(|letter| !" [\"'".contains(letter));
         let help = if line.trim_start_matches(' ').starts_with('\t') {
             "indent with spaces, not tabs"
+        } else if text.lines().any(|line| line.starts_with("```")) {
+            "remove the lines of backticks, which are Markdown"
         } else if line.match_indices('{').any(opens_inside_word) {
             "put text that holds braces in quotes, as in `key: \"player_{user}\"`"
         } else {

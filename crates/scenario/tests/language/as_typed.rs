@@ -14,8 +14,8 @@ fn letter_case_digit_groups_and_spaced_units_change_nothing() {
 }
 
 #[test]
-fn encodings_and_line_ends_change_nothing() {
-    let text = format!("\u{feff}{GAME}{SAVE}").replace('\n', "\r\n");
+fn encodings_line_ends_and_no_break_spaces_change_nothing() {
+    let text = format!("\u{feff}{GAME}{SAVE}").replace('\n', "\r\n").replace(' ', "\u{a0}");
     let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let folder = tempfile::tempdir().unwrap();
     for bytes in [text.as_bytes(), &utf16] {
