@@ -11,7 +11,7 @@ use crate::output::{Output, with_recipe};
 const EXAMPLES: &str = "\
 Examples:
   quotasim storage game.yaml
-  quotasim storage game.yaml --set storage.new_users_per_day=20000";
+  quotasim storage game.yaml --set storage.new_users=20000/day";
 
 /// Project stored data against the platform's allowance, and name the day it runs out
 #[derive(Debug, clap::Args)]
@@ -27,7 +27,7 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     let (document, scenario) = args.input.load()?;
     let projection = project(&scenario).ok_or_else(|| {
         Diagnostic::new(format!("{} has no `storage`", document.path().display()))
-            .help("add it, as in `storage: {new_users_per_day: 5000, bytes_per_user: 200KB}`")
+            .help("add it, as in `storage: {new_users: 5000/day, size: 200KB}`")
     })?;
     super::note_unswept("storage", &scenario);
     let destination = args.output.open(args.input.report_folder())?;

@@ -1,14 +1,18 @@
 //! Tests of the binary, as its users run it. Each file is one behaviour.
 
 mod behaviour;
+mod advising;
+mod checking;
 mod comparing;
 mod manners;
 mod manual;
+mod planning;
 mod replications;
 mod results;
 mod shards;
 mod starting;
 mod stored;
+mod storing;
 mod support;
 mod sweeping;
 mod thresholds;

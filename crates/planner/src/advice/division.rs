@@ -2,8 +2,9 @@
 
 use indexmap::IndexMap;
 use quotasim_engine::model::Owners;
-use quotasim_scenario::{Scenario, Setter};
+use quotasim_scenario::{Document, Scenario, Setter};
 
+use super::paces::paced;
 use super::{Change, Remedy};
 use crate::check::{SharedBudget, shared_budgets};
 
@@ -11,7 +12,7 @@ use crate::check::{SharedBudget, shared_budgets};
 const JOB_SHARES: [f64; 7] = [0.8, 0.65, 0.5, 0.35, 0.2, 0.1, 0.03];
 
 /// Ways to divide every limit that servers and jobs could exceed together; none if the platform lets nobody set limits.
-pub(super) fn divisions(scenario: &Scenario) -> Vec<Change> {
+pub(super) fn divisions(document: &Document, scenario: &Scenario) -> Vec<Change> {
     let Some(setter) = &scenario.platform.setter else { return Vec::new() };
     let mut budgets = shared_budgets(&scenario.model);
     budgets.retain(|budget| {
@@ -22,10 +23,16 @@ pub(super) fn divisions(scenario: &Scenario) -> Vec<Change> {
         true => &JOB_SHARES[..],
         false => &[0.0],
     };
-    shares.iter().filter_map(|&share| division(scenario, setter, &budgets, share)).collect()
+    shares.iter().filter_map(|&share| division(document, scenario, setter, &budgets, share)).collect()
 }
 
-fn division(scenario: &Scenario, setter: &Setter, budgets: &[SharedBudget], share: f64) -> Option<Change> {
+fn division(
+    document: &Document,
+    scenario: &Scenario,
+    setter: &Setter,
+    budgets: &[SharedBudget],
+    share: f64,
+) -> Option<Change> {
     let model = &scenario.model;
     let (mut set, mut code, mut paces) = (Vec::new(), Vec::new(), IndexMap::<usize, f64>::new());
     for budget in budgets {
@@ -65,7 +72,7 @@ fn division(scenario: &Scenario, setter: &Setter, budgets: &[SharedBudget], shar
     let mut description = format!("Set the servers' budgets with `{}`", setter.function);
     for (&job, pace) in &paces {
         let rate = format!("{}/min", Some((pace * 60.0).floor()).filter(|whole| *whole > 0.0)?);
-        set.push(format!("{}.pace={{rate: {rate}, burst: 1}}", scenario.workloads[job].path));
+        set.extend(paced(document, &scenario.workloads[job], &rate));
         description += &format!(", and pace each caller of `{}` at {rate}", model.workloads[job].name);
     }
     let workloads = paces.keys().map(|&job| model.workloads[job].name.clone()).collect();

@@ -3,7 +3,7 @@
 use quotasim_engine::model::{
     Backoff, Dimension, Hosting, Jitter, Limit, Owners, Step, Trigger, Variable, WhenFull, Workload,
 };
-use quotasim_engine::{Bytes, Span, Varying};
+use quotasim_engine::{Bytes, Varying};
 use quotasim_scenario::{Document, Kind, Scenario, WorkloadSettings, units};
 
 use super::{Change, Remedy};
@@ -38,12 +38,12 @@ pub(super) fn ladders(document: &Document, scenario: &Scenario, result: Option<&
 }
 
 /// A workload that may be to blame.
-struct Subject<'a> {
-    document: &'a Document,
-    scenario: &'a Scenario,
+pub(super) struct Subject<'a> {
+    pub(super) document: &'a Document,
+    pub(super) scenario: &'a Scenario,
     result: Option<&'a Summary>,
-    workload: &'a Workload,
-    settings: &'a WorkloadSettings,
+    pub(super) workload: &'a Workload,
+    pub(super) settings: &'a WorkloadSettings,
 }
 
 impl Subject<'_> {
@@ -53,7 +53,7 @@ impl Subject<'_> {
     }
 
     /// The limits of a step that dropped or held requests, or that a failing threshold names.
-    fn strained(&self, step: &Step) -> impl Iterator<Item = &Limit> {
+    pub(super) fn strained(&self, step: &Step) -> impl Iterator<Item = &Limit> {
         let service = &self.scenario.model.service;
         let charges = service.calls[step.call.index()].legs.iter().flat_map(|leg| &leg.levels).flatten();
         charges.map(|charge| &service.limits[charge.limit.index()]).filter(|limit| {
@@ -65,11 +65,11 @@ impl Subject<'_> {
         })
     }
 
-    fn strains(&self, is: impl Fn(&Limit) -> bool) -> bool {
+    pub(super) fn strains(&self, is: impl Fn(&Limit) -> bool) -> bool {
         self.workload.steps.iter().any(|step| self.strained(step).any(&is))
     }
 
-    fn figures(&self) -> Option<&crate::Figures> {
+    pub(super) fn figures(&self) -> Option<&crate::Figures> {
         self.result?.workloads.get(&self.workload.name)
     }
 
@@ -84,16 +84,16 @@ impl Subject<'_> {
         self.workload.steps.iter().zip(&self.settings.steps).filter(move |(step, _)| self.strained(step).any(is))
     }
 
-    fn change(&self, kind: Remedy, size: f64, description: String, set: Vec<String>) -> Change {
+    pub(super) fn change(&self, kind: Remedy, size: f64, description: String, set: Vec<String>) -> Change {
         Change { kind, workloads: vec![self.workload.name.clone()], description, set, code: Vec::new(), size }
     }
 
     /// The path to set: that of the variable or library parameter behind a setting, if there is one.
-    fn source_of(&self, path: String) -> String {
+    pub(super) fn source_of(&self, path: String) -> String {
         self.document.setting(&path).given_by.unwrap_or(path)
     }
 
-    fn run_length(&self) -> f64 {
+    pub(super) fn run_length(&self) -> f64 {
         (self.scenario.model.duration.0 - self.scenario.model.warmup.0) as f64 / 1e9
     }
 
@@ -246,36 +246,6 @@ impl Subject<'_> {
         };
         [2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 512, 1024].map(change).into()
     }
-
-    /// For jobs, and for callers that have no queue of their own: paces below what a strained limit allows or the job asked.
-    fn pace(&self) -> Ladder {
-        let model = &self.scenario.model;
-        let per_minute = |limit: &Limit| limit.quota.base.as_f64() / limit.period.as_secs_f64() * 60.0;
-        let fastest = match self.workload.owners {
-            Owners::Clients(group) if matches!(self.workload.trigger, Trigger::Loop(_)) && self.strains(|_| true) => {
-                let steady = crate::check::rate_of_loop(model, self.workload) * 60.0;
-                let callers = f64::from(model.people.clients[group.index()].count);
-                let served =
-                    self.figures().map(|of| of.ok.0 / callers / self.run_length() * 60.0).filter(|rate| *rate > 0.0);
-                served.map_or(steady, |served| steady.min(served * 10.0))
-            }
-            _ => {
-                let refusing = self.workload.steps.iter().flat_map(|step| self.strained(step));
-                let refusing =
-                    refusing.filter(|limit| limit.when_full == WhenFull::Refuse && limit.bytes_rounded_to.is_none());
-                let own = refusing.filter(|limit| limit.period > Span::ZERO && limit.quota.per_user.0 == 0);
-                own.map(per_minute).fold(f64::INFINITY, f64::min)
-            }
-        };
-        let change = |factor: f64| {
-            let rate = format!("{}/min", readable(fastest / factor));
-            let description = format!("Pace each caller of `{}` at {rate}", self.workload.name);
-            let set = self.replace("pace", &format!("{{rate: {rate}, burst: 1}}"), [&self.settings.path].into_iter());
-            self.change(Remedy::SlowerPace, 0.2 + 0.3 * libm::log2(factor), description, set)
-        };
-        let factors = (1..=24).map(|step| libm::pow(1.1, f64::from(step) * (1.0 + f64::from(step) / 20.0)));
-        factors.filter(|_| fastest.is_finite() && fastest > 0.0).map(change).collect()
-    }
 }
 
 fn smaller_servers(document: &Document, scenario: &Scenario, subjects: &[Subject]) -> Vec<Ladder> {
@@ -304,7 +274,7 @@ fn smaller_servers(document: &Document, scenario: &Scenario, subjects: &[Subject
 }
 
 /// A number to two figures, or whole if it has three.
-fn readable(number: f64) -> f64 {
+pub(super) fn readable(number: f64) -> f64 {
     if (100.0..1000.0).contains(&number) { number.round() } else { format!("{number:.1e}").parse().unwrap_or(number) }
 }
 

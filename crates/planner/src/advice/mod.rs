@@ -3,6 +3,7 @@
 mod cheats;
 mod division;
 mod ladders;
+mod paces;
 mod result;
 
 use ladders::Ladder;
@@ -47,7 +48,7 @@ pub fn advise(document: &Document, replications: u32, monitor: &dyn Monitor) -> 
         passed,
         proposals,
         division,
-        division_tried: !division::divisions(&scenario).is_empty(),
+        division_tried: !division::divisions(document, &scenario).is_empty(),
         not_enough,
         before: before.summary.clone(),
         name: scenario.name,
@@ -183,7 +184,8 @@ impl Adviser<'_> {
     }
 
     fn divide(&self, with: &[Change]) -> Result<Option<Proposal>, Error> {
-        let divisions = division::divisions(&compile(self.document, &overrides(with)?)?);
+        let document = self.document.with(&overrides(with)?);
+        let divisions = division::divisions(&document, &compile(&document, &[])?);
         let candidates = divisions.into_iter().map(|division| [with, &[division]].concat());
         Ok(self.first_screened(candidates)?.and_then(proposal))
     }
