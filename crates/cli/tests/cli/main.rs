@@ -1,7 +1,7 @@
 //! Tests of the binary, as its users run it. Each file is one behaviour.
 
-mod behaviour;
 mod advising;
+mod behaviour;
 mod checking;
 mod comparing;
 mod manners;

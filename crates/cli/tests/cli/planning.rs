@@ -34,7 +34,7 @@ const JOINS: &str = "\
 platform: roblox
 service: {failure_rate: 0%}
 duration: 1m
-users: {concurrent: 0}
+users: {concurrent: 10}
 servers: {count: 1}
 workloads:
   load: {per: server, at: 0s, count: 200, call: GetAsync, key: 'part_{n}'}
@@ -141,6 +141,18 @@ fn the_binding_limit_is_the_one_behind_the_threshold() {
         (&plan["binding_limit"], &plan["result"]["binding_limit"]),
         (&json!("host.minute"), &json!("other.tiny"))
     );
+}
+
+#[test]
+fn a_limit_that_drops_as_much_on_the_safe_side_does_not_bind() {
+    // The first limit refuses every second try, and the retry always gets through it.
+    let scenario = POLLS
+        .replace("charges: [", "charges: [own.gap, ")
+        .replace("limits: {", "limits: {own: {gap: {algorithm: sliding_log, by: [user], base: 1, period: 1s}}, ")
+        .replace("call: get}", "count: 2, call: get, retry: {attempts: 2, wait: 2s}}")
+        .replace("dropped == 0", "loss_rate < 1%");
+    let plan = result_of("plan", &scenario);
+    assert_eq!((&plan["binding_limit"], &plan["result"]["binding_limit"]), (&json!("host.minute"), &json!("own.gap")));
 }
 
 #[test]

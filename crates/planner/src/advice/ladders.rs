@@ -233,10 +233,10 @@ impl Subject<'_> {
         let change = |factor: u32| {
             let ways = old.saturating_mul(factor);
             let unsplit = keys.iter().filter(|(_, key)| !key.contains("{shard}"));
-            let renamed = unsplit
-                .map(|(path, key)| format!("{path}={}", serde_json::json!(format!("{}_{{shard}}", unquoted(key)))));
+            let renamed = unsplit.map(|(path, key)| format!("{path}={}", sharded(key)));
             let spread = format!("{}.spread{}={ways}", self.settings.path, if is_skewed { ".keys" } else { "" });
-            let description = format!("Split the key `{}` of `{}` {ways} ways", unquoted(first), self.workload.name);
+            let description =
+                format!("Split the key `{}` {ways} ways for the workload `{}`", unquoted(first), self.workload.name);
             self.change(
                 Remedy::SplitKey,
                 0.5 + 0.25 * libm::log2(factor.into()),
@@ -284,6 +284,12 @@ fn seconds(seconds: f64) -> String {
 
 fn unquoted(text: &str) -> String {
     serde_json::from_str(text).unwrap_or_else(|_| text.to_owned())
+}
+
+/// A key with a shard's number added, in quotes if `--set` would otherwise read it as YAML.
+fn sharded(key: &str) -> String {
+    let key = format!("{}_{{shard}}", unquoted(key));
+    if key.starts_with(char::is_alphanumeric) { key } else { serde_json::json!(key).to_string() }
 }
 
 fn shrunk(size: Varying<Bytes>, factor: f64) -> String {

@@ -181,7 +181,13 @@ impl<'a> Demand<'a> {
             return 1.0;
         }
         let by_key = split(&self.flows, flow, claim.step, &[Dimension::Server, Dimension::Client, Dimension::Key]);
-        let readers = self.actions_at_one_counter(flow, by_key, load) / flow.actions.max(1.0);
+        let shares_cache = |other: &&Flow| {
+            let is_beside =
+                !by_key.by_user && place(other.actors).is_some() && place(other.actors) == place(flow.actors);
+            (other.workload, other.root) == (flow.workload, flow.root) && (is_beside || other.actors == flow.actors)
+        };
+        let readers = self.flows.all.iter().filter(shares_cache);
+        let readers: f64 = readers.map(|of| self.actions_at_one_counter(of, by_key, load) / of.actions.max(1.0)).sum();
         let reads_while_cached = readers * flow.rate * lifetime;
         match model.workloads[flow.root].trigger {
             Trigger::InPhase { .. } => 1.0 / (flow.rate * lifetime).ceil(),

@@ -6,7 +6,7 @@ mod result;
 mod search;
 
 use prober::{Evidence, Prober};
-use quotasim_scenario::{Diagnostic, Direction, Document, Plan, Scenario, units};
+use quotasim_scenario::{Diagnostic, Direction, Document, Plan, Scenario, Setting, units};
 pub use result::*;
 use search::{Search, Step};
 
@@ -127,7 +127,7 @@ fn capacity(
     lanes: usize,
     monitor: &dyn Monitor,
 ) -> Result<Capacity, Error> {
-    let own = document.setting(&plan.path).number;
+    let Setting { number: own, text: own_text, .. } = document.setting(&plan.path);
     let search = Search::new(plan, own);
     let prober = Prober { document, plan, search, replications: options.replications, lanes };
     let evidence = prober.run(monitor)?;
@@ -157,7 +157,7 @@ fn capacity(
         },
         value: value.map(Count),
         beyond: value.and(beyond).map(Count),
-        binding_limit: summary(beyond).and_then(|failing| binding::binding_limit(&scenario, failing)),
+        binding_limit: summary(beyond).and_then(|failing| binding::binding_limit(&scenario, summary(value), failing)),
         own_value: own.map(Count),
         headroom: value
             .zip(own.filter(|own| *own > 0.0))
@@ -166,15 +166,20 @@ fn capacity(
         overdrawn_limits: overdrawn.filter(|limit| drops_nothing(limit)).collect(),
         untested_limits: result.map(|result| result.untested_limits.clone()).unwrap_or_default(),
         alternatives: alternatives(&prober, &scenario, (value, beyond), options, monitor)?,
-        probes: probes(plan, &evidence),
+        probes: probes(plan, &evidence, own_text.is_some_and(|text| text.ends_with("/min"))),
         result: result.cloned(),
     })
 }
 
-fn probes(plan: &Plan, evidence: &Evidence) -> Vec<Probe> {
+/// `by_minute` keeps a high rate in the unit that the scenario gives it.
+fn probes(plan: &Plan, evidence: &Evidence, by_minute: bool) -> Vec<Probe> {
+    let spell = |value: f64| match (value * 60.0).round() {
+        whole if by_minute && whole / 60.0 == value => format!("{whole}/min"),
+        _ => units::format(value, plan.kind),
+    };
     let probe = |(value, trial): &(f64, Trial)| Probe {
         value: Count(*value),
-        spelled: units::format(*value, plan.kind),
+        spelled: spell(*value),
         verdict: trial.verdict,
         replications: trial.replications,
         passes: trial.passes,

@@ -19,14 +19,18 @@ pub fn check(estimate: &Estimate) -> Page {
     });
     let averages =
         "These are averages, without bursts or the retries that drops set off. `quotasim run` gives the verdict.";
+    let (possible, moments): (Vec<_>, Vec<_>) =
+        estimate.warnings.iter().partition(|warning| warning.kind == Hazard::ServersTogether);
+    let is_hiding = moments.iter().any(|warning| warning.demand > warning.room);
+    let findings = moments.into_iter().map(warning).chain(first_to_cross(estimate));
     Page {
         kind: "check",
         title: estimate.name.clone(),
         about: estimate.platform.iter().cloned().chain(["not simulated".to_owned()]).collect(),
         status: if fullest.is_some_and(|steady| steady.over) { Status::Fail } else { Status::Neutral },
-        verdict: verdict(fullest),
-        findings: first_to_cross(estimate).into_iter().chain([averages.to_owned()]).collect(),
-        notes: estimate.warnings.iter().map(warning).chain(not_counted).chain(parts::untested_note(&off)).collect(),
+        verdict: verdict(fullest) + if is_hiding { " Averages hide a moment that does not fit." } else { "" },
+        findings: findings.chain([averages.to_owned()]).collect(),
+        notes: possible.into_iter().map(warning).chain(not_counted).chain(parts::untested_note(&off)).collect(),
         charts: vec![chart(estimate)],
         tables: vec![table(estimate)],
         assumptions: parts::taken(&estimate.assumptions),
@@ -51,7 +55,7 @@ fn first_to_cross(estimate: &Estimate) -> Vec<String> {
         let crossings = estimate.limits.iter().filter_map(|steady| Some((steady, steady.crosses?)));
         let rising = crossings.filter(|(_, crossing)| crossing.of == of && crossing.over_above);
         let (steady, crossing) = rising.min_by(|a, b| a.1.at.total_cmp(&b.1.at))?;
-        Some(format!("`{}` is the first to be exceeded {}.", steady.limit, load(crossing)))
+        Some(format!("As load grows, the first limit to be exceeded is `{}`, {}.", steady.limit, load(crossing)))
     };
     [LoadUnit::Users, LoadUnit::UsersPerServer, LoadUnit::Homes].into_iter().filter_map(first).collect()
 }
