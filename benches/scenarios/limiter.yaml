@@ -1,0 +1,13 @@
+# One limit, offered a little more than it allows.
+duration: 10m
+calls:
+  get: {charges: [account.requests]}
+limits:
+  account:
+    requests: {algorithm: token_bucket, by: [client], base: 50}
+service: {latency: {exponential: 1m}}
+vars: {size: 1000}
+clients:
+  app: {count: $size}
+workloads:
+  traffic: {per: app, rate: 1/s, call: get}
