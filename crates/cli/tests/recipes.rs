@@ -1,4 +1,5 @@
 //! The recipe for GNU parallel, which must be installed: `cargo test --features recipes --test recipes`.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails")]
 
 #[allow(dead_code, reason = "the other tests use the rest")]
 #[path = "cli/support.rs"]

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::Summary;
+use crate::{Figures, Summary};
 
 /// A result, ready for many look-ups.
 #[derive(Debug)]
@@ -38,6 +38,11 @@ impl Metrics {
                 (is_limit && !rest.ends_with("first_at")).then_some(0.0)
             }
         }
+    }
+
+    /// The figures of a part of a result, by their paths within it.
+    pub(crate) fn of_part(part: &Figures) -> Self {
+        Self(serde_json::to_value(part).unwrap_or_default())
     }
 
     /// Whether every result has a figure at `path`, whatever its scenario.
@@ -78,7 +83,7 @@ impl Summary {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Count, Figures};
+    use crate::Count;
 
     fn summary() -> Summary {
         let lost = |lost| Figures { lost: Count(lost), ..Figures::default() };

@@ -1,5 +1,7 @@
 //! Checking that thresholds name real figures, and judging them.
 
+use std::cell::LazyCell;
+
 use quotasim_engine::model::{DeviceTypeId, Trigger, WorkloadId};
 use quotasim_engine::outcome::{Cell, LimitOutcome, Peak, ReplayOutcome, Tally};
 use quotasim_engine::{Outcome, Time};
@@ -30,10 +32,17 @@ pub(crate) fn metric(threshold: &Threshold) -> String {
 }
 
 pub(crate) fn judge(scenario: &Scenario, summary: &Summary) -> Vec<Judged> {
-    let metrics = Metrics::of(summary);
+    // Most thresholds name the total or a workload, which are a tenth of the work of the whole result.
+    let (total, whole) = (Metrics::of_part(&summary.total), LazyCell::new(|| Metrics::of(summary)));
     let judged = scenario.thresholds.iter().map(|threshold| {
         let metric = metric(threshold);
-        let value = metrics.number(&metric).filter(|_| has_something_to_measure(&threshold.metric, summary));
+        let value = match &threshold.metric[..] {
+            [section, name, within @ ..] if section == "workloads" => {
+                summary.workloads.get(name).and_then(|workload| Metrics::of_part(workload).number(&within.join(".")))
+            }
+            _ => total.number(&metric).or_else(|| whole.number(&metric)),
+        };
+        let value = value.filter(|_| has_something_to_measure(&threshold.metric, summary));
         Judged {
             threshold: threshold.text.clone(),
             metric,

@@ -1,4 +1,5 @@
 //! Tests of the binary, as its users run it. Each file is one behaviour.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails")]
 
 mod advising;
 mod behaviour;

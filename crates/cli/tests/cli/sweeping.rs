@@ -43,6 +43,14 @@ fn a_bad_point_is_found_before_anything_is_written() {
 }
 
 #[test]
+fn a_threshold_must_name_something_at_every_point() {
+    let sweep = "thresholds: [errors.Busy == 0]
+sweep: {workloads.burst.count: [1, 2, 3], limits.host.minute.error: [Busy, Other, Busy]}
+";
+    Scratch::with(&format!("{TWO_BURSTS}{sweep}")).run("sweep scenario.yaml").exits(2).says("no `Busy`");
+}
+
+#[test]
 fn a_sweep_that_changes_nothing_is_refused() {
     let refuses = |sweep: &str| Scratch::with(&format!("{TWO_BURSTS}{sweep}")).run("sweep scenario.yaml").exits(2);
     refuses("").says("has no `sweep`");

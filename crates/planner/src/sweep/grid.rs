@@ -43,7 +43,13 @@ impl Grid {
         let axes: Vec<Axis> = swept.iter().map(describe).collect();
         let overrides = |index| overrides(&swept, &axes, index);
         let mut found = Findings::default();
-        let look_at = |index| compile(document, &overrides(index)).map(|scenario| (cost(&scenario), scenario.files));
+        let inner: Vec<_> = axes.iter().map(inner_values).collect();
+        let look_at = |index| {
+            // Looking up the thresholds' names is half of a check, and a number inside a range brings no new ones.
+            let is_inner = inner.iter().zip(position(&axes, index)).any(|(inner, place)| inner[place]);
+            let check = if is_inner { Document::compile } else { compile };
+            check(document, &overrides(index)).map(|scenario| (cost(&scenario), scenario.files))
+        };
         let size: usize = axes.iter().map(|axis| axis.values.len()).product();
         for start in (0..size).step_by(BATCH) {
             if monitor.cancelled() {
@@ -152,6 +158,13 @@ impl Grid {
                 )
         })
     }
+}
+
+/// For each of an axis's values, whether it is a number strictly inside their range.
+fn inner_values(axis: &Axis) -> Vec<bool> {
+    let Some(numbers) = &axis.numbers else { return vec![false; axis.values.len()] };
+    let (least, most) = numbers.iter().fold((f64::MAX, f64::MIN), |(least, most), n| (least.min(*n), most.max(*n)));
+    numbers.iter().map(|number| least < *number && *number < most).collect()
 }
 
 /// What a scenario asks, apart from how it was written.
