@@ -13,8 +13,13 @@ const PASS: Style = AnsiColor::Green.on_default().bold();
 const FAIL: Style = AnsiColor::Red.on_default().bold();
 const NOTE: Style = AnsiColor::Yellow.on_default().bold();
 
-/// A column of words is not wrapped to less than this.
-const NARROWEST_WORDS: u16 = 16;
+/// The columns of a table that is too wide wrap, but prose to no less than this.
+const NARROWEST_PROSE: usize = 16;
+/// Only a name longer than this is broken.
+const LONGEST_WORD: usize = 32;
+/// Beyond these, the last columns are left out of a table that is still too wide.
+const KEPT_COLUMNS: usize = 3;
+const GAP: u16 = 2;
 
 impl Page {
     /// The page without its charts. Tables are fitted to `width` columns, if that is given.
@@ -54,6 +59,21 @@ impl Table {
         self.first_rows(usize::MAX, width)
     }
 
+    /// The width in which a column breaks no number and no word. Bytes are never fewer than columns, so they serve.
+    fn least_width(&self, column: usize, rows: usize, delimiter: char) -> usize {
+        let cells = self.rows.iter().take(rows).filter_map(|row| Some(row.get(column)?.shown()));
+        let longest_word =
+            |text: &str, delimiter| text.split(delimiter).map(str::len).max().unwrap_or(0).min(LONGEST_WORD);
+        let least = |cell: String| {
+            if self.is_numeric(column) {
+                cell.len()
+            } else {
+                longest_word(&cell, ' ').max(cell.len().min(NARROWEST_PROSE))
+            }
+        };
+        cells.map(least).fold(longest_word(&self.columns[column], delimiter), usize::max)
+    }
+
     fn first_rows(&self, most: usize, width: Option<u16>) -> String {
         let mut grid = comfy_table::Table::new();
         grid.load_style(presets::NOTHING).force_no_tty().enforce_styling().style_text_only();
@@ -64,27 +84,36 @@ impl Table {
         grid.set_header(self.columns.iter().map(heading));
         grid.add_rows(self.rows.iter().take(most).map(|row| row.iter().map(cell)));
         let widths = grid.column_max_content_widths();
+        let (mut needed, mut hidden) = (0u16, Vec::new());
         for (index, column) in grid.column_iter_mut().enumerate() {
-            column.set_padding((2, 0));
+            let heading = &self.columns[index];
+            let is_path = self.is_numeric(index) && !heading.contains(' ');
+            let delimiter = if is_path { '.' } else { ' ' };
+            let least = self.least_width(index, most, delimiter).min(widths[index].into()) as u16;
+            needed = needed.saturating_add(least + GAP);
+            column.set_padding((GAP, 0)).set_delimiter(delimiter);
             if self.is_numeric(index) {
                 column.set_cell_alignment(CellAlignment::Right);
-                // Its heading may wrap, between words or at the dots of a path, but no number may.
-                let heading = &self.columns[index];
-                let delimiter = if heading.contains(' ') { ' ' } else { '.' };
-                let numbers = self.rows.iter().take(most).filter_map(|row| Some(row.get(index)?.shown().len()));
-                let least = numbers.chain(heading.split(delimiter).map(|word| word.len() + 1)).max().unwrap_or(0);
-                let least = u16::try_from(least).unwrap_or(u16::MAX).min(widths[index]);
-                column.set_delimiter(delimiter);
-                column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(least.saturating_add(2))));
-            } else if widths[index] <= NARROWEST_WORDS {
-                column.set_constraint(ColumnConstraint::ContentWidth);
-            } else {
-                column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(NARROWEST_WORDS + 2)));
             }
+            column.set_constraint(if index >= KEPT_COLUMNS && width.is_some_and(|width| needed > width) {
+                hidden.push(heading.as_str());
+                ColumnConstraint::Hidden
+            } else if least == widths[index] {
+                ColumnConstraint::ContentWidth
+            } else {
+                ColumnConstraint::LowerBoundary(Width::Fixed(least + GAP))
+            });
         }
+        let hidden =
+            (!hidden.is_empty()).then(|| format!("A wider terminal or a pipe also shows: {}.", hidden.join(", ")));
         let title = (!self.title.is_empty()).then(|| styled(BOLD, &self.title));
         let caption = (!self.caption.is_empty()).then(|| self.caption.clone());
-        let footnotes = self.left_out(most).into_iter().chain(caption).map(|text| format!("  {}", styled(DIM, &text)));
+        let footnotes = self
+            .left_out(most)
+            .into_iter()
+            .chain(hidden)
+            .chain(caption)
+            .map(|text| format!("  {}", styled(DIM, &text)));
         title.into_iter().chain([grid.trim_fmt()]).chain(footnotes).collect::<Vec<_>>().join("\n")
     }
 }

@@ -9,6 +9,7 @@ mod manners;
 mod manual;
 mod planning;
 mod replications;
+mod report_folder;
 mod results;
 mod shards;
 mod starting;

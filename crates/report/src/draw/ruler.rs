@@ -94,7 +94,7 @@ impl Ruler {
             marks = vec![low, high];
         }
         let is_decade = |mark: &f64| (mark.log10() - mark.log10().round()).abs() < 1e-9;
-        if marks.len() > ticks + 1 && matches!(unit, Unit::Count | Unit::Share) && high >= 20.0 * low {
+        if marks.len() > ticks + 1 && matches!(unit, Unit::Count | Unit::Share) && high >= 100.0 * low {
             marks.retain(is_decade);
         }
         let stride = marks.len().div_ceil(ticks + 1).max(1);

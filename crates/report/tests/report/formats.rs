@@ -109,3 +109,20 @@ fn a_shell_splits_the_command_into_the_same_words() {
     let printed = std::process::Command::new("sh").args(["-c", &line]).output().unwrap().stdout;
     assert_eq!(String::from_utf8(printed).unwrap(), words.join("|") + "|");
 }
+
+#[test]
+fn a_table_fits_a_narrow_terminal_without_breaking_names_or_numbers() {
+    let mut table = Table::new("", ["Workload", "users.concurrent", "Worst minute", "Limit that binds", "Last"]);
+    let numbers = [1_234_567.0, 0.125].map(|number| Cell::Number(number, Unit::Count));
+    table.row(
+        ["ProfileStore/autosave".into()]
+            .into_iter()
+            .chain(numbers)
+            .chain(["experience.StandardWrite".into(), "the end".into()]),
+    );
+    let shown = unstyled(&table.terminal(Some(72)));
+    assert!(shown.lines().all(|line| line.len() <= 72), "{shown}");
+    for whole in ["ProfileStore/autosave", "1,234,567", "0.125", "experience.StandardWrite", "also shows: Last."] {
+        assert!(shown.contains(whole), "{whole} is not in\n{shown}");
+    }
+}

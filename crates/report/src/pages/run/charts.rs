@@ -137,6 +137,14 @@ impl Run<'_> {
             let points = points.filter(|(at, _)| *at < self.result.duration);
             Series::new(name, style, colour, points.chain([(self.result.duration, f64::NAN)]))
         };
+        if has_jumpy_allowance(limit) {
+            let used = |peak: Option<Demand>| peak.map_or(Some(0.0), |peak| Some(peak.demand / peak.allowance?));
+            let series = vec![
+                series("demand", Style::Area, Colour::Nth(0), &used),
+                series("allowance", Style::Steps, Colour::Ink, &|_| Some(1.0)),
+            ];
+            return self.plot(Axis::linear("Share of the allowance", Unit::Share), series, Vec::new());
+        }
         let mut allowances = limit.peaks.iter().flatten().map(|peak| peak.allowance);
         let steady = allowances.next().flatten().filter(|first| allowances.all(|other| other == Some(*first)));
         let series = vec![
@@ -219,6 +227,14 @@ impl Run<'_> {
         let panels = panel("Concurrent users", |bin| bin.users).into_iter().chain([servers]).collect();
         Some(Chart::new("users", "Users and servers", Plot::Separate(panels)))
     }
+}
+
+/// Whether the busiest counter keeps changing between large and small servers, so that amounts would be a scribble.
+fn has_jumpy_allowance(limit: &LimitTimeline) -> bool {
+    const MOST_JUMPS: usize = 8;
+    let allowances: Vec<f64> = limit.peaks.iter().flatten().filter_map(|peak| peak.allowance).collect();
+    let highest = allowances.iter().copied().fold(0.0, f64::max);
+    allowances.windows(2).filter(|pair| (pair[0] - pair[1]).abs() > highest * 0.2).count() > MOST_JUMPS
 }
 
 fn peak_use(result: &Summary) -> Option<Chart> {

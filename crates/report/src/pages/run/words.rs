@@ -38,11 +38,18 @@ fn binding_drops(result: &Summary) -> Option<(&str, &Drops)> {
     Some((limit, result.limit(limit)?.drops.as_deref()?))
 }
 
+fn dropped(drops: &Drops) -> f64 {
+    drops.workloads.values().map(|count| count.0).sum()
+}
+
+fn is_on_new_servers(drops: &Drops) -> bool {
+    drops.on_new_servers.0 > dropped(drops) / 2.0
+}
+
 fn who_is_dropped(result: &Summary, limit: &str, drops: &Drops) -> String {
-    let dropped: f64 = drops.workloads.values().map(|count| count.0).sum();
-    let main = drops.workloads.first().filter(|(_, count)| count.0 >= dropped * 0.8).map(|(name, _)| name);
+    let main = drops.workloads.first().filter(|(_, count)| count.0 >= dropped(drops) * 0.8).map(|(name, _)| name);
     let whose = main.map(|name| format!("`{name}` ")).unwrap_or_default();
-    let place = if drops.on_new_servers.0 > dropped / 2.0 { " on new servers" } else { "" };
+    let place = if is_on_new_servers(drops) { " on new servers" } else { "" };
     let errors =
         main.and_then(|name| result.workloads.get(name)).map_or(&result.total.errors, |figures| &figures.errors);
     let error = match &result.first_drop {
@@ -77,6 +84,9 @@ fn binding(result: &Summary) -> Option<String> {
     let peak = limit.peak.as_ref().zip(limit.peak_use).map(|(peak, used)| {
         let asked = format!("{} of its allowance ({})", Share.format(used), demand(peak));
         match (limit.dropped.any(), used > 1.0) {
+            (true, false) if limit.drops.as_deref().is_some_and(is_on_new_servers) => {
+                " New servers ask for more at once than their starting budget and their queue can hold.".to_owned()
+            }
             (true, false) => format!(" No whole period asks for more than {asked}, so the cause is a burst."),
             (false, true) => format!(" At its busiest it is asked for {asked}, too briefly to drop anything."),
             _ => format!(" At its busiest it is asked for {asked}."),

@@ -92,7 +92,7 @@ fn table(sweep: &Sweep, errors: &[Error]) -> Table {
         .chain(is_judged.then_some("Result"))
         .chain(["Drop rate", "Worst minute", "Lost"])
         .chain(metrics.iter().map(String::as_str))
-        .chain(["Top error", "Limit that binds"]);
+        .chain(["Limit that binds", "Top error"]);
     let mut table = Table::new("By point", names);
     for point in &sweep.points {
         let (result, total) = (&point.result, &point.result.total);
@@ -105,7 +105,7 @@ fn table(sweep: &Sweep, errors: &[Error]) -> Table {
         row.push(Cell::Number(total.lost.0, Unit::Count));
         row.extend(metrics.iter().map(|metric| Cell::maybe(judged(result, metric), unit_of(metric))));
         let top_error = total.errors.iter().rev().max_by(|a, b| a.1.0.total_cmp(&b.1.0)).map(|(key, _)| key);
-        row.extend([top_error, binding(result)].map(|name| name.map_or(Cell::Empty, Cell::from)));
+        row.extend([binding(result), top_error].map(|name| name.map_or(Cell::Empty, Cell::from)));
         table.row(row);
     }
     table
