@@ -36,8 +36,10 @@ fn a_full_disk_or_a_kill_leaves_the_earlier_report_whole() {
     assert!(scratch.files("report") == earlier);
 
     assert_eq!(run(&scratch, KILLED, 2).code(), None);
-    assert!(earlier.iter().all(|(name, bytes)| std::fs::read(scratch.path("report").join(name)).unwrap() == *bytes));
+    assert!(scratch.files("report") == earlier);
+    let entries = || std::fs::read_dir(scratch.path("report")).unwrap().count();
+    assert_eq!(entries(), earlier.len() + 1);
 
     assert!(run(&scratch, "", 1).success());
-    assert!(scratch.files("report") == earlier, "the next report clears what the killed one left");
+    assert_eq!(entries(), earlier.len(), "the next report clears what the killed one left");
 }
