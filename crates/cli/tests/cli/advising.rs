@@ -114,6 +114,23 @@ fn a_job_is_slowed_and_the_experience_s_budget_is_divided() {
 }
 
 #[test]
+fn calls_that_share_a_limit_go_through_one_pacer() {
+    let advice = followed(
+        "\
+platform: nest-sandbox
+duration: 1h
+homes: {family: {count: 1, users: 1, devices: {thermostat: 7}}}
+workloads:
+  heat: {per: thermostat, at: [1m, 20m], call: ThermostatTemperatureSetpoint.SetHeat}
+  fan: {per: thermostat, at: [1m, 20m], call: Fan.SetTimer}
+thresholds: [dropped == 0]
+",
+    );
+    assert_eq!(advice["proposals"][0]["changes"][0]["workloads"], serde_json::json!(["heat", "fan"]));
+    assert_eq!(kinds(&advice["proposals"][0]), ["slower_pace"]);
+}
+
+#[test]
 fn two_troubles_take_two_changes() {
     assert_eq!(kinds(&followed(POLLS)["proposals"][0]), ["longer_interval"; 2]);
 }

@@ -8,8 +8,8 @@ use super::paces::paced;
 use super::{Change, Remedy};
 use crate::check::{SharedBudget, shared_budgets};
 
-/// The jobs' shares to try, the most generous first.
-const JOB_SHARES: [f64; 7] = [0.8, 0.65, 0.5, 0.35, 0.2, 0.1, 0.03];
+/// The jobs' shares to try, in order. Players come first, so jobs get more than half only if no less will do.
+const JOB_SHARES: [f64; 7] = [0.5, 0.35, 0.2, 0.1, 0.03, 0.65, 0.8];
 
 /// Ways to divide every limit that servers and jobs could exceed together; none if the platform lets nobody set limits.
 pub(super) fn divisions(document: &Document, scenario: &Scenario) -> Vec<Change> {

@@ -30,6 +30,7 @@ pub(super) fn ladders(document: &Document, scenario: &Scenario, result: Option<&
         let Some(first) = ladder.first() else { continue };
         // Workloads that take a value from one variable change together.
         match ladders.iter_mut().find(|known| known[0].set == first.set) {
+            Some(known) if known[0].workloads == first.workloads => {}
             Some(known) => known.iter_mut().for_each(|change| change.workloads.extend(first.workloads.clone())),
             None => ladders.push(ladder),
         }
@@ -49,7 +50,8 @@ pub(super) struct Subject<'a> {
 impl Subject<'_> {
     fn ladders(&self) -> Vec<Ladder> {
         let (interval, delay, phase) = (self.longer_interval(), self.random_delay(), self.own_phase());
-        vec![interval, phase, delay, self.back_off(), self.guard(), self.smaller_value(), self.split_key(), self.pace()]
+        let own = [self.back_off(), self.guard(), self.smaller_value(), self.split_key(), self.pace()];
+        [interval, phase, delay].into_iter().chain(own).chain(self.shared_pacers()).collect()
     }
 
     /// The limits of a step that dropped or held requests, or that a failing threshold names.

@@ -109,10 +109,11 @@ impl Adviser<'_> {
             });
             let mut climbs = Vec::new();
             in_order(ladders.len(), |index| self.climb(&kept, &ladders[index]), |climb| climbs.push(climb))?;
-            if kept.is_empty() {
-                not_enough = climbs.iter().filter_map(shortfall).collect();
-            }
             let proposals = self.propose(&kept_ladders, &ladders, &climbs)?;
+            if kept.is_empty() {
+                let failed = climbs.iter().filter(|climb| proposals.is_empty() || mildest(climb).is_none());
+                not_enough = failed.filter_map(shortfall).collect();
+            }
             if !proposals.is_empty() {
                 return Ok((proposals, not_enough));
             }
@@ -254,8 +255,8 @@ fn mildest(climb: &Climb) -> Option<&(usize, Attempt)> {
 
 fn shortfall(climb: &Climb) -> Option<Shortfall> {
     let attempts = || climb.iter().map(|(_, attempt)| attempt);
-    let cheating = attempts().rfind(|attempt| attempt.trial.verdict == Verdict::Pass);
-    let last = cheating.or(attempts().next_back()).filter(|_| !attempts().any(Attempt::is_good))?;
+    let cheating = attempts().rfind(|attempt| attempt.trial.verdict == Verdict::Pass && attempt.cheat.is_some());
+    let last = cheating.or(attempts().next_back())?;
     Some(Shortfall { change: last.changes.last()?.clone(), cheat: cheating.and_then(|attempt| attempt.cheat) })
 }
 

@@ -1,15 +1,15 @@
 //! Slowing a workload with a pacer.
 
 use quotasim_engine::Span;
-use quotasim_engine::model::{Limit, Owners, Trigger, WhenFull};
+use quotasim_engine::model::{Limit, Owners, Step, Trigger, WhenFull};
 use quotasim_scenario::{Document, WorkloadSettings};
 
-use super::Remedy;
 use super::ladders::{Ladder, Subject, readable};
+use super::{Change, Remedy};
 use crate::check;
 
 impl Subject<'_> {
-    /// Slows the named pacer that it has, or else gives each of its callers one.
+    /// Slows the named pacer that it has, or else gives each caller of a job one.
     pub(super) fn pace(&self) -> Ladder {
         let (name, limits) = (&self.workload.name, &self.scenario.model.service.limits);
         let pacers = self.workload.steps.iter().filter_map(|step| Some(&limits[step.pace?.index()]));
@@ -31,7 +31,7 @@ impl Subject<'_> {
         factors.filter(|_| fastest.is_finite() && fastest > 0.0 && self.strains(|_| true)).map(change).collect()
     }
 
-    /// Requests a minute above which a pace does nothing: what a job asks, or what a limit that refuses allows.
+    /// Requests a minute above which a pace does nothing: what a job asks. Other workloads have no such figure.
     fn fastest_pace(&self) -> f64 {
         let model = &self.scenario.model;
         if let (Owners::Clients(group), Trigger::Loop(_)) = (self.workload.owners, &self.workload.trigger) {
@@ -40,12 +40,42 @@ impl Subject<'_> {
             let served = self.figures().map(|of| of.ok.0 / callers / self.run_length() * 60.0);
             return served.filter(|rate| *rate > 0.0).map_or(asked, |served| asked.min(served * 10.0));
         }
+        f64::INFINITY
+    }
+
+    /// For each limit that refuses it, one pacer in front of every workload of its project that the limit counts.
+    /// Game servers share no memory in which to keep one.
+    pub(super) fn shared_pacers(&self) -> Vec<Ladder> {
+        let model = &self.scenario.model;
         let refuses_requests = |limit: &&Limit| {
             let is_fixed = limit.period > Span::ZERO && limit.quota.per_user.0 == 0;
             is_fixed && limit.when_full == WhenFull::Refuse && limit.bytes_rounded_to.is_none()
         };
+        let ladder = |limit: &Limit| {
+            let counts = |step: &Step| {
+                let mut charges =
+                    model.service.calls[step.call.index()].legs.iter().flat_map(|leg| &leg.levels).flatten();
+                charges.any(|charge| std::ptr::eq(&model.service.limits[charge.limit.index()], limit))
+            };
+            let all = model.workloads.iter().zip(&self.scenario.workloads);
+            let ours = all.filter(|(other, _)| other.project == self.workload.project && other.owners != Owners::Rows);
+            let paced: Vec<_> = ours.filter(|(other, _)| other.steps.iter().any(counts)).collect();
+            let workloads: Vec<String> = paced.iter().map(|(workload, _)| workload.name.clone()).collect();
+            let pacer = format!("for-{}", limit.name.replace('.', "-"));
+            let by: Vec<String> = limit.by.iter().map(|dimension| format!("{dimension:?}").to_lowercase()).collect();
+            let change = |factor: f64| {
+                let rate = format!("{}/min", readable(per_minute(limit) / factor));
+                let mut set = vec![format!("pacers.{pacer}={{rate: {rate}, burst: 1, by: [{}]}}", by.join(", "))];
+                set.extend(paced.iter().flat_map(|(_, settings)| with_pace(self.document, settings, &pacer)));
+                let description =
+                    format!("Send `{}` through one pacer of {rate} for `{}`", workloads.join("`, `"), limit.path());
+                let change = self.change(Remedy::SlowerPace, 0.3 + 0.3 * libm::log2(factor), description, set);
+                Change { workloads: workloads.clone(), ..change }
+            };
+            [1.1, 1.25, 1.5, 2.0, 3.0].map(change).into()
+        };
         let strained = self.workload.steps.iter().flat_map(|step| self.strained(step));
-        strained.filter(refuses_requests).map(per_minute).fold(f64::INFINITY, f64::min)
+        strained.filter(refuses_requests).filter(|_| model.people.places.is_empty()).map(ladder).collect()
     }
 }
 
@@ -55,7 +85,11 @@ fn per_minute(limit: &Limit) -> f64 {
 
 /// The settings that put one pace, in place of any other, in front of all of a workload's requests.
 pub(super) fn paced(document: &Document, workload: &WorkloadSettings, rate: &str) -> Vec<String> {
+    with_pace(document, workload, &format!("{{rate: {rate}, burst: 1}}"))
+}
+
+fn with_pace(document: &Document, workload: &WorkloadSettings, pace: &str) -> Vec<String> {
     let of_steps = workload.steps.iter().filter(|step| **step != workload.path).map(|step| format!("{step}.pace"));
     let removed = of_steps.filter(|path| document.setting(path).text.is_some()).map(|path| format!("{path}=null"));
-    removed.chain([format!("{}.pace={{rate: {rate}, burst: 1}}", workload.path)]).collect()
+    removed.chain([format!("{}.pace={pace}", workload.path)]).collect()
 }

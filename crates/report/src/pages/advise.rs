@@ -137,7 +137,7 @@ fn not_enough(advice: &Advice, has_advice: bool) -> Table {
     let mut table = Table::new("Not enough alone", ["Change", "Why"]);
     for shortfall in &advice.not_enough {
         let why = match shortfall.cheat {
-            None => "still fails",
+            None => "still fails, in some runs or in all",
             Some(Cheat::LeavesWorkOut) => "passes only by leaving work undone within the run",
             Some(Cheat::LosesWork) => "passes only by losing more actions",
             Some(Cheat::PilesUpWork) => "passes only by piling work up",

@@ -146,17 +146,11 @@ fn alternatives_table(plan: &Capacity) -> Table {
 fn probes_chart(plan: &Capacity) -> Chart {
     let probes = by_value(plan);
     let panel = |(index, judged): (usize, &Judged)| {
-        let points = |stopped: bool| {
-            probes.iter().filter(move |probe| probe.stopped_at.is_some() == stopped).filter_map(move |probe| {
-                let status = Status::from(probe.verdict == Verdict::Pass);
-                Some(Point { x: probe.value.0, y: probe.thresholds.get(index)?.value?.0, interval: None, status })
-            })
-        };
-        let mut series = vec![
-            Series::new("Run to the end", Style::Points, Colour::Nth(0), points(false)),
-            Series::new("Stopped early, so far", Style::Points, Colour::Muted, points(true)),
-        ];
-        series.retain(|series| !series.points.is_empty());
+        let points = probes.iter().filter_map(|probe| {
+            let status = Status::from(probe.verdict == Verdict::Pass);
+            Some(Point { x: probe.value.0, y: probe.thresholds.get(index)?.value?.0, interval: None, status })
+        });
+        let series = vec![Series::new("Probes", Style::Points, Colour::Nth(0), points)];
         let x = Axis::fitting(&plan.path, plan.unit.into(), probes.iter().map(|probe| probe.value.0));
         let mut plot = Xy::new(x, Axis::linear(&judged.metric, unit_of(&judged.metric)), series);
         plot.rules.push(Rule { label: "Threshold".into(), at: judged.bound });
@@ -165,7 +159,7 @@ fn probes_chart(plan: &Capacity) -> Chart {
     };
     let plot = parts::panels(thresholds(plan).iter().enumerate().map(panel).collect());
     Chart::new("probes", format!("Every probe of {}", plan.path), plot)
-        .caption("A dot passed every threshold, and a cross did not.")
+        .caption("A cross failed some threshold. A probe that was stopped early shows its figure so far.")
 }
 
 /// The answer under each alternative, if each was planned.

@@ -70,7 +70,7 @@ fn failure(probe: &Probe) -> String {
         failing.map(|judged| format!("`{}` fails with {}", judged.threshold, parts::measured(judged))).collect();
     match probe.verdict {
         Verdict::Doubtful => format!(
-            "the thresholds hold on average but not surely, and in {} of {}",
+            "the thresholds hold on average, but not surely: {} of {} passed",
             probe.passes,
             counted(probe.replications.into(), "replication")
         ),
