@@ -33,7 +33,7 @@ pub(super) fn cheat(
     let were_kicks = before.is_some_and(|before| before.total.kicks.any());
     let of_workload = |workload: &Workload| {
         let now = after.workloads.get(&workload.name)?;
-        let fires_less = were_kicks
+        let fires_less = (were_kicks && matches!(workload.trigger, Trigger::Arrival | Trigger::Departure))
             || workload.trigger == Trigger::Called
             || is_changed_by(&workload.name, |kind| matches!(kind, Remedy::LongerInterval | Remedy::OwnPhase));
         let was = before.and_then(|before| before.workloads.get(&workload.name));

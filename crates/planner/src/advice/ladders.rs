@@ -14,6 +14,8 @@ pub(super) type Ladder = Vec<Change>;
 
 /// So many of the workloads behind the trouble are looked at.
 const WORKLOADS: usize = 8;
+/// In seconds. A user who must wait longer for a first request has in effect been turned away.
+const LONGEST_WAIT_TO_JOIN: f64 = 60.0;
 const FACTORS: [f64; 11] = [1.1, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 6.0, 10.0, 20.0, 50.0];
 
 /// The ladders for a scenario that gave `result`, or none that could be kept.
@@ -135,6 +137,7 @@ impl Subject<'_> {
             }
             Trigger::Every { interval, .. } | Trigger::InPhase { interval, .. } => interval.as_secs_f64(),
             Trigger::Departure => self.scenario.model.people.close_deadline.as_secs_f64(),
+            Trigger::Arrival => LONGEST_WAIT_TO_JOIN,
             _ => f64::INFINITY,
         };
         let old = self.workload.delay.map_or(0.0, |delay| delay.quantile(0.99).as_secs_f64());
