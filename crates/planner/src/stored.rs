@@ -12,7 +12,8 @@ use crate::{Format, Summary};
 impl Summary {
     /// Opens a `summary.json`, the output of `run --json`, or the one in a report's folder.
     pub fn open(path: &Path) -> Result<Self, Diagnostic> {
-        open(&within(path, "summary.json"), "a result of `quotasim run`")
+        let opened = open(&within(path, "summary.json"), "the result of one run");
+        opened.map_err(|fault| fault.help("save one with `quotasim run SCENARIO --json > FILE.json`"))
     }
 }
 

@@ -3,7 +3,7 @@
 use quotasim_engine::Amount;
 use quotasim_engine::model::{Algorithm, Dimension, Limit, WhenFull};
 use quotasim_report::{Cell, Table, Unit};
-use quotasim_scenario::Platform;
+use quotasim_scenario::{Diagnostics, Document, Platform};
 
 use crate::console;
 use crate::ending::{Answer, Failure};
@@ -20,7 +20,7 @@ const USUAL_SERVER: u32 = 30;
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// A built-in platform or a platform file; without it, the built-in ones are listed
+    /// A built-in platform, a platform file or a scenario; without it, the built-in ones are listed
     platform: Option<String>,
     /// Work out each allowance for this many concurrent players
     #[arg(long, visible_alias = "users", value_name = "N", default_value_t = 1000, requires = "platform")]
@@ -32,12 +32,27 @@ pub(crate) struct Args {
 
 pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     let tables = match &args.platform {
-        Some(name) => describe(name, &Platform::load(name)?, args),
+        Some(name) => describe(name, &platform(name)?, args),
         None => vec![super::show::platforms().caption("`quotasim limits NAME` shows the limits of one.")],
     };
     let shown = tables.iter().filter(|table| !table.rows.is_empty()).map(|table| table.terminal(console::width()));
     console::print(&shown.collect::<Vec<_>>().join("\n\n"))?;
     Ok(Answer::Fine)
+}
+
+/// A platform, or the one in force in a scenario.
+fn platform(name: &str) -> Result<Platform, Diagnostics> {
+    Platform::load(name).or_else(|as_platform| {
+        let as_scenario = Document::read(name.as_ref()).and_then(|document| document.compile(&[]));
+        let scenario =
+            as_scenario.map_err(|faults| if faults.0.len() < as_platform.0.len() { faults } else { as_platform })?;
+        Ok(Platform {
+            service: scenario.model.service,
+            facts: scenario.platform,
+            assumptions: scenario.assumptions,
+            device_types: scenario.model.people.device_types,
+        })
+    })
 }
 
 fn describe(name: &str, platform: &Platform, args: &Args) -> Vec<Table> {
@@ -117,7 +132,7 @@ fn footnote(text: &str, footnotes: &mut Table) -> String {
 }
 
 fn assumptions(platform: &Platform) -> Table {
-    let mut table = Table::new("Assumptions", ["Name", "Default", "Others", "What is not known"])
+    let mut table = Table::new("Assumptions", ["Name", "In force", "Others", "What is not known"])
         .caption("A scenario chooses among them with `assume`.");
     for assumption in &platform.assumptions {
         let others: Vec<&str> = assumption.alternatives().map(|choice| choice.name.as_str()).collect();

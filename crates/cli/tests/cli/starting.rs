@@ -53,6 +53,8 @@ fn limits_are_worked_out_for_the_players_given() {
     assert!(row("server.StandardWrite").contains("860 in 1m"), "60 + 40 × 20");
     assert!(row("experience.StandardWrite").contains("1,000,300 in 1m"), "300 + 20 × 50,000");
     assert!(row("store.requests").contains("off"));
+    scratch.write("own.yaml", crate::support::TWO_BURSTS);
+    scratch.run("limits own.yaml").exits(0).prints("15 in 1h");
     scratch.run("limits roblx").exits(2).says("roblox");
 }
 
