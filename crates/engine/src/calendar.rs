@@ -104,6 +104,12 @@ impl<T: Copy> Calendar<T> {
         if at < self.quiet_until { None } else { self.look(at, order) }
     }
 
+    /// What will probably be taken after `skipped` others, if that is known yet.
+    #[inline]
+    pub(crate) fn upcoming(&self, skipped: usize) -> Option<&T> {
+        self.current.iter().nth_back(skipped).map(|entry| &entry.what)
+    }
+
     fn look(&mut self, at: Time, order: u64) -> Option<Entry<T>> {
         loop {
             let (first, is_late) = match (self.current.last(), self.late.peek()) {

@@ -2,6 +2,8 @@
 
 use std::ops::{Index, IndexMut};
 
+const CACHE_LINE: usize = 64;
+
 /// A position in a [`Slab`].
 pub(crate) trait Slot: Copy {
     fn new(index: usize) -> Self;
@@ -89,6 +91,10 @@ impl<S: Slot, T> Slab<S, T> {
     #[inline]
     pub(crate) fn prefetch(&self, slot: S) {
         prefetch_index::prefetch_index(&self.records, slot.index());
+        if size_of::<T>() > CACHE_LINE {
+            // Where this record ends.
+            prefetch_index::prefetch_index(&self.records, slot.index() + 1);
+        }
     }
 }
 

@@ -32,7 +32,8 @@ pub(crate) struct Label {
 #[derive(Debug, Default)]
 pub(super) struct Hashed {
     slots: DigestMap<CounterSlot>,
-    labels: Vec<Label>,
+    /// `None` for a free counter.
+    labels: Vec<Option<Label>>,
     /// The counters of each server's slot, if the limit is by server.
     by_server: Vec<Vec<CounterSlot>>,
     free: Vec<CounterSlot>,
@@ -41,7 +42,7 @@ pub(super) struct Hashed {
 
 impl Hashed {
     pub(super) fn label(&self, counter: usize) -> Label {
-        self.labels[counter]
+        self.labels[counter].unwrap_or_default()
     }
 }
 
@@ -118,7 +119,7 @@ impl Limiter<'_> {
     pub(crate) fn open_hashed(&mut self, label: Label, birth: Birth) -> CounterSlot {
         let counter = self.hashed.free.pop().unwrap_or(CounterSlot::new(self.counters.len()));
         self.open(counter.index()..counter.index() + 1, birth);
-        *grown(&mut self.hashed.labels, counter.index()) = label;
+        *grown(&mut self.hashed.labels, counter.index()) = Some(label);
         self.hashed.slots.insert(label.digest, counter);
         if self.by_server {
             grown(&mut self.hashed.by_server, label.server as usize).push(counter);
@@ -134,10 +135,7 @@ impl Limiter<'_> {
         self.clear_expired(now);
         self.hashed.by_server.iter_mut().for_each(Vec::clear);
         for counter in (0..self.counters.len()).map(CounterSlot::new) {
-            let label = self.hashed.labels[counter.index()];
-            if self.find_hashed(label.digest) != Some(counter) {
-                continue;
-            }
+            let Some(label) = self.hashed.labels[counter.index()] else { continue };
             if self.is_idle(counter, now, loads[label.server as usize]) {
                 self.retire(counter);
             } else if self.by_server {
@@ -148,7 +146,10 @@ impl Limiter<'_> {
     }
 
     fn retire(&mut self, counter: CounterSlot) {
-        self.hashed.slots.remove(&self.hashed.labels[counter.index()].digest);
+        self.close_reading(counter.index());
+        if let Some(label) = self.hashed.labels[counter.index()].take() {
+            self.hashed.slots.remove(&label.digest);
+        }
         self.hashed.free.push(counter);
     }
 

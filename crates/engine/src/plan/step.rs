@@ -24,8 +24,8 @@ pub(crate) struct StepPlan<'m> {
     pub(crate) is_by_chance: bool,
     /// Whether a pacer or a guard stands before it.
     pub(crate) is_held_back: bool,
-    /// The limits of its first leg that have a counter for each of something, which may be far in memory.
-    pub(crate) far_limits: Vec<(LimitId, RowOf)>,
+    /// Its limits that have a row for each of something, which may be far in memory.
+    pub(crate) far_limits: Vec<LimitId>,
 }
 
 #[derive(Debug)]
@@ -123,13 +123,13 @@ impl<'m> StepPlan<'m> {
             }
         };
         let legs: Vec<_> = legs(model, spec).iter().map(plan_leg).collect();
-        let rows = legs[0].tolls.iter().filter_map(|toll| Some((toll.limit, toll.row?)));
+        let has_far_rows = |&id: &LimitId| Rows::plan(limit(id), model, 0).is_some_and(|rows| rows.of != RowOf::All);
         let store = &model.stores[spec.store.index()];
         Self {
             number,
             spec,
             call: &model.service.calls[spec.call.index()],
-            far_limits: rows.filter(|&(_, of)| of != RowOf::All).collect(),
+            far_limits: limits(model, spec).filter(has_far_rows).collect(),
             legs,
             pacer: spec.pace.map(|limit| Toll::new(model, spec, Charge { limit, cost: 1 }, 1)),
             store: store.name.variables().next().is_none().then(|| Digest::of_store(store, |_| 0)),

@@ -8,7 +8,7 @@ use super::requests::Request;
 use super::servers::ServerSlot;
 use super::waiting::{Holder, Lane};
 use crate::limiter::{Claim, CounterSlot, Label, Load, Terms};
-use crate::model::{Algorithm, Budget, Dimension, LimitId, Otherwise, WhenFull};
+use crate::model::{Algorithm, Budget, Dimension, Limit, LimitId, Otherwise, WhenFull};
 use crate::name::Digest;
 use crate::observer::Verdict;
 use crate::plan::Toll;
@@ -16,6 +16,12 @@ use crate::slab::Slot;
 use crate::units::Time;
 
 impl Owner {
+    /// False if the limit is for another type of device.
+    #[inline]
+    pub(super) fn is_judged_by(&self, limit: &Limit) -> bool {
+        limit.device_type.is_none_or(|kind| self.device.0 != 0 && kind.0 == u16::from(self.segment))
+    }
+
     /// Its slot for each [`RowOf`](crate::limiter::RowOf).
     #[inline(always)]
     pub(super) fn slots(&self, key: KeySlot) -> [u32; 6] {
@@ -52,7 +58,7 @@ impl<'m> Sim<'m> {
     fn find_counter(&mut self, payer: &Payer<'_, 'm>, limit: LimitId) -> Option<CounterSlot> {
         let (action, request) = (payer.action, payer.request);
         let (owner, limiter, spec) = (&self.owners[action.owner], &self.limiters[limit.index()], request.step.spec);
-        if limiter.limit.device_type.is_some_and(|kind| owner.device.0 == 0 || kind.0 != u16::from(owner.segment)) {
+        if !owner.is_judged_by(limiter.limit) {
             return None;
         }
         if let Some(counter) = limiter.in_rows(&payer.slots, action.project, spec.call, spec.store) {
@@ -62,6 +68,7 @@ impl<'m> Sim<'m> {
         let value = |dimension: &Dimension| match dimension {
             Dimension::Server => owner.caller.server_number().into(),
             Dimension::Client => owner.caller.client_number().into(),
+            Dimension::User if owner.caller.user_number() != 0 => owner.caller.user_number().into(),
             Dimension::User => self.users.slab[owner.user].number.into(),
             Dimension::Project => action.project.0.into(),
             Dimension::Device => owner.device.0.into(),
@@ -75,7 +82,7 @@ impl<'m> Sim<'m> {
         }
         let server = if limiter.by_server { owner.server } else { ServerSlot::NONE };
         let mut birth = self.server_birth(server);
-        if by.contains(&Dimension::User) {
+        if by.contains(&Dimension::User) && self.model.people.users.is_some() {
             birth.at = birth.at.max(self.users.slab[owner.user].joined);
         }
         let label = Label { digest, server: server.0, store: spec.store };

@@ -37,6 +37,8 @@ pub(super) struct Key {
     last_writer: Caller,
     /// The version that a caller other than the last writer last wrote.
     rival_version: u32,
+    /// `NOBODY` while its lock is free. A held lock pins it.
+    pub(super) lock_holder: Caller,
     /// Whether its lock has been taken or freed in this run.
     pub(super) has_known_lock: bool,
     is_live: bool,

@@ -13,6 +13,7 @@ mod keys;
 mod locks;
 mod merging;
 mod owners;
+mod prefetch;
 mod recorder;
 mod replay;
 mod requests;
@@ -184,6 +185,7 @@ impl<'m> Sim<'m> {
         let (due, workload) = self.triggers.earliest();
         if let Some(entry) = self.calendar.pop_until(due, Stage::new_action(workload, u64::MAX)) {
             self.now = entry.at;
+            self.prefetch_events();
             self.handle(entry.what)
         } else {
             self.now = due;

@@ -24,6 +24,7 @@ slots! {
 pub(super) struct Caller(u32);
 
 impl Caller {
+    pub(super) const NOBODY: Self = Self(0);
     const NUMBER: u32 = (1 << 30) - 1;
     const SERVER: u32 = 1 << 30;
     const CLIENT: u32 = 2 << 30;
@@ -49,6 +50,11 @@ impl Caller {
     /// 0 unless it is a server.
     pub(super) fn server_number(self) -> u32 {
         self.number_as(Self::SERVER)
+    }
+
+    /// 0 unless it is a user.
+    pub(super) fn user_number(self) -> u32 {
+        self.number_as(Self::USER)
     }
 
     /// 0 unless it is a client.

@@ -4,13 +4,20 @@ use super::Sim;
 use super::actions::{Action, End};
 use super::owners::{OwnerSlot, Since};
 use crate::model::{Role, SaveId};
-use crate::plan::WorkloadPlan;
+use crate::plan::{Plan, WorkloadPlan};
 use crate::slab::{Slot, grown};
 use crate::units::{Span, Time};
 
 /// For each owner and save, up to when its play is safe, in nanoseconds from 0s: before it for those who were there.
 #[derive(Default)]
 pub(super) struct Saves(Vec<i64>);
+
+impl Saves {
+    #[inline]
+    pub(super) fn prefetch(&self, owner: OwnerSlot, plan: &Plan<'_>) {
+        prefetch_index::prefetch_index(&self.0, owner.index() * plan.saves);
+    }
+}
 
 fn before_start(span: Span) -> i64 {
     -i64::try_from(span.0).unwrap_or(i64::MAX)

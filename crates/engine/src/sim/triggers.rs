@@ -9,7 +9,7 @@ use super::Sim;
 use super::event::Event;
 use super::firing::Draws;
 use super::owners::{OwnerSlot, Since};
-use crate::limiter::CounterSlot;
+
 use crate::luck::pick;
 use crate::model::{Trigger, WorkloadId};
 use crate::plan::{Plan, WorkloadPlan};
@@ -106,7 +106,10 @@ impl<'m> Sim<'m> {
             }
             (Trigger::Every { interval, .. }, Since::Now) => self.set_timer(workload, owner, *interval),
             (Trigger::Arrival, Since::Now) => self.fire(workload, owner, Draws::default()),
-            (Trigger::Arrival, Since::Before(_)) => self.assume_completed(workload, owner),
+            (Trigger::Arrival, Since::Before(_)) => {
+                self.assume_completed(workload, owner);
+                self.assume_taken(workload, owner);
+            }
             (Trigger::Loop(_), Since::Now) if self.now > workload.spec.from => {
                 self.fire(workload, owner, Draws::default())
             }
@@ -262,7 +265,7 @@ impl<'m> Sim<'m> {
             let position = |ahead| pick(clock.picks[(turn + ahead) % LOOKAHEAD], clock.roster.len());
             prefetch_index::prefetch_index(&clock.roster, position(LOOKAHEAD * 3 / 4));
             let (later, soon) = (clock.roster[position(LOOKAHEAD / 2)], clock.roster[position(LOOKAHEAD / 4)]);
-            self.prefetch(workload, later, soon);
+            self.prefetch_firings(workload, later, soon);
         }
         self.draw_next_firing(workload, per_second, self.now);
         owner
@@ -281,7 +284,7 @@ impl<'m> Sim<'m> {
             let next = timers.front().map_or(Time::NEVER, |timer| timer.at);
             if timers.len() > FEW_OWNERS {
                 let (later, soon) = (timers[LOOKAHEAD / 2].owner, timers[LOOKAHEAD / 4].owner);
-                self.prefetch(workload, later, soon);
+                self.prefetch_firings(workload, later, soon);
             }
             let is_last = next > self.now;
             is_alone &= is_last;
@@ -292,19 +295,6 @@ impl<'m> Sim<'m> {
                 self.triggers.set_clock(workload, next);
                 return (is_present && is_alone).then_some(timer.owner);
             }
-        }
-    }
-
-    /// Asks memory for the record of an owner whose turn comes later, and for what a nearer one's record points to.
-    #[inline(always)]
-    fn prefetch(&self, workload: &WorkloadPlan<'_>, later: OwnerSlot, soon: OwnerSlot) {
-        self.owners.slab.prefetch(later);
-        let owner = &self.owners[soon];
-        self.keys.slab.prefetch(owner.own_key);
-        prefetch_index::prefetch_index(&self.servers.loads, owner.server.index());
-        let slots = owner.slots(owner.own_key);
-        for &(limit, of) in &workload.steps[0].far_limits {
-            self.limiters[limit.index()].prefetch(CounterSlot(slots[of as usize]));
         }
     }
 }
