@@ -9,4 +9,4 @@ workloads:
 thresholds:
   - dropped == 0
 plan: {maximize: users.concurrent, between: [100, 100000]}
-storage: {new_users_per_day: 10000, bytes_per_user: 1.2MB}
+storage: {new_users: 10000/d, size: 1.2MB}
