@@ -1,0 +1,88 @@
+//! What the fuzz targets share. Any input may be refused; none may panic, hang or take all memory.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use quotasim_engine::model::Hosting;
+use quotasim_engine::{Model, Outcome, Time};
+use quotasim_planner::{Recording, replicate};
+use quotasim_scenario::{Diagnostics, Document, Origin, Override};
+
+/// More people than this are valid, but take too long to set up for every input.
+const MOST_PEOPLE: u64 = 3_000;
+/// A run is stopped when it has made this many requests and actions, or reported its progress this often.
+const MOST_WORK: u64 = 3_000;
+const MOST_REPORTS: u32 = 50;
+
+/// The folder that scenarios are read as if from.
+pub static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder =
+        PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/target/scratch")).join(std::process::id().to_string());
+    std::fs::create_dir_all(&folder).expect("the scratch folder can be made");
+    folder
+});
+
+/// The text of an input, unless it could name a file outside [`FOLDER`].
+pub fn text(input: &[u8]) -> Option<&str> {
+    let text = str::from_utf8(input).ok()?;
+    let is_root = |(at, _): (usize, &str)| !text[..at].ends_with(|before: char| before.is_ascii_alphanumeric());
+    (!text.contains("..") && !text.contains('\\') && !text.match_indices('/').any(is_root)).then_some(text)
+}
+
+/// Parses a scenario, and shows its faults to nobody.
+pub fn document(text: &str) -> Option<Document> {
+    accepted(Document::from_text(text, &FOLDER.join("scenario.yaml")))
+}
+
+/// Renders a refusal, which must work too.
+pub fn accepted<T>(result: Result<T, Diagnostics>) -> Option<T> {
+    result.map_err(|faults| assert!(!faults.render(true).is_empty(), "a refusal gives its reason")).ok()
+}
+
+/// Runs a valid scenario with one setting changed.
+pub fn run_with(valid: &Document, path: &str, value: &str) {
+    if let Some(setting) = accepted(Override::new(path, value, Origin::Flag)) {
+        run(valid, &[setting]);
+    }
+}
+
+/// A scenario of a target's own.
+pub fn valid(text: &str) -> Document {
+    let document = document(text).expect("the target's scenario parses");
+    if let Err(faults) = quotasim_planner::compile(&document, &[]) {
+        panic!("{}", faults.render(false));
+    }
+    document
+}
+
+/// Compiles a scenario and, if it is accepted, runs its beginning and makes its result.
+pub fn run(document: &Document, overrides: &[Override]) {
+    let Some(scenario) = accepted(quotasim_planner::compile(document, overrides)) else { return };
+    scenario.warnings.iter().for_each(|warning| drop(warning.render(false)));
+    if people(&scenario.model) > MOST_PEOPLE {
+        return;
+    }
+    let reports = AtomicU32::new(0);
+    let stop = |_: Time, so_far: &Outcome| {
+        let work: u64 = so_far.cells.iter().map(|cell| cell.tally.requests + cell.tally.actions).sum();
+        work > MOST_WORK || reports.fetch_add(1, Ordering::Relaxed) > MOST_REPORTS
+    };
+    if let Ok(pool) = replicate(&scenario, 0..1, Recording { series: true, stop: Some(&stop) }, &()) {
+        pool.summary(&scenario);
+        pool.timeline(&scenario);
+    }
+}
+
+fn people(model: &Model) -> u64 {
+    let people = &model.people;
+    let users = people.users.iter().flat_map(|users| &users.shape).map(|(_, users)| users.floor()).max();
+    let fleets =
+        people.places.iter().map(|place| if let Hosting::Fleet(servers) = place.hosting { servers } else { 0 });
+    let clients = people.clients.iter().map(|group| group.count);
+    let at_home = people.homes.iter().map(|kind| {
+        let each = kind.devices.iter().map(|(_, devices)| *devices).chain([kind.users]);
+        u64::from(kind.count) * each.map(u64::from).sum::<u64>()
+    });
+    users.unwrap_or(0) + fleets.chain(clients).map(u64::from).chain(at_home).sum::<u64>()
+}
