@@ -1,9 +1,11 @@
 //! `quotasim limits`.
 
+use std::sync::Arc;
+
 use quotasim_engine::Amount;
-use quotasim_engine::model::{Algorithm, Dimension, Limit, WhenFull};
+use quotasim_engine::model::{Algorithm, Dimension, Limit, Service, WhenFull};
 use quotasim_report::{Cell, Table, Unit};
-use quotasim_scenario::{Diagnostics, Document, Platform};
+use quotasim_scenario::{Assumption, Diagnostics, Document, Platform, PlatformFacts};
 
 use crate::console;
 use crate::ending::{Answer, Failure};
@@ -40,22 +42,26 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     Ok(Answer::Fine)
 }
 
-/// A platform, or the one in force in a scenario.
-fn platform(name: &str) -> Result<Platform, Diagnostics> {
-    Platform::load(name).or_else(|as_platform| {
-        let as_scenario = Document::read(name.as_ref()).and_then(|document| document.compile(&[]));
-        let scenario =
-            as_scenario.map_err(|faults| if faults.0.len() < as_platform.0.len() { faults } else { as_platform })?;
-        Ok(Platform {
-            service: scenario.model.service,
-            facts: scenario.platform,
-            assumptions: scenario.assumptions,
-            device_types: scenario.model.people.device_types,
-        })
-    })
+/// What there is to tell of a platform.
+struct InForce {
+    service: Service,
+    facts: Arc<PlatformFacts>,
+    assumptions: Vec<Assumption>,
 }
 
-fn describe(name: &str, platform: &Platform, args: &Args) -> Vec<Table> {
+/// A platform, or the one in force in a scenario. A file that is neither has the faults of the nearer reading.
+fn platform(name: &str) -> Result<InForce, Diagnostics> {
+    let as_platform = match Platform::load(name) {
+        Ok(Platform { service, facts, assumptions, .. }) => return Ok(InForce { service, facts, assumptions }),
+        Err(faults) => faults,
+    };
+    match Document::read(name.as_ref()).and_then(|document| document.compile(&[])) {
+        Ok(own) => Ok(InForce { service: own.model.service, facts: own.platform, assumptions: own.assumptions }),
+        Err(faults) => Err(if faults.0.len() < as_platform.0.len() { faults } else { as_platform }),
+    }
+}
+
+fn describe(name: &str, platform: &InForce, args: &Args) -> Vec<Table> {
     let per_server = args.per_server.unwrap_or(args.players.min(USUAL_SERVER));
     let follows_players = platform.service.limits.iter().any(|limit| limit.quota.per_user > Amount::ZERO);
     let formula_column = follows_players.then_some("Formula");
@@ -107,7 +113,7 @@ fn formula(limit: &Limit) -> Cell {
     if limit.quota.per_user == Amount::ZERO { Cell::Empty } else { format!("{base} + {per_player} a player").into() }
 }
 
-fn when_full(limit: &Limit, platform: &Platform) -> String {
+fn when_full(limit: &Limit, platform: &InForce) -> String {
     match limit.when_full {
         WhenFull::Wait(queue) => {
             let queue = &platform.service.queues[queue.index()];
@@ -131,7 +137,7 @@ fn footnote(text: &str, footnotes: &mut Table) -> String {
     mark
 }
 
-fn assumptions(platform: &Platform) -> Table {
+fn assumptions(platform: &InForce) -> Table {
     let mut table = Table::new("Assumptions", ["Name", "In force", "Others", "What is not known"])
         .caption("A scenario chooses among them with `assume`.");
     for assumption in &platform.assumptions {
