@@ -157,12 +157,12 @@ impl TimeColumn {
             self.serial_doubt = Some((text.to_owned(), line));
         }
         // Unix time in seconds reaches 10^11 in the year 5138, so anything greater is in a finer unit.
-        Some(match number / ONE {
-            ..100_000_000_000 if matches!(self.first, Some((Kind::Elapsed, ..))) => (Kind::Elapsed, number),
-            ..1_000_000_000 => (Kind::Elapsed, number),
-            ..100_000_000_000 => (Kind::Epoch, number),
-            ..100_000_000_000_000 => (Kind::Epoch, number / 1_000),
-            ..100_000_000_000_000_000 => (Kind::Epoch, number / 1_000_000),
+        let is_elapsed = matches!(self.first, Some((Kind::Elapsed, ..)));
+        Some(match (number / ONE).max(1).ilog10() {
+            0..=8 => (Kind::Elapsed, number),
+            9..=10 => (if is_elapsed { Kind::Elapsed } else { Kind::Epoch }, number),
+            11..=13 => (Kind::Epoch, number / 1_000),
+            14..=16 => (Kind::Epoch, number / 1_000_000),
             _ => (Kind::Epoch, number / ONE),
         })
     }
