@@ -58,7 +58,7 @@ fn shirking(workload: &Workload, was: &Figures, now: &Figures, fires_less: bool)
     };
     if is_left_out || grew(|of| of.skipped.0 - of.merged.0, SLACK / 10.0) {
         Some(Cheat::LeavesWorkOut)
-    } else if grew(|of| of.lost.0, SLACK / 2.0) {
+    } else if grew(|of| of.lost.0, SLACK / 2.0) || grew(|of| of.streams_cut_short.0, SLACK / 2.0) {
         Some(Cheat::LosesWork)
     } else {
         let is_loop = matches!(workload.trigger, Trigger::Loop(_));

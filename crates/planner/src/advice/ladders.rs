@@ -160,6 +160,8 @@ impl Subject<'_> {
             Backoff::Exponential { wait, .. } => wait.as_secs_f64(),
             Backoff::Ladder(waits) => waits.first().map_or(0.0, |wait| wait.as_secs_f64()),
         };
+        let closing = retry.closing_max_wait.map(|wait| format!(", closing_max_wait: {}", seconds(wait.as_secs_f64())));
+        let kept = closing.unwrap_or_default() + if retry.until_room { ", until_room: true" } else { "" };
         let steps = [(2, 1.0), (3, 1.0), (5, 1.0), (5, 2.0), (7, 2.0), (7, 5.0), (10, 5.0)];
         let mut ladder: Ladder = Vec::new();
         for (index, (attempts, wait)) in steps.into_iter().enumerate() {
@@ -171,7 +173,7 @@ impl Subject<'_> {
                 "Give `{}` {times} attempts, with random waits that double from {wait} up to {most}",
                 self.workload.name
             );
-            let value = format!("{{attempts: {times}, wait: {wait}, factor: 2, max_wait: {most}, jitter: full}}");
+            let value = format!("{{attempts: {times}, wait: {wait}, factor: 2, max_wait: {most}, jitter: full{kept}}}");
             let set = self.replace("retry", &value, self.settings.steps.iter());
             if !is_as_before && ladder.last().is_none_or(|last| last.set != set) {
                 ladder.push(self.change(Remedy::BackOff, 0.1 + 0.1 * index as f64, description, set));

@@ -130,7 +130,7 @@ pub struct Shortfall {
 pub enum Cheat {
     /// Actions are skipped, or pushed past the end of the run.
     LeavesWorkOut,
-    /// More actions of some workload are lost.
+    /// More actions of some workload are lost, or more of its streams cut short.
     LosesWork,
     /// Work comes faster than it is done.
     PilesUpWork,

@@ -199,7 +199,7 @@ fn warning(model: &Model, kind: Hazard, limit: &Limit, counter: &Counter, balanc
         limit: limit.path(),
         place: place_name(model, counter.place),
         workloads: workloads().map(|workload| workload.name.clone()).collect(),
-        demand: counter.demand,
+        demand: counter.demand.round(),
         room: (balance + counter.allowance * gained).floor(),
         queue: if let WhenFull::Wait(queue) = limit.when_full { model.service.queues[queue.index()].length } else { 0 },
         bytes: limit.bytes_rounded_to.is_some(),

@@ -215,7 +215,11 @@ fn alternatives(
             let under = capacity(document, prober.plan, options, prober.lanes / all.len(), monitor)?;
             let reaches = |other: f64| under.value.is_some_and(|found| !prober.search.is_before(found.0, other));
             let sides = (value.is_some_and(|value| !reaches(value)), beyond.is_some_and(reaches));
-            plan = Some(Replanned { value: under.value, binding_limit: under.binding_limit });
+            plan = Some(Replanned {
+                value: under.value,
+                binding_limit: under.binding_limit,
+                overdrawn_limits: under.overdrawn_limits,
+            });
             sides
         } else {
             let worse = surely(value, Verdict::Fail)?;

@@ -35,6 +35,9 @@ impl Evidence {
     }
 }
 
+/// A step and what came of it. An error counts only if the search gets to that step.
+type Tried = (Step, Result<Trial, Error>);
+
 /// A step, and the verdicts of earlier guesses that would lead to it.
 struct Guess {
     step: Step,
@@ -44,7 +47,7 @@ struct Guess {
 impl Prober<'_> {
     pub(super) fn run(&self, monitor: &dyn Monitor) -> Result<Evidence, Error> {
         let mut evidence = Evidence::default();
-        let mut ready: Vec<(Step, Result<Trial, Error>)> = Vec::new();
+        let mut ready: Vec<Tried> = Vec::new();
         while let Some(step) = self.search.next(&evidence.known) {
             let Some(position) = ready.iter().position(|(tried, _)| *tried == step) else {
                 ready = self.try_ahead(step, &evidence.known, monitor)?;
@@ -68,12 +71,7 @@ impl Prober<'_> {
     }
 
     /// Tries `first` and the likeliest steps after it. Each of those is given up once it cannot come.
-    fn try_ahead(
-        &self,
-        first: Step,
-        known: &[Known],
-        monitor: &dyn Monitor,
-    ) -> Result<Vec<(Step, Result<Trial, Error>)>, Error> {
+    fn try_ahead(&self, first: Step, known: &[Known], monitor: &dyn Monitor) -> Result<Vec<Tried>, Error> {
         let guesses = self.guesses(first, known);
         let verdicts: Vec<OnceLock<Option<Verdict>>> = guesses.iter().map(|_| OnceLock::new()).collect();
         let one = |index: usize| {

@@ -156,6 +156,8 @@ pub struct Replanned {
     pub value: Option<Count>,
     /// The limit that stops it.
     pub binding_limit: Option<String>,
+    /// The limits at which work piles up there.
+    pub overdrawn_limits: Vec<String>,
 }
 
 /// Which way an alternative moves an answer.

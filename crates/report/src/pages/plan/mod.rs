@@ -4,7 +4,7 @@ mod frontier;
 mod words;
 
 use quotasim_planner::Verdict;
-use quotasim_planner::plan::{Capacity, Effect, Planned, Probe};
+use quotasim_planner::plan::{AlternativePlan, Capacity, Effect, Planned, Probe};
 use quotasim_planner::summary::Judged;
 use words::shown;
 
@@ -138,9 +138,15 @@ fn alternatives_table(plan: &Capacity) -> Table {
             ],
             None => vec![(&other.alternative.meaning).into()],
         };
-        table.row([name(&other.alternative).into(), effect.into()].into_iter().chain(rest));
+        table.row([caveated(other).into(), effect.into()].into_iter().chain(rest));
     }
     Table { detail: !is_replanned, ..table }
+}
+
+/// An alternative's name, with a warning if its answer only passes because requests wait instead of being dropped.
+fn caveated(other: &AlternativePlan) -> String {
+    let piles_up = other.plan.as_ref().is_some_and(|under| !under.overdrawn_limits.is_empty());
+    name(&other.alternative) + if piles_up { " (work piles up)" } else { "" }
 }
 
 fn probes_chart(plan: &Capacity) -> Chart {
@@ -176,7 +182,7 @@ fn range_chart(plan: &Capacity) -> Option<Chart> {
             Effect::Same => Colour::Muted,
             Effect::Better => Colour::Pass,
         };
-        Some(bar(name(&other.alternative), other.plan.as_ref()?.value, colour))
+        Some(bar(caveated(other), other.plan.as_ref()?.value, colour))
     });
     let bars: Vec<Bar> = [bar("As assumed".into(), plan.value, Colour::Nth(0))].into_iter().chain(others).collect();
     let rules = plan.value.iter().map(|value| Rule { label: "As assumed".into(), at: value.0 }).collect();
