@@ -1,5 +1,7 @@
 //! A page as text for a terminal.
 
+use std::collections::HashSet;
+
 use anstyle::{AnsiColor, Style};
 use comfy_table::{Attribute, CellAlignment, Color, ColumnConstraint, ContentArrangement, Width, presets};
 
@@ -17,7 +19,7 @@ const NOTE: Style = AnsiColor::Yellow.on_default().bold();
 const NARROWEST_PROSE: usize = 16;
 /// Only a name longer than this is broken.
 const LONGEST_WORD: usize = 32;
-/// Beyond these, the last columns are left out of a table that is still too wide.
+/// Beyond these, the last columns of a table that is still too wide go below it.
 const KEPT_COLUMNS: usize = 3;
 const GAP: u16 = 2;
 
@@ -74,6 +76,23 @@ impl Table {
         cells.map(least).fold(longest_word(&self.columns[column], delimiter), usize::max)
     }
 
+    /// The columns that did not fit: in a table of their own if the first column names the rows, or else by heading.
+    fn overflow(&self, columns: &[usize], most: usize, width: Option<u16>) -> String {
+        let picked = || [&0].into_iter().chain(columns);
+        let mut rest = Self::new("", picked().map(|column| &self.columns[*column]));
+        for row in self.rows.iter().take(most) {
+            rest.row(picked().filter_map(|column| row.get(*column).cloned()));
+        }
+        let names: HashSet<String> = rest.rows.iter().filter_map(|row| Some(row.first()?.shown())).collect();
+        if names.len() == rest.rows.len() {
+            return format!("\n{}", rest.terminal(width));
+        }
+        format!(
+            "  {}",
+            styled(DIM, &format!("A wider terminal or a pipe also shows: {}.", rest.columns[1..].join(", ")))
+        )
+    }
+
     fn first_rows(&self, most: usize, width: Option<u16>) -> String {
         let mut grid = comfy_table::Table::new();
         grid.load_style(presets::NOTHING).force_no_tty().enforce_styling().style_text_only();
@@ -96,7 +115,7 @@ impl Table {
                 column.set_cell_alignment(CellAlignment::Right);
             }
             column.set_constraint(if index >= KEPT_COLUMNS && width.is_some_and(|width| needed > width) {
-                hidden.push(heading.as_str());
+                hidden.push(index);
                 ColumnConstraint::Hidden
             } else if least == widths[index] {
                 ColumnConstraint::ContentWidth
@@ -104,17 +123,11 @@ impl Table {
                 ColumnConstraint::LowerBoundary(Width::Fixed(least + GAP))
             });
         }
-        let hidden =
-            (!hidden.is_empty()).then(|| format!("A wider terminal or a pipe also shows: {}.", hidden.join(", ")));
+        let rest = (!hidden.is_empty()).then(|| self.overflow(&hidden, most, width));
         let title = (!self.title.is_empty()).then(|| styled(BOLD, &self.title));
         let caption = (!self.caption.is_empty()).then(|| self.caption.clone());
-        let footnotes = self
-            .left_out(most)
-            .into_iter()
-            .chain(hidden)
-            .chain(caption)
-            .map(|text| format!("  {}", styled(DIM, &text)));
-        title.into_iter().chain([grid.trim_fmt()]).chain(footnotes).collect::<Vec<_>>().join("\n")
+        let footnotes = self.left_out(most).into_iter().chain(caption).map(|text| format!("  {}", styled(DIM, &text)));
+        title.into_iter().chain([grid.trim_fmt()]).chain(rest).chain(footnotes).collect::<Vec<_>>().join("\n")
     }
 }
 

@@ -122,7 +122,7 @@ fn a_table_fits_a_narrow_terminal_without_breaking_names_or_numbers() {
     );
     let shown = unstyled(&table.terminal(Some(72)));
     assert!(shown.lines().all(|line| line.len() <= 72), "{shown}");
-    for whole in ["ProfileStore/autosave", "1,234,567", "0.125", "experience.StandardWrite", "also shows: Last."] {
+    for whole in ["ProfileStore/autosave", "1,234,567", "0.125", "experience.StandardWrite", "the end"] {
         assert!(shown.contains(whole), "{whole} is not in\n{shown}");
     }
 }

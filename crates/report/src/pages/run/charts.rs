@@ -11,6 +11,7 @@ use crate::pages::parts;
 use crate::{Chart, Unit};
 
 const MOST_DEMAND_PANELS: usize = 4;
+const MOST_QUEUE_PANELS: usize = 9;
 const MOST_BARS: usize = 12;
 const MOST_STACKED_WORKLOADS: usize = 6;
 
@@ -107,7 +108,8 @@ impl Run<'_> {
         let is_on = |limit: &&LimitTimeline| limit.peaks.iter().flatten().any(|peak| peak.allowance.is_some());
         let mut limits: Vec<&LimitTimeline> = self.timeline.limits.iter().filter(is_on).collect();
         // A limit that drops matters more than a fuller one that a burst allowance carries through.
-        limits.sort_by_key(|limit| !self.result.limit(&limit.limit).is_some_and(|limit| limit.dropped.any()));
+        let dropped = |limit: &LimitTimeline| self.result.limit(&limit.limit).map_or(0.0, |limit| limit.dropped.0);
+        limits.sort_by(|a, b| dropped(b).total_cmp(&dropped(a)));
         if limits.is_empty() {
             return chart(Plot::Empty("No request reached a limit with an allowance for each period.".to_owned()));
         }
@@ -157,20 +159,24 @@ impl Run<'_> {
 
     fn queues(self) -> Chart {
         let chart = |plot| Chart::new("queue-depth", "Queue depth", plot);
-        let (mut series, mut rules) = (Vec::new(), Vec::<Rule>::new());
+        let mut panels = Vec::new();
         for (index, (name, places)) in self.timeline.queues.iter().enumerate() {
             let depth = |bin: &TimeBin| bin.deepest_queue.get(index).map(|depth| f64::from(*depth));
             if self.timeline.bins.iter().any(|bin| depth(bin) > Some(0.0)) {
-                series.push(self.series(name, Style::Steps, Colour::Nth(index), depth));
-                rules.push(Rule { label: format!("full at {places}"), at: f64::from(*places) });
+                let series = vec![self.series("", Style::Area, Colour::Nth(0), depth)];
+                let rules = vec![Rule { label: format!("full at {places}"), at: f64::from(*places) }];
+                panels.push((
+                    format!("The {name} queue"),
+                    self.plot(Axis::linear("Requests waiting", Unit::Count), series, rules),
+                ));
             }
         }
-        rules.dedup();
-        if series.is_empty() {
+        if panels.is_empty() {
             return chart(Plot::Empty("No request waited in a queue.".to_owned()));
         }
-        let plot = self.plot(Axis::linear("Requests waiting", Unit::Count), series, rules);
-        chart(plot).caption("The deepest queue of each kind in any one caller. A full queue drops what comes next.")
+        panels.truncate(MOST_QUEUE_PANELS);
+        chart(Plot::Multiples(panels))
+            .caption("The deepest queue of each kind in any one caller. A full queue drops what comes next.")
     }
 
     fn lost(self) -> Option<Chart> {

@@ -54,7 +54,13 @@ fn who_is_dropped(result: &Summary, limit: &str, drops: &Drops) -> String {
         main.and_then(|name| result.workloads.get(name)).map_or(&result.total.errors, |figures| &figures.errors);
     let error = match &result.first_drop {
         Some(first) if first.limit == limit => Some(&first.error),
-        _ => errors.keys().next().filter(|_| errors.len() == 1),
+        // A result does not say which error a limit's drops were, but the counts tell.
+        _ => {
+            let own = main.map_or(dropped(drops), |name| drops.workloads[name].0);
+            let mut enough = errors.iter().filter(|(_, count)| count.0 >= own).map(|(key, _)| key);
+            let first = enough.next();
+            first.filter(|_| enough.next().is_none()).filter(|key| errors[*key].0 == own || errors.len() == 1)
+        }
     };
     let with =
         error.filter(|error| !limit.ends_with(*error)).map(|error| format!(" with {error},")).unwrap_or_default();
