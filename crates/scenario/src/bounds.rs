@@ -22,6 +22,10 @@ pub const KINDS: usize = 255;
 pub const ENTRIES: usize = 4_096;
 /// Steps in a workload, with every page of a list.
 pub const STEPS: usize = 10_000;
+/// Parallel requests of one step, which all take their memory at once.
+pub const PARALLEL: u32 = 1_000;
+/// Attempts with no wait between them, during which time may stand still.
+pub const ATTEMPTS_WITHOUT_WAIT: u32 = 100_000;
 /// Steps in all workloads together.
 pub const ALL_STEPS: usize = 100_000;
 /// Workloads that others wait for with `after`.

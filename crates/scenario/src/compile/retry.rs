@@ -3,6 +3,7 @@
 use quotasim_engine::Span;
 use quotasim_engine::model::{Backoff, Jitter, Lock, Retry};
 
+use crate::bounds;
 use crate::read::{Either, FieldExt, Log, items};
 use crate::spec::{LockWord, RetrySpec, TakeSpec};
 
@@ -22,10 +23,14 @@ pub(super) fn retry(spec: &RetrySpec, log: &mut Log) -> Option<Retry> {
     }
     let last_wait = ladder.last().copied().unwrap_or(wait).min(spec.max_wait.or_default(Span(u64::MAX)));
     let until_room = spec.until_room.or_default(false);
-    if attempts.is_none() && last_wait < Span::from_millis(1) && !until_room && !spec.is_faulty {
+    // The engine lets a frame pass where an endless retry finds room at once.
+    let waits_for_room = until_room && attempts.is_none() && last_wait == Span::ZERO;
+    let is_endless = attempts.is_none_or(|attempts| attempts > bounds::ATTEMPTS_WITHOUT_WAIT);
+    if is_endless && last_wait < Span::from_millis(1) && !waits_for_room && !spec.is_faulty {
+        let many = attempts.map_or("unlimited".to_owned(), |_| format!("more than {}", bounds::ATTEMPTS_WITHOUT_WAIT));
         log.report(
             spec.origin
-                .error("unlimited attempts with no `wait` would keep time from moving")
+                .error(format!("{many} attempts with no `wait` would keep time from moving"))
                 .help("add a wait of 1ms or more, as in `wait: 1s`"),
         );
     }

@@ -127,6 +127,10 @@ impl Compiler<'_> {
         let mut step = Step::new(flat.call, store, scoped);
         step.size = spec.size.or_default(step.size);
         step.count = spec.count.get().map_or(1, |count| count.0);
+        if step.count > bounds::PARALLEL {
+            let message = format!("a step can make at most {} requests at once", bounds::PARALLEL);
+            self.log.refuse(spec.count.at(), &message, "give the workload the `count`, or a `loop`");
+        }
         step.chance = spec.chance.or_default(Share::ALL);
         step.use_cache = spec.cache.or_default(true);
         step.cancel = spec.cancel.or_default(false);

@@ -42,6 +42,9 @@ fn what_would_be_ignored_or_never_end_is_refused() {
         (&["workloads.save.key=012345678901234567890123456789012345678901234567890"], "error 102"),
         (&["workloads.save.every=null", "workloads.save.loop=forever", "service.latency=0s"], "keep time from moving"),
         (&["workloads.save.retry={attempts: unlimited, waits: [1s, 0s]}"], "keep time from moving"),
+        (&["workloads.save.retry={attempts: 1000000000}"], "keep time from moving"),
+        (&["workloads.save.retry={attempts: unlimited, wait: 1ns, until_room: true}"], "keep time from moving"),
+        (&["workloads.save.call=null", "workloads.save.steps=[{call: GetAsync, count: 90000000}]"], "at most 1000"),
         (&["users.groups={a: 50%, b: 40%}"], "add up to 90%"),
         (&["thresholds=drop_rate is small"], "not a threshold"),
     ] {
