@@ -66,21 +66,19 @@ impl Peaks {
         }
     }
 
+    fn peak(&self, (reading, device): Record) -> Option<Peak> {
+        let is_off = reading.allowance == Amount::UNLIMITED;
+        (reading.demand > 0).then(|| Peak {
+            at: Time(reading.ends.0 - self.period.0),
+            demand: reading.demand,
+            allowance: if is_off { f64::INFINITY } else { reading.allowance.as_f64() },
+            device,
+        })
+    }
+
     pub(super) fn report(self, outcome: &mut LimitOutcome) {
-        let peak = |&(reading, device): &Record| {
-            (reading.demand > 0).then(|| Peak {
-                at: Time(reading.ends.0 - self.period.0),
-                demand: reading.demand,
-                allowance: if reading.allowance == Amount::UNLIMITED {
-                    f64::INFINITY
-                } else {
-                    reading.allowance.as_f64()
-                },
-                device,
-            })
-        };
-        outcome.peak = peak(&self.overall);
-        outcome.peaks = self.over_time.iter().map(peak).collect();
+        outcome.peak = self.peak(self.overall);
+        outcome.peaks = self.over_time.iter().map(|&record| self.peak(record)).collect();
         outcome.stretch = self.stretch;
         outcome.peak_demand_by_store = self.by_store;
     }
