@@ -44,6 +44,8 @@ pub const ALLOWANCE: f64 = 1e12;
 pub const BURST: f64 = 1e8;
 /// Requests, joins and teleports in a run, as estimated before it and without retries.
 pub const REQUESTS: f64 = 1e11;
+/// Requests in all the replications of a run or a sweep together.
+pub const ALL_REQUESTS: f64 = 1e13;
 /// Replications of a run.
 pub const REPLICATIONS: u32 = 10_000;
 /// Points in a sweep.

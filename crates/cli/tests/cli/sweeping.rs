@@ -58,6 +58,12 @@ fn a_sweep_that_changes_nothing_is_refused() {
     refuses("sweep: {limits.host.minute.period: [1m, 60s]}\n").says("changes nothing");
 }
 
+#[test]
+fn a_sweep_that_could_never_finish_is_refused() {
+    let sweep = "replications: 10000\nsweep: {workloads.burst.count: {from: 1000000, to: 1099999, step: 1}}\n";
+    Scratch::with(&format!("{TWO_BURSTS}{sweep}")).run("sweep scenario.yaml").exits(2).says("more than 1e13 requests");
+}
+
 /// A sweep of three points over a curve, as a kill leaves it while the last point is being recorded.
 fn interrupted() -> Scratch {
     let scratch = Scratch::with(

@@ -47,7 +47,7 @@ use event::{Event, Stage};
 const EVENTS_PER_CHORE: u32 = 1 << 10;
 const CHORES_PER_PROGRESS: u32 = 100;
 /// Waiting actions and requests may number this many, and so many more for each user, client or device.
-const BACKLOG_BASE: usize = 4_000_000;
+const BACKLOG_BASE: usize = 2_000_000;
 const BACKLOG_PER_OWNER: usize = 20;
 const BACKLOG_MOST: usize = 80_000_000;
 

@@ -7,6 +7,7 @@ use std::io::{self, BufRead, BufReader};
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
+use quotasim_scenario::bounds::ALL_REQUESTS;
 use quotasim_scenario::{Diagnostic, Diagnostics, Document, LIBRARIES, Override, PLATFORMS, Scenario};
 use rayon::prelude::*;
 use serde_json::Value;
@@ -59,6 +60,9 @@ impl Grid {
             batch.into_iter().for_each(|point| found.add(point));
             if found.bad_points >= BATCH {
                 break;
+            } else if found.costs.iter().sum::<f64>() > ALL_REQUESTS {
+                let fault = swept[0].error(format!("this sweep would make more than {ALL_REQUESTS:.0e} requests"));
+                return Err(fault.help("take fewer points or replications, or let `plan` search for the edge").into());
             }
         }
         if !found.faults.is_empty() {

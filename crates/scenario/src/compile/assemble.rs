@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::libraries;
+use super::{displace, libraries};
 use crate::files::Files;
 use crate::overrides::{Origin, Override};
 use crate::platform::{self, Platform};
@@ -78,8 +78,10 @@ pub(crate) fn assemble(
         {
             tree = log.ok(tree.set("replay.file", &file.at, file, None))?;
         }
+        tree = log.ok(displace::remove_rivals(&tree, change, node))?;
         tree = log.ok(tree.set(change.path(), &change.at, node, layers.as_ref().and_then(|layers| layers.base())))?;
     }
+    tree = log.ok(displace::rebalance_shares(tree, overrides))?;
     let platform = layers.and_then(|layers| layers.for_scenario(&tree, files, log));
     tree = libraries::expand(&tree, files, log)?;
     if vars.is_some() {

@@ -59,6 +59,13 @@ impl Compiler<'_> {
                     .help("this workload makes the most; let it fire less often, or make `duration` shorter"),
             );
         }
+        if let Some(runs) =
+            self.spec.replications.as_ref().filter(|runs| total * f64::from(runs.0) > bounds::ALL_REQUESTS)
+        {
+            let (all, most) = (total * f64::from(runs.0), bounds::ALL_REQUESTS);
+            let message = format!("these replications would make about {all:.1e} requests, and the most is {most:.0e}");
+            return self.log.fail(runs.at.error(message).help("a run this large varies little, so a few are enough"));
+        }
         Some(total)
     }
 

@@ -5,8 +5,8 @@ use quotasim_engine::model::{Extend, FollowUp, Owners, SaveId, Stream, Workload,
 
 use super::Compiler;
 use super::owners::{Cast, same_kind};
+use super::roster::Roster;
 use super::steps::Flat;
-use super::workloads::Roster;
 use crate::bounds;
 use crate::names;
 use crate::read::{At, FieldExt, Name, items};

@@ -3,6 +3,8 @@
 mod accounts;
 mod assemble;
 mod data;
+mod displace;
+mod drafts;
 mod estimate;
 mod events;
 mod keys;
@@ -14,6 +16,7 @@ mod people;
 mod places;
 mod replay;
 mod retry;
+mod roster;
 mod steps;
 mod storage;
 mod triggers;

@@ -73,8 +73,35 @@ impl Cast {
         actors(self.owners, self.fan_out)
     }
 
+    fn is_in_no_group(&self, people: &People) -> bool {
+        let is_empty = |group: &GroupId| {
+            people.users.as_ref().and_then(|users| users.groups.get(group.index())).is_some_and(|it| it.share.0 == 0.0)
+        };
+        !self.groups.is_empty() && self.groups.iter().all(is_empty)
+    }
+
+    /// Whether `in` names only places that no user comes to, and where it has no fixed fleet to run on either.
+    fn is_in_no_place(&self, people: &People) -> bool {
+        if self.places.is_empty() {
+            return false;
+        }
+        let mut visited: Vec<usize> = (0..people.places.len()).filter(|it| people.places[*it].share.0 > 0.0).collect();
+        let mut followed = 0;
+        while let Some(&place) = visited.get(followed) {
+            followed += 1;
+            for (next, _) in people.places[place].next.iter().filter(|(_, share)| share.0 > 0.0) {
+                names::intern(&mut visited, next.index());
+            }
+        }
+        let has_fleet = |place: usize| matches!(people.places[place].hosting, Hosting::Fleet(_));
+        let has_actors = |place| visited.contains(&place) || (self.actors() == Owners::Servers && has_fleet(place));
+        !self.places.iter().any(|place| has_actors(place.index()))
+    }
+
     pub(super) fn has_nobody(&self, people: &People) -> bool {
         self.is_empty
+            || self.is_in_no_group(people)
+            || self.is_in_no_place(people)
             || [self.owners, self.actors()].into_iter().any(|owners| population(people, owners, &self.groups) == 0.0)
     }
 }
@@ -194,6 +221,10 @@ impl Compiler<'_> {
         let (what, help) = match missing {
             _ if cast.is_empty => {
                 ("home that its project reaches".to_owned(), "change `only`, or the project's `homes`")
+            }
+            _ if cast.is_in_no_group(people) => ("user in its groups".to_owned(), "give one a share above 0%"),
+            _ if cast.is_in_no_place(people) => {
+                ("user who comes to its place".to_owned(), "give the place a `share`, or make it another's `next`")
             }
             Owners::Users => ("user".to_owned(), "add `users: {concurrent: 1000}`, or `homes`"),
             Owners::Servers => {

@@ -16,7 +16,7 @@ use crate::yaml::Node;
 
 /// Shares that add up to 100%, but for the rounding of those who write 33.3% three times, made to do so exactly.
 pub(super) fn whole_shares(shares: Vec<Share>, at: &Location, log: &mut Log) -> Vec<Share> {
-    let sum: f64 = shares.iter().map(|share| share.0).sum();
+    let sum: f64 = shares.iter().fold(0.0, |sum, share| sum + share.0);
     if (sum - 1.0).abs() > 0.0015 {
         log.report(
             at.error(format!("these shares add up to {}", units::format(sum, Kind::Share)))

@@ -11,6 +11,8 @@ pub(super) fn retry(spec: &RetrySpec, log: &mut Log) -> Option<Retry> {
     let ladder: Vec<Span> = items(&spec.waits).iter().map(|wait| wait.value).collect();
     let attempts = match ladder.len() {
         rungs if rungs > 0 && spec.attempts.is_none() => Some(rungs as u32 + 1),
+        // A deadline ends the attempts by itself. With no wait beside it, it is only a deadline.
+        _ if spec.attempts.is_none() && spec.deadline.is_some() => spec.wait.is_none().then_some(1),
         _ => spec.need(&spec.attempts, "attempts: 5", log)?.0.map(|count| count.0),
     };
     let (wait, factor) = (spec.wait.or_default(Span::ZERO), spec.factor.or_default(1.0));

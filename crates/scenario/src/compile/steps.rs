@@ -6,9 +6,9 @@ use quotasim_engine::model::{
 };
 use quotasim_engine::{Amount, Share};
 
+use super::drafts::{Draft, Drafts};
 use super::keys::{DEFAULT_STORE, own_key, push};
 use super::owners::Cast;
-use super::workloads::{Draft, Drafts};
 use super::{Compiler, retry};
 use crate::bounds;
 use crate::names::{self, keys, text};

@@ -83,7 +83,9 @@ impl Builder<'_> {
         let algorithm = spec
             .need(&spec.algorithm, "algorithm: sliding_log", log)
             .map_or(Algorithm::TokenBucket, |field| field.value);
-        spec.need(&spec.base, "base: 100", log);
+        if spec.per_user.is_none() {
+            spec.need(&spec.base, "base: 100", log);
+        }
         if algorithm == Algorithm::Concurrency {
             log.refuse(
                 own(&spec.period),
@@ -192,7 +194,8 @@ pub(crate) fn quota(limit: &Limit, spec: &LimitSpec, setter: Option<&Setter>, lo
             log.report(figure.at.error(message).help("write a value in that range"));
         }
     }
-    let base = base.map_or(Amount::UNLIMITED, |base| base.amount);
+    let without_figure = if spec.base.is_none() { Amount::ZERO } else { Amount::UNLIMITED };
+    let base = base.map_or(without_figure, |base| base.amount);
     let has_balance = is_bucket && base != Amount::UNLIMITED;
     Quota {
         base,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Entry, Node, Value, same_name};
 
 /// A map with one of these keys is a single value, and does not mix with another distribution.
-const DISTRIBUTIONS: [&str; 3] = ["uniform", "exponential", "lognormal"];
+pub(crate) const DISTRIBUTIONS: [&str; 3] = ["uniform", "exponential", "lognormal"];
 
 /// `over` laid on `base`, field by field. In `over`, `null` takes a setting away, the key `*` stands for every key of
 /// `base`, and a map with numbers for keys changes the items of a list.

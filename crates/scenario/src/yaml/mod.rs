@@ -10,7 +10,7 @@ mod path;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use merge::merge;
+pub(crate) use merge::{DISTRIBUTIONS, merge};
 pub(crate) use parse::parse;
 
 use crate::source::Location;

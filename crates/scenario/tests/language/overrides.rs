@@ -64,3 +64,56 @@ fn a_thresholds_names_are_whole_and_in_their_own_case() {
     assert_eq!(threshold.metric, ["workloads", "v1.2 Save", "p99"]);
     assert_eq!((threshold.comparison, threshold.bound, threshold.kind), (Comparison::AtMost, 90.0, Kind::Duration));
 }
+
+#[test]
+fn an_override_displaces_what_it_cannot_stand_with() {
+    let model = |flags: &[&str]| game(flags).model;
+    let bucket = "limits.server.StandardWrite";
+    for (flags, plainly) in [
+        (&["servers.count=4"][..], "servers={count: 4}"),
+        (
+            &["workloads.save.phase=1s", "workloads.save.rate=2/s"],
+            "workloads.save={per: user, rate: 2/s, call: SetAsync}",
+        ),
+        (
+            &["workloads.save.retry={wait: 1s, factor: 2}", "workloads.save.retry.waits=[3s]"],
+            "workloads.save.retry={waits: [3s]}",
+        ),
+        (&["users.session={uniform: [1m, 2m]}", "users.session.exponential=5m"], "users.session={exponential: 5m}"),
+        (
+            &["users.session={exponential: 5m}", "users.session.lognormal.median=1m", "users.session.lognormal.p95=2m"],
+            "users.session={lognormal: {median: 1m, p95: 2m}}",
+        ),
+        (
+            &[&format!("{bucket}.start=5"), &format!("{bucket}.algorithm=sliding_log")],
+            &format!("{bucket}.algorithm=sliding_log"),
+        ),
+    ] {
+        assert_eq!(model(flags), model(&[plainly]), "{flags:?}");
+    }
+}
+
+#[test]
+fn the_other_shares_make_room_for_one_that_is_set() {
+    let places = "{a: {share: 20%, capacity: 2}, b: {share: 60%, capacity: 2}, c: {share: 20%, capacity: 2}}";
+    let scenario = game(&[
+        "servers=null",
+        &format!("places={places}"),
+        "places.a.share=60%",
+        "users.groups={whale: 1%, regular: 99%}",
+        "users.groups.whale=5%",
+    ]);
+    let people = &scenario.model.people;
+    let groups = people.users.iter().flat_map(|users| &users.groups).map(|group| group.share);
+    let shares = people.places.iter().map(|place| place.share).chain(groups);
+    assert_eq!(shares.map(|share| (share.0 * 1e4).round() / 100.0).collect::<Vec<_>>(), [60.0, 30.0, 10.0, 5.0, 95.0]);
+}
+
+#[test]
+fn a_deadline_stands_for_attempts_and_a_figure_per_user_for_a_base() {
+    let attempts =
+        |retry: &str| workload(&game(&[&format!("workloads.save.retry={retry}")]), "save").steps[0].retry.attempts;
+    assert_eq!((attempts("{deadline: 9s}"), attempts("{deadline: 9s, wait: 1s}")), (Some(1), None));
+    let scenario = game(&["limits.own.writes={algorithm: sliding_log, per_user: 2, period: 1s, calls: SetAsync}"]);
+    assert_eq!(limit(&scenario, "own.writes").quota.base, Amount::ZERO);
+}

@@ -1,0 +1,76 @@
+//! What an override displaces, so that one `--set` or one swept path is enough to ask another question.
+
+use crate::diagnostics::Diagnostic;
+use crate::names;
+use crate::overrides::Override;
+use crate::units::{self, Kind};
+use crate::yaml::{DISTRIBUTIONS, Node, same_name};
+
+/// The fields beside the one at `segments` that cannot stand with its new value.
+fn rivals(segments: &[&str], value: &Node) -> &'static [&'static str] {
+    let is = |word: &str| value.as_text().is_some_and(|text| same_name(&text.replace(['-', ' '], "_"), word));
+    match segments {
+        ["servers", "count"] | ["places", _, "count"] => &["capacity"],
+        ["servers", "capacity"] | ["places", _, "capacity"] => &["count"],
+        ["workloads", _, "every"] => &["at", "rate", "when", "loop"],
+        ["workloads", _, "at" | "rate" | "when" | "loop"] => &["at", "every", "rate", "when", "loop", "phase", "first"],
+        ["workloads", _, .., "retry", "waits"] => &["wait", "factor"],
+        ["workloads", _, .., "retry", "wait"] => &["waits"],
+        ["limits", _, _, "algorithm"] if is("concurrency") => &["start", "cap", "closing_lift", "period"],
+        ["limits", _, _, "algorithm"] if !is("token_bucket") => &["start", "cap", "closing_lift"],
+        [_, _, .., name] | [_, _, .., name, "median" | "p95"] if DISTRIBUTIONS.contains(name) => &DISTRIBUTIONS,
+        _ => &[],
+    }
+}
+
+/// The tree without the settings that `value` at the override's path takes the place of.
+pub(super) fn remove_rivals(tree: &Node, change: &Override, value: &Node) -> Result<Node, Diagnostic> {
+    let path = change.path().to_ascii_lowercase();
+    let segments: Vec<&str> = path.split('.').collect();
+    let rivals = if value.is_null() { &[] } else { rivals(&segments, value) };
+    let inner = usize::from(matches!(segments[..], [.., "lognormal", _]));
+    let Some((field, parent)) = segments[..segments.len() - inner].split_last() else { return Ok(tree.clone()) };
+    let parent = parent.join(".");
+    match tree.find(&parent).filter(|node| node.is_map() && !rivals.is_empty()) {
+        Some(node) => {
+            let stays = |key: &str| same_name(key, field) || names::position(key, rivals.iter().copied()).is_none();
+            tree.set(&parent, &change.at, &node.filter(stays), None)
+        }
+        None => Ok(tree.clone()),
+    }
+}
+
+/// For a path to one of several shares of a whole: the path of their map, and what follows a name in it.
+fn whole_of(path: &str) -> Option<(String, &'static str)> {
+    match path.to_ascii_lowercase().split('.').collect::<Vec<_>>()[..] {
+        ["places", _, "share"] => Some(("places".to_owned(), ".share")),
+        ["places", place, "next", _] => Some((format!("places.{place}.next"), "")),
+        ["users", "groups", _] => Some(("users.groups".to_owned(), "")),
+        _ => None,
+    }
+}
+
+/// The shares that no override gave divide what the others leave, in their own proportions.
+pub(super) fn rebalance_shares(mut tree: Node, changes: &[&Override]) -> Result<Node, Diagnostic> {
+    let mut wholes = Vec::new();
+    changes.iter().filter_map(|change| whole_of(change.path())).for_each(|whole| _ = names::intern(&mut wholes, whole));
+    for (whole, suffix) in wholes {
+        let share = |name: &str| {
+            let path = format!("{whole}.{name}{suffix}");
+            let node = tree.find(&path)?.clone();
+            Some((units::parse(node.as_text()?, Kind::Share).ok()?, path, node))
+        };
+        let parts = tree.find(&whole).map_or(&[][..], Node::entries).iter().take(crate::bounds::KINDS);
+        let (given, others): (Vec<_>, Vec<_>) = parts
+            .filter_map(|part| share(&part.key))
+            .partition(|(_, path, _)| changes.iter().any(|change| same_name(change.path(), path)));
+        let [given_sum, others_sum] = [&given, &others].map(|parts| parts.iter().map(|part| part.0).sum::<f64>());
+        if given_sum <= 1.0 && others_sum > 0.0 {
+            for (share, path, node) in others {
+                let text = units::format(share / others_sum * (1.0 - given_sum), Kind::Share);
+                tree = tree.set(&path, &node.at, &Node::text(&text, &node.at), None)?;
+            }
+        }
+    }
+    Ok(tree)
+}
