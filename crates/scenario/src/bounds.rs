@@ -20,6 +20,8 @@ pub const PEOPLE: u64 = 50_000_000;
 pub const KINDS: usize = 255;
 /// Workloads; and likewise calls, limits, pacers, stores, events, groups of clients and variables.
 pub const ENTRIES: usize = 4_096;
+/// Workloads times limits and pacers, as a run counts for each pair.
+pub const PAIRS: usize = 1_000_000;
 /// Steps in a workload, with every page of a list.
 pub const STEPS: usize = 10_000;
 /// Parallel requests of one step, which all take their memory at once.

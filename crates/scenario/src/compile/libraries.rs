@@ -1,5 +1,6 @@
 //! Libraries written out as workloads and pacers named `instance/name`.
 
+use crate::bounds;
 use crate::builtin::LIBRARIES;
 use crate::files::Files;
 use crate::names::{self, keys};
@@ -25,9 +26,10 @@ pub(super) fn expand(scenario: &Node, files: &mut Files<'_>, log: &mut Log) -> O
     let mut tree = scenario.clone();
     if let Some(libraries) = scenario.get("libraries").filter(|libraries| libraries.is_map()) {
         let faults_before = log.fault_count;
-        for instance in
-            libraries.entries().iter().filter(|entry| entry.node.value != Value::Removed).take(crate::bounds::KINDS)
-        {
+        if let Some(extra) = libraries.entries().get(bounds::KINDS) {
+            return log.fail(extra.at.error(format!("there can be at most {} libraries", bounds::KINDS)));
+        }
+        for instance in libraries.entries().iter().filter(|entry| entry.node.value != Value::Removed) {
             expansion.add(instance, files, log);
         }
         if log.fault_count > faults_before {

@@ -132,6 +132,15 @@ impl Compiler<'_> {
         if workloads.len() > bounds::ENTRIES {
             self.log.report(self.workload_error(0, format!("there can be at most {} workloads", bounds::ENTRIES)));
         }
+        let limits = self.model.service.limits.len();
+        if workloads.len() * limits > bounds::PAIRS {
+            let message = format!(
+                "there are {} workloads and {limits} limits and pacers, and their product can be at most {}",
+                workloads.len(),
+                bounds::PAIRS
+            );
+            self.log.report(self.workload_error(0, message).help("join workloads that are alike"));
+        }
         for (name, _) in items(&self.spec.pacers)
             .iter()
             .filter(|(name, _)| name.at.is_own() && !self.pacers.iter().any(|used| *used == *name.value))

@@ -91,16 +91,15 @@ impl<'a> Compiler<'a> {
     fn report_stray(&mut self, drafts: &Drafts<'_>, index: usize) -> bool {
         let Draft { name, spec, .. } = drafts.0[index];
         let is_stray = spec.per.is_none() && spec.call.is_none() && spec.steps.is_none() && !spec.is_faulty;
-        if is_stray {
+        if self.spec.replay.is_some() && crate::yaml::same_name(name, "replay") {
+            let fault = name.at.error("`replay` is the log's workload, which is played as it was recorded");
+            self.log.report(fault.help("set `replay.speed` or `replay.size`, or give this workload another name"));
+        } else if is_stray {
             let fault = name.at.error(format!(
                 "there is no workload `{}` to change, and a new one needs `per` and `call`",
                 name.value
             ));
             self.log.report(fault.suggest(name, drafts.names().filter(|other| *other != &*name.value)));
-        } else if self.spec.replay.is_some() && crate::yaml::same_name(name, "replay") {
-            self.log.report(
-                name.at.error("the log's workload is already named `replay`").help("give this one another name"),
-            );
         }
         is_stray
     }

@@ -87,11 +87,15 @@ fn files_that_would_take_all_memory_are_refused() {
     let tenfold = |level: usize, anchor: &str, reference: &str| {
         format!("  v{level}: {anchor} [{}]\n", vec![format!("{reference}v{}", level - 1); 10].join(", "))
     };
+    let many = |entry: &str| (0..1001).map(|number| format!("  e{number}: {entry}\n")).collect::<String>();
     let aliases: String = (1..12).map(|level| tenfold(level, &format!("&v{level}"), "*")).collect();
     let variables: String = (1..12).map(|level| tenfold(level, "", "$")).collect();
     for (text, reason) in [
         (format!("vars:\n  v0: &v0 x\n{aliases}"), "aliases written out"),
         (format!("vars:\n  v0: x\n{variables}name: $v11\n"), "variables written out"),
+        (format!("{GAME}workloads:\n{}", many("{per: user, at: 0s, call: SetAsync, pace: {rate: 1/s}}")), "product"),
+        (format!("{GAME}libraries:\n{}", many("{use: Lapis}")), "at most 255 libraries"),
+        (format!("{GAME}workloads:\n{}", many("{per: user, call: SetAsync}")), "nothing starts"),
         ("vars: {a: $b, b: $a}\nname: $a\n".to_owned(), "depends on itself"),
         (format!("a: {}{}", "[".repeat(40), "]".repeat(40)), "nested"),
         ("#".repeat(bounds::FILE_BYTES + 1), "larger than 1 MB"),
