@@ -40,6 +40,13 @@ pub(super) fn remove_rivals(tree: &Node, change: &Override, value: &Node) -> Res
     }
 }
 
+/// A library's workload without its trigger, if the scenario's changes to it give another.
+pub(super) fn remove_trigger(workload: &Node, changes: &Node) -> Node {
+    let is_trigger = |key: &str| names::position(key, ["at", "every", "rate", "when", "loop"]).is_some();
+    let has_trigger = changes.entries().iter().any(|entry| is_trigger(&entry.key) && !entry.node.is_null());
+    if has_trigger { workload.filter(|key| !is_trigger(key) || changes.entry(key).is_some()) } else { workload.clone() }
+}
+
 /// For a path to one of several shares of a whole: the path of their map, and what follows a name in it.
 fn whole_of(path: &str) -> Option<(String, &'static str)> {
     match path.to_ascii_lowercase().split('.').collect::<Vec<_>>()[..] {

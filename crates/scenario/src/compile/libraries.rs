@@ -38,6 +38,11 @@ pub(super) fn expand(scenario: &Node, files: &mut Files<'_>, log: &mut Log) -> O
         let instances = Node::map(expansion.instances, &libraries.at);
         tree = log.ok(tree.set("libraries", &libraries.at, &merge(libraries, &instances), None))?;
     }
+    for workload in &mut expansion.workloads {
+        if let Some(changes) = scenario.get("workloads").and_then(|own| own.get(&workload.key)) {
+            workload.node = super::displace::remove_trigger(&workload.node, changes);
+        }
+    }
     for (section, included) in [("workloads", expansion.workloads), ("pacers", expansion.pacers)] {
         let own = scenario.get(section);
         if included.is_empty() && own.is_none_or(|own| own.entry("*").is_none()) {

@@ -117,3 +117,9 @@ fn a_deadline_stands_for_attempts_and_a_figure_per_user_for_a_base() {
     let scenario = game(&["limits.own.writes={algorithm: sliding_log, per_user: 2, period: 1s, calls: SetAsync}"]);
     assert_eq!(limit(&scenario, "own.writes").quota.base, Amount::ZERO);
 }
+
+#[test]
+fn a_scenarios_trigger_displaces_a_librarys() {
+    let scenario = game(&["libraries.ProfileStore={}", "workloads.ProfileStore/autosave.rate=2/s"]);
+    assert_eq!(workload(&scenario, "ProfileStore/autosave").trigger, Trigger::Rate { per_second: 2.0 });
+}
