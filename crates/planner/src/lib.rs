@@ -21,6 +21,7 @@ mod replicate;
 pub mod sensitivity;
 pub mod storage;
 mod stored;
+mod substance;
 pub mod summary;
 pub mod sweep;
 mod thresholds;

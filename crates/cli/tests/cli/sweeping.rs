@@ -56,6 +56,10 @@ fn a_sweep_that_changes_nothing_is_refused() {
     refuses("").says("has no `sweep`");
     refuses("sweep: {name: [a, b], workloads.burst.count: [1, 2]}\n").says("sweeping `name` changes nothing");
     refuses("sweep: {limits.host.minute.period: [1m, 60s]}\n").says("changes nothing");
+    let unpaid =
+        "platform: roblox\nduration: 1m\nservers: {count: 1}\nworkloads: {a: {per: server, at: 0s, call: GetAsync}}\n";
+    let scenario = format!("{unpaid}sweep: {{limits.server.OrderedWrite.base: [10, 20]}}\n");
+    Scratch::with(&scenario).run("sweep scenario.yaml --no-report").exits(2).says("changes nothing");
 }
 
 #[test]

@@ -12,6 +12,7 @@ use search::{Search, Step};
 
 use crate::queue::in_order;
 use crate::sensitivity::Alternative;
+use crate::substance::substance;
 use crate::sweep::Grid;
 use crate::trial::{Trial, require_thresholds};
 use crate::{Count, Error, Format, Monitor, REPLICATIONS, Verdict, check, compile};
@@ -61,8 +62,7 @@ impl Question {
         })?;
         require_thresholds(document, &scenario, "plan")?;
         let (low, high) = (compile(document, &[plan.probe(plan.low)])?, compile(document, &[plan.probe(plan.high)])?);
-        let bounds = |of: &Scenario| of.thresholds.iter().map(|threshold| threshold.bound).collect::<Vec<_>>();
-        if low.model == high.model && low.storage == high.storage && bounds(&low) == bounds(&high) {
+        if substance(low) == substance(high) {
             let message = format!("planning `{}` changes nothing: both ends give the same simulation", plan.path);
             return Err(plan.error(message).help("plan a setting that a workload uses").into());
         }

@@ -15,6 +15,7 @@ use siphasher::sip128::{Hasher128, SipHasher13};
 
 use super::result::position;
 use super::{Axis, Part, Sweep};
+use crate::substance::substance;
 use crate::{Count, Error, Format, Monitor, compile};
 
 /// Points are checked so many at a time. Once as many are bad, the rest have nothing new to tell.
@@ -148,7 +149,7 @@ impl Grid {
     fn idle_axis(&self, axis: usize) -> Option<Diagnostic> {
         let count = self.axes[axis].values.len();
         let stride: usize = self.axes[axis + 1..].iter().map(|later| later.values.len()).product();
-        let question = |index| self.compile(index).ok().map(question);
+        let question = |index| self.compile(index).ok().map(substance);
         // From both ends in turn: a setting that only matters beside another does so at one end of that.
         let mut moved = (0..self.size()).flat_map(|n| [n, self.size() - 1 - n]).take(self.size());
         let is_change =
@@ -169,12 +170,6 @@ fn inner_values(axis: &Axis) -> Vec<bool> {
     let Some(numbers) = &axis.numbers else { return vec![false; axis.values.len()] };
     let (least, most) = numbers.iter().fold((f64::MAX, f64::MIN), |(least, most), n| (least.min(*n), most.max(*n)));
     numbers.iter().map(|number| least < *number && *number < most).collect()
-}
-
-/// What a scenario asks, apart from how it was written.
-fn question(scenario: Scenario) -> impl PartialEq {
-    let thresholds: Vec<_> = scenario.thresholds.into_iter().map(|t| (t.metric, t.comparison, t.bound)).collect();
-    (scenario.model, scenario.seed, scenario.replications, scenario.storage, thresholds)
 }
 
 fn cost(scenario: &Scenario) -> f64 {
