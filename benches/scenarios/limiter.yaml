@@ -4,7 +4,7 @@ calls:
   get: {charges: [account.requests]}
 limits:
   account:
-    requests: {algorithm: token_bucket, by: [client], base: 50}
+    requests: {algorithm: token_bucket, by: [client], base: 50, period: 1m}
 service: {latency: {exponential: 1m}}
 vars: {size: 1000}
 clients:

@@ -9,7 +9,7 @@ pub(crate) fn limiters(criterion: &mut Criterion) {
     for algorithm in ["token_bucket", "sliding_log", "fixed_window", "anchored_window", "concurrency"] {
         for (counters, duration) in [(10, "10h"), (10_000, "2m")] {
             let period = if algorithm == "concurrency" { "" } else { ", period: 1m" };
-            let limit = format!("limits.account.requests={{algorithm: {algorithm}{period}}}");
+            let limit = format!("limits.account.requests={{algorithm: {algorithm}, by: [client], base: 50{period}}}");
             let scenario =
                 scenario("limiter", &[&limit, &format!("vars.size={counters}"), &format!("duration={duration}")]);
             group.bench_function(BenchmarkId::new(algorithm, counters), |bencher| bencher.iter(|| run(&scenario)));
