@@ -1,9 +1,9 @@
-# Every server's ordered queues are full all the time.
+# Every server's ordered queues are full from the first minute on.
 platform: roblox
 duration: 10m
-vars: {size: 10000}
+vars: {size: 3000}
 users: {concurrent: $size}
 servers: {capacity: 20}
 workloads:
-  score: {per: user, rate: 12/min, call: OrderedDataStore.SetAsync, store: Board}
-  board: {per: user, rate: 4/min, call: GetSortedAsync, store: Board}
+  score: {per: user, rate: 30/min, call: OrderedDataStore.SetAsync, store: Board}
+  board: {per: user, rate: 10/min, call: GetSortedAsync, store: Board}

@@ -24,7 +24,7 @@ pub(crate) fn platforms(criterion: &mut Criterion) {
         ("fleet-roblox", "users.concurrent", [1_000, 100_000]),
         ("churn", "vars.size", [1_000, 10_000]),
         ("new-keys", "vars.size", [1_000, 10_000]),
-        ("retry-storm", "vars.size", [300, 3_000]),
+        ("retry-storm", "vars.size", [100, 3_000]),
         ("full-queues", "vars.size", [1_000, 10_000]),
         ("restart", "vars.size", [10_000, 1_000_000]),
         ("homes", "vars.size", [10_000, 1_000_000]),

@@ -10,7 +10,7 @@ from timing import SCENARIOS, Timing, build, measure, settings
 
 ROUNDS = 3
 # A size and a duration in minutes, long enough for memory to have settled.
-RUNS = {"churn": (10_000, 10), "new-keys": (10_000, 10), "retry-storm": (3_000, 10), "full-queues": (10_000, 10),
+RUNS = {"churn": (10_000, 10), "new-keys": (10_000, 10), "retry-storm": (1_000, 10), "full-queues": (3_000, 10),
         "library": (30_000, 60), "homes": (100_000, 60)}
 # The most that time and memory may grow.
 TEN_TIMES_LONGER, TEN_TIMES_LARGER = (12, 1.3), (15, 11)

@@ -1,6 +1,6 @@
 //! The event queue: a calendar of unsorted slots, each sorted only when its time comes.
 //!
-//! Slots are about a millisecond wide on the first wheel and 64 times wider on each of the others, so a far event
+//! Slots are about 17 ms wide on the first wheel and 64 times wider on each of the others, so a far event
 //! is moved a few times at most, and an empty stretch costs nothing.
 
 use std::cmp::{Ordering, Reverse};
@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 
 use crate::units::Time;
 
-const SLOT_BITS: u32 = 20;
+const SLOT_BITS: u32 = 24;
 const WHEEL_BITS: u32 = 6;
 const SLOTS: usize = 1 << WHEEL_BITS;
 const WHEELS: usize = (u64::BITS - SLOT_BITS).div_ceil(WHEEL_BITS) as usize;

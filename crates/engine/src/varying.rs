@@ -49,8 +49,7 @@ impl<T: Quantity> Varying<T> {
             Self::Uniform(low, high) => T::from_f64(low.to_f64() + share * (high.to_f64() - low.to_f64())),
             Self::Exponential(mean) => T::from_f64(-mean.to_f64() * libm::log1p(-share)),
             Self::Lognormal { median, sigma } => {
-                let normal = -std::f64::consts::SQRT_2 * erfc_inv(2.0 * share);
-                T::from_f64(median.to_f64() * libm::exp(sigma * normal))
+                lognormal(median, sigma, -std::f64::consts::SQRT_2 * erfc_inv(2.0 * share))
             }
         }
     }
@@ -62,11 +61,18 @@ impl<T: Quantity> Varying<T> {
             Self::Fixed(value) => value,
             Self::Uniform(..) => self.quantile(rng.random()),
             Self::Exponential(mean) => T::from_f64(mean.to_f64() * rng.sample::<f64, _>(Exp1)),
+            Self::Lognormal { median, sigma } => lognormal(median, sigma, rng.sample(StandardNormal)),
+        }
+    }
+
+    /// As many draws as there are places, the same as `draw` would give in turn.
+    pub(crate) fn fill<const N: usize>(&self, places: &mut [T; N], rng: &mut impl Rng) {
+        match *self {
             Self::Lognormal { median, sigma } => {
-                // libm's exp2 needs no division, and unlike the system's it is the same everywhere.
-                let doublings = sigma * std::f64::consts::LOG2_E * rng.sample::<f64, _>(StandardNormal);
-                T::from_f64(median.to_f64() * libm::exp2(doublings))
+                let normals: [f64; N] = std::array::from_fn(|_| rng.sample(StandardNormal));
+                *places = normals.map(|normal| lognormal(median, sigma, normal));
             }
+            _ => places.fill_with(|| self.draw(rng)),
         }
     }
 
@@ -82,4 +88,10 @@ impl<T: Quantity> Varying<T> {
             Self::Lognormal { sigma, .. } => T::from_f64(self.draw(rng).to_f64() * libm::exp(sigma * sigma)),
         }
     }
+}
+
+#[inline(always)]
+fn lognormal<T: Quantity>(median: T, sigma: f64, normal: f64) -> T {
+    // libm's exp2 needs no division, and unlike the system's it is the same everywhere.
+    T::from_f64(median.to_f64() * libm::exp2(sigma * std::f64::consts::LOG2_E * normal))
 }

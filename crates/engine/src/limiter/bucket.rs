@@ -72,14 +72,15 @@ impl Bucket {
         self.refilled = now;
     }
 
-    #[inline]
-    pub(super) fn holds(&self, units: u64, scale: &Scale) -> bool {
-        self.balance >= u128::from(units) * scale.unit
-    }
-
-    #[inline]
-    pub(super) fn take(&mut self, units: u64, scale: &Scale) {
-        self.balance -= u128::from(units) * scale.unit;
+    /// Whether it holds `units` now. If so, and `pay` is set, it gives them up.
+    #[inline(always)]
+    pub(super) fn admit(&mut self, units: u64, now: Time, scale: &Scale, allowance: Amount, pay: bool) -> bool {
+        self.refill(now, scale, allowance);
+        let Some(left) = self.balance.checked_sub(u128::from(units) * scale.unit) else { return false };
+        if pay {
+            self.balance = left;
+        }
+        true
     }
 
     pub(super) fn lift_to(&mut self, least: Amount, scale: &Scale) {

@@ -209,17 +209,16 @@ impl<'m> Limiter<'m> {
             reading.demand = reading.demand.saturating_add(claim.units);
             reading.allowance = reading.allowance.max(allowance);
         }
+        if allowance == Amount::UNLIMITED {
+            return true;
+        }
+        // Apart from the others, so that it takes a branch and not a jump through a table.
+        if let State::Bucket(bucket) = state {
+            return bucket.admit(claim.units, now, scale, allowance, terms.pay);
+        }
         let fits = |used: u64| used.saturating_add(claim.units) <= allowance.floor();
         match state {
-            _ if allowance == Amount::UNLIMITED => true,
-            State::Bucket(bucket) => {
-                bucket.refill(now, scale, allowance);
-                let fits = bucket.holds(claim.units, scale);
-                if fits && terms.pay {
-                    bucket.take(claim.units, scale);
-                }
-                fits
-            }
+            State::Bucket(_) => false,
             State::Log(account) => {
                 if !fits(account.used) || self.log.has_batch_to_clear(now) {
                     self.clear_expired(now);

@@ -79,6 +79,9 @@ pub(crate) struct WorkloadPlan<'m> {
     pub(crate) is_direct: bool,
     /// Whether each action starts at once, with no chance, delay, merging or loop to consider.
     pub(crate) is_prompt: bool,
+    pub(crate) has_chance_steps: bool,
+    /// Whether all its legs draw from the same distribution.
+    pub(crate) has_one_latency: bool,
     /// Whether its keys need a shard or another user to be drawn.
     pub(crate) draws: bool,
     pub(crate) zipf: Option<Zipf<f64>>,
@@ -103,6 +106,7 @@ impl<'m> Plan<'m> {
             let id = WorkloadId::from_index(index);
             let actors = actors(spec);
             let gate = awaited.iter().position(|&other| other == id).map_or(0, |bit| 1 << bit);
+            let latencies = || spec.steps.iter().flat_map(|step| legs(model, step)).map(|leg| leg.latency);
             let first_cell = cells.len() as u32;
             add_cells(model, id, actors, &mut cells);
             let plan_step = |(number, step)| StepPlan::new(model, step, number, caches, conflicts);
@@ -114,6 +118,8 @@ impl<'m> Plan<'m> {
                 actor: actors.into(),
                 gate,
                 is_cyclic: leads_back(model, id),
+                has_one_latency: latencies().all(|latency| Some(latency) == latencies().next()),
+                has_chance_steps: spec.steps.iter().any(|step| step.chance.0 < 1.0),
                 is_direct: gate == 0 && spec.count == 1 && spec.fan_out.is_none(),
                 is_prompt: spec.chance.0 >= 1.0
                     && spec.delay.is_none()

@@ -21,7 +21,7 @@ pub(crate) struct StepPlan<'m> {
     pub(crate) is_own_key: bool,
     /// Whether it is charged to a limit of concurrency, which must hear of its answer.
     pub(crate) holds: bool,
-    pub(crate) is_by_chance: bool,
+
     /// Whether a pacer or a guard stands before it.
     pub(crate) is_held_back: bool,
     /// Its limits that have a row for each of something, which may be far in memory.
@@ -136,7 +136,7 @@ impl<'m> StepPlan<'m> {
             needs_key,
             is_own_key: false,
             holds: limits(model, spec).any(|id| limit(id).algorithm == Algorithm::Concurrency),
-            is_by_chance: spec.chance.0 < 1.0,
+
             is_held_back: spec.pace.is_some() || spec.budget.is_some(),
         }
     }

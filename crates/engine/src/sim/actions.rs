@@ -156,7 +156,7 @@ impl<'m> Sim<'m> {
             self.draw_variables(action);
         }
         let gone = self.server_gone(action.owner);
-        if gone.is_none() {
+        if workload.has_chance_steps && gone.is_none() {
             action.step = self.first_step_taken(action, action.step).unwrap_or(action.steps_end);
         }
         self.begin_step(action, gone);
@@ -166,12 +166,10 @@ impl<'m> Sim<'m> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn first_step_taken(&mut self, action: &Action<'m>, from: u16) -> Option<u16> {
-        (from..action.steps_end).find(|&step| {
-            let step = &action.workload.steps[usize::from(step)];
-            !step.is_by_chance || happens(step.spec.chance, &mut self.workload_luck[action.workload.id.index()].chance)
-        })
+        let stream = &mut self.workload_luck[action.workload.id.index()].chance;
+        (from..action.steps_end).find(|&step| happens(action.workload.steps[usize::from(step)].spec.chance, stream))
     }
 
     /// `gone` is when the action's server passed its deadline, if it has.

@@ -58,7 +58,7 @@ impl<'m> Sim<'m> {
         {
             answer = Answer::Failed;
         }
-        let at = self.now + leg.latency.draw(&mut luck.latency);
+        let at = self.now + self.draw_latency(action.workload, leg);
         if leg.marks_key && !matches!(answer, Answer::Failed | Answer::Conflict) {
             self.apply_to_key(action, request, leg.effect, at);
         }
@@ -86,8 +86,7 @@ impl<'m> Sim<'m> {
     }
 
     pub(super) fn refuse(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, limit: LimitId) {
-        let stream = &mut self.workload_luck[action.workload.id.index()].latency;
-        let at = self.now + request.step.legs[usize::from(request.leg)].latency.draw(stream);
+        let at = self.now + self.draw_latency(action.workload, &request.step.legs[usize::from(request.leg)]);
         request.sent = self.now;
         self.send_answer(action, request, Answer::Refused(limit), at);
     }

@@ -47,6 +47,8 @@ struct Due {
     offset: Span,
     waiting: VecDeque<Firing>,
     is_unsorted: bool,
+    /// Whether `current` or `waiting` holds one. Every turn asks.
+    has_any: bool,
 }
 
 pub(super) struct Firings {
@@ -64,7 +66,7 @@ impl Firings {
     #[inline(always)]
     pub(super) fn has_due(&self, workload: WorkloadId) -> bool {
         let due = &self.due[workload.index()];
-        due.current.is_some() || !due.waiting.is_empty()
+        due.has_any
     }
 
     pub(super) fn due_for(&self, workload: WorkloadId) -> usize {
@@ -115,6 +117,7 @@ impl<'m> Sim<'m> {
         let due = &mut self.firings.due[workload.index()];
         due.is_unsorted |= due.waiting.back().is_some_and(|last| last.turn > firing.turn);
         due.waiting.push_back(firing);
+        due.has_any = true;
         self.triggers.call_by(workload, self.now);
     }
 
@@ -191,6 +194,7 @@ impl<'m> Sim<'m> {
         let is_last = due.begun >= workload.spec.count;
         if is_last {
             (due.current, due.begun, due.offset) = (None, 0, Span::ZERO);
+            due.has_any = !due.waiting.is_empty();
         } else {
             let gap = workload.spec.gap.map(|gap| gap.draw(&mut self.workload_luck[workload.id.index()].delay));
             (due.current, due.offset) = (Some(firing), offset + gap.unwrap_or_default());

@@ -10,6 +10,7 @@ mod event;
 mod firing;
 mod gates;
 mod keys;
+mod latency;
 mod locks;
 mod merging;
 mod owners;
@@ -65,6 +66,7 @@ pub(crate) struct Sim<'m> {
     luck: Luck,
     people_luck: PeopleLuck,
     workload_luck: Vec<WorkloadLuck>,
+    latencies: Vec<latency::Batch>,
 
     owners: owners::Owners,
     users: users::Users,
@@ -122,6 +124,7 @@ impl<'m> Sim<'m> {
             luck,
             people_luck: luck.people(),
             workload_luck: model.workloads.iter().map(|workload| luck.workload(&workload.name)).collect(),
+            latencies: vec![latency::Batch::default(); model.workloads.len()],
             owners: owners::Owners::new(plan),
             users: users::Users::new(),
             servers: servers::Servers::new(model),

@@ -7,10 +7,13 @@ use super::event::Event;
 use super::keys::KeySlot;
 use super::owners::OwnerSlot;
 use super::requests::Request;
+use crate::limiter::{CounterSlot, RowOf};
 use crate::model::ProjectId;
 use crate::plan::{StepPlan, WorkloadPlan};
 use crate::slab::Slot;
 
+/// With fewer owners than this, their records are in the processor's cache anyway.
+pub(super) const FEW_OWNERS: usize = 4096;
 /// Events between the requests for two links of a chain.
 const EVENTS_APART: usize = 2;
 
@@ -43,14 +46,36 @@ impl<'m> Sim<'m> {
     /// For the coming events, where they are dense enough to be known.
     #[inline(always)]
     pub(super) fn prefetch_events(&self) {
-        if self.calendar.upcoming(EVENTS_APART).is_some() {
+        if self.owners.slab.len() > FEW_OWNERS && self.calendar.upcoming(EVENTS_APART).is_some() {
             self.prefetch_dense_events();
         }
     }
 
     #[inline(never)]
     fn prefetch_dense_events(&self) {
-        let slot_in = |links: usize| match self.calendar.upcoming(links * EVENTS_APART) {
+        let event_in = |links: usize| self.calendar.upcoming(links * EVENTS_APART);
+        if let Some(&(Event::SessionEnd(user, _) | Event::Arrive(user, _))) = event_in(3) {
+            self.users.slab.prefetch(user);
+        }
+        let leaver_in = |links| match event_in(links) {
+            Some(&Event::SessionEnd(user, _)) => self.users.slab[user].owner,
+            Some(&(Event::MoveOn(owner, _) | Event::FirstFiring(_, owner, _))) => Some(owner),
+            _ => None,
+        };
+        if let Some(owner) = leaver_in(2) {
+            self.owners.slab.prefetch(owner);
+        }
+        if let Some(owner) = leaver_in(1).map(|owner| &self.owners[owner]) {
+            self.users.slab.prefetch(owner.user);
+            self.servers.slab.prefetch(owner.server);
+            self.keys.slab.prefetch(owner.own_key);
+            for (of, slot) in [(RowOf::Server, owner.server.0), (RowOf::Key, owner.own_key.0)] {
+                for limit in &self.watchers.rows[of as usize] {
+                    self.limiters[limit.index()].prefetch(CounterSlot(slot));
+                }
+            }
+        }
+        let slot_in = |links| match event_in(links) {
             Some(&(Event::Answer(slot) | Event::Retry(slot) | Event::Wake(slot, _))) => Some(slot),
             _ => None,
         };
@@ -60,6 +85,7 @@ impl<'m> Sim<'m> {
         };
         if let Some(slot) = slot_in(4) {
             self.requests.prefetch(slot);
+            self.waiting.prefetch(slot);
         }
         if let Some((_, action)) = parked_in(3) {
             self.actions.prefetch(action);

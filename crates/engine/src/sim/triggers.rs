@@ -10,6 +10,7 @@ use super::event::Event;
 use super::firing::Draws;
 use super::owners::{OwnerSlot, Since};
 
+use super::prefetch::FEW_OWNERS;
 use crate::luck::pick;
 use crate::model::{Trigger, WorkloadId};
 use crate::plan::{Plan, WorkloadPlan};
@@ -18,8 +19,6 @@ use crate::units::{Quantity, Span, Time};
 
 /// Owners are known this many firings ahead, so that their records can be on their way from memory.
 const LOOKAHEAD: usize = 16;
-/// With fewer owners than this, their records are in the processor's cache anyway.
-const FEW_OWNERS: usize = 4096;
 
 #[derive(Clone, Copy, Debug)]
 struct Timer {

@@ -120,6 +120,11 @@ impl Waiting {
         !self.lines.lists.is_empty()
     }
 
+    #[inline]
+    pub(super) fn prefetch(&self, slot: RequestSlot) {
+        prefetch_index::prefetch_index(&self.waits, slot.index());
+    }
+
     /// Each queue that has waiters, and how many.
     pub(super) fn depths(&self) -> impl Iterator<Item = (QueueId, usize)> + '_ {
         self.queues.lists.iter().map(|(&(_, queue), waiters)| (queue, waiters.len()))

@@ -26,7 +26,14 @@ pub(super) struct Numbers {
 impl Numbers {
     /// The number in billionths, or `None` if the text is no number.
     pub(super) fn read(&mut self, text: &str, line: u64) -> Result<Option<i128>, Problem> {
-        let (mark, value) = match (parse(text, '.', ','), parse(text, ',', '.')) {
+        let (point, comma) = (parse(text, '.', ','), || parse(text, ',', '.'));
+        // Most cells are plain digits, or have decimals that no digit group could be. Reading those twice is wasted.
+        let comma = match text.bytes().rposition(|byte| !byte.is_ascii_digit()) {
+            None => point,
+            Some(mark) if text.as_bytes()[mark] == b'.' && text.len() - mark != ".000".len() => None,
+            Some(_) => comma(),
+        };
+        let (mark, value) = match (point, comma) {
             (None, None) => return Ok(None),
             (Some(point), Some(comma)) if point == comma => return Ok(Some(point)),
             (Some(point), Some(comma)) => {
