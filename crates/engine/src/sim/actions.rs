@@ -11,7 +11,7 @@ use super::streams::Errand;
 use crate::luck::happens;
 use crate::model::{Ending, ProjectId, Trigger};
 use crate::plan::{Kind, WorkloadPlan};
-use crate::slab::slots;
+use crate::slab::{Slot, slots};
 use crate::units::{Span, Time};
 
 slots! {
@@ -308,9 +308,8 @@ impl<'m> Sim<'m> {
             End::Skipped => self.recorder.tally(action.cell).skipped += 1,
             End::GaveUp | End::CutOff => {
                 self.recorder.lost(action, (end == End::CutOff).then(|| at - action.start));
-                let user = &mut self.users.slab[self.owners[action.owner].user];
-                if action.cell != Cell::UNCOUNTED && user.number != 0 && !std::mem::replace(&mut user.is_affected, true)
-                {
+                let is_affected = &mut self.users.is_affected[self.owners[action.owner].user.index()];
+                if action.cell != Cell::UNCOUNTED && !std::mem::replace(is_affected, true) {
                     self.recorder.outcome.people.users_affected += 1;
                 }
             }

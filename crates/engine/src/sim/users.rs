@@ -10,7 +10,7 @@ use crate::limiter::{Birth, RowOf};
 use crate::luck::{pick, pick_by_share};
 use crate::model::{GroupId, PlaceId};
 use crate::plan::Kind;
-use crate::slab::{Slab, slots};
+use crate::slab::{Slab, Slot, grown, slots};
 use crate::units::{Span, Time};
 
 slots! {
@@ -38,13 +38,14 @@ pub(super) struct User {
     /// Where it is, or is going.
     pub(super) place: PlaceId,
     pub(super) is_present: bool,
-    pub(super) is_affected: bool,
 }
 
 pub(super) struct Users {
     pub(super) slab: Slab<UserSlot, User>,
     /// The concurrent users, those between servers included.
     pub(super) present: Vec<UserSlot>,
+    /// Whether each slot's user has lost an action. Beside the slab, because every loss asks.
+    pub(super) is_affected: Vec<bool>,
     pub(super) numbered: u32,
     /// How many the shape asks for.
     pub(super) wanted: usize,
@@ -55,7 +56,8 @@ impl Users {
     pub(super) fn new() -> Self {
         let mut slab: Slab<UserSlot, User> = Slab::with_none();
         slab[UserSlot::NONE].pins = 1;
-        Self { slab, present: Vec::new(), numbered: 0, wanted: 0, is_fill_due: false }
+        // Slot 0, which is no user, is marked so that it is never counted.
+        Self { slab, present: Vec::new(), is_affected: vec![true], numbered: 0, wanted: 0, is_fill_due: false }
     }
 
     fn is_here(&self, slot: UserSlot, number: u32) -> bool {
@@ -76,6 +78,7 @@ impl Sim<'_> {
             ..User::default()
         });
         self.users.present.push(slot);
+        *grown(&mut self.users.is_affected, slot.index()) = false;
         self.open_rows(RowOf::User, slot.0, Birth { at: self.now, ..Birth::default() });
         slot
     }

@@ -19,6 +19,9 @@ use crate::plan::{Plan, Toll};
 use crate::slab::{Slot, grown};
 use crate::units::Time;
 
+/// The age of one that is not waiting: younger than all who are.
+const NEWCOMER: u64 = u64::MAX;
+
 /// Each counter has a line for requests, and one for the guards of each reserve.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) enum Lane {
@@ -136,14 +139,15 @@ impl<'m> Sim<'m> {
         request.parked.filter(|_| request.is_in_line).map(|(slot, _)| self.waiting.waits[slot.index()])
     }
 
-    /// One that is not waiting is younger than all who are.
     pub(super) fn age(&self, request: &Request<'m>) -> u64 {
-        self.wait_of(request).map_or(u64::MAX, |wait| wait.age)
+        self.wait_of(request).map_or(NEWCOMER, |wait| wait.age)
     }
 
     pub(super) fn is_behind_in_line(&self, age: u64, holder: Holder) -> bool {
+        // Without guards a counter has one line, and a newcomer need not look at it.
+        let is_surely_last = age == NEWCOMER && self.plan.reserves.is_empty();
         self.limiters[holder.limit.index()].has_waiters(holder.claim.counter)
-            && self.waiting.lines.iter(holder.line()).next().is_some_and(|head| head.0 < age)
+            && (is_surely_last || self.waiting.lines.iter(holder.line()).next().is_some_and(|head| head.0 < age))
     }
 
     /// Whether an older waiter comes first at this limit.
