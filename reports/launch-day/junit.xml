@@ -1,0 +1,11 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="quotasim run" tests="2" skipped="0" failures="0" errors="0">
+    <testsuite name="Launch day" tests="2" skipped="0" errors="0" failures="0">
+        <testcase name="workloads.final-save.loss_rate &lt; 0.01%" classname="Launch day">
+            <system-out>measured: 0%</system-out>
+        </testcase>
+        <testcase name="workloads.load.loss_rate &lt; 1%" classname="Launch day">
+            <system-out>measured: 0%</system-out>
+        </testcase>
+    </testsuite>
+</testsuites>
