@@ -54,7 +54,7 @@ impl Observer for DeviceLog<'_> {
         };
         self.device_type = Some(device_type);
         let service = &self.model.service;
-        for charge in service.calls[request.call.index()].legs.iter().flat_map(|leg| &leg.levels).flatten() {
+        for charge in service.calls[request.call.index()].charges() {
             let limit = &service.limits[charge.limit.index()];
             let refused_by = match request.verdict {
                 Verdict::Dropped { limit, .. } => Some(limit),

@@ -8,8 +8,7 @@ pub(crate) fn substance(scenario: Scenario) -> impl PartialEq {
     let mut model = scenario.model;
     let mut is_paid = vec![false; model.service.limits.len()];
     for step in model.workloads.iter().flat_map(|workload| &workload.steps) {
-        let charges = model.service.calls[step.call.index()].legs.iter().flat_map(|leg| &leg.levels).flatten();
-        charges.map(|charge| charge.limit).chain(step.pace).for_each(|limit| is_paid[limit.index()] = true);
+        model.service.limits_of(step).for_each(|limit| is_paid[limit.index()] = true);
     }
     let limits = std::mem::take(&mut model.service.limits).into_iter().zip(is_paid);
     let paid: Vec<Limit> = limits.filter_map(|(limit, is_paid)| is_paid.then_some(limit)).collect();

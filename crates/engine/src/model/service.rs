@@ -1,6 +1,6 @@
 //! Calls, limits and queues.
 
-use super::{DeviceTypeId, ErrorId, LimitId, PlaceId, QueueId};
+use super::{DeviceTypeId, ErrorId, LimitId, PlaceId, QueueId, Step};
 use crate::units::{Amount, Bytes, Share, Span};
 use crate::varying::Varying;
 
@@ -23,6 +23,24 @@ pub struct Service {
     pub cache_lifetime: Span,
     /// What happens when another caller writes a key between a request's read and its write.
     pub on_conflict: Conflict,
+}
+
+impl Service {
+    /// The legs of its call that a step takes.
+    pub fn legs(&self, step: &Step) -> &[Leg] {
+        let legs = &self.calls[step.call.index()].legs;
+        &legs[..if step.cancel { legs.len().min(1) } else { legs.len() }]
+    }
+
+    /// What one request of a step pays, without its pacer.
+    pub fn charges(&self, step: &Step) -> impl Iterator<Item = &Charge> + use<'_> {
+        self.legs(step).iter().flat_map(Leg::charges)
+    }
+
+    /// The limits that a step pays, and then its pacer.
+    pub fn limits_of(&self, step: &Step) -> impl Iterator<Item = LimitId> + use<'_> {
+        self.charges(step).map(|charge| charge.limit).chain(step.pace)
+    }
 }
 
 /// What a write meets when another caller wrote the key since the same request's read.
@@ -74,6 +92,13 @@ pub struct Call {
     pub cumulative: bool,
 }
 
+impl Call {
+    /// What all its legs pay.
+    pub fn charges(&self) -> impl Iterator<Item = &Charge> {
+        self.legs.iter().flat_map(Leg::charges)
+    }
+}
+
 /// One trip to the service.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Leg {
@@ -86,6 +111,13 @@ pub struct Leg {
     pub effect: Effect,
     /// Whether the caller's cache answers it, free of every limit, when it holds the key.
     pub cacheable: bool,
+}
+
+impl Leg {
+    /// What it pays at all levels.
+    pub fn charges(&self) -> impl Iterator<Item = &Charge> + Clone {
+        self.levels.iter().flatten()
+    }
 }
 
 /// What a leg does to its key.

@@ -87,6 +87,11 @@ impl Workload {
             stream: None,
         }
     }
+
+    /// Whose actions they are, once a firing is handed on.
+    pub fn actors(&self) -> Owners {
+        self.fan_out.map_or(self.owners, FanOut::target)
+    }
 }
 
 /// Whose trigger a workload is, or whom a firing is handed to.
@@ -114,6 +119,14 @@ pub enum FanOut {
     Each(Owners),
     /// To one of them, at random.
     Any(Owners),
+}
+
+impl FanOut {
+    /// Whom a firing is handed to.
+    pub fn target(self) -> Owners {
+        let (Self::Each(owners) | Self::Any(owners)) = self;
+        owners
+    }
 }
 
 /// When a workload fires, for each of its owners.

@@ -7,10 +7,8 @@ use std::ops::Range;
 use rand_distr::Zipf;
 
 use crate::model::*;
-
 use crate::outcome::Cell;
 pub(crate) use step::{LegPlan, StepPlan, Toll, is_contended};
-use step::{legs, limits};
 
 /// Comparing keys takes time in the square of this.
 const MOST_CANDIDATE_KEYS: usize = 256;
@@ -93,9 +91,9 @@ impl<'m> Plan<'m> {
     pub(crate) fn new(model: &'m Model) -> Self {
         let service = &model.service;
         let steps = || model.workloads.iter().flat_map(|workload| &workload.steps);
-        let reads_cache = |step: &Step| step.use_cache && legs(model, step).iter().any(|leg| leg.cacheable);
+        let reads_cache = |step: &Step| step.use_cache && service.legs(step).iter().any(|leg| leg.cacheable);
         let caches = service.cache_lifetime.0 > 0 && steps().any(reads_cache);
-        let conflicts = service.on_conflict != Conflict::Overwrite && steps().any(|step| legs(model, step).len() > 1);
+        let conflicts = service.on_conflict != Conflict::Overwrite && steps().any(|step| service.legs(step).len() > 1);
         let mut awaited: Vec<_> = model.workloads.iter().filter_map(|workload| workload.after).collect();
         awaited.sort();
         awaited.dedup();
@@ -104,9 +102,9 @@ impl<'m> Plan<'m> {
         let mut workloads = Vec::new();
         for (index, spec) in model.workloads.iter().enumerate() {
             let id = WorkloadId::from_index(index);
-            let actors = actors(spec);
+            let actors = spec.actors();
             let gate = awaited.iter().position(|&other| other == id).map_or(0, |bit| 1 << bit);
-            let latencies = || spec.steps.iter().flat_map(|step| legs(model, step)).map(|leg| leg.latency);
+            let latencies = || spec.steps.iter().flat_map(|step| service.legs(step)).map(|leg| leg.latency);
             let first_cell = cells.len() as u32;
             add_cells(model, id, actors, &mut cells);
             let plan_step = |(number, step)| StepPlan::new(model, step, number, caches, conflicts);
@@ -135,11 +133,11 @@ impl<'m> Plan<'m> {
         }
         let own_keys = KINDS.map(|kind| choose_own_key(model, kind, &mut workloads));
 
-        let mut limits_in_use: Vec<_> = steps().flat_map(|step| limits(model, step).chain(step.pace)).collect();
+        let mut limits_in_use: Vec<_> = steps().flat_map(|step| service.limits_of(step)).collect();
         limits_in_use.sort();
         limits_in_use.dedup();
         let mut forecasts: Vec<_> = service.limits.iter().map(|limit| limit.when_full != WhenFull::Refuse).collect();
-        for limit in steps().filter(|step| step.retry.until_room).flat_map(|step| limits(model, step)) {
+        for limit in steps().filter(|step| step.retry.until_room).flat_map(|step| service.limits_of(step)) {
             forecasts[limit.index()] = true;
         }
         let mut reserves: Vec<_> = steps().filter_map(|step| step.budget).map(|budget| budget.reserve).collect();
@@ -147,13 +145,6 @@ impl<'m> Plan<'m> {
         reserves.dedup();
         let saves = model.workloads.iter().filter_map(|workload| workload.role).map(|(_, save)| save.index() + 1);
         Self { workloads, limits_in_use, forecasts, reserves, caches, own_keys, saves: saves.max().unwrap_or(0), cells }
-    }
-}
-
-fn actors(workload: &Workload) -> Owners {
-    match workload.fan_out {
-        Some(FanOut::Each(owners) | FanOut::Any(owners)) => owners,
-        None => workload.owners,
     }
 }
 

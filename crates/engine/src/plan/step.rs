@@ -21,7 +21,6 @@ pub(crate) struct StepPlan<'m> {
     pub(crate) is_own_key: bool,
     /// Whether it is charged to a limit of concurrency, which must hear of its answer.
     pub(crate) holds: bool,
-
     /// Whether a pacer or a guard stands before it.
     pub(crate) is_held_back: bool,
     /// Its limits that have a row for each of something, which may be far in memory.
@@ -101,11 +100,13 @@ pub(crate) fn is_contended(model: &Model, limit: &Limit) -> bool {
 
 impl<'m> StepPlan<'m> {
     pub(super) fn new(model: &'m Model, spec: &'m Step, number: u32, caches: bool, conflicts: bool) -> Self {
-        let limit = |id: LimitId| &model.service.limits[id.index()];
-        let has_effect = |effect| legs(model, spec).iter().any(|leg| leg.effect == effect);
-        let needs_key = limits(model, spec).chain(spec.pace).any(|id| limit(id).by.contains(&Dimension::Key))
+        let (service, taken) = (&model.service, model.service.legs(spec));
+        let limit = |id: LimitId| &service.limits[id.index()];
+        let charged = || service.charges(spec).map(|charge| charge.limit);
+        let has_effect = |effect| taken.iter().any(|leg| leg.effect == effect);
+        let needs_key = service.limits_of(spec).any(|id| limit(id).by.contains(&Dimension::Key))
             || spec.lock.is_some()
-            || (caches && legs(model, spec).iter().any(|leg| leg.cacheable || leg.effect == Effect::Read))
+            || (caches && taken.iter().any(|leg| leg.cacheable || leg.effect == Effect::Read))
             || ((caches || conflicts) && has_effect(Effect::Write));
         let plan_leg = |leg: &Leg| {
             let mut tolls = Vec::new();
@@ -118,35 +119,25 @@ impl<'m> StepPlan<'m> {
                 latency: leg.latency,
                 effect: leg.effect,
                 reads_cache: caches && leg.cacheable && spec.use_cache,
-                stands_alone: legs(model, spec).len() == 1 && spec.lock.is_none(),
+                stands_alone: taken.len() == 1 && spec.lock.is_none(),
                 marks_key: needs_key && leg.effect != Effect::None,
             }
         };
-        let legs: Vec<_> = legs(model, spec).iter().map(plan_leg).collect();
+        let legs: Vec<_> = taken.iter().map(plan_leg).collect();
         let has_far_rows = |&id: &LimitId| Rows::plan(limit(id), model, 0).is_some_and(|rows| rows.of != RowOf::All);
         let store = &model.stores[spec.store.index()];
         Self {
             number,
             spec,
-            call: &model.service.calls[spec.call.index()],
-            far_limits: limits(model, spec).filter(has_far_rows).collect(),
+            call: &service.calls[spec.call.index()],
+            far_limits: charged().filter(has_far_rows).collect(),
             legs,
             pacer: spec.pace.map(|limit| Toll::new(model, spec, Charge { limit, cost: 1 }, 1)),
             store: store.name.variables().next().is_none().then(|| Digest::of_store(store, |_| 0)),
             needs_key,
             is_own_key: false,
-            holds: limits(model, spec).any(|id| limit(id).algorithm == Algorithm::Concurrency),
-
+            holds: charged().any(|id| limit(id).algorithm == Algorithm::Concurrency),
             is_held_back: spec.pace.is_some() || spec.budget.is_some(),
         }
     }
-}
-
-pub(super) fn legs<'m>(model: &'m Model, step: &Step) -> &'m [Leg] {
-    let legs = &model.service.calls[step.call.index()].legs;
-    if step.cancel { &legs[..1] } else { legs }
-}
-
-pub(super) fn limits<'m>(model: &'m Model, step: &Step) -> impl Iterator<Item = LimitId> + use<'m> {
-    legs(model, step).iter().flat_map(|leg| leg.levels.iter().flatten()).map(|charge| charge.limit)
 }

@@ -48,7 +48,7 @@ fn division(
             let steps = &model.workloads[job].steps;
             let requests = |step: &quotasim_engine::model::Step| f64::from(step.count) * step.chance.0;
             let charged = steps.iter().map(|step| {
-                let charges = model.service.calls[step.call.index()].legs.iter().flat_map(|leg| &leg.levels).flatten();
+                let charges = model.service.charges(step);
                 let cost: u32 = charges.filter(|charge| charge.limit.index() == budget.shared).map(|c| c.cost).sum();
                 requests(step) * f64::from(cost) * f64::from(step.units)
             });

@@ -59,7 +59,7 @@ impl Subject<'_> {
     /// The limits of a step that dropped or held requests, or that a failing threshold names.
     pub(super) fn strained(&self, step: &Step) -> impl Iterator<Item = &Limit> {
         let service = &self.scenario.model.service;
-        let charges = service.calls[step.call.index()].legs.iter().flat_map(|leg| &leg.levels).flatten();
+        let charges = service.charges(step);
         charges.map(|charge| &service.limits[charge.limit.index()]).filter(|limit| {
             self.result.is_none_or(|result| {
                 let named = format!("limits.{}.", limit.path());

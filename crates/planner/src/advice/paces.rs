@@ -53,9 +53,10 @@ impl Subject<'_> {
         };
         let ladder = |limit: &Limit| {
             let counts = |step: &Step| {
-                let mut charges =
-                    model.service.calls[step.call.index()].legs.iter().flat_map(|leg| &leg.levels).flatten();
-                charges.any(|charge| std::ptr::eq(&model.service.limits[charge.limit.index()], limit))
+                model
+                    .service
+                    .charges(step)
+                    .any(|charge| std::ptr::eq(&model.service.limits[charge.limit.index()], limit))
             };
             let all = model.workloads.iter().zip(&self.scenario.workloads);
             let ours = all.filter(|(other, _)| other.project == self.workload.project && other.owners != Owners::Rows);

@@ -75,8 +75,8 @@ impl<'a> Demand<'a> {
             for step in &model.workloads[flow.workload].steps {
                 let retried = if step.retry.attempts == Some(1) { 0.0 } else { model.service.failure_rate.0 };
                 let requests = f64::from(step.count) * step.chance.0 * (1.0 + retried);
-                let legs = model.service.calls[step.call.index()].legs.iter().take(if step.cancel { 1 } else { 2 });
-                let charges = legs.flat_map(|leg| leg.levels.iter().flatten().map(move |charge| (leg, charge)));
+                let legs = model.service.legs(step).iter();
+                let charges = legs.flat_map(|leg| leg.charges().map(move |charge| (leg, charge)));
                 let charges = charges.map(|(leg, charge)| {
                     let units = f64::from(charge.cost) * units(&model.service.limits[charge.limit.index()], step, leg);
                     (charge.limit.index(), units, leg.cacheable && step.use_cache)

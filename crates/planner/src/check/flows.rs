@@ -61,11 +61,8 @@ impl<'a> Flows<'a> {
         let shards = model.workloads.iter().map(|workload| workload.spread.map_or(1.0, shards)).collect();
         let mut this = Self { model, crowd: Crowd::of(model), all: Vec::new(), shards };
         for (index, workload) in model.workloads.iter().enumerate() {
-            let (fan_out, to_any) = match workload.fan_out {
-                None => (None, false),
-                Some(FanOut::Each(to)) => (Some(to), false),
-                Some(FanOut::Any(to)) => (Some(to), true),
-            };
+            let (fan_out, to_any) =
+                (workload.fan_out.map(FanOut::target), matches!(workload.fan_out, Some(FanOut::Any(_))));
             for owners in cohorts(model, workload, workload.owners) {
                 let handed = fan_out.map_or_else(|| vec![owners], |to| handed_to(model, workload, owners, to));
                 let members: f64 = handed.iter().map(|&actors| this.members(actors, crowd::peak(model))).sum();
@@ -176,8 +173,7 @@ impl<'a> Flows<'a> {
 /// The seconds that one action of a loop takes when nothing holds it up.
 fn round_of_loop(model: &Model, workload: &Workload) -> f64 {
     let steps = workload.steps.iter().map(|step| {
-        let legs = model.service.calls[step.call.index()].legs.iter().take(if step.cancel { 1 } else { 2 });
-        let waits = legs.map(|leg| leg.latency).chain(step.wait);
+        let waits = model.service.legs(step).iter().map(|leg| leg.latency).chain(step.wait);
         step.chance.0 * waits.map(|wait| wait.mean().as_secs_f64()).sum::<f64>()
     });
     let round = steps.sum::<f64>() + workload.delay.map_or(0.0, |delay| delay.mean().as_secs_f64());

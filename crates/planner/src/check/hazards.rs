@@ -60,7 +60,7 @@ fn budgets(demand: &Demand) -> Vec<SharedBudget> {
     let is_reached = |limit: usize| !demand.claims[limit].is_empty() && rate_limits(&limits[limit]);
     let mut pairs = BTreeSet::new();
     for leg in model.service.calls.iter().flat_map(|call| &call.legs) {
-        let charged = leg.levels.iter().flatten().map(|charge| charge.limit.index()).filter(|&limit| is_reached(limit));
+        let charged = leg.charges().map(|charge| charge.limit.index()).filter(|&limit| is_reached(limit));
         for own in charged.clone().filter(|&own| limits[own].by == [Dimension::Server]) {
             pairs.extend(charged.clone().filter(|&shared| limits[shared].by.is_empty()).map(|shared| (own, shared)));
         }

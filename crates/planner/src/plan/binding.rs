@@ -36,8 +36,8 @@ fn behind(scenario: &Scenario, safe: Option<&Summary>, result: &Summary, thresho
     let mut suspects: Vec<&Limit> = Vec::new();
     for step in workloads.flat_map(|workload| &workload.steps) {
         let call = &service.calls[step.call.index()];
-        let charged = call.legs.iter().flat_map(|leg| &leg.levels).flatten().map(|charge| charge.limit);
-        suspects.extend(charged.chain(step.pace).map(|id| &service.limits[id.index()]).filter(|limit| {
+
+        suspects.extend(service.limits_of(step).map(|id| &service.limits[id.index()]).filter(|limit| {
             let error = call.queue_full_error.filter(|_| limit.when_full != WhenFull::Refuse).unwrap_or(limit.error);
             !matches!(figure, ["errors", key] if service.errors[error.index()].key != *key)
         }));

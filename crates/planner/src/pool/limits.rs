@@ -94,10 +94,10 @@ impl<'a> Counted<'a> {
     fn error_of(self, limit: &Limit, workload: usize) -> String {
         let service = &self.model.service;
         let is_this = |id: LimitId| std::ptr::eq(&service.limits[id.index()], limit);
-        let calls = self.model.workloads[workload].steps.iter().map(|step| &service.calls[step.call.index()]);
-        let at_full_queue = calls
-            .filter(|call| call.legs.iter().flat_map(|leg| &leg.levels).flatten().any(|charge| is_this(charge.limit)))
-            .filter_map(|call| call.queue_full_error.filter(|_| limit.when_full != WhenFull::Refuse));
+        let steps = self.model.workloads[workload].steps.iter().filter(|step| service.limits_of(step).any(is_this));
+        let at_full_queue = steps
+            .filter_map(|step| service.calls[step.call.index()].queue_full_error)
+            .filter(|_| limit.when_full != WhenFull::Refuse);
         let tally = self.tally(|cell| cell.workload.index() == workload);
         let error = at_full_queue.chain([limit.error]).min_by_key(|error| Reverse(tally.errors.get(error.index())));
         service.errors[error.unwrap_or(limit.error).index()].key.clone()

@@ -2,7 +2,7 @@
 
 use quotasim_engine::model::{DeviceTypeId, Hosting, Model, Owners, WhenFull};
 
-use super::owners::{actors, population};
+use super::owners::population;
 use crate::facts::Assumption;
 use crate::platform::{Platform, Touch};
 
@@ -11,13 +11,13 @@ pub(super) fn assumptions(platform: &Platform, model: &Model) -> Vec<Assumption>
     let mut is_called = vec![false; service.calls.len()];
     let mut is_reached = vec![false; service.limits.len()];
     for workload in &model.workloads {
-        let concerns = |device_type: DeviceTypeId| match actors(workload.owners, workload.fan_out) {
+        let concerns = |device_type: DeviceTypeId| match workload.actors() {
             Owners::Devices(None) => population(people, Owners::Devices(Some(device_type)), &workload.groups) > 0.0,
             other => other == Owners::Rows || other == Owners::Devices(Some(device_type)),
         };
         for step in &workload.steps {
             is_called[step.call.index()] = true;
-            for charge in service.calls[step.call.index()].legs.iter().flat_map(|leg| &leg.levels).flatten() {
+            for charge in service.charges(step) {
                 is_reached[charge.limit.index()] |=
                     service.limits[charge.limit.index()].device_type.is_none_or(concerns);
             }

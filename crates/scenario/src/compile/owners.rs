@@ -25,11 +25,6 @@ pub(super) struct Cast {
     pub(super) is_empty: bool,
 }
 
-/// Whose actions they are, once a firing is handed on.
-pub(super) fn actors(owners: Owners, fan_out: Option<FanOut>) -> Owners {
-    fan_out.map_or(owners, |(FanOut::Each(actors) | FanOut::Any(actors))| actors)
-}
-
 pub(super) fn same_kind(a: Owners, b: Owners) -> bool {
     a == b
         || matches!((a, b), (Owners::Devices(None), Owners::Devices(_)) | (Owners::Devices(_), Owners::Devices(None)))
@@ -70,7 +65,7 @@ pub(super) fn population(people: &People, owners: Owners, groups: &[GroupId]) ->
 
 impl Cast {
     pub(super) fn actors(&self) -> Owners {
-        actors(self.owners, self.fan_out)
+        self.fan_out.map_or(self.owners, FanOut::target)
     }
 
     fn is_in_no_group(&self, people: &People) -> bool {

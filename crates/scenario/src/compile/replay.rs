@@ -127,7 +127,7 @@ impl Compiler<'_> {
 
     fn counts_by(&self, call: CallId, dimension: Dimension) -> bool {
         let service = &self.model.service;
-        let mut charges = service.calls[call.index()].legs.iter().flat_map(|leg| &leg.levels).flatten();
+        let mut charges = service.calls[call.index()].charges();
         charges.any(|charge| service.limits[charge.limit.index()].by.contains(&dimension))
     }
 

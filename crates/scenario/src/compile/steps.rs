@@ -148,7 +148,7 @@ impl Compiler<'_> {
             step.retry = retry::retry(retry, self.log)?;
         }
         if let Some(budget) = &spec.budget {
-            let mut charges = call.legs.iter().flat_map(|leg| &leg.levels).flatten();
+            let mut charges = call.charges();
             if charges
                 .any(|charge| matches!(self.model.service.limits[charge.limit.index()].when_full, WhenFull::Wait(_)))
             {

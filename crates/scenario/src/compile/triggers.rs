@@ -127,8 +127,7 @@ impl Compiler<'_> {
             let paced = pacer.map_or(Span::ZERO, |pacer| {
                 Span::from_secs_f64(pacer.period.as_secs_f64() / pacer.quota.base.as_f64())
             });
-            let latency =
-                service.calls[step.call.index()].legs.iter().fold(Span::ZERO, |sum, leg| sum + leg.latency.mean());
+            let latency = service.legs(step).iter().fold(Span::ZERO, |sum, leg| sum + leg.latency.mean());
             time = time + paced.max(latency + step.wait.map_or(Span::ZERO, |wait| wait.mean()));
         }
         time

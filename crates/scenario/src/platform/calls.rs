@@ -152,7 +152,7 @@ impl Builder<'_> {
     fn name_limits_errors(&mut self) {
         let mut queue_errors = vec![None; self.service.limits.len()];
         for call in &self.service.calls {
-            for charge in call.legs.iter().flat_map(|leg| &leg.levels).flatten() {
+            for charge in call.charges() {
                 let shared = queue_errors[charge.limit.index()].get_or_insert(call.queue_full_error);
                 *shared = call.queue_full_error.and(*shared);
             }
