@@ -35,12 +35,11 @@ impl Manifest {
         Self { format: FORMAT, files: BTreeMap::new() }
     }
 
-    pub(super) fn read(folder: &Path) -> Result<Self, FolderError> {
-        let path = folder.join(NAME);
-        match fs::read(&path) {
-            Ok(bytes) => serde_json::from_slice(&bytes).map_err(|_| FolderError::NotOurs { path }),
+    pub(super) fn read(path: &Path) -> Result<Self, FolderError> {
+        match fs::read(path) {
+            Ok(bytes) => serde_json::from_slice(&bytes).map_err(|_| FolderError::NotOurs { path: path.to_owned() }),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::empty()),
-            Err(error) => Err(error).at(&path),
+            Err(error) => Err(error).at(path),
         }
     }
 

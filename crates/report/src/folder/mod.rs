@@ -6,6 +6,7 @@
 mod manifest;
 mod names;
 mod staging;
+mod swap;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -82,9 +83,9 @@ impl Folder {
     pub fn prepare(path: &Path) -> Result<Self, FolderError> {
         fs::create_dir_all(path).at(path)?;
         let _turn = take_turn(path);
-        Staging::clear_leftovers(path);
+        Staging::clear_leftovers(path)?;
         drop(Staging::new(path).at(path)?);
-        let survey = Manifest::read(path)?.survey(path).at(path)?;
+        let survey = Manifest::read(&path.join(manifest::NAME))?.survey(path).at(path)?;
         if let Some(name) = survey.edited.first() {
             return Err(FolderError::Edited { path: path.join(name) });
         }
@@ -120,7 +121,8 @@ impl Folder {
 
         let (staging, folder) = (self.staging()?, &self.path);
         let _turn = take_turn(folder);
-        let manifest = Manifest::read(folder)?;
+        Staging::clear_leftovers(folder)?;
+        let manifest = Manifest::read(&folder.join(manifest::NAME))?;
         let survey = manifest.survey(folder).at(folder)?;
         let mut names = Names::beside(&survey.theirs);
         let [html_name, markdown_name, junit_name] = [HTML, MARKDOWN, JUNIT].map(|name| names.take(name));
@@ -143,7 +145,7 @@ impl Folder {
         staged.push(put(junit_name, junit::render(page).as_bytes())?);
         let html = html::render(page, &charts, &staged);
         staged.push(put(html_name.clone(), html.as_bytes())?);
-        staging.commit(&staged, &survey.ours, manifest)?;
+        staging.commit(&staged, &survey.ours, &manifest)?;
         let note = |(wish, name)| {
             format!("{wish} in the report's folder is not quotasim's, so it is kept and the report has {name}")
         };

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::manifest::{self, Manifest};
-use super::{At, FolderError};
+use super::FolderError;
+use super::manifest::Manifest;
+use super::swap::{self, Move};
 
 const PREFIX: &str = ".quotasim-unfinished-";
 const LOCK: &str = ".lock";
 
-/// It is removed when dropped.
+/// When it is dropped, a swap that did not finish is undone, and it is removed.
 #[derive(Debug)]
 pub(super) struct Staging {
     /// Held for as long as this process lives, so that others can tell what a killed one left.
@@ -33,15 +34,17 @@ impl Staging {
         Ok(Self { _lock: lock, directory, folder: folder.to_owned() })
     }
 
-    /// Removes what killed processes left in the folder.
-    pub(super) fn clear_leftovers(folder: &Path) {
+    /// Undoes and removes what killed processes left in the folder. Call this in the folder's turn.
+    pub(super) fn clear_leftovers(folder: &Path) -> Result<(), FolderError> {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             if entry.file_name().to_string_lossy().starts_with(PREFIX)
                 && File::open(entry.path().join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok())
             {
+                swap::undo(&entry.path(), folder)?;
                 let _ = fs::remove_dir_all(entry.path());
             }
         }
+        Ok(())
     }
 
     pub(super) fn path(&self, name: &str) -> PathBuf {
@@ -49,38 +52,22 @@ impl Staging {
     }
 
     /// Puts the staged files in place of the `earlier` ones, or else leaves those as they were.
-    pub(super) fn commit(self, staged: &[String], earlier: &[String], mut both: Manifest) -> Result<(), FolderError> {
-        let mut after = Manifest::empty();
-        for name in staged {
-            let checksum = manifest::checksum(&self.path(name)).at(&self.folder.join(name))?;
-            both.add(name, checksum);
-            after.add(name, checksum);
-        }
-        let manifest = self.folder.join(manifest::NAME);
-        fs::write(self.path(".both"), both.bytes()).at(&manifest)?;
-        fs::write(self.path(".after"), after.bytes()).at(&manifest)?;
-        let spare = |name: &str| self.path(&format!(".earlier-{name}"));
-        for name in earlier {
-            let path = self.folder.join(name);
-            fs::hard_link(&path, spare(name)).or_else(|_| fs::copy(&path, spare(name)).map(drop)).at(&path)?;
-        }
+    pub(super) fn commit(self, staged: &[String], earlier: &[String], before: &Manifest) -> Result<(), FolderError> {
+        swap::prepare(self.directory.path(), &self.folder, staged, earlier, before)?.iter().try_for_each(Move::make)
+    }
 
-        // Nothing below needs room on the disk, and at each step the manifest owns every file of either report.
-        fs::rename(self.path(".both"), &manifest).at(&manifest)?;
-        let mut stale = earlier.iter().filter(|name| !staged.contains(name)).map(|name| self.folder.join(name));
-        let mut placed = Vec::new();
-        let swapped = stale.try_for_each(|path| fs::remove_file(&path).at(&path)).and_then(|()| {
-            staged.iter().try_for_each(|name| {
-                let path = self.folder.join(name);
-                fs::rename(self.path(name), &path).at(&path).map(|()| placed.push(path))
-            })
-        });
-        if swapped.is_err() {
-            // As when a spreadsheet holds one of the files open on Windows.
-            placed.iter().for_each(|path| drop(fs::remove_file(path)));
-            earlier.iter().for_each(|name| drop(fs::rename(spare(name), self.folder.join(name))));
-            return swapped;
-        }
-        fs::rename(self.path(".after"), &manifest).at(&manifest)
+    /// Leaves it as a kill would.
+    #[cfg(test)]
+    pub(super) fn abandon(self) {
+        self._lock.unlock().expect("it was locked");
+        std::mem::forget(self);
+    }
+}
+
+impl Drop for Staging {
+    fn drop(&mut self) {
+        // It may hold the only copy of an earlier file, and the next command will try again.
+        let is_needed = swap::undo(self.directory.path(), &self.folder).is_err();
+        self.directory.disable_cleanup(is_needed);
     }
 }

@@ -1,0 +1,150 @@
+//! Exchanging a folder's report for a staged one, in a way that can be undone from any point, also after a kill.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::manifest::{self, Manifest};
+use super::{At, FolderError};
+
+/// In the staging folder: a second name for each file of the earlier report.
+const EARLIER: &str = ".earlier";
+/// The manifests of the earlier report, of the files of both, and of the new one.
+const BEFORE: &str = ".before";
+const BOTH: &str = ".both";
+const AFTER: &str = ".after";
+
+/// One change to the folder, which needs no room on the disk.
+#[derive(Debug)]
+pub(super) enum Move {
+    Put { from: PathBuf, to: PathBuf },
+    Remove(PathBuf),
+}
+
+impl Move {
+    pub(super) fn make(&self) -> Result<(), FolderError> {
+        match self {
+            Self::Put { from, to } => fs::rename(from, to).at(to),
+            Self::Remove(path) => fs::remove_file(path).at(path),
+        }
+    }
+}
+
+/// Writes all that undoing takes, and gives the moves. After each, the folder's manifest owns every file of ours.
+pub(super) fn prepare(
+    stage: &Path,
+    folder: &Path,
+    staged: &[String],
+    earlier: &[String],
+    before: &Manifest,
+) -> Result<Vec<Move>, FolderError> {
+    fs::create_dir(stage.join(EARLIER)).at(folder)?;
+    for name in earlier {
+        let (path, spare) = (folder.join(name), stage.join(EARLIER).join(name));
+        fs::hard_link(&path, &spare).or_else(|_| fs::copy(&path, &spare).map(drop)).at(&path)?;
+    }
+    let (mut both, mut after) = (before.clone(), Manifest::empty());
+    for name in staged {
+        let checksum = manifest::checksum(&stage.join(name)).at(&folder.join(name))?;
+        both.add(name, checksum);
+        after.add(name, checksum);
+    }
+    for (name, manifest) in [(BEFORE, before), (BOTH, &both), (AFTER, &after)] {
+        fs::write(stage.join(name), manifest.bytes()).at(&folder.join(manifest::NAME))?;
+    }
+    let put = |from: &str, to: &str| Move::Put { from: stage.join(from), to: folder.join(to) };
+    let stale = earlier.iter().filter(|name| !staged.contains(name)).map(|name| Move::Remove(folder.join(name)));
+    let files = stale.chain(staged.iter().map(|name| put(name, name)));
+    Ok([put(BOTH, manifest::NAME)].into_iter().chain(files).chain([put(AFTER, manifest::NAME)]).collect())
+}
+
+/// Puts the earlier report back, if some of the moves were made and not all.
+pub(super) fn undo(stage: &Path, folder: &Path) -> Result<(), FolderError> {
+    if stage.join(BOTH).exists() || !stage.join(AFTER).exists() || !stage.join(BEFORE).exists() {
+        return Ok(());
+    }
+    let ours = |manifest: &str| Ok(Manifest::read(&stage.join(manifest))?.survey(folder).at(folder)?.ours);
+    let (kept, new): (Vec<String>, Vec<String>) = (ours(BEFORE)?, ours(AFTER)?);
+    for name in new.iter().filter(|name| !kept.contains(name)) {
+        Move::Remove(folder.join(name)).make()?;
+    }
+    let spares: io::Result<Vec<_>> = fs::read_dir(stage.join(EARLIER)).and_then(Iterator::collect);
+    for spare in spares.at(folder)? {
+        // A file that is there is the earlier report's own, or one that somebody has put there since.
+        let to = folder.join(spare.file_name());
+        if to.symlink_metadata().is_err() {
+            Move::Put { from: spare.path(), to }.make()?;
+        }
+    }
+    Move::Put { from: stage.join(BEFORE), to: folder.join(manifest::NAME) }.make()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::super::staging::Staging;
+    use super::*;
+    use crate::Folder;
+
+    const OLD: [(&str, &str); 3] = [("changed.csv", "old"), ("same.csv", "same"), ("stale.png", "old")];
+    const NEW: [(&str, &str); 3] = [("added.png", "new"), ("changed.csv", "new"), ("same.csv", "same")];
+
+    fn contents(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+        let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+        paths.map(|path| (path.clone(), fs::read(path).ok())).collect()
+    }
+
+    fn stage(folder: &Path, files: [(&str, &str); 3]) -> (Staging, Vec<Move>) {
+        let staging = Staging::new(folder).unwrap();
+        files.iter().for_each(|(name, text)| fs::write(staging.path(name), text).unwrap());
+        let before = Manifest::read(&folder.join(manifest::NAME)).unwrap();
+        let (staged, earlier) = (files.map(|(name, _)| name.to_owned()), before.survey(folder).unwrap().ours);
+        let moves = prepare(&staging.path(""), folder, &staged, &earlier, &before).unwrap();
+        (staging, moves)
+    }
+
+    fn with_old_report() -> tempfile::TempDir {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("mine.txt"), "mine").unwrap();
+        let (_staging, moves) = stage(folder.path(), OLD);
+        moves.iter().for_each(|step| step.make().unwrap());
+        folder
+    }
+
+    #[test]
+    fn a_kill_before_any_of_the_moves_is_undone_by_the_next_command() {
+        // Two manifests, a removal, and the new files.
+        for made in 0..2 + 1 + NEW.len() {
+            let folder = with_old_report();
+            let before = contents(folder.path());
+            let (staging, moves) = stage(folder.path(), NEW);
+            moves[..made].iter().for_each(|step| step.make().unwrap());
+            staging.abandon();
+            Folder::prepare(folder.path()).unwrap();
+            assert_eq!(contents(folder.path()), before, "after {made} of {moves:?}");
+        }
+    }
+
+    #[test]
+    fn a_move_that_fails_undoes_those_before_it() {
+        let folder = with_old_report();
+        let before = contents(folder.path());
+        let (staging, moves) = stage(folder.path(), NEW);
+        fs::remove_file(staging.path("same.csv")).unwrap();
+        assert!(moves.iter().try_for_each(Move::make).is_err());
+        assert_eq!(fs::read(folder.path().join("changed.csv")).unwrap(), b"new");
+        drop(staging);
+        assert_eq!(contents(folder.path()), before);
+    }
+
+    #[test]
+    fn undoing_keeps_what_somebody_has_written_since() {
+        let folder = with_old_report();
+        let (staging, moves) = stage(folder.path(), NEW);
+        moves[..moves.len() - 1].iter().for_each(|step| step.make().unwrap());
+        let theirs = ["added.png", "stale.png"].map(|name| folder.path().join(name));
+        theirs.iter().for_each(|path| fs::write(path, "mine").unwrap());
+        drop(staging);
+        assert!(theirs.iter().all(|path| fs::read(path).unwrap() == b"mine"));
+    }
+}
