@@ -10,7 +10,7 @@ pub(crate) fn sweep(criterion: &mut Criterion) {
     let mut group = slow_group(criterion, "sweep");
     for (name, file) in [("21 uneven points", "uneven-sweep"), ("10000 small points", "small")] {
         let document = document(file, &[]);
-        let sweep = || Grid::check(&document, &()).and_then(|grid| grid.run(Part::WHOLE, None, &())).expect("a sweep");
+        let sweep = || Grid::check(&document).expect("a grid").run(Part::WHOLE, None, &()).expect("a sweep");
         group.bench_function(name, |bencher| bencher.iter(sweep));
     }
 }
@@ -21,8 +21,7 @@ pub(crate) fn plan(criterion: &mut Criterion) {
     for (name, size) in [("small", "workloads.world.size=100KB"), ("large", "workloads.world.size=2KB")] {
         let document = document("hot-key", &[size]);
         let options = Options { replications: 1, assumptions: Assumptions::Skip };
-        let search =
-            || Question::check(&document, &()).and_then(|question| question.answer(options, &())).expect("a plan");
+        let search = || Question::check(&document).expect("a question").answer(options, &()).expect("a plan");
         group.bench_function(format!("search/{name}"), |bencher| bencher.iter(search));
         group.bench_function(format!("one run at the answer/{name}"), |bencher| {
             let answer = serde_json::to_value(search()).expect("a plan is JSON")["value"].clone();

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use quotasim_engine::model::Hosting;
+use quotasim_engine::model::{Hosting, Users};
 use quotasim_engine::{Model, Outcome, Time};
 use quotasim_planner::{Recording, replicate};
 use quotasim_scenario::{Diagnostics, Document, Origin, Override};
@@ -76,7 +76,7 @@ pub fn run(document: &Document, overrides: &[Override]) {
 
 fn people(model: &Model) -> u64 {
     let people = &model.people;
-    let users = people.users.iter().flat_map(|users| &users.shape).map(|(_, users)| users.floor()).max();
+    let users = people.users.as_ref().map(Users::peak);
     let fleets =
         people.places.iter().map(|place| if let Hosting::Fleet(servers) = place.hosting { servers } else { 0 });
     let clients = people.clients.iter().map(|group| group.count);

@@ -9,6 +9,8 @@ use quotasim_scenario::{Diagnostic, Diagnostics};
 
 use crate::console;
 
+/// The status of a command that could not finish.
+pub(crate) const UNFINISHED: u8 = 1;
 /// The status of a process that Ctrl-C ended, by the shells' convention.
 pub(crate) const INTERRUPTED: u8 = 130;
 
@@ -42,7 +44,7 @@ pub(crate) fn exit_code(ending: Result<Answer, Failure>) -> ExitCode {
         Ok(Answer::Failed) => 99,
         Err(Failure::Unfinished(message)) => {
             console::tell(Diagnostic::new(message).render(true));
-            1
+            UNFINISHED
         }
         Err(Failure::Input(faults)) => {
             console::tell(faults.render(true));

@@ -4,16 +4,13 @@ mod commands;
 mod console;
 mod ending;
 mod input;
+mod memory;
 mod output;
 mod progress;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-
-// It asks for huge pages, without which a million users wait on address translation for a fifth of the run.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const AFTER_HELP: &str = "\
 Examples:

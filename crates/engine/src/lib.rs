@@ -59,12 +59,13 @@ pub mod calendar;
 mod durations;
 mod limiter;
 pub mod luck;
-mod memory;
+
 pub mod model;
 mod name;
 mod observer;
 pub mod outcome;
 mod plan;
+mod shape;
 mod sim;
 mod slab;
 mod units;
@@ -111,14 +112,6 @@ pub enum RunError {
         /// The most arrivals in a run.
         most: u32,
     },
-    /// The system has too little memory for the users and servers.
-    #[error(
-        "these users and servers need at least {gigabytes:.1} GB of memory, which the system refuses; simulate fewer users, or use fewer threads"
-    )]
-    Memory {
-        /// The least that they need.
-        gigabytes: f64,
-    },
     /// A log could not be read.
     #[error("{0}")]
     Log(String),
@@ -126,7 +119,6 @@ pub enum RunError {
 
 /// Runs a model once.
 pub fn simulate(model: &Model, options: Options, observer: &mut dyn Observer) -> Result<Outcome, RunError> {
-    memory::check(&model.people, model.duration)?;
     let plan = plan::Plan::new(model);
     sim::Sim::new(model, &plan, options, observer).run()
 }

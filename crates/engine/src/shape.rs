@@ -2,10 +2,10 @@
 
 use crate::units::{Amount, Time};
 
-pub(super) type Shape = [(Time, Amount)];
+pub(crate) type Shape = [(Time, Amount)];
 
 /// The users at an instant, rounded down.
-pub(super) fn users_at(shape: &Shape, at: Time) -> u64 {
+pub(crate) fn users_at(shape: &Shape, at: Time) -> u64 {
     let next = shape.partition_point(|&(time, _)| time <= at);
     match (next.checked_sub(1).map(|last| shape[last]), shape.get(next)) {
         (Some((from, low)), Some(&(until, high))) => {
@@ -19,7 +19,7 @@ pub(super) fn users_at(shape: &Shape, at: Time) -> u64 {
 }
 
 /// The first instant after `now` with another number of users.
-pub(super) fn next_change(shape: &Shape, now: Time) -> Time {
+pub(crate) fn next_change(shape: &Shape, now: Time) -> Time {
     let users = users_at(shape, now);
     let current = shape.partition_point(|&(time, _)| time <= now).saturating_sub(1);
     for pair in shape[current..].windows(2) {

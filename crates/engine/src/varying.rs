@@ -33,6 +33,16 @@ impl<T: Quantity> Varying<T> {
         Self::Lognormal { median, sigma: libm::log(p95.to_f64() / median.to_f64()) / Z95 }
     }
 
+    /// The same distribution of another quantity, which is in proportion to this one.
+    pub fn map<U>(self, convert: impl Fn(T) -> U) -> Varying<U> {
+        match self {
+            Self::Fixed(value) => Varying::Fixed(convert(value)),
+            Self::Uniform(low, high) => Varying::Uniform(convert(low), convert(high)),
+            Self::Exponential(mean) => Varying::Exponential(convert(mean)),
+            Self::Lognormal { median, sigma } => Varying::Lognormal { median: convert(median), sigma },
+        }
+    }
+
     /// The mean.
     pub fn mean(&self) -> T {
         match *self {

@@ -28,6 +28,7 @@ mod thresholds;
 pub mod timeline;
 mod trial;
 mod unit;
+mod validate;
 
 pub use compare::Comparison;
 pub use count::Count;
@@ -44,3 +45,4 @@ pub use thresholds::compile;
 pub use timeline::{DeviceTimeline, Timeline};
 pub use trial::{REPLICATIONS, Verdict};
 pub use unit::Unit;
+pub use validate::validate;

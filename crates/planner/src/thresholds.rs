@@ -14,16 +14,17 @@ use crate::{Count, Metrics, Pool, Summary, Unit};
 
 /// Compiles a scenario under some overrides, and checks that each threshold names a figure that its result can have.
 pub fn compile(document: &Document, overrides: &[Override]) -> Result<Scenario, Diagnostics> {
-    let scenario = document.compile(overrides)?;
+    document.compile_checking(overrides, faults)
+}
+
+fn faults(scenario: &Scenario) -> Vec<Diagnostic> {
     if scenario.thresholds.is_empty() {
-        return Ok(scenario);
+        return Vec::new();
     }
     let needs_parts = scenario.thresholds.iter().any(|threshold| !Metrics::is_of_all(&metric(threshold)));
-    let specimen = if needs_parts { specimen(&scenario) } else { Summary::default() };
+    let specimen = if needs_parts { specimen(scenario) } else { Summary::default() };
     let metrics = Metrics::of(&specimen);
-    let faults: Vec<_> =
-        scenario.thresholds.iter().filter_map(|threshold| fault(threshold, &scenario, &metrics)).collect();
-    if faults.is_empty() { Ok(scenario) } else { Err(Diagnostics(faults)) }
+    scenario.thresholds.iter().filter_map(|threshold| fault(threshold, scenario, &metrics)).collect()
 }
 
 /// The dotted path of a threshold's figure.
@@ -64,7 +65,7 @@ fn has_something_to_measure(metric: &[String], summary: &Summary) -> bool {
             return summary.total.actions.any();
         }
         ["players", "loads_lost"] => return summary.players.is_some_and(|players| players.loads.any()),
-        ["players", "final_saves_lost" | "play_minutes_lost"] => {
+        ["players", "final_saves_lost" | "final_saves_unfinished" | "play_minutes_lost"] => {
             return summary.players.is_some_and(|players| players.final_saves.any());
         }
         ["workloads", name, ..] => (&summary.workloads, name),
@@ -142,6 +143,11 @@ fn unit_fault(threshold: &Threshold, path: &str) -> Option<Diagnostic> {
     // `drop_rate < 1` holds whatever happens, and was surely meant as 1%.
     let is_upper_bound = matches!(threshold.comparison, Comparison::Below | Comparison::AtMost);
     let is_beyond_all = (bound > 1.0 || (bound == 1.0 && is_upper_bound)) && !path.ends_with("peak_use");
+    if unit == Unit::Share && threshold.kind == Kind::Share && is_beyond_all && bound > 1.0 {
+        let fault =
+            threshold.error(format!("`{path}` is never above 100%, so this comes out the same whatever happens"));
+        return Some(fault.help("write a bound from 0% to 100%"));
+    }
     let (what, example) = match (unit, threshold.kind) {
         (Unit::Share, Kind::Number) if is_beyond_all => ("a share", format!("{bound}%")),
         (Unit::Seconds, Kind::Number) if bound != 0.0 => ("a time", format!("{bound}s")),

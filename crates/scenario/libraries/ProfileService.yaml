@@ -40,7 +40,7 @@ workloads:
     lock: keep
 
   # A round robin, which reaches a new profile at any point of the round.
-  autosave: {per: user, every: $autosave, first: {uniform: [0s, $autosave]}, call: save}
+  autosave: {per: user, every: $autosave, first: {uniform: [0%, 100%]}, call: save}
 
   release:
     per: user

@@ -31,7 +31,7 @@ workloads:
   autosave:
     per: user
     every: $autosave
-    first: {uniform: [$autosave * 0.5, $autosave * 1.5]}
+    first: {uniform: [50%, 150%]}
     call: save
 
   release:

@@ -1,10 +1,13 @@
 //! What is wrong with the input, shown where it was written.
 
 use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::source::Location;
+use crate::table::line_of;
 
 /// More than these would scroll the first off the screen.
 const MOST_SHOWN: usize = 20;
@@ -16,16 +19,23 @@ pub struct Diagnostic(Box<Parts>);
 #[derive(Clone, Debug, PartialEq)]
 struct Parts {
     message: String,
-    location: Option<Location>,
+    place: Option<Place>,
     help: Option<String>,
     notes: Vec<String>,
     is_warning: bool,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+enum Place {
+    Text(Location),
+    /// A line of a CSV file, which may be too large to keep, and is read again to be shown.
+    Row(PathBuf, u64),
+}
+
 impl Diagnostic {
     /// An error that has no place in a file.
     pub fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Parts { message: message.into(), location: None, help: None, notes: vec![], is_warning: false }))
+        Self(Box::new(Parts { message: message.into(), place: None, help: None, notes: vec![], is_warning: false }))
     }
 
     /// Says what to write instead.
@@ -67,12 +77,21 @@ impl Diagnostic {
         let parts = &self.0;
         let level = if parts.is_warning { Level::WARNING } else { Level::ERROR };
         let mut group = Group::with_title(level.primary_title(&parts.message));
-        if let Some(Location { source, range }) = &parts.location {
-            // A map or a list is marked by its first line.
-            let first_line = source.text.get(range.clone()).and_then(|text| text.lines().next()).unwrap_or("");
-            let start = source.text.floor_char_boundary(range.start);
-            let mark = AnnotationKind::Primary.span(start..start + first_line.len());
-            group = group.element(Snippet::source(&source.text).path(&source.name).annotation(mark));
+        match &parts.place {
+            Some(Place::Text(Location { source, range })) => {
+                // A map or a list is marked by its first line.
+                let first_line = source.text.get(range.clone()).and_then(|text| text.lines().next()).unwrap_or("");
+                let start = source.text.floor_char_boundary(range.start);
+                let mark = AnnotationKind::Primary.span(start..start + first_line.len());
+                group = group.element(Snippet::source(&source.text).path(&source.name).annotation(mark));
+            }
+            Some(Place::Row(path, line)) => {
+                let row = line_of(path, *line).unwrap_or_default();
+                let mark = AnnotationKind::Primary.span(quoted_cell(&parts.message, &row).unwrap_or(0..row.len()));
+                let snippet = Snippet::source(row).line_start(*line as usize).path(path.to_string_lossy());
+                group = group.element(snippet.annotation(mark));
+            }
+            None => {}
         }
         let printable = |text: &String| text.replace(char::is_control, " ");
         group = group.elements(parts.notes.iter().map(|note| Level::NOTE.message(printable(note))));
@@ -81,8 +100,17 @@ impl Diagnostic {
     }
 
     pub(crate) fn at(mut self, location: &Location) -> Self {
-        self.0.location = Some(location.clone());
+        self.0.place = Some(Place::Text(location.clone()));
         self
+    }
+
+    pub(crate) fn in_row(mut self, path: &Path, line: u64) -> Self {
+        self.0.place = Some(Place::Row(path.to_owned(), line));
+        self
+    }
+
+    pub(crate) fn location(&self) -> Option<&Location> {
+        if let Some(Place::Text(location)) = &self.0.place { Some(location) } else { None }
     }
 
     pub(crate) fn into_warning(mut self) -> Self {
@@ -90,10 +118,28 @@ impl Diagnostic {
         self
     }
 
-    /// Where it sorts among others: by file, then from the top.
-    fn position(&self) -> Option<(&str, usize)> {
-        self.0.location.as_ref().map(|location| (location.source.name.as_str(), location.range.start))
+    /// Whether both say the same of the same place, whatever their notes.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.order() == other.order()
     }
+
+    /// Where it sorts among others: by file, then from the top.
+    fn order(&self) -> (Option<(&Path, u64)>, &str) {
+        let position = self.0.place.as_ref().map(|place| match place {
+            Place::Text(location) => (Path::new(&location.source.name), location.range.start as u64),
+            Place::Row(path, line) => (path.as_path(), *line),
+        });
+        (position, self.message())
+    }
+}
+
+/// The first value that a message quotes and that stands in the row, other than as a part of a longer word.
+fn quoted_cell(message: &str, row: &str) -> Option<Range<usize>> {
+    let is_whole = |cell: &Range<usize>| {
+        !row[..cell.start].ends_with(char::is_alphanumeric) && !row[cell.end..].starts_with(char::is_alphanumeric)
+    };
+    let values = message.split('`').skip(1).step_by(2).filter(|value| !value.is_empty());
+    values.flat_map(|value| row.match_indices(value)).map(|(at, value)| at..at + value.len()).find(is_whole)
 }
 
 impl fmt::Display for Diagnostic {
@@ -118,10 +164,10 @@ impl Diagnostics {
         blocks.join("\n\n")
     }
 
-    /// In the order of their files, and each once.
-    pub(crate) fn sorted(mut faults: Vec<Diagnostic>) -> Self {
-        faults.sort_by(|a, b| (a.position(), a.message()).cmp(&(b.position(), b.message())));
-        faults.dedup_by(|a, b| a.position() == b.position() && a.message() == b.message());
+    /// In the order of their files, and of those that are alike the first.
+    pub fn sorted(mut faults: Vec<Diagnostic>) -> Self {
+        faults.sort_by(|a, b| a.order().cmp(&b.order()));
+        faults.dedup_by(|a, b| a.is_like(b));
         Self(faults)
     }
 }

@@ -19,6 +19,8 @@ use crate::yaml::{self, Node};
 pub struct Document {
     path: PathBuf,
     root: Node,
+    /// Faults of the YAML, which are reported with those of its meaning.
+    slips: Vec<Diagnostic>,
     overrides: Vec<Override>,
     cache: Arc<Cache>,
 }
@@ -39,14 +41,17 @@ pub struct Setting {
 impl Document {
     /// Reads and parses a file.
     pub fn read(path: &Path) -> Result<Self, Diagnostics> {
-        let root = yaml::parse(&Source::read(path, Layer::Scenario)?, 0)?;
-        Ok(Self { path: path.to_owned(), root, overrides: Vec::new(), cache: Arc::default() })
+        Self::parse(&Source::read(path, Layer::Scenario)?, path)
     }
 
     /// Parses text as if it were the file at `path`.
     pub fn from_text(text: &str, path: &Path) -> Result<Self, Diagnostics> {
-        let root = yaml::parse(&Source::of_file(path, text.to_owned(), Layer::Scenario), 0)?;
-        Ok(Self { path: path.to_owned(), root, overrides: Vec::new(), cache: Arc::default() })
+        Self::parse(&Source::of_file(path, text.to_owned(), Layer::Scenario), path)
+    }
+
+    fn parse(source: &Arc<Source>, path: &Path) -> Result<Self, Diagnostics> {
+        let (root, slips) = yaml::parse_with_slips(source, 0)?;
+        Ok(Self { path: path.to_owned(), root, slips, overrides: Vec::new(), cache: Arc::default() })
     }
 
     /// The file's path.
@@ -74,8 +79,21 @@ impl Document {
 
     /// Checks the scenario under these further overrides, and builds its model.
     pub fn compile(&self, overrides: &[Override]) -> Result<Scenario, Diagnostics> {
+        self.compile_checking(overrides, |_| Vec::new())
+    }
+
+    /// As [`Document::compile`], with the faults that `check` finds in the thresholds among the others.
+    ///
+    /// If there are others, `check` gets an outline that cannot be run: the service, the workloads' names, and the
+    /// thresholds that name nothing else.
+    pub fn compile_checking(
+        &self,
+        overrides: &[Override],
+        check: impl FnOnce(&Scenario) -> Vec<Diagnostic>,
+    ) -> Result<Scenario, Diagnostics> {
         let mut log = Log::default();
         let scenario = self.build(overrides, &mut log);
+        scenario.as_ref().map(check).into_iter().flatten().for_each(|fault| log.report(fault));
         log.finish(scenario).map_err(|faults| {
             let tried = self.overrides.iter().chain(overrides).filter(|change| change.origin != Origin::Flag);
             match tried.map(Override::to_string).collect::<Vec<_>>().join(", ") {
@@ -87,27 +105,27 @@ impl Document {
 
     /// The axes under `sweep`, in the file's order; empty without one.
     pub fn sweep(&self) -> Result<Vec<Axis>, Diagnostics> {
-        let mut log = Log::default();
-        let axes = self.assemble(&mut log).and_then(|assembled| match assembled.tree.get("sweep") {
-            Some(sweep) => search::read_sweep(sweep, self, &mut log),
-            None => Some(Vec::new()),
-        });
-        log.finish(axes)
+        Ok(self.section("sweep", search::read_sweep)?.unwrap_or_default())
     }
 
     /// What is under `plan`.
     pub fn plan(&self) -> Result<Option<Plan>, Diagnostics> {
+        self.section("plan", search::read_plan)
+    }
+
+    /// Faults elsewhere are no obstacle: whoever compiles a point will meet them.
+    fn section<T>(&self, name: &str, read: fn(&Node, &Self, &mut Log) -> Option<T>) -> Result<Option<T>, Diagnostics> {
         let mut log = Log::default();
-        let plan =
-            self.assemble(&mut log).map(|assembled| search::read_plan(assembled.tree.get("plan")?, self, &mut log));
-        log.finish(plan)
+        let Some(assembled) = self.assemble(&mut log) else { return log.finish(None) };
+        let faults_before = log.fault_count;
+        let section = assembled.tree.get(name).and_then(|node| read(node, self, &mut log));
+        if log.fault_count == faults_before { Ok(section) } else { log.finish(None) }
     }
 
     /// What is in force at a dotted path. It takes about as long as two compilations.
     pub fn setting(&self, path: &str) -> Setting {
         let Some(assembled) = self.assemble(&mut Log::default()) else { return Setting::default() };
-        let node =
-            assembled.platform.as_ref().and_then(|platform| platform.tree.find(path)).or(assembled.tree.find(path));
+        let node = assembled.platform.tree.find(path).or(assembled.tree.find(path));
         let text = node.and_then(Node::as_text);
         let kind = text.and_then(Kind::of_unit).or_else(|| self.kind_read_at(path));
         Setting {
@@ -136,17 +154,17 @@ impl Document {
     }
 
     fn assemble(&self, log: &mut Log) -> Option<Assembled> {
-        compile::assemble(&self.root, &self.overrides.iter().collect::<Vec<_>>(), &mut self.files(), log)
+        self.assemble_with(&[], &mut self.files(), log)
+    }
+
+    fn assemble_with(&self, overrides: &[Override], files: &mut Files<'_>, log: &mut Log) -> Option<Assembled> {
+        self.slips.iter().for_each(|slip| log.report(slip.clone()));
+        compile::assemble(&self.root, &self.overrides.iter().chain(overrides).collect::<Vec<_>>(), files, log)
     }
 
     fn build(&self, overrides: &[Override], log: &mut Log) -> Option<Scenario> {
         let mut files = self.files();
-        let assembled = compile::assemble(
-            &self.root,
-            &self.overrides.iter().chain(overrides).collect::<Vec<_>>(),
-            &mut files,
-            log,
-        )?;
+        let assembled = self.assemble_with(overrides, &mut files, log)?;
         compile::compile(&assembled, &self.path, &mut files, log)
     }
 

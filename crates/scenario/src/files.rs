@@ -98,15 +98,14 @@ impl Files<'_> {
     }
 }
 
-/// A fault in a CSV file, shown at the setting that names the file.
-pub(crate) fn row_fault(path: &Path, line: Option<u64>, message: &str, named_at: &Location) -> Diagnostic {
-    let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-    named_at.error(format!("{}{line}: {message}", path.display()))
-}
-
+/// The faults of a CSV file: each at its row, or else at the setting that names the file.
 pub(crate) fn table_faults(problems: &Problems, path: &Path, named_at: &Location) -> Diagnostics {
     let fault = |problem: &table::Problem| {
-        row_fault(path, problem.line, &problem.message, named_at).help(problem.remedy.clone())
+        let fault = match problem.line {
+            Some(line) => Diagnostic::new(&problem.message).in_row(path, line),
+            None => named_at.error(format!("{}: {}", path.display(), problem.message)),
+        };
+        fault.help(&problem.remedy)
     };
     Diagnostics(problems.0.iter().map(fault).collect())
 }

@@ -10,7 +10,7 @@ use crate::facts::{Assumption, PlatformFacts, StorageLimit};
 use crate::threshold::Threshold;
 
 /// Everything that a file and its overrides say, checked.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scenario {
     /// Its `name`, or else its file's stem.
     pub name: String,

@@ -27,12 +27,8 @@ impl<'a> Variables<'a> {
         Self { entries, values: vec![Slot::Unused; entries.len()], spent: 0 }
     }
 
-    /// The tree with its variables written out. Subtrees without any are shared.
+    /// The tree with its variables written out. Subtrees without any are shared, and text with a fault stays as it is.
     pub(crate) fn fill(&mut self, node: &Node, log: &mut Log) -> Node {
-        if let Some(extra) = self.entries.get(bounds::ENTRIES) {
-            log.report(extra.at.error(format!("there can be at most {} variables", bounds::ENTRIES)));
-            return node.clone();
-        }
         self.changed(node, 0, log).unwrap_or_else(|| node.clone())
     }
 
@@ -46,7 +42,14 @@ impl<'a> Variables<'a> {
             return log.fail(node.at.error("variables are nested too deep"));
         }
         let value = match &node.value {
-            Value::Text(text) if text.contains('$') => return self.fill_text(text, node, depth, log),
+            Value::Text(text) if text.contains('$') => {
+                let faults_before = log.fault_count;
+                let filled = self.fill_text(text, node, depth, log);
+                if log.fault_count > faults_before {
+                    log.mute(&node.at);
+                }
+                return filled;
+            }
             Value::List(items) => Value::List(map_changed(items, |item| self.changed(item, depth + 1, log))?.into()),
             Value::Map(entries) => {
                 let fill = |entry: &Entry| Some(entry.with(self.changed(&entry.node, depth + 1, log)?));
@@ -88,6 +91,8 @@ impl<'a> Variables<'a> {
     fn value(&mut self, name: &str, usage: &Node, depth: usize, log: &mut Log) -> Option<Node> {
         if log.is_full() {
             return None;
+        } else if let Some(extra) = self.entries.get(bounds::ENTRIES) {
+            return log.fail(extra.at.error(format!("there can be at most {} variables", bounds::ENTRIES)));
         }
         let Some(index) = self.entries.iter().position(|entry| same_name(&entry.key, name)) else {
             let fault = usage.at.error(format!("there is no variable named `{name}`"));

@@ -1,12 +1,11 @@
 //! `quotasim check`.
 
 use quotasim_planner::check::estimate;
-use quotasim_planner::plan::Question;
-use quotasim_planner::sweep::Grid;
+use quotasim_planner::validate;
 use quotasim_report::pages;
 
 use crate::ending::{Answer, Failure};
-use crate::input::Input;
+use crate::input::{Input, show_warnings};
 use crate::output::{Output, with_recipe};
 
 const EXAMPLES: &str = "\
@@ -26,13 +25,9 @@ pub(crate) struct Args {
 
 pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     args.output.start_threads()?;
-    let (document, scenario) = args.input.load()?;
-    if !scenario.swept_paths.is_empty() {
-        Grid::check(&document, &())?;
-    }
-    if document.plan()?.is_some() {
-        Question::check(&document, &())?;
-    }
+    let document = args.input.document()?;
+    let scenario = validate(&document)?;
+    show_warnings(&scenario);
     super::note_unswept("check", &scenario);
     let destination = args.output.open(args.input.report_folder())?;
     let estimate = estimate(&scenario);

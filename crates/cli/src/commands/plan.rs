@@ -1,12 +1,12 @@
 //! `quotasim plan`.
 
-use quotasim_planner::REPLICATIONS;
 use quotasim_planner::plan::{Assumptions, Options, Question};
+use quotasim_planner::{REPLICATIONS, compile, validate};
 use quotasim_report::pages;
 
 use crate::console;
 use crate::ending::{Answer, Failure};
-use crate::input::Input;
+use crate::input::{Input, show_warnings};
 use crate::output::{Output, with_recipe};
 use crate::progress::Progress;
 
@@ -56,8 +56,10 @@ impl Replications {
 
 pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     args.output.start_threads()?;
-    let (document, scenario) = args.input.load()?;
-    let question = Question::check(&document, &Progress::start("Checking"))?;
+    let document = args.input.document()?;
+    let question = Question::check(&document).map_err(|first| validate(&document).err().unwrap_or(first))?;
+    let scenario = compile(&document, &[])?;
+    show_warnings(&scenario);
     if scenario.swept_paths.iter().any(|path| path == question.path()) {
         console::note(&format!("`plan` searches {} itself; `quotasim sweep` runs its swept values", question.path()));
     }

@@ -1,6 +1,7 @@
 //! `quotasim run`.
 
 use quotasim_engine::model::WorkloadId;
+use quotasim_planner::check::overdrawn_unseen;
 use quotasim_planner::sensitivity;
 use quotasim_report::{Folder, Trace, TraceFilter, pages};
 use quotasim_scenario::{Diagnostic, Scenario};
@@ -71,7 +72,11 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     let mut flags = args.tracing.words();
     flags.extend(args.each_assumption.then(|| "--each-assumption".to_owned()));
     let recipe = args.input.recipe("run", &flags, &document, &scenario);
-    let page = || with_recipe(pages::run(&run.summary, run.timeline.as_ref(), run.device.as_ref()), &recipe);
+    let page = || {
+        let mut page = pages::run(&run.summary, run.timeline.as_ref(), run.device.as_ref());
+        page.notes.splice(..0, pages::overdrawn_note(&overdrawn_unseen(&scenario.model, &run.summary)));
+        with_recipe(page, &recipe)
+    };
     if args.each_assumption {
         let each = sensitivity::run_each(&document, &scenario, &run.summary, &Progress::start("Trying assumptions"))?;
         destination.publish(&each, || pages::with_alternatives(page(), &each))?;

@@ -34,7 +34,7 @@ pub(crate) struct Args {
 pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     args.output.start_threads()?;
     let document = args.input.document()?;
-    let grid = Grid::check(&document, &())?;
+    let grid = Grid::check(&document)?;
     show_warnings(grid.first());
     for replaced in document.overrides().iter().filter(|set| grid.axes().iter().any(|axis| axis.path == set.path())) {
         console::note(&format!("`{replaced}` has no effect, because the sweep gives that path its values"));

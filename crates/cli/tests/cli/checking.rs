@@ -87,6 +87,26 @@ fn agrees_with_the_mean_traffic_of_a_game_with_churn_a_cache_and_a_job() {
 }
 
 #[test]
+fn agrees_where_visits_cut_loops_and_timers_short_and_workloads_share_a_cached_key() {
+    let scenario = "\
+platform: roblox
+duration: 70m
+users: {concurrent: 1000, session: {uniform: [1m, 5m]}}
+servers: {count: 50}
+workloads:
+  intro: {per: user, loop: 3, wait: 20s, call: SetAsync}
+  board: {per: user, every: 5m, first: {uniform: [50%, 150%]}, count: 5, call: OrderedDataStore.SetAsync, store: Board}
+  often: {per: user, rate: 10/min, call: GetAsync, key: config}
+  seldom: {per: user, rate: 1/min, call: GetAsync, key: config}
+";
+    let (estimate, result) = (result_of("check", scenario), result_of("run --set warmup=10m", scenario));
+    for name in ["StandardRead", "StandardWrite", "OrderedWrite"] {
+        let a_minute = result["limits"]["experience"][name]["offered"].as_f64().unwrap() / 60.0;
+        assert_near(&steady(&estimate, &format!("experience.{name}"))["demand"], a_minute, name);
+    }
+}
+
+#[test]
 fn gives_the_load_at_which_demand_crosses_its_allowance() {
     let scenario = "\
 platform: roblox
@@ -106,6 +126,31 @@ workloads:
     assert_eq!(crosses("server.OrderedWrite"), &json!({"at": 30.0, "of": "users_per_server", "over_above": true}));
     assert_eq!(crosses("experience.StandardRemove"), &json!({"at": 10.0, "of": "users", "over_above": false}));
     assert_eq!(crosses("server.StandardWrite"), &Value::Null);
+}
+
+const PACED: &str = "\
+duration: 10m
+calls: {get: {}}
+users: {concurrent: 2000}
+pacers: {shared: {rate: 90/min}}
+workloads: {browse: {per: user, rate: 1/min, call: get, pace: shared}}
+thresholds: [loss_rate < 0.1%]
+";
+
+#[test]
+fn a_shared_pacer_is_crossed_like_a_limit() {
+    let crosses = json!({"at": 90.0, "of": "users", "over_above": true});
+    assert_eq!(steady(&result_of("check", PACED), "pacers.shared")["crosses"], crosses);
+}
+
+#[test]
+fn a_run_that_passes_says_what_it_only_put_off() {
+    let run = |scenario: &str| Scratch::with(scenario).run("run scenario.yaml --no-report").exits(0);
+    run(PACED).prints("are unfinished at the end").prints("above what `pacers.shared` allows");
+    let hourly = "platform: nest-sandbox\nduration: 10m\nhomes: {flat: {devices: {thermostat: 1}}}\n\
+        workloads: {nudge: {per: thermostat, every: 15s, call: ThermostatMode.SetMode}}";
+    run(hourly).prints("above what `device.thermostat_hour` allows");
+    assert!(!run(&hourly.replace("15s", "1m")).stdout.contains("Steady demand"));
 }
 
 #[test]

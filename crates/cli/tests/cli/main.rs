@@ -5,6 +5,7 @@ mod advising;
 mod behaviour;
 mod checking;
 mod comparing;
+mod faults;
 mod manners;
 mod manual;
 mod planning;

@@ -39,6 +39,15 @@ pub struct Model {
     pub incidents: Vec<Incident>,
 }
 
+impl Model {
+    /// The users' peak, and the most that the counted part of the run reaches, if that is less by over 1%.
+    pub fn unreached_peak(&self) -> Option<(u64, u64)> {
+        let users = self.people.users.as_ref()?;
+        let (peak, [_, reached]) = (users.peak(), users.range(Time::at(self.warmup), Time::at(self.duration)));
+        (reached < peak - peak / 100).then_some((peak, reached))
+    }
+}
+
 /// Something that happens to the servers or the service.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Incident {

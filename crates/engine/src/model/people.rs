@@ -1,6 +1,7 @@
 //! Users, servers, clients, homes and projects.
 
 use super::{DeviceTypeId, PlaceId};
+use crate::shape::users_at;
 use crate::units::{Amount, Share, Span, Time};
 use crate::varying::Varying;
 
@@ -36,6 +37,20 @@ pub struct Users {
     pub groups: Vec<Group>,
     /// Ways in which users are divided into teams.
     pub teams: Vec<Team>,
+}
+
+impl Users {
+    /// The fewest and the most within `[from, until]`.
+    pub fn range(&self, from: Time, until: Time) -> [u64; 2] {
+        let inside = self.shape.iter().filter(|(at, _)| (from..=until).contains(at)).map(|(_, users)| users.floor());
+        let levels = inside.chain([from, until].map(|at| users_at(&self.shape, at)));
+        levels.fold([u64::MAX, 0], |[fewest, most], users| [fewest.min(users), most.max(users)])
+    }
+
+    /// The most at any time, within the run or not.
+    pub fn peak(&self) -> u64 {
+        self.shape.iter().map(|(_, users)| users.floor()).max().unwrap_or(0)
+    }
 }
 
 /// A kind of user.

@@ -175,6 +175,11 @@ impl Limit {
     pub fn path(&self) -> String {
         format!("{}.{}", self.level, self.name)
     }
+
+    /// Its path, or for a pacer `pacers.name`.
+    pub fn label(&self) -> String {
+        if self.when_full == WhenFull::Pace { format!("pacers.{}", self.name) } else { self.path() }
+    }
 }
 
 /// The numbers of a limit.
@@ -251,6 +256,13 @@ pub enum Dimension {
     Key,
     /// The call.
     Call,
+}
+
+impl Dimension {
+    /// As a limit's `by` spells it.
+    pub fn word(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
 }
 
 /// What a request meets at a limit without room.

@@ -21,7 +21,6 @@ mod requests;
 mod residents;
 mod saves;
 mod servers;
-mod shape;
 mod steady_state;
 mod streams;
 mod teams;

@@ -2,14 +2,15 @@
 
 use rand::RngExt;
 
+use super::Sim;
 use super::event::{Event, Stage};
 use super::owners::Since;
 use super::servers::ServerSlot;
 use super::users::UserSlot;
-use super::{Sim, shape};
 use crate::limiter::RowOf;
 use crate::model::{Hosting, Place, PlaceId};
 use crate::plan::Kind;
+use crate::shape;
 use crate::units::{Quantity, Span, Time};
 
 /// Where a user is has stopped depending on where it began after about this many tours of all places.

@@ -2,14 +2,15 @@
 
 use rand::Rng;
 
+use super::Sim;
 use super::event::{Event, Stage};
 use super::owners::{Caller, Owner, OwnerSlot, Since};
 use super::servers::ServerSlot;
-use super::{Sim, shape};
 use crate::limiter::{Birth, RowOf};
 use crate::luck::{pick, pick_by_share};
 use crate::model::{GroupId, PlaceId};
 use crate::plan::Kind;
+use crate::shape;
 use crate::slab::{Slab, Slot, grown, slots};
 use crate::units::{Span, Time};
 

@@ -63,7 +63,7 @@ impl Subject<'_> {
             let paced: Vec<_> = ours.filter(|(other, _)| other.steps.iter().any(counts)).collect();
             let workloads: Vec<String> = paced.iter().map(|(workload, _)| workload.name.clone()).collect();
             let pacer = format!("for-{}", limit.name.replace('.', "-"));
-            let by: Vec<String> = limit.by.iter().map(|dimension| format!("{dimension:?}").to_lowercase()).collect();
+            let by: Vec<String> = limit.by.iter().map(|dimension| dimension.word()).collect();
             let change = |factor: f64| {
                 let rate = format!("{}/min", readable(per_minute(limit) / factor));
                 let mut set = vec![format!("pacers.{pacer}={{rate: {rate}, burst: 1, by: [{}]}}", by.join(", "))];

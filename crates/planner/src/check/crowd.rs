@@ -123,19 +123,7 @@ pub(super) fn loads(model: &Model, from: Time, until: Time) -> [Load; 2] {
         let load = if model.people.homes.is_empty() { Load::Users(0.0) } else { Load::Homes(homes(model)) };
         return [load; 2];
     };
-    let at = |time: Time| match users.shape.partition_point(|(point, _)| *point <= time) {
-        0 => users.shape.first().map_or(0.0, |(_, users)| users.as_f64()),
-        next => {
-            let (before, level) = (users.shape[next - 1].0, users.shape[next - 1].1.as_f64());
-            let slope = |&(after, users): &(Time, quotasim_engine::Amount)| {
-                (users.as_f64() - level) / (after - before).as_secs_f64()
-            };
-            level + users.shape.get(next).map_or(0.0, slope) * (time - before).as_secs_f64()
-        }
-    };
-    let inside = users.shape.iter().filter(|(time, _)| (from..=until).contains(time)).map(|(_, users)| users.as_f64());
-    let levels = inside.chain([at(from), at(until)]).map(f64::floor);
-    [levels.clone().fold(f64::INFINITY, f64::min), levels.fold(0.0, f64::max)].map(Load::Users)
+    users.range(from, until).map(|users| Load::Users(users as f64))
 }
 
 /// The heaviest load of the whole run.

@@ -111,7 +111,7 @@ impl<'a> Demand<'a> {
                     self.steady(pacer.index(), load, at).map_or(1.0, |pacer| pacer.allowance / pacer.demand)
                 })
             });
-            claim.flow.rate * seconds * paced.fold(1.0, f64::min) * self.misses(claim, load)
+            claim.flow.rate * seconds * paced.fold(1.0, f64::min) * self.misses(claim, load, at)
         })
     }
 
@@ -174,26 +174,38 @@ impl<'a> Demand<'a> {
     }
 
     /// The share of a claim's requests that its caller's cache does not answer.
-    fn misses(&self, claim: &Claim, load: Load) -> f64 {
+    fn misses(&self, claim: &Claim, load: Load, at: Time) -> f64 {
         let (model, flow) = (self.flows.model, &claim.flow);
         let lifetime = model.service.cache_lifetime.as_secs_f64();
         if !claim.is_cached || lifetime == 0.0 {
             return 1.0;
         }
         let by_key = split(&self.flows, flow, claim.step, &[Dimension::Server, Dimension::Client, Dimension::Key]);
+        let reads_the_key = |step: &Step| {
+            (step.store, &step.key, step.call, step.use_cache)
+                == (claim.step.store, &claim.step.key, claim.step.call, true)
+        };
         let shares_cache = |other: &&Flow| {
             let is_beside =
                 !by_key.by_user && place(other.actors).is_some() && place(other.actors) == place(flow.actors);
-            (other.workload, other.root) == (flow.workload, flow.root) && (is_beside || other.actors == flow.actors)
+            (is_beside || other.actors == flow.actors)
+                && self.flows.is_on(other, at)
+                && model.workloads[other.workload].steps.iter().any(reads_the_key)
         };
-        let readers = self.flows.all.iter().filter(shares_cache);
-        let readers: f64 = readers.map(|of| self.actions_at_one_counter(of, by_key, load) / of.actions.max(1.0)).sum();
-        let reads_while_cached = readers * flow.rate * lifetime;
-        match model.workloads[flow.root].trigger {
-            Trigger::InPhase { .. } => 1.0 / (flow.rate * lifetime).ceil(),
-            Trigger::Rate { .. } => 1.0 / (1.0 + reads_while_cached),
-            _ if readers < 1.0 + 1e-9 => 1.0 / reads_while_cached.ceil().max(1.0),
-            _ => 1.0 / (1.0 + reads_while_cached),
+        let (mut readers, mut rate) = (0.0, 0.0);
+        for other in self.flows.all.iter().filter(shares_cache) {
+            let at_this_cache = self.actions_at_one_counter(other, by_key, load) / other.actions.max(1.0);
+            (readers, rate) = (readers + at_this_cache, rate + at_this_cache * other.rate);
+        }
+        // Until the first answer has come, others miss too.
+        let in_flight = rate * model.service.legs(claim.step)[0].latency.mean().as_secs_f64();
+        let trigger = &model.workloads[flow.root].trigger;
+        if let Trigger::InPhase { .. } = trigger {
+            1.0 / (flow.rate * lifetime).ceil()
+        } else if readers < 1.0 + 1e-9 && !matches!(trigger, Trigger::Rate { .. }) {
+            1.0 / (rate * lifetime).ceil().max(1.0)
+        } else {
+            (1.0 + in_flight) / (1.0 + in_flight + rate * lifetime)
         }
     }
 }

@@ -1,9 +1,9 @@
 //! How often each workload acts, for each kind of owner.
 
 use quotasim_engine::model::{DeviceTypeId, Ending, FanOut, Owners, Spread, Trigger, Workload};
-use quotasim_engine::{Model, Span, Time};
+use quotasim_engine::{Model, Span, Time, Varying};
 
-use super::crowd::{self, Crowd, Load};
+use super::crowd::{self, Crowd, Load, QUANTILES, quantile};
 
 /// Owners who are alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -138,20 +138,26 @@ impl<'a> Flows<'a> {
     /// An owner's firings a second, and when they end.
     fn rate(&self, workload: &Workload, owners: Cohort) -> (f64, Time) {
         let lifetime = |place: usize| self.model.people.places[place].lifetime.map(Span::as_secs_f64);
+        let visits = || match owners {
+            Cohort::Users { place, .. } => self.crowd.visits(place),
+            Cohort::Servers { place } => lifetime(place).into_iter().collect(),
+            _ => Vec::new(),
+        };
         let rate = match (&workload.trigger, owners) {
             (&Trigger::Every { interval, first }, _) => {
-                let visits = match owners {
-                    Cohort::Users { place, .. } => self.crowd.visits(place),
-                    Cohort::Servers { place } => lifetime(place).into_iter().collect(),
-                    _ => Vec::new(),
-                };
-                timer_rate(interval.as_secs_f64(), first.map_or(interval, |first| first.mean()).as_secs_f64(), &visits)
+                timer_rate(interval, first.unwrap_or(Varying::Fixed(interval)), &visits())
             }
             (Trigger::InPhase { interval, .. }, _) => 1.0 / interval.as_secs_f64(),
             (Trigger::Rate { per_second }, _) => *per_second,
             (Trigger::Arrival | Trigger::Departure, Cohort::Users { place, .. }) => self.crowd.turnover[place],
             (Trigger::Arrival | Trigger::Departure, Cohort::Servers { place }) => {
                 lifetime(place).map_or(0.0, f64::recip)
+            }
+            (&Trigger::Loop(Some(times)), _) if !visits().is_empty() => {
+                // Each visit runs the loop afresh, for as long as it lasts.
+                let (round, visits) = (round_of_loop(self.model, workload), visits());
+                let actions: f64 = visits.iter().map(|visit| (visit / round).ceil().min(times as f64)).sum();
+                actions / visits.iter().sum::<f64>().max(1e-9)
             }
             (&Trigger::Loop(times), _) => {
                 let round = round_of_loop(self.model, workload);
@@ -202,12 +208,16 @@ fn shards(Spread { keys, skew }: Spread) -> f64 {
 }
 
 /// A timer starts afresh with each visit, so short visits make it fire less often than its interval says.
-fn timer_rate(interval: f64, first: f64, visits: &[f64]) -> f64 {
+fn timer_rate(interval: Span, first: Varying<Span>, visits: &[f64]) -> f64 {
+    let interval = interval.as_secs_f64();
     if visits.is_empty() {
         return 1.0 / interval;
     }
-    let firings: f64 = visits.iter().map(|visit| ((visit - first) / interval).ceil().max(0.0)).sum();
-    firings / visits.iter().sum::<f64>().max(1e-9)
+    // An odd stride pairs short visits with early and late first firings alike.
+    let firsts = (0..QUANTILES).map(|nth| first.quantile(quantile(nth * 97 % QUANTILES)).as_secs_f64());
+    let pairs = || visits.iter().cycle().zip(firsts.clone());
+    let firings: f64 = pairs().map(|(visit, first)| ((visit - first) / interval).ceil().max(0.0)).sum();
+    firings / pairs().map(|(visit, _)| visit).sum::<f64>().max(1e-9)
 }
 
 fn cohorts(model: &Model, workload: &Workload, owners: Owners) -> Vec<Cohort> {

@@ -18,7 +18,7 @@ use quotasim_engine::{Model, Time};
 use quotasim_scenario::Scenario;
 pub use result::*;
 
-use crate::Format;
+use crate::{Format, Summary};
 
 /// Reckons a scenario's steady demand, and what its averages hide.
 pub fn estimate(scenario: &Scenario) -> Estimate {
@@ -50,6 +50,12 @@ pub(crate) fn overdrawn(model: &Model) -> Vec<SteadyUse> {
     worst_moments(&demand).map(|worst| steady_use(model, &worst)).filter(|steady| steady.over).collect()
 }
 
+/// Those of them that dropped nothing in `result`: a reserve, a queue or a long period covered for them.
+pub fn overdrawn_unseen(model: &Model, result: &Summary) -> Vec<String> {
+    let limits = overdrawn(model).into_iter().map(|steady| steady.limit);
+    limits.filter(|limit| result.limit(limit).is_none_or(|seen| seen.dropped.is_zero())).collect()
+}
+
 /// A limit at its fullest.
 struct Worst {
     limit: usize,
@@ -77,12 +83,11 @@ fn worst_moments<'a>(demand: &'a Demand) -> impl Iterator<Item = Worst> + 'a {
 fn steady_use(model: &Model, Worst { limit, counter, .. }: &Worst) -> SteadyUse {
     let limit = &model.service.limits[*limit];
     let allowance = Some(counter.allowance).filter(|allowance| allowance.is_finite());
-    let is_loop = |&workload: &usize| matches!(model.workloads[workload].trigger, Trigger::Loop(_));
-    let only_slows_loops = limit.when_full == WhenFull::Pace && counter.workloads.keys().all(is_loop);
+    let only_slows_loops = only_slows_loops(model, limit, counter);
     let kept = if only_slows_loops { (counter.allowance / counter.demand).min(1.0) } else { 1.0 };
     let workloads = counter.workloads.clone().sorted_by(|_, a, _, b| b.total_cmp(a));
     SteadyUse {
-        limit: name(limit),
+        limit: limit.label(),
         place: place_name(model, counter.place),
         demand: counter.demand * kept,
         allowance,
@@ -95,9 +100,10 @@ fn steady_use(model: &Model, Worst { limit, counter, .. }: &Worst) -> SteadyUse 
     }
 }
 
-/// A limit or a pacer as results name it.
-pub(crate) fn name(limit: &Limit) -> String {
-    if limit.when_full == WhenFull::Pace { format!("pacers.{}", limit.name) } else { limit.path() }
+/// A loop waits for its pacer, so nothing piles up in front of that.
+fn only_slows_loops(model: &Model, limit: &Limit, counter: &Counter) -> bool {
+    let is_loop = |&workload: &usize| matches!(model.workloads[workload].trigger, Trigger::Loop(_));
+    limit.when_full == WhenFull::Pace && counter.workloads.keys().all(is_loop)
 }
 
 fn place_name(model: &Model, place: Option<usize>) -> Option<String> {
@@ -110,7 +116,8 @@ fn crossing(demand: &Demand, worst: &Worst) -> Option<Crossing> {
     const MOST: f64 = 1e8;
     let model = demand.flows.model;
     let limit = &model.service.limits[worst.limit];
-    if limit.when_full == WhenFull::Pace || (model.people.users.is_none() && model.people.homes.is_empty()) {
+    if only_slows_loops(model, limit, &worst.counter) || (model.people.users.is_none() && model.people.homes.is_empty())
+    {
         return None;
     }
     // More users only open more servers, so what counts for a server's limit is how many it holds.

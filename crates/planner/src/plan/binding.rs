@@ -4,7 +4,7 @@ use quotasim_engine::model::{Limit, WhenFull};
 use quotasim_scenario::{Scenario, Threshold};
 
 use crate::summary::LimitFigures;
-use crate::{Summary, Unit, check, thresholds};
+use crate::{Summary, Unit, thresholds};
 
 /// The limit behind the first threshold that fails or is in doubt. `safe` is the result on the other side of the edge.
 pub(super) fn binding_limit(scenario: &Scenario, safe: Option<&Summary>, result: &Summary) -> Option<String> {
@@ -58,7 +58,7 @@ fn behind(scenario: &Scenario, safe: Option<&Summary>, result: &Summary, thresho
     };
     let ranked = suspects.into_iter().map(|limit| ((rise(limit), strain(result, limit)), limit));
     let ((_, strain), limit) = ranked.reduce(|most, next| if next.0 > most.0 { next } else { most })?;
-    (strain > (0.0, 0.0)).then(|| check::name(limit))
+    (strain > (0.0, 0.0)).then(|| limit.label())
 }
 
 fn seen<'a>(result: &'a Summary, limit: &Limit) -> Option<&'a LimitFigures> {

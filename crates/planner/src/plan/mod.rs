@@ -6,7 +6,8 @@ mod result;
 mod search;
 
 use prober::{Evidence, Prober};
-use quotasim_scenario::{Diagnostic, Direction, Document, Plan, Scenario, Setting, units};
+use quotasim_engine::model::Users;
+use quotasim_scenario::{Diagnostic, Diagnostics, Direction, Document, Plan, Scenario, Setting, units};
 pub use result::*;
 use search::{Search, Step};
 
@@ -54,20 +55,16 @@ pub struct Question {
 
 impl Question {
     /// Checks a document's `plan` at both ends of its range, and its `sweep` at every point.
-    pub fn check(document: &Document, monitor: &dyn Monitor) -> Result<Self, Error> {
+    pub fn check(document: &Document) -> Result<Self, Diagnostics> {
         let scenario = compile(document, &[])?;
         let plan = document.plan()?.ok_or_else(|| {
             Diagnostic::new(format!("{} has no `plan`", document.path().display()))
                 .help("add one, as in `plan: {maximize: users.concurrent, between: [100, 1000000]}`")
         })?;
         require_thresholds(document, &scenario, "plan")?;
-        let (low, high) = (compile(document, &[plan.probe(plan.low)])?, compile(document, &[plan.probe(plan.high)])?);
-        if substance(low) == substance(high) {
-            let message = format!("planning `{}` changes nothing: both ends give the same simulation", plan.path);
-            return Err(plan.error(message).help("plan a setting that a workload uses").into());
-        }
+        check_ends(document, &plan)?;
         let is_swept = scenario.swept_paths.iter().any(|path| *path != plan.path);
-        let grid = is_swept.then(|| Grid::check(document, monitor)).transpose()?;
+        let grid = is_swept.then(|| Grid::check(document)).transpose()?;
         Ok(Self { document: document.clone(), plan, grid })
     }
 
@@ -108,6 +105,27 @@ impl Question {
     }
 }
 
+/// Refuses a range with an end that the scenario does not take, that makes no difference, or that a run never reaches.
+pub(crate) fn check_ends(document: &Document, plan: &Plan) -> Result<(), Diagnostics> {
+    let (low, high) = (compile(document, &[plan.probe(plan.low)])?, compile(document, &[plan.probe(plan.high)])?);
+    let peak = |scenario: &Scenario| scenario.model.people.users.as_ref().map(Users::peak);
+    if let Some((peak, reached)) = high.model.unreached_peak().filter(|_| peak(&low) != peak(&high)) {
+        let share = reached * 100 / peak;
+        let message = format!(
+            "the run reaches only {share}% of the shape's peak, so the answer would be a load that was never tried"
+        );
+        return Err(plan
+            .error(message)
+            .help("make `duration` longer or `warmup` shorter, or begin the shape nearer to its peak")
+            .into());
+    }
+    if substance(low) == substance(high) {
+        let message = format!("planning `{}` changes nothing: both ends give the same simulation", plan.path);
+        return Err(plan.error(message).help("plan a setting that a workload uses").into());
+    }
+    Ok(())
+}
+
 /// For the progress bar: a search takes about 16 probes, of which 4 are settled.
 fn likely_runs(scenario: &Scenario, options: Options) -> f64 {
     let (own, alternatives) = (f64::from(scenario.replications), Alternative::all(scenario).len() as f64);
@@ -137,11 +155,14 @@ fn capacity(
     let summary = |value: Option<f64>| evidence.trial(value?)?.summary.as_ref();
     let scenario = compile(document, &[plan.probe(value.unwrap_or(search.near))])?;
     let result = summary(value.or(beyond));
-    let drops_nothing =
-        |limit: &str| result.and_then(|result| result.limit(limit)).is_none_or(|seen| seen.dropped.is_zero());
-    let overdrawn = value.iter().flat_map(|_| check::overdrawn(&scenario.model)).map(|steady| steady.limit);
     let maximize = plan.direction == Direction::Maximize;
-    let mut after_a_failure = evidence.known.iter().skip_while(|known| known.verdict != Verdict::Fail);
+    // An end at which nothing happens fails for want of anything to measure, which says nothing of the others.
+    let is_idle = |value| {
+        summary(Some(value))
+            .is_some_and(|result| result.thresholds.iter().all(|judged| judged.passed || judged.value.is_none()))
+    };
+    let mut after_a_failure =
+        evidence.known.iter().skip_while(|known| known.verdict != Verdict::Fail || is_idle(known.value));
     Ok(Capacity {
         format: Format::CURRENT,
         name: scenario.name.clone(),
@@ -163,7 +184,9 @@ fn capacity(
             .zip(own.filter(|own| *own > 0.0))
             .map(|(value, own)| if maximize { value - own } else { own - value } / own),
         monotone: after_a_failure.all(|known| known.verdict != Verdict::Pass),
-        overdrawn_limits: overdrawn.filter(|limit| drops_nothing(limit)).collect(),
+        overdrawn_limits: summary(value)
+            .map(|result| check::overdrawn_unseen(&scenario.model, result))
+            .unwrap_or_default(),
         untested_limits: result.map(|result| result.untested_limits.clone()).unwrap_or_default(),
         alternatives: alternatives(&prober, &scenario, (value, beyond), options, monitor)?,
         probes: probes(plan, &evidence, own_text.is_some_and(|text| text.ends_with("/min"))),

@@ -131,6 +131,7 @@ impl<'a> Counted<'a> {
             load_max,
             final_saves: self.mean(final_saves.actions),
             final_saves_lost: self.mean(final_saves.lost),
+            final_saves_unfinished: self.mean(final_saves.unfinished),
             play_minutes_lost: self.mean_minutes(play_lost),
         })
     }

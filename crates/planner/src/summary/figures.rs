@@ -118,6 +118,9 @@ pub struct PlayerFigures {
     pub final_saves: Count,
     /// Those that were lost.
     pub final_saves_lost: Count,
-    /// The minutes of play lost with them, over all players.
+    /// Those still under way at the end.
+    #[serde(default)]
+    pub final_saves_unfinished: Count,
+    /// The minutes of play lost with the lost ones, over all players.
     pub play_minutes_lost: f64,
 }

@@ -16,7 +16,7 @@ use siphasher::sip128::{Hasher128, SipHasher13};
 use super::result::position;
 use super::{Axis, Part, Sweep};
 use crate::substance::substance;
-use crate::{Count, Error, Format, Monitor, compile};
+use crate::{Count, Format, compile};
 
 /// Points are checked so many at a time. Once as many are bad, the rest have nothing new to tell.
 const BATCH: usize = 256;
@@ -35,31 +35,43 @@ pub struct Grid {
 
 impl Grid {
     /// Checks every point of a document's `sweep`.
-    pub fn check(document: &Document, monitor: &dyn Monitor) -> Result<Self, Error> {
-        let swept = document.sweep()?;
+    pub fn check(document: &Document) -> Result<Self, Diagnostics> {
+        let checked = document.sweep().and_then(|swept| Self::check_points(document, swept));
+        checked.map_err(|Diagnostics(faults)| {
+            // A fault of the file itself is found at every point, and is shown without naming one.
+            let own = compile(document, &[]).err().unwrap_or_default().0;
+            let is_shared = |fault: &Diagnostic| faults.iter().any(|found| found.is_like(fault));
+            let is_unswept = document.sweep().map_or(true, |swept| swept.is_empty());
+            let own: Vec<_> = own.into_iter().filter(|fault| is_unswept || is_shared(fault)).collect();
+            Diagnostics::sorted([own, faults].concat())
+        })
+    }
+
+    fn check_points(document: &Document, swept: Vec<quotasim_scenario::Axis>) -> Result<Self, Diagnostics> {
         if swept.is_empty() {
-            compile(document, &[])?;
             let help = "add one, as in `sweep: {users.concurrent: [1000, 10000]}`, or use `quotasim run`";
             return Err(Diagnostic::new(format!("{} has no `sweep`", document.path().display())).help(help).into());
         }
         let axes: Vec<Axis> = swept.iter().map(describe).collect();
         let overrides = |index| overrides(&swept, &axes, index);
-        let mut found = Findings::default();
+        let size: usize = axes.iter().map(|axis| axis.values.len()).product();
         let inner: Vec<_> = axes.iter().map(inner_values).collect();
+        // A number inside a range brings no new names, and matters only if an end of the range does.
+        let is_inner = |index| inner.iter().zip(position(&axes, index)).any(|(inner, place)| inner[place]);
+        let corners: Vec<usize> = (0..size).filter(|&index| !is_inner(index)).collect();
+        let question = |index| document.compile(&overrides(index)).ok().map(substance);
+        let idle = (0..axes.len()).filter(|&axis| is_idle(&axes, axis, &corners, question));
+        let mut found = Findings { faults: idle.map(|axis| idle_fault(&swept[axis])).collect(), ..Findings::default() };
+        let has_idle_axis = !found.faults.is_empty();
         let look_at = |index| {
-            // Looking up the thresholds' names is half of a check, and a number inside a range brings no new ones.
-            let is_inner = inner.iter().zip(position(&axes, index)).any(|(inner, place)| inner[place]);
-            let check = if is_inner { Document::compile } else { compile };
+            // Looking up the thresholds' names is half of a check.
+            let check = if is_inner(index) { Document::compile } else { compile };
             check(document, &overrides(index)).map(|scenario| (cost(&scenario), scenario.files))
         };
-        let size: usize = axes.iter().map(|axis| axis.values.len()).product();
         for start in (0..size).step_by(BATCH) {
-            if monitor.cancelled() {
-                return Err(Error::Cancelled);
-            }
             let batch: Vec<_> = (start..size.min(start + BATCH)).into_par_iter().map(look_at).collect();
             batch.into_iter().for_each(|point| found.add(point));
-            if found.bad_points >= BATCH {
+            if found.bad_points >= BATCH || has_idle_axis {
                 break;
             } else if found.costs.iter().sum::<f64>() > ALL_REQUESTS {
                 let fault = swept[0].error(format!("this sweep would make more than {ALL_REQUESTS:.0e} requests"));
@@ -67,12 +79,10 @@ impl Grid {
             }
         }
         if !found.faults.is_empty() {
-            return Err(Diagnostics(found.faults).into());
+            return Err(Diagnostics(found.faults));
         }
         let first = document.compile(&overrides(0))?;
-        let grid = Self { document: document.clone(), swept, axes, costs: found.costs, files: found.files, first };
-        let idle: Vec<_> = (0..grid.axes.len()).filter_map(|axis| grid.idle_axis(axis)).collect();
-        if idle.is_empty() { Ok(grid) } else { Err(Diagnostics(idle).into()) }
+        Ok(Self { document: document.clone(), swept, axes, costs: found.costs, files: found.files, first })
     }
 
     /// The scenario at the first point.
@@ -144,25 +154,26 @@ impl Grid {
     pub(super) fn empty_sweep(&self) -> Sweep {
         Sweep { format: Format::CURRENT, name: self.first.name.clone(), axes: self.axes.clone(), points: Vec::new() }
     }
+}
 
-    /// An error if no value of this axis makes any difference at any point.
-    fn idle_axis(&self, axis: usize) -> Option<Diagnostic> {
-        let count = self.axes[axis].values.len();
-        let stride: usize = self.axes[axis + 1..].iter().map(|later| later.values.len()).product();
-        let question = |index| self.compile(index).ok().map(substance);
-        // From both ends in turn: a setting that only matters beside another does so at one end of that.
-        let mut moved = (0..self.size()).flat_map(|n| [n, self.size() - 1 - n]).take(self.size());
-        let is_change =
-            |index: usize| !(index / stride).is_multiple_of(count) && question(index) != question(index - stride);
-        (count > 1 && !moved.any(is_change)).then(|| {
-            let path = &self.axes[axis].path;
-            self.swept[axis]
-                .error(format!("sweeping `{path}` changes nothing: every value gives the same simulation"))
-                .help(
-                    "sweep a setting that a workload uses and that no other swept path replaces, or take this one out",
-                )
-        })
-    }
+/// Whether an axis has several values, and they all ask the same sound question at each of the `corners`.
+fn is_idle<Q: PartialEq>(
+    axes: &[Axis],
+    axis: usize,
+    corners: &[usize],
+    question: impl Fn(usize) -> Option<Q> + Sync,
+) -> bool {
+    let stride: usize = axes[axis + 1..].iter().map(|later| later.values.len()).product();
+    let is_change = |&index: &usize| match position(axes, index)[axis] {
+        0 => false,
+        place => question(index).is_none_or(|asked| Some(asked) != question(index - place * stride)),
+    };
+    axes[axis].values.len() > 1 && !corners.par_iter().any(is_change)
+}
+
+fn idle_fault(axis: &quotasim_scenario::Axis) -> Diagnostic {
+    axis.error(format!("sweeping `{}` changes nothing: every value gives the same simulation", axis.path))
+        .help("sweep a setting that a workload uses and that no other swept path replaces, or take this one out")
 }
 
 /// For each of an axis's values, whether it is a number strictly inside their range.
@@ -222,7 +233,6 @@ impl Findings {
             }
             Err(Diagnostics(mut faults)) => {
                 self.bad_points += 1;
-                // A fault of the file itself is found at every point.
                 faults.retain(|fault| self.faults.iter().all(|known| known.message() != fault.message()));
                 self.faults.extend(faults);
             }

@@ -55,7 +55,8 @@ fn first_to_cross(estimate: &Estimate) -> Vec<String> {
         let crossings = estimate.limits.iter().filter_map(|steady| Some((steady, steady.crosses?)));
         let rising = crossings.filter(|(_, crossing)| crossing.of == of && crossing.over_above);
         let (steady, crossing) = rising.min_by(|a, b| a.1.at.total_cmp(&b.1.at))?;
-        Some(format!("As load grows, the first limit to be exceeded is `{}`, {}.", steady.limit, load(crossing)))
+        let growth = if of == LoadUnit::UsersPerServer { "servers get larger" } else { "load grows" };
+        Some(format!("As {growth}, the first limit to be exceeded is `{}`, {}.", steady.limit, load(crossing)))
     };
     [LoadUnit::Users, LoadUnit::UsersPerServer, LoadUnit::Homes].into_iter().filter_map(first).collect()
 }

@@ -110,6 +110,16 @@ pub(super) fn never_fired_note(names: &[String]) -> Option<String> {
         .then(|| format!("{verb} {} never fired, so the result says nothing about {pronoun}.", listed(names)))
 }
 
+/// That these limits are asked for more than they allow, if there are any, although they dropped nothing.
+pub fn overdrawn_note(limits: &[String]) -> Option<String> {
+    (!limits.is_empty()).then(|| {
+        format!(
+            "Steady demand is above what {} allows. A reserve, a queue or a long period covers that for this run, but not for a longer one.",
+            listed(limits)
+        )
+    })
+}
+
 /// That these limits were off, if there are any.
 pub(super) fn untested_note(limits: &[String]) -> Option<String> {
     let (were, they_are) = if limits.len() == 1 { ("was", "it is") } else { ("were", "they are") };

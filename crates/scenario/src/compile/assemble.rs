@@ -2,20 +2,23 @@
 
 use std::sync::Arc;
 
-use super::{displace, libraries};
+use super::{displace, libraries, wildcards};
+use crate::bounds;
 use crate::files::Files;
 use crate::overrides::{Origin, Override};
-use crate::platform::{self, Platform};
+use crate::platform::{self, Platform, PlatformFiles};
 use crate::read::{At, Log, Read, items};
 use crate::source::Layer;
 use crate::spec::ScenarioSpec;
 use crate::variables::Variables;
 use crate::yaml::{Entry, Node, Value, same_name};
 
+/// What had a fault is left out or has a stand-in, so that the rest can still be checked.
 pub(crate) struct Assembled {
     pub(crate) tree: Node,
-    /// `None` after a fault in it.
-    pub(crate) platform: Option<Arc<Platform>>,
+    pub(crate) platform: Arc<Platform>,
+    pub(crate) platform_is_sound: bool,
+    pub(crate) has_all_libraries: bool,
     pub(crate) is_point: bool,
 }
 
@@ -50,44 +53,58 @@ pub(crate) fn assemble(
     let is_var = |change: &&&Override| same_name(section(change), "vars");
     let mut tree = root.clone();
     for change in overrides.iter().filter(is_var) {
-        tree = log.ok(tree.set(change.path(), &change.at, &change.node, None))?;
+        tree = log.ok(tree.set(change.path(), &change.at, &change.node, None)).unwrap_or(tree);
     }
 
     let vars = tree.entry("vars").cloned();
     let mut variables = Variables::new(vars.as_ref().map_or(&[], |vars| vars.node.entries()));
-    let faults_before = log.fault_count;
     tree = variables.fill(&tree.filter(|key| !same_name(key, "vars")), log);
     let changes: Vec<(&Override, Node)> = overrides
         .iter()
         .filter(|change| !is_var(change))
         .map(|change| (*change, variables.fill(&change.node, log)))
         .collect();
-    if log.fault_count > faults_before {
-        return None;
-    }
+
     for unused in variables.unused() {
         report_unused(unused, overrides, vars.as_ref().map_or(&[], |vars| vars.node.entries()), log);
     }
 
     let last_platform = changes.iter().rev().find(|(change, _)| same_name(change.path(), "platform"));
     let name = last_platform.map(|(_, node)| node).or(tree.get("platform")).filter(|node| !node.is_null());
+    let faults_before = log.fault_count;
     let layers = platform::read_files(name.and_then(|node| At::read(node, log)), files, log);
+    let layers = layers.filter(|_| log.fault_count == faults_before);
     for (change, node) in &changes {
         if same_name(section(change), "replay")
             && let Some(file) = tree.get("replay").filter(|node| !node.is_map())
         {
             tree = log.ok(tree.set("replay.file", &file.at, file, None))?;
         }
-        tree = log.ok(displace::remove_rivals(&tree, change, node))?;
-        tree = log.ok(tree.set(change.path(), &change.at, node, layers.as_ref().and_then(|layers| layers.base())))?;
+        let paths = wildcards::spell_out(&tree, change.path());
+        if paths.is_empty() {
+            log.report(change.error("this `*` stands for nothing in the scenario").help("check the path before it"));
+        } else if paths.len() > bounds::ENTRIES {
+            return log.fail(change.error(format!("a `*` can stand for at most {} settings", bounds::ENTRIES)));
+        }
+        for path in paths {
+            tree = log.ok(displace::remove_rivals(&tree, &path, &change.at, node))?;
+            let below = layers.as_ref().and_then(PlatformFiles::base);
+            tree = log.ok(tree.set(&path, &change.at, node, below)).unwrap_or(tree);
+        }
     }
     tree = log.ok(displace::rebalance_shares(tree, overrides))?;
-    let platform = layers.and_then(|layers| layers.for_scenario(&tree, files, log));
-    tree = libraries::expand(&tree, files, log)?;
+    let faults_before = log.fault_count;
+    let platform = match &layers {
+        Some(layers) => layers.for_scenario(&tree, files, log)?,
+        None => PlatformFiles::default().for_scenario(&tree.filter(|_| false), files, log)?,
+    };
+    let platform_is_sound = layers.is_some() && log.fault_count == faults_before;
+    let (mut tree, has_all_libraries) = libraries::expand(&tree, files, log)?;
     if vars.is_some() {
         tree = Node::map(tree.entries().iter().cloned().chain(vars).collect(), &tree.at);
     }
-    Some(Assembled { tree, platform, is_point: overrides.iter().any(|change| change.origin != Origin::Flag) })
+    let is_point = overrides.iter().any(|change| change.origin != Origin::Flag);
+    Some(Assembled { tree, platform, platform_is_sound, has_all_libraries, is_point })
 }
 
 fn report_unused(unused: &Entry, overrides: &[&Override], all: &[Entry], log: &mut Log) {

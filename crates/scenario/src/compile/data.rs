@@ -8,9 +8,12 @@ use crate::read::{At, Field, FieldExt, Log, Name, items};
 use crate::source::Location;
 use crate::spec::{BoundSpec, StepSpec};
 
-/// The characters in its shortest spelling.
-fn shortest(template: &Template) -> usize {
-    template.0.iter().map(|piece| if let Piece::Text(text) = piece { text.chars().count() } else { 1 }).sum()
+/// The simulation numbers things from 1, but a real id is about this long.
+const DIGITS_OF_AN_ID: usize = 10;
+
+/// Its characters, if each variable has so many digits.
+fn length(template: &Template, digits: usize) -> usize {
+    template.0.iter().map(|piece| if let Piece::Text(text) = piece { text.chars().count() } else { digits }).sum()
 }
 
 fn with_code(message: String, error: &Field<Name>) -> String {
@@ -36,7 +39,14 @@ impl Compiler<'_> {
         ];
         for (bound, what, template, written) in names {
             let Some(at) = written.at() else { continue };
-            check(bound, what, shortest(template), "characters", at, log);
+            check(bound, what, length(template, 1), "characters", at, log);
+            let most = bound.as_ref().and_then(|bound| bound.most.get());
+            if let Some(Bytes(most)) = most.filter(|most| length(template, DIGITS_OF_AN_ID) as u64 > most.0) {
+                let doubt = format!(
+                    "{what} can have at most {most} characters, and this has more with ids of {DIGITS_OF_AN_ID} digits"
+                );
+                log.warn(at.error(doubt).help("make it shorter; the simulation does not fail such requests"));
+            }
             if template.0.is_empty() {
                 let error = if written.at() == step.key.at() { &data.empty_key_error } else { &None };
                 log.report(

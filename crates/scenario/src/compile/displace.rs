@@ -3,6 +3,7 @@
 use crate::diagnostics::Diagnostic;
 use crate::names;
 use crate::overrides::Override;
+use crate::source::Location;
 use crate::units::{self, Kind};
 use crate::yaml::{DISTRIBUTIONS, Node, same_name};
 
@@ -23,9 +24,9 @@ fn rivals(segments: &[&str], value: &Node) -> &'static [&'static str] {
     }
 }
 
-/// The tree without the settings that `value` at the override's path takes the place of.
-pub(super) fn remove_rivals(tree: &Node, change: &Override, value: &Node) -> Result<Node, Diagnostic> {
-    let path = change.path().to_ascii_lowercase();
+/// The tree without the settings that `value` at an override's path takes the place of.
+pub(super) fn remove_rivals(tree: &Node, path: &str, at: &Location, value: &Node) -> Result<Node, Diagnostic> {
+    let path = path.to_ascii_lowercase();
     let segments: Vec<&str> = path.split('.').collect();
     let rivals = if value.is_null() { &[] } else { rivals(&segments, value) };
     let inner = usize::from(matches!(segments[..], [.., "lognormal", _]));
@@ -34,7 +35,7 @@ pub(super) fn remove_rivals(tree: &Node, change: &Override, value: &Node) -> Res
     match tree.find(&parent).filter(|node| node.is_map() && !rivals.is_empty()) {
         Some(node) => {
             let stays = |key: &str| same_name(key, field) || names::position(key, rivals.iter().copied()).is_none();
-            tree.set(&parent, &change.at, &node.filter(stays), None)
+            tree.set(&parent, at, &node.filter(stays), None)
         }
         None => Ok(tree.clone()),
     }

@@ -4,7 +4,7 @@ use quotasim_engine::model::{Incident, IncidentKind};
 use quotasim_engine::{Share, Span, Time};
 
 use super::Compiler;
-use crate::read::{FieldExt, items};
+use crate::read::{At, FieldExt, Name, items};
 use crate::spec::EventSpec;
 use crate::units::spell;
 
@@ -53,16 +53,7 @@ impl Compiler<'_> {
             "this is for a restart, and the event is an outage",
             "an outage takes `share` and `calls`",
         );
-        let platform = self.platform;
-        let call = |name: &crate::read::At<crate::read::Name>| {
-            platform.call_id(name).or_else(|| {
-                self.log.fail(
-                    name.at
-                        .error(format!("there is no call named `{}`", name.value))
-                        .suggest(name, platform.call_names()),
-                )
-            })
-        };
+        let call = |name: &At<Name>| self.platform.call_id(name).or_else(|| self.unknown_call(name, []));
         Some(IncidentKind::Outage {
             length: outage.value,
             share: spec.share.or_default(Share::ALL),

@@ -52,6 +52,11 @@ pub(super) fn push(template: &mut Template, piece: Piece) {
 impl Compiler<'_> {
     /// Text with `{variables}`, each of which the actors must have.
     pub(super) fn template(&mut self, text: &At<Name>, actors: Owners, has_spread: bool) -> Option<Template> {
+        if let Some((word, _)) = VARIABLES.iter().find(|(word, _)| text.split('$').skip(1).any(|after| after == *word))
+        {
+            let doubt = text.at.error(format!("`${word}` is plain text here, so this is one name for everybody"));
+            self.log.warn(doubt.help(format!("write `{{{word}}}`")));
+        }
         let mut template = Template::default();
         let mut rest: &str = text;
         while let Some((before, after)) = rest.split_once(['{', '}']) {

@@ -20,24 +20,25 @@ struct Expansion {
     instances: Vec<Entry>,
 }
 
-/// The scenario with its own `workloads` and `pacers` laid over those of its libraries.
-pub(super) fn expand(scenario: &Node, files: &mut Files<'_>, log: &mut Log) -> Option<Node> {
-    let mut expansion = Expansion::default();
+/// The scenario with its own `workloads` and `pacers` laid over those of its libraries, and whether all could be read.
+pub(super) fn expand(scenario: &Node, files: &mut Files<'_>, log: &mut Log) -> Option<(Node, bool)> {
+    let (mut expansion, mut has_all) = (Expansion::default(), true);
     let mut tree = scenario.clone();
     if let Some(libraries) = scenario.get("libraries").filter(|libraries| libraries.is_map()) {
-        let faults_before = log.fault_count;
         if let Some(extra) = libraries.entries().get(bounds::KINDS) {
             return log.fail(extra.at.error(format!("there can be at most {} libraries", bounds::KINDS)));
         }
         for instance in libraries.entries().iter().filter(|entry| entry.node.value != Value::Removed) {
-            expansion.add(instance, files, log);
-        }
-        if log.fault_count > faults_before {
-            return None;
+            if expansion.add(instance, files, log).is_none() {
+                has_all = false;
+                log.mute(&instance.node.at);
+                tree = without_mentions(&tree, &format!("{}/", instance.key), log);
+            }
         }
         let instances = Node::map(expansion.instances, &libraries.at);
         tree = log.ok(tree.set("libraries", &libraries.at, &merge(libraries, &instances), None))?;
     }
+    let scenario = &tree.clone();
     for workload in &mut expansion.workloads {
         if let Some(changes) = scenario.get("workloads").and_then(|own| own.get(&workload.key)) {
             workload.node = super::displace::remove_trigger(&workload.node, changes);
@@ -49,16 +50,33 @@ pub(super) fn expand(scenario: &Node, files: &mut Files<'_>, log: &mut Log) -> O
             continue;
         }
         let mut all = Node::map(included, own.map_or(&scenario.at, |own| &own.at));
-        match own {
-            Some(own) if own.is_map() => {
-                all = merge(&merge(&all, &own.filter(|key| key != "*")), &own.filter(|key| key == "*"))
-            }
-            Some(own) => all = merge(&all, own),
-            None => {}
+        if let Some(own) = own {
+            // A `*` reaches only what lies below it, so the scenario's own names are put there first.
+            let names = own.entries().iter().filter(|entry| &*entry.key != "*" && !entry.node.is_null());
+            let blanks = names.map(|entry| entry.with(Node { value: Value::Blank, at: entry.node.at.clone() }));
+            all = merge(&merge(&all, &Node::map(blanks.collect(), &own.at)), own);
         }
         tree = log.ok(tree.set(section, &scenario.at, &all, None))?;
     }
-    Some(tree)
+    Some((tree, has_all))
+}
+
+/// What a scenario says of the workloads and pacers of a library that could not be read cannot be judged.
+fn without_mentions(scenario: &Node, prefix: &str, log: &mut Log) -> Node {
+    let is_of_library = |name: &str| name.get(..prefix.len()).is_some_and(|start| same_name(start, prefix));
+    let mut unseen = vec![scenario];
+    while let Some(node) = unseen.pop() {
+        match &node.value {
+            Value::Text(text) if is_of_library(text) => log.mute(&node.at),
+            Value::List(items) => unseen.extend(items.iter()),
+            _ => unseen.extend(node.entries().iter().map(|entry| &entry.node)),
+        }
+    }
+    let own = |section: &Entry| match section.node.is_map() {
+        true => section.with(section.node.filter(|name| !is_of_library(name))),
+        false => section.clone(),
+    };
+    Node::map(scenario.entries().iter().map(own).collect(), &scenario.at)
 }
 
 /// A parameter is its default, or a map of `default` and `description`.

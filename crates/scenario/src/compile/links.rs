@@ -19,8 +19,7 @@ impl Compiler<'_> {
         // A workload that is one call of another stands for that, with its place among a player's saves.
         let callee = flat.first().map(|step| step.draft).filter(|_| draft.spec.steps.is_none());
         let sources = || [index].into_iter().chain(callee).map(|source| (source, roster.drafts.0[source]));
-        let deadline_of = |spec: &WorkloadSpec| spec.deadline.clone().or_else(|| spec.retry.as_ref()?.deadline.clone());
-        if let Some(deadline) = sources().find_map(|(_, source)| deadline_of(source.spec)) {
+        if let Some(deadline) = sources().find_map(|(_, source)| self.deadline(source.spec)) {
             workload.deadline = Some(deadline.value);
             self.log.refuse(
                 Some(&deadline.at).filter(|_| deadline.value == Span::ZERO),
@@ -43,6 +42,19 @@ impl Compiler<'_> {
         }
         workload.stream = draft.spec.stream.as_ref().and_then(|stream| self.stream(roster, index, stream, flat));
         workload.role = role.map(|(role, data)| (role, SaveId::from_index(names::intern(&mut roster.saves, data))));
+    }
+
+    /// It may stand in two places, and then the later layer's wins.
+    fn deadline(&mut self, spec: &WorkloadSpec) -> Option<At<Span>> {
+        let both = [spec.deadline.as_ref(), spec.retry.as_ref().and_then(|retry| retry.deadline.as_ref())];
+        if let [Some(own), Some(of_retry)] = both
+            && own.at.layer() == of_retry.at.layer()
+            && own.value != of_retry.value
+        {
+            self.log
+                .report(of_retry.at.error("the workload has another `deadline` of its own").help("keep one of them"));
+        }
+        both.into_iter().flatten().max_by_key(|deadline| deadline.at.layer()).cloned()
     }
 
     /// The workload that `name`, written in `source`, gives the workload `index` to wait for or to start.
@@ -140,16 +152,6 @@ impl Compiler<'_> {
                 bounds::PAIRS
             );
             self.log.report(self.workload_error(0, message).help("join workloads that are alike"));
-        }
-        for (name, _) in items(&self.spec.pacers)
-            .iter()
-            .filter(|(name, _)| name.at.is_own() && !self.pacers.iter().any(|used| *used == *name.value))
-        {
-            self.log.warn(
-                name.at
-                    .error(format!("no workload uses the pacer `{}`", name.value))
-                    .help(format!("write `pace: {}` in a workload", name.value)),
-            );
         }
     }
 

@@ -4,6 +4,7 @@ mod accounts;
 mod assemble;
 mod data;
 mod displace;
+mod doubts;
 mod drafts;
 mod estimate;
 mod events;
@@ -11,6 +12,7 @@ mod keys;
 mod libraries;
 mod links;
 mod matters;
+mod outline;
 mod owners;
 mod people;
 mod places;
@@ -20,6 +22,7 @@ mod roster;
 mod steps;
 mod storage;
 mod triggers;
+mod wildcards;
 mod workloads;
 
 use std::path::Path;
@@ -29,6 +32,7 @@ use quotasim_engine::{Span, Time};
 
 pub(crate) use self::assemble::{Assembled, assemble};
 use crate::bounds;
+use crate::diagnostics::Diagnostics;
 use crate::files::Files;
 use crate::names;
 use crate::platform::Platform;
@@ -46,19 +50,31 @@ struct Compiler<'a> {
     settings: Vec<WorkloadSettings>,
     /// The names of the pacers that were added to the model's limits, in order.
     pacers: Vec<String>,
+    /// If not, a call, limit or figure that seems to be missing may only have had a fault.
+    platform_is_sound: bool,
     /// A sweep or a plan may go through a value at which a workload has no owner.
     is_point: bool,
     logged_rows: u64,
     log: &'a mut Log,
 }
 
+/// After a fault, gives an outline that is only good for checking the thresholds.
 pub(crate) fn compile(assembled: &Assembled, path: &Path, files: &mut Files<'_>, log: &mut Log) -> Option<Scenario> {
     let own = assembled.tree.filter(|key| names::position(key, PLATFORM_SECTIONS).is_none());
     let spec = ScenarioSpec::read(&own, log)?;
-    let platform = assembled.platform.as_deref()?;
+    let platform = &*assembled.platform;
     let model = Model { service: platform.service.clone(), ..Model::default() };
-    let (settings, pacers, is_point) = (Vec::new(), Vec::new(), assembled.is_point);
-    let mut compiler = Compiler { spec: &spec, platform, model, settings, pacers, is_point, logged_rows: 0, log };
+    let mut compiler = Compiler {
+        spec: &spec,
+        platform,
+        model,
+        settings: Vec::new(),
+        pacers: Vec::new(),
+        platform_is_sound: assembled.platform_is_sound,
+        is_point: assembled.is_point,
+        logged_rows: 0,
+        log,
+    };
     compiler.set_times();
     let faults_before = compiler.log.fault_count;
     compiler.add_people(files);
@@ -70,12 +86,13 @@ pub(crate) fn compile(assembled: &Assembled, path: &Path, files: &mut Files<'_>,
     let storage = spec.storage.as_ref().and_then(|storage| compiler.storage(storage));
     let thresholds = compiler.thresholds();
     if compiler.log.fault_count > 0 {
-        return None;
+        return Some(outline::outline(assembled, &spec, thresholds));
     }
     if compiler.model.workloads.is_empty() && storage.is_none() {
         let fault = spec.workloads.at().unwrap_or(&spec.origin).error("nothing happens in this scenario");
         return compiler.log.fail(fault.help("add `workloads`, `libraries` or `replay`"));
     }
+    compiler.warn_of_idle_settings();
     let estimated_requests = compiler.estimate()?;
     let assumptions = matters::assumptions(platform, &compiler.model);
     let stem = || path.file_stem().map_or("scenario".into(), |stem| stem.to_string_lossy().into_owned());
@@ -92,7 +109,7 @@ pub(crate) fn compile(assembled: &Assembled, path: &Path, files: &mut Files<'_>,
         workloads: compiler.settings,
         estimated_requests,
         files: std::mem::take(&mut files.read),
-        warnings: std::mem::take(&mut compiler.log.warnings),
+        warnings: Diagnostics::sorted(std::mem::take(&mut compiler.log.warnings)).0,
         model: compiler.model,
     })
 }
@@ -148,6 +165,7 @@ impl Compiler<'_> {
             .chain(&model.people.projects)
             .chain(&model.people.device_types)
             .map(String::as_str)
+            .chain(names::keys(items(&self.spec.workloads)))
             .collect();
         written
             .iter()

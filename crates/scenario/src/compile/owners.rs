@@ -1,7 +1,7 @@
 //! Whose workload it is, and whether they can make its calls.
 
 use quotasim_engine::model::{
-    CallId, ClientGroupId, DeviceTypeId, FanOut, GroupId, HomeKind, Hosting, Owners, People, PlaceId, ProjectId,
+    CallId, ClientGroupId, DeviceTypeId, FanOut, GroupId, HomeKind, Hosting, Owners, People, PlaceId, ProjectId, Users,
 };
 
 use super::Compiler;
@@ -37,8 +37,7 @@ fn homes<'a>(people: &'a People, groups: &'a [GroupId]) -> impl Iterator<Item = 
 
 /// About how many there are at the most, in homes of these kinds or in any.
 pub(super) fn population(people: &People, owners: Owners, groups: &[GroupId]) -> f64 {
-    let peak =
-        || people.users.iter().flat_map(|users| &users.shape).map(|(_, users)| users.floor()).max().unwrap_or(0) as f64;
+    let peak = || people.users.as_ref().map_or(0, Users::peak) as f64;
     let in_homes = |each: &dyn Fn(&HomeKind) -> f64| {
         homes(people, groups).map(|kind| f64::from(kind.count) * each(kind)).sum::<f64>()
     };

@@ -50,7 +50,9 @@ impl Compiler<'_> {
             shares = whole_shares(shares, at, self.log);
         }
         for (index, (&(name, place), share)) in places.iter().zip(shares).enumerate() {
-            self.add_place_limits(PlaceId::from_index(index), place);
+            if self.platform_is_sound {
+                self.add_place_limits(PlaceId::from_index(index), place);
+            }
             let place = self.place(name, place, share);
             self.model.people.places.push(place);
         }

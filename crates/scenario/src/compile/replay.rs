@@ -13,7 +13,7 @@ use super::keys::{DEFAULT_STORE, own_key};
 use super::owners::population;
 use crate::bounds;
 use crate::diagnostics::Diagnostic;
-use crate::files::{Files, row_fault, table_faults};
+use crate::files::{Files, table_faults};
 use crate::names::{self, text};
 use crate::read::{At, Either, FieldExt, items};
 use crate::source::Location;
@@ -30,7 +30,7 @@ struct Opened {
 
 impl Opened {
     fn error(&self, line: u64, message: &str) -> Diagnostic {
-        row_fault(&self.path, Some(line), message, &self.at)
+        Diagnostic::new(message).in_row(&self.path, line)
     }
 }
 
@@ -50,17 +50,15 @@ impl Compiler<'_> {
         }
         let speed = speed.map_or(1.0, |speed| speed.value);
         let log = Opened { file: self.log.ok(files.log(&name))?, path: name.at.resolve(&name), at: name.at };
-        if let Some(extra) = log.file.calls.get(bounds::ENTRIES) {
-            return self.log.fail(log.error(
-                extra.call.line,
-                &format!("a log can have at most {} pairs of call and store", bounds::ENTRIES),
-            ));
+        if !self.platform_is_sound {
+            return None;
         }
         self.logged_rows = log.file.rows;
         let steps: Vec<Option<Step>> = log.file.calls.iter().map(|call| self.logged_step(&log, call)).collect();
         let mut steps: Vec<Step> = steps.into_iter().collect::<Option<_>>()?;
         steps.iter_mut().for_each(|step| step.size = size.unwrap_or(step.size));
         self.check_extent(&log, speed);
+        self.warn_of_absent_callers(&log, &steps);
 
         let projects = log
             .file
@@ -74,6 +72,7 @@ impl Compiler<'_> {
         let binding = Binding {
             projects,
             default_project: ProjectId(0),
+            default_scope: self.platform.spec.data.as_ref().map(|data| text(&data.default_scope)).unwrap_or_default(),
             device_types,
             device_type_count,
             refusals,
@@ -129,6 +128,25 @@ impl Compiler<'_> {
         let service = &self.model.service;
         let mut charges = service.calls[call.index()].charges();
         charges.any(|charge| service.limits[charge.limit.index()].by.contains(&dimension))
+    }
+
+    /// One home's or one job's log needs no column for it, but a log of many does.
+    fn warn_of_absent_callers(&mut self, log: &Opened, steps: &[Step]) {
+        let callers =
+            [(Field::Server, Dimension::Server), (Field::Client, Dimension::Client), (Field::User, Dimension::User)];
+        let has_several = |field| log.file.labels(field).len() > 1;
+        let Some((other, _)) = callers.into_iter().find(|(field, _)| has_several(*field)) else { return };
+        for (field, dimension) in callers.into_iter().filter(|(field, _)| log.file.labels(*field).is_empty()) {
+            if steps.iter().any(|step| self.counts_by(step.call, dimension)) {
+                let (name, other) = (field.name(), other.name());
+                let message = format!(
+                    "a limit counts by {name}, and the log has no `{name}` column, so every {other} shares one counter"
+                );
+                self.log.warn(
+                    log.at.error(message).help(format!("add the column, or change the limit's `by` to `{other}`")),
+                );
+            }
+        }
     }
 
     /// Whether the scenario has the log's servers, and lasts as long.

@@ -52,6 +52,11 @@ impl Compiler<'_> {
                 step.inherit(&defaults);
                 written.push((step, format!("{path}.steps.{number}")));
             }
+            for at in spec.unused_defaults().into_iter().filter(|at| at.is_own()) {
+                let doubt =
+                    at.error(format!("every step of `{}` has its own, so this default is not used", name.value));
+                self.log.warn(doubt.help(format!("change it in the steps, which are `{path}.steps.0` and so on")));
+            }
             if written.is_empty() && !spec.is_faulty {
                 return self.log.fail(steps.at.error("`steps` is empty"));
             }
@@ -77,7 +82,8 @@ impl Compiler<'_> {
                     flat.push(Flat { spec, ..inner });
                 }
             } else {
-                self.report_unknown_call(&name, drafts);
+                let callable = drafts.0.iter().filter(|draft| !draft.is_own()).map(|draft| &*draft.name.value);
+                self.unknown_call(&name, callable);
             }
             if flat.len() > bounds::STEPS || self.log.is_full() {
                 return self.log.fail(name.at.error(format!("a workload can have at most {} steps", bounds::STEPS)));
@@ -86,13 +92,25 @@ impl Compiler<'_> {
         Some(flat)
     }
 
-    fn report_unknown_call(&mut self, name: &At<Name>, drafts: &Drafts<'_>) {
+    /// Reports it, unless a fault in the platform may be why it is missing. `others` are callable too.
+    pub(super) fn unknown_call<'n>(
+        &mut self,
+        name: &At<Name>,
+        others: impl IntoIterator<Item = &'n str>,
+    ) -> Option<CallId> {
+        let written = self.platform.tree.get("calls").filter(|calls| calls.is_map());
+        if !self.platform_is_sound && written.is_none_or(|calls| calls.entry(name).is_some()) {
+            self.log.mute(&name.at);
+        }
         let fault = name.at.error(format!("there is no call named `{}`", name.value));
-        let callable = drafts.0.iter().filter(|draft| !draft.is_own()).map(|draft| &*draft.name.value);
-        self.log.report(match self.platform.service.calls.len() {
-            0 => fault.help("name a `platform`, as in `platform: roblox`, or describe the API under `calls`"),
-            _ => fault.suggest(name, self.platform.call_names().chain(callable)),
-        });
+        let mut known: Vec<&str> = self.platform.call_names().collect();
+        if known.is_empty() {
+            return self
+                .log
+                .fail(fault.help("name a `platform`, as in `platform: roblox`, or describe the API under `calls`"));
+        }
+        others.into_iter().for_each(|other| known.push(other));
+        self.log.fail(fault.suggest(name, known))
     }
 
     /// The engine's step, and how many times it is taken: once for each page.
@@ -154,7 +172,7 @@ impl Compiler<'_> {
             {
                 let reserve = budget.reserve.get().map_or(0, |reserve| reserve.0);
                 step.budget = Some(Budget { reserve, otherwise: budget.otherwise.or_default(Otherwise::Wait) });
-            } else {
+            } else if self.platform_is_sound {
                 self.log.report(
                     budget
                         .at

@@ -13,6 +13,9 @@ const USUAL_HORIZON_DAYS: u32 = 730;
 impl Compiler<'_> {
     pub(super) fn storage(&mut self, spec: &At<StorageSpec>) -> Option<Storage> {
         let Some(limit) = self.platform.facts.storage.clone() else {
+            if !self.platform_is_sound {
+                return None;
+            }
             let fault = spec.at.error("this platform has no limit on storage to project against");
             return self.log.fail(fault.help("add one, as in `storage_limit: {base: 1GB, per_user: 1MB}`"));
         };

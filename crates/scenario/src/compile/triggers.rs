@@ -58,7 +58,10 @@ impl Compiler<'_> {
                     );
                     Trigger::InPhase { interval: every.value, phase: Time::at(phase) }
                 }
-                None => Trigger::Every { interval: every.value, first: spec.first.get() },
+                None => Trigger::Every {
+                    interval: every.value,
+                    first: spec.first.get().map(|lead| lead.at_interval(every.value)),
+                },
             }
         } else if let Some(rate) = &spec.rate {
             Trigger::Rate { per_second: rate.per_second() }
@@ -88,7 +91,8 @@ impl Compiler<'_> {
 
     /// Refuses a workload that would stop the clock, and points out one that can never be counted.
     pub(super) fn check_timing(&mut self, spec: &WorkloadSpec, workload: &Workload) {
-        if workload.trigger == Trigger::Loop(None) && self.action_time(workload) == Span::ZERO {
+        if workload.trigger == Trigger::Loop(None) && self.action_time(workload) == Span::ZERO && self.platform_is_sound
+        {
             let help = "add a `wait` or a `pace`, or give the service a `latency`";
             self.log.refuse(
                 spec.r#loop.at(),

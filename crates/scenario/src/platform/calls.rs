@@ -60,17 +60,16 @@ impl Builder<'_> {
             let mut call =
                 Call { name: name.to_string(), cumulative: spec.cumulative.or_default(false), ..Call::default() };
             for (index, leg) in leg_specs.iter().enumerate() {
-                let effect =
-                    if leg_specs.len() == 1 { Effect::None } else { [Effect::Read, Effect::Write][index.min(1)] };
+                let cacheable = leg.cached.or_default(false);
+                let effect = if leg_specs.len() == 1 && !cacheable {
+                    Effect::None
+                } else {
+                    [Effect::Read, Effect::Write][index.min(1)]
+                };
                 let attached = if index == 0 { &attached[..] } else { &[] };
                 let effect = leg.effect.or_default(effect);
                 let levels = self.levels(leg, attached, &ids, log);
-                call.legs.push(Leg {
-                    levels,
-                    latency: self.latency(leg, effect),
-                    effect,
-                    cacheable: leg.cached.or_default(false),
-                });
+                call.legs.push(Leg { levels, latency: self.latency(leg, effect), effect, cacheable });
             }
             call.queue_full_error = spec.queue_full.as_ref().map(|error| self.error(error));
             items(&spec.devices).iter().for_each(|device_type| _ = self.device_type(device_type, log));

@@ -16,6 +16,7 @@ use crate::yaml::{Node, merge};
 const HEAD: [&str; 4] = ["description", "extends", "vars", "assumptions"];
 
 /// A platform's file, and those that it extends after it. Without a platform there are none.
+#[derive(Default)]
 pub(crate) struct PlatformFiles {
     name: Option<At<Name>>,
     trees: Vec<Node>,
@@ -50,13 +51,17 @@ impl PlatformFiles {
     }
 
     /// The platform under a scenario's `assume` and its own sections. Most points of a sweep share one.
+    /// After a fault it holds stand-ins, against which the rest of the scenario can still be checked.
     pub(crate) fn for_scenario(&self, scenario: &Node, files: &Files<'_>, log: &mut Log) -> Option<Arc<Platform>> {
         let own =
             scenario.filter(|key| names::position(key, PLATFORM_SECTIONS.into_iter().chain(["assume"])).is_some());
         let key = PlatformKey(self.name.clone().map(|name| (name.value, name.at)), own.clone());
         let faults_before = log.fault_count;
-        let build = || self.build(&own, log).filter(|_| log.fault_count == faults_before).map(Arc::new).ok_or(());
-        files.cache.platforms.get_or_make(key, build).ok()
+        let build = || match self.build(&own, log).map(Arc::new) {
+            Some(sound) if log.fault_count == faults_before => Ok(sound),
+            faulty => Err(faulty),
+        };
+        files.cache.platforms.get_or_make(key, build).map_or_else(|faulty| faulty, Some)
     }
 
     pub(super) fn build(&self, own: &Node, log: &mut Log) -> Option<Platform> {

@@ -107,6 +107,11 @@ impl Builder<'_> {
                 "remove it, or `server` from `by`",
             );
         }
+        if let Some(lag) = spec.users_lag.as_ref().filter(|lag| (Span(1)..Span::from_millis(1)).contains(&lag.value)) {
+            log.report(
+                lag.at.error("`users_lag` must be at least 1ms").help("leave it out to follow the users at once"),
+            );
+        }
         let counts_bytes = spec.unit.get() == Some(LimitUnit::Bytes);
         if !counts_bytes {
             log.refuse(spec.round.at(), "`round` is for limits that count bytes", "add `unit: bytes`");

@@ -13,7 +13,7 @@ use quotasim_engine::model::{CallId, Conflict, ErrorId, ErrorKind, Service};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::assumptions::Touch;
-pub(crate) use self::layers::{PlatformKey, read_files};
+pub(crate) use self::layers::{PlatformFiles, PlatformKey, read_files};
 pub(crate) use self::limits::quota;
 use crate::diagnostics::Diagnostics;
 use crate::facts::{Assumption, PlatformFacts, Setter, StorageLimit};

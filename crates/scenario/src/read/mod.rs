@@ -7,10 +7,13 @@ mod varying;
 
 use std::ops::Deref;
 
+use rustc_hash::FxHashSet;
+
 pub(crate) use collections::{Either, Many, Named};
 pub(crate) use scalars::{Allowance, Count, Name, OrUnlimited, Raw, Size, choice, read_choice};
 pub(crate) use section::{read_fields, section, section_schema};
 pub(crate) use serde_json::Value as Schema;
+pub(crate) use varying::Lead;
 
 use crate::diagnostics::{Diagnostic, Diagnostics};
 use crate::source::{Layer, Location};
@@ -85,6 +88,8 @@ pub(crate) fn items<C: Deref<Target = [T]>, T>(field: &Field<C>) -> &[T] {
 pub(crate) struct Log {
     faults: Vec<Diagnostic>,
     pub(crate) fault_count: usize,
+    /// Places whose faults only follow from one that was reported. They are counted, but not shown.
+    muted: FxHashSet<Location>,
     pub(crate) warnings: Vec<Diagnostic>,
     /// The kind of number that a [`Layer::Marker`] was read as.
     pub(crate) marked_kind: Option<Kind>,
@@ -99,9 +104,14 @@ impl Log {
 
     pub(crate) fn report(&mut self, fault: Diagnostic) {
         self.fault_count += 1;
-        if !self.is_full() {
+        if !self.is_full() && fault.location().is_none_or(|at| !self.muted.contains(at)) {
             self.faults.push(fault);
         }
+    }
+
+    /// Call this only after the fault that it follows from.
+    pub(crate) fn mute(&mut self, at: &Location) {
+        self.muted.insert(at.clone());
     }
 
     pub(crate) fn is_full(&self) -> bool {

@@ -1,8 +1,9 @@
 //! Durations and sizes that may be drawn.
 
-use quotasim_engine::{Quantity, Varying};
+use quotasim_engine::{Quantity, Span, Varying};
 
 use super::{Log, Read, Schema, read_fields, section_schema};
+use crate::units::{self, Kind};
 use crate::yaml::Node;
 
 impl<T: Read + Quantity + PartialOrd> Read for Varying<T> {
@@ -55,5 +56,61 @@ fn read_lognormal<T: Read + Quantity + PartialOrd>(node: &Node, log: &mut Log) -
             log.fail(node.at.error(format!("`p95` can be at most {WIDEST} times `median`")))
         }
         (median, p95) => Some(Varying::lognormal(median, p95)),
+    }
+}
+
+/// A part of a timer's interval, which may be more than all of it.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(crate) struct Intervals(f64);
+
+impl Quantity for Intervals {
+    fn to_f64(self) -> f64 {
+        self.0
+    }
+
+    fn from_f64(value: f64) -> Self {
+        Self(value)
+    }
+}
+
+impl Read for Intervals {
+    fn read(node: &Node, log: &mut Log) -> Option<Self> {
+        log.number(node, Kind::Share, |text| units::parse(text, Kind::Share).map(Self))
+    }
+
+    fn schema() -> Schema {
+        Span::schema()
+    }
+}
+
+/// The time to a timer's first firing: as it stands, or following the interval.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Lead {
+    Fixed(Varying<Span>),
+    Relative(Varying<Intervals>),
+}
+
+impl Lead {
+    pub(crate) fn at_interval(self, interval: Span) -> Varying<Span> {
+        match self {
+            Self::Fixed(lead) => lead,
+            Self::Relative(lead) => {
+                lead.map(|part| Span::from_f64(interval.to_f64() * part.0).min(crate::bounds::SPAN))
+            }
+        }
+    }
+}
+
+impl Read for Lead {
+    fn read(node: &Node, log: &mut Log) -> Option<Self> {
+        if node.to_string().contains('%') {
+            Read::read(node, log).map(Self::Relative)
+        } else {
+            Read::read(node, log).map(Self::Fixed)
+        }
+    }
+
+    fn schema() -> Schema {
+        Varying::<Span>::schema()
     }
 }

@@ -4,7 +4,8 @@ use quotasim_engine::model::{Dimension, Jitter, Otherwise, Role};
 use quotasim_engine::{Bytes, Share, Span, Varying};
 
 use super::Kinds;
-use crate::read::{Count, Either, Many, Name, OrUnlimited, choice, section};
+use crate::read::{Count, Either, FieldExt, Lead, Many, Name, OrUnlimited, choice, items, section};
+use crate::source::Location;
 use crate::units::Rate;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,8 +94,8 @@ section_with_step!(WorkloadSpec {
     every: Span,
     /// With `every`: all owners fire together, first at this time.
     phase: Span,
-    /// With `every`: from an owner's appearance to its first firing. Default: one interval.
-    first: Varying<Span>,
+    /// With `every`: from an owner's appearance to its first firing, as a time or a share of the interval. Default 100%.
+    first: Lead,
     /// Fires at random, this often for each owner.
     rate: Rate,
     /// Fires as a user joins or leaves, or as a server starts or closes.
@@ -228,6 +229,18 @@ section!(ExtendSpec {
 });
 
 impl WorkloadSpec {
+    /// The defaults of its `steps` that none of them takes.
+    pub(crate) fn unused_defaults(&self) -> Vec<&Location> {
+        macro_rules! unused {
+            ($($field:ident)*) => {
+                [$(self.$field.at().filter(|_| items(&self.steps).iter().all(|step| step.$field.is_some()))),*]
+            };
+        }
+        let [retry, others @ ..] = unused!(retry store scope key size metadata cache pace budget);
+        let holds_deadline = self.retry.as_ref().is_some_and(|retry| retry.deadline.is_some());
+        others.into_iter().chain([retry.filter(|_| !holds_deadline)]).flatten().collect()
+    }
+
     /// Its only step, or the defaults of its `steps`.
     pub(crate) fn as_step(&self) -> StepSpec {
         macro_rules! copy {

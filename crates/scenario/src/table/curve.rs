@@ -88,7 +88,7 @@ fn records(path: &Path, layout: &Layout, problems: &mut Problems) -> Result<Vec<
 /// The first column that can only be times, or else the first with numbers.
 fn unnamed_times(header: &Header, first: &Record) -> TimeColumn {
     let find = |test: fn(&str) -> bool| (0..header.cells.len()).find(|&column| first.cell(column).is_ok_and(test));
-    TimeColumn::at(find(|cell| is_time(cell) && !is_number(cell)).or_else(|| find(is_time)).unwrap_or(0))
+    TimeColumn::at(header, find(|cell| is_time(cell) && !is_number(cell)).or_else(|| find(is_time)).unwrap_or(0))
 }
 
 fn users_column(header: &Header, times: &TimeColumn, records: &[Record]) -> Result<usize, Problem> {

@@ -122,11 +122,20 @@ impl Dates {
 }
 
 fn iso(text: &str) -> Option<Moment> {
-    if text.as_bytes().get(4) != Some(&b'-') {
+    if text.as_bytes().get(4) != Some(&b'-') && text.as_bytes().get(8) != Some(&b'T') {
         return None;
     }
     let pieces = Pieces::parse(text).ok()?;
     moment(pieces.date(), pieces.time().unwrap_or(Time::MIN), pieces.to_numeric_offset())
+}
+
+/// A date of this century in digits alone, as in `20261113` or `20261113073540`. No Unix time since 1977 is so long.
+pub(super) fn compact(text: &str) -> Option<Moment> {
+    if !matches!(text.len(), 8 | 12 | 14) || !text.starts_with("20") || !text.bytes().all(|byte| byte.is_ascii_digit())
+    {
+        return None;
+    }
+    iso(&format!("{}T{:0<6}", &text[..8], &text[8..]))
 }
 
 fn moment(date: Date, time: Time, offset: Option<Offset>) -> Option<Moment> {

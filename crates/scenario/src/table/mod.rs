@@ -18,3 +18,4 @@ mod times;
 pub use curve::read_curve;
 pub use log::{Binding, Field, Label, LogFile, LoggedCall, LoggedDevice};
 pub use problems::{Problem, Problems};
+pub(crate) use reader::line_of;

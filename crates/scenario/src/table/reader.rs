@@ -1,7 +1,7 @@
 //! Rows of cells, with the lines that they are on.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
@@ -15,6 +15,7 @@ const SEPARATORS: [u8; 4] = [b'\t', b';', b'|', b','];
 const TOP_ROWS: usize = 50;
 const TOP_BYTES: u64 = 1 << 16;
 const LONGEST_ROW: usize = 1 << 20;
+const LONGEST_SHOWN: u64 = 1 << 12;
 
 /// Where a table starts, in a file's first rows.
 pub(super) enum Start {
@@ -63,7 +64,23 @@ impl Layout {
 }
 
 fn decoded(path: &Path) -> Result<DecodeReaderBytes<File, Vec<u8>>, Problem> {
+    // A table is read more than once, and a second opening of a pipe would wait for ever.
+    if !path.metadata().map_err(unreadable)?.is_file() {
+        return Err(Problem::new("this is a folder, a pipe or a device", "save the rows to a file, and name that"));
+    }
     File::open(path).map(DecodeReaderBytes::new).map_err(unreadable)
+}
+
+/// One line of a file, counted from 1, to show beside a fault.
+pub(crate) fn line_of(path: &Path, line: u64) -> Option<String> {
+    let mut lines = BufReader::with_capacity(1 << 16, LineFeeds::new(decoded(path).ok()?));
+    for _ in 1..line {
+        lines.get_mut().row_bytes = 0;
+        lines.skip_until(b'\n').ok()?;
+    }
+    let mut bytes = Vec::new();
+    lines.take(LONGEST_SHOWN).read_until(b'\n', &mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).trim_end().to_owned())
 }
 
 fn unreadable(error: impl std::fmt::Display) -> Problem {
@@ -155,7 +172,7 @@ struct Records<R>(csv::Reader<io::Chain<LineFeeds<R>, &'static [u8]>>);
 
 impl<R: Read> Records<R> {
     fn new(source: R, separator: u8) -> Self {
-        let source = LineFeeds { source, after_return: false, row_bytes: 0 }.chain(&b"\n"[..]);
+        let source = LineFeeds::new(source).chain(&b"\n"[..]);
         let mut builder = csv::ReaderBuilder::new();
         Self(
             builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16).from_reader(source),
@@ -194,6 +211,12 @@ struct LineFeeds<R> {
     source: R,
     after_return: bool,
     row_bytes: usize,
+}
+
+impl<R> LineFeeds<R> {
+    fn new(source: R) -> Self {
+        Self { source, after_return: false, row_bytes: 0 }
+    }
 }
 
 impl<R: Read> Read for LineFeeds<R> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use jiff::civil::Time;
 
-use super::dates::{Dates, time_of_day};
+use super::dates::{Dates, compact, time_of_day};
 use super::header::Header;
 use super::numbers::{Numbers, ONE};
 use super::problems::{Problem, quoted};
@@ -26,6 +26,12 @@ const UNITS: &[(&[&str], i128)] = &[
     (&["min", "mins", "minute", "minutes"], 60 * ONE),
     (&["h", "hr", "hrs", "hour", "hours"], HOUR),
     (&["day", "days"], DAY),
+];
+/// The same in German, Spanish, Portuguese, French and Italian, without the words that also mean a time of day.
+const FOREIGN_UNITS: &[(&[&str], i128)] = &[
+    (&["minuten", "minuto", "minutos", "minuti"], 60 * ONE),
+    (&["stunde", "stunden", "horas", "heures", "ore"], HOUR),
+    (&["tag", "tage", "día", "días", "dia", "dias", "jour", "jours", "giorno", "giorni"], DAY),
 ];
 const NAMES: &[&str] = &["time", "timestamp", "datetime", "date", "t", "ts", "at", "when", "elapsed", "epoch", "msec"];
 /// Words that may stand beside a name or a unit. Others make it another column, such as `response time`.
@@ -82,15 +88,16 @@ impl TimeColumn {
         let name = header.name(column);
         Some(Self {
             date_column: date.filter(|&date| date != column),
-            unit: name.split(' ').find_map(unit_named),
             named_date: name.starts_with("date"),
-            ..Self::at(column)
+            ..Self::at(header, column)
         })
     }
 
-    /// A column whose name says nothing.
-    pub(super) fn at(column: usize) -> Self {
-        Self { column, ..Self::default() }
+    /// A column whose name is none that we know for a time, but may still give a unit: `Minutes since launch`.
+    pub(super) fn at(header: &Header, column: usize) -> Self {
+        let abroad = |word| FOREIGN_UNITS.iter().find(|(words, _)| words.contains(&word)).map(|(_, unit)| *unit);
+        let unit = header.name(column).split(' ').find_map(|word| unit_named(word).or_else(|| abroad(word)));
+        Self { column, unit, ..Self::default() }
     }
 
     pub(super) fn uses(&self, column: usize) -> bool {
@@ -130,6 +137,11 @@ impl TimeColumn {
     }
 
     fn spelled(&mut self, text: &str, line: u64, numbers: &mut Numbers) -> Result<Option<(Kind, i128)>, Problem> {
+        let may_be_date =
+            self.unit.is_none_or(|unit| unit == DAY) && self.first.is_none_or(|(kind, ..)| kind == Kind::LocalDate);
+        if let Some(moment) = may_be_date.then(|| compact(text)).flatten() {
+            return Ok(Some((Kind::LocalDate, moment.nanos)));
+        }
         if !text.contains(':')
             && let Some(number) = numbers.read(text, line)?
         {

@@ -11,7 +11,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use merge::{DISTRIBUTIONS, merge};
-pub(crate) use parse::parse;
+pub(crate) use parse::{parse, parse_with_slips};
 
 use crate::source::Location;
 

@@ -12,6 +12,12 @@ use crate::source::{Location, Source};
 
 /// The one document that a source holds from byte `offset` on.
 pub(crate) fn parse(source: &Arc<Source>, offset: usize) -> Result<Node, Diagnostics> {
+    let (node, slips) = parse_with_slips(source, offset)?;
+    if slips.is_empty() { Ok(node) } else { Err(Diagnostics::sorted(slips)) }
+}
+
+/// The same, beside the faults that still leave a tree to check, such as a repeated key.
+pub(crate) fn parse_with_slips(source: &Arc<Source>, offset: usize) -> Result<(Node, Vec<Diagnostic>), Diagnostics> {
     if source.text.len() > bounds::FILE_BYTES {
         let message =
             format!("{} is larger than {} MB, the most for a YAML file", source.name, bounds::FILE_BYTES >> 20);
@@ -22,8 +28,8 @@ pub(crate) fn parse(source: &Arc<Source>, offset: usize) -> Result<Node, Diagnos
     let mut builder =
         Builder { source, offset, parser, anchors: FxHashMap::default(), values: 0, deepest: 0, faults: vec![] };
     match builder.document() {
-        Ok(node) if builder.faults.is_empty() => Ok(node),
-        outcome => Err(Diagnostics::sorted(builder.faults.into_iter().chain(outcome.err()).collect())),
+        Ok(node) => Ok((node, builder.faults)),
+        Err(fault) => Err(Diagnostics::sorted(builder.faults.into_iter().chain([fault]).collect())),
     }
 }
 

@@ -123,3 +123,23 @@ fn a_scenarios_trigger_displaces_a_librarys() {
     let scenario = game(&["libraries.ProfileStore={}", "workloads.ProfileStore/autosave.rate=2/s"]);
     assert_eq!(workload(&scenario, "ProfileStore/autosave").trigger, Trigger::Rate { per_second: 2.0 });
 }
+
+#[test]
+fn of_a_star_and_a_name_the_later_wins() {
+    let base = |flags: &[&str]| limit(&game(flags), "experience.StandardWrite").quota.base.floor();
+    let (all, one) = ("limits.experience.*.base=1", "limits.experience.StandardWrite.base=2");
+    assert_eq!([base(&[all, one]), base(&[one, all]), base(&[one, "limits.*.*.base=3"])], [2, 1, 3]);
+    let count = |flags: &[&str]| game(flags).model.workloads.iter().map(|it| it.count).collect::<Vec<_>>();
+    let (all, one, library) = ("workloads.*.count=3", "workloads.save.count=2", "libraries.ProfileStore={}");
+    assert_eq!(count(&[library, all, one]), [2, 3, 3, 3]);
+    assert_eq!(count(&[library, one, all]), [3, 3, 3, 3]);
+}
+
+#[test]
+fn a_star_stands_for_any_names_of_the_scenario_and_must_find_some() {
+    let clients = game(&["clients={a: {count: 1}, b: {}}", "clients.*.count=7"]).model.people.clients;
+    assert_eq!(clients.iter().map(|group| group.count).collect::<Vec<_>>(), [7, 7]);
+    let steps = "workloads.save={per: user, at: 1s, steps: [{call: GetAsync}, {call: SetAsync}]}";
+    assert!(game(&[steps, "workloads.save.steps.*.count=2"]).model.workloads[0].steps.iter().all(|it| it.count == 2));
+    assert!(crate::refusal(&format!("{GAME}{SAVE}"), &["places.*.capacity=5"]).contains("stands for nothing"));
+}

@@ -29,6 +29,7 @@ fn what_would_be_ignored_or_never_end_is_refused() {
         (&["queues.sett=5"], "did you mean `set`?"),
         (&["limits.experience.StandardRead.start=5"], "only a token bucket"),
         (&["limits.server.StandardRead.base=5KB"], "counts requests"),
+        (&["limits.experience.*.users_lag=1ns"], "at least 1ms"),
         (&["warmup=10m"], "nothing is left to count"),
         (&["users.concurrent=0"], "has no owner"),
         (&["servers=null"], "there are no `servers`"),

@@ -1,9 +1,9 @@
 //! What workloads become.
 
 use quotasim_engine::model::{Dimension, Ending, FollowUp, Owners, Trigger, WorkloadId};
-use quotasim_engine::{Amount, Time};
+use quotasim_engine::{Amount, Span, Time, Varying};
 
-use crate::{game, workload};
+use crate::{GAME, SAVE, game, refusal, workload};
 
 #[test]
 fn a_list_takes_a_step_a_page_and_a_batch_pays_for_each_key() {
@@ -55,4 +55,45 @@ fn what_comes_after_the_end_is_pointed_out() {
     assert!(
         game(&["events.update={at: 1h, restart: 100%}"]).warnings[0].message().contains("before the event `update`")
     );
+}
+
+#[test]
+fn what_does_nothing_in_this_scenario_is_pointed_out() {
+    for (flags, doubt) in [
+        (&["users.shape={0s: 0%, 40m: 100%}"][..], "peaks at 100 users, but the run counts no more than 25"),
+        (&["users.shape={0s: 100%, 1m: 50%}", "warmup=1m"], "no more than 50"),
+        (&["limits.key.write.device_type=camera"], "no home has a camera"),
+        (&["limits.key.write.by=client"], "`key.write` counts by client, and the requests of `save` have none"),
+        (&["pacers.p={rate: 1/s, by: device}", "workloads.save.pace=p"], "`pacers.p` counts by device"),
+        (&["pacers.p={rate: 1/s}"], "no workload uses the pacer"),
+        (&["workloads.save.key=p_$user"], "one name for everybody"),
+        (&["workloads.save.key=a123456789b123456789c123456789d123456789e{user}"], "with ids of 10 digits"),
+        (
+            &["workloads.save={per: user, at: 1s, size: 9KB, steps: [{call: SetAsync, size: 2KB}]}"],
+            "default is not used",
+        ),
+        (&["service.cache=null"], "the cache has no lifetime"),
+    ] {
+        let warnings = game(flags).warnings;
+        assert!(warnings.first().is_some_and(|warning| warning.message().contains(doubt)), "{flags:?}: {warnings:?}");
+    }
+    assert!(game(&["users.shape={0s: 0%, 10m: 100%}", "limits.key.write.by=[client, user]"]).warnings.is_empty());
+}
+
+#[test]
+fn a_first_firing_given_as_a_share_follows_the_interval() {
+    for path in ["workloads.ProfileStore/autosave.every=40s", "libraries.ProfileStore.autosave=40s"] {
+        let scenario = game(&["libraries.ProfileStore={}", path]);
+        let first = Some(Varying::Uniform(Span::from_secs(20), Span::from_secs(60)));
+        let expected = Trigger::Every { interval: Span::from_secs(40), first };
+        assert_eq!(workload(&scenario, "ProfileStore/autosave").trigger, expected);
+    }
+}
+
+#[test]
+fn a_deadline_in_both_places_is_the_later_layers_or_else_refused() {
+    let scenario = game(&["libraries.ProfileStore={}", "workloads.ProfileStore/load.retry.deadline=10s"]);
+    assert_eq!(workload(&scenario, "ProfileStore/load").deadline, Some(Span::from_secs(10)));
+    let both = ["workloads.save.deadline=100s", "workloads.save.retry={wait: 1s, deadline: 5s}"];
+    assert!(refusal(&format!("{GAME}{SAVE}"), &both).contains("another `deadline`"));
 }

@@ -63,5 +63,27 @@ fn sizes_drawn_over_the_limit_fail_in_the_run() {
 #[test]
 fn a_bad_row_of_a_curve_is_shown_with_its_file_and_line() {
     let case = plain().set("users.shape=evening.csv").file("evening.csv", "time,users\n0,5\n60,many\n120,lots\n");
-    case.is_refused(&["evening.csv:3", "many", "evening.csv:4", "lots"]);
+    case.is_refused(&["evening.csv:3:4", "3 | 60,many\n  |    ^^^^\n", "evening.csv:4:5", "4 | 120,lots"]);
+}
+
+#[test]
+fn a_bad_row_of_a_log_is_shown_as_it_is_written() {
+    let log = "Calls\r\n\r\ntime;server;call\r\n0;eu;GetAsync\r\n1;eu;GetAsinc\r\n";
+    let utf16: Vec<u8> = "\u{feff}".encode_utf16().chain(log.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    let case = plain().set("replay=calls.csv").file("calls.csv", utf16);
+    case.is_refused(&["calls.csv:5:6", "5 | 1;eu;GetAsinc\n  |      ^^^^^^^^\n", "did you mean `GetAsync`"]);
+    plain().set("replay=.").is_refused(&["a folder, a pipe or a device"]);
+}
+
+#[test]
+fn a_share_cannot_be_bounded_above_all() {
+    plain().set("thresholds=[drop_rate < 200%]").is_refused(&["never above 100%"]);
+    plain().set("thresholds=[drop_rate <= 100%, limits.key.write.peak_use < 200%]").run();
+}
+
+#[test]
+fn a_plan_is_refused_for_a_peak_that_comes_after_the_run() {
+    let late = plain().set("users.shape={0s: 10%, 20m: 100%}").set("thresholds=[dropped == 0]");
+    late.set("plan={maximize: users.concurrent, between: [100, 200]}")
+        .is_refused_by("plan", &["reaches only 19% of the shape's peak"]);
 }

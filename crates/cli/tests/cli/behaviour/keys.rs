@@ -85,3 +85,10 @@ fn back_off_saves_as_many_writes_as_in_the_aws_study() {
             .near("requests", writes, 15);
     }
 }
+
+#[test]
+fn a_cached_call_of_ones_own_is_a_read() {
+    let api = "duration: 1m\ncalls: {get: {cached: true}}\nservice: {cache: 10s}\nclients: {app: {}}\n\
+        workloads: {poll: {per: app, at: [0s, 9s, 10s], call: get}}";
+    super::case::scenario(api).run().is("requests", 3).is("cached", 1);
+}

@@ -46,3 +46,9 @@ fn rows_that_could_not_be_replayed_are_refused() {
         .is_refused(&["saves.csv:3", "SetAsync"]);
     saves().file("saves.csv", "time,call,server\n0,SetAsync,a\n1,SetAsync,\n").is_refused(&["saves.csv:3", "server"]);
 }
+
+#[test]
+fn a_key_in_another_scope_is_another_key() {
+    let log = "time,server,call,scope,key,score\n0,a,GetAsync,,k,1\n1,a,GetAsync,eu,k,2\n2,a,GetAsync,global,k,3\n";
+    roblox("duration: 1m\nservers: {count: 1}\nreplay: calls.csv").file("calls.csv", log).run().is("cached", 1);
+}

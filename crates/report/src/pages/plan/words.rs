@@ -118,12 +118,7 @@ fn assumptions(plan: &Capacity) -> Vec<String> {
 
 pub(super) fn notes(plan: &Capacity) -> Vec<String> {
     let mut notes: Vec<String> = not_monotone(plan).into_iter().collect();
-    if !plan.overdrawn_limits.is_empty() {
-        notes.push(format!(
-            "At the answer, steady demand is above what {} allows. A reserve or a queue covers that for this run, but not for a longer one.",
-            listed(&plan.overdrawn_limits)
-        ));
-    }
+    notes.extend(parts::overdrawn_note(&plan.overdrawn_limits));
     notes.extend(plan.result.iter().filter_map(|result| parts::never_fired_note(&result.never_fired)));
     notes.extend(parts::untested_note(&plan.untested_limits));
     notes

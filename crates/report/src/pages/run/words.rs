@@ -9,16 +9,25 @@ use crate::pages::parts::{self, counted, listed};
 /// What happens to the requests, and then what the thresholds make of it.
 pub(super) fn verdict(result: &Summary) -> String {
     let total = &result.total;
-    let lost = format!("{} of {}", Count.format(total.lost.0), counted(total.actions.0, "action"));
+    let of_actions = |some: f64| format!("{} of {}", Count.format(some), counted(total.actions.0, "action"));
     let what_happens = match binding_drops(result) {
         Some((limit, drops)) => who_is_dropped(result, limit, drops),
         None if total.dropped.any() => format!("{} of requests are dropped", share(total.drop_rate)),
         None if !total.requests.any() => "No request is made".to_owned(),
-        None if total.lost.any() => format!("No request is dropped, but {lost} are lost"),
+        None if total.lost.any() => format!("No request is dropped, but {} are lost", of_actions(total.lost.0)),
         None => format!("Nothing is dropped or lost in {}", counted(total.requests.0, "request")),
     };
+    // Any run ends with a few actions under way.
+    let is_piling_up = total.unfinished.0 > (total.actions.0 / 10.0).max(1.0);
+    let what_happens = match is_piling_up {
+        true => {
+            let link = if total.dropped.any() || total.lost.any() || !total.requests.any() { "and" } else { "but" };
+            format!("{what_happens}, {link} {} are unfinished at the end", of_actions(total.unfinished.0))
+        }
+        false => what_happens,
+    };
     let failed: Vec<_> = result.thresholds.iter().filter(|judged| !judged.passed).collect();
-    let is_troubled = total.dropped.any() || total.lost.any();
+    let is_troubled = total.dropped.any() || total.lost.any() || is_piling_up;
     let every = |count| if count == 2 { "both thresholds".to_owned() } else { format!("all {count} thresholds") };
     let judgement = match (&failed[..], result.thresholds.len()) {
         (_, 0) => return what_happens + ".",
@@ -93,7 +102,9 @@ fn binding(result: &Summary) -> Option<String> {
             (true, false) if limit.drops.as_deref().is_some_and(is_on_new_servers) => {
                 " New servers ask for more at once than their starting budget and their queue can hold.".to_owned()
             }
-            (true, false) => format!(" No whole period asks for more than {asked}, so the cause is a burst."),
+            (true, false) => {
+                format!(" No whole period asks for more than {asked}, so the cause is a burst or a falling allowance.")
+            }
             (false, true) => format!(" At its busiest it is asked for {asked}, too briefly to drop anything."),
             _ => format!(" At its busiest it is asked for {asked}."),
         }
@@ -170,12 +181,15 @@ fn loads(result: &Summary) -> Option<String> {
 fn final_saves(result: &Summary) -> Option<String> {
     let players = result.players.filter(|players| players.final_saves.any())?;
     let all = counted(players.final_saves.0, "final save");
-    Some(if players.final_saves_lost.any() {
+    let lost = if players.final_saves_lost.any() {
         let play = counted(players.play_minutes_lost, "minute");
-        format!("{} of {all} are lost, and with them {play} of play.", Count.format(players.final_saves_lost.0))
+        format!("{} of {all} are lost, and with them {play} of play", Count.format(players.final_saves_lost.0))
     } else {
-        format!("None of {all} is lost.")
-    })
+        format!("None of {all} is lost")
+    };
+    let open = players.final_saves_unfinished;
+    let open = open.any().then(|| format!("; the run ends before the fate of {} is known", Count.format(open.0)));
+    Some(format!("{lost}{}.", open.unwrap_or_default()))
 }
 
 fn unknown_writes(result: &Summary) -> Option<String> {

@@ -31,6 +31,8 @@ pub enum Field {
     Outcome,
     /// The store.
     Store,
+    /// The scope within it.
+    Scope,
     /// The key.
     Key,
     /// The bytes read or written.
@@ -40,9 +42,9 @@ pub enum Field {
 pub(super) const FIELDS: usize = Field::ALL.len();
 
 impl Field {
-    pub(super) const ALL: [Self; 10] = {
+    pub(super) const ALL: [Self; 11] = {
         use Field::*;
-        [Server, Client, User, Project, Device, DeviceType, Outcome, Store, Key, Size]
+        [Server, Client, User, Project, Device, DeviceType, Outcome, Store, Scope, Key, Size]
     };
 
     /// The column's name.
@@ -60,6 +62,7 @@ impl Field {
             Self::DeviceType => &["device_type"],
             Self::Outcome => &["outcome", "status", "status_code", "http_status", "result", "error", "error_code"],
             Self::Store => &["store", "store_name", "data_store", "data_store_name"],
+            Self::Scope => &["scope"],
             Self::Key => &["key", "key_name"],
             Self::Size => &["size", "bytes", "size_bytes", "size_in_bytes", "size_b", "size_kb", "size_mb"],
         }
@@ -147,9 +150,10 @@ fn size_unit(word: &str) -> Option<i128> {
 }
 
 /// Columns of other names are left alone, so one that is a letter away from a missing field must not pass.
+/// Many games log a `score`, which is no slip.
 fn check_misspellings(header: &Header, fields: &[Option<usize>]) -> Result<(), Problem> {
     for field in Field::ALL.into_iter().filter(|&field| fields[field as usize].is_none()) {
-        let near = header.all(|name| strsim::osa_distance(name, &words(field.name())) == 1);
+        let near = header.all(|name| name != "score" && strsim::osa_distance(name, &words(field.name())) == 1);
         if let Some(&column) = near.iter().find(|&&column| !fields.contains(&Some(column))) {
             let message = format!("the column {} would not be read", quoted(&header.cells[column]));
             let remedy = format!("name it `{}`, or something less alike if it holds something else", field.name());

@@ -94,6 +94,8 @@ pub struct Binding {
     pub refusals: Vec<String>,
     /// The names and codes of all other errors.
     pub failures: Vec<String>,
+    /// The scope that is the same as none.
+    pub default_scope: String,
     /// Rows' times are divided by this.
     pub speed: f64,
 }
@@ -104,7 +106,7 @@ impl LogFile {
         scan::scan(path)
     }
 
-    /// A field's distinct values in order of first appearance. Keys, stores and sizes are not listed.
+    /// A field's distinct values in order of first appearance. Stores, scopes, keys and sizes are not listed.
     pub fn labels(&self, field: Field) -> &[Label] {
         self.labels[field as usize].all()
     }
@@ -118,9 +120,16 @@ impl LogFile {
             (device_type, counts[device_type.index()] - 1)
         };
         let devices = binding.device_types.iter().map(place).collect();
-        let Binding { projects, default_project, speed, .. } = binding;
+        let Binding { projects, default_project, default_scope, speed, .. } = binding;
         Ok(Replay {
-            log: Arc::new(BoundLog { file: Arc::clone(self), projects, default_project, devices, was_refused }),
+            log: Arc::new(BoundLog {
+                file: Arc::clone(self),
+                projects,
+                default_project,
+                default_scope,
+                devices,
+                was_refused,
+            }),
             users: self.labels(Field::User).len() as u32,
             clients: self.labels(Field::Client).len() as u32,
             devices: counts,

@@ -17,6 +17,7 @@ pub(super) struct BoundLog {
     pub(super) file: Arc<LogFile>,
     pub(super) projects: Vec<ProjectId>,
     pub(super) default_project: ProjectId,
+    pub(super) default_scope: String,
     pub(super) devices: Vec<(DeviceTypeId, u32)>,
     pub(super) was_refused: Vec<bool>,
 }
@@ -112,7 +113,11 @@ impl Pass<'_> {
         let outcome = position(Field::Outcome)?.map(|outcome| log.was_refused[outcome as usize]);
         row.was_refused = outcome.or(columns.outcomes_are_errors.then_some(false));
         row.key.clear();
-        row.key.push_str(columns.cell(record, Field::Key)?);
+        let (scope, key) = (columns.cell(record, Field::Scope)?, columns.cell(record, Field::Key)?);
+        if !key.is_empty() && !scope.is_empty() && scope != log.default_scope {
+            row.key.extend([scope, "/"]);
+        }
+        row.key.push_str(key);
         Ok(())
     }
 }

@@ -8,10 +8,9 @@ use super::columns::{self, Columns, FIELDS, Field};
 use super::labels::{Calls, Label};
 use super::order::Disorder;
 use super::{LogFile, LoggedCall, LoggedDevice};
+use crate::bounds;
 use crate::table::problems::{Problem, Problems, quoted};
 use crate::table::reader::{Layout, Record};
-
-const MOST_CALLS: usize = 60_000;
 
 pub(super) fn scan(path: &Path) -> Result<LogFile, Problems> {
     let layout = Layout::find(path, columns::start)?.ok_or_else(columns::no_header)?;
@@ -90,9 +89,12 @@ impl LogFile {
         if call.is_empty() {
             return Err(Problem::new("the row has no call", "write one of the platform's calls, or delete the row"));
         }
-        if self.calls.len() == MOST_CALLS {
+        if self.calls.len() == bounds::ENTRIES {
             let remedy = "give stores that are alike one name, and move what tells them apart into the key";
-            return Err(Problem::new("a log has at most 60,000 pairs of call and store", remedy));
+            return Err(Problem::new(
+                format!("a log can have at most {} pairs of call and store", bounds::ENTRIES),
+                remedy,
+            ));
         }
         self.call_index.insert(call, store, self.calls.len() as u16);
         self.calls.push(LoggedCall {
@@ -108,7 +110,7 @@ impl LogFile {
     fn note_label(&mut self, field: Field, text: &str, line: u64) -> Result<Option<usize>, Problem> {
         let labels = &mut self.labels[field as usize];
         let (position, most) = match field {
-            Field::Store | Field::Key | Field::Size => return Ok(None),
+            Field::Store | Field::Scope | Field::Key | Field::Size => return Ok(None),
             Field::Project | Field::DeviceType | Field::Outcome => (labels.add_in_any_case(text, line), 1_000),
             Field::Server | Field::Client | Field::User | Field::Device => (labels.add(text, line), 10_000_000),
         };

@@ -32,6 +32,14 @@ fn layouts_and_number_spellings_give_the_clean_curve() {
 }
 
 #[test]
+fn eight_digits_are_a_date_unless_the_column_began_as_seconds() {
+    let span = |header, times| curve(with_times(header, times)).unwrap()[2].0;
+    assert_eq!(span("date", ["20261130", "20261201", "20261202"]), 2.0 * 86_400.0);
+    assert_eq!(span("time", ["0", "20261201", "20261202"]), 20_261_202.0);
+    assert_eq!(span("seconds", ["20261130", "20261201", "20261202"]), 72.0);
+}
+
+#[test]
 fn utf_16_is_read() {
     let text = "\u{feff}time\tusers\r\n0\t950\r\n1800\t1250.5\r\n3600\t12000\r\n";
     for order in [u16::to_le_bytes, u16::to_be_bytes] {
@@ -56,6 +64,10 @@ fn time_spellings_give_the_clean_curve() {
         ("time", ["1772667000000", "1772668800000", "1772670600000"]),
         ("Time (min)", ["10", "40", "70"]),
         ("hours", ["0", "0.5", "1"]),
+        ("Minutes since launch", ["0", "30", "60"]),
+        ("Stunde", ["7", "7.5", "8"]),
+        ("time", ["202603042330", "202603050000", "20260305003000"]),
+        ("time", ["20260304T233000Z", "20260305T010000+0100", "20260305T0030Z"]),
         ("Date", ["46085.9791666667", "46086", "46086.0208333333"]),
     ] {
         assert_eq!(curve(with_times(header, times)), Ok(CLEAN.to_vec()), "{times:?}");
