@@ -38,6 +38,8 @@ pub const DURATION: Span = Span::from_secs(366 * DAY);
 pub const SPAN: Span = Span::from_secs(36_600 * DAY);
 /// The size of a request.
 pub const SIZE: Bytes = Bytes(1 << 30);
+/// Any other size, and a whole number that is calculated with, so that it can be written out and read again.
+pub const WHOLE: f64 = 1e18;
 /// Any count.
 pub const COUNT: u32 = 1_000_000_000;
 /// A limit's allowance, in requests or bytes.

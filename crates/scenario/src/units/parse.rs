@@ -44,14 +44,18 @@ pub(super) fn bytes_in(unit: &str) -> Option<u64> {
 /// A value of this kind, in seconds, bytes, events a second, a part of 1, or as it stands.
 pub fn parse(text: &str, kind: Kind) -> Result<f64, Diagnostic> {
     let text = text.trim();
-    match kind {
+    let number = match kind {
         Kind::Duration => parse_span(text).map(Span::as_secs_f64),
         Kind::Size => parse_size(text),
         Kind::Count => parse_whole(text).map(|count| count as f64),
         Kind::Rate => parse_rate(text).map(Rate::per_second),
         Kind::Share => parse_share(text),
         Kind::Number => parse_plain(text),
+    }?;
+    if kind.is_whole() && number > bounds::WHOLE {
+        return Err(Diagnostic::new(format!("`{text}` is too large: the most is {:e}", bounds::WHOLE)));
     }
+    Ok(number)
 }
 
 pub(crate) fn parse_span(text: &str) -> Result<Span, Diagnostic> {
@@ -101,7 +105,7 @@ fn parse_size(text: &str) -> Result<f64, Diagnostic> {
     let (digits, unit) = split(text);
     match if unit.is_empty() { Some(1) } else { bytes_in(unit) } {
         Some(1) if !digits.is_empty() => parse_whole(digits).map(|bytes| bytes as f64),
-        Some(scale) if !digits.is_empty() => Ok((parse_digits(digits, text)? * scale as f64).round().min(f64::MAX)),
+        Some(scale) if !digits.is_empty() => Ok((parse_digits(digits, text)? * scale as f64).round()),
         _ => {
             Err(Diagnostic::new(format!("`{text}` is not a size"))
                 .help("write bytes, or as in `800B`, `1.2KB` or `4MB`"))
@@ -158,8 +162,11 @@ pub(crate) fn parse_rate(text: &str) -> Result<Rate, Diagnostic> {
         Some(nanoseconds) => Span(nanoseconds),
         None => parse_span(period).ok().filter(|period| *period > Span::ZERO).ok_or_else(not_a_rate)?,
     };
-    if amount > bounds::ALLOWANCE {
-        return Err(Diagnostic::new(format!("`{text}` is too fast: a rate counts at most {}", bounds::ALLOWANCE)));
+    if amount.max(amount / period.as_secs_f64()) > bounds::ALLOWANCE {
+        let most = bounds::ALLOWANCE;
+        return Err(Diagnostic::new(format!(
+            "`{text}` is too fast: a rate counts at most {most}, in its period or a second"
+        )));
     }
     Ok(Rate { amount, period })
 }

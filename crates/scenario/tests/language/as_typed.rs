@@ -87,3 +87,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn what_could_not_be_written_out_and_read_again_is_refused() {
+    use quotasim_scenario::units::{Kind, format, parse};
+    for (kind, largest, beyond) in [
+        (Kind::Size, "900000TB", "1111111111111111111111111111112GB"),
+        (Kind::Count, "1e18", "18446744073709551615"),
+        (Kind::Rate, "1000/ns", "1001/ns"),
+    ] {
+        let number = parse(largest, kind).unwrap();
+        assert!((parse(&format(number, kind), kind).unwrap() / number - 1.0).abs() < 1e-9, "{largest}");
+        assert!(parse(beyond, kind).unwrap_err().message().contains("is too"), "{beyond}");
+    }
+}
