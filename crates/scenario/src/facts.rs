@@ -31,9 +31,7 @@ pub struct LimitFacts {
     pub certainty: Certainty,
     /// What else a reader should know, such as which of its figures are less sure. May be empty.
     pub note: String,
-    /// It exists, but is off because nobody has published its size. A run does not test it.
-    pub off_because_unpublished: bool,
-    /// The scenario or an override changed or defined it.
+    /// The scenario or an override changed its figures, so that the source no longer speaks for them.
     pub overridden: bool,
 }
 
@@ -126,11 +124,6 @@ impl Assumption {
     /// The answer in force.
     pub fn choice(&self) -> &Choice {
         &self.unknown.choices[self.chosen]
-    }
-
-    /// Whether that is the platform's default.
-    pub fn is_default(&self) -> bool {
-        self.chosen == 0
     }
 
     /// The other answers.

@@ -82,7 +82,8 @@ fn describe(name: &str, platform: &InForce, args: &Args) -> Vec<Table> {
         let mut row: Vec<Cell> =
             vec![limit.path().into(), counters(limit).into(), Cell::Numeric(allowance(limit, players))];
         row.extend(follows_players.then(|| formula(limit)));
-        row.extend([when_full(limit, platform).into(), facts.certainty.as_str().into(), (&facts.date).into()]);
+        let known = if facts.overridden { "set here" } else { facts.certainty.as_str() };
+        row.extend([when_full(limit, platform).into(), known.into(), (&facts.date).into()]);
         let marks = [&facts.source, &facts.note].map(|text| footnote(text, &mut sources));
         row.push(marks.concat().into());
         limits.row(row);
@@ -91,7 +92,7 @@ fn describe(name: &str, platform: &InForce, args: &Args) -> Vec<Table> {
 }
 
 fn counters(limit: &Limit) -> String {
-    let dimensions: Vec<String> = limit.by.iter().map(|dimension| format!("{dimension:?}").to_lowercase()).collect();
+    let dimensions: Vec<String> = limit.by.iter().map(|dimension| dimension.word()).collect();
     if dimensions.is_empty() { "one for all".to_owned() } else { dimensions.join(", ") }
 }
 

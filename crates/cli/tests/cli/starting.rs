@@ -92,3 +92,12 @@ fn every_command_s_help_has_an_example() {
         scratch.run(&format!("{command} --help")).exits(0).prints(&format!("  quotasim {command} "));
     }
 }
+
+#[test]
+fn a_figure_that_a_scenario_changed_is_not_shown_as_the_vendors() {
+    let scenario = "platform: roblox\nduration: 1m\nservers: {count: 1}\nlimits: {key: {write: {base: 1MB}}}\n\
+        workloads: {save: {per: server, at: 0s, call: SetAsync}}";
+    let shown = Scratch::with(scenario).run("limits scenario.yaml").exits(0).stdout;
+    let changed: Vec<&str> = shown.lines().filter(|line| line.contains("set here")).collect();
+    assert!(matches!(changed[..], [line] if line.contains("key.write")), "{shown}");
+}

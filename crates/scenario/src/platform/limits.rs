@@ -28,7 +28,7 @@ impl Builder<'_> {
                     continue;
                 }
                 let limit = self.limit(level, name, spec, log);
-                let certainty = spec.certainty.or_default(Certainty::Unstated);
+
                 let figures = [
                     spec.algorithm.at(),
                     spec.base.at(),
@@ -40,11 +40,9 @@ impl Builder<'_> {
                 self.facts.limits.push(LimitFacts {
                     source: text(&spec.source),
                     date: text(&spec.date),
-                    certainty,
+                    certainty: spec.certainty.or_default(Certainty::Unstated),
                     note: text(&spec.note).trim().to_owned(),
-                    off_because_unpublished: certainty == Certainty::Unpublished
-                        && limit.quota.base == Amount::UNLIMITED,
-                    overridden: figures.into_iter().flatten().any(Location::is_own),
+                    overridden: !name.at.is_own() && figures.into_iter().flatten().any(Location::is_own),
                 });
                 self.service.limits.push(limit);
                 self.limit_specs.push(spec.clone());
