@@ -29,6 +29,9 @@ pub(crate) fn open<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T, Di
         _format: Format,
     }
     let unreadable = |error| Diagnostic::new(format!("cannot read {}: {error}", path.display()));
+    if !path.metadata().map_err(unreadable)?.is_file() {
+        return Err(Diagnostic::new(format!("{} is not a file", path.display())));
+    }
     // Windows shells save a command's output as UTF-16.
     let decoded = fs::File::open(path).map(encoding_rs_io::DecodeReaderBytes::new);
     let text = decoded.and_then(std::io::read_to_string).map_err(unreadable)?;

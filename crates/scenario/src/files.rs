@@ -69,7 +69,7 @@ impl Files<'_> {
         }
         let path = self.note(name);
         self.cache.trees.get_or_make(path.clone(), || {
-            if !path.is_file() && !name.contains(['/', '\\', '.']) {
+            if !path.is_file() && !name.trim_end_matches('.').contains(['/', '\\', '.']) {
                 let fault =
                     name.at.error(format!("there is no built-in {what} named `{}`, and no such file", name.value));
                 return Err(fault.suggest(name, builtins.iter().map(|builtin| builtin.name)).into());

@@ -85,7 +85,11 @@ fn number(node: &Node, kind: Kind, log: &mut Log) -> Option<f64> {
 /// Says why no number can go to a path.
 fn refuse_path<T>(path: &At<Name>, value: &Node, document: &Document, log: &mut Log) -> Option<T> {
     log.ok(document.compile(&[Override::of_node(path, &path.at, value.clone(), Origin::Flag)]))?;
-    log.fail(path.at.error(format!("`{}` is not a setting that takes a number", path.value)))
+    log.fail(
+        path.at
+            .error(format!("`{}` is not a setting that takes a number", path.value))
+            .help("name one that does, or sweep a list of its values"),
+    )
 }
 
 /// A range's numbers, before they are listed.
@@ -156,7 +160,11 @@ pub(crate) fn read_sweep(node: &Node, document: &Document, log: &mut Log) -> Opt
     let mut written = Vec::new();
     for (path, values) in sweep.iter() {
         match values {
-            Either::Short(list) if list.is_empty() => log.report(path.at.error("this path has no values to sweep")),
+            Either::Short(list) if list.is_empty() => log.report(
+                path.at
+                    .error("this path has no values to sweep")
+                    .help("list some, as in `[10, 30]`, or remove the path"),
+            ),
             Either::Short(list) => written.push((path, Either::Short(list))),
             Either::Long(range) => {
                 written.extend(Range::read(path, range, document, log).map(|range| (path, Either::Long(range))))

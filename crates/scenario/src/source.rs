@@ -54,7 +54,8 @@ impl Source {
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {
                 Err(Diagnostic::new(format!("{} is not UTF-8 or UTF-16 text", path.display())).help("save it as UTF-8"))
             }
-            Err(error) => Err(Diagnostic::new(format!("cannot read {}: {error}", path.display()))),
+            Err(error) => Err(Diagnostic::new(format!("cannot read {}: {error}", path.display()))
+                .help("check the path; one in a file is relative to that file")),
         }
     }
 }

@@ -100,7 +100,14 @@ impl<'a> Variables<'a> {
             return log.fail(fault.suggest(name, self.entries.iter().map(|entry| &*entry.key)));
         };
         let value = match &self.values[index] {
-            Slot::Resolving => return log.fail(usage.at.error(format!("the variable `{name}` depends on itself"))),
+            Slot::Resolving => {
+                return log.fail(
+                    usage
+                        .at
+                        .error(format!("the variable `{name}` depends on itself"))
+                        .help("give it a value of its own"),
+                );
+            }
             Slot::Resolved(value, size) => {
                 self.spent += size;
                 value.clone()

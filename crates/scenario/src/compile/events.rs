@@ -32,7 +32,12 @@ impl Compiler<'_> {
                 "write the outage as an event of its own",
             );
             if self.spec.servers.is_none() && self.spec.places.is_none() && !self.spec.is_faulty {
-                return self.log.fail(restart.at.error("there are no `servers` to restart"));
+                return self.log.fail(
+                    restart
+                        .at
+                        .error("there are no `servers` to restart")
+                        .help("add `servers`, or make the event an `outage`"),
+                );
             }
             let places = items(&spec.r#in).iter().filter_map(|name| self.place_id(name)).collect();
             return Some(IncidentKind::Restart {

@@ -59,6 +59,10 @@ impl Compiler<'_> {
         steps.iter_mut().for_each(|step| step.size = size.unwrap_or(step.size));
         self.check_extent(&log, speed);
         self.warn_of_absent_callers(&log, &steps);
+        if let Some(twin) = log.file.twin_stores() {
+            let doubt = log.error(twin.line.unwrap_or(1), &twin.message).note("they are taken as two stores");
+            self.log.warn(doubt.help(twin.remedy));
+        }
 
         let projects = log
             .file

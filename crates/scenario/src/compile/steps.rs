@@ -58,7 +58,7 @@ impl Compiler<'_> {
                 self.log.warn(doubt.help(format!("change it in the steps, which are `{path}.steps.0` and so on")));
             }
             if written.is_empty() && !spec.is_faulty {
-                return self.log.fail(steps.at.error("`steps` is empty"));
+                return self.log.fail(steps.at.error("`steps` is empty").help("list some, as in `[{call: NAME}]`"));
             }
         } else {
             written.push((defaults, path));
@@ -262,7 +262,11 @@ impl Compiler<'_> {
         }
         let rate = spec.need(&spec.rate, "rate: 60/min", self.log)?;
         if Amount::from_f64(rate.amount) == Amount::ZERO {
-            return self.log.fail(rate.at.error("a pacer at this rate would let nothing through"));
+            return self.log.fail(
+                rate.at
+                    .error("a pacer at this rate would let nothing through")
+                    .help("raise it, or write `enabled: false` in the workload"),
+            );
         } else if self.pacers.len() == bounds::ENTRIES {
             return self.log.fail(pace.at.error(format!("there can be at most {} pacers", bounds::ENTRIES)));
         }

@@ -29,7 +29,12 @@ pub(super) fn choose(unknowns: &[(At<Name>, UnknownSpec)], assume: Option<&Node>
     for (name, unknown) in
         unknowns.iter().filter(|(_, unknown)| items(&unknown.choices).is_empty() && !unknown.is_faulty)
     {
-        log.report(unknown.origin.error(format!("the assumption `{}` has no `choices`", name.value)));
+        log.report(
+            unknown
+                .origin
+                .error(format!("the assumption `{}` has no `choices`", name.value))
+                .help("add them; the first is the default"),
+        );
     }
     for entry in assume.map_or(&[][..], Node::entries).iter().filter(|entry| !entry.node.is_null()) {
         let name = At { value: entry.key.clone(), at: entry.at.clone() };

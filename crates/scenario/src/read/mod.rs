@@ -165,7 +165,10 @@ impl Log {
 
     pub(crate) fn mismatch<T>(&mut self, node: &Node, wanted: &str) -> Option<T> {
         let found = match &node.value {
-            Value::Blank | Value::Null | Value::Removed => "no value".to_owned(),
+            Value::Blank | Value::Null | Value::Removed => {
+                let fault = node.at.error(format!("expected {wanted}, but found no value"));
+                return self.fail(fault.help("write one, or leave the field out"));
+            }
             Value::Text(text) => format!("`{text}`"),
             Value::List(_) => "a list".to_owned(),
             Value::Map(_) => "a map".to_owned(),

@@ -71,7 +71,7 @@ pub(crate) fn read_fields<'a, const N: usize>(
     for entry in node.entries() {
         match fields.iter().position(|field| same_word(&entry.key, field)) {
             Some(index) if found[index].is_some() => {
-                log.report(entry.at.error(format!("`{}` is repeated", fields[index])))
+                log.report(entry.at.error(format!("`{}` is repeated", fields[index])).help("keep one of them"))
             }
             Some(index) => found[index] = Some(&entry.node).filter(|node| !node.is_null()),
             None if log.is_full() => return None,

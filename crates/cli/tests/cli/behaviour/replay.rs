@@ -52,3 +52,14 @@ fn a_key_in_another_scope_is_another_key() {
     let log = "time,server,call,scope,key,score\n0,a,GetAsync,,k,1\n1,a,GetAsync,eu,k,2\n2,a,GetAsync,global,k,3\n";
     roblox("duration: 1m\nservers: {count: 1}\nreplay: calls.csv").file("calls.csv", log).run().is("cached", 1);
 }
+
+#[test]
+fn what_a_log_leaves_in_doubt_is_pointed_out() {
+    let scratch = crate::support::Scratch::with(
+        "duration: 1m\ncalls: {get: {charges: [a.r]}}\nreplay: calls.csv\n\
+        limits: {a: {r: {algorithm: sliding_log, by: [user], base: 9, period: 1m}}}",
+    );
+    scratch.write("calls.csv", "time,client,call,store\n0,a,get,Players\n1,b,get,PLAYERS\n");
+    let ran = scratch.run("run scenario.yaml --no-report").exits(0);
+    ran.says("`PLAYERS` is nearly the same as `Players` on line 2").says("every client shares one counter");
+}

@@ -18,7 +18,7 @@ use self::columns::{Columns, FIELDS};
 pub use self::labels::Label;
 use self::labels::{Calls, Labels};
 use self::rows::BoundLog;
-use super::problems::Problems;
+use super::problems::{Problem, Problems};
 use super::reader::Layout;
 
 /// What a scan found in a log. It holds the labels, but neither the rows nor their keys.
@@ -106,9 +106,14 @@ impl LogFile {
         scan::scan(path)
     }
 
-    /// A field's distinct values in order of first appearance. Stores, scopes, keys and sizes are not listed.
+    /// A field's distinct values in order of first appearance. Scopes, keys and sizes are not listed.
     pub fn labels(&self, field: Field) -> &[Label] {
         self.labels[field as usize].all()
+    }
+
+    /// Two stores whose names look alike. To a service they are two, so this is no fault.
+    pub fn twin_stores(&self) -> Option<Problem> {
+        self.labels[Field::Store as usize].doubt()
     }
 
     /// The log as the engine reads it. Fails on a real outcome that means nothing on this platform.

@@ -96,6 +96,7 @@ impl LogFile {
                 remedy,
             ));
         }
+        self.labels[Field::Store as usize].add(store, record.line);
         self.call_index.insert(call, store, self.calls.len() as u16);
         self.calls.push(LoggedCall {
             call: Label { text: call.into(), line: record.line },
