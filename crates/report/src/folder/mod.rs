@@ -3,6 +3,7 @@
 //! A manifest records which of its files are ours. Only those are ever replaced or removed, and only once the whole
 //! of the new report is on the disk.
 
+mod cover;
 mod manifest;
 mod names;
 mod staging;
@@ -97,6 +98,7 @@ impl Folder {
 
     /// A file to stream into during the run, which joins the report when that is written.
     pub fn stream(&mut self, name: &str) -> Result<fs::File, FolderError> {
+        let _turn = take_turn(&self.path);
         let staging = self.staging()?;
         let file = fs::File::create(staging.path(&stream_name(self.streams.len()))).at(&self.path.join(name))?;
         self.staging = Some(staging);
@@ -119,8 +121,8 @@ impl Folder {
             .collect();
         let (charts, pngs): (Vec<_>, Vec<_>) = drawn.into_iter().unzip();
 
+        let _turn = take_turn(&self.path);
         let (staging, folder) = (self.staging()?, &self.path);
-        let _turn = take_turn(folder);
         Staging::clear_leftovers(folder)?;
         let manifest = Manifest::read(&folder.join(manifest::NAME))?;
         let survey = manifest.survey(folder).at(folder)?;

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::FolderError;
+use super::cover::{self, Cover};
 use super::manifest::Manifest;
-use super::swap::{self, Move};
+use super::swap;
+use super::{At, FolderError};
 
 const PREFIX: &str = ".quotasim-unfinished-";
 const LOCK: &str = ".lock";
@@ -23,22 +24,26 @@ pub(super) struct Staging {
 }
 
 impl Staging {
+    /// Call this in the folder's turn, so that nobody takes it for a leftover before it is locked.
     pub(super) fn new(folder: &Path) -> io::Result<Self> {
         let directory = tempfile::Builder::new().prefix(PREFIX).tempdir_in(folder)?;
-        let unlocked = directory.path().join(".unlocked");
-        fs::write(&unlocked, "A report that quotasim has not finished writing.\n")?;
-        let lock = File::open(&unlocked)?;
+        let lock = File::create(directory.path().join(LOCK))?;
         // On a file system without locks, leftovers are merely never cleared.
         let _ = lock.lock();
-        fs::rename(unlocked, directory.path().join(LOCK))?;
         Ok(Self { _lock: lock, directory, folder: folder.to_owned() })
     }
 
     /// Undoes and removes what killed processes left in the folder. Call this in the folder's turn.
     pub(super) fn clear_leftovers(folder: &Path) -> Result<(), FolderError> {
+        cover::clear(folder);
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             if entry.file_name().to_string_lossy().starts_with(PREFIX)
-                && File::open(entry.path().join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok())
+                && File::options()
+                    .write(true)
+                    .create(true)
+                    .truncate(false)
+                    .open(entry.path().join(LOCK))
+                    .is_ok_and(|lock| lock.try_lock().is_ok())
             {
                 swap::undo(&entry.path(), folder)?;
                 let _ = fs::remove_dir_all(entry.path());
@@ -53,7 +58,11 @@ impl Staging {
 
     /// Puts the staged files in place of the `earlier` ones, or else leaves those as they were.
     pub(super) fn commit(self, staged: &[String], earlier: &[String], before: &Manifest) -> Result<(), FolderError> {
-        swap::prepare(self.directory.path(), &self.folder, staged, earlier, before)?.iter().try_for_each(Move::make)
+        let moves = swap::prepare(self.directory.path(), &self.folder, staged, earlier, before)?;
+        let cover = Cover::over(&self.folder, earlier).ok();
+        let folder = cover.as_ref().map_or(&self.folder, |cover| &cover.aside);
+        let moved = moves.iter().try_for_each(|step| step.make(folder));
+        cover.map_or(Ok(()), Cover::lift).at(&self.folder).and(moved)
     }
 
     /// Leaves it as a kill would.

@@ -13,7 +13,7 @@ const BEFORE: &str = ".before";
 const BOTH: &str = ".both";
 const AFTER: &str = ".after";
 
-/// One change to the folder, which needs no room on the disk.
+/// One change to the folder, which needs no room on the disk. Its paths are within the folder.
 #[derive(Debug)]
 pub(super) enum Move {
     Put { from: PathBuf, to: PathBuf },
@@ -21,10 +21,10 @@ pub(super) enum Move {
 }
 
 impl Move {
-    pub(super) fn make(&self) -> Result<(), FolderError> {
+    pub(super) fn make(&self, folder: &Path) -> Result<(), FolderError> {
         match self {
-            Self::Put { from, to } => fs::rename(from, to).at(to),
-            Self::Remove(path) => fs::remove_file(path).at(path),
+            Self::Put { from, to } => fs::rename(folder.join(from), folder.join(to)).at(&folder.join(to)),
+            Self::Remove(name) => fs::remove_file(folder.join(name)).at(&folder.join(name)),
         }
     }
 }
@@ -51,8 +51,9 @@ pub(super) fn prepare(
     for (name, manifest) in [(BEFORE, before), (BOTH, &both), (AFTER, &after)] {
         fs::write(stage.join(name), manifest.bytes()).at(&folder.join(manifest::NAME))?;
     }
-    let put = |from: &str, to: &str| Move::Put { from: stage.join(from), to: folder.join(to) };
-    let stale = earlier.iter().filter(|name| !staged.contains(name)).map(|name| Move::Remove(folder.join(name)));
+    let within = Path::new(stage.file_name().unwrap_or_default());
+    let put = |from: &str, to: &str| Move::Put { from: within.join(from), to: to.into() };
+    let stale = earlier.iter().filter(|name| !staged.contains(name)).map(|name| Move::Remove(name.into()));
     let files = stale.chain(staged.iter().map(|name| put(name, name)));
     Ok([put(BOTH, manifest::NAME)].into_iter().chain(files).chain([put(AFTER, manifest::NAME)]).collect())
 }
@@ -65,17 +66,17 @@ pub(super) fn undo(stage: &Path, folder: &Path) -> Result<(), FolderError> {
     let ours = |manifest: &str| Ok(Manifest::read(&stage.join(manifest))?.survey(folder).at(folder)?.ours);
     let (kept, new): (Vec<String>, Vec<String>) = (ours(BEFORE)?, ours(AFTER)?);
     for name in new.iter().filter(|name| !kept.contains(name)) {
-        Move::Remove(folder.join(name)).make()?;
+        fs::remove_file(folder.join(name)).at(&folder.join(name))?;
     }
     let spares: io::Result<Vec<_>> = fs::read_dir(stage.join(EARLIER)).and_then(Iterator::collect);
     for spare in spares.at(folder)? {
         // A file that is there is the earlier report's own, or one that somebody has put there since.
         let to = folder.join(spare.file_name());
         if to.symlink_metadata().is_err() {
-            Move::Put { from: spare.path(), to }.make()?;
+            fs::rename(spare.path(), &to).at(&to)?;
         }
     }
-    Move::Put { from: stage.join(BEFORE), to: folder.join(manifest::NAME) }.make()
+    fs::rename(stage.join(BEFORE), folder.join(manifest::NAME)).at(folder)
 }
 
 #[cfg(test)]
@@ -107,7 +108,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("mine.txt"), "mine").unwrap();
         let (_staging, moves) = stage(folder.path(), OLD);
-        moves.iter().for_each(|step| step.make().unwrap());
+        moves.iter().for_each(|step| step.make(folder.path()).unwrap());
         folder
     }
 
@@ -118,10 +119,33 @@ mod tests {
             let folder = with_old_report();
             let before = contents(folder.path());
             let (staging, moves) = stage(folder.path(), NEW);
-            moves[..made].iter().for_each(|step| step.make().unwrap());
+            moves[..made].iter().for_each(|step| step.make(folder.path()).unwrap());
             staging.abandon();
             Folder::prepare(folder.path()).unwrap();
             assert_eq!(contents(folder.path()), before, "after {made} of {moves:?}");
+        }
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn under_a_cover_the_earlier_report_stays_whole_whenever_the_kill_comes() {
+        use super::super::cover::Cover;
+        for made in 0..=2 + 1 + NEW.len() {
+            let parent = tempfile::tempdir().unwrap();
+            let folder = parent.path().join("report");
+            fs::rename(with_old_report().path(), &folder).unwrap();
+            let earlier = OLD.map(|(name, _)| name.to_owned());
+            assert!(Cover::over(&folder, &earlier).is_err(), "somebody's own file is never moved");
+            fs::remove_file(folder.join("mine.txt")).unwrap();
+            let before = contents(&folder);
+            let (staging, moves) = stage(&folder, NEW);
+            let cover = Cover::over(&folder, &earlier).unwrap();
+            moves[..made].iter().for_each(|step| step.make(&cover.aside).unwrap());
+            drop(cover);
+            staging.abandon();
+            assert_eq!(contents(&folder), before, "after {made} of {moves:?}");
+            Folder::prepare(&folder).unwrap();
+            assert_eq!(contents(parent.path()).len(), 1, "the next command clears what the killed one left");
         }
     }
 
@@ -131,7 +155,7 @@ mod tests {
         let before = contents(folder.path());
         let (staging, moves) = stage(folder.path(), NEW);
         fs::remove_file(staging.path("same.csv")).unwrap();
-        assert!(moves.iter().try_for_each(Move::make).is_err());
+        assert!(moves.iter().try_for_each(|step| step.make(folder.path())).is_err());
         assert_eq!(fs::read(folder.path().join("changed.csv")).unwrap(), b"new");
         drop(staging);
         assert_eq!(contents(folder.path()), before);
@@ -141,7 +165,7 @@ mod tests {
     fn undoing_keeps_what_somebody_has_written_since() {
         let folder = with_old_report();
         let (staging, moves) = stage(folder.path(), NEW);
-        moves[..moves.len() - 1].iter().for_each(|step| step.make().unwrap());
+        moves[..moves.len() - 1].iter().for_each(|step| step.make(folder.path()).unwrap());
         let theirs = ["added.png", "stale.png"].map(|name| folder.path().join(name));
         theirs.iter().for_each(|path| fs::write(path, "mine").unwrap());
         drop(staging);
