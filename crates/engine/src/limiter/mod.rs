@@ -31,7 +31,24 @@ slots! {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Load {
     pub(crate) users: u32,
-    pub(crate) place: PlaceId,
+    /// 0 for a caller that is no server, or else 1 more than its place.
+    rule: u16,
+}
+
+impl Load {
+    pub(crate) fn of_empty_server(place: PlaceId) -> Self {
+        Self { users: 0, rule: place.0 + 1 }
+    }
+
+    /// The first place, for a caller that is no server.
+    pub(crate) fn place(self) -> PlaceId {
+        PlaceId(self.rule.saturating_sub(1))
+    }
+
+    #[inline(always)]
+    fn rule(self) -> usize {
+        self.rule.into()
+    }
 }
 
 /// One counter's side of a request.
@@ -97,7 +114,7 @@ pub(crate) struct Limiter<'m> {
     rows: Option<Rows>,
     counters: Vec<Counter>,
     hashed: Hashed,
-    /// For each place.
+    /// The limit's own, and then each place's.
     rules: Vec<Rule>,
     /// All concurrent users, as this limit last heard.
     users: u32,
@@ -124,8 +141,8 @@ impl<'m> Limiter<'m> {
     pub(crate) fn new(limit: &'m Limit, model: &Model, needs: Needs) -> Self {
         let is_metered = limit.algorithm != Algorithm::Concurrency;
         let period = if is_metered { limit.period } else { Span::MINUTE };
-        let rules = (0..model.people.places.len().max(1)).map(|place| {
-            let own = limit.place_quotas.iter().find(|(id, _)| id.index() == place);
+        let rules = (0..=model.people.places.len()).map(|rule| {
+            let own = limit.place_quotas.iter().find(|(place, _)| Load::of_empty_server(*place).rule() == rule);
             let quota = own.map_or(limit.quota, |(_, quota)| *quota);
             Rule { quota, scale: Scale::new(&quota, period) }
         });
@@ -150,7 +167,7 @@ impl<'m> Limiter<'m> {
     /// What decides the allowance of a request from a server with this load.
     #[inline]
     fn load(&self, server: Load) -> Load {
-        if self.by_server { server } else { Load { users: self.users, place: PlaceId(0) } }
+        if self.by_server { server } else { Load { users: self.users, rule: 0 } }
     }
 
     pub(crate) fn follows_users(&self) -> bool {
@@ -163,7 +180,7 @@ impl<'m> Limiter<'m> {
 
     #[inline]
     fn allowance(&self, load: Load) -> Amount {
-        self.rules[load.place.index()].quota.allowance(load.users)
+        self.rules[load.rule()].quota.allowance(load.users)
     }
 
     /// Brings the limit, and one counter's reading, into the period that now is in.
@@ -201,7 +218,7 @@ impl<'m> Limiter<'m> {
             self.turn_period(slot, now);
         }
         let load = self.load(claim.server);
-        let Rule { quota, scale } = &self.rules[load.place.index()];
+        let Rule { quota, scale } = &self.rules[load.rule()];
         let allowance = quota.allowance(load.users);
         let Counter { state, reading, .. } = &mut self.counters[slot];
         if terms.measure {
@@ -272,9 +289,7 @@ impl<'m> Limiter<'m> {
         let load = self.load(claim.server);
         let allowance = self.allowance(load);
         match (&self.counters[claim.counter.index()].state, allowance.floor().checked_sub(claim.units)) {
-            (State::Bucket(bucket), _) => {
-                bucket.forecast(claim.units, &self.rules[load.place.index()].scale, allowance)
-            }
+            (State::Bucket(bucket), _) => bucket.forecast(claim.units, &self.rules[load.rule()].scale, allowance),
             (State::Log(account), Some(most)) => self.log.forecast(account, most),
             (State::Window(window), Some(_)) => window.ends,
             (State::InFlight(_), _) | (_, None) => Time::NEVER,

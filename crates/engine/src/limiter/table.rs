@@ -72,7 +72,7 @@ impl Limiter<'_> {
 
     fn fresh(&self, birth: Birth) -> Counter {
         let load = self.load(birth.load);
-        let rule = &self.rules[load.place.index()];
+        let rule = &self.rules[load.rule()];
         let state = match self.limit.algorithm {
             Algorithm::TokenBucket => {
                 let start = rule.quota.start.filter(|_| !birth.was_running);
@@ -167,7 +167,7 @@ impl Limiter<'_> {
 
     fn is_idle(&mut self, slot: CounterSlot, now: Time, server: Load) -> bool {
         let load = self.load(server);
-        let (rule, allowance) = (&self.rules[load.place.index()], self.allowance(load));
+        let (rule, allowance) = (&self.rules[load.rule()], self.allowance(load));
         let counter = &mut self.counters[slot.index()];
         if counter.waiters > 0 || (counter.reading.demand > 0 && counter.reading.ends > now) {
             return false;
@@ -200,7 +200,7 @@ impl Limiter<'_> {
             return;
         }
         let load = self.load(load);
-        let (rule, allowance) = (self.rules[load.place.index()], self.allowance(load));
+        let (rule, allowance) = (self.rules[load.rule()], self.allowance(load));
         for counter in self.followers(server) {
             if let State::Bucket(bucket) = &mut self.counters[counter].state {
                 bucket.refill(now, &rule.scale, allowance);

@@ -168,9 +168,21 @@ impl<'m> Sim<'m> {
         if after == Span::ZERO {
             return self.fire(workload, owner, draws);
         }
+        self.fire_later(workload, owner, draws, self.now + after);
+    }
+
+    /// Fires for an owner that has just appeared. A fan-out waits for this instant's joins, or a new server has nobody.
+    pub(super) fn fire_on_arrival(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot) {
+        match workload.spec.fan_out {
+            None => self.fire(workload, owner, Draws::default()),
+            Some(_) => self.fire_later(workload, owner, Draws::default(), self.now),
+        }
+    }
+
+    fn fire_later(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, draws: Draws, at: Time) {
         self.retain_for(workload, owner);
-        let slot = self.firings.put_off.insert((id, Firing { owner, turn: 0, draws }));
-        self.schedule_new_action(self.now + after, id, Event::Fire(slot));
+        let slot = self.firings.put_off.insert((workload.id, Firing { owner, turn: 0, draws }));
+        self.schedule_new_action(at, workload.id, Event::Fire(slot));
     }
 
     pub(super) fn fire_put_off(&mut self, slot: FiringSlot) {
@@ -300,7 +312,9 @@ impl<'m> Sim<'m> {
         };
         if action.draws.peer == 0 && needs(Variable::Peer) {
             let members = &self.servers.slab[owner.server].members;
-            let is_among = owner.kind == Kind::User && owner.serial != 0 && owner.server != ServerSlot::NONE;
+            // By where the user is now: it may have left the action's server and joined it again.
+            let visit = self.users.slab[owner.user].owner.map(|visit| self.owners[visit].server);
+            let is_among = owner.server != ServerSlot::NONE && visit == Some(owner.server);
             action.draws.peer =
                 another(members.len(), is_among, &|at| self.users.slab[self.owners[members[at]].user].number);
         }

@@ -104,7 +104,7 @@ impl<'m> Sim<'m> {
         };
         let (device, segment) = match row.device {
             Some((kind, position)) => (DeviceSlot(self.residents.devices_of(kind).start + position), kind.0 as u8),
-            None => (DeviceSlot(0), self.servers.loads[server.index()].place.0 as u8),
+            None => (DeviceSlot(0), self.servers.place(server).0 as u8),
         };
         Owner { server, user, device, caller, kind: Kind::Row, segment, ..Owner::default() }
     }

@@ -69,8 +69,15 @@ impl Servers {
         self.slab[slot].number == number && self.slab[slot].life == Life::Open
     }
 
-    fn place(&self, slot: ServerSlot) -> PlaceId {
-        self.loads[slot.index()].place
+    /// Gives an open server this position among them, in exchange for its own.
+    fn move_to(&mut self, slot: ServerSlot, position: u32) {
+        let (other, own) = (self.open[position as usize], self.slab[slot].position);
+        self.open.swap(position as usize, own as usize);
+        (self.slab[other].position, self.slab[slot].position) = (own, position);
+    }
+
+    pub(super) fn place(&self, slot: ServerSlot) -> PlaceId {
+        self.loads[slot.index()].place()
     }
 }
 
@@ -109,7 +116,7 @@ impl Sim<'_> {
         let position = self.servers.open.len() as u32;
         let slot = self.servers.slab.insert(Server { number, opened, seats, position, ..Server::default() });
         self.servers.open.push(slot);
-        *grown(&mut self.servers.loads, slot.index()) = Load { users: 0, place };
+        *grown(&mut self.servers.loads, slot.index()) = Load::of_empty_server(place);
         let (caller, segment) = (Caller::server(number), place.0 as u8);
         let owner =
             Owner { server: slot, user: UserSlot::NONE, caller, kind: Kind::Server, segment, ..Owner::default() };
@@ -208,9 +215,12 @@ impl Sim<'_> {
 
     pub(super) fn restart_server(&mut self, slot: ServerSlot, number: u32) {
         if self.servers.is_open(slot, number) {
+            let position = self.servers.slab[slot].position;
             self.close_server(slot, |sim, user| sim.send_on(user, sim.model.people.rejoin));
             if let Hosting::Fleet(_) = self.hosting(slot) {
-                self.open_server(self.servers.place(slot));
+                let replacement = self.open_server(self.servers.place(slot));
+                // A log names servers by position, and its other labels must keep theirs.
+                self.servers.move_to(replacement, position);
             }
         }
     }

@@ -104,14 +104,12 @@ impl<'m> Sim<'m> {
                 self.schedule_new_action(at, id, Event::FirstFiring(id, owner, serial));
             }
             (Trigger::Every { interval, .. }, Since::Now) => self.set_timer(workload, owner, *interval),
-            (Trigger::Arrival, Since::Now) => self.fire(workload, owner, Draws::default()),
+            (Trigger::Arrival, Since::Now) => self.fire_on_arrival(workload, owner),
             (Trigger::Arrival, Since::Before(_)) => {
                 self.assume_completed(workload, owner);
                 self.assume_taken(workload, owner);
             }
-            (Trigger::Loop(_), Since::Now) if self.now > workload.spec.from => {
-                self.fire(workload, owner, Draws::default())
-            }
+            (Trigger::Loop(_), Since::Now) if self.now > workload.spec.from => self.fire_on_arrival(workload, owner),
             (Trigger::At(_) | Trigger::InPhase { .. } | Trigger::Rate { .. } | Trigger::Loop(_), _) => {
                 let clock = &mut self.triggers.clocks[id.index()];
                 *grown(&mut clock.positions, owner.index()) = clock.roster.len() as u32;
