@@ -1,8 +1,11 @@
 //! Faults that the engine has had, and that the comparison with the reference could not show or would seldom meet.
 
+use std::sync::Arc;
+
 use quotasim_engine::model::*;
 use quotasim_engine::{Amount, Options, Share, Span, Time, Varying};
 
+use crate::random::Listed;
 use crate::record::trace;
 use crate::story::*;
 
@@ -84,4 +87,56 @@ fn what_a_home_set_off_before_the_run_is_done_for_all_of_its_devices() {
         Workload { after: Some(WorkloadId(0)), ..poll },
     ]);
     assert_eq!(tallies(&with_flats(2, 3, model), 0)[1].completed, 2 * 3);
+}
+
+#[test]
+fn a_client_does_not_get_the_quota_of_the_first_place() {
+    let place_quotas = vec![(PlaceId(0), Quota { base: Amount::whole(5), ..Quota::default() })];
+    let limit = Limit { by: vec![Dimension::Server], place_quotas, ..window(2, 60) };
+    let model = with_limit(limit, model(vec![Workload { count: 10, ..once(0, 0, vec![step(GET)]) }]));
+    assert_eq!(tallies(&with_game(Hosting::Fleet(1), &[(0, 1)], model), 0)[0].ok, 2);
+}
+
+#[test]
+fn a_new_server_hands_its_first_firing_to_the_user_who_opened_it() {
+    for trigger in [Trigger::Arrival, Trigger::Loop(Some(1))] {
+        let greet = Workload::new("greet", Owners::Servers, trigger, vec![step(GET)]);
+        let model = model(vec![Workload { fan_out: Some(FanOut::Each(Owners::Users)), ..greet }]);
+        let private = Hosting::OnDemand { capacity: 1, fill_time: Span::ZERO };
+        assert_eq!(made(&with_game(private, &[(0, 0), (30, 3)], model), 0), [10.0, 20.0, 30.0]);
+    }
+}
+
+#[test]
+fn a_user_who_has_joined_its_server_again_is_not_its_own_peer() {
+    let gift = Step { key: Template(vec![Piece::Variable(Variable::Peer)]), ..step(GET) };
+    let gifts = Workload::new("gifts", Owners::Users, Trigger::At(vec![at(0)]), vec![gift]);
+    let gifts = Workload { count: 20, delay: Some(Varying::Fixed(Span::from_secs(30))), ..gifts };
+    let mut model = with_game(Hosting::Fleet(1), &[(0, 2)], model(vec![gifts]));
+    let place = &mut model.people.places[0];
+    (place.stay, place.next) = (Some(Varying::Fixed(Span::from_secs(10))), vec![(PlaceId(0), Share::ALL)]);
+    let mut gifts = Vec::new();
+    trace(&model, Options::default(), 1000, |request| {
+        gifts.push(format!("{} to {}", request.user.unwrap(), request.key))
+    });
+    assert_eq!(gifts, [["1 to 2"; 20], ["2 to 1"; 20]].concat());
+}
+
+#[test]
+fn the_labels_of_a_log_keep_their_servers_when_another_server_restarts() {
+    let rows = (0..3).map(|label| Row { at: at(20), server: Some(label), ..Row::default() });
+    let replay = Replay { log: Arc::new(Listed(rows.collect())), users: 0, clients: 0, devices: vec![], speed: 1.0 };
+    let log = Workload::new("replay", Owners::Rows, Trigger::Replay(replay), vec![step(GET)]);
+    // The first place's one server restarts, and server 4 replaces it. The second place has servers 2 and 3.
+    let mut model = with_game(Hosting::Fleet(1), &[(0, 0)], model(vec![log]));
+    model.people.places.push(Place {
+        hosting: Hosting::Fleet(2),
+        share: Share::NONE,
+        ..model.people.places[0].clone()
+    });
+    let kind = IncidentKind::Restart { share: Share::ALL, over: Span::ZERO, places: vec![PlaceId(0)] };
+    model.incidents.push(Incident { name: "update".into(), at: at(10), kind });
+    let mut servers = Vec::new();
+    trace(&model, Options::default(), 1000, |request| servers.extend(request.server));
+    assert_eq!(servers, [4, 2, 3]);
 }

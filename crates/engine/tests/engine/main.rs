@@ -5,6 +5,7 @@ mod admission;
 mod agreement;
 mod calendar;
 mod consequences;
+mod coverage;
 mod faults;
 mod random;
 mod record;

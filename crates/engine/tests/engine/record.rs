@@ -1,18 +1,29 @@
 //! All that a run shows of itself, in a form that the engine and the reference can both fill in.
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use quotasim_engine::model::{LimitId, WorkloadId};
-use quotasim_engine::outcome::{PeopleOutcome, Tally};
+use quotasim_engine::model::{DeviceTypeId, LimitId, PlaceId, ProjectId, WorkloadId};
+use quotasim_engine::outcome::{Cell, PeopleOutcome, ReplayOutcome, Tally};
 use quotasim_engine::{Bytes, Model, Observer, Options, Outcome, Time, TracedRequest, Verdict, simulate};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Record {
     pub(crate) lines: Vec<Line>,
-    /// For each cell.
-    pub(crate) tallies: Vec<Tally>,
+    /// For each cell in which something was counted.
+    pub(crate) tallies: BTreeMap<CellName, Tally>,
     pub(crate) limits: Vec<LimitCounts>,
     pub(crate) people: PeopleOutcome,
+    pub(crate) replay: Option<ReplayOutcome>,
+}
+
+/// See [`Cell`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct CellName {
+    pub(crate) workload: WorkloadId,
+    pub(crate) place: Option<PlaceId>,
+    pub(crate) project: ProjectId,
+    pub(crate) device_type: Option<DeviceTypeId>,
 }
 
 /// One request; see [`TracedRequest`].
@@ -32,6 +43,9 @@ pub(crate) struct Line {
     pub(crate) server: Option<u32>,
     pub(crate) user: Option<u32>,
     pub(crate) client: Option<u32>,
+    pub(crate) home: Option<u32>,
+    pub(crate) device: Option<(DeviceTypeId, u32)>,
+    pub(crate) project: ProjectId,
     /// `store/key`.
     pub(crate) key: String,
     pub(crate) size: Bytes,
@@ -66,20 +80,27 @@ impl Record {
             dropped_on_new_servers: limit.dropped_on_new_servers,
             peak_use: limit.peak.map(|peak| (peak.demand as f64 / peak.allowance) as f32),
         });
-        let tallies = outcome.cells.into_iter().map(|cell| cell.tally).collect();
-        Some(Self { lines, tallies, limits: limits.collect(), people: outcome.people }.sorted())
+        let blank = Tally { errors: vec![0; model.service.errors.len()], ..Tally::default() };
+        let used = outcome.cells.into_iter().filter(|cell| cell.tally != blank);
+        let named = |Cell { workload, place, project, device_type, tally }| {
+            (CellName { workload, place, project, device_type }, tally)
+        };
+        let tallies = used.map(named).collect();
+        Some(Self { lines, tallies, limits: limits.collect(), people: outcome.people, replay: outcome.replay }.sorted())
     }
 }
 
 impl From<&TracedRequest<'_>> for Line {
     fn from(request: &TracedRequest<'_>) -> Self {
         let TracedRequest { made, workload, action, step, part, attempt, sent, answered, verdict, .. } = *request;
-        let TracedRequest { waited_for, counted, server, user, client, store, key, size, .. } = *request;
+        let TracedRequest {
+            waited_for, counted, server, user, client, home, device, project, store, key, size, ..
+        } = *request;
         let key = format!("{store}/{key}");
         #[rustfmt::skip]
         return Self {
             made, workload, action, step, part, attempt, sent, answered, verdict,
-            waited_for, counted, server, user, client, key, size,
+            waited_for, counted, server, user, client, home, device, project, key, size,
         };
     }
 }

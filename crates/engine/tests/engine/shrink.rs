@@ -35,6 +35,13 @@ fn simpler(model: &Model) -> Vec<Model> {
     edit(&|model| model.service.failure_rate = Share::NONE);
     edit(&|model| model.service.cache_lifetime = Span::ZERO);
     edit(&|model| model.people.users.iter_mut().for_each(|users| users.session = None));
+    for place in 0..model.people.places.len() {
+        edit(&|model| model.people.places[place].stay = None);
+        edit(&|model| model.people.places[place].lifetime = None);
+    }
+    for kind in 0..model.people.homes.len() {
+        edit(&|model| model.people.homes[kind].count = model.people.homes[kind].count.saturating_sub(1));
+    }
     (0..model.incidents.len()).for_each(|index| edit(&|model| drop(model.incidents.remove(index))));
     for limit in (0..model.service.limits.len()).map(LimitId::from_index) {
         edit(&|model| {
@@ -45,7 +52,7 @@ fn simpler(model: &Model) -> Vec<Model> {
         });
     }
     for (index, workload) in model.workloads.iter().enumerate() {
-        let changes: [fn(&mut Workload); 11] = [
+        let changes: [fn(&mut Workload); 14] = [
             |workload| workload.until = Time::ZERO,
             |workload| workload.count = 1,
             |workload| workload.gap = None,
@@ -55,13 +62,17 @@ fn simpler(model: &Model) -> Vec<Model> {
             |workload| workload.merge = None,
             |workload| workload.stream = None,
             |workload| workload.after = None,
+            |workload| workload.kick = Share::NONE,
+            |workload| workload.places.clear(),
+            |workload| workload.groups.clear(),
             |workload| workload.follow_ups.clear(),
             |workload| workload.steps.truncate(if workload.owners == Owners::Rows { usize::MAX } else { 1 }),
         ];
         changes.iter().for_each(|change| edit(&|model| change(&mut model.workloads[index])));
-        let changes: [fn(&mut Step); 6] = [
+        let changes: [fn(&mut Step); 7] = [
             |step| step.retry = Retry::default(),
             |step| step.pace = None,
+            |step| step.lock = None,
             |step| step.budget = None,
             |step| step.wait = None,
             |step| step.count = 1,

@@ -90,6 +90,22 @@ pub(crate) fn window(requests: u64, seconds: u64) -> Limit {
     }
 }
 
+/// Users who follow the points, each a second and a number of users, on servers of one place.
+pub(crate) fn with_game(hosting: Hosting, points: &[(u64, u64)], mut model: Model) -> Model {
+    let shape = points.iter().map(|(second, users)| (at(*second), Amount::whole(*users))).collect();
+    model.people.users = Some(Users { shape, ..Users::default() });
+    let (name, share) = ("game".into(), Share::ALL);
+    model.people.places = vec![Place { name, share, hosting, stay: None, lifetime: None, next: Vec::new() }];
+    model
+}
+
+/// `GET` pays this limit, the model's only one.
+pub(crate) fn with_limit(limit: Limit, mut model: Model) -> Model {
+    model.service.limits = vec![limit];
+    model.service.calls[GET.index()].legs[0].levels = vec![vec![Charge { limit: LimitId(0), cost: 1 }]];
+    model
+}
+
 /// Flats of one user and so many cameras.
 pub(crate) fn with_flats(count: u32, cameras: u32, mut model: Model) -> Model {
     model.people.device_types = vec!["camera".into()];

@@ -11,7 +11,7 @@ use super::{Dice, workloads};
 const CALLERS: u32 = 3;
 
 #[derive(Debug)]
-struct Listed(Vec<Row>);
+pub(crate) struct Listed(pub(crate) Vec<Row>);
 
 struct Reader<'a>(std::slice::Iter<'a, Row>);
 
@@ -29,7 +29,10 @@ impl Rows for Reader<'_> {
 
 pub(super) fn workload(dice: &mut Dice, model: &Model) -> Workload {
     let people = &model.people;
-    let steps = dice.several(1..=3, |dice, _| workloads::step(dice, model));
+    let steps = dice.several(1..=3, |dice, _| {
+        let Step { call, store, key, size, .. } = workloads::step(dice, model);
+        Step { size, ..Step::new(call, store, key) }
+    });
     let caller = |dice: &mut Dice| dice.within(0..=CALLERS - 1);
     let mut rows = dice.several(0..=60, |dice, index| Row {
         line: index as u64 + 2,

@@ -2,9 +2,13 @@
 
 mod extras;
 mod extremes;
+mod games;
+mod homes;
 mod log;
+mod owners;
 mod people;
 mod service;
+mod ties;
 mod workloads;
 
 use std::ops::{Range, RangeInclusive};
@@ -16,6 +20,7 @@ use rand::{RngExt, SeedableRng};
 
 pub(crate) use self::extras::rich;
 pub(crate) use self::extremes::extreme;
+pub(crate) use self::log::Listed;
 
 /// The seeds of a property: `usual` many, times `QUOTASIM_EFFORT`, from `QUOTASIM_FIRST_SEED`.
 pub(crate) fn seeds(usual: u64) -> Range<u64> {
@@ -55,6 +60,12 @@ impl Dice {
         self.one_in(one_in).then(|| make(self))
     }
 
+    /// Now and then, one of the workloads at these positions.
+    fn one_of(&mut self, one_in: u32, positions: impl Iterator<Item = usize>) -> Option<WorkloadId> {
+        let workloads: Vec<_> = positions.map(WorkloadId::from_index).collect();
+        (!workloads.is_empty() && self.one_in(one_in)).then(|| self.any(&workloads))
+    }
+
     fn several<T>(&mut self, count: RangeInclusive<u32>, mut make: impl FnMut(&mut Self, usize) -> T) -> Vec<T> {
         (0..self.within(count) as usize).map(|index| make(self, index)).collect()
     }
@@ -92,7 +103,7 @@ impl Dice {
     }
 }
 
-/// A model that the reference can simulate.
+/// A model of one place at the most, whose workloads have nothing to do with each other.
 pub(crate) fn plain(dice: &mut Dice) -> Model {
     let duration = Span::from_secs(dice.any(&[12, 30, 30, 70, 130]));
     let mut model =
@@ -103,6 +114,30 @@ pub(crate) fn plain(dice: &mut Dice) -> Model {
     model.workloads = dice.several(1..=4, |dice, index| workloads::workload(dice, index, &model));
     model.incidents = dice.several(0..=3, |dice, _| people::incident(dice, &model));
     model.incidents.sort_by_key(|incident| incident.at);
+    model
+}
+
+/// A game of several places, or homes; now and then with a log.
+pub(crate) fn wide(dice: &mut Dice) -> Model {
+    let mut model = plain(dice);
+    if model.people.users.is_none() || dice.one_in(4) {
+        homes::move_in(dice, &mut model);
+    } else {
+        games::grow(dice, &mut model);
+    }
+    model.workloads = dice.several(2..=5, |dice, index| owners::workload(dice, index, &model));
+    model.workloads.extend(dice.maybe(4, |dice| log::workload(dice, &model)));
+    model
+}
+
+/// A wide model whose workloads wait for each other, start each other, lock keys and kick users.
+pub(crate) fn tied(dice: &mut Dice) -> Model {
+    let mut model = wide(dice);
+    for index in 0..model.workloads.len() {
+        if model.workloads[index].owners != Owners::Rows {
+            ties::tie(dice, index, &mut model);
+        }
+    }
     model
 }
 

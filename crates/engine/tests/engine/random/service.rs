@@ -65,7 +65,7 @@ fn limit(dice: &mut Dice, index: usize, when_full: WhenFull, model: &Model) -> L
     use Algorithm::*;
     let by = dice.any(&BY).to_vec();
     let bytes_rounded_to = dice.maybe(5, |dice| Bytes(dice.any(&[1, 300, 1024])));
-    let unit = if bytes_rounded_to.is_some() { 1500 } else { 1 };
+    let unit = unit(bytes_rounded_to);
     let has_places = by.contains(&Server) && !model.people.places.is_empty();
     let mut limit = Limit {
         level: "level".into(),
@@ -102,7 +102,17 @@ pub(super) fn one_for_a_key(dice: &mut Dice, model: &Model) -> Limit {
     }
 }
 
-pub(super) fn quota(dice: &mut Dice, unit: u64) -> Quota {
+/// Another quota in the limit's unit.
+pub(super) fn quota_for(dice: &mut Dice, limit: &Limit) -> Quota {
+    quota(dice, unit(limit.bytes_rounded_to))
+}
+
+/// About what one request is charged.
+fn unit(bytes_rounded_to: Option<Bytes>) -> u64 {
+    if bytes_rounded_to.is_some() { 1500 } else { 1 }
+}
+
+fn quota(dice: &mut Dice, unit: u64) -> Quota {
     let amount = |dice: &mut Dice, halves| Amount(500_000 * unit * u64::from(dice.within(halves)));
     let at = Cap::At(amount(dice, 2..=16));
     Quota {
@@ -116,11 +126,11 @@ pub(super) fn quota(dice: &mut Dice, unit: u64) -> Quota {
 
 /// Takes out what a model may not say, and what the rules leave open: the past of a bucket that follows users and
 /// is itself as young as a key or a user.
-fn keep_to_the_rules(limit: &mut Limit) {
+pub(super) fn keep_to_the_rules(limit: &mut Limit) {
     if limit.by.contains(&Server) {
         limit.users_lag = None;
     }
-    let has_known_past = matches!(limit.by[..], [] | [Server | Client | ByCall | Project]);
+    let has_known_past = matches!(limit.by[..], [] | [Server | Client | ByCall | Project | Dimension::Device]);
     if limit.algorithm == Algorithm::TokenBucket && !has_known_past {
         for quota in limit.place_quotas.iter_mut().map(|(_, quota)| quota).chain([&mut limit.quota]) {
             (quota.per_user, quota.closing_balance) = (Amount::ZERO, None);

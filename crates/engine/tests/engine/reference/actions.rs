@@ -1,17 +1,19 @@
 //! An action's steps, from its start to its end.
 
 use quotasim_engine::luck::happens;
-use quotasim_engine::model::{Step, Trigger};
+use quotasim_engine::model::{ProjectId, Step, Trigger};
 use quotasim_engine::{Span, Time};
 
-use super::requests::Request;
+use super::attempts::Request;
+use super::firing::Firing;
 use super::{Turn, Who, World};
 
 #[derive(Clone, Debug)]
 pub(super) struct Action {
     pub(super) workload: usize,
     pub(super) number: u64,
-    owner: usize,
+    pub(super) firing: Firing,
+    pub(super) project: ProjectId,
     pub(super) who: Who,
     pub(super) started: Time,
     pub(super) step: usize,
@@ -19,8 +21,6 @@ pub(super) struct Action {
     open_parts: u32,
     /// The worst end among those that have.
     worst_part: Option<End>,
-    /// For a loop: its actions before this one.
-    round: u64,
     pub(super) end: Option<(Time, End)>,
 }
 
@@ -38,12 +38,27 @@ impl<'m> World<'m> {
         &self.model.workloads[self.actions[request.action].workload].steps[request.step]
     }
 
-    pub(super) fn start_action(&mut self, workload: usize, owner: usize, round: u64) {
+    pub(super) fn start_action(&mut self, mut firing: Firing) {
+        let (workload, who) = (firing.workload, firing.actor.who);
+        firing.draws = self.draw_variables(workload, who, firing.draws);
         let number =
             self.actions.iter().rev().find(|other| other.workload == workload).map_or(0, |last| last.number) + 1;
-        let (action, started, who) = (self.actions.len(), self.now, self.owners[owner].who);
+        let (action, started, row) = (self.actions.len(), self.now, firing.row.map(|row| &self.rows[row]));
+        let project = row.map_or(self.model.workloads[workload].project, |row| row.project);
+        let only_step = row.map(|row| usize::from(row.step));
         let (step, open_parts, worst_part, end) = (usize::MAX, 0, None, None);
-        self.actions.push(Action { workload, number, owner, who, started, step, open_parts, worst_part, round, end });
+        self.actions.push(Action {
+            workload,
+            number,
+            firing,
+            project,
+            who,
+            started,
+            step,
+            open_parts,
+            worst_part,
+            end,
+        });
         if let Some(gone) = self.gone_since(who) {
             return self.end_action(action, End::CutOff, gone);
         }
@@ -52,7 +67,7 @@ impl<'m> World<'m> {
                 world.end_action(action, End::CutOff, world.gone_since(who).unwrap_or(world.now));
             });
         }
-        match self.first_step_taken(workload, 0) {
+        match only_step.or_else(|| self.first_step_taken(workload, 0)) {
             Some(step) => {
                 self.actions[action].step = step;
                 self.begin_step(action);
@@ -88,6 +103,7 @@ impl<'m> World<'m> {
         }
         let (worst, workload, step) = (state.worst_part.take().unwrap(), state.workload, state.step);
         if worst == End::Completed
+            && state.firing.row.is_none()
             && let Some(next) = self.first_step_taken(workload, step + 1)
         {
             let at = self.now + self.pause(action);
@@ -105,11 +121,11 @@ impl<'m> World<'m> {
     }
 
     fn end_action(&mut self, action: usize, end: End, at: Time) {
-        let Action { workload, owner, who, started, round, end: None, .. } = self.actions[action] else { return };
+        let Action { workload, firing, who, started, end: None, .. } = self.actions[action] else { return };
         self.actions[action].end = Some((at, end));
         if matches!(self.model.workloads[workload].trigger, Trigger::Loop(_)) && self.gone_since(who).is_none() {
             let next = self.now + self.pause(action);
-            self.loop_again(workload, owner, round + 1, if next == started { next + Span::FRAME } else { next });
+            self.loop_again(firing, if next == started { next + Span::FRAME } else { next });
         }
     }
 }

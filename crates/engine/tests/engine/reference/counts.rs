@@ -1,17 +1,19 @@
 //! The result, counted at the end from all that happened.
 
+use std::collections::BTreeMap;
+
 use quotasim_engine::model::{Algorithm, WorkloadId};
 use quotasim_engine::outcome::{Minute, Tally};
 use quotasim_engine::{Amount, Span, Time, Verdict};
 
 use super::World;
-use super::actions::End;
+use super::actions::{Action, End};
+use super::attempts::Request;
 use super::limits::Bill;
-use super::requests::Request;
-use crate::record::{LimitCounts, Line, Record};
+use crate::record::{CellName, LimitCounts, Line, Record};
 
 impl World<'_> {
-    fn is_counted(&self, action: usize) -> bool {
+    pub(super) fn is_counted(&self, action: usize) -> bool {
         self.actions[action].started >= Time::at(self.model.warmup)
     }
 
@@ -25,19 +27,19 @@ impl World<'_> {
     }
 
     pub(super) fn record(&self) -> Record {
-        let blank = Tally { errors: vec![0; self.model.service.errors.len()], ..Tally::default() };
         let mut record = Record {
             lines: self.requests.iter().filter_map(|request| self.line(request)).collect(),
-            tallies: vec![blank; self.model.workloads.len()],
+            tallies: BTreeMap::new(),
             limits: (0..self.model.service.limits.len()).map(|limit| self.demand_of(limit)).collect(),
             people: self.people_counts,
+            replay: self.compare_with_log(),
         };
         for request in self.requests.iter().filter(|request| self.is_counted(request.action)) {
             self.count_request(request, &mut record);
         }
         let mut affected = Vec::new();
         for (_, action) in self.actions.iter().enumerate().filter(|(id, _)| self.is_counted(*id)) {
-            let tally = &mut record.tallies[action.workload];
+            let tally = self.tally_of(action, &mut record.tallies);
             let end = action.end.or(self.gone_since(action.who).map(|gone| (gone, End::CutOff)));
             tally.actions += 1;
             match end.map(|(_, end)| end) {
@@ -58,13 +60,24 @@ impl World<'_> {
         record.sorted()
     }
 
+    fn tally_of<'a>(&self, action: &Action, tallies: &'a mut BTreeMap<CellName, Tally>) -> &'a mut Tally {
+        let name = CellName {
+            workload: WorkloadId::from_index(action.workload),
+            place: self.place_of(action.who),
+            project: action.project,
+            device_type: action.who.device.map(|(device_type, _)| device_type),
+        };
+        let blank = || Tally { errors: vec![0; self.model.service.errors.len()], ..Tally::default() };
+        tallies.entry(name).or_insert_with(blank)
+    }
+
     fn line(&self, request: &Request) -> Option<Line> {
         let action = &self.actions[request.action];
         Some(Line {
             made: request.made?,
             workload: WorkloadId::from_index(action.workload),
             action: action.number,
-            step: request.step as u32 + 1,
+            step: if action.firing.row.is_some() { 1 } else { request.step as u32 + 1 },
             part: request.part,
             attempt: request.attempt,
             sent: request.sent,
@@ -75,6 +88,9 @@ impl World<'_> {
             server: action.who.server,
             user: action.who.user,
             client: action.who.client,
+            home: action.who.home,
+            device: action.who.device,
+            project: action.project,
             key: request.full_key().split_once('/')?.1.to_owned(),
             size: request.size,
         })
@@ -84,7 +100,7 @@ impl World<'_> {
         request.queued_by.iter().for_each(|limit| record.limits[limit.index()].queued += 1);
         let Some(made) = request.made else { return };
         let action = &self.actions[request.action];
-        let tally = &mut record.tallies[action.workload];
+        let tally = self.tally_of(action, &mut record.tallies);
         let is_cumulative = self.model.service.calls[self.step_of(request).call.index()].cumulative;
         tally.minutes.resize(self.model.duration.0.div_ceil(Span::MINUTE.0) as usize, Minute::default());
         let minute = &mut tally.minutes[(made.0 / Span::MINUTE.0) as usize];

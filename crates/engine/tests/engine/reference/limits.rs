@@ -3,8 +3,8 @@
 use quotasim_engine::Time;
 use quotasim_engine::model::{Algorithm, Charge, Dimension, LimitId, WhenFull};
 
+use super::attempts::Request;
 use super::counter::{Counter, Terms};
-use super::requests::Request;
 use super::{Who, World, first_moment};
 
 /// What one request owes one counter.
@@ -24,28 +24,32 @@ impl Bill {
 }
 
 impl<'m> World<'m> {
-    pub(super) fn bill(&self, request: &Request, charge: Charge) -> Bill {
+    /// `None` if the limit does not judge the request.
+    pub(super) fn bill(&self, request: &Request, charge: Charge) -> Option<Bill> {
         let limit = &self.model.service.limits[charge.limit.index()];
         let (action, step) = (&self.actions[request.action], self.step_of(request));
         let who = action.who;
+        if limit.device_type.is_some() && limit.device_type != who.device.map(|(device_type, _)| device_type) {
+            return None;
+        }
         let values = limit.by.iter().map(|dimension| match dimension {
             Dimension::Server => format!("{:?}", who.server),
             Dimension::Client => format!("{:?}", who.client),
             Dimension::User => format!("{:?}", who.user),
-            Dimension::Project => format!("{:?}", self.model.workloads[action.workload].project),
-            Dimension::Device => String::new(),
+            Dimension::Project => format!("{:?}", action.project),
+            Dimension::Device => format!("{:?}", who.device),
             Dimension::Store => request.store.clone(),
             Dimension::Key => request.full_key(),
             Dimension::Call => format!("{:?}", step.call),
         });
         let count = if limit.when_full == WhenFull::Pace { 1 } else { step.units };
         let each = limit.bytes_rounded_to.map_or(count.into(), |round| request.size.0.next_multiple_of(round.0));
-        Bill {
+        Some(Bill {
             limit: charge.limit,
             counter: values.collect::<Vec<_>>().join("|"),
             who,
             units: each * u64::from(charge.cost),
-        }
+        })
     }
 
     pub(super) fn terms(&self, id: LimitId, who: Who) -> Terms<'_> {
@@ -56,8 +60,8 @@ impl<'m> World<'m> {
             Some(server) => &self.server(server).headcount,
             None => &[],
         };
-        let of_place = limit.place_quotas.first().map(|(_, quota)| *quota);
-        Terms { limit, quota: of_place.unwrap_or(limit.quota), users }
+        let of_place = limit.place_quotas.iter().find(|(place, _)| self.place_of(who) == Some(*place));
+        Terms { limit, quota: of_place.map_or(limit.quota, |(_, quota)| *quota), users }
     }
 
     /// A counter that nothing has charged. It is as old as the run, or as the server or the user that it is for.

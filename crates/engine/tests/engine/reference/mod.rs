@@ -3,31 +3,44 @@
 //! It shares only random values with the engine. Everything that will happen is an entry in one list, nothing is ever
 //! forgotten, and the moment at which a waiter can go is found by trying moments.
 //!
-//! It knows one place, and no homes, groups, teams, locks, streams, logs, merging, or workloads that depend on others.
+//! It knows no merging, streams or play lost.
 
 mod actions;
+mod attempts;
 mod counter;
 mod counts;
+mod firing;
+mod keys;
+mod legs;
 mod limits;
-mod people;
-mod requests;
+mod owners;
+mod past;
+mod replay;
+mod residents;
 mod retries;
+mod servers;
+mod start;
+mod teams;
 mod triggers;
+mod users;
 mod waiting;
 
 use std::collections::BTreeMap;
 
 use quotasim_engine::luck::{Luck, PeopleLuck, WorkloadLuck};
-use quotasim_engine::model::LimitId;
+use quotasim_engine::model::{DeviceTypeId, LimitId, Row};
 use quotasim_engine::outcome::PeopleOutcome;
 use quotasim_engine::{Model, Time};
 
 use self::actions::Action;
+use self::attempts::Request;
 use self::counter::{Counter, Headcount};
 use self::limits::Bill;
-use self::people::{Server, User};
-use self::requests::Request;
-use self::triggers::{Owner, Poisson};
+use self::owners::Owner;
+use self::servers::Server;
+use self::teams::Division;
+use self::triggers::Poisson;
+use self::users::User;
 use self::waiting::Waiter;
 use crate::record::Record;
 
@@ -37,6 +50,8 @@ struct Who {
     server: Option<u32>,
     user: Option<u32>,
     client: Option<u32>,
+    home: Option<u32>,
+    device: Option<(DeviceTypeId, u32)>,
 }
 
 /// Who has queues and a cache.
@@ -59,12 +74,20 @@ enum Turn {
     Queues,
     /// Also those who waited at a pacer or a guard.
     RetriesAndSteps,
-    /// Those that were put off have no `owner`, and so come first.
-    NewActions {
-        workload: usize,
-        owner: Option<usize>,
-    },
+    /// Of a workload.
+    NewActions(usize, Rank),
     Deadlines,
+}
+
+/// The order within one workload's new actions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    PutOff,
+    OwnTimer,
+    /// An owner's part in a firing for all.
+    Together(usize),
+    /// An owner's action, which may have been handed to it, and its firing's ticket.
+    Start(usize, u64),
 }
 
 type Task<'m> = Box<dyn FnOnce(&mut World<'m>) + 'm>;
@@ -80,6 +103,7 @@ struct World<'m> {
     workload_luck: Vec<WorkloadLuck>,
     users: Vec<User>,
     servers: Vec<Server>,
+    divisions: Vec<Division>,
     /// The concurrent users.
     headcount: Headcount,
     /// For each limit that lags, the concurrent users as it read them.
@@ -89,6 +113,11 @@ struct World<'m> {
     /// In order of appearance.
     owners: Vec<Owner>,
     poisson: Vec<Poisson>,
+    rows: Vec<Row>,
+    /// The open servers, at the positions by which rows name them.
+    logged_servers: Vec<u32>,
+    /// A log's users who are not among the concurrent ones.
+    bystanders: u64,
     people_counts: PeopleOutcome,
     actions: Vec<Action>,
     requests: Vec<Request>,
@@ -115,11 +144,15 @@ pub(crate) fn simulate(model: &Model, seed: u64) -> Record {
         workload_luck: model.workloads.iter().map(|workload| luck.workload(&workload.name)).collect(),
         users: Vec::new(),
         servers: Vec::new(),
+        divisions: Vec::new(),
         headcount: Vec::new(),
         readings: vec![Vec::new(); model.service.limits.len()],
         present: Vec::new(),
         owners: Vec::new(),
         poisson: vec![Poisson::default(); model.workloads.len()],
+        rows: Vec::new(),
+        logged_servers: Vec::new(),
+        bystanders: 0,
         people_counts: PeopleOutcome::default(),
         actions: Vec::new(),
         requests: Vec::new(),
@@ -129,8 +162,7 @@ pub(crate) fn simulate(model: &Model, seed: u64) -> Record {
         writes: Vec::new(),
         demand: Vec::new(),
     };
-    world.populate();
-    world.start_triggers();
+    world.start();
     while world.now < Time::at(model.duration) {
         while world.do_one_thing() {}
         world.now = world.next_instant();

@@ -1,32 +1,31 @@
-//! Users and servers, as they come and go.
+//! Users as they come and go: along the shape, by session, and from place to place.
 
-use quotasim_engine::luck::pick;
-use quotasim_engine::model::{Hosting, IncidentKind, Owners};
-use quotasim_engine::{Quantity, Share, Span, Time, Varying};
-use rand::seq::SliceRandom;
+use quotasim_engine::luck::{Stream, pick};
+use quotasim_engine::model::{GroupId, Owners, PlaceId};
+use quotasim_engine::{Share, Span, Time};
 use rand::{Rng, RngExt};
 
-use super::counter::Headcount;
 use super::{Turn, Who, World, first_moment};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct User {
     pub(super) joined: Time,
+    /// Its group, or the kind of its home.
+    pub(super) group: GroupId,
+    /// Its team in each division, which it keeps for its actions that run on.
+    pub(super) teams: Vec<u32>,
     /// `None` between servers, and after leaving.
-    owner: Option<usize>,
+    pub(super) owner: Option<usize>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub(super) struct Server {
-    /// `None` if it was there at 0s.
-    pub(super) opened: Option<Time>,
-    pub(super) closed: Option<Time>,
-    gone: Option<Time>,
-    pub(super) has_been_running: bool,
-    pub(super) headcount: Headcount,
-    /// In order of arrival.
-    users: Vec<u32>,
-    owner: usize,
+/// The position of one of the shares. A choice of one takes no draw.
+fn draw_share(shares: Vec<Share>, luck: &mut Stream) -> usize {
+    if shares.len() < 2 {
+        return 0;
+    }
+    let draw = luck.random::<f64>();
+    let is_covered = |last: &usize| draw < shares[..=*last].iter().map(|share| share.0).sum();
+    (0..shares.len()).find(is_covered).unwrap()
 }
 
 impl World<'_> {
@@ -34,32 +33,15 @@ impl World<'_> {
         &self.users[number as usize - 1]
     }
 
-    pub(super) fn server(&self, number: u32) -> &Server {
-        &self.servers[number as usize - 1]
+    pub(super) fn user_mut(&mut self, number: u32) -> &mut User {
+        &mut self.users[number as usize - 1]
     }
 
-    fn server_mut(&mut self, number: u32) -> &mut Server {
-        &mut self.servers[number as usize - 1]
-    }
-
-    /// When the deadline of their closed server passed.
-    pub(super) fn gone_since(&self, who: Who) -> Option<Time> {
-        self.server(who.server?).gone
-    }
-
-    fn hosting(&self) -> Option<Hosting> {
-        self.model.people.places.first().map(|place| place.hosting)
-    }
-
-    fn open_servers(&self) -> Vec<u32> {
-        (1..=self.servers.len() as u32).filter(|number| self.server(*number).closed.is_none()).collect()
-    }
-
-    fn shape(&self) -> Vec<(Time, i128)> {
+    pub(super) fn shape(&self) -> Vec<(Time, i128)> {
         self.model.people.users.iter().flat_map(|users| &users.shape).map(|(at, users)| (*at, users.0.into())).collect()
     }
 
-    fn users_wanted(&self, at: Time) -> usize {
+    pub(super) fn users_wanted(&self, at: Time) -> usize {
         let shape = self.shape();
         let millionths = match (shape.iter().rfind(|point| point.0 <= at), shape.iter().find(|point| point.0 > at)) {
             (Some((from, first)), Some((until, last))) => {
@@ -71,79 +53,38 @@ impl World<'_> {
         (millionths / 1_000_000) as usize
     }
 
-    pub(super) fn populate(&mut self) {
-        let users: Vec<u32> = (0..self.users_wanted(Time::ZERO)).map(|_| self.add_user(true)).collect();
-        let crowds: Vec<Vec<u32>> = match self.hosting() {
-            Some(Hosting::Fleet(count)) => (0..count)
-                .map(|turn| users.iter().copied().filter(|user| (user - 1) % count == turn).collect())
-                .collect(),
-            Some(Hosting::OnDemand { capacity, .. }) => users.chunks(capacity as usize).map(<[u32]>::to_vec).collect(),
-            None => {
-                users.iter().for_each(|user| self.seat(*user, None, true));
-                Vec::new()
-            }
-        };
-        for crowd in crowds {
-            let server = self.open_server(true);
-            crowd.iter().for_each(|user| self.seat(*user, Some(server), true));
-            self.server_mut(server).headcount = vec![(Time::ZERO, crowd.len() as u32)];
-        }
-        let mut clients = 1..;
-        for (group, spec) in self.model.people.clients.iter().enumerate() {
-            for client in clients.by_ref().take(spec.count as usize) {
-                let kind = Owners::Clients(quotasim_engine::model::ClientGroupId::from_index(group));
-                self.appear(kind, Who { client: Some(client), ..Who::default() }, true);
-            }
-        }
-        self.headcount = vec![(Time::ZERO, users.len() as u32)];
-        (0..self.readings.len()).for_each(|limit| self.take_reading(limit));
-        self.schedule(Time::at(self.model.warmup), Turn::Readings, |world| {
-            world.people_counts = Default::default();
-            world.people_counts.users_seen = world.present.len() as u64;
-            world.note_peaks();
-        });
-        for incident in &self.model.incidents {
-            if let IncidentKind::Restart { share, over, .. } = incident.kind {
-                self.schedule(incident.at, Turn::Incidents, move |world| world.restart(share, over));
-            }
-        }
-        self.follow_shape();
+    pub(super) fn draw_first_place(&mut self) -> PlaceId {
+        let shares = self.model.people.places.iter().map(|place| place.share).collect();
+        PlaceId::from_index(draw_share(shares, &mut self.people_luck.place))
     }
 
-    fn take_reading(&mut self, limit: usize) {
-        if let Some(lag) = self.model.service.limits[limit].users_lag {
-            self.readings[limit].push((self.now, self.present.len() as u32));
-            self.schedule(self.now + lag, Turn::Readings, move |world| world.take_reading(limit));
-        }
+    /// `None` if users leave the game from there.
+    pub(super) fn draw_next_place(&mut self, from: PlaceId) -> Option<PlaceId> {
+        let (places, shares): (Vec<_>, _) = self.model.people.places[from.index()].next.iter().copied().unzip();
+        places.get(draw_share(shares, &mut self.people_luck.place)).copied()
     }
 
-    fn note_peaks(&mut self) {
-        let (users, servers) = (self.present.len() as u32, self.open_servers().len() as u32);
-        self.people_counts.peak_users = self.people_counts.peak_users.max(users);
-        self.people_counts.peak_servers = self.people_counts.peak_servers.max(servers);
-    }
-
-    fn add_user(&mut self, was_there: bool) -> u32 {
-        self.users.push(User { joined: self.now, owner: None });
+    pub(super) fn add_user(&mut self, group: GroupId) -> u32 {
+        self.users.push(User { joined: self.now, group, ..User::default() });
         let number = self.users.len() as u32;
         self.present.push(number);
         self.headcount.push((self.now, self.present.len() as u32));
         self.people_counts.users_seen += 1;
-        if let Some(session) = self.model.people.users.as_ref().and_then(|users| users.session) {
-            let luck = &mut self.people_luck.session;
-            let mut left = session.draw(luck);
-            if was_there {
-                // A session that is under way is likelier to be a long one: for an exponential, the sum of two.
-                assert!(matches!(session, Varying::Fixed(_) | Varying::Exponential(_)));
-                let length = if session == Varying::Fixed(left) { left } else { left + session.draw(luck) };
-                left = Span(length.0 - Span::from_f64(length.to_f64() * luck.random::<f64>()).0);
-            }
-            self.schedule(self.now + left.max(Span(1)), Turn::Leaves, move |world| world.leave_game(number));
-        }
         number
     }
 
-    fn follow_shape(&mut self) {
+    /// Adds a user of a random group, who stays for `session`.
+    pub(super) fn add_player(&mut self, session: Option<Span>) -> u32 {
+        let shares = self.model.people.users.iter().flat_map(|users| &users.groups).map(|group| group.share).collect();
+        let group = GroupId::from_index(draw_share(shares, &mut self.people_luck.group));
+        let user = self.add_user(group);
+        if let Some(session) = session {
+            self.schedule(self.now + session.max(Span(1)), Turn::Leaves, move |world| world.leave_game(user));
+        }
+        user
+    }
+
+    pub(super) fn follow_shape(&mut self) {
         let wanted = self.users_wanted(self.now);
         while self.present.len() > wanted {
             let leaver = self.present[pick(self.people_luck.leaver.next_u64(), self.present.len())];
@@ -161,8 +102,12 @@ impl World<'_> {
     fn ask_for_users(&mut self) {
         self.schedule(self.now, Turn::Joins, |world| {
             while world.present.len() < world.users_wanted(world.now) {
-                let user = world.add_user(false);
-                world.join(user);
+                let session = world.model.people.users.as_ref().and_then(|users| users.session);
+                let session = session.map(|session| session.draw(&mut world.people_luck.session));
+                let user = world.add_player(session);
+                world.join_teams(user);
+                let place = world.draw_first_place();
+                world.join(user, place);
             }
             world.note_peaks();
         });
@@ -172,98 +117,52 @@ impl World<'_> {
         let Some(position) = self.present.iter().position(|present| *present == user) else { return };
         self.present.swap_remove(position);
         self.headcount.push((self.now, self.present.len() as u32));
+        self.leave_teams(user);
         self.unseat(user);
         self.ask_for_users();
     }
 
-    fn join(&mut self, user: u32) {
-        let open = self.open_servers().into_iter().map(|number| (self.server(number).users.len() as u64, number));
-        let server = match self.hosting() {
-            None => return self.seat(user, None, false),
-            Some(Hosting::Fleet(_)) => open.min(),
-            Some(Hosting::OnDemand { capacity, fill_time }) => {
-                let has_room = |(users, number): &(u64, u32)| {
-                    let seat_opens = Span(fill_time.0 * users / u64::from(capacity - 1).max(1));
-                    let opened = self.server(*number).opened;
-                    *users < capacity.into() && opened.is_none_or(|opened| opened + seat_opens <= self.now)
-                };
-                open.filter(has_room).rev().max_by_key(|(users, _)| *users)
+    /// The user joins a server of the place after `transit`, unless it has left the game by then.
+    pub(super) fn travel(&mut self, user: u32, to: PlaceId, transit: Span) {
+        self.unseat(user);
+        self.schedule(self.now + transit, Turn::Joins, move |world| {
+            if world.present.contains(&user) {
+                world.join(user, to);
             }
-        };
-        let server = server.map_or_else(|| self.open_server(false), |(_, number)| number);
-        self.seat(user, Some(server), false);
+        });
     }
 
-    fn seat(&mut self, user: u32, server: Option<u32>, was_there: bool) {
-        let owner = self.appear(Owners::Users, Who { user: Some(user), server, client: None }, was_there);
-        self.users[user as usize - 1].owner = Some(owner);
-        let now = self.now;
-        if let Some(server) = server.map(|number| self.server_mut(number)) {
-            server.users.push(user);
-            server.headcount.push((now, server.users.len() as u32));
+    /// The user's stay or its round is over.
+    pub(super) fn move_on(&mut self, user: u32, from: PlaceId) {
+        match self.draw_next_place(from) {
+            Some(next) => self.travel(user, next, self.model.people.rejoin),
+            None => self.leave_game(user),
+        }
+    }
+
+    fn join(&mut self, user: u32, place: PlaceId) {
+        let Some(spec) = self.model.people.places.get(place.index()) else { return self.seat(user, None, None, false) };
+        let server = self.server_for_newcomer(place);
+        let stay = spec.stay.map(|stay| stay.draw(&mut self.people_luck.place));
+        self.seat(user, Some(server), stay, false);
+    }
+
+    pub(super) fn seat(&mut self, user: u32, server: Option<u32>, stay: Option<Span>, was_there: bool) {
+        server.into_iter().for_each(|server| self.admit(server, user));
+        let owner = self.appear(Owners::Users, Who { user: Some(user), server, ..Who::default() }, was_there);
+        self.user_mut(user).owner = Some(owner);
+        if let Some((stay, server)) = stay.zip(server) {
+            self.schedule(self.now + stay.max(Span(1)), Turn::Leaves, move |world| {
+                if world.owners[owner].is_present {
+                    world.move_on(user, world.server(server).place);
+                }
+            });
         }
     }
 
     fn unseat(&mut self, user: u32) {
-        let Some(owner) = self.users[user as usize - 1].owner.take() else { return };
+        let Some(owner) = self.user_mut(user).owner.take() else { return };
         self.depart(owner);
-        let (Some(number), now) = (self.owners[owner].who.server, self.now) else { return };
-        let is_on_demand = matches!(self.hosting(), Some(Hosting::OnDemand { .. }));
-        let server = self.server_mut(number);
-        server.users.retain(|other| *other != user);
-        server.headcount.push((now, server.users.len() as u32));
-        if is_on_demand && server.users.is_empty() && server.closed.is_none() {
-            self.close_server(number);
-        }
-    }
-
-    fn open_server(&mut self, was_there: bool) -> u32 {
-        let number = self.servers.len() as u32 + 1;
-        let owner = self.appear(Owners::Servers, Who { server: Some(number), ..Who::default() }, was_there);
-        self.servers.push(Server {
-            opened: (!was_there).then_some(self.now),
-            has_been_running: was_there && matches!(self.hosting(), Some(Hosting::OnDemand { .. })),
-            headcount: vec![(self.now, 0)],
-            owner,
-            ..Server::default()
-        });
-        self.note_peaks();
-        number
-    }
-
-    fn close_server(&mut self, number: u32) {
-        self.server_mut(number).closed = Some(self.now);
-        for user in self.server(number).users.clone() {
-            self.unseat(user);
-            self.schedule(self.now + self.model.people.rejoin, Turn::Joins, move |world| {
-                if world.present.contains(&user) {
-                    world.join(user);
-                }
-            });
-        }
-        self.depart(self.server(number).owner);
-        self.lift_buckets_of(number);
-        self.schedule(self.now + self.model.people.close_deadline, Turn::Deadlines, move |world| {
-            world.server_mut(number).gone = Some(world.now);
-            world.abandon(number);
-        });
-    }
-
-    fn restart(&mut self, share: Share, over: Span) {
-        let mut chosen = self.open_servers();
-        let count = ((chosen.len() as f64 * share.0).round() as usize).max(1);
-        if count < chosen.len() || over > Span::ZERO {
-            chosen.shuffle(&mut self.people_luck.restart);
-        }
-        for (turn, server) in chosen.into_iter().take(count).enumerate() {
-            self.schedule(self.now + Span(over.0 * turn as u64 / count as u64), Turn::Incidents, move |world| {
-                if world.server(server).closed.is_none() {
-                    world.close_server(server);
-                    if let Some(Hosting::Fleet(_)) = world.hosting() {
-                        world.open_server(false);
-                    }
-                }
-            });
-        }
+        self.owners[owner].who.server.into_iter().for_each(|server| self.see_off(server, user));
     }
 }

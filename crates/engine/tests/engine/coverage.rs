@@ -1,0 +1,149 @@
+//! What happened in a run, of the things that the comparison with the reference should reach.
+
+use quotasim_engine::Verdict;
+use quotasim_engine::model::*;
+use quotasim_engine::outcome::Tally;
+
+use crate::record::{Line, Record};
+
+/// Each thing's name, and whether it happened.
+pub(crate) type Reached = Vec<(String, bool)>;
+
+fn named<const N: usize>(reached: [(&str, bool); N]) -> Reached {
+    reached.map(|(what, happened)| (what.to_owned(), happened)).into()
+}
+
+/// A run, to be asked whether something happened in it.
+pub(crate) struct Run<'a> {
+    pub(crate) model: &'a Model,
+    pub(crate) record: &'a Record,
+}
+
+impl Run<'_> {
+    fn counted(&self, count: fn(&Tally) -> u64) -> bool {
+        self.record.tallies.values().any(|tally| count(tally) > 0)
+    }
+
+    fn made(&self, fits: impl Fn(&Line, &Workload) -> bool) -> bool {
+        self.record.lines.iter().any(|line| fits(line, &self.model.workloads[line.workload.index()]))
+    }
+
+    fn made_by(&self, fits: impl Fn(&Workload) -> bool) -> bool {
+        self.made(|_, workload| fits(workload))
+    }
+
+    fn named_in_key(&self, fits: fn(Variable) -> bool) -> bool {
+        self.made(|line, workload| {
+            workload.steps[line.step as usize - 1].key.variables().any(fits) && !line.key.ends_with("k0")
+        })
+    }
+
+    fn dropped_by(&self, fits: impl Fn(&Limit, &Line) -> bool) -> bool {
+        self.made(|line, _| match line.verdict {
+            Verdict::Dropped { limit, .. } => fits(&self.model.service.limits[limit.index()], line),
+            _ => false,
+        })
+    }
+
+    /// Whether a workload of this kind made a request in a place of this kind.
+    fn made_in(&self, fits: impl Fn(&Workload, PlaceId, &Place) -> bool) -> bool {
+        self.record.tallies.iter().filter(|(_, tally)| tally.requests > 0).any(|(cell, _)| {
+            let workload = &self.model.workloads[cell.workload.index()];
+            cell.place.is_some_and(|place| fits(workload, place, &self.model.people.places[place.index()]))
+        })
+    }
+
+    pub(crate) fn outcomes(&self) -> Reached {
+        let mut reached = named([
+            ("cached", self.counted(|tally| tally.cached)),
+            ("failed", self.counted(|tally| tally.failed)),
+            ("abandoned", self.counted(|tally| tally.abandoned)),
+            ("pending", self.counted(|tally| tally.pending)),
+            ("lost", self.counted(|tally| tally.lost)),
+            ("skipped", self.counted(|tally| tally.skipped)),
+            ("conflicts", self.counted(|tally| tally.conflicts)),
+            ("risky retries", self.counted(|tally| tally.risky_retries)),
+            ("warm-up", self.made(|line, _| !line.counted)),
+            ("retry that worked", self.made(|line, _| line.attempt > 1 && line.verdict == Verdict::Ok)),
+        ]);
+        for (index, (limit, counts)) in self.model.service.limits.iter().zip(&self.record.limits).enumerate() {
+            let id = LimitId::from_index(index);
+            let was_served = self.made(|line, _| line.waited_for == Some(id) && line.verdict == Verdict::Ok);
+            let algorithm = limit.algorithm;
+            match limit.when_full {
+                WhenFull::Refuse => reached.push((format!("{algorithm:?} refused"), counts.dropped > 0)),
+                WhenFull::SendBack => reached.push(("sent back and served".into(), was_served)),
+                WhenFull::Pace => reached.push(("paced".into(), was_served)),
+                WhenFull::Wait(_) => reached.extend([
+                    (format!("{algorithm:?} queued and served"), was_served),
+                    (format!("{algorithm:?} overflowed"), counts.dropped > 0),
+                ]),
+            }
+        }
+        reached
+    }
+
+    pub(crate) fn homes(&self) -> Reached {
+        let by = |dimension| self.dropped_by(|limit, line| limit.by.contains(&dimension) && line.device.is_some());
+        let fans_out = |from, to: fn(Owners) -> bool| {
+            self.made_by(|of| of.owners == from && matches!(of.fan_out, Some(FanOut::Each(owners)) if to(owners)))
+        };
+        let is_device = |owners| matches!(owners, Owners::Devices(_));
+        named([
+            ("per home", self.made_by(|of| of.owners == Owners::Homes)),
+            ("per device", self.made_by(|of| of.owners == Owners::Devices(None))),
+            ("per device type", self.made_by(|of| matches!(of.owners, Owners::Devices(Some(_))))),
+            ("only some homes", self.made(|line, of| line.home.is_some() && !of.groups.is_empty())),
+            ("each of a home's users", fans_out(Owners::Homes, |to| to == Owners::Users)),
+            ("each of a home's devices", fans_out(Owners::Homes, is_device)),
+            ("each of a user's devices", fans_out(Owners::Users, is_device)),
+            ("any one", self.made_by(|of| matches!(of.fan_out, Some(FanOut::Any(_))))),
+            ("dropped by device", by(Dimension::Device)),
+            ("dropped by project", by(Dimension::Project)),
+            ("dropped by device type", self.dropped_by(|limit, _| limit.device_type.is_some())),
+        ])
+    }
+
+    pub(crate) fn places(&self) -> Reached {
+        let each_user = |of: &Workload| of.owners == Owners::Servers && of.fan_out == Some(FanOut::Each(Owners::Users));
+        let kinds = || self.model.incidents.iter().map(|incident| &incident.kind);
+        let of_users =
+            self.record.lines.iter().filter(|line| {
+                line.user == Some(1) && self.model.workloads[line.workload.index()].owners == Owners::Users
+            });
+        let has_moved = of_users.clone().zip(of_users.skip(1)).any(|(before, after)| before.server != after.server);
+        let restarts_only_in =
+            |place| kinds().any(|kind| matches!(kind, IncidentKind::Restart { places, .. } if places == &[place]));
+        let has_places = self.model.people.places.len() > 1;
+        let has_own_quota = |limit: &Limit| self.made_in(|_, id, _| limit.place_quotas.iter().any(|own| own.0 == id));
+        named([
+            ("in some places", has_places && self.made_by(|of| !of.places.is_empty())),
+            ("only some users", self.made(|line, of| line.server.is_some() && !of.groups.is_empty())),
+            ("each of a server's users", self.made_by(each_user)),
+            ("each user as it closes", self.made_by(|of| each_user(of) && of.trigger == Trigger::Departure)),
+            ("a teleport", kinds().all(|kind| matches!(kind, IncidentKind::Outage { .. })) && has_moved),
+            ("a stay", self.made_in(|_, _, place| place.stay.is_some())),
+            ("a round", self.made_in(|_, _, place| place.lifetime.is_some())),
+            ("a restart of one place", has_places && self.made_in(|_, place, _| restarts_only_in(place))),
+            ("dropped by a place's quota", self.dropped_by(|limit, _| has_own_quota(limit))),
+            ("a team's key", self.named_in_key(|variable| matches!(variable, Variable::Team(_)))),
+            ("a shard's key", self.named_in_key(|variable| variable == Variable::Shard)),
+            ("a peer's key", self.named_in_key(|variable| variable == Variable::Peer)),
+            ("another's key", self.named_in_key(|variable| variable == Variable::Other)),
+        ])
+    }
+
+    pub(crate) fn logs(&self) -> Reached {
+        let row = |fits: fn(&Line) -> bool| self.made(|line, of| of.owners == Owners::Rows && fits(line));
+        let compared = self.record.replay.unwrap_or_default();
+        named([
+            ("a row of a server", row(|line| line.server.is_some())),
+            ("a row of a client", row(|line| line.client.is_some())),
+            ("a row of a device", row(|line| line.device.is_some())),
+            ("a row that waited", row(|line| line.waited_for.is_some())),
+            ("a refusal predicted", compared.refusals_predicted > 0),
+            ("a refusal missed", compared.refusals_missed > 0),
+            ("a false refusal", compared.false_refusals > 0),
+        ])
+    }
+}

@@ -1,0 +1,42 @@
+//! What ties workloads to each other: `after`, follow-ups, session locks and kicks.
+
+use quotasim_engine::Share;
+use quotasim_engine::model::*;
+
+use super::owners::actors;
+use super::{Dice, workloads};
+
+pub(super) fn tie(dice: &mut Dice, index: usize, model: &mut Model) {
+    let (all, own) = (&model.workloads, actors(&model.workloads[index]));
+    let is_its_server = |other: usize| own == Owners::Users && actors(&all[other]) == Owners::Servers;
+    let after = dice.one_of(3, (0..index).filter(|other| actors(&all[*other]) == own || is_its_server(*other)));
+    // Each action sets off one more at the most, so that a cycle does not multiply.
+    let is_single = |other: &usize| all[*other].count == 1 && !matches!(all[*other].trigger, Trigger::Loop(_));
+    let follower = dice.one_of(2, callable_by(index, model).filter(is_single));
+    let workload = &mut model.workloads[index];
+    workload.after = after;
+    let on = dice.any(&[Ending::Completed, Ending::Lost, Ending::Unknown]);
+    workload.follow_ups.extend(follower.map(|workload| FollowUp { on, workload }));
+    workload.kick = dice.share(Share::NONE);
+    for step in &mut workload.steps {
+        if model.service.calls[step.call.index()].legs.len() == 2 && !step.cancel {
+            step.lock = (!dice.one_in(4)).then(|| lock(dice));
+        }
+    }
+}
+
+/// The workloads that an action of this one can start for its own owner.
+pub(super) fn callable_by(index: usize, model: &Model) -> impl Iterator<Item = usize> {
+    let (all, own) = (&model.workloads, actors(&model.workloads[index]));
+    (0..all.len()).filter(move |other| all[*other].owners == own && all[*other].fan_out.is_none())
+}
+
+fn lock(dice: &mut Dice) -> Lock {
+    let take = Lock::Take {
+        retry: dice.maybe(2, workloads::retry),
+        steal_after: dice.maybe(2, |dice| dice.span(0..=6)),
+        expires_after: dice.maybe(3, |dice| dice.span(1..=20)),
+        writes_when_held: dice.one_in(2),
+    };
+    dice.any(&[take.clone(), take, Lock::Keep, Lock::Release])
+}

@@ -1,0 +1,194 @@
+//! One attempt: through the pacer, the guard and the cache to its legs, and from its outcome to the next attempt.
+
+use quotasim_engine::model::*;
+use quotasim_engine::{Bytes, Span, Time, Verdict};
+
+use super::actions::End;
+use super::keys::Values;
+use super::limits::Bill;
+use super::waiting::{Place, Reason, Waiter};
+use super::{Caller, Turn, World, retries};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Request {
+    pub(super) action: usize,
+    pub(super) step: usize,
+    pub(super) part: u32,
+    pub(super) attempt: u32,
+    last_wait: Option<Span>,
+    pub(super) store: String,
+    pub(super) key: String,
+    pub(super) size: Bytes,
+    /// `None` until it is past its pacer and its guard.
+    pub(super) made: Option<Time>,
+    pub(super) sent: Option<Time>,
+    pub(super) waited_for: Option<LimitId>,
+    pub(super) outcome: Option<(Time, Verdict)>,
+    /// For each of its legs that waited, and its pacer, the limit that was the first to make it.
+    pub(super) queued_by: Vec<LimitId>,
+    pub(super) conflicts: u64,
+    pub(super) is_unknown_write: bool,
+    pub(super) follows_unknown_write: bool,
+    /// When the limit that refused it would have room.
+    pub(super) room_at: Time,
+    pub(super) leg: usize,
+    pub(super) levels_reached: usize,
+    pub(super) levels_paid: usize,
+    pub(super) paid: Vec<Bill>,
+    /// How many writes there had been at its read.
+    pub(super) writes_seen: usize,
+}
+
+impl Request {
+    pub(super) fn full_key(&self) -> String {
+        format!("{}/{}", self.store, self.key)
+    }
+}
+
+impl<'m> World<'m> {
+    pub(super) fn caller_of(&self, request: usize) -> Caller {
+        let who = self.actions[self.requests[request].action].who;
+        match (who.server, who.client) {
+            (Some(server), _) => Caller::Server(server),
+            (None, Some(client)) => Caller::Client(client),
+            (None, None) => Caller::User(who.user),
+        }
+    }
+
+    pub(super) fn call_of(&self, request: usize) -> &'m Call {
+        &self.model.service.calls[self.step_of(&self.requests[request]).call.index()]
+    }
+
+    pub(super) fn first_attempt(&self, action: usize, part: u32) -> Request {
+        let state = &self.actions[action];
+        let step = &self.model.workloads[state.workload].steps[state.step];
+        let values = Values { who: state.who, draws: state.firing.draws, action: state.number, part };
+        let (row, (spelled, store)) = (self.row_of(state), self.spell_store(step, values));
+        let key = row.map(|row| row.key.clone()).filter(|key| !key.is_empty());
+        let key = key.unwrap_or_else(|| self.spell(&step.key, values));
+        let size = row.and_then(|row| row.size).unwrap_or(step.size.quantile(self.luck.key_quantile(&spelled, &key)));
+        Request { action, step: state.step, part, attempt: 1, store, key, size, ..Request::default() }
+    }
+
+    /// Ends the request's part if its action has ended or its server is gone.
+    fn is_too_late(&mut self, request: usize) -> bool {
+        let action = self.requests[request].action;
+        let gone = self.gone_since(self.actions[action].who);
+        let is_too_late = gone.is_some() || self.actions[action].end.is_some();
+        if is_too_late {
+            self.end_part(action, End::CutOff, gone.unwrap_or(self.now));
+        }
+        is_too_late
+    }
+
+    pub(super) fn attempt(&mut self, request: Request) {
+        let pacer = self.step_of(&request).pace.and_then(|limit| self.bill(&request, Charge { limit, cost: 1 }));
+        self.requests.push(request);
+        let request = self.requests.len() - 1;
+        if self.is_too_late(request) {
+            return;
+        }
+        let Some(on) = pacer else { return self.look_at_budget(request, Place::NONE) };
+        let waiter = Waiter { request, reason: Reason::Pacer, on, place: Place::NONE };
+        if self.may_go(&waiter, self.now) {
+            self.serve(waiter);
+        } else {
+            self.wait(waiter, None);
+        }
+    }
+
+    pub(super) fn serve(&mut self, Waiter { request, reason, on, place }: Waiter) {
+        match reason {
+            Reason::Pacer | Reason::Guard { .. } if self.is_too_late(request) => {}
+            Reason::Pacer => {
+                self.pay(&on);
+                self.look_at_budget(request, Place::NONE);
+            }
+            Reason::Guard { .. } => self.look_at_budget(request, place),
+            Reason::Queued | Reason::SentBack => self.judge(request, place),
+        }
+    }
+
+    fn look_at_budget(&mut self, request: usize, place: Place) {
+        let step = self.step_of(&self.requests[request]);
+        let Some(Budget { reserve, otherwise }) = step.budget else { return self.make(request) };
+        let legs = self.call_of(request).legs.iter().take(if step.cancel { 1 } else { 2 });
+        let mut waiters = legs.flat_map(|leg| self.caller_bills(request, leg)).map(|bill| {
+            let on = Bill { units: bill.units + u64::from(reserve), ..bill };
+            Waiter { request, reason: Reason::Guard { reserve }, on, place }
+        });
+        let held = waiters.find(|waiter| match otherwise {
+            Otherwise::Wait => !self.may_go(waiter, self.now),
+            Otherwise::Skip | Otherwise::Retry => !self.has_room(&waiter.on, self.now),
+        });
+        match (held, otherwise) {
+            (None, _) => self.make(request),
+            (Some(waiter), Otherwise::Wait) => drop(self.wait(waiter, None)),
+            (Some(_), Otherwise::Skip) => self.end_part(self.requests[request].action, End::Skipped, self.now),
+            (Some(_), Otherwise::Retry) => self.try_again(request),
+        }
+    }
+
+    fn make(&mut self, request: usize) {
+        self.requests[request].made = Some(self.now);
+        let (step, call) = (self.step_of(&self.requests[request]), self.call_of(request));
+        if let Some((most, error)) = call.max_size.filter(|(most, _)| self.requests[request].size > *most) {
+            if call.legs.iter().any(|leg| leg.effect == Effect::Write) && !step.cancel {
+                return self.finish(request, Verdict::Failed(error));
+            }
+            self.requests[request].size = most;
+        }
+        let (caller, key) = (self.caller_of(request), self.requests[request].full_key());
+        let lifetime = self.model.service.cache_lifetime;
+        let mut fresh = self.cache.iter().rev().take_while(|(.., at)| self.now < *at + lifetime);
+        if call.legs[0].cacheable && step.use_cache && fresh.any(|held| held.0 == caller && held.1 == key) {
+            return self.finish(request, Verdict::Cached);
+        }
+        self.begin_leg(request, 0);
+    }
+
+    pub(super) fn finish(&mut self, request: usize, verdict: Verdict) {
+        self.release(request);
+        self.requests[request].outcome = Some((self.now, verdict));
+        let action = self.requests[request].action;
+        match verdict {
+            Verdict::Ok | Verdict::Cached => self.end_part(action, End::Completed, self.now),
+            Verdict::Abandoned => self.end_part(action, End::CutOff, self.now),
+            _ => self.try_again(request),
+        }
+    }
+
+    fn try_again(&mut self, request: usize) {
+        let failed = self.requests[request].clone();
+        let (retry, action) = (&self.step_of(&failed).retry, &self.actions[failed.action]);
+        if action.end.is_some() || retry.attempts == Some(failed.attempt) {
+            return self.end_part(failed.action, End::GaveUp, self.now);
+        }
+        let is_closing = action.who.server.is_some_and(|server| self.server(server).closed.is_some());
+        let luck = &mut self.workload_luck[action.workload].jitter;
+        let wait = retries::wait(retry, failed.attempt - 1, failed.last_wait, is_closing, luck);
+        let at = failed.room_at.max(self.now) + wait;
+        let at = if at == self.now && retry.attempts.is_none() { at + Span::FRAME } else { at };
+        let next = Request {
+            attempt: failed.attempt + 1,
+            last_wait: Some(wait),
+            follows_unknown_write: failed.follows_unknown_write || failed.is_unknown_write,
+            size: failed.size,
+            ..self.first_attempt(failed.action, failed.part)
+        };
+        self.schedule(at, Turn::RetriesAndSteps, move |world| world.attempt(next));
+    }
+
+    /// A closed server's deadline has come: its queues, and its own pacers and guards, are emptied.
+    pub(super) fn abandon(&mut self, server: u32) {
+        for waiter in std::mem::take(&mut self.waiters) {
+            let is_by_server = self.model.service.limits[waiter.on.limit.index()].by.contains(&Dimension::Server);
+            match waiter.place.queue {
+                _ if self.caller_of(waiter.request) != Caller::Server(server) => self.waiters.push(waiter),
+                Some(_) => self.finish(waiter.request, Verdict::Abandoned),
+                None if is_by_server => self.end_part(self.requests[waiter.request].action, End::CutOff, self.now),
+                None => self.waiters.push(waiter),
+            }
+        }
+    }
+}

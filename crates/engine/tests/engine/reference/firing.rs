@@ -1,0 +1,89 @@
+//! From a firing to the actions that it starts.
+
+use quotasim_engine::luck::happens;
+use quotasim_engine::model::Trigger;
+use quotasim_engine::{Span, Time, Varying};
+
+use super::keys::Draws;
+use super::owners::Actor;
+use super::{Rank, Turn, World};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Firing {
+    pub(super) workload: usize,
+    pub(super) actor: Actor,
+    /// What a follow-up inherits.
+    pub(super) draws: Draws,
+    /// For a loop: its actions before this one.
+    pub(super) round: u64,
+    /// For a log: the row's position.
+    pub(super) row: Option<usize>,
+}
+
+impl Firing {
+    pub(super) fn new(workload: usize, actor: Actor) -> Self {
+        Self { workload, actor, draws: Draws::default(), round: 0, row: None }
+    }
+}
+
+impl World<'_> {
+    pub(super) fn fire(&mut self, workload: usize, sender: Actor, draws: Draws) {
+        let spec = &self.model.workloads[workload];
+        if (spec.from..spec.until).contains(&self.now) {
+            for actor in self.fan_out(workload, sender) {
+                self.line_up(Firing { draws, ..Firing::new(workload, actor) });
+            }
+        }
+    }
+
+    pub(super) fn line_up(&mut self, firing: Firing) {
+        let turn = self.turn_of(firing);
+        self.repeat(firing, turn, self.model.workloads[firing.workload].count, self.now);
+    }
+
+    fn turn_of(&mut self, firing: Firing) -> Turn {
+        Turn::NewActions(firing.workload, Rank::Start(firing.actor.owner, self.next_ticket()))
+    }
+
+    /// Lines up the `left` last actions of a firing, the first of them for `at`.
+    fn repeat(&mut self, firing: Firing, turn: Turn, left: u32, at: Time) {
+        self.schedule(self.now, turn, move |world| {
+            if left > 1 {
+                let gap = world.model.workloads[firing.workload].gap.unwrap_or(Varying::Fixed(Span::ZERO));
+                let next = at + gap.draw(&mut world.workload_luck[firing.workload].delay);
+                world.repeat(firing, turn, left - 1, next);
+            }
+            world.now_or_later(firing.workload, at, move |world| world.launch(firing));
+        });
+    }
+
+    pub(super) fn now_or_later(&mut self, workload: usize, at: Time, task: impl FnOnce(&mut World<'_>) + 'static) {
+        match at == self.now {
+            true => task(self),
+            false => self.schedule(at, Turn::NewActions(workload, Rank::PutOff), |world| task(world)),
+        }
+    }
+
+    fn launch(&mut self, firing: Firing) {
+        let (spec, luck) = (&self.model.workloads[firing.workload], &mut self.workload_luck[firing.workload]);
+        if let Trigger::Loop(rounds) = spec.trigger
+            && (rounds == Some(firing.round) || !self.owners[firing.actor.owner].is_present)
+        {
+            return;
+        }
+        if happens(spec.chance, &mut luck.chance) {
+            let at = self.now + spec.delay.map_or(Span::ZERO, |delay| delay.draw(&mut luck.delay));
+            self.now_or_later(firing.workload, at, move |world| world.start_action(firing));
+        } else if let Trigger::Loop(_) = spec.trigger {
+            self.loop_again(firing, self.now + Span::FRAME);
+        }
+    }
+
+    pub(super) fn loop_again(&mut self, last: Firing, at: Time) {
+        if at < self.model.workloads[last.workload].until {
+            let next = Firing { round: last.round + 1, ..Firing::new(last.workload, last.actor) };
+            let turn = self.turn_of(next);
+            self.schedule(at, turn, move |world| world.launch(next));
+        }
+    }
+}

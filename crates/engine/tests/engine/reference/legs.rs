@@ -1,0 +1,168 @@
+//! One leg of a request: through the caller's limits and the service's, to its answer.
+
+use quotasim_engine::luck::happens;
+use quotasim_engine::model::*;
+use quotasim_engine::{Span, Verdict};
+
+use super::limits::Bill;
+use super::waiting::{Place, Reason, Waiter};
+use super::{Turn, World};
+
+impl<'m> World<'m> {
+    fn leg_of(&self, request: usize) -> &'m Leg {
+        &self.call_of(request).legs[self.requests[request].leg]
+    }
+
+    fn when_full(&self, limit: LimitId) -> WhenFull {
+        self.model.service.limits[limit.index()].when_full
+    }
+
+    fn queue_of(&self, limit: LimitId) -> Option<QueueId> {
+        if let WhenFull::Wait(queue) = self.when_full(limit) { Some(queue) } else { None }
+    }
+
+    fn bills(&self, request: usize, level: &[Charge]) -> Vec<Bill> {
+        level.iter().filter_map(|charge| self.bill(&self.requests[request], *charge)).collect()
+    }
+
+    /// What a leg owes the limits that live in the caller.
+    pub(super) fn caller_bills(&self, request: usize, leg: &Leg) -> Vec<Bill> {
+        let bills = leg.levels.iter().flat_map(|level| self.bills(request, level));
+        bills.filter(|bill| self.queue_of(bill.limit).is_some()).collect()
+    }
+
+    pub(super) fn begin_leg(&mut self, request: usize, leg: usize) {
+        let state = &mut self.requests[request];
+        (state.leg, state.levels_reached, state.levels_paid) = (leg, 0, 0);
+        if self.gone_since(self.actions[self.requests[request].action].who).is_some() {
+            return self.finish(request, Verdict::Abandoned);
+        }
+        self.judge(request, Place::NONE);
+    }
+
+    /// Takes a leg through the levels that it has not paid, the caller's first.
+    pub(super) fn judge(&mut self, request: usize, place: Place) {
+        for (level, charges) in self.leg_of(request).levels.iter().enumerate().skip(self.requests[request].levels_paid)
+        {
+            let bills = self.bills(request, charges);
+            if self.requests[request].levels_reached == level {
+                self.requests[request].levels_reached += 1;
+                self.note_demand(request, &bills);
+            }
+            for on in bills.clone() {
+                let is_in_caller = self.queue_of(on.limit).is_some();
+                let reason = if is_in_caller { Reason::Queued } else { Reason::SentBack };
+                let waiter = Waiter { request, reason, on, place };
+                if !self.has_room(&waiter.on, self.now) || (is_in_caller && !self.may_go(&waiter, self.now)) {
+                    return self.hold_or_drop(waiter);
+                }
+            }
+            bills.iter().for_each(|bill| self.pay(bill));
+            self.requests[request].paid.extend(bills);
+            self.requests[request].levels_paid += 1;
+        }
+        let setback = self.setback(request);
+        if setback.is_none() {
+            self.apply(request);
+        }
+        self.send(request, setback);
+    }
+
+    fn hold_or_drop(&mut self, waiter: Waiter) {
+        let (request, bill) = (waiter.request, waiter.on.clone());
+        let (limit, error) = (bill.limit, self.model.service.limits[bill.limit.index()].error);
+        let queue = match self.when_full(limit) {
+            WhenFull::Wait(queue) => Some(queue),
+            WhenFull::SendBack => {
+                self.leg_of(request).levels.iter().flatten().find_map(|charge| self.queue_of(charge.limit))
+            }
+            WhenFull::Refuse | WhenFull::Pace => None,
+        };
+        if queue.is_some() && self.wait(waiter, queue) {
+            return;
+        }
+        if self.step_of(&self.requests[request]).retry.until_room {
+            self.requests[request].room_at = self.room_at(&bill);
+        }
+        match (queue, self.call_of(request).queue_full_error) {
+            (None, _) => self.send(request, Some(Verdict::Dropped { limit, error })),
+            (Some(_), own) => self.finish(request, Verdict::Dropped { limit, error: own.unwrap_or(error) }),
+        }
+    }
+
+    fn is_last_leg(&self, request: usize) -> bool {
+        self.step_of(&self.requests[request]).cancel
+            || self.requests[request].leg + 1 == self.call_of(request).legs.len()
+    }
+
+    /// What goes wrong with a leg that passed every limit. A conflict is `Pending` until the caller hears of it.
+    fn setback(&mut self, request: usize) -> Option<Verdict> {
+        let (state, service) = (&self.requests[request], &self.model.service);
+        let (call, is_last) = (self.step_of(state).call, self.is_last_leg(request));
+        let (caller, key) = (self.caller_of(request), state.full_key());
+        let is_conflict = service.on_conflict != Conflict::Overwrite
+            && state.leg > 0
+            && self.writes[state.writes_seen..].iter().any(|write| write.1 == key && write.0 != caller);
+        let luck = &mut self.workload_luck[self.actions[state.action].workload].failure;
+        let is_in_outage = self.model.incidents.iter().any(|incident| match &incident.kind {
+            IncidentKind::Outage { length, share, calls } => {
+                (incident.at..incident.at + *length).contains(&self.now)
+                    && (calls.is_empty() || calls.contains(&call))
+                    && (is_last || share.0 == 1.0)
+                    && happens(*share, luck)
+            }
+            IncidentKind::Restart { .. } => false,
+        });
+        if is_conflict && !is_in_outage {
+            return Some(Verdict::Pending);
+        }
+        (is_in_outage || (is_last && happens(service.failure_rate, luck)))
+            .then_some(Verdict::Failed(service.failure_error))
+    }
+
+    fn apply(&mut self, request: usize) {
+        match self.leg_of(request).effect {
+            Effect::None => {}
+            Effect::Read => self.requests[request].writes_seen = self.writes.len(),
+            Effect::Write => self.writes.push((self.caller_of(request), self.requests[request].full_key())),
+        }
+    }
+
+    fn send(&mut self, request: usize, setback: Option<Verdict>) {
+        self.requests[request].sent = Some(self.now);
+        let workload = self.actions[self.requests[request].action].workload;
+        match self.leg_of(request).latency.draw(&mut self.workload_luck[workload].latency) {
+            Span::ZERO => self.hear(request, setback),
+            latency => self.schedule(self.now + latency, Turn::Answers, move |world| world.hear(request, setback)),
+        }
+    }
+
+    pub(super) fn release(&mut self, request: usize) {
+        for bill in std::mem::take(&mut self.requests[request].paid) {
+            self.give_back(&bill);
+        }
+    }
+
+    fn hear(&mut self, request: usize, setback: Option<Verdict>) {
+        self.release(request);
+        if setback.is_none() && self.leg_of(request).effect != Effect::None {
+            self.cache.push((self.caller_of(request), self.requests[request].full_key(), self.now));
+        }
+        match setback {
+            Some(Verdict::Pending) => {
+                self.requests[request].conflicts += 1;
+                match self.model.service.on_conflict {
+                    Conflict::Fail(error) => self.finish(request, Verdict::Failed(error)),
+                    _ => self.begin_leg(request, 0),
+                }
+            }
+            Some(verdict) => {
+                let is_write = self.leg_of(request).effect == Effect::Write;
+                self.requests[request].is_unknown_write = is_write && matches!(verdict, Verdict::Failed(_));
+                self.finish(request, verdict);
+            }
+            None if self.is_last_leg(request) => self.finish(request, Verdict::Ok),
+            None => self.begin_leg(request, self.requests[request].leg + 1),
+        }
+    }
+}

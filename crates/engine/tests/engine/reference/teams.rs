@@ -1,0 +1,48 @@
+//! Teams, whose seats pass from leavers to newcomers.
+
+use rand::seq::SliceRandom;
+
+use super::World;
+
+/// One way of dividing the users into teams.
+#[derive(Clone, Debug)]
+pub(super) struct Division {
+    size: u32,
+    teams: u32,
+    /// A team's number for each of its free seats, the next to be taken first.
+    free_seats: Vec<u32>,
+}
+
+impl World<'_> {
+    /// The users present at 0s fill teams at random, and the last has the rest.
+    pub(super) fn deal_teams(&mut self) {
+        let users = self.users.len() as u32;
+        for size in self.model.people.users.iter().flat_map(|users| &users.teams).map(|team| team.size) {
+            let mut seats: Vec<u32> = (0..users).map(|seat| 1 + seat / size).collect();
+            seats.shuffle(&mut self.people_luck.team);
+            self.users.iter_mut().zip(seats).for_each(|(user, team)| user.teams.push(team));
+            let teams = users.div_ceil(size);
+            self.divisions.push(Division { size, teams, free_seats: vec![teams; (teams * size - users) as usize] });
+        }
+    }
+
+    pub(super) fn join_teams(&mut self, user: u32) {
+        let peak = self.shape().iter().map(|(at, _)| self.users_wanted(*at) as u32).max().unwrap_or(0);
+        for Division { size, teams, free_seats } in &mut self.divisions {
+            if free_seats.is_empty() {
+                // An eighth of the teams fill side by side; but the last, which the peak may not fill, does so alone.
+                let before_the_last = (peak.div_ceil(*size) - 1).saturating_sub(*teams);
+                let new = (*teams / 8).min(before_the_last).min(*size).max(1);
+                *free_seats = (0..*size).flat_map(|_| *teams + 1..=*teams + new).collect();
+                *teams += new;
+            }
+            self.users[user as usize - 1].teams.push(free_seats.remove(0));
+        }
+    }
+
+    pub(super) fn leave_teams(&mut self, user: u32) {
+        for (division, team) in self.divisions.iter_mut().zip(&self.users[user as usize - 1].teams) {
+            division.free_seats.insert(0, *team);
+        }
+    }
+}
