@@ -69,6 +69,7 @@ pub(super) struct Action<'m> {
     /// The worst end of the current step's requests so far.
     pub(super) end: End,
     pub(super) has_unknown_write: bool,
+    has_left_gate: bool,
 }
 
 impl<'m> Action<'m> {
@@ -92,6 +93,7 @@ impl<'m> Action<'m> {
             progress: Progress::NotStarted,
             end: End::Completed,
             has_unknown_write: false,
+            has_left_gate: false,
         }
     }
 }
@@ -119,7 +121,10 @@ impl<'m> Sim<'m> {
         if action.progress == Progress::Ended && action.outstanding == 0 {
             self.actions[action.slot].stamp = 0;
             self.actions.free(action.slot);
-            self.release_for(action.workload, action.owner);
+            if action.workload.gate != 0 && !action.has_left_gate {
+                self.leave_gate(action.workload.id, action.owner);
+            }
+            self.unpin(action.owner);
         } else {
             self.actions[action.slot] = *action;
         }
@@ -201,7 +206,14 @@ impl<'m> Sim<'m> {
     pub(super) fn pass_deadline(&mut self, slot: ActionSlot, stamp: u32) {
         if self.is_running(slot, stamp) {
             let at = self.server_gone(self.actions[slot].owner).unwrap_or(self.now);
-            self.with_action(slot, |sim, action| sim.end_action_rarely(action, End::CutOff, at));
+            self.with_action(slot, |sim, action| {
+                sim.end_action_rarely(action, End::CutOff, at);
+                // What waits for it learns now that it is lost, however long its requests run on.
+                if action.workload.gate != 0 {
+                    action.has_left_gate = true;
+                    sim.leave_gate(action.workload.id, action.owner);
+                }
+            });
         }
     }
 

@@ -71,12 +71,13 @@ impl<'m> Sim<'m> {
     }
 
     #[inline(never)]
-    fn is_struck_by_outage(&mut self, action: &Action<'m>, request: &Request<'m>) -> bool {
+    fn is_struck_by_outage(&mut self, action: &Action<'m>, request: &mut Request<'m>) -> bool {
+        let is_last_leg = usize::from(request.leg) + 1 == request.step.legs.len() || !self.read_lock(action, request);
         let stream = &mut self.workload_luck[action.workload.id.index()].failure;
         self.outages.iter().any(|outage| match outage {
             IncidentKind::Outage { share, calls, .. } => {
                 // A partial outage strikes its share of requests, however many legs they have.
-                let is_drawn_here = share.0 >= 1.0 || usize::from(request.leg) + 1 == request.step.legs.len();
+                let is_drawn_here = share.0 >= 1.0 || is_last_leg;
                 (calls.is_empty() || calls.contains(&request.step.spec.call))
                     && is_drawn_here
                     && happens(*share, stream)

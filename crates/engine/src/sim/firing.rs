@@ -105,10 +105,12 @@ impl<'m> Sim<'m> {
     #[inline(always)]
     fn fire_for(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, draws: Draws) {
         let firing = Firing { owner, turn: self.owners[owner].serial, draws };
-        self.retain_for(workload, owner);
-        match workload.spec.after {
-            Some(awaited) => self.pass_gate(workload, firing, awaited),
-            None => self.make_due(workload.id, firing),
+        match workload.spec.after.and_then(|awaited| Some((awaited, self.keeper(owner, awaited)?))) {
+            Some((awaited, keeper)) => self.hold_at_gate(workload, firing, awaited, keeper),
+            None => {
+                self.retain_for(workload, owner);
+                self.make_due(workload.id, firing);
+            }
         }
     }
 
@@ -222,8 +224,13 @@ impl<'m> Sim<'m> {
         }
     }
 
+    /// An action due after the run's end is not kept, unless others wait for it and would take it for lost.
+    fn is_worth_keeping(&self, action: &Action<'m>, due: Time) -> bool {
+        due < self.end || action.workload.gate != 0
+    }
+
     fn put_off(&mut self, action: &mut Action<'m>, at: Time, event: fn(ActionSlot) -> Event) {
-        if at < self.end {
+        if self.is_worth_keeping(action, at) {
             let slot = self.park_action(action);
             self.schedule_new_action(at, action.workload.id, event(slot));
         } else {
@@ -258,7 +265,7 @@ impl<'m> Sim<'m> {
         }
         let delayed = self.now + workload.spec.delay.map(|delay| delay.draw(&mut luck.delay)).unwrap_or_default();
         let start = match &workload.spec.merge {
-            Some(merge) => self.merges.admit(workload.id, owner, merge, delayed),
+            Some(merge) => self.merges.admit(workload.id, self.lasting_owner(owner), merge, delayed),
             None if delayed == self.now => return self.start_action(action),
             None => Some(delayed),
         };
@@ -269,7 +276,7 @@ impl<'m> Sim<'m> {
 
     pub(super) fn start_put_off(&mut self, action: &mut Action<'m>) {
         if action.workload.spec.merge.is_some() {
-            self.merges.started(action.workload.id, action.owner);
+            self.merges.started(action.workload.id, self.lasting_owner(action.owner));
         }
         self.start_action(action);
     }
@@ -278,7 +285,8 @@ impl<'m> Sim<'m> {
     pub(super) fn continue_loop(&mut self, action: &Action<'m>, at: Time) {
         if let Trigger::Loop(times) = action.workload.spec.trigger
             && times.is_none_or(|times| action.lap + 1 < times)
-            && at < self.end.min(action.workload.spec.until)
+            && at < action.workload.spec.until
+            && self.is_worth_keeping(action, at)
         {
             let mut next = Action::new(action.workload, action.owner, Draws::default());
             next.lap = action.lap + 1;

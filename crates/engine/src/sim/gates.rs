@@ -21,13 +21,13 @@ struct Gate {
 #[derive(Default)]
 pub(super) struct Gates(FxHashMap<(OwnerSlot, WorkloadId), Gate>);
 
-impl<'m> Sim<'m> {
+impl Sim<'_> {
     /// Notes a firing or an action, which keeps its owner's record and keeps others waiting for it.
     #[inline(always)]
     pub(super) fn retain_for(&mut self, workload: &WorkloadPlan<'_>, owner: OwnerSlot) {
         self.pin(owner);
         if workload.gate != 0 {
-            self.gates.0.entry((owner, workload.id)).or_default().under_way += 1;
+            self.enter_gate(workload.id, owner);
         }
     }
 
@@ -40,7 +40,13 @@ impl<'m> Sim<'m> {
     }
 
     #[inline(never)]
-    fn leave_gate(&mut self, awaited: WorkloadId, owner: OwnerSlot) {
+    fn enter_gate(&mut self, awaited: WorkloadId, owner: OwnerSlot) {
+        self.gates.0.entry((self.lasting_owner(owner), awaited)).or_default().under_way += 1;
+    }
+
+    #[inline(never)]
+    pub(super) fn leave_gate(&mut self, awaited: WorkloadId, owner: OwnerSlot) {
+        let owner = self.lasting_owner(owner);
         if let Some(gate) = self.gates.0.get_mut(&(owner, awaited)) {
             (gate.under_way, gate.was_tried) = (gate.under_way - 1, true);
             self.skip_if_hopeless(awaited, owner);
@@ -78,26 +84,33 @@ impl<'m> Sim<'m> {
         let awaited = &self.plan.workloads[awaited.index()];
         let keeper = match awaited.actor {
             Kind::Server => self.servers.slab[self.owners[owner].server].owner,
+            Kind::Device => self.lasting_owner(owner),
             _ => owner,
         };
         (self.owners[keeper].done & awaited.gate == 0).then_some(keeper)
     }
 
-    /// Makes a firing due, holds it, or drops it.
-    pub(super) fn pass_gate(&mut self, workload: &'m WorkloadPlan<'m>, firing: Firing, awaited: WorkloadId) {
-        let Some(keeper) = self.keeper(firing.owner, awaited) else { return self.make_due(workload.id, firing) };
+    /// Holds a firing until the keeper has completed the awaited workload. A timer or a rate does not fire at all.
+    pub(super) fn hold_at_gate(
+        &mut self,
+        workload: &WorkloadPlan<'_>,
+        firing: Firing,
+        awaited: WorkloadId,
+        keeper: OwnerSlot,
+    ) {
         if let Trigger::Every { .. } | Trigger::InPhase { .. } | Trigger::Rate { .. } = workload.spec.trigger {
-            self.release_for(workload, firing.owner);
-        } else {
-            let gate = self.gates.0.entry((keeper, awaited)).or_default();
-            gate.held.push((workload.id, firing));
-            if gate.was_tried || self.owners[keeper].serial == 0 {
-                self.skip_if_hopeless(awaited, keeper);
-            }
+            return;
+        }
+        self.retain_for(workload, firing.owner);
+        let gate = self.gates.0.entry((keeper, awaited)).or_default();
+        gate.held.push((workload.id, firing));
+        if gate.was_tried || self.owners[keeper].serial == 0 {
+            self.skip_if_hopeless(awaited, keeper);
         }
     }
 
     pub(super) fn open_gate(&mut self, awaited: &WorkloadPlan<'_>, owner: OwnerSlot) {
+        let owner = self.lasting_owner(owner);
         self.owners[owner].done |= awaited.gate;
         let held = self.gates.0.get_mut(&(owner, awaited.id)).map(|gate| std::mem::take(&mut gate.held));
         held.into_iter().flatten().for_each(|(workload, firing)| self.make_due(workload, firing));

@@ -153,6 +153,14 @@ impl Sim<'_> {
         }
     }
 
+    /// The owner itself, or the device that it stands for in an action made as another user of the home.
+    pub(super) fn lasting_owner(&self, slot: OwnerSlot) -> OwnerSlot {
+        match self.owners[slot] {
+            Owner { kind: Kind::Device, device, .. } => self.residents.device_owners[device.0 as usize],
+            _ => slot,
+        }
+    }
+
     /// The number of the user's home; 0 if it has none.
     pub(super) fn home_of(&self, user: UserSlot) -> u32 {
         if self.model.people.homes.is_empty() { 0 } else { self.users.slab[user].seat }
