@@ -75,6 +75,11 @@ fn places_homes_and_logs_agree() {
 }
 
 #[test]
+fn locks_kicks_and_workloads_that_depend_on_others_agree() {
+    compare_many(seeds(1000), random::tied, |run| run.ties());
+}
+
+#[test]
 fn runs_long_enough_to_sweep_keys_and_counters_agree_too() {
     let seeds = seeds(24);
     let records = seeds.clone().filter_map(|seed| check(&random::long(&mut Dice::new(seed)), seed, compare::<30_000>));

@@ -4,7 +4,7 @@ use quotasim_engine::Verdict;
 use quotasim_engine::model::*;
 use quotasim_engine::outcome::Tally;
 
-use crate::record::{Line, Record};
+use crate::record::{CellName, Line, Record};
 
 /// Each thing's name, and whether it happened.
 pub(crate) type Reached = Vec<(String, bool)>;
@@ -130,6 +130,37 @@ impl Run<'_> {
             ("a shard's key", self.named_in_key(|variable| variable == Variable::Shard)),
             ("a peer's key", self.named_in_key(|variable| variable == Variable::Peer)),
             ("another's key", self.named_in_key(|variable| variable == Variable::Other)),
+        ])
+    }
+
+    pub(crate) fn ties(&self) -> Reached {
+        let workloads = &self.model.workloads;
+        let is_skipped = |(cell, tally): (&CellName, &Tally)| {
+            let workload = &workloads[cell.workload.index()];
+            tally.skipped > 0 && workload.after.is_some() && workload.steps.iter().all(|step| step.budget.is_none())
+        };
+        let follows = |on| {
+            self.made(|line, of| {
+                let follow_up = FollowUp { on, workload: line.workload };
+                of.trigger == Trigger::Called && workloads.iter().any(|cause| cause.follow_ups.contains(&follow_up))
+            })
+        };
+        let locked_out = |fits: fn(&Lock) -> bool| {
+            self.made(|line, of| {
+                line.verdict == Verdict::Locked && of.steps[line.step as usize - 1].lock.as_ref().is_some_and(fits)
+            })
+        };
+        named([
+            ("after", self.made_by(|of| of.after.is_some())),
+            ("skipped after a loss", self.record.tallies.iter().any(is_skipped)),
+            ("follow-up of a completion", follows(Ending::Completed)),
+            ("follow-up of a loss", follows(Ending::Lost)),
+            ("follow-up of an unknown outcome", follows(Ending::Unknown)),
+            ("kicks", self.counted(|tally| tally.kicks)),
+            ("a lock found held", locked_out(|lock| matches!(lock, Lock::Take { .. }))),
+            ("a save that found its lock taken", locked_out(|lock| *lock == Lock::Keep)),
+            ("a release that found its lock taken", locked_out(|lock| *lock == Lock::Release)),
+            ("a lock stolen", self.counted(|tally| tally.locks_stolen)),
         ])
     }
 

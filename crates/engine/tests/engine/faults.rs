@@ -140,3 +140,100 @@ fn the_labels_of_a_log_keep_their_servers_when_another_server_restarts() {
     trace(&model, Options::default(), 1000, |request| servers.extend(request.server));
     assert_eq!(servers, [4, 2, 3]);
 }
+
+/// One camera in a flat of two users, for which `command` is handed on from each of them.
+fn with_two_users_and_a_camera(command: Workload, others: Vec<Workload>) -> Model {
+    let fan_out = Some(FanOut::Each(Owners::Devices(None)));
+    let command = Workload { owners: Owners::Users, fan_out, ..command };
+    let mut model = with_flats(1, 1, model([vec![command], others].concat()));
+    model.people.homes[0].users = 2;
+    model
+}
+
+#[test]
+fn each_user_of_a_home_waits_for_the_same_device() {
+    let setup = Workload { owners: Owners::Devices(None), ..once(0, 10, vec![step(GET)]) };
+    let command = Workload { after: Some(WorkloadId(1)), ..once(0, 0, vec![step(GET)]) };
+    assert_eq!(made(&with_two_users_and_a_camera(command, vec![setup]), 0), [11.0, 11.0]);
+}
+
+#[test]
+fn the_commands_of_a_homes_second_user_are_merged_too() {
+    let (merge, delay) = (Some(Merge::default()), Some(Varying::Fixed(Span::from_secs(5))));
+    let dial = Workload { trigger: Trigger::At([0, 1, 2].map(at).into()), merge, delay, ..once(0, 0, vec![step(GET)]) };
+    assert_eq!(made(&with_two_users_and_a_camera(dial, Vec::new()), 0), [5.0]);
+}
+
+/// The actions of a firing at 0s that waits for the last of these workloads, and those of them that were skipped.
+fn fate_of_one_who_waits(mut model: Model) -> (u64, u64) {
+    let (awaited, last) = (model.workloads.len() - 1, model.workloads.last().unwrap());
+    let after = Some(WorkloadId::from_index(awaited));
+    model.workloads.push(Workload { owners: last.owners, after, name: "waits".into(), ..once(0, 0, vec![step(GET)]) });
+    let tally = &tallies(&model, 0)[awaited + 1];
+    (tally.actions, tally.skipped)
+}
+
+#[test]
+fn an_action_that_is_put_off_past_the_end_is_not_taken_for_lost() {
+    let late = Workload { delay: Some(Varying::Fixed(Span::from_secs(90))), ..once(0, 0, vec![step(GET)]) };
+    assert_eq!(fate_of_one_who_waits(model(vec![late])), (0, 0));
+}
+
+#[test]
+fn a_timer_that_is_held_back_is_not_taken_for_lost() {
+    let trigger = Trigger::InPhase { interval: Span::from_secs(10), phase: Time::ZERO };
+    let save = Workload { trigger, after: Some(WorkloadId(0)), ..once(0, 0, vec![step(GET)]) };
+    assert_eq!(fate_of_one_who_waits(model(vec![once(0, 15, vec![step(GET)]), save])), (1, 0));
+}
+
+#[test]
+fn an_action_past_its_deadline_is_lost_to_those_who_wait_while_its_request_runs_on() {
+    let mut model = model(vec![Workload { deadline: Some(Span::from_secs(5)), ..once(0, 0, vec![step(GET)]) }]);
+    model.service.calls[GET.index()].legs[0].latency = Varying::Fixed(Span::from_secs(90));
+    assert_eq!(fate_of_one_who_waits(model), (1, 1));
+}
+
+#[test]
+fn what_waits_at_a_gone_servers_pacer_or_guard_ends_with_the_server() {
+    let budget = Some(Budget { reserve: 0, otherwise: Otherwise::Wait });
+    let paced = (WhenFull::Pace, Step { pace: Some(LimitId(0)), ..step(UPDATE) });
+    for (when_full, step) in [paced, (WhenFull::Wait(QueueId(0)), Step { budget, ..step(GET) })] {
+        let never =
+            Limit { algorithm: Algorithm::TokenBucket, by: vec![Dimension::Server], when_full, ..window(0, 60) };
+        let stuck = Workload { owners: Owners::Servers, ..once(0, 0, vec![step]) };
+        let mut model = with_game(Hosting::Fleet(1), &[(0, 0)], with_limit(never, model(vec![stuck])));
+        model.service.queues = vec![Queue { name: "main".into(), length: 1, strict: false }];
+        let kind = IncidentKind::Restart { share: Share::ALL, over: Span::ZERO, places: Vec::new() };
+        model.incidents.push(Incident { name: "update".into(), at: at(10), kind });
+        // The counts at the end show it as lost either way. Only if it has really ended is what waits for it skipped.
+        assert_eq!(fate_of_one_who_waits(model), (1, 1), "{when_full:?}");
+    }
+}
+
+#[test]
+fn streams_that_died_and_could_not_be_opened_again_are_no_backlog() {
+    const AT_ONCE: u32 = 1000;
+    // Their sum is more than the 2 million that may wait.
+    const ROUNDS: u64 = 2010;
+    let (lives, interval) = (Span::from_secs(1), Span::from_secs(2));
+    let stream = Some(Stream { watch: None, lives, extend: None, stop: None, reopen: Some(Span::ZERO) });
+    let trigger = Trigger::InPhase { interval, phase: Time::ZERO };
+    let open = Workload { trigger, count: AT_ONCE, stream, ..once(0, 0, vec![step(GET)]) };
+    // A round's openings fill the window, so each reopening is refused.
+    let limit = Limit { algorithm: Algorithm::FixedWindow, ..window(AT_ONCE.into(), 2) };
+    let mut model = Model { duration: Span::from_secs(2 * ROUNDS), ..with_limit(limit, model(vec![open])) };
+    model.service.calls[GET.index()].legs[0].latency = Varying::Fixed(Span::ZERO);
+    let tally = &tallies(&model, 0)[0];
+    assert_eq!([tally.streams_cut_short, tally.lost], [ROUNDS * u64::from(AT_ONCE); 2]);
+}
+
+#[test]
+fn a_partial_outage_strikes_its_share_of_the_tries_that_find_a_lock_held() {
+    let tries = Workload { count: 1000, ..once(1, 10, take(None)) };
+    let mut model = model(vec![once(0, 0, take(None)), tries]);
+    let kind = IncidentKind::Outage { length: Span::MINUTE, share: Share(0.5), calls: Vec::new() };
+    model.incidents.push(Incident { name: "outage".into(), at: at(5), kind });
+    // Half of 1,000, give or take 16.
+    let failed = tallies(&model, 0)[1].failed;
+    assert!((430..570).contains(&failed), "{failed}");
+}

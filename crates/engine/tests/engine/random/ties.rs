@@ -13,6 +13,9 @@ pub(super) fn tie(dice: &mut Dice, index: usize, model: &mut Model) {
     // Each action sets off one more at the most, so that a cycle does not multiply.
     let is_single = |other: &usize| all[*other].count == 1 && !matches!(all[*other].trigger, Trigger::Loop(_));
     let follower = dice.one_of(2, callable_by(index, model).filter(is_single));
+    if let Some(follower) = follower.filter(|follower| follower.index() != index && dice.one_in(2)) {
+        model.workloads[follower.index()].trigger = Trigger::Called;
+    }
     let workload = &mut model.workloads[index];
     workload.after = after;
     let on = dice.any(&[Ending::Completed, Ending::Lost, Ending::Unknown]);

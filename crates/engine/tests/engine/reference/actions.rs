@@ -22,6 +22,7 @@ pub(super) struct Action {
     /// The worst end among those that have.
     worst_part: Option<End>,
     pub(super) end: Option<(Time, End)>,
+    pub(super) has_kicked: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,6 +32,12 @@ pub(super) enum End {
     GaveUp,
     /// By its own deadline or its server's.
     CutOff,
+}
+
+impl End {
+    pub(super) fn is_loss(self) -> bool {
+        matches!(self, Self::GaveUp | Self::CutOff)
+    }
 }
 
 impl<'m> World<'m> {
@@ -46,7 +53,6 @@ impl<'m> World<'m> {
         let (action, started, row) = (self.actions.len(), self.now, firing.row.map(|row| &self.rows[row]));
         let project = row.map_or(self.model.workloads[workload].project, |row| row.project);
         let only_step = row.map(|row| usize::from(row.step));
-        let (step, open_parts, worst_part, end) = (usize::MAX, 0, None, None);
         self.actions.push(Action {
             workload,
             number,
@@ -54,10 +60,11 @@ impl<'m> World<'m> {
             project,
             who,
             started,
-            step,
-            open_parts,
-            worst_part,
-            end,
+            step: usize::MAX,
+            open_parts: 0,
+            worst_part: None,
+            end: None,
+            has_kicked: false,
         });
         if let Some(gone) = self.gone_since(who) {
             return self.end_action(action, End::CutOff, gone);
@@ -123,9 +130,19 @@ impl<'m> World<'m> {
     fn end_action(&mut self, action: usize, end: End, at: Time) {
         let Action { workload, firing, who, started, end: None, .. } = self.actions[action] else { return };
         self.actions[action].end = Some((at, end));
-        if matches!(self.model.workloads[workload].trigger, Trigger::Loop(_)) && self.gone_since(who).is_none() {
-            let next = self.now + self.pause(action);
-            self.loop_again(firing, if next == started { next + Span::FRAME } else { next });
+        if end == End::Completed {
+            self.note_completed(firing);
         }
+        if self.gone_since(who).is_none() {
+            self.follow_up(action, end);
+            if end.is_loss() {
+                self.maybe_kick(action);
+            }
+            if let Trigger::Loop(_) = self.model.workloads[workload].trigger {
+                let next = self.now + self.pause(action);
+                self.loop_again(firing, if next == started { next + Span::FRAME } else { next });
+            }
+        }
+        self.note_ended(firing, 1);
     }
 }

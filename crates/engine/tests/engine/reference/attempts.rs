@@ -6,8 +6,9 @@ use quotasim_engine::{Bytes, Span, Time, Verdict};
 use super::actions::End;
 use super::keys::Values;
 use super::limits::Bill;
+use super::retries::{self, Tries};
 use super::waiting::{Place, Reason, Waiter};
-use super::{Caller, Turn, World, retries};
+use super::{Caller, Turn, World};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Request {
@@ -15,7 +16,9 @@ pub(super) struct Request {
     pub(super) step: usize,
     pub(super) part: u32,
     pub(super) attempt: u32,
-    last_wait: Option<Span>,
+    /// The earlier attempts that used up the step's own retry, and its lock's.
+    failures: Tries,
+    lock_tries: Tries,
     pub(super) store: String,
     pub(super) key: String,
     pub(super) size: Bytes,
@@ -27,6 +30,10 @@ pub(super) struct Request {
     /// For each of its legs that waited, and its pacer, the limit that was the first to make it.
     pub(super) queued_by: Vec<LimitId>,
     pub(super) conflicts: u64,
+    pub(super) found_held: bool,
+    /// When the first of the earlier attempts that found the lock held was made.
+    pub(super) first_found_held: Option<Time>,
+    pub(super) has_stolen_lock: bool,
     pub(super) is_unknown_write: bool,
     pub(super) follows_unknown_write: bool,
     /// When the limit that refused it would have room.
@@ -47,12 +54,7 @@ impl Request {
 
 impl<'m> World<'m> {
     pub(super) fn caller_of(&self, request: usize) -> Caller {
-        let who = self.actions[self.requests[request].action].who;
-        match (who.server, who.client) {
-            (Some(server), _) => Caller::Server(server),
-            (None, Some(client)) => Caller::Client(client),
-            (None, None) => Caller::User(who.user),
-        }
+        self.actions[self.requests[request].action].who.caller()
     }
 
     pub(super) fn call_of(&self, request: usize) -> &'m Call {
@@ -85,6 +87,7 @@ impl<'m> World<'m> {
         let pacer = self.step_of(&request).pace.and_then(|limit| self.bill(&request, Charge { limit, cost: 1 }));
         self.requests.push(request);
         let request = self.requests.len() - 1;
+        self.presume_lock(request);
         if self.is_too_late(request) {
             return;
         }
@@ -153,25 +156,36 @@ impl<'m> World<'m> {
         let action = self.requests[request].action;
         match verdict {
             Verdict::Ok | Verdict::Cached => self.end_part(action, End::Completed, self.now),
+            Verdict::Locked if !matches!(self.step_of(&self.requests[request]).lock, Some(Lock::Take { .. })) => {
+                self.end_part(action, End::GaveUp, self.now)
+            }
             Verdict::Abandoned => self.end_part(action, End::CutOff, self.now),
             _ => self.try_again(request),
         }
     }
 
     fn try_again(&mut self, request: usize) {
-        let failed = self.requests[request].clone();
-        let (retry, action) = (&self.step_of(&failed).retry, &self.actions[failed.action]);
-        if action.end.is_some() || retry.attempts == Some(failed.attempt) {
+        let mut failed = self.requests[request].clone();
+        let (step, action) = (self.step_of(&failed), &self.actions[failed.action]);
+        let was_locked_out = matches!(failed.outcome, Some((_, Verdict::Locked)));
+        let (retry, tries) = match &step.lock {
+            Some(Lock::Take { retry: Some(retry), .. }) if was_locked_out => (retry, &mut failed.lock_tries),
+            _ => (&step.retry, &mut failed.failures),
+        };
+        if action.end.is_some() || retry.attempts == Some(tries.count + 1) {
             return self.end_part(failed.action, End::GaveUp, self.now);
         }
         let is_closing = action.who.server.is_some_and(|server| self.server(server).closed.is_some());
         let luck = &mut self.workload_luck[action.workload].jitter;
-        let wait = retries::wait(retry, failed.attempt - 1, failed.last_wait, is_closing, luck);
+        let wait = retries::wait(retry, *tries, is_closing, luck);
+        *tries = Tries { count: tries.count + 1, last_wait: Some(wait) };
         let at = failed.room_at.max(self.now) + wait;
         let at = if at == self.now && retry.attempts.is_none() { at + Span::FRAME } else { at };
         let next = Request {
             attempt: failed.attempt + 1,
-            last_wait: Some(wait),
+            failures: failed.failures,
+            lock_tries: failed.lock_tries,
+            first_found_held: failed.first_found_held.or(failed.made.filter(|_| was_locked_out)),
             follows_unknown_write: failed.follows_unknown_write || failed.is_unknown_write,
             size: failed.size,
             ..self.first_attempt(failed.action, failed.part)

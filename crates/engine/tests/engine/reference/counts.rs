@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use quotasim_engine::model::{Algorithm, WorkloadId};
+use quotasim_engine::model::{Algorithm, ProjectId, WorkloadId};
 use quotasim_engine::outcome::{Minute, Tally};
 use quotasim_engine::{Amount, Span, Time, Verdict};
 
 use super::World;
-use super::actions::{Action, End};
+use super::actions::End;
 use super::attempts::Request;
+use super::firing::Firing;
 use super::limits::Bill;
 use crate::record::{CellName, LimitCounts, Line, Record};
 
@@ -39,9 +40,10 @@ impl World<'_> {
         }
         let mut affected = Vec::new();
         for (_, action) in self.actions.iter().enumerate().filter(|(id, _)| self.is_counted(*id)) {
-            let tally = self.tally_of(action, &mut record.tallies);
+            let tally = self.tally_of(action.firing, action.project, &mut record.tallies);
             let end = action.end.or(self.gone_since(action.who).map(|gone| (gone, End::CutOff)));
             tally.actions += 1;
+            tally.kicks += u64::from(action.has_kicked);
             match end.map(|(_, end)| end) {
                 None => tally.unfinished += 1,
                 Some(End::Completed) => tally.completed += 1,
@@ -55,17 +57,28 @@ impl World<'_> {
                 tally.durations.record(at - action.started);
             }
         }
+        for (_, firing) in self.gates.skipped.iter().filter(|(at, _)| *at >= Time::at(self.model.warmup)) {
+            let spec = &self.model.workloads[firing.workload];
+            let tally = self.tally_of(*firing, spec.project, &mut record.tallies);
+            tally.actions += u64::from(spec.count);
+            tally.skipped += u64::from(spec.count);
+        }
         record.people.users_affected = affected.len() as u64;
         record.people.users_seen = record.people.users_seen.max(record.people.users_affected);
         record.sorted()
     }
 
-    fn tally_of<'a>(&self, action: &Action, tallies: &'a mut BTreeMap<CellName, Tally>) -> &'a mut Tally {
+    fn tally_of<'a>(
+        &self,
+        firing: Firing,
+        project: ProjectId,
+        tallies: &'a mut BTreeMap<CellName, Tally>,
+    ) -> &'a mut Tally {
         let name = CellName {
-            workload: WorkloadId::from_index(action.workload),
-            place: self.place_of(action.who),
-            project: action.project,
-            device_type: action.who.device.map(|(device_type, _)| device_type),
+            workload: WorkloadId::from_index(firing.workload),
+            place: self.place_of(firing.actor.who),
+            project,
+            device_type: firing.actor.who.device.map(|(device_type, _)| device_type),
         };
         let blank = || Tally { errors: vec![0; self.model.service.errors.len()], ..Tally::default() };
         tallies.entry(name).or_insert_with(blank)
@@ -100,12 +113,13 @@ impl World<'_> {
         request.queued_by.iter().for_each(|limit| record.limits[limit.index()].queued += 1);
         let Some(made) = request.made else { return };
         let action = &self.actions[request.action];
-        let tally = self.tally_of(action, &mut record.tallies);
+        let tally = self.tally_of(action.firing, action.project, &mut record.tallies);
         let is_cumulative = self.model.service.calls[self.step_of(request).call.index()].cumulative;
         tally.minutes.resize(self.model.duration.0.div_ceil(Span::MINUTE.0) as usize, Minute::default());
         let minute = &mut tally.minutes[(made.0 / Span::MINUTE.0) as usize];
         minute.requests += 1;
         tally.requests += 1;
+        tally.locks_stolen += u64::from(request.has_stolen_lock);
         tally.conflicts += request.conflicts;
         tally.unknown_writes += u64::from(request.is_unknown_write);
         tally.risky_retries += u64::from(request.follows_unknown_write && is_cumulative);
@@ -129,6 +143,7 @@ impl World<'_> {
             Some((_, verdict)) => {
                 tally.ok += 1;
                 tally.cached += u64::from(verdict == Verdict::Cached);
+                tally.lock_waits += u64::from(verdict == Verdict::Locked);
             }
         }
     }

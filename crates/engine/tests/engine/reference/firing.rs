@@ -12,6 +12,8 @@ use super::{Rank, Turn, World};
 pub(super) struct Firing {
     pub(super) workload: usize,
     pub(super) actor: Actor,
+    /// The owner, if it was still there when it fired.
+    pub(super) present_owner: Option<usize>,
     /// What a follow-up inherits.
     pub(super) draws: Draws,
     /// For a loop: its actions before this one.
@@ -22,7 +24,7 @@ pub(super) struct Firing {
 
 impl Firing {
     pub(super) fn new(workload: usize, actor: Actor) -> Self {
-        Self { workload, actor, draws: Draws::default(), round: 0, row: None }
+        Self { workload, actor, present_owner: None, draws: Draws::default(), round: 0, row: None }
     }
 }
 
@@ -31,18 +33,15 @@ impl World<'_> {
         let spec = &self.model.workloads[workload];
         if (spec.from..spec.until).contains(&self.now) {
             for actor in self.fan_out(workload, sender) {
-                self.line_up(Firing { draws, ..Firing::new(workload, actor) });
+                let present_owner = self.owners[actor.owner].is_present.then_some(actor.owner);
+                self.pass_gate(Firing { draws, present_owner, ..Firing::new(workload, actor) });
             }
         }
     }
 
     pub(super) fn line_up(&mut self, firing: Firing) {
-        let turn = self.turn_of(firing);
+        let turn = Turn::NewActions(firing.workload, Rank::Start(firing.present_owner, self.next_ticket()));
         self.repeat(firing, turn, self.model.workloads[firing.workload].count, self.now);
-    }
-
-    fn turn_of(&mut self, firing: Firing) -> Turn {
-        Turn::NewActions(firing.workload, Rank::Start(firing.actor.owner, self.next_ticket()))
     }
 
     /// Lines up the `left` last actions of a firing, the first of them for `at`.
@@ -57,7 +56,7 @@ impl World<'_> {
         });
     }
 
-    pub(super) fn now_or_later(&mut self, workload: usize, at: Time, task: impl FnOnce(&mut World<'_>) + 'static) {
+    fn now_or_later(&mut self, workload: usize, at: Time, task: impl FnOnce(&mut World<'_>) + 'static) {
         match at == self.now {
             true => task(self),
             false => self.schedule(at, Turn::NewActions(workload, Rank::PutOff), |world| task(world)),
@@ -67,22 +66,26 @@ impl World<'_> {
     fn launch(&mut self, firing: Firing) {
         let (spec, luck) = (&self.model.workloads[firing.workload], &mut self.workload_luck[firing.workload]);
         if let Trigger::Loop(rounds) = spec.trigger
-            && (rounds == Some(firing.round) || !self.owners[firing.actor.owner].is_present)
+            && (rounds == Some(0) || !self.owners[firing.actor.owner].is_present)
         {
-            return;
+            return self.note_ended(firing, 1);
         }
         if happens(spec.chance, &mut luck.chance) {
             let at = self.now + spec.delay.map_or(Span::ZERO, |delay| delay.draw(&mut luck.delay));
             self.now_or_later(firing.workload, at, move |world| world.start_action(firing));
-        } else if let Trigger::Loop(_) = spec.trigger {
+        } else {
             self.loop_again(firing, self.now + Span::FRAME);
+            self.note_ended(firing, 1);
         }
     }
 
     pub(super) fn loop_again(&mut self, last: Firing, at: Time) {
-        if at < self.model.workloads[last.workload].until {
+        let spec = &self.model.workloads[last.workload];
+        let Trigger::Loop(rounds) = spec.trigger else { return };
+        if at < spec.until && rounds != Some(last.round + 1) {
+            self.note_fired(last, 1);
             let next = Firing { round: last.round + 1, ..Firing::new(last.workload, last.actor) };
-            let turn = self.turn_of(next);
+            let turn = Turn::NewActions(last.workload, Rank::Again(last.actor.owner));
             self.schedule(at, turn, move |world| world.launch(next));
         }
     }

@@ -61,6 +61,9 @@ impl<'m> World<'m> {
             self.requests[request].paid.extend(bills);
             self.requests[request].levels_paid += 1;
         }
+        if self.requests[request].leg == 0 {
+            self.requests[request].found_held = self.finds_lock_held(request);
+        }
         let setback = self.setback(request);
         if setback.is_none() {
             self.apply(request);
@@ -91,8 +94,9 @@ impl<'m> World<'m> {
     }
 
     fn is_last_leg(&self, request: usize) -> bool {
-        self.step_of(&self.requests[request]).cancel
-            || self.requests[request].leg + 1 == self.call_of(request).legs.len()
+        let (state, step) = (&self.requests[request], self.step_of(&self.requests[request]));
+        let is_shut_out = state.found_held && !matches!(step.lock, Some(Lock::Take { writes_when_held: true, .. }));
+        step.cancel || is_shut_out || state.leg + 1 == self.call_of(request).legs.len()
     }
 
     /// What goes wrong with a leg that passed every limit. A conflict is `Pending` until the caller hears of it.
@@ -124,7 +128,10 @@ impl<'m> World<'m> {
         match self.leg_of(request).effect {
             Effect::None => {}
             Effect::Read => self.requests[request].writes_seen = self.writes.len(),
-            Effect::Write => self.writes.push((self.caller_of(request), self.requests[request].full_key())),
+            Effect::Write => {
+                self.writes.push((self.caller_of(request), self.requests[request].full_key()));
+                self.write_lock(request);
+            }
         }
     }
 
@@ -161,8 +168,9 @@ impl<'m> World<'m> {
                 self.requests[request].is_unknown_write = is_write && matches!(verdict, Verdict::Failed(_));
                 self.finish(request, verdict);
             }
-            None if self.is_last_leg(request) => self.finish(request, Verdict::Ok),
-            None => self.begin_leg(request, self.requests[request].leg + 1),
+            None if !self.is_last_leg(request) => self.begin_leg(request, self.requests[request].leg + 1),
+            None if self.requests[request].found_held => self.finish(request, Verdict::Locked),
+            None => self.finish(request, Verdict::Ok),
         }
     }
 }

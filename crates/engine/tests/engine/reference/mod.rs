@@ -10,14 +10,17 @@ mod attempts;
 mod counter;
 mod counts;
 mod firing;
+mod gates;
 mod keys;
 mod legs;
 mod limits;
+mod locks;
 mod owners;
 mod past;
 mod replay;
 mod residents;
 mod retries;
+mod sequels;
 mod servers;
 mod start;
 mod teams;
@@ -35,7 +38,9 @@ use quotasim_engine::{Model, Time};
 use self::actions::Action;
 use self::attempts::Request;
 use self::counter::{Counter, Headcount};
+use self::gates::Gates;
 use self::limits::Bill;
+use self::locks::Holder;
 use self::owners::Owner;
 use self::servers::Server;
 use self::teams::Division;
@@ -54,7 +59,17 @@ struct Who {
     device: Option<(DeviceTypeId, u32)>,
 }
 
-/// Who has queues and a cache.
+impl Who {
+    fn caller(self) -> Caller {
+        match (self.server, self.client) {
+            (Some(server), _) => Caller::Server(server),
+            (None, Some(client)) => Caller::Client(client),
+            (None, None) => Caller::User(self.user),
+        }
+    }
+}
+
+/// Who has queues, a cache and locks.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Caller {
     Server(u32),
@@ -83,11 +98,13 @@ enum Turn {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     PutOff,
+    /// An owner's next action of a loop.
+    Again(usize),
     OwnTimer,
     /// An owner's part in a firing for all.
     Together(usize),
-    /// An owner's action, which may have been handed to it, and its firing's ticket.
-    Start(usize, u64),
+    /// An action by its owner, unless that had gone when it fired, and then by its firing's ticket.
+    Start(Option<usize>, u64),
 }
 
 type Task<'m> = Box<dyn FnOnce(&mut World<'m>) + 'm>;
@@ -95,8 +112,8 @@ type Task<'m> = Box<dyn FnOnce(&mut World<'m>) + 'm>;
 struct World<'m> {
     model: &'m Model,
     now: Time,
-    /// When, in which turn, and a ticket for the order in which they were scheduled.
-    agenda: Vec<(Time, Turn, u64, Task<'m>)>,
+    /// By time, turn, and a ticket for the order in which they were scheduled.
+    agenda: BTreeMap<(Time, Turn, u64), Task<'m>>,
     tickets: u64,
     luck: Luck,
     people_luck: PeopleLuck,
@@ -119,6 +136,7 @@ struct World<'m> {
     /// A log's users who are not among the concurrent ones.
     bystanders: u64,
     people_counts: PeopleOutcome,
+    gates: Gates,
     actions: Vec<Action>,
     requests: Vec<Request>,
     waiters: Vec<Waiter>,
@@ -128,6 +146,8 @@ struct World<'m> {
     cache: Vec<(Caller, String, Time)>,
     /// Every write in order: its caller and its key.
     writes: Vec<(Caller, String)>,
+    /// By key.
+    locks: BTreeMap<String, Holder>,
     /// What counted requests asked of each limit: when, and the allowance then.
     demand: Vec<(Bill, Time, u128)>,
 }
@@ -137,7 +157,7 @@ pub(crate) fn simulate(model: &Model, seed: u64) -> Record {
     let mut world = World {
         model,
         now: Time::ZERO,
-        agenda: Vec::new(),
+        agenda: BTreeMap::new(),
         tickets: 0,
         luck,
         people_luck: luck.people(),
@@ -154,12 +174,14 @@ pub(crate) fn simulate(model: &Model, seed: u64) -> Record {
         logged_servers: Vec::new(),
         bystanders: 0,
         people_counts: PeopleOutcome::default(),
+        gates: Gates::default(),
         actions: Vec::new(),
         requests: Vec::new(),
         waiters: Vec::new(),
         counters: BTreeMap::new(),
         cache: Vec::new(),
         writes: Vec::new(),
+        locks: BTreeMap::new(),
         demand: Vec::new(),
     };
     world.start();
@@ -180,30 +202,31 @@ impl<'m> World<'m> {
         assert!(at >= self.now);
         if at < Time::at(self.model.duration) {
             let ticket = self.next_ticket();
-            self.agenda.push((at, turn, ticket, Box::new(task)));
+            self.agenda.insert((at, turn, ticket), Box::new(task));
         }
     }
 
     fn do_one_thing(&mut self) -> bool {
-        let due = self.agenda.iter().enumerate().filter(|(_, (at, ..))| *at == self.now);
-        let tasks = due.map(|(position, (_, turn, ticket, _))| (*turn, *ticket, false, position));
-        let free = self.waiters.iter().enumerate().filter(|(_, waiter)| self.may_go(waiter, self.now));
-        let waiters = free.map(|(position, Waiter { place, .. })| {
-            (if place.queue.is_some() { Turn::Queues } else { Turn::RetriesAndSteps }, place.ticket, true, position)
-        });
-        let Some((.., is_waiter, position)) = tasks.chain(waiters).min() else { return false };
-        if is_waiter {
+        let task = self.agenda.keys().next().copied().filter(|(at, ..)| *at == self.now);
+        let mut waiters: Vec<_> = self.waiters.iter().enumerate().collect();
+        let order = |Waiter { place, .. }: &Waiter| {
+            (self.now, if place.queue.is_some() { Turn::Queues } else { Turn::RetriesAndSteps }, place.ticket)
+        };
+        waiters.retain(|(_, waiter)| task.is_none_or(|task| order(waiter) < task));
+        waiters.sort_by_key(|(_, waiter)| order(waiter));
+        if let Some((position, _)) = waiters.into_iter().find(|(_, waiter)| self.may_go(waiter, self.now)) {
             let waiter = self.waiters.remove(position);
             self.serve(waiter);
+        } else if let Some(task) = task {
+            self.agenda.remove(&task).unwrap()(self);
         } else {
-            let (.., task) = self.agenda.remove(position);
-            task(self);
+            return false;
         }
         true
     }
 
     fn next_instant(&self) -> Time {
-        let next = self.agenda.iter().map(|(at, ..)| *at).fold(Time::at(self.model.duration), Time::min);
+        let next = self.agenda.keys().next().map_or(Time::at(self.model.duration), |(at, ..)| *at);
         let anyone_may_go = |at| self.waiters.iter().any(|waiter| self.may_go(waiter, at));
         first_moment(self.now, next, anyone_may_go).unwrap_or(next)
     }

@@ -33,7 +33,7 @@ impl<'m> World<'m> {
             self.rows.push(row.clone());
             let at = Time::at(Span::from_f64((row.at - Time::ZERO).to_f64() / replay.speed));
             if at < self.model.workloads[workload].until {
-                let turn = Turn::NewActions(workload, Rank::Start(position, 0));
+                let turn = Turn::NewActions(workload, Rank::PutOff);
                 self.schedule(at, turn, move |world| world.start_row(workload, position));
             }
         }
@@ -52,7 +52,9 @@ impl<'m> World<'m> {
         };
         self.owners.push(Owner { kind: Owners::Rows, who, is_present: false });
         let actor = self.actor(self.owners.len() - 1);
-        self.start_action(Firing { row: Some(position), ..Firing::new(workload, actor) });
+        let firing = Firing { row: Some(position), ..Firing::new(workload, actor) };
+        self.note_fired(firing, 1);
+        self.start_action(firing);
     }
 
     pub(super) fn row_of(&self, action: &Action) -> Option<&Row> {

@@ -31,9 +31,7 @@ impl World<'_> {
                 numbered[of.index()] += 1;
                 household.push((Owners::Devices(Some(of)), Who { device, ..users[0] }));
             }
-            for (kind, who) in household {
-                self.appear(kind, who, true);
-            }
+            self.appear_together(household, true);
         }
     }
 

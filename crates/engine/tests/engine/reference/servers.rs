@@ -96,7 +96,8 @@ impl<'m> World<'m> {
     /// Starts a server's workloads and its round. One that was there at 0s has an `age`.
     pub(super) fn run_server(&mut self, number: u32, age: Option<Span>) {
         let who = Who { server: Some(number), ..Who::default() };
-        self.server_mut(number).owner = self.appear(Owners::Servers, who, age.is_some());
+        self.server_mut(number).owner = self.owners.len();
+        self.appear(Owners::Servers, who, age.is_some());
         if let Some(lifetime) = self.place_of_server(number).lifetime {
             let place = self.server(number).place;
             self.schedule(self.now + Span(lifetime.0 - age.unwrap_or_default().0), Turn::Leaves, move |world| {

@@ -6,6 +6,7 @@ use quotasim_engine::{Quantity, Span, Time};
 use rand::{Rng, RngExt};
 use rand_distr::Exp1;
 
+use super::firing::Firing;
 use super::keys::Draws;
 use super::owners::Owner;
 use super::{Rank, Turn, Who, World};
@@ -20,10 +21,17 @@ pub(super) struct Poisson {
 
 impl World<'_> {
     pub(super) fn appear(&mut self, kind: Owners, who: Who, was_there: bool) -> usize {
-        let owner = self.owners.len();
-        self.owners.push(Owner { kind, who, is_present: true });
-        self.workloads_of(owner).into_iter().for_each(|workload| self.arm(workload, owner, was_there));
-        owner
+        self.appear_together(vec![(kind, who)], was_there)
+    }
+
+    /// All are there before the first is given its workloads. Gives the first.
+    pub(super) fn appear_together(&mut self, owners: Vec<(Owners, Who)>, was_there: bool) -> usize {
+        let first = self.owners.len();
+        self.owners.extend(owners.into_iter().map(|(kind, who)| Owner { kind, who, is_present: true }));
+        for owner in first..self.owners.len() {
+            self.workloads_of(owner).into_iter().for_each(|workload| self.arm(workload, owner, was_there));
+        }
+        first
     }
 
     fn arm(&mut self, workload: usize, owner: usize, was_there: bool) {
@@ -50,7 +58,13 @@ impl World<'_> {
                 return;
             }
             Trigger::Loop(_) if now <= spec.from => (spec.from, Rank::Together(owner)),
-            Trigger::Arrival if was_there => return,
+            Trigger::Arrival if was_there => {
+                for actor in self.reach(workload, self.actor(owner)) {
+                    self.note_completed(Firing::new(workload, actor));
+                    self.take_locks_at_start(workload, actor.who);
+                }
+                return;
+            }
             // A new server's users are those who have joined it by the time of new actions.
             Trigger::Arrival | Trigger::Loop(_) if spec.fan_out.is_some() => (now, Rank::PutOff),
             Trigger::Arrival | Trigger::Loop(_) => return self.ring(workload, owner),
@@ -60,7 +74,6 @@ impl World<'_> {
     }
 
     pub(super) fn depart(&mut self, owner: usize) {
-        self.owners[owner].is_present = false;
         for workload in self.workloads_of(owner) {
             let owners = &mut self.poisson[workload].owners;
             if let Some(position) = owners.iter().position(|other| *other == owner) {
@@ -70,6 +83,8 @@ impl World<'_> {
                 self.ring(workload, owner);
             }
         }
+        self.owners[owner].is_present = false;
+        self.skip_hopeless_firings();
     }
 
     pub(super) fn start_triggers(&mut self) {

@@ -1,0 +1,68 @@
+//! What an action's end sets off: follow-ups, and the kick of its user.
+
+use quotasim_engine::Span;
+use quotasim_engine::luck::happens;
+use quotasim_engine::model::{Ending, Owners};
+
+use super::actions::End;
+use super::firing::Firing;
+use super::{Rank, Turn, World};
+
+impl World<'_> {
+    fn leads_to(&self, from: usize, to: usize) -> bool {
+        let mut reached = vec![from];
+        for _ in &self.model.workloads {
+            let follow_ups = reached.iter().flat_map(|workload| &self.model.workloads[*workload].follow_ups);
+            let next: Vec<_> = follow_ups.map(|follow_up| follow_up.workload.index()).collect();
+            reached.extend(next);
+        }
+        reached.contains(&to)
+    }
+
+    pub(super) fn follow_up(&mut self, action: usize, end: End) {
+        let (firing, started) = (self.actions[action].firing, self.actions[action].started);
+        for follow_up in &self.model.workloads[firing.workload].follow_ups {
+            let is_due = match follow_up.on {
+                Ending::Completed => end == End::Completed,
+                Ending::Lost => end.is_loss(),
+                Ending::Unknown => {
+                    end.is_loss() && self.requests.iter().any(|made| made.action == action && made.is_unknown_write)
+                }
+            };
+            let next = follow_up.workload.index();
+            if is_due && self.is_meant(&self.model.workloads[next], firing.actor.who) {
+                if started == self.now && self.leads_to(next, firing.workload) {
+                    self.fire_a_frame_later(Firing { workload: next, ..firing });
+                } else {
+                    self.fire(next, firing.actor, firing.draws);
+                }
+            }
+        }
+    }
+
+    /// What waits for the workload goes on waiting meanwhile.
+    fn fire_a_frame_later(&mut self, firing: Firing) {
+        self.note_fired(firing, 1);
+        self.schedule(self.now + Span::FRAME, Turn::NewActions(firing.workload, Rank::PutOff), move |world| {
+            world.fire(firing.workload, firing.actor, firing.draws);
+            world.note_ended(firing, 1);
+        });
+    }
+
+    /// Only a player who is still on the action's server can be kicked.
+    pub(super) fn maybe_kick(&mut self, action: usize) {
+        let firing = self.actions[action].firing;
+        let (owner, people) = (&self.owners[firing.actor.owner], &self.model.people);
+        let (chance, luck) = (self.model.workloads[firing.workload].kick, &mut self.workload_luck[firing.workload]);
+        if owner.kind == Owners::Users && owner.is_present && people.users.is_some() && happens(chance, &mut luck.other)
+        {
+            self.actions[action].has_kicked = true;
+            self.schedule(self.now, Turn::Leaves, move |world| {
+                if world.owners[firing.actor.owner].is_present {
+                    let place = world.place_of(firing.actor.who).unwrap_or_default();
+                    world.travel(firing.actor.who.user.unwrap(), place, people.rejoin.max(Span::FRAME));
+                }
+            });
+        }
+    }
+}
