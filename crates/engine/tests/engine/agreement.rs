@@ -48,12 +48,16 @@ fn compare<const MOST: u64>(model: &Model, seed: u64) -> Option<Record> {
 }
 
 /// Compares a model for each seed. At least 1% of them must reach each of the things that `reached` lists.
-fn compare_many(seeds: impl Iterator<Item = u64>, make: fn(&mut Dice) -> Model, reached: fn(Run<'_>) -> Reached) {
+fn compare_many<const MOST: u64>(
+    seeds: impl Iterator<Item = u64>,
+    make: fn(&mut Dice) -> Model,
+    reached: fn(Run<'_>) -> Reached,
+) {
     let (mut made, mut compared, mut requests, mut reach) = (0, 0, 0, BTreeMap::<String, u64>::new());
     for seed in seeds {
         let model = make(&mut Dice::new(seed));
         made += 1;
-        let Some(record) = check(&model, seed, compare::<2000>) else { continue };
+        let Some(record) = check(&model, seed, compare::<MOST>) else { continue };
         (compared, requests) = (compared + 1, requests + record.lines.len());
         for (what, happened) in reached(Run { model: &model, record: &record }) {
             *reach.entry(what).or_default() += u64::from(happened);
@@ -66,17 +70,17 @@ fn compare_many(seeds: impl Iterator<Item = u64>, make: fn(&mut Dice) -> Model, 
 
 #[test]
 fn random_models_give_the_same_requests_and_counts() {
-    compare_many(seeds(1000).chain(ONCE_DIFFERED), random::plain, |run| run.outcomes());
+    compare_many::<2000>(seeds(1000).chain(ONCE_DIFFERED), random::plain, |run| run.outcomes());
 }
 
 #[test]
 fn places_homes_and_logs_agree() {
-    compare_many(seeds(1000), random::wide, |run| [run.homes(), run.places(), run.logs()].concat());
+    compare_many::<1200>(seeds(800), random::wide, |run| [run.homes(), run.places(), run.logs()].concat());
 }
 
 #[test]
 fn locks_kicks_and_workloads_that_depend_on_others_agree() {
-    compare_many(seeds(1000), random::tied, |run| run.ties());
+    compare_many::<1200>(seeds(800), random::tied, |run| run.ties());
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! What the reference lacks, on cases that can be worked out by hand. A leg takes a second.
+//! Merging, streams, play lost, locks and workloads that depend on others, worked out by hand. A leg takes a second.
 
 use quotasim_engine::model::*;
 use quotasim_engine::{Amount, Model, Options, Share, Span, Time, Varying, simulate};
@@ -107,8 +107,7 @@ fn a_refusal_is_laid_to_the_projects_whose_charges_fill_the_window() {
     };
     let mut model = with_flats(1, 1, model(vec![command(0, &[0, 1, 9, 10]), command(1, &[11, 12])]));
     model.people.projects = vec!["a".into(), "b".into()];
-    model.service.limits = vec![Limit { by: vec![Dimension::Device], ..window(3, 10) }];
-    model.service.calls[GET.index()].legs[0].levels = vec![vec![Charge { limit: LimitId(0), cost: 1 }]];
+    let model = with_limit(Limit { by: vec![Dimension::Device], ..window(3, 10) }, model);
     let outcome = simulate(&model, Options::default(), &mut ()).unwrap();
     assert_eq!(outcome.limits[0].filled_by, [[0.0, 0.0], [2.0 / 3.0, 1.0 / 3.0]], "only the command at 12s is refused");
 }

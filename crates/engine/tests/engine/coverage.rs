@@ -1,5 +1,7 @@
 //! What happened in a run, of the things that the comparison with the reference should reach.
 
+use std::collections::BTreeMap;
+
 use quotasim_engine::Verdict;
 use quotasim_engine::model::*;
 use quotasim_engine::outcome::Tally;
@@ -107,11 +109,11 @@ impl Run<'_> {
     pub(crate) fn places(&self) -> Reached {
         let each_user = |of: &Workload| of.owners == Owners::Servers && of.fan_out == Some(FanOut::Each(Owners::Users));
         let kinds = || self.model.incidents.iter().map(|incident| &incident.kind);
-        let of_users =
-            self.record.lines.iter().filter(|line| {
-                line.user == Some(1) && self.model.workloads[line.workload.index()].owners == Owners::Users
-            });
-        let has_moved = of_users.clone().zip(of_users.skip(1)).any(|(before, after)| before.server != after.server);
+        let mut servers = BTreeMap::new();
+        let has_moved = self.record.lines.iter().any(|line| {
+            let is_a_users = self.model.workloads[line.workload.index()].owners == Owners::Users;
+            is_a_users && *servers.entry(line.user).or_insert(line.server) != line.server
+        });
         let restarts_only_in =
             |place| kinds().any(|kind| matches!(kind, IncidentKind::Restart { places, .. } if places == &[place]));
         let has_places = self.model.people.places.len() > 1;

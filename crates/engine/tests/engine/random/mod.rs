@@ -120,6 +120,8 @@ pub(crate) fn plain(dice: &mut Dice) -> Model {
 /// A game of several places, or homes; now and then with a log.
 pub(crate) fn wide(dice: &mut Dice) -> Model {
     let mut model = plain(dice);
+    // Fan-out multiplies the requests, and the reference's time grows with their square.
+    model.duration = model.duration.min(Span::from_secs(70));
     if model.people.users.is_none() || dice.one_in(4) {
         homes::move_in(dice, &mut model);
     } else {
@@ -133,6 +135,7 @@ pub(crate) fn wide(dice: &mut Dice) -> Model {
 /// A wide model whose workloads wait for each other, start each other, lock keys and kick users.
 pub(crate) fn tied(dice: &mut Dice) -> Model {
     let mut model = wide(dice);
+    model.service.failure_rate = dice.share(model.service.failure_rate);
     for index in 0..model.workloads.len() {
         if model.workloads[index].owners != Owners::Rows {
             ties::tie(dice, index, &mut model);

@@ -22,6 +22,7 @@ pub(super) fn workload(dice: &mut Dice, index: usize, model: &Model) -> Workload
     };
     let fan_outs = |to| [None, None, Some(FanOut::Each(to)), Some(FanOut::Each(to)), Some(FanOut::Any(to))];
     workload.fan_out = targets.and_then(|to| dice.any(&fan_outs(to)));
+    workload.count = workload.count.min(3);
     if !matches!(workload.owners, Owners::Clients(_)) {
         workload.groups = some_of(dice, GROUPS).into_iter().map(GroupId::from_index).collect();
         workload.places = some_of(dice, model.people.places.len()).into_iter().map(PlaceId::from_index).collect();

@@ -3,7 +3,7 @@
 use quotasim_engine::Share;
 use quotasim_engine::model::*;
 
-use super::owners::actors;
+use super::owners::{self, actors};
 use super::{Dice, workloads};
 
 pub(super) fn tie(dice: &mut Dice, index: usize, model: &mut Model) {
@@ -13,12 +13,10 @@ pub(super) fn tie(dice: &mut Dice, index: usize, model: &mut Model) {
     // Each action sets off one more at the most, so that a cycle does not multiply.
     let is_single = |other: &usize| all[*other].count == 1 && !matches!(all[*other].trigger, Trigger::Loop(_));
     let follower = dice.one_of(2, callable_by(index, model).filter(is_single));
-    if let Some(follower) = follower.filter(|follower| follower.index() != index && dice.one_in(2)) {
-        model.workloads[follower.index()].trigger = Trigger::Called;
-    }
+    let follower = dice.maybe(3, |dice| add_called(dice, own, model)).or(follower);
     let workload = &mut model.workloads[index];
     workload.after = after;
-    let on = dice.any(&[Ending::Completed, Ending::Lost, Ending::Unknown]);
+    let on = dice.any(&[Ending::Completed, Ending::Lost, Ending::Unknown, Ending::Unknown]);
     workload.follow_ups.extend(follower.map(|workload| FollowUp { on, workload }));
     workload.kick = dice.share(Share::NONE);
     for step in &mut workload.steps {
@@ -26,6 +24,14 @@ pub(super) fn tie(dice: &mut Dice, index: usize, model: &mut Model) {
             step.lock = (!dice.one_in(4)).then(|| lock(dice));
         }
     }
+}
+
+/// Adds a workload that has no trigger of its own.
+fn add_called(dice: &mut Dice, owners: Owners, model: &mut Model) -> WorkloadId {
+    let index = model.workloads.len();
+    let Workload { name, steps, spread, .. } = owners::workload(dice, index, model);
+    model.workloads.push(Workload { spread, ..Workload::new(&name, owners, Trigger::Called, steps) });
+    WorkloadId::from_index(index)
 }
 
 /// The workloads that an action of this one can start for its own owner.

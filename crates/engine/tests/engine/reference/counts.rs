@@ -151,7 +151,7 @@ impl World<'_> {
     fn demand_of(&self, limit: usize) -> LimitCounts {
         let spec = &self.model.service.limits[limit];
         let mut demand: Vec<_> = self.demand.iter().filter(|(bill, ..)| bill.limit.index() == limit).collect();
-        let period_of = |(bill, at, _): &&(Bill, Time, u128)| (bill.counter.clone(), at.0 / spec.period.0);
+        let period_of = |(bill, at, _): &&(Bill, Time, u128)| (bill.counter, at.0 / spec.period.0);
         demand.sort_by_cached_key(period_of);
         let uses = demand.chunk_by(|a, b| period_of(a) == period_of(b)).filter_map(|asked| {
             let units: u64 = asked.iter().map(|(bill, ..)| bill.units).sum();

@@ -1,5 +1,7 @@
 //! Which counter a request meets at each limit, and what it owes there.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use quotasim_engine::Time;
 use quotasim_engine::model::{Algorithm, Charge, Dimension, LimitId, WhenFull};
 
@@ -11,8 +13,8 @@ use super::{Who, World, first_moment};
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Bill {
     pub(super) limit: LimitId,
-    /// The values of the limit's `by`, spelled out.
-    pub(super) counter: String,
+    /// A hash of the values of the limit's `by`, which is quicker to compare than they are.
+    pub(super) counter: u64,
     pub(super) who: Who,
     pub(super) units: u64,
 }
@@ -46,7 +48,7 @@ impl<'m> World<'m> {
         let each = limit.bytes_rounded_to.map_or(count.into(), |round| request.size.0.next_multiple_of(round.0));
         Some(Bill {
             limit: charge.limit,
-            counter: values.collect::<Vec<_>>().join("|"),
+            counter: BuildHasherDefault::<DefaultHasher>::new().hash_one(values.collect::<Vec<_>>()),
             who,
             units: each * u64::from(charge.cost),
         })
@@ -81,12 +83,12 @@ impl<'m> World<'m> {
     }
 
     fn counter(&self, bill: &Bill) -> Counter {
-        let known = self.counters.get(&(bill.limit, bill.counter.clone()));
+        let known = self.counters.get(&(bill.limit, bill.counter));
         known.map_or_else(|| self.untouched(bill), |(_, counter)| counter.clone())
     }
 
     fn keep(&mut self, bill: &Bill, counter: Counter) {
-        self.counters.insert((bill.limit, bill.counter.clone()), (bill.who, counter));
+        self.counters.insert((bill.limit, bill.counter), (bill.who, counter));
     }
 
     pub(super) fn has_room(&self, bill: &Bill, at: Time) -> bool {

@@ -140,8 +140,8 @@ struct World<'m> {
     actions: Vec<Action>,
     requests: Vec<Request>,
     waiters: Vec<Waiter>,
-    /// By limit and name, each with the last that paid it.
-    counters: BTreeMap<(LimitId, String), (Who, Counter)>,
+    /// By limit and counter, each with the last that paid it.
+    counters: BTreeMap<(LimitId, u64), (Who, Counter)>,
     /// A caller, a key, and when the caller last had an answer about it.
     cache: Vec<(Caller, String, Time)>,
     /// Every write in order: its caller and its key.
