@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use quotasim_engine::model::{DeviceTypeId, LimitId, PlaceId, ProjectId, WorkloadId};
 use quotasim_engine::outcome::{Cell, PeopleOutcome, ReplayOutcome, Tally};
-use quotasim_engine::{Bytes, Model, Observer, Options, Outcome, Time, TracedRequest, Verdict, simulate};
+use quotasim_engine::{Bytes, Model, Observer, Options, Outcome, RunError, Time, TracedRequest, Verdict, simulate};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Record {
@@ -113,7 +113,11 @@ pub(crate) fn trace(
     see: impl FnMut(&TracedRequest<'_>),
 ) -> Option<Outcome> {
     let mut watcher = Watcher { see, most, requests: 0, calls_at: (Time::ZERO, 0) };
-    let outcome = simulate(model, Options { trace: true, ..options }, &mut watcher).unwrap();
+    let outcome = match simulate(model, Options { trace: true, ..options }, &mut watcher) {
+        // Actions that set off two more each can get there in the warm-up, where the watcher cannot count them.
+        Err(RunError::Backlog { .. }) => return None,
+        result => result.unwrap(),
+    };
     Some(outcome).filter(|outcome| outcome.stopped_at.is_none() && !watcher.has_seen_too_much(outcome))
 }
 
