@@ -94,6 +94,12 @@ pub(super) enum Event {
     StreamEnd(StreamSlot, u32),
 }
 
+/// An event that the run's own loop sees to.
+pub(super) enum Pause {
+    Tick,
+    End,
+}
+
 impl Sim<'_> {
     #[inline]
     pub(super) fn next_sequence(&mut self) -> u64 {
@@ -120,10 +126,10 @@ impl Sim<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn handle(&mut self, event: Event) -> ControlFlow<()> {
+    pub(super) fn handle(&mut self, event: Event) -> ControlFlow<Pause> {
         match event {
-            Event::End => return ControlFlow::Break(()),
-            Event::Tick => return self.tick(),
+            Event::End => return ControlFlow::Break(Pause::End),
+            Event::Tick => return ControlFlow::Break(Pause::Tick),
             Event::WarmupEnd => self.end_warmup(),
             Event::Incident(index) => self.begin_incident(index),
             Event::OutageEnd(index) => {

@@ -41,7 +41,7 @@ use crate::plan::Plan;
 use crate::slab::Slab;
 use crate::units::Time;
 use crate::{Options, RunError};
-use event::{Event, Stage};
+use event::{Event, Pause, Stage};
 
 /// Tables are swept and the backlog is checked after this many events.
 const EVENTS_PER_CHORE: u32 = 1 << 10;
@@ -164,9 +164,13 @@ impl<'m> Sim<'m> {
         self.start_triggers();
         'run: loop {
             for _ in 0..CHORES_PER_PROGRESS {
-                for _ in 0..EVENTS_PER_CHORE {
-                    if self.step().is_break() {
-                        break 'run;
+                let mut events_left = EVENTS_PER_CHORE;
+                while events_left > 0 {
+                    match self.step() {
+                        ControlFlow::Continue(()) => events_left -= 1,
+                        // Not counted: a series has more ticks, and must not move the sweeps, which forget counters.
+                        ControlFlow::Break(Pause::Tick) if self.tick().is_continue() => {}
+                        ControlFlow::Break(_) => break 'run,
                     }
                 }
                 self.do_chores()?;
@@ -183,7 +187,7 @@ impl<'m> Sim<'m> {
 
     /// Handles what is next: an event of the calendar, or else a workload's new action.
     #[inline(always)]
-    fn step(&mut self) -> ControlFlow<()> {
+    fn step(&mut self) -> ControlFlow<Pause> {
         let (due, workload) = self.triggers.earliest();
         if let Some(entry) = self.calendar.pop_until(due, Stage::new_action(workload, u64::MAX)) {
             self.now = entry.at;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use quotasim_engine::model::*;
-use quotasim_engine::{Amount, Options, Share, Span, Time, Varying};
+use quotasim_engine::{Amount, Options, Share, Span, Time, Varying, simulate};
 
 use crate::random::Listed;
 use crate::record::trace;
@@ -236,4 +236,22 @@ fn a_partial_outage_strikes_its_share_of_the_tries_that_find_a_lock_held() {
     // Half of 1,000, give or take 16.
     let failed = tallies(&model, 0)[1].failed;
     assert!((430..570).contains(&failed), "{failed}");
+}
+
+#[test]
+fn recording_a_series_does_not_change_when_a_full_bucket_is_forgotten() {
+    // As users leave, a bucket that is remembered keeps a balance above its cap, and one that was forgotten does not.
+    let quota = Quota { per_user: Amount::ONE, ..Quota::default() };
+    let by = vec![Dimension::Client, Dimension::Key];
+    let limit = Limit { algorithm: Algorithm::TokenBucket, by, quota, ..window(0, 1) };
+    let visit = |name, phase, count| {
+        let step = Step { key: Template(vec![Piece::Variable(Variable::Action)]), count, ..step(GET) };
+        let trigger = Trigger::InPhase { interval: Span::from_millis(10), phase };
+        Workload::new(name, Owners::Clients(ClientGroupId(0)), trigger, vec![step])
+    };
+    let model = with_limit(limit, model(vec![visit("first", at(0), 1), visit("again", at(10), 12)]));
+    let model = with_game(Hosting::Fleet(1), &[(0, 12), (60, 0)], model);
+    let dropped =
+        |series| simulate(&model, Options { series, ..Options::default() }, &mut ()).unwrap().limits[0].dropped;
+    assert_eq!(dropped(true), dropped(false));
 }
