@@ -112,6 +112,18 @@ pub enum RunError {
         /// The most arrivals in a run.
         most: u32,
     },
+    /// A log's row is from a server that is not open, and on any other it would spend the wrong budget.
+    #[error("at {:.0}s, line {line} of the log is from its server number {needed}, and {open} are open; give the log a fixed fleet with `servers: {{count: N}}`", at.as_secs_f64())]
+    LogServer {
+        /// When.
+        at: Time,
+        /// The row's line.
+        line: u64,
+        /// Its server's position, from 1.
+        needed: u32,
+        /// The servers that are open.
+        open: usize,
+    },
     /// A log could not be read.
     #[error("{0}")]
     Log(String),

@@ -138,7 +138,8 @@ pub enum Trigger {
     Every {
         /// The interval; above zero.
         interval: Span,
-        /// From the owner's appearance to its first firing; one interval if not given.
+        /// From the owner's appearance to its first firing; one interval if not given. Given to clients and to those
+        /// in homes, it counts from 0s, instead of their random phase.
         first: Option<Varying<Span>>,
     },
     /// For all together, at `phase`, `phase + interval` and so on.

@@ -81,6 +81,11 @@ impl<'m> Sim<'m> {
     pub(super) fn replay_row(&mut self, workload: &'m WorkloadPlan<'m>, replay: &Replay) -> Option<Time> {
         if self.now >= workload.spec.from {
             let row = self.replays.readers[&workload.id].1.clone();
+            if let Some(position) = row.server.filter(|position| *position as usize >= self.servers.open.len()) {
+                let (needed, open) = (position + 1, self.servers.open.len());
+                self.fail(RunError::LogServer { at: self.now, line: row.line, needed, open });
+                return None;
+            }
             let owner = self.add_passing_owner(self.owner_of(&row));
             let mut action = Action::new(workload, owner, Draws::default());
             (action.step, action.steps_end, action.project) = (row.step, row.step + 1, row.project);
@@ -93,9 +98,7 @@ impl<'m> Sim<'m> {
     }
 
     fn owner_of(&self, row: &Row) -> Owner {
-        let open = &self.servers.open;
-        let server = row.server.and_then(|position| open.get(position as usize % open.len().max(1)));
-        let server = server.copied().unwrap_or(ServerSlot::NONE);
+        let server = row.server.map_or(ServerSlot::NONE, |position| self.servers.open[position as usize]);
         let user = row.user.map_or(UserSlot::NONE, |position| self.replays.users[position as usize]);
         let caller = match row.client {
             _ if server != ServerSlot::NONE => Caller::server(self.servers.slab[server].number),

@@ -9,11 +9,10 @@ use super::Sim;
 use super::event::Event;
 use super::firing::Draws;
 use super::owners::{OwnerSlot, Since};
-
 use super::prefetch::FEW_OWNERS;
 use crate::luck::pick;
 use crate::model::{Trigger, WorkloadId};
-use crate::plan::{Plan, WorkloadPlan};
+use crate::plan::{Kind, Plan, WorkloadPlan};
 use crate::slab::{Slot, grown};
 use crate::units::{Quantity, Span, Time};
 
@@ -93,16 +92,20 @@ impl<'m> Sim<'m> {
     pub(super) fn arm_trigger(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, since: Since) {
         let (id, serial) = (workload.id, self.owners[owner].serial);
         let timing = &mut self.workload_luck[id.index()].timing;
+        // Clients and homes have no past to be part-way through, so their timers can be set going at 0s.
+        let has_past = matches!(since, Since::Before(_))
+            && (workload.kind == Kind::Server || (workload.kind == Kind::User && self.model.people.users.is_some()));
         match (&workload.spec.trigger, since) {
+            (Trigger::Every { first: Some(first), .. }, _) if !has_past => {
+                let at = self.now + first.draw(timing);
+                self.schedule_new_action(at, id, Event::FirstFiring(id, owner, serial));
+            }
             (Trigger::Every { interval, .. }, Since::Before(_)) => {
                 let phase = Span(pick(timing.next_u64(), interval.0 as usize) as u64);
                 self.triggers.clocks[id.index()].timers.push_back(Timer { at: Time::at(phase), owner, serial });
                 self.assume_saved(workload, owner, Span(interval.0 - phase.0));
             }
-            (Trigger::Every { first: Some(first), .. }, Since::Now) => {
-                let at = self.now + first.draw(timing);
-                self.schedule_new_action(at, id, Event::FirstFiring(id, owner, serial));
-            }
+
             (Trigger::Every { interval, .. }, Since::Now) => self.set_timer(workload, owner, *interval),
             (Trigger::Arrival, Since::Now) => self.fire_on_arrival(workload, owner),
             (Trigger::Arrival, Since::Before(_)) => {

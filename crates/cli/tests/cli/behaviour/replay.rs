@@ -63,3 +63,18 @@ fn what_a_log_leaves_in_doubt_is_pointed_out() {
     let ran = scratch.run("run scenario.yaml --no-report").exits(0);
     ran.says("`PLAYERS` is nearly the same as `Players` on line 2").says("every client shares one counter");
 }
+
+#[test]
+fn a_row_from_a_server_that_is_not_open_stops_the_run() {
+    let scratch = crate::support::Scratch::with(
+        "platform: roblox\nduration: 3m\nusers: {concurrent: 20, shape: {0s: 50%, 2m: 100%}}\n\
+        servers: {capacity: 10}\nreplay: calls.csv",
+    );
+    // The eleventh user, and so the second server, comes at 12 s.
+    let run_at = |second: u32| {
+        scratch.write("calls.csv", format!("time,server,call\n0,a,SetAsync\n{second},b,SetAsync\n"));
+        scratch.run("run scenario.yaml --no-report")
+    };
+    run_at(11).exits(1).says("line 3 of the log");
+    run_at(12).exits(0);
+}

@@ -141,3 +141,10 @@ fn the_worst_minute_shows_what_the_average_hides() {
     .is("drop_rate", 20.0 / 830.0)
     .is("worst_minute.drop_rate", 20.0 / 250.0);
 }
+
+#[test]
+fn a_clients_first_firing_counts_from_the_start() {
+    let poll = "duration: 10m\ncalls: {get: {}}\nclients: {app: {count: 20}}\n\
+        workloads: {poll: {per: app, every: 5m, first: 9m, call: get}}";
+    super::case::scenario(poll).run().is("actions", 20);
+}

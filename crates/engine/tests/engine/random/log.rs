@@ -34,11 +34,14 @@ pub(super) fn workload(dice: &mut Dice, model: &Model) -> Workload {
         Step { size, ..Step::new(call, store, key) }
     });
     let caller = |dice: &mut Dice| dice.within(0..=CALLERS - 1);
+    // Only so many servers are sure to be open throughout.
+    let fleet: u32 =
+        people.places.iter().map(|place| if let Hosting::Fleet(count) = place.hosting { count } else { 0 }).sum();
     let mut rows = dice.several(0..=60, |dice, index| Row {
         line: index as u64 + 2,
         at: dice.time(model),
         step: dice.index(steps.len()) as u16,
-        server: dice.maybe(2, caller).filter(|_| !people.places.is_empty()),
+        server: dice.maybe(2, caller).filter(|server| *server < fleet),
         client: dice.maybe(2, caller),
         user: dice.maybe(2, caller),
         device: dice

@@ -42,7 +42,7 @@ impl<'m> World<'m> {
     fn start_row(&mut self, workload: usize, position: usize) {
         let (row, open) = (&self.rows[position], &self.logged_servers);
         let user = row.user.map(|user| user + 1);
-        let server = row.server.and_then(|server| open.get(server as usize % open.len().max(1)).copied());
+        let server = row.server.map(|server| open[server as usize]);
         let who = Who {
             server,
             user,

@@ -36,6 +36,8 @@ impl World<'_> {
 
     fn arm(&mut self, workload: usize, owner: usize, was_there: bool) {
         let (spec, luck, now) = (&self.model.workloads[workload], &mut self.workload_luck[workload].timing, self.now);
+        let comes_and_goes =
+            spec.owners == Owners::Servers || (spec.owners == Owners::Users && self.model.people.users.is_some());
         let (at, rank) = match &spec.trigger {
             Trigger::At(times) => {
                 let ahead = times.iter().filter(|at| **at >= now);
@@ -45,7 +47,7 @@ impl World<'_> {
                 let first = (0..).map(|beat| *phase + Span(beat * interval.0)).find(|at| *at >= now);
                 (first.unwrap(), Rank::Together(owner))
             }
-            Trigger::Every { interval, .. } if was_there => {
+            Trigger::Every { interval, first } if was_there && (first.is_none() || comes_and_goes) => {
                 (Time(pick(luck.next_u64(), interval.0 as usize) as u64), Rank::OwnTimer)
             }
             Trigger::Every { first: Some(first), .. } => (now + first.draw(luck), Rank::PutOff),
