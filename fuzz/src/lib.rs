@@ -63,6 +63,7 @@ pub fn run(document: &Document, overrides: &[Override]) {
     if people(&scenario.model) > MOST_PEOPLE {
         return;
     }
+    quotasim_planner::check::estimate(&scenario);
     let reports = AtomicU32::new(0);
     let stop = |_: Time, so_far: &Outcome| {
         let work: u64 = so_far.cells.iter().map(|cell| cell.tally.requests + cell.tally.actions).sum();

@@ -4,6 +4,7 @@
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
 use quotasim_fuzz::{accepted, document, run, text};
 
+const MOST_POINTS: usize = 16;
 const EXTREMES: [&str; 16] = [
     "0",
     "1",
@@ -25,8 +26,11 @@ const EXTREMES: [&str; 16] = [
 
 fuzz_target!(|input: &[u8]| {
     if let Some(document) = text(input).and_then(document) {
-        accepted(document.sweep());
-        accepted(document.plan());
+        // Every point of a large sweep would take too long.
+        let points = accepted(document.sweep()).map_or(0, |axes| axes.iter().map(|axis| axis.values.len()).product());
+        if points <= MOST_POINTS {
+            accepted(quotasim_planner::validate(&document));
+        }
         run(&document, &[]);
     }
 });
