@@ -24,7 +24,7 @@ pub enum Error {
         source: RunError,
     },
     /// A file could not be written.
-    #[error("cannot write {}: {source}", path.display())]
+    #[error("cannot write {}: {source}; make room there and run the same command again, which resumes", path.display())]
     Write {
         /// The file.
         path: PathBuf,

@@ -51,7 +51,7 @@ pub(crate) struct Cache {
     builtins: Memo<&'static str, Node>,
     trees: Memo<PathBuf, Node>,
     curves: Memo<PathBuf, Curve>,
-    logs: Memo<PathBuf, Arc<LogFile>>,
+    logs: Memo<PathBuf, (Arc<LogFile>, Problems)>,
     pub(crate) platforms: Memo<PlatformKey, Arc<Platform>>,
 }
 
@@ -85,10 +85,14 @@ impl Files<'_> {
         self.cache.curves.get_or_make(path.clone(), read)
     }
 
-    pub(crate) fn log(&mut self, name: &At<Name>) -> Result<Arc<LogFile>, Diagnostics> {
+    /// What the log's sound rows hold, and the faults of the others.
+    pub(crate) fn log(&mut self, name: &At<Name>) -> Result<(Arc<LogFile>, Diagnostics), Diagnostics> {
         let path = self.note(name);
-        let scan = || LogFile::scan(&path).map(Arc::new).map_err(|problems| table_faults(&problems, &path, &name.at));
-        self.cache.logs.get_or_make(path.clone(), scan)
+        let scan = || LogFile::scan_past_faults(&path).map(|(file, problems)| (Arc::new(file), problems));
+        match self.cache.logs.get_or_make(path.clone(), scan) {
+            Ok((file, problems)) => Ok((file, table_faults(&problems, &path, &name.at))),
+            Err(problem) => Err(table_faults(&problem.into(), &path, &name.at)),
+        }
     }
 
     fn note(&mut self, name: &At<Name>) -> PathBuf {

@@ -1,7 +1,7 @@
 //! `quotasim run`.
 
 use quotasim_engine::model::WorkloadId;
-use quotasim_planner::check::overdrawn_unseen;
+
 use quotasim_planner::sensitivity;
 use quotasim_report::{Folder, Trace, TraceFilter, pages};
 use quotasim_scenario::{Diagnostic, Scenario};
@@ -20,6 +20,7 @@ Examples:
   quotasim run launch.yaml --trace-key player_42";
 
 const TRACE_FILE: &str = "trace.csv";
+const IN_FOLDER: &str = "the trace in the report's folder (the --trace-* flags make it smaller)";
 
 /// Simulate a scenario: what is dropped, by which limit, and whether its thresholds hold
 #[derive(Debug, clap::Args)]
@@ -72,11 +73,7 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     let mut flags = args.tracing.words();
     flags.extend(args.each_assumption.then(|| "--each-assumption".to_owned()));
     let recipe = args.input.recipe("run", &flags, &document, &scenario);
-    let page = || {
-        let mut page = pages::run(&run.summary, run.timeline.as_ref(), run.device.as_ref());
-        page.notes.splice(..0, pages::overdrawn_note(&overdrawn_unseen(&scenario.model, &run.summary)));
-        with_recipe(page, &recipe)
-    };
+    let page = || with_recipe(pages::run(&run.summary, run.timeline.as_ref(), run.device.as_ref()), &recipe);
     if args.each_assumption {
         let each = sensitivity::run_each(&document, &scenario, &run.summary, &Progress::start("Trying assumptions"))?;
         destination.publish(&each, || pages::with_alternatives(page(), &each))?;
@@ -89,9 +86,9 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
 fn trace(scenario: &Scenario, filter: TraceFilter, folder: &mut Folder) -> Result<(), Failure> {
     let is_filtered = filter != TraceFilter::default();
     let mut trace =
-        Trace::new(folder.stream(TRACE_FILE)?, &scenario.model, filter).map_err(Failure::writing(TRACE_FILE))?;
+        Trace::new(folder.stream(TRACE_FILE)?, &scenario.model, filter).map_err(Failure::writing(IN_FOLDER))?;
     quotasim_planner::trace(scenario, 0, &mut trace, &Progress::start("Tracing"))?;
-    if trace.finish().map_err(Failure::writing(TRACE_FILE))? == 0 && is_filtered {
+    if trace.finish().map_err(Failure::writing(IN_FOLDER))? == 0 && is_filtered {
         console::note(&format!("no request matches the trace's filter, so {TRACE_FILE} has no rows"));
     }
     Ok(())

@@ -150,6 +150,11 @@ fn a_run_that_passes_says_what_it_only_put_off() {
     let hourly = "platform: nest-sandbox\nduration: 10m\nhomes: {flat: {devices: {thermostat: 1}}}\n\
         workloads: {nudge: {per: thermostat, every: 15s, call: ThermostatMode.SetMode}}";
     run(hourly).prints("above what `device.thermostat_hour` allows");
+    let scratch =
+        Scratch::with(&format!("{hourly}\nthresholds: [dropped == 0]\nsweep: {{workloads.nudge.every: [1m, 15s]}}"));
+    scratch.run("sweep scenario.yaml --no-report").exits(0).prints("At `workloads.nudge.every=15s`: Steady demand");
+    scratch.run("advise scenario.yaml --no-report").exits(0).prints("Steady demand is above");
+    assert_eq!(result_of("run", hourly)["overdrawn_limits"], json!(["device.thermostat_hour"]));
     assert!(!run(&hourly.replace("15s", "1m")).stdout.contains("Steady demand"));
 }
 

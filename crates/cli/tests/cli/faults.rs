@@ -85,6 +85,28 @@ fn what_rests_on_a_file_that_cannot_be_read_is_not_judged() {
 }
 
 #[test]
+fn a_slip_is_not_blamed_on_what_needs_it() {
+    for slip in [
+        ("vars:", "var:", "game.yaml:3:"),
+        ("libraries:", "librarys:", "game.yaml:6:"),
+        ("platform:", "platfrom:", "game.yaml:1:"),
+        ("concurrent: 100,", "concurrent: 100, groups: {whale: 1, regular: 99%},", "game.yaml:4:"),
+    ] {
+        assert_shown(&[slip]);
+    }
+    let in_one_workload = ("key: 'k${profile}'", "key: '{usr}'", "game.yaml:11:");
+    let others = [("capacity: 10}", "capacity: 0}", "game.yaml:5:"), ("30s,", "30s, pace: nope,", "game.yaml:11:")];
+    assert_shown(&[&others[..], &[in_one_workload]].concat());
+}
+
+#[test]
+fn a_row_that_cannot_be_read_hides_no_other() {
+    let scratch = Scratch::with("platform: roblox\nduration: 1m\nservers: {count: 1}\nreplay: calls.csv");
+    scratch.write("calls.csv", "time,server,call\nsoon,a,GetAsync\n1,a,GetAsnc\n2,b,GetAsync\n");
+    scratch.run("run scenario.yaml").exits(2).says("calls.csv:2:").says("calls.csv:3:").says("calls.csv:4:");
+}
+
+#[test]
 fn a_sweep_names_a_point_only_for_a_fault_of_that_point() {
     let scratch = Scratch::new();
     FILES.iter().for_each(|(name, text)| _ = scratch.write(name, text));

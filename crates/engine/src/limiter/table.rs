@@ -75,7 +75,7 @@ impl Limiter<'_> {
         let rule = &self.rules[load.rule()];
         let state = match self.limit.algorithm {
             Algorithm::TokenBucket => {
-                let start = rule.quota.start.filter(|_| !birth.was_running);
+                let start = rule.quota.first_balance(self.allowance(load)).filter(|_| !birth.was_running);
                 State::Bucket(Bucket::new(start, birth.at, &rule.scale, self.allowance(load)))
             }
             Algorithm::SlidingLog => State::Log(self.log.open_account()),
@@ -177,7 +177,7 @@ impl Limiter<'_> {
             State::Bucket(bucket) => {
                 bucket.refill(now, &rule.scale, allowance);
                 // One that starts above its cap would come back richer.
-                let start = Bucket::new(rule.quota.start, now, &rule.scale, allowance);
+                let start = Bucket::new(rule.quota.first_balance(allowance), now, &rule.scale, allowance);
                 bucket.is_at_cap(&rule.scale, allowance) && !start.is_above_cap(&rule.scale, allowance)
             }
             _ => counter.state.used(now) == 0,

@@ -40,10 +40,10 @@ pub struct Model {
 }
 
 impl Model {
-    /// The users' peak, and the most that the counted part of the run reaches, if that is less by over 1%.
+    /// The users' peak, and the most that the run reaches, if that is less by over 1%.
     pub fn unreached_peak(&self) -> Option<(u64, u64)> {
         let users = self.people.users.as_ref()?;
-        let (peak, [_, reached]) = (users.peak(), users.range(Time::at(self.warmup), Time::at(self.duration)));
+        let (peak, [_, reached]) = (users.peak(), users.range(Time::ZERO, Time::at(self.duration)));
         (reached < peak - peak / 100).then_some((peak, reached))
     }
 }

@@ -191,6 +191,8 @@ pub struct Quota {
     pub per_user: Amount,
     /// A bucket's first balance; its cap (or three periods' worth) if not given.
     pub start: Option<Amount>,
+    /// The first balance as a multiple of the allowance then, unless `start` is given.
+    pub start_times: Option<Amount>,
     /// Where a bucket's refill stops.
     pub cap: Cap,
     /// As its server closes, a bucket is lifted to at least this.
@@ -198,6 +200,12 @@ pub struct Quota {
 }
 
 impl Quota {
+    /// A bucket's first balance under this allowance, if one is given.
+    pub fn first_balance(&self, allowance: Amount) -> Option<Amount> {
+        let times = |times: Amount| u128::from(times.0) * u128::from(allowance.0) / u128::from(Amount::ONE.0);
+        self.start.or_else(|| Some(times(self.start_times?).try_into().map_or(Amount::UNLIMITED, Amount)))
+    }
+
     /// The allowance per period with so many users.
     #[inline]
     pub fn allowance(&self, users: u32) -> Amount {

@@ -1,5 +1,8 @@
 //! Teams that keep their size as users come and go, with members on any servers.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
 use rand::seq::SliceRandom;
 
 use super::users::UserSlot;
@@ -10,23 +13,34 @@ use crate::slab::{Slot, grown};
 /// While the game grows, up to one team in this many is still filling.
 const FILLING_SHARE: u32 = 8;
 
+#[derive(Clone, Copy, Default)]
+struct Roll {
+    members: u32,
+    vacated: u32,
+}
+
+#[derive(Default)]
 pub(super) struct Seating {
     size: u32,
     /// The teams that the peak of users fills.
     teams_at_peak: u32,
     teams: u32,
-    /// A team's number for each free seat; the last is taken first.
+    /// A team's number for each seat that nobody has had yet; the last is taken first.
     free: Vec<u32>,
+    /// For each team, its members and the seats that leavers have left.
+    rolls: Vec<Roll>,
+    /// The teams with such seats, the fullest first. After a fall in users, that gathers the rest into full teams again.
+    vacancies: BTreeSet<(Reverse<u32>, u32)>,
     team_of: Vec<u32>,
 }
 
 impl Seating {
     pub(super) fn all(model: &Model) -> Vec<Self> {
         let Some(users) = &model.people.users else { return Vec::new() };
-        let peak = users.shape.iter().map(|point| point.1.floor() as u32).max().unwrap_or(0);
+        let peak = users.peak() as u32;
         let seating = |size: u32| {
             let size = size.min(peak).max(1);
-            Self { size, teams_at_peak: peak.div_ceil(size), teams: 0, free: Vec::new(), team_of: Vec::new() }
+            Self { size, teams_at_peak: peak.div_ceil(size), ..Self::default() }
         };
         users.teams.iter().map(|team| seating(team.size)).collect()
     }
@@ -38,11 +52,15 @@ impl Seating {
         self.free = seats.split_off(users.len());
         seats.shuffle(stream);
         for (user, team) in users.iter().zip(seats) {
-            *grown(&mut self.team_of, user.index()) = team;
+            self.admit(*user, team);
         }
     }
 
     pub(super) fn seat(&mut self, user: UserSlot) {
+        if let Some((_, team)) = self.vacancies.pop_first() {
+            self.rolls[team as usize].vacated -= 1;
+            return self.admit(user, team);
+        }
         if self.free.is_empty() {
             // Users who arrive together share a server, so several teams fill side by side.
             let new =
@@ -50,12 +68,25 @@ impl Seating {
             self.free.extend((0..new * self.size).rev().map(|seat| self.teams + 1 + seat % new));
             self.teams += new;
         }
-        *grown(&mut self.team_of, user.index()) = self.free.pop().unwrap_or_default();
+        let team = self.free.pop().unwrap_or_default();
+        self.admit(user, team);
+    }
+
+    /// The team must not be among the vacancies.
+    fn admit(&mut self, user: UserSlot, team: u32) {
+        *grown(&mut self.team_of, user.index()) = team;
+        let roll = grown(&mut self.rolls, team as usize);
+        roll.members += 1;
+        self.vacancies.extend((roll.vacated > 0).then_some((Reverse(roll.members), team)));
     }
 
     /// The user's actions that run on still name its team.
     pub(super) fn unseat(&mut self, user: UserSlot) {
-        self.free.push(self.team_of[user.index()]);
+        let team = self.team_of[user.index()];
+        let roll = &mut self.rolls[team as usize];
+        self.vacancies.remove(&(Reverse(roll.members), team));
+        (roll.members, roll.vacated) = (roll.members - 1, roll.vacated + 1);
+        self.vacancies.insert((Reverse(roll.members), team));
     }
 
     pub(super) fn team(&self, user: UserSlot) -> u32 {

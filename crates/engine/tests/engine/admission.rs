@@ -43,6 +43,7 @@ fn most_between(limit: &Limit, quota: &Quota, users: u32, first: Time, last: Tim
     let (allowance, period) = (quota.base.as_f64() + quota.per_user.as_f64() * f64::from(users), limit.period.0);
     let refill = |from: Time| allowance * (last - from).0 as f64 / period as f64;
     let [start, closing] = [quota.start, quota.closing_balance].map(|given| given.map_or(0.0, Amount::as_f64));
+    let start = start.max(quota.start_times.map_or(0.0, |times| times.as_f64() * allowance));
     match (limit.algorithm, quota.cap) {
         _ if quota.base == Amount::UNLIMITED => f64::INFINITY,
         (Algorithm::TokenBucket, Cap::Times(times)) => start.max(allowance * times.as_f64()) + closing + refill(first),

@@ -117,7 +117,10 @@ fn join_storms(demand: &Demand) -> Vec<Warning> {
             if limit.by == [Dimension::Server]
                 && let Some(counter) = demand.busiest(position, Load::UsersPerServer(users), on_arrival)
             {
-                let start = counter.quota.start.filter(|_| limit.algorithm == Algorithm::TokenBucket);
+                let start = counter
+                    .quota
+                    .first_balance(counter.quota.allowance(0))
+                    .filter(|_| limit.algorithm == Algorithm::TokenBucket);
                 let start = start.map_or_else(|| at_once(limit, &counter), |start| start.as_f64());
                 let warning = warning(model, Hazard::JoinStorm, limit, &counter, start, fill_time);
                 warnings.extend(Some(warning).filter(|warning| warning.demand > warning.room));

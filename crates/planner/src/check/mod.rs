@@ -18,6 +18,7 @@ use quotasim_engine::{Model, Time};
 use quotasim_scenario::Scenario;
 pub use result::*;
 
+use crate::summary::LimitFigures;
 use crate::{Format, Summary};
 
 /// Reckons a scenario's steady demand, and what its averages hide.
@@ -51,7 +52,17 @@ pub(crate) fn overdrawn(model: &Model) -> Vec<SteadyUse> {
 }
 
 /// Those of them that dropped nothing in `result`: a reserve, a queue or a long period covered for them.
-pub fn overdrawn_unseen(model: &Model, result: &Summary) -> Vec<String> {
+pub(crate) fn overdrawn_unseen(model: &Model, result: &Summary) -> Vec<String> {
+    // The arithmetic takes as long as a small run, so it is left out where the run shows that nothing is short.
+    let counted = result.duration - result.warmup;
+    let may_be_short = |seen: &LimitFigures| {
+        let is_cut_short = seen.peak.as_ref().is_some_and(|peak| 2.0 * peak.period > counted);
+        seen.dropped.is_zero() && (seen.queued.any() || seen.peak_use > Some(1.0) || is_cut_short)
+    };
+    let mut all = result.limits.values().flat_map(|level| level.values()).chain(result.pacers.values());
+    if !all.any(may_be_short) && result.total.unfinished.0 <= result.total.actions.0 / 100.0 {
+        return Vec::new();
+    }
     let limits = overdrawn(model).into_iter().map(|steady| steady.limit);
     limits.filter(|limit| result.limit(limit).is_none_or(|seen| seen.dropped.is_zero())).collect()
 }

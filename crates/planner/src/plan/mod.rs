@@ -16,7 +16,7 @@ use crate::sensitivity::Alternative;
 use crate::substance::substance;
 use crate::sweep::Grid;
 use crate::trial::{Trial, require_thresholds};
-use crate::{Count, Error, Format, Monitor, REPLICATIONS, Verdict, check, compile};
+use crate::{Count, Error, Format, Monitor, REPLICATIONS, Verdict, compile};
 
 /// How thorough a plan is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,10 +114,7 @@ pub(crate) fn check_ends(document: &Document, plan: &Plan) -> Result<(), Diagnos
         let message = format!(
             "the run reaches only {share}% of the shape's peak, so the answer would be a load that was never tried"
         );
-        return Err(plan
-            .error(message)
-            .help("make `duration` longer or `warmup` shorter, or begin the shape nearer to its peak")
-            .into());
+        return Err(plan.error(message).help("make `duration` longer, or begin the shape nearer to its peak").into());
     }
     if substance(low) == substance(high) {
         let message = format!("planning `{}` changes nothing: both ends give the same simulation", plan.path);
@@ -184,9 +181,7 @@ fn capacity(
             .zip(own.filter(|own| *own > 0.0))
             .map(|(value, own)| if maximize { value - own } else { own - value } / own),
         monotone: after_a_failure.all(|known| known.verdict != Verdict::Pass),
-        overdrawn_limits: summary(value)
-            .map(|result| check::overdrawn_unseen(&scenario.model, result))
-            .unwrap_or_default(),
+        overdrawn_limits: summary(value).map(|result| result.overdrawn_limits.clone()).unwrap_or_default(),
         untested_limits: result.map(|result| result.untested_limits.clone()).unwrap_or_default(),
         alternatives: alternatives(&prober, &scenario, (value, beyond), options, monitor)?,
         probes: probes(plan, &evidence, own_text.is_some_and(|text| text.ends_with("/min"))),

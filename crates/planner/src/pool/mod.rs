@@ -12,7 +12,7 @@ use quotasim_scenario::Scenario;
 
 use crate::device::Busiest;
 use crate::summary::{Room, ServerFigures};
-use crate::{Format, Interval, Metrics, Summary, Timeline, Unit, thresholds};
+use crate::{Format, Interval, Metrics, Summary, Timeline, Unit, check, thresholds};
 
 /// The sum of some replications of one scenario. It takes no more memory for many of them than for two, but for a few
 /// figures of each.
@@ -63,6 +63,7 @@ impl Pool {
     /// The result, with its thresholds judged.
     pub fn summary(&self, scenario: &Scenario) -> Summary {
         let mut summary = self.unjudged(scenario);
+        summary.overdrawn_limits = check::overdrawn_unseen(&scenario.model, &summary);
         summary.thresholds = thresholds::judge(scenario, &summary);
         let all_hold = summary.thresholds.iter().all(|judged| judged.passed) && self.stopped().is_none();
         summary.passed = (!summary.thresholds.is_empty()).then_some(all_hold);
@@ -131,6 +132,7 @@ impl Pool {
             replay: counted.replay(),
             storage: scenario.storage.as_ref().map(crate::storage::figures),
             untested_limits: counted.untested_limits(),
+            overdrawn_limits: Vec::new(),
             assumptions: assumptions.map(|taken| (taken.name().to_owned(), taken.choice().name.clone())).collect(),
             accounts: accounts(scenario),
             intervals: IndexMap::new(),

@@ -82,6 +82,10 @@ pub struct Summary {
     pub storage: Option<crate::storage::StorageFigures>,
     /// Limits that requests reached but that are off, so that the result says nothing about them.
     pub untested_limits: Vec<String>,
+    /// Limits and pacers that dropped nothing although their steady demand is above their allowance: a reserve, a queue
+    /// or a long period covered for them, as it would not in a longer run.
+    #[serde(default)]
+    pub overdrawn_limits: Vec<String>,
     /// The platform's unknowns, as this run settled them.
     pub assumptions: IndexMap<String, String>,
     /// The room left under the platform's caps, by account and then by what is capped.

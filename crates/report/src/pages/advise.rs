@@ -56,7 +56,8 @@ fn verdict(advice: &Advice) -> String {
 }
 
 fn findings(advice: &Advice, named: &[(String, &Proposal)]) -> Vec<String> {
-    let mut findings = Vec::new();
+    let overdrawn = advice.before.as_ref().filter(|_| advice.passed).map(|before| &before.overdrawn_limits);
+    let mut findings: Vec<String> = overdrawn.and_then(|limits| parts::overdrawn_note(limits)).into_iter().collect();
     if let Some(before) = advice.before.as_ref().filter(|_| !advice.passed) {
         if before.passed == Some(true) {
             findings.push("As it is, it passes on average, but not surely: some runs fail.".to_owned());

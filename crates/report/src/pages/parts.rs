@@ -111,7 +111,7 @@ pub(super) fn never_fired_note(names: &[String]) -> Option<String> {
 }
 
 /// That these limits are asked for more than they allow, if there are any, although they dropped nothing.
-pub fn overdrawn_note(limits: &[String]) -> Option<String> {
+pub(super) fn overdrawn_note(limits: &[String]) -> Option<String> {
     (!limits.is_empty()).then(|| {
         format!(
             "Steady demand is above what {} allows. A reserve, a queue or a long period covers that for this run, but not for a longer one.",

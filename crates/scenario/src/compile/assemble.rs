@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use super::{displace, libraries, wildcards};
 use crate::bounds;
+use crate::diagnostics::nearest;
 use crate::files::Files;
 use crate::overrides::{Origin, Override};
 use crate::platform::{self, Platform, PlatformFiles};
-use crate::read::{At, Log, Read, items};
+use crate::read::{At, Log, Read, items, same_word};
 use crate::source::Layer;
-use crate::spec::ScenarioSpec;
+use crate::spec::{PLATFORM_SECTIONS, ScenarioSpec};
 use crate::variables::Variables;
-use crate::yaml::{Entry, Node, Value, same_name};
+use crate::yaml::{Entry, Node, Value, merge, same_name};
 
 /// What had a fault is left out or has a stand-in, so that the rest can still be checked.
 pub(crate) struct Assembled {
@@ -28,8 +29,7 @@ impl Assembled {
         let has_none = spec.users.is_none() && spec.homes.is_none() && spec.clients.is_none() && spec.servers.is_none();
         let lacks_servers = spec.users.is_some() != (spec.servers.is_some() || spec.places.is_some());
         (spec.is_faulty && (has_none || lacks_servers))
-            || spec.users.as_ref().is_some_and(|users| users.is_faulty)
-            || spec.servers.as_ref().is_some_and(|servers| servers.is_faulty)
+            || spec.users.as_ref().is_some_and(|users| users.is_faulty && users.concurrent.is_none())
             || items(&spec.places).iter().any(|(_, place)| place.is_faulty)
             || items(&spec.homes).iter().any(|(_, homes)| homes.is_faulty)
     }
@@ -51,7 +51,7 @@ pub(crate) fn assemble(
         return log.fail(fault.help("`quotasim init` writes one to start from"));
     }
     let is_var = |change: &&&Override| same_name(section(change), "vars");
-    let mut tree = root.clone();
+    let mut tree = mend_section_names(root, log);
     for change in overrides.iter().filter(is_var) {
         tree = log.ok(tree.set(change.path(), &change.at, &change.node, None)).unwrap_or(tree);
     }
@@ -89,7 +89,10 @@ pub(crate) fn assemble(
         for path in paths {
             tree = log.ok(displace::remove_rivals(&tree, &path, &change.at, node))?;
             let below = layers.as_ref().and_then(PlatformFiles::base);
-            tree = log.ok(tree.set(&path, &change.at, node, below)).unwrap_or(tree);
+            // One map for many names can only be meant to change some of their fields.
+            let merged = tree.find(&path).filter(|old| old.is_map() && node.is_map() && path != change.path());
+            let value = merged.map_or_else(|| node.clone(), |old| merge(old, node));
+            tree = log.ok(tree.set(&path, &change.at, &value, below)).unwrap_or(tree);
         }
     }
     tree = log.ok(displace::rebalance_shares(tree, overrides))?;
@@ -105,6 +108,25 @@ pub(crate) fn assemble(
     }
     let is_point = overrides.iter().any(|change| change.origin != Origin::Flag);
     Some(Assembled { tree, platform, platform_is_sound, has_all_libraries, is_point })
+}
+
+/// A misspelled section is reported, and then read as what was meant, so that what needs it finds no fault.
+fn mend_section_names(root: &Node, log: &mut Log) -> Node {
+    let sections = || ScenarioSpec::FIELDS.iter().copied().chain(PLATFORM_SECTIONS);
+    let is_known = |entry: &Entry| sections().any(|section| same_word(&entry.key, section));
+    if root.entries().iter().all(is_known) {
+        return root.clone();
+    }
+    let mut entries = root.entries().to_vec();
+    for index in (0..entries.len()).filter(|index| !is_known(&root.entries()[*index])).take(bounds::KINDS) {
+        let Entry { key, at, .. } = &root.entries()[index];
+        let is_absent = |section: &&str| entries.iter().all(|entry| !same_word(&entry.key, section));
+        if let Some(meant) = nearest(key, sections()).filter(is_absent).filter(|_| !key.contains(':')) {
+            log.report(at.error(format!("unknown field `{key}`")).suggest(key, [meant]));
+            entries[index].key = meant.into();
+        }
+    }
+    Node::map(entries, &root.at)
 }
 
 fn report_unused(unused: &Entry, overrides: &[&Override], all: &[Entry], log: &mut Log) {

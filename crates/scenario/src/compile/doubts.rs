@@ -19,9 +19,8 @@ impl Compiler<'_> {
         if let Some(((peak, reached), at)) =
             self.model.unreached_peak().zip(self.spec.users.as_ref().and_then(|users| users.shape.at()))
         {
-            let doubt = at.error(format!("the shape peaks at {peak} users, but the run counts no more than {reached}"));
-            self.log
-                .warn(doubt.help("make `duration` longer or `warmup` shorter, or begin the shape nearer to its peak"));
+            let doubt = at.error(format!("the shape peaks at {peak} users, but the run reaches only {reached}"));
+            self.log.warn(doubt.help("make `duration` longer, or begin the shape nearer to its peak"));
         }
         self.warn_of_absent_devices();
         self.warn_of_shared_counters();

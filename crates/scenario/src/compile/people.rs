@@ -90,6 +90,8 @@ impl Compiler<'_> {
             );
         }
         let groups = items(&spec.groups);
+        // A share that could not be read is missing from the sum.
+        spec.groups.at().filter(|_| spec.is_faulty).into_iter().for_each(|at| self.log.mute(at));
         let shares =
             spec.groups.at().map(|at| whole_shares(groups.iter().map(|(_, share)| *share).collect(), at, self.log));
         for (name, _) in items(&spec.teams).iter().filter(|(name, _)| is_builtin_variable(name)) {

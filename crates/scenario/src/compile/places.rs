@@ -98,6 +98,9 @@ impl Compiler<'_> {
                 .into_iter()
                 .collect(),
             Some(At { value: Either::Long(next), at }) => {
+                if spec.is_faulty {
+                    self.log.mute(at);
+                }
                 let shares = whole_shares(next.iter().map(|(_, share)| *share).collect(), at, self.log);
                 next.iter().zip(shares).filter_map(|((name, _), share)| Some((self.place_id(name)?, share))).collect()
             }

@@ -49,15 +49,17 @@ impl Compiler<'_> {
             );
         }
         let speed = speed.map_or(1.0, |speed| speed.value);
-        let log = Opened { file: self.log.ok(files.log(&name))?, path: name.at.resolve(&name), at: name.at };
+        let (file, faults) = self.log.ok(files.log(&name))?;
+        faults.0.into_iter().for_each(|fault| self.log.report(fault));
+        let log = Opened { file, path: name.at.resolve(&name), at: name.at };
         if !self.platform_is_sound {
             return None;
         }
         self.logged_rows = log.file.rows;
         let steps: Vec<Option<Step>> = log.file.calls.iter().map(|call| self.logged_step(&log, call)).collect();
+        self.check_extent(&log, speed);
         let mut steps: Vec<Step> = steps.into_iter().collect::<Option<_>>()?;
         steps.iter_mut().for_each(|step| step.size = size.unwrap_or(step.size));
-        self.check_extent(&log, speed);
         self.warn_of_absent_callers(&log, &steps);
         if let Some(twin) = log.file.twin_stores() {
             let doubt = log.error(twin.line.unwrap_or(1), &twin.message).note("they are taken as two stores");

@@ -124,6 +124,9 @@ impl Compiler<'_> {
         let (spec, call, actors) = (&flat.spec, &self.platform.service.calls[flat.call.index()], cast.actors());
         let at = spec.call.at().unwrap_or(&spec.origin);
         self.check_caller(flat.call, cast, at);
+        let pacer = spec.pace.as_ref().map(|pace| self.pacer(pace, drafts, flat, actors));
+        let retry = spec.retry.as_ref().map(|retry| retry::retry(retry, self.log));
+        let units_and_pages = self.units_and_pages(flat);
         let mut template = |field: &Option<At<Name>>, default: Template| {
             field.as_ref().map_or(Some(default), |text| self.template(text, actors, has_spread))
         };
@@ -162,9 +165,7 @@ impl Compiler<'_> {
                 "`cancel` and `lock` are for an update",
             );
         }
-        if let Some(retry) = &spec.retry {
-            step.retry = retry::retry(retry, self.log)?;
-        }
+
         if let Some(budget) = &spec.budget {
             let mut charges = call.charges();
             if charges
@@ -181,11 +182,14 @@ impl Compiler<'_> {
                 );
             }
         }
-        if let Some(pace) = &spec.pace {
-            step.pace = Some(self.pacer(pace, drafts, flat, actors)?);
+        if let Some(retry) = retry {
+            step.retry = retry?;
+        }
+        if let Some(pacer) = pacer {
+            step.pace = Some(pacer?);
         }
         let pages;
-        (step.units, pages) = self.units_and_pages(flat)?;
+        (step.units, pages) = units_and_pages?;
         Some((step, pages))
     }
 

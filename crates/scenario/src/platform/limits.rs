@@ -176,23 +176,18 @@ pub(crate) fn quota(limit: &Limit, spec: &LimitSpec, setter: Option<&Setter>, lo
     }
     let base: Field<Allowance> = spec.base.as_ref().and_then(|base| Some(At { value: base.0?, at: base.at.clone() }));
     let setter = setter.filter(|setter| same_name(&setter.level, &limit.level));
-    let figures = [
-        ("base", &base, setter.map(|it| &it.base)),
-        ("per_user", &spec.per_user, setter.map(|it| &it.per_user)),
-        ("start", &spec.start, None),
-    ];
+    let figures =
+        [("base", &base, setter.map(|it| &it.base)), ("per_user", &spec.per_user, setter.map(|it| &it.per_user))];
+    let allowances = [&base, &spec.per_user].into_iter().flatten().filter(|figure| figure.is_size).map(|it| &it.at);
+    let balances = [&spec.start, &spec.cap].into_iter().flatten().filter(|figure| figure.is_size).map(|it| &it.at);
+    for at in allowances.chain(balances).filter(|_| limit.bytes_rounded_to.is_none()) {
+        log.report(
+            at.error("this limit counts requests, not bytes").help("write a plain number, or add `unit: bytes`"),
+        );
+    }
     for (field, figure, range) in figures {
-        let Some(figure) = figure else { continue };
-        if figure.is_size && limit.bytes_rounded_to.is_none() {
-            log.report(
-                figure
-                    .at
-                    .error("this limit counts requests, not bytes")
-                    .help("write a plain number, or add `unit: bytes`"),
-            );
-        } else if let Some((setter, range)) =
-            setter.zip(range).filter(|(_, range)| !range.contains(&figure.amount.as_f64()))
-        {
+        let Some(figure) = figure.as_ref().filter(|figure| !figure.is_size) else { continue };
+        if let Some((setter, range)) = setter.zip(range).filter(|(_, range)| !range.contains(&figure.amount.as_f64())) {
             let message = format!("{} takes a `{field}` from {} to {}", setter.function, range.start(), range.end());
             log.report(figure.at.error(message).help("write a value in that range"));
         }
@@ -200,11 +195,18 @@ pub(crate) fn quota(limit: &Limit, spec: &LimitSpec, setter: Option<&Setter>, lo
     let without_figure = if spec.base.is_none() { Amount::ZERO } else { Amount::UNLIMITED };
     let base = base.map_or(without_figure, |base| base.amount);
     let has_balance = is_bucket && base != Amount::UNLIMITED;
+    let (start, start_times) = match spec.start.get().filter(|_| has_balance).map(|start| start.level) {
+        None => (None, None),
+        Some(Cap::At(start)) => (Some(start), None),
+        Some(Cap::Unlimited) => (Some(Amount::UNLIMITED), None),
+        Some(Cap::Times(times)) => (None, Some(times)),
+    };
     Quota {
         base,
         per_user: spec.per_user.get().map_or(Amount::ZERO, |per_user| per_user.amount),
-        start: spec.start.get().filter(|_| has_balance).map(|start| start.amount),
-        cap: spec.cap.get().filter(|_| has_balance).unwrap_or(Cap::default()),
+        start,
+        start_times,
+        cap: spec.cap.get().filter(|_| has_balance).map(|cap| cap.level).unwrap_or_default(),
         closing_balance: spec
             .closing_lift
             .get()

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use collections::{Either, Many, Named};
 pub(crate) use scalars::{Allowance, Count, Name, OrUnlimited, Raw, Size, choice, read_choice};
-pub(crate) use section::{read_fields, section, section_schema};
+pub(crate) use section::{read_fields, same_word, section, section_schema};
 pub(crate) use serde_json::Value as Schema;
 pub(crate) use varying::Lead;
 

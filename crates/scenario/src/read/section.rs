@@ -19,6 +19,9 @@ macro_rules! section {
         }
 
         impl $name {
+            #[allow(dead_code, reason = "few sections are asked for their fields")]
+            pub(crate) const FIELDS: &[&str] = &[$(stringify!($field)),*];
+
             /// One of its fields that must be there.
             #[allow(dead_code, reason = "not every section has such a field")]
             pub(crate) fn need<'a, T>(&self, field: &'a Option<T>, example: &str, log: &mut $crate::read::Log) -> Option<&'a T> {
@@ -52,7 +55,7 @@ fn spelled(field: &str) -> &str {
 }
 
 /// Letter case does not matter in the language's own words, nor whether `-`, `_` or a space joins them.
-pub(super) fn same_word(written: &str, word: &str) -> bool {
+pub(crate) fn same_word(written: &str, word: &str) -> bool {
     let fold = |byte: u8| if matches!(byte, b'-' | b' ') { b'_' } else { byte.to_ascii_lowercase() };
     written.len() == word.len() && written.bytes().map(fold).eq(word.bytes())
 }

@@ -74,19 +74,26 @@ choice!(Dimension {
     "call" => Call,
 });
 
-impl Read for Cap {
+/// What a bucket holds: so much, a multiple of its allowance, or no end.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Balance {
+    pub(crate) level: Cap,
+    pub(crate) is_size: bool,
+}
+
+impl Read for Balance {
     fn read(node: &Node, log: &mut Log) -> Option<Self> {
         const MOST_TIMES: f64 = 1e6;
-        match node.as_text().and_then(|text| text.strip_suffix(['x', 'X', '×'])) {
-            Some(times) => match f64::read(&Node::text(times, &node.at), log)? {
-                times if times > MOST_TIMES => {
-                    log.fail(node.at.error(format!("a cap is at most {MOST_TIMES}x, or `unlimited`")))
-                }
-                times => Some(Self::Times(Amount::from_f64(times))),
-            },
-            None => {
-                Some(OrUnlimited::<Allowance>::read(node, log)?.0.map_or(Self::Unlimited, |cap| Self::At(cap.amount)))
+        let Some(times) = node.as_text().and_then(|text| text.strip_suffix(['x', 'X', '×'])) else {
+            let OrUnlimited(given) = OrUnlimited::<Allowance>::read(node, log)?;
+            let level = given.map_or(Cap::Unlimited, |given| Cap::At(given.amount));
+            return Some(Self { level, is_size: given.is_some_and(|given| given.is_size) });
+        };
+        match f64::read(&Node::text(times, &node.at), log)? {
+            times if times > MOST_TIMES => {
+                log.fail(node.at.error(format!("write at most {MOST_TIMES}x, or `unlimited`")))
             }
+            times => Some(Self { level: Cap::Times(Amount::from_f64(times)), is_size: false }),
         }
     }
 
@@ -196,9 +203,9 @@ section!(LimitSpec {
     /// One counter for each combination of these. Default: one for all.
     by: Many<Dimension>,
     /// A bucket's first balance. Default: its cap.
-    start: Allowance,
+    start: Balance,
     /// Where a bucket's refill stops: a number, a multiple such as 3x, or `unlimited`. Default 1x.
-    cap: Cap,
+    cap: Balance,
     /// As its server closes, a bucket is lifted to so many times its base.
     closing_lift: f64,
     /// What it counts. Default requests.

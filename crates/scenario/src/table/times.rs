@@ -47,6 +47,19 @@ fn unit_named(word: &str) -> Option<i128> {
     UNITS.iter().find(|(words, _)| words.contains(&word)).map(|(_, unit)| *unit)
 }
 
+/// A word such as `day` is a unit only where there is no other, as in `Time of day (s)`, nor any word that is not about
+/// time, as in `Launch day time`.
+fn unit_of_column(name: &str) -> Option<i128> {
+    const ALSO_NOUNS: &[&str] =
+        &["second", "minute", "hour", "day", "minuto", "stunde", "tag", "día", "dia", "jour", "giorno"];
+    let is_plain = is_time_name(name) || !name.contains(' ');
+    let sure = name.split(' ').filter(|word| !ALSO_NOUNS.contains(word));
+    let mut words = sure.chain(name.split(' ').filter(|_| is_plain));
+    let units = || UNITS.iter().chain(FOREIGN_UNITS);
+
+    words.find_map(|word| units().find(|(names, _)| names.contains(&word)).map(|(_, unit)| *unit))
+}
+
 /// Whether the text is any spelling of a time.
 pub(super) fn is_time(text: &str) -> bool {
     matches!(TimeColumn::default().spelled(text, 0, &mut Numbers::default()), Ok(Some(_)))
@@ -95,8 +108,7 @@ impl TimeColumn {
 
     /// A column whose name is none that we know for a time, but may still give a unit: `Minutes since launch`.
     pub(super) fn at(header: &Header, column: usize) -> Self {
-        let abroad = |word| FOREIGN_UNITS.iter().find(|(words, _)| words.contains(&word)).map(|(_, unit)| *unit);
-        let unit = header.name(column).split(' ').find_map(|word| unit_named(word).or_else(|| abroad(word)));
+        let unit = unit_of_column(header.name(column));
         Self { column, unit, ..Self::default() }
     }
 

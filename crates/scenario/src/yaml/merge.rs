@@ -12,6 +12,9 @@ pub(crate) const DISTRIBUTIONS: [&str; 3] = ["uniform", "exponential", "lognorma
 pub(crate) fn merge(base: &Node, over: &Node) -> Node {
     match (&base.value, &over.value) {
         (Value::Map(_), Value::Blank) => base.clone(),
+        (Value::Blank, Value::Map(above)) if above.iter().any(|entry| entry.node.entry("*").is_some()) => {
+            Node::map(merge_entries(&[], above), &over.at)
+        }
         (_, Value::Null) => Node { value: Value::Removed, at: over.at.clone() },
         (Value::Map(below), Value::Map(above)) if !changes_distribution(base, above) => {
             Node::map(merge_entries(below, above), &base.at)
@@ -40,6 +43,8 @@ fn merge_entries(below: &[Entry], above: &[Entry]) -> Vec<Entry> {
     for change in above.iter().filter(|change| &*change.key != "*") {
         match positions.get(&change.key.to_ascii_lowercase()) {
             Some(&position) => entries[position].node = merge(&entries[position].node, &change.node),
+            // As in `workloads.*.steps.*`, at a workload that has no `steps`.
+            None if same_name(&change.key, "steps") && change.node.entry("*").is_some() => {}
             None => entries.push(change.clone()),
         }
     }
@@ -49,8 +54,12 @@ fn merge_entries(below: &[Entry], above: &[Entry]) -> Vec<Entry> {
 fn merge_items(items: &[Node], changes: &[Entry]) -> Option<Vec<Node>> {
     let mut items = items.to_vec();
     for change in changes {
-        let item = items.get_mut(change.key.parse::<usize>().ok()?)?;
-        *item = merge(item, &change.node);
+        let chosen = if &*change.key == "*" {
+            &mut items[..]
+        } else {
+            std::slice::from_mut(items.get_mut(change.key.parse::<usize>().ok()?)?)
+        };
+        chosen.iter_mut().for_each(|item| *item = merge(item, &change.node));
     }
     Some(items)
 }

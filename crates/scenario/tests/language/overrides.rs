@@ -143,3 +143,12 @@ fn a_star_stands_for_any_names_of_the_scenario_and_must_find_some() {
     assert!(game(&[steps, "workloads.save.steps.*.count=2"]).model.workloads[0].steps.iter().all(|it| it.count == 2));
     assert!(crate::refusal(&format!("{GAME}{SAVE}"), &["places.*.capacity=5"]).contains("stands for nothing"));
 }
+
+#[test]
+fn a_star_changes_what_each_name_has_and_leaves_the_rest() {
+    assert_eq!(game(&["workloads.*={count: 4}"]).model, game(&["workloads.save.count=4"]).model);
+    let own = "workloads.job={per: user, at: 1s, steps: [{call: GetAsync}]}";
+    let scenario = game(&[own, "libraries.DataStore2={}", "workloads.*.steps.*.count=9"]);
+    let count = |name: &str| workload(&scenario, name).steps[0].count;
+    assert_eq!([count("job"), count("DataStore2/load"), count("save")], [9, 9, 1]);
+}

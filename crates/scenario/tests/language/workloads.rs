@@ -60,8 +60,7 @@ fn what_comes_after_the_end_is_pointed_out() {
 #[test]
 fn what_does_nothing_in_this_scenario_is_pointed_out() {
     for (flags, doubt) in [
-        (&["users.shape={0s: 0%, 40m: 100%}"][..], "peaks at 100 users, but the run counts no more than 25"),
-        (&["users.shape={0s: 100%, 1m: 50%}", "warmup=1m"], "no more than 50"),
+        (&["users.shape={0s: 0%, 40m: 100%}"][..], "peaks at 100 users, but the run reaches only 25"),
         (&["limits.key.write.device_type=camera"], "no home has a camera"),
         (&["limits.key.write.by=client"], "`key.write` counts by client, and the requests of `save` have none"),
         (&["pacers.p={rate: 1/s, by: device}", "workloads.save.pace=p"], "`pacers.p` counts by device"),
@@ -77,6 +76,7 @@ fn what_does_nothing_in_this_scenario_is_pointed_out() {
         let warnings = game(flags).warnings;
         assert!(warnings.first().is_some_and(|warning| warning.message().contains(doubt)), "{flags:?}: {warnings:?}");
     }
+    assert!(game(&["users.shape={0s: 100%, 2h: 60%}", "warmup=5m"]).warnings.is_empty());
     assert!(game(&["users.shape={0s: 0%, 10m: 100%}", "limits.key.write.by=[client, user]"]).warnings.is_empty());
 }
 

@@ -106,3 +106,12 @@ fn groups_teams_and_whole_servers_act_as_described() {
         .is("workloads.payout.ok", 6000);
     case.set("users.concurrent=12000").run().is("workloads.deposit.drop_rate", 4.0 / 20.0);
 }
+
+#[test]
+fn teams_fill_up_again_after_a_fall_in_users() {
+    let game = "duration: 20m\nusers: {concurrent: 5000, shape: {0s: 100%, 1m: 10%}, session: 1m, teams: {guild: 50}}\n\
+        calls: {put: {charges: [key.writes]}}\n\
+        limits: {key: {writes: {algorithm: sliding_log, by: [key], base: 40, period: 1m}}}\n\
+        workloads: {bank: {per: user, at: 19m, call: put, key: 'g{guild}'}}";
+    super::case::scenario(game).run().is("dropped", 500 / 50 * (50 - 40));
+}

@@ -178,3 +178,12 @@ fn a_full_queue_behaves_as_on_a_live_server() {
     .is("workloads.load.completed", 1)
     .near("workloads.load.p50", 31.45, 2);
 }
+
+#[test]
+fn a_first_balance_may_be_a_multiple_of_the_allowance() {
+    let burst = "duration: 1s\nusers: {concurrent: 5}\nservers: {count: 1}\ncalls: {get: {charges: [host.budget]}}\n\
+        limits: {host: {budget: {algorithm: token_bucket, by: [server], base: 10, per_user: 2, period: 1h, start: 2x}}}\n\
+        workloads: {burst: {per: server, at: 0s, count: 100, call: get}}";
+    super::case::scenario(burst).run().is("ok", 2 * (10 + 2 * 5));
+    super::case::scenario(burst).set("limits.host.budget.start=unlimited").run().is("ok", 100);
+}

@@ -119,6 +119,7 @@ fn quota(dice: &mut Dice, unit: u64) -> Quota {
         base: if dice.one_in(25) { Amount::UNLIMITED } else { amount(dice, 1..=14) },
         per_user: dice.maybe(2, |dice| amount(dice, 1..=3)).unwrap_or_default(),
         start: dice.maybe(2, |dice| amount(dice, 0..=16)),
+        start_times: dice.maybe(3, |dice| Amount::whole(dice.within(0..=3).into())),
         cap: dice.any(&[Cap::default(), Cap::default(), Cap::Times(Amount(2_500_000)), at, Cap::Unlimited]),
         closing_balance: dice.maybe(4, |dice| amount(dice, 2..=12)),
     }

@@ -56,7 +56,9 @@ impl Counter {
     pub(crate) fn new(terms: &Terms<'_>, born: Time, has_been_running: bool) -> Self {
         let allowance = terms.allowance_for(terms.users.first().map_or(0, |(_, users)| *users));
         let full = terms.cap(allowance).unwrap_or(3 * allowance * u128::from(terms.limit.period.0));
-        let start = terms.quota.start.filter(|_| !has_been_running).map_or(full, |start| terms.scaled(start));
+        let periods = |times: Amount| allowance * terms.scaled(times) / u128::from(Amount::ONE.0);
+        let given = terms.quota.start.map(|start| terms.scaled(start)).or(terms.quota.start_times.map(periods));
+        let start = given.filter(|_| !has_been_running).unwrap_or(full);
         Self { charges: Vec::new(), returned: 0, balance: (born, start) }
     }
 

@@ -9,8 +9,10 @@ use super::World;
 pub(super) struct Division {
     size: u32,
     teams: u32,
-    /// A team's number for each of its free seats, the next to be taken first.
+    /// A team's number for each seat that nobody has had yet, the next to be taken first.
     free_seats: Vec<u32>,
+    /// The same for the seats of leavers.
+    left_seats: Vec<u32>,
 }
 
 impl World<'_> {
@@ -22,13 +24,20 @@ impl World<'_> {
             seats.shuffle(&mut self.people_luck.team);
             self.users.iter_mut().zip(seats).for_each(|(user, team)| user.teams.push(team));
             let teams = users.div_ceil(size);
-            self.divisions.push(Division { size, teams, free_seats: vec![teams; (teams * size - users) as usize] });
+            let free_seats = vec![teams; (teams * size - users) as usize];
+            self.divisions.push(Division { size, teams, free_seats, left_seats: Vec::new() });
         }
     }
 
     pub(super) fn join_teams(&mut self, user: u32) {
         let peak = self.shape().iter().map(|(at, _)| self.users_wanted(*at) as u32).max().unwrap_or(0);
-        for Division { size, teams, free_seats } in &mut self.divisions {
+        for Division { size, teams, free_seats, left_seats } in &mut self.divisions {
+            let empty_seats = |team: u32| left_seats.iter().chain(&*free_seats).filter(|seat| **seat == team).count();
+            let fullest = (0..left_seats.len()).min_by_key(|&seat| (empty_seats(left_seats[seat]), left_seats[seat]));
+            if let Some(seat) = fullest {
+                self.users[user as usize - 1].teams.push(left_seats.remove(seat));
+                continue;
+            }
             if free_seats.is_empty() {
                 // An eighth of the teams fill side by side; but the last, which the peak may not fill, does so alone.
                 let before_the_last = (peak.div_ceil(*size) - 1).saturating_sub(*teams);
@@ -42,7 +51,7 @@ impl World<'_> {
 
     pub(super) fn leave_teams(&mut self, user: u32) {
         for (division, team) in self.divisions.iter_mut().zip(&self.users[user as usize - 1].teams) {
-            division.free_seats.insert(0, *team);
+            division.left_seats.push(*team);
         }
     }
 }

@@ -36,7 +36,8 @@ pub(super) fn verdict(plan: &Capacity) -> String {
 }
 
 pub(super) fn findings(plan: &Capacity) -> Vec<String> {
-    let mut findings: Vec<String> = headroom(plan).into_iter().collect();
+    let mut findings: Vec<String> =
+        parts::overdrawn_note(&plan.overdrawn_limits).into_iter().chain(headroom(plan)).collect();
     let nearest_failure = if plan.value.is_some() { plan.probe(plan.beyond) } else { plan.probes.first() };
     findings.extend(nearest_failure.map(|probe| format!("At {}, {}.", shown(plan, probe.value), failure(probe))));
     if plan.value.is_none() {
@@ -118,7 +119,7 @@ fn assumptions(plan: &Capacity) -> Vec<String> {
 
 pub(super) fn notes(plan: &Capacity) -> Vec<String> {
     let mut notes: Vec<String> = not_monotone(plan).into_iter().collect();
-    notes.extend(parts::overdrawn_note(&plan.overdrawn_limits));
+
     notes.extend(plan.result.iter().filter_map(|result| parts::never_fired_note(&result.never_fired)));
     notes.extend(parts::untested_note(&plan.untested_limits));
     notes

@@ -82,7 +82,9 @@ fn share(value: Option<f64>) -> String {
 
 /// The limit that binds and the worst minute, and then whatever else this result has to tell.
 pub(super) fn findings(result: &Summary) -> Vec<String> {
-    let findings = [binding, worst_minute, earlier_drops, losses, loads, final_saves, unknown_writes, streams, replay];
+    let overdrawn = |result: &Summary| parts::overdrawn_note(&result.overdrawn_limits);
+    let findings =
+        [overdrawn, binding, worst_minute, earlier_drops, losses, loads, final_saves, unknown_writes, streams, replay];
     findings.iter().filter_map(|finding| finding(result)).collect()
 }
 

@@ -46,7 +46,26 @@ fn edge(sweep: &Sweep) -> Option<String> {
 }
 
 pub(super) fn findings(sweep: &Sweep, errors: &[Error]) -> Vec<String> {
-    [most_binding(sweep), worst_point(sweep), commonest_errors(sweep, errors)].into_iter().flatten().collect()
+    [overdrawn(sweep), most_binding(sweep), worst_point(sweep), commonest_errors(sweep, errors)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+/// The points that look fine only because the run ends.
+fn overdrawn(sweep: &Sweep) -> Option<String> {
+    let is_hidden = |point: &&Point| point.result.passed != Some(false) && !point.result.overdrawn_limits.is_empty();
+    let points: Vec<&Point> = sweep.points.iter().filter(is_hidden).collect();
+    let first = points.first()?;
+    let note = parts::overdrawn_note(&first.result.overdrawn_limits)?;
+    let others =
+        (points.len() > 1).then(|| format!(" So it is at {}.", counted(points.len() as f64 - 1.0, "other point")));
+    Some(format!("At {}: {note}{}", settings(sweep, first), others.unwrap_or_default()))
+}
+
+fn settings(sweep: &Sweep, point: &Point) -> String {
+    let set = sweep.axes.iter().zip(spelled(sweep, point)).map(|(axis, value)| format!("`{}={value}`", axis.path));
+    set.collect::<Vec<_>>().join(" ")
 }
 
 fn most_binding(sweep: &Sweep) -> Option<String> {
@@ -64,10 +83,9 @@ fn most_binding(sweep: &Sweep) -> Option<String> {
 fn worst_point(sweep: &Sweep) -> Option<String> {
     let rates = sweep.points.iter().rev().filter_map(|point| Some((point, point.result.total.drop_rate?)));
     let (point, rate) = rates.filter(|(_, rate)| *rate > 0.0).max_by(|a, b| a.1.total_cmp(&b.1))?;
-    let set = sweep.axes.iter().zip(spelled(sweep, point)).map(|(axis, value)| format!("`{}={value}`", axis.path));
     Some(format!(
         "The worst point, {}, drops {} of its requests, and {} in its worst minute.",
-        set.collect::<Vec<_>>().join(" "),
+        settings(sweep, point),
         Share.format(rate),
         Share.format(point.result.total.worst_minute.drop_rate?),
     ))

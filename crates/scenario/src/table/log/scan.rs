@@ -12,7 +12,7 @@ use crate::bounds;
 use crate::table::problems::{Problem, Problems, quoted};
 use crate::table::reader::{Layout, Record};
 
-pub(super) fn scan(path: &Path) -> Result<LogFile, Problems> {
+pub(super) fn scan(path: &Path) -> Result<(LogFile, Problems), Problem> {
     let layout = Layout::find(path, columns::start)?.ok_or_else(columns::no_header)?;
     let (mut file, mut problems) = pass(path, &layout, Columns::of(&layout.header)?)?;
     if file.columns.times.guessed_wrong() || file.columns.numbers.guessed_wrong() {
@@ -27,7 +27,7 @@ pub(super) fn scan(path: &Path) -> Result<LogFile, Problems> {
         problems
             .add(Problem::new("there are no rows below the header", "add a row for each call").at(layout.header.line));
     }
-    problems.or(file)
+    Ok((file, problems))
 }
 
 fn pass(path: &Path, layout: &Layout, columns: Columns) -> Result<(LogFile, Problems), Problem> {
