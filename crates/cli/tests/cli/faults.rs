@@ -109,7 +109,7 @@ fn a_row_that_cannot_be_read_hides_no_other() {
 #[test]
 fn a_sweep_names_a_point_only_for_a_fault_of_that_point() {
     let scratch = Scratch::new();
-    FILES.iter().for_each(|(name, text)| _ = scratch.write(name, text));
+    FILES.iter().for_each(|(name, text)| scratch.write(name, text));
     let shown = scratch.run("sweep game.yaml --set warmup=1 --set sweep.servers.capacity=[10,0]").exits(2).stderr;
     assert_eq!(shown.matches("error: ").count(), 2, "{shown}");
     assert_eq!(shown.matches("with servers.capacity=").count(), 1, "{shown}");
@@ -120,7 +120,7 @@ fn a_sweep_names_a_point_only_for_a_fault_of_that_point() {
 #[test]
 fn memory_that_the_system_refuses_is_an_error_with_a_remedy() {
     let scratch = Scratch::new();
-    FILES.iter().for_each(|(name, text)| _ = scratch.write(name, text));
+    FILES.iter().for_each(|(name, text)| scratch.write(name, text));
     let line = "ulimit -v 500000; exec \"$0\" run game.yaml --threads 1 --set users.concurrent=50000000";
     let mut shell = std::process::Command::new("sh");
     let ran = shell.args(["-c", line, env!("CARGO_BIN_EXE_quotasim")]).current_dir(scratch.path("")).output().unwrap();

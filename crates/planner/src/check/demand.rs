@@ -12,8 +12,8 @@ use super::flows::{Cohort, Flow, Flows};
 pub(super) struct Claim<'a> {
     pub(super) flow: Flow,
     step: &'a Step,
-    /// Whether the caller's cache may answer in its place.
-    is_cached: bool,
+    /// If the caller's cache may answer in its place, the position of those that read the same key.
+    cached: Option<usize>,
     /// The limit's units for each action.
     units: f64,
     /// Claims with the same class meet at the same counters.
@@ -64,42 +64,50 @@ impl Counter {
 pub(super) struct Demand<'a> {
     pub(super) flows: Flows<'a>,
     pub(super) claims: Vec<Vec<Claim<'a>>>,
+    /// For each key that a cache may answer, the flows that read it.
+    readers: Vec<Vec<Flow>>,
 }
 
 impl<'a> Demand<'a> {
     pub(super) fn of(flows: Flows<'a>) -> Self {
         let model = flows.model;
         let mut claims: Vec<Vec<Claim<'a>>> = model.service.limits.iter().map(|_| Vec::new()).collect();
-        let mut classes = IndexMap::new();
+        let (mut classes, mut readers) = (IndexMap::new(), IndexMap::<_, Vec<Flow>>::new());
         for &flow in &flows.all {
             for step in &model.workloads[flow.workload].steps {
                 let retried = if step.retry.attempts == Some(1) { 0.0 } else { model.service.failure_rate.0 };
                 let requests = f64::from(step.count) * step.chance.0 * (1.0 + retried);
                 let legs = model.service.legs(step).iter();
+                let key = (step.use_cache && legs.clone().any(|leg| leg.cacheable)).then(|| {
+                    let entry = readers.entry((step.store, format!("{:?}", step.key)));
+                    let position = entry.index();
+                    entry.or_default().push(flow);
+                    position
+                });
                 let charges = legs.flat_map(|leg| leg.charges().map(move |charge| (leg, charge)));
                 let charges = charges.map(|(leg, charge)| {
                     let units = f64::from(charge.cost) * units(&model.service.limits[charge.limit.index()], step, leg);
-                    (charge.limit.index(), units, leg.cacheable && step.use_cache)
+                    (charge.limit.index(), units, key.filter(|_| leg.cacheable))
                 });
-                for (index, units, is_cached) in charges.chain(step.pace.map(|pacer| (pacer.index(), 1.0, false))) {
+                for (index, units, cached) in charges.chain(step.pace.map(|pacer| (pacer.index(), 1.0, None))) {
                     let limit = &model.service.limits[index];
                     if limit.device_type.is_none_or(|only| device_type(flow.actors) == Some(only)) {
                         let split = split(&flows, &flow, step, &limit.by);
                         let next = classes.len();
                         let class = *classes.entry(class(&flows, &flow, step, limit, split)).or_insert(next);
-                        claims[index].push(Claim { flow, step, is_cached, units: units * requests, class, split });
+                        claims[index].push(Claim { flow, step, cached, units: units * requests, class, split });
                     }
                 }
             }
         }
-        Self { flows, claims }
+        Self { flows, claims, readers: readers.into_values().collect() }
     }
 
     /// A limit's busiest counter over one period of steady traffic; for a limit of concurrency, at one instant.
     pub(super) fn steady(&self, limit: usize, load: Load, at: Time) -> Option<Counter> {
         let of = &self.flows.model.service.limits[limit];
         let seconds = if of.algorithm == Algorithm::Concurrency { 1.0 } else { of.period.as_secs_f64() };
-        let mut let_through = IndexMap::new();
+        let (mut let_through, mut reads) = (IndexMap::new(), IndexMap::new());
         self.busiest(limit, load, |claim| {
             if !self.flows.is_on(&claim.flow, at) {
                 return 0.0;
@@ -111,7 +119,11 @@ impl<'a> Demand<'a> {
                     self.steady(pacer.index(), load, at).map_or(1.0, |pacer| pacer.allowance / pacer.demand)
                 })
             });
-            claim.flow.rate * seconds * paced.fold(1.0, f64::min) * self.misses(claim, load, at)
+            let misses = claim.cached.map_or(1.0, |key| {
+                let cache = (key, claim.flow.actors, self.flows.shards[claim.flow.root].to_bits(), claim.step.count);
+                self.misses(claim, *reads.entry(cache).or_insert_with(|| self.reads(claim, key, load, at)))
+            });
+            claim.flow.rate * seconds * paced.fold(1.0, f64::min) * misses
         })
     }
 
@@ -119,7 +131,9 @@ impl<'a> Demand<'a> {
     pub(super) fn busiest(&self, limit: usize, load: Load, mut firings: impl FnMut(&Claim) -> f64) -> Option<Counter> {
         let mut counters = IndexMap::<usize, Counter>::new();
         for claim in &self.claims[limit] {
-            let asked = firings(claim) * claim.units * self.actions_at_one_counter(&claim.flow, claim.split, load);
+            let units = firings(claim) * claim.units;
+            let asked =
+                if units > 0.0 { units * self.actions_at_one_counter(&claim.flow, claim.split, load) } else { 0.0 };
             if asked > 0.0 {
                 let counter = counters.entry(claim.class).or_insert_with(|| self.idle_counter(limit, claim, load));
                 counter.demand += asked;
@@ -173,29 +187,27 @@ impl<'a> Demand<'a> {
         self.actions_at_one_counter(&owners, Split { share: 1.0, ..claim.split }, load)
     }
 
-    /// The share of a claim's requests that its caller's cache does not answer.
-    fn misses(&self, claim: &Claim, load: Load, at: Time) -> f64 {
-        let (model, flow) = (self.flows.model, &claim.flow);
-        let lifetime = model.service.cache_lifetime.as_secs_f64();
-        if !claim.is_cached || lifetime == 0.0 {
-            return 1.0;
-        }
+    /// How many read a claim's key through the same cache, and how often a second together.
+    fn reads(&self, claim: &Claim, key: usize, load: Load, at: Time) -> (f64, f64) {
+        let flow = &claim.flow;
         let by_key = split(&self.flows, flow, claim.step, &[Dimension::Server, Dimension::Client, Dimension::Key]);
-        let reads_the_key = |step: &Step| {
-            (step.store, &step.key, step.call, step.use_cache)
-                == (claim.step.store, &claim.step.key, claim.step.call, true)
-        };
         let shares_cache = |other: &&Flow| {
             let is_beside =
                 !by_key.by_user && place(other.actors).is_some() && place(other.actors) == place(flow.actors);
-            (is_beside || other.actors == flow.actors)
-                && self.flows.is_on(other, at)
-                && model.workloads[other.workload].steps.iter().any(reads_the_key)
+            (is_beside || other.actors == flow.actors) && self.flows.is_on(other, at)
         };
-        let (mut readers, mut rate) = (0.0, 0.0);
-        for other in self.flows.all.iter().filter(shares_cache) {
-            let at_this_cache = self.actions_at_one_counter(other, by_key, load) / other.actions.max(1.0);
-            (readers, rate) = (readers + at_this_cache, rate + at_this_cache * other.rate);
+        self.readers[key].iter().filter(shares_cache).fold((0.0, 0.0), |(readers, rate), other| {
+            let here = self.actions_at_one_counter(other, by_key, load) / other.actions.max(1.0);
+            (readers + here, rate + here * other.rate)
+        })
+    }
+
+    /// The share of a claim's requests that its caller's cache does not answer.
+    fn misses(&self, claim: &Claim, (readers, rate): (f64, f64)) -> f64 {
+        let (model, flow) = (self.flows.model, &claim.flow);
+        let lifetime = model.service.cache_lifetime.as_secs_f64();
+        if lifetime == 0.0 {
+            return 1.0;
         }
         // Until the first answer has come, others miss too.
         let in_flight = rate * model.service.legs(claim.step)[0].latency.mean().as_secs_f64();

@@ -6,7 +6,7 @@ use quotasim_engine::{Model, Span, Time, Varying};
 use super::crowd::{self, Crowd, Load, QUANTILES, quantile};
 
 /// Owners who are alike.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Cohort {
     Users {
         place: usize,

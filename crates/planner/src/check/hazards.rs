@@ -152,9 +152,13 @@ fn bursts(demand: &Demand) -> Vec<Warning> {
         let load = crowd::peak(model);
         let at_limit = |(position, limit): (usize, &Limit)| {
             let firings = |claim: &Claim| {
-                let fires = f64::from(group.contains(&claim.flow.workload) && !is_paced(model, claim));
+                let fires = f64::from(group.binary_search(&claim.flow.workload).is_ok() && !is_paced(model, claim));
                 // Where each owner fires by itself, only one firing's actions come together.
-                if all_owners { fires } else { fires / demand.owners_at_one_counter(claim, load).max(1.0) }
+                if all_owners || fires == 0.0 {
+                    fires
+                } else {
+                    fires / demand.owners_at_one_counter(claim, load).max(1.0)
+                }
             };
             let counter = demand.busiest(position, load, firings).filter(|counter| counter.allowance.is_finite())?;
             let kind = if in_phase { Hazard::InPhase } else { Hazard::Burst };

@@ -21,6 +21,10 @@ pub use result::*;
 use crate::summary::LimitFigures;
 use crate::{Format, Summary};
 
+const MOST_RECKONINGS: usize = 1_000_000;
+/// Beyond this the arithmetic would take far longer than the run that it is a footnote to.
+const MOST_FLOWS_AFTER_A_RUN: usize = 10_000;
+
 /// Reckons a scenario's steady demand, and what its averages hide.
 pub fn estimate(scenario: &Scenario) -> Estimate {
     let model = &scenario.model;
@@ -60,7 +64,10 @@ pub(crate) fn overdrawn_unseen(model: &Model, result: &Summary) -> Vec<String> {
         seen.dropped.is_zero() && (seen.queued.any() || seen.peak_use > Some(1.0) || is_cut_short)
     };
     let mut all = result.limits.values().flat_map(|level| level.values()).chain(result.pacers.values());
-    if !all.any(may_be_short) && result.total.unfinished.0 <= result.total.actions.0 / 100.0 {
+    let is_calm = !all.any(may_be_short) && result.total.unfinished.0 <= result.total.actions.0 / 100.0;
+    let people = &model.people;
+    let groups = people.users.as_ref().map_or(people.homes.len(), |users| users.groups.len());
+    if is_calm || model.workloads.len() * people.places.len().max(1) * groups.max(1) > MOST_FLOWS_AFTER_A_RUN {
         return Vec::new();
     }
     let limits = overdrawn(model).into_iter().map(|steady| steady.limit);
@@ -81,7 +88,10 @@ fn worst_moments<'a>(demand: &'a Demand) -> impl Iterator<Item = Worst> + 'a {
     let (start, end) = (Time::at(model.warmup), Time::at(model.duration));
     let changes = demand.flows.all.iter().flat_map(|flow| [model.workloads[flow.root].from, flow.until]);
     let changes: BTreeSet<Time> = changes.chain([start, end]).map(|time| time.clamp(start, end)).collect();
-    let stretches = changes.iter().zip(changes.iter().skip(1));
+    // Each stretch goes through every claim, so of thousands of both only some are tried.
+    let claims: usize = demand.claims.iter().map(Vec::len).sum();
+    let stride = (changes.len() * claims).div_ceil(MOST_RECKONINGS).max(1);
+    let stretches = changes.iter().zip(changes.iter().skip(1)).step_by(stride);
     let moments: Vec<(Time, Load)> =
         stretches.flat_map(|(&from, &until)| crowd::loads(model, from, until).map(|load| (from, load))).collect();
     (0..model.service.limits.len()).filter_map(move |limit| {
