@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
-use quotasim_engine::model::{ErrorId, LimitId, WorkloadId};
+use quotasim_engine::model::{ErrorId, LimitId, Trigger, Workload, WorkloadId};
 use quotasim_engine::{Model, Observer, Outcome, Time, TracedRequest, Verdict};
 
 use crate::data::{BYTE_ORDER_MARK, inert};
@@ -72,8 +72,7 @@ pub struct Trace<'m, W: Write> {
 impl<'m, W: Write> Trace<'m, W> {
     /// Starts a trace of a run of `model`. It buffers `out` itself.
     pub fn new(mut out: W, model: &'m Model, filter: TraceFilter) -> io::Result<Self> {
-        // The mark must be written before any row is seen, so it depends on the names that rows can hold.
-        if !format!("{model:?}").is_ascii() {
+        if may_go_beyond_ascii(model) {
             out.write_all(BYTE_ORDER_MARK.as_bytes())?;
         }
         let mut writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
@@ -133,6 +132,12 @@ impl<'m, W: Write> Trace<'m, W> {
         self.number(Some(request.counted))?;
         self.writer.write_record(None::<&[u8]>)
     }
+}
+
+/// The byte order mark comes before any row is seen, so it depends on the text that rows can hold.
+fn may_go_beyond_ascii(model: &Model) -> bool {
+    let logs_such_keys = |workload: &Workload| matches!(&workload.trigger, Trigger::Replay(replay) if replay.log.has_keys_beyond_ascii());
+    model.workloads.iter().any(logs_such_keys) || !format!("{model:?}").is_ascii()
 }
 
 fn describe(verdict: Verdict) -> (&'static str, Option<ErrorId>, Option<LimitId>) {

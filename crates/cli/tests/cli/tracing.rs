@@ -33,6 +33,17 @@ fn filters_keep_the_rows_that_match_all_of_them() {
 }
 
 #[test]
+fn a_logged_key_beyond_ascii_marks_the_trace_for_spreadsheets() {
+    for (key, marked) in [("saved", false), ("저장", true)] {
+        let scratch = Scratch::with("platform: roblox\nduration: 1m\nservers: {count: 1}\nreplay: calls.csv\n");
+        scratch.write("calls.csv", format!("time,server,call,key\n0,eu,GetAsync,first\n9,eu,GetAsync,{key}\n"));
+        scratch.run("run scenario.yaml --trace --out out").exits(0);
+        let trace = scratch.read("out/trace.csv");
+        assert_eq!((trace.contains(key), trace.starts_with('\u{feff}')), (true, marked));
+    }
+}
+
+#[test]
 fn a_trace_that_cannot_be_made_is_refused() {
     let scratch = Scratch::with(TWO_SERVERS);
     scratch.run("run scenario.yaml --trace-workload raed").exits(2).says("did you mean `read`?");

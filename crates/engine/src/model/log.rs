@@ -34,6 +34,11 @@ impl PartialEq for Replay {
 pub trait Log: Debug + Send + Sync {
     /// Starts at the first row. The error is a message for the user.
     fn open(&self) -> Result<Box<dyn Rows + '_>, String>;
+
+    /// Whether a row's key may hold text beyond ASCII, for those who must know before the first row.
+    fn has_keys_beyond_ascii(&self) -> bool {
+        false
+    }
 }
 
 /// One pass over a [`Log`], in order of time.

@@ -33,6 +33,7 @@ pub struct LogFile {
     disorder: usize,
     call_index: Calls,
     labels: [Labels; FIELDS],
+    keys_beyond_ascii: bool,
     /// The number of rows.
     pub rows: u64,
     /// From the earliest row to the latest.

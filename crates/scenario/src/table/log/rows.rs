@@ -40,6 +40,10 @@ impl Log for BoundLog {
             latest: Time::ZERO,
         }))
     }
+
+    fn has_keys_beyond_ascii(&self) -> bool {
+        self.file.keys_beyond_ascii
+    }
 }
 
 struct Pass<'a> {

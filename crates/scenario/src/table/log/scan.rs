@@ -39,6 +39,7 @@ fn pass(path: &Path, layout: &Layout, columns: Columns) -> Result<(LogFile, Prob
         disorder: 0,
         call_index: Calls::default(),
         labels: Default::default(),
+        keys_beyond_ascii: false,
         rows: 0,
         span: Span::ZERO,
         calls: Vec::new(),
@@ -111,7 +112,11 @@ impl LogFile {
     fn note_label(&mut self, field: Field, text: &str, line: u64) -> Result<Option<usize>, Problem> {
         let labels = &mut self.labels[field as usize];
         let (position, most) = match field {
-            Field::Store | Field::Scope | Field::Key | Field::Size => return Ok(None),
+            Field::Store | Field::Size => return Ok(None),
+            Field::Scope | Field::Key => {
+                self.keys_beyond_ascii |= !text.is_ascii();
+                return Ok(None);
+            }
             Field::Project | Field::DeviceType | Field::Outcome => (labels.add_in_any_case(text, line), 1_000),
             Field::Server | Field::Client | Field::User | Field::Device => (labels.add(text, line), 10_000_000),
         };
