@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """Measures how time and memory grow with duration, users, rows and threads. Exits 1 if a bound is passed."""
+import argparse
 import statistics
 import sys
 import tempfile
@@ -29,6 +30,7 @@ def growth(name: str, base: Timing, grown: Timing, bounds: tuple[float, float]) 
 
 
 def main() -> int:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     binary, holds = build() / "quotasim", []
     for name, (size, minutes) in RUNS.items():
         base, longer, larger = (
