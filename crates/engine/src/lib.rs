@@ -59,7 +59,6 @@ pub mod calendar;
 mod durations;
 mod limiter;
 pub mod luck;
-
 pub mod model;
 mod name;
 mod observer;

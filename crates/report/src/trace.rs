@@ -136,7 +136,10 @@ impl<'m, W: Write> Trace<'m, W> {
 
 /// The byte order mark comes before any row is seen, so it depends on the text that rows can hold.
 fn may_go_beyond_ascii(model: &Model) -> bool {
-    let logs_such_keys = |workload: &Workload| matches!(&workload.trigger, Trigger::Replay(replay) if replay.log.has_keys_beyond_ascii());
+    let logs_such_keys = |workload: &Workload| match &workload.trigger {
+        Trigger::Replay(replay) => replay.log.has_keys_beyond_ascii(),
+        _ => false,
+    };
     model.workloads.iter().any(logs_such_keys) || !format!("{model:?}").is_ascii()
 }
 

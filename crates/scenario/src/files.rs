@@ -88,7 +88,7 @@ impl Files<'_> {
     /// What the log's sound rows hold, and the faults of the others.
     pub(crate) fn log(&mut self, name: &At<Name>) -> Result<(Arc<LogFile>, Diagnostics), Diagnostics> {
         let path = self.note(name);
-        let scan = || LogFile::scan_past_faults(&path).map(|(file, problems)| (Arc::new(file), problems));
+        let scan = || LogFile::scan(&path).map(|(file, problems)| (Arc::new(file), problems));
         match self.cache.logs.get_or_make(path.clone(), scan) {
             Ok((file, problems)) => Ok((file, table_faults(&problems, &path, &name.at))),
             Err(problem) => Err(table_faults(&problem.into(), &path, &name.at)),

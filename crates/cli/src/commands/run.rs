@@ -1,7 +1,6 @@
 //! `quotasim run`.
 
 use quotasim_engine::model::WorkloadId;
-
 use quotasim_planner::sensitivity;
 use quotasim_report::{Folder, Trace, TraceFilter, pages};
 use quotasim_scenario::{Diagnostic, Scenario};

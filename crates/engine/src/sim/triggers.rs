@@ -105,7 +105,6 @@ impl<'m> Sim<'m> {
                 self.triggers.clocks[id.index()].timers.push_back(Timer { at: Time::at(phase), owner, serial });
                 self.assume_saved(workload, owner, Span(interval.0 - phase.0));
             }
-
             (Trigger::Every { interval, .. }, Since::Now) => self.set_timer(workload, owner, *interval),
             (Trigger::Arrival, Since::Now) => self.fire_on_arrival(workload, owner),
             (Trigger::Arrival, Since::Before(_)) => {

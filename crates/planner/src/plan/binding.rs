@@ -36,7 +36,6 @@ fn behind(scenario: &Scenario, safe: Option<&Summary>, result: &Summary, thresho
     let mut suspects: Vec<&Limit> = Vec::new();
     for step in workloads.flat_map(|workload| &workload.steps) {
         let call = &service.calls[step.call.index()];
-
         suspects.extend(service.limits_of(step).map(|id| &service.limits[id.index()]).filter(|limit| {
             let error = call.queue_full_error.filter(|_| limit.when_full != WhenFull::Refuse).unwrap_or(limit.error);
             !matches!(figure, ["errors", key] if service.errors[error.index()].key != *key)

@@ -28,7 +28,6 @@ impl Builder<'_> {
                     continue;
                 }
                 let limit = self.limit(level, name, spec, log);
-
                 let figures = [
                     spec.algorithm.at(),
                     spec.base.at(),

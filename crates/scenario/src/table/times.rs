@@ -39,12 +39,12 @@ const QUALIFIERS: &[&str] = &["utc", "gmt", "local", "iso", "iso8601", "unix", "
 
 /// Whether a column of this name, in lower-case words, holds the rows' times.
 pub(super) fn is_time_name(name: &str) -> bool {
-    let names_time = |word| NAMES.contains(&word) || unit_named(word).is_some();
+    let names_time = |word| NAMES.contains(&word) || unit_among(UNITS, word).is_some();
     name.split(' ').any(names_time) && name.split(' ').all(|word| names_time(word) || QUALIFIERS.contains(&word))
 }
 
-fn unit_named(word: &str) -> Option<i128> {
-    UNITS.iter().find(|(words, _)| words.contains(&word)).map(|(_, unit)| *unit)
+fn unit_among(units: &[(&[&str], i128)], word: &str) -> Option<i128> {
+    units.iter().find(|(words, _)| words.contains(&word)).map(|(_, unit)| *unit)
 }
 
 /// A word such as `day` is a unit only where there is no other, as in `Time of day (s)`, nor any word that is not about
@@ -55,9 +55,7 @@ fn unit_of_column(name: &str) -> Option<i128> {
     let is_plain = is_time_name(name) || !name.contains(' ');
     let sure = name.split(' ').filter(|word| !ALSO_NOUNS.contains(word));
     let mut words = sure.chain(name.split(' ').filter(|_| is_plain));
-    let units = || UNITS.iter().chain(FOREIGN_UNITS);
-
-    words.find_map(|word| units().find(|(names, _)| names.contains(&word)).map(|(_, unit)| *unit))
+    words.find_map(|word| unit_among(UNITS, word).or_else(|| unit_among(FOREIGN_UNITS, word)))
 }
 
 /// Whether the text is any spelling of a time.

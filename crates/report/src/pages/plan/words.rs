@@ -119,7 +119,6 @@ fn assumptions(plan: &Capacity) -> Vec<String> {
 
 pub(super) fn notes(plan: &Capacity) -> Vec<String> {
     let mut notes: Vec<String> = not_monotone(plan).into_iter().collect();
-
     notes.extend(plan.result.iter().filter_map(|result| parts::never_fired_note(&result.never_fired)));
     notes.extend(parts::untested_note(&plan.untested_limits));
     notes

@@ -102,14 +102,8 @@ pub struct Binding {
 }
 
 impl LogFile {
-    /// Reads the whole log once.
-    pub fn scan(path: &Path) -> Result<Self, Problems> {
-        let (file, problems) = scan::scan(path)?;
-        problems.or(file)
-    }
-
-    /// The same, but beside its faults gives what the sound rows hold, in which a platform may find more.
-    pub(crate) fn scan_past_faults(path: &Path) -> Result<(Self, Problems), Problem> {
+    /// Reads the whole log once. Beside its faults it gives what the sound rows hold, in which a platform may find more.
+    pub fn scan(path: &Path) -> Result<(Self, Problems), Problem> {
         scan::scan(path)
     }
 

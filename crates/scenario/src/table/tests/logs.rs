@@ -9,7 +9,8 @@ use super::{assert_names, saved};
 use crate::table::{Binding, Field, LogFile, Problems};
 
 fn bound(path: &Path) -> Result<Replay, Problems> {
-    let file = Arc::new(LogFile::scan(path)?);
+    let (file, problems) = LogFile::scan(path)?;
+    let file = Arc::new(problems.or(file)?);
     file.bind(Binding {
         projects: (0..file.labels(Field::Project).len()).map(ProjectId::from_index).collect(),
         device_types: file.devices.iter().map(|d| DeviceTypeId::from_index(d.device_type.unwrap())).collect(),
@@ -57,7 +58,8 @@ fn labels_are_numbered_as_they_first_appear() {
 
 #[test]
 fn the_scan_says_where_a_call_lacks_a_field() {
-    let file = LogFile::scan(saved("time,call,server\n5,get,s1\n6,get,\n9,put,s1\n").path()).unwrap();
+    let (file, problems) = LogFile::scan(saved("time,call,server\n5,get,s1\n6,get,\n9,put,s1\n").path()).unwrap();
+    let file = problems.or(file).unwrap();
     assert_eq!((file.rows, file.span), (3, Span::from_secs(4)));
     assert_eq!(file.calls.iter().map(|call| call.first_without(Field::Server)).collect::<Vec<_>>(), [Some(3), None]);
     assert_eq!(file.calls[1].first_without(Field::User), Some(4));
