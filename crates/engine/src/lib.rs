@@ -72,7 +72,7 @@ mod varying;
 
 pub use durations::Durations;
 pub use model::Model;
-pub use observer::{Observer, TracedRequest, Verdict};
+pub use observer::{Demand, Observer, TracedRequest, Verdict};
 pub use outcome::Outcome;
 pub use units::{Amount, Bytes, Quantity, Share, Span, Time};
 pub use varying::Varying;
@@ -88,6 +88,8 @@ pub struct Options {
     pub series: bool,
     /// Show every request to the observer.
     pub trace: bool,
+    /// Let every request pass the service's limits, and show its demand to [`Observer::demand`]. Pacers still pace.
+    pub meter_only: bool,
 }
 
 /// Why a run could not finish.

@@ -37,6 +37,8 @@ pub struct WorkloadLuck {
     pub jitter: Stream,
     /// Shards, other users, `any`, kicks and streams.
     pub other: Stream,
+    /// The sizes of requests whose call stores no data.
+    pub size: Stream,
 }
 
 /// The population's streams.
@@ -64,8 +66,8 @@ impl Luck {
 
     /// The streams of the workload with this name.
     pub fn workload(self, name: &str) -> WorkloadLuck {
-        let [timing, owner, chance, delay, latency, failure, jitter, other] = streams(self.0.text(name).end());
-        WorkloadLuck { timing, owner, chance, delay, latency, failure, jitter, other }
+        let [timing, owner, chance, delay, latency, failure, jitter, other, size] = streams(self.0.text(name).end());
+        WorkloadLuck { timing, owner, chance, delay, latency, failure, jitter, other, size }
     }
 
     /// The population's streams.

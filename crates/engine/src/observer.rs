@@ -2,9 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use crate::model::{CallId, DeviceTypeId, ErrorId, LimitId, ProjectId, WorkloadId};
+use crate::model::{CallId, DeviceTypeId, ErrorId, LimitId, PlaceId, ProjectId, WorkloadId};
 use crate::outcome::Outcome;
-use crate::units::{Bytes, Time};
+use crate::units::{Amount, Bytes, Time};
 
 /// Sees a run's progress and, with [`Options::trace`](crate::Options::trace), its requests. `()` sees nothing.
 pub trait Observer {
@@ -18,9 +18,32 @@ pub trait Observer {
 
     /// Called once for each request, counted or not, as soon as its outcome is known; so not quite in order of time.
     fn request(&mut self, _request: &TracedRequest<'_>) {}
+
+    /// With [`Options::meter_only`](crate::Options::meter_only), called for each charge of each leg as it is sent, and
+    /// for each attempt as it reaches a pacer. The warm-up's are included.
+    fn demand(&mut self, _demand: &Demand) {}
 }
 
 impl Observer for () {}
+
+/// What one request asks of one counter of a limit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Demand {
+    /// When it is asked.
+    pub at: Time,
+    /// The limit or pacer.
+    pub limit: LimitId,
+    /// Tells the limit's counters apart, throughout the run.
+    pub counter: u64,
+    /// In requests or bytes.
+    pub units: u64,
+    /// The counter's allowance for a period, at this instant.
+    pub allowance: Amount,
+    /// The workload that asks.
+    pub workload: WorkloadId,
+    /// The place of the request's server, and that server's users.
+    pub server: Option<(PlaceId, u32)>,
+}
 
 /// One request, from being made to its outcome. Numbers count from 1.
 #[derive(Clone, Debug, PartialEq)]

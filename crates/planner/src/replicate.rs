@@ -52,7 +52,7 @@ pub fn replicate(
 ) -> Result<Pool, Error> {
     let one = |job: usize| {
         let replication = replications.start + job as u32;
-        let options = Options { seed: scenario.seed, replication, series: recording.series, trace: false };
+        let options = Options { seed: scenario.seed, replication, series: recording.series, ..Options::default() };
         let outcome = watch(scenario, options, &mut Stopper(recording.stop), monitor)?;
         Ok::<_, Error>(Pool::of(replication, outcome))
     };
@@ -69,7 +69,12 @@ pub fn trace(
     monitor: &dyn Monitor,
 ) -> Result<(), Error> {
     monitor.expect(1.0);
-    watch(scenario, Options { seed: scenario.seed, replication, series: false, trace: true }, observer, monitor)?;
+    watch(
+        scenario,
+        Options { seed: scenario.seed, replication, trace: true, ..Options::default() },
+        observer,
+        monitor,
+    )?;
     Ok(())
 }
 

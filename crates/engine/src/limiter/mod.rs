@@ -183,6 +183,11 @@ impl<'m> Limiter<'m> {
         self.rules[load.rule()].quota.allowance(load.users)
     }
 
+    /// The allowance that a request from a server with this load meets.
+    pub(crate) fn allowance_for(&self, server: Load) -> Amount {
+        self.allowance(self.load(server))
+    }
+
     /// Brings the limit, and one counter's reading, into the period that now is in.
     #[inline(never)]
     fn turn_period(&mut self, counter: usize, now: Time) {
@@ -306,7 +311,7 @@ impl<'m> Limiter<'m> {
     /// How many of the counter's latest charges stand in the way of a refused claim.
     pub(crate) fn charges_in_the_way(&self, claim: Claim, now: Time) -> u64 {
         match self.limit.algorithm {
-            Algorithm::TokenBucket => self.allowance(self.load(claim.server)).floor(),
+            Algorithm::TokenBucket => self.allowance_for(claim.server).floor(),
             _ => self.counters[claim.counter.index()].state.used(now),
         }
     }

@@ -11,7 +11,7 @@ pub struct Service {
     pub calls: Vec<Call>,
     /// The limits, and the callers' pacers. One that no step reaches costs nothing.
     pub limits: Vec<Limit>,
-    /// The kinds of queue; each caller has one of each.
+    /// The kinds of queue.
     pub queues: Vec<Queue>,
     /// The errors that are counted.
     pub errors: Vec<ErrorKind>,
@@ -23,6 +23,9 @@ pub struct Service {
     pub cache_lifetime: Span,
     /// What happens when another caller writes a key between a request's read and its write.
     pub on_conflict: Conflict,
+    /// Whether refusals leave out when to try again, so that [`Retry::until_room`](super::Retry::until_room) can only
+    /// wait a whole period of the refusing limit.
+    pub hides_retry_time: bool,
 }
 
 impl Service {
@@ -66,12 +69,13 @@ pub struct ErrorKind {
     pub aliases: Vec<String>,
 }
 
-/// A bounded waiting room in the caller: its server, or else its client, or else its user.
+/// A bounded waiting room. The caller is a request's server, or else its client, or else its user. Each caller has its
+/// own for the limits that count by caller. Any other limit has one for each counter, which all callers share.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Queue {
     /// Its name.
     pub name: String,
-    /// Its places, shared by all limits that use it.
+    /// Its places. In a caller, all limits that use it share them.
     pub length: u32,
     /// Serve all waiters in order of arrival, not each limit's own. Waiters held by a key or by the service are still passed over.
     pub strict: bool,
@@ -90,6 +94,8 @@ pub struct Call {
     pub max_size: Option<(Bytes, ErrorId)>,
     /// Whether applying it twice differs from applying it once, as with an increment.
     pub cumulative: bool,
+    /// For each leg, the time from sending to a refusal or to an outage's error. A leg without one takes its latency.
+    pub refusal_latencies: Vec<Varying<Span>>,
 }
 
 impl Call {

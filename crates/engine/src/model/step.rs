@@ -13,7 +13,8 @@ pub struct Step {
     pub store: StoreId,
     /// On which key.
     pub key: Template,
-    /// Bytes read or written. Each key sits at one quantile of it, in every workload.
+    /// Bytes read or written. If the call reads or writes its key, each key sits at one quantile of it, in every
+    /// workload. Otherwise each request draws its own.
     pub size: Varying<Bytes>,
     /// Multiplies the cost at limits that count requests, as for a batch of so many keys.
     pub units: u32,
@@ -35,6 +36,8 @@ pub struct Step {
     pub retry: Retry,
     /// What it does with the key's session lock. Only for a call of two legs.
     pub lock: Option<Lock>,
+    /// Whether applying it twice is harmless, even though its call is cumulative.
+    pub idempotent: bool,
 }
 
 impl Step {
@@ -55,6 +58,7 @@ impl Step {
             budget: None,
             retry: Retry::default(),
             lock: None,
+            idempotent: false,
         }
     }
 }

@@ -185,7 +185,8 @@ pub struct Spread {
 }
 
 /// A firing of another workload, with the same kind of owner, that an action's end causes.
-/// One that could lead back to its cause comes one [`Span::FRAME`] later if that took no time.
+/// One that could lead back to its cause comes one [`Span::FRAME`] later if that took no time, and not at all once
+/// the owner has left.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FollowUp {
     /// Which end.

@@ -71,6 +71,8 @@ pub(crate) struct WorkloadPlan<'m> {
     pub(crate) gate: u16,
     /// Whether its follow-ups can lead back to it.
     pub(crate) is_cyclic: bool,
+    /// The same for each of them.
+    pub(crate) leads_back: Vec<bool>,
     /// Whether nothing follows from an action's completion, so that it can be counted ahead of time.
     pub(crate) ends_quietly: bool,
     /// Whether a firing is one action for its own owner that nothing waits for, so that it can start on the spot.
@@ -104,19 +106,25 @@ impl<'m> Plan<'m> {
             let id = WorkloadId::from_index(index);
             let actors = spec.actors();
             let gate = awaited.iter().position(|&other| other == id).map_or(0, |bit| 1 << bit);
-            let latencies = || spec.steps.iter().flat_map(|step| service.legs(step)).map(|leg| leg.latency);
+
             let first_cell = cells.len() as u32;
             add_cells(model, id, actors, &mut cells);
             let plan_step = |(number, step)| StepPlan::new(model, step, number, caches, conflicts);
+            let steps: Vec<_> = (1..).zip(&spec.steps).map(plan_step).collect();
+            let latencies =
+                || steps.iter().flat_map(|step| &step.legs).flat_map(|leg| [leg.latency, leg.refusal_latency]);
+            let has_one_latency = latencies().all(|latency| Some(latency) == latencies().next());
+            let follow_ups = spec.follow_ups.iter().map(|next| leads_to(model, next.workload, id)).collect::<Vec<_>>();
             workloads.push(WorkloadPlan {
                 id,
                 spec,
-                steps: (1..).zip(&spec.steps).map(plan_step).collect(),
+                steps,
                 kind: spec.owners.into(),
                 actor: actors.into(),
                 gate,
-                is_cyclic: leads_back(model, id),
-                has_one_latency: latencies().all(|latency| Some(latency) == latencies().next()),
+                is_cyclic: follow_ups.contains(&true),
+                leads_back: follow_ups,
+                has_one_latency,
                 has_chance_steps: spec.steps.iter().any(|step| step.chance.0 < 1.0),
                 is_direct: gate == 0 && spec.count == 1 && spec.fan_out.is_none(),
                 is_prompt: spec.chance.0 >= 1.0
@@ -168,12 +176,13 @@ fn is_watched(model: &Model, id: WorkloadId) -> bool {
         || extensions.any(|extend| extend.workload == id)
 }
 
-fn leads_back(model: &Model, start: WorkloadId) -> bool {
+/// Whether a chain of follow-ups leads from one workload to another.
+fn leads_to(model: &Model, start: WorkloadId, goal: WorkloadId) -> bool {
     let mut reached = vec![start];
     let mut next = 0;
     while let Some(&id) = reached.get(next) {
         for follow_up in &model.workloads[id.index()].follow_ups {
-            if follow_up.workload == start {
+            if follow_up.workload == goal {
                 return true;
             }
             if !reached.contains(&follow_up.workload) {

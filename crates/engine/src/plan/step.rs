@@ -19,6 +19,8 @@ pub(crate) struct StepPlan<'m> {
     pub(crate) needs_key: bool,
     /// Whether that key is the one that each actor of its kind remembers.
     pub(crate) is_own_key: bool,
+    /// Whether its call reads or writes its key, which then has one size.
+    pub(crate) stores_data: bool,
     /// Whether it is charged to a limit of concurrency, which must hear of its answer.
     pub(crate) holds: bool,
     /// Whether a pacer or a guard stands before it.
@@ -32,6 +34,7 @@ pub(crate) struct LegPlan {
     /// Level after level.
     pub(crate) tolls: Vec<Toll>,
     pub(crate) latency: Varying<Span>,
+    pub(crate) refusal_latency: Varying<Span>,
     pub(crate) effect: Effect,
     pub(crate) reads_cache: bool,
     /// Whether its answer depends on nothing that its key holds.
@@ -108,7 +111,8 @@ impl<'m> StepPlan<'m> {
             || spec.lock.is_some()
             || (caches && taken.iter().any(|leg| leg.cacheable || leg.effect == Effect::Read))
             || ((caches || conflicts) && has_effect(Effect::Write));
-        let plan_leg = |leg: &Leg| {
+        let call = &service.calls[spec.call.index()];
+        let plan_leg = |(index, leg): (usize, &Leg)| {
             let mut tolls = Vec::new();
             for level in &leg.levels {
                 let ends = tolls.len() + level.len();
@@ -117,25 +121,27 @@ impl<'m> StepPlan<'m> {
             LegPlan {
                 tolls,
                 latency: leg.latency,
+                refusal_latency: call.refusal_latencies.get(index).copied().unwrap_or(leg.latency),
                 effect: leg.effect,
                 reads_cache: caches && leg.cacheable && spec.use_cache,
                 stands_alone: taken.len() == 1 && spec.lock.is_none(),
                 marks_key: needs_key && leg.effect != Effect::None,
             }
         };
-        let legs: Vec<_> = taken.iter().map(plan_leg).collect();
+        let legs: Vec<_> = taken.iter().enumerate().map(plan_leg).collect();
         let has_far_rows = |&id: &LimitId| Rows::plan(limit(id), model, 0).is_some_and(|rows| rows.of != RowOf::All);
         let store = &model.stores[spec.store.index()];
         Self {
             number,
             spec,
-            call: &service.calls[spec.call.index()],
+            call,
             far_limits: charged().filter(has_far_rows).collect(),
             legs,
             pacer: spec.pace.map(|limit| Toll::new(model, spec, Charge { limit, cost: 1 }, 1)),
             store: store.name.variables().next().is_none().then(|| Digest::of_store(store, |_| 0)),
             needs_key,
             is_own_key: false,
+            stores_data: call.legs.iter().any(|leg| leg.effect != Effect::None),
             holds: charged().any(|id| limit(id).algorithm == Algorithm::Concurrency),
             is_held_back: spec.pace.is_some() || spec.budget.is_some(),
         }

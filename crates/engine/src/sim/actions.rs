@@ -283,13 +283,14 @@ impl<'m> Sim<'m> {
         }
         let is_lost = end >= End::GaveUp;
         let took_no_time = at == action.start;
-        for follow_up in &workload.spec.follow_ups {
+        let has_left = self.owners[self.lasting_owner(owner)].serial == 0;
+        for (follow_up, &leads_back) in workload.spec.follow_ups.iter().zip(&workload.leads_back) {
             let is_due = match follow_up.on {
                 Ending::Completed => end == End::Completed,
                 Ending::Lost => is_lost,
                 Ending::Unknown => is_lost && action.has_unknown_write,
             };
-            if is_due {
+            if is_due && !(leads_back && has_left) {
                 let after = if workload.is_cyclic && took_no_time { Span::FRAME } else { Span::ZERO };
                 self.follow_up(follow_up.workload, owner, action.draws, after);
             }

@@ -6,7 +6,7 @@ use super::keys::KeySlot;
 use super::owners::Owner;
 use super::requests::Request;
 use super::servers::ServerSlot;
-use super::waiting::{Holder, Lane};
+use super::waiting::{Holder, Lane, QueueKey};
 use crate::limiter::{Claim, CounterSlot, Label, Load, Terms};
 use crate::model::{Algorithm, Budget, Dimension, Limit, LimitId, Otherwise, WhenFull};
 use crate::name::Digest;
@@ -65,18 +65,7 @@ impl<'m> Sim<'m> {
             return Some(counter);
         }
         let by = &limiter.limit.by;
-        let value = |dimension: &Dimension| match dimension {
-            Dimension::Server => owner.caller.server_number().into(),
-            Dimension::Client => owner.caller.client_number().into(),
-            Dimension::User if owner.caller.user_number() != 0 => owner.caller.user_number().into(),
-            Dimension::User => self.users.slab[owner.user].number.into(),
-            Dimension::Project => action.project.0.into(),
-            Dimension::Device => owner.device.0.into(),
-            Dimension::Store => self.store_digest(action, request.step, request.part).0,
-            Dimension::Key => self.keys.slab[request.key].digest.0,
-            Dimension::Call => spec.call.0.into(),
-        };
-        let digest = by.iter().map(value).fold(Digest::EMPTY, |digest, value| digest.word(value).end());
+        let digest = self.counter_digest(action, request, limiter.limit);
         if let Some(counter) = limiter.find_hashed(digest) {
             return Some(counter);
         }
@@ -87,6 +76,23 @@ impl<'m> Sim<'m> {
         }
         let label = Label { digest, server: server.0, store: spec.store };
         Some(self.limiters[limit.index()].open_hashed(label, birth))
+    }
+
+    /// Tells the counter that a request meets from the limit's others.
+    pub(super) fn counter_digest(&self, action: &Action<'m>, request: &Request<'m>, limit: &Limit) -> Digest {
+        let owner = &self.owners[action.owner];
+        let value = |dimension: &Dimension| match dimension {
+            Dimension::Server => owner.caller.server_number().into(),
+            Dimension::Client => owner.caller.client_number().into(),
+            Dimension::User if owner.caller.user_number() != 0 => owner.caller.user_number().into(),
+            Dimension::User => self.users.slab[owner.user].number.into(),
+            Dimension::Project => action.project.0.into(),
+            Dimension::Device => owner.device.0.into(),
+            Dimension::Store => self.store_digest(action, request.step, request.part).0,
+            Dimension::Key => self.keys.slab[request.key].digest.0,
+            Dimension::Call => request.step.spec.call.0.into(),
+        };
+        limit.by.iter().map(value).fold(Digest::EMPTY, |digest, value| digest.word(value).end())
     }
 
     /// Whether one limit has room for a request, with nobody ahead of it.
@@ -126,6 +132,9 @@ impl<'m> Sim<'m> {
         request: &Request<'m>,
         toll: &Toll,
     ) -> Result<(), Holder> {
+        if self.is_metering && !request.is_in_line {
+            self.meter(action, request, std::slice::from_ref(toll));
+        }
         let payer = self.payer(action, request);
         if self.pass_toll(&payer, toll, Terms::PAY) { Ok(()) } else { Err(self.holder(&payer, toll)) }
     }
@@ -138,7 +147,7 @@ impl<'m> Sim<'m> {
         toll: &Toll,
         budget: Budget,
     ) -> Option<Holder> {
-        let mut claim = self.claim(&self.payer(action, request), toll)?;
+        let mut claim = self.claim(&self.payer(action, request), toll).filter(|_| !self.is_metering)?;
         claim.units += u64::from(budget.reserve);
         let holder = Holder { limit: toll.limit, claim, lane: Lane::Guard(budget.reserve) };
         let must_wait = budget.otherwise == Otherwise::Wait && self.is_behind_in_line(self.age(request), holder);
@@ -149,10 +158,13 @@ impl<'m> Sim<'m> {
     #[inline(always)]
     pub(super) fn advance(&mut self, action: &mut Action<'m>, request: &mut Request<'m>) {
         let leg = &request.step.legs[usize::from(request.leg)];
+        if self.is_metering {
+            self.meter(action, request, &leg.tolls);
+        }
         let measured = if action.cell == Cell::UNCOUNTED { usize::MAX } else { request.measured.into() };
         let payer = self.payer(action, request);
         let mut paid = usize::from(request.paid);
-        while let Some(toll) = leg.tolls.get(paid) {
+        while let Some(toll) = leg.tolls.get(paid).filter(|_| !self.is_metering) {
             let (level_ends, measure) = (usize::from(toll.level_ends), paid >= measured);
             let holding = if level_ends == paid + 1 {
                 (!self.pass_toll(&payer, toll, Terms { measure, pay: true })).then_some(toll)
@@ -174,14 +186,14 @@ impl<'m> Sim<'m> {
     fn hold_or_refuse(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, toll: &Toll) {
         let holder = self.holder(&self.payer(action, request), toll);
         let limit = self.limiters[toll.limit.index()].limit;
-        let queue = match limit.when_full {
-            WhenFull::SendBack => request.step.legs[usize::from(request.leg)].tolls.iter().find_map(|toll| toll.queue),
-            _ => toll.queue,
-        };
-        match queue {
-            Some(queue) if self.has_place(action, request, queue) => {
-                self.wait_in_line(action, request, holder, Some(queue))
+        let queueing = match limit.when_full {
+            WhenFull::SendBack => {
+                request.step.legs[usize::from(request.leg)].tolls.iter().find(|toll| toll.queue.is_some())
             }
+            _ => Some(toll),
+        };
+        match queueing.and_then(|toll| self.queue_at(action, request, toll)) {
+            Some(queue) if self.has_place(request, queue) => self.wait_in_line(action, request, holder, Some(queue)),
             Some(_) => {
                 self.give_back(action, request);
                 self.note_refusal(action, request, holder);
@@ -196,9 +208,22 @@ impl<'m> Sim<'m> {
         }
     }
 
+    /// The queue in which a request waits for a limit, if the limit has one.
+    fn queue_at(&mut self, action: &Action<'m>, request: &Request<'m>, toll: &Toll) -> Option<QueueKey> {
+        let kind = toll.queue?;
+        let counter = self.holder(&self.payer(action, request), toll).claim.counter;
+        Some(self.queue_key(self.owners[action.owner].caller, toll.limit, counter, kind))
+    }
+
     fn note_refusal(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, holder: Holder) {
         if request.step.spec.retry.until_room {
-            let room_at = self.limiters[holder.limit.index()].forecast(holder.claim, self.now);
+            let limiter = &mut self.limiters[holder.limit.index()];
+            let is_in_caller = matches!(limiter.limit.when_full, WhenFull::Wait(_));
+            let room_at = match limiter.limit.algorithm {
+                _ if is_in_caller || !self.model.service.hides_retry_time => limiter.forecast(holder.claim, self.now),
+                Algorithm::Concurrency => self.now,
+                _ => self.now + limiter.limit.period,
+            };
             request.room_at = if room_at == Time::NEVER { self.now } else { room_at };
         }
         self.lay_blame(action, request, holder);

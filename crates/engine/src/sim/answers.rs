@@ -20,6 +20,8 @@ pub(super) enum Answer {
     NextLeg,
     Locked,
     Conflict,
+    Outage,
+    /// At random.
     Failed,
     Refused(LimitId),
 }
@@ -48,7 +50,7 @@ impl<'m> Sim<'m> {
     #[inline(always)]
     pub(super) fn serve(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, leg: &LegPlan) {
         let mut answer = match leg.effect {
-            _ if !self.outages.is_empty() && self.is_struck_by_outage(action, request) => Answer::Failed,
+            _ if !self.outages.is_empty() && self.is_struck_by_outage(action, request) => Answer::Outage,
             _ if leg.stands_alone => Answer::Ok,
             Effect::Write if request.leg > 0 => self.check_write(action, request),
             _ => self.read_key(action, request),
@@ -58,8 +60,9 @@ impl<'m> Sim<'m> {
         {
             answer = Answer::Failed;
         }
-        let at = self.now + self.draw_latency(action.workload, leg);
-        if leg.marks_key && !matches!(answer, Answer::Failed | Answer::Conflict) {
+        let latency = if answer == Answer::Outage { &leg.refusal_latency } else { &leg.latency };
+        let at = self.now + self.draw_latency(action.workload, latency);
+        if leg.marks_key && !matches!(answer, Answer::Outage | Answer::Failed | Answer::Conflict) {
             self.apply_to_key(action, request, leg.effect, at);
         }
         request.sent = self.now;
@@ -87,7 +90,8 @@ impl<'m> Sim<'m> {
     }
 
     pub(super) fn refuse(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, limit: LimitId) {
-        let at = self.now + self.draw_latency(action.workload, &request.step.legs[usize::from(request.leg)]);
+        let at =
+            self.now + self.draw_latency(action.workload, &request.step.legs[usize::from(request.leg)].refusal_latency);
         request.sent = self.now;
         self.send_answer(action, request, Answer::Refused(limit), at);
     }
@@ -149,7 +153,7 @@ impl<'m> Sim<'m> {
                     _ => self.give_up(action, request, End::GaveUp, self.now),
                 }
             }
-            Answer::Failed => {
+            Answer::Outage | Answer::Failed => {
                 if request.step.legs[usize::from(request.leg)].effect == Effect::Write {
                     self.recorder.tally(action.cell).unknown_writes += 1;
                     (request.may_have_applied, action.has_unknown_write) = (true, true);

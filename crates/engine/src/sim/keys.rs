@@ -87,22 +87,33 @@ impl<'m> Sim<'m> {
             Varying::Fixed(size) if key != KeySlot::NONE || (!step.needs_key && action.workload.kind != Kind::Row) => {
                 (key, size)
             }
-            _ => self.spell_key(action, step, part, key),
+            _ => match self.spell_key(action, step, part, key) {
+                (key, Some(size)) => (key, size),
+                (key, None) => (key, step.spec.size.draw(&mut self.workload_luck[action.workload.id.index()].size)),
+            },
         }
     }
 
+    /// Gives the size too, unless the request must draw its own.
     #[inline(never)]
-    fn spell_key(&mut self, action: &Action<'m>, step: &StepPlan<'_>, part: u32, known: KeySlot) -> (KeySlot, Bytes) {
+    fn spell_key(
+        &mut self,
+        action: &Action<'m>,
+        step: &StepPlan<'_>,
+        part: u32,
+        known: KeySlot,
+    ) -> (KeySlot, Option<Bytes>) {
         let row = self.row_of(action.owner);
         let size = row.and_then(|row| row.size).map_or(step.spec.size, Varying::Fixed);
         let digest = match (row.filter(|row| !row.key.is_empty()), size) {
-            (_, Varying::Fixed(size)) if !step.needs_key => return (KeySlot::NONE, size),
+            (_, Varying::Fixed(size)) if !step.needs_key => return (KeySlot::NONE, Some(size)),
             _ if known != KeySlot::NONE => self.keys.slab[known].digest,
             (Some(row), _) => self.store_digest(action, step, part).text(&row.key),
             (None, _) => self.store_digest(action, step, part).pieces(&step.spec.key.0, self.values(action, part)),
         };
         let key = if step.needs_key && known == KeySlot::NONE { self.find_key(digest) } else { known };
-        (key, size.quantile(self.luck.quantile_of(digest)))
+        let is_settled = step.stores_data || matches!(size, Varying::Fixed(_));
+        (key, is_settled.then(|| size.quantile(self.luck.quantile_of(digest))))
     }
 
     /// Done as an owner appears, when its records are at hand.

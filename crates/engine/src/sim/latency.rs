@@ -1,8 +1,9 @@
 //! Drawing latencies. One draw is a long chain of arithmetic that the processor waits out; a batch of them overlaps.
 
 use super::Sim;
-use crate::plan::{LegPlan, WorkloadPlan};
+use crate::plan::WorkloadPlan;
 use crate::units::Span;
+use crate::varying::Varying;
 
 const BATCH: usize = 16;
 
@@ -15,23 +16,23 @@ pub(super) struct Batch {
 
 impl Sim<'_> {
     #[inline(always)]
-    pub(super) fn draw_latency(&mut self, workload: &WorkloadPlan<'_>, leg: &LegPlan) -> Span {
+    pub(super) fn draw_latency(&mut self, workload: &WorkloadPlan<'_>, latency: &Varying<Span>) -> Span {
         let batch = &mut self.latencies[workload.id.index()];
         if workload.has_one_latency && !batch.taken.is_multiple_of(BATCH) {
             batch.taken += 1;
             return batch.drawn[(batch.taken - 1) % BATCH];
         }
-        self.draw_anew(workload, leg)
+        self.draw_anew(workload, latency)
     }
 
     #[inline(never)]
-    fn draw_anew(&mut self, workload: &WorkloadPlan<'_>, leg: &LegPlan) -> Span {
+    fn draw_anew(&mut self, workload: &WorkloadPlan<'_>, latency: &Varying<Span>) -> Span {
         let stream = &mut self.workload_luck[workload.id.index()].latency;
         if !workload.has_one_latency {
-            return leg.latency.draw(stream);
+            return latency.draw(stream);
         }
         let batch = &mut self.latencies[workload.id.index()];
-        leg.latency.fill(&mut batch.drawn, stream);
+        latency.fill(&mut batch.drawn, stream);
         batch.taken = 1;
         batch.drawn[0]
     }

@@ -13,6 +13,7 @@ mod keys;
 mod latency;
 mod locks;
 mod merging;
+mod metering;
 mod owners;
 mod prefetch;
 mod recorder;
@@ -99,6 +100,7 @@ pub(crate) struct Sim<'m> {
     tracer: Option<trace::Tracer>,
     /// Whether a trace or a log's real outcomes call for a look at each request.
     is_witnessed: bool,
+    is_metering: bool,
     error: Option<RunError>,
 }
 
@@ -150,6 +152,7 @@ impl<'m> Sim<'m> {
             recorder: recorder::Recorder::new(model, plan, options.series),
             tracer: options.trace.then(trace::Tracer::default),
             is_witnessed: options.trace,
+            is_metering: options.meter_only,
             error: None,
         }
     }

@@ -4,7 +4,7 @@ use super::Sim;
 use super::keys::KeySlot;
 use super::servers::ServerSlot;
 use super::users::UserSlot;
-use crate::model::{self, GroupId, PlaceId, Trigger, WorkloadId};
+use crate::model::{self, Dimension, GroupId, PlaceId, Trigger, WorkloadId};
 use crate::plan::{Kind, Plan, WorkloadPlan};
 use crate::slab::{Slab, slots};
 use crate::units::Span;
@@ -45,6 +45,15 @@ impl Caller {
     #[inline]
     fn number_as(self, kind: u32) -> u32 {
         if self.0 & !Self::NUMBER == kind { self.0 & Self::NUMBER } else { 0 }
+    }
+
+    /// What a limit must count by to have a counter for each caller like this one.
+    pub(super) fn dimension(self) -> Dimension {
+        match self.0 & !Self::NUMBER {
+            Self::SERVER => Dimension::Server,
+            Self::CLIENT => Dimension::Client,
+            _ => Dimension::User,
+        }
     }
 
     /// 0 unless it is a server.

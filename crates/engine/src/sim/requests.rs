@@ -197,7 +197,7 @@ impl<'m> Sim<'m> {
         (request.phase, request.made, request.sent, request.leg) = (Phase::Made, self.now, Time::NEVER, 0);
         let tally = self.recorder.tally(action.cell);
         tally.requests += 1;
-        if request.may_have_applied && request.step.call.cumulative {
+        if request.may_have_applied && request.step.call.cumulative && !request.step.spec.idempotent {
             tally.risky_retries += 1;
         }
         if let Some((most, error)) = request.step.call.max_size

@@ -1,5 +1,5 @@
 //! Waiting for room. A waiter stands in the line of the counter that holds it, first in, first out, and only the
-//! head of a line has a wake-up in the calendar. A request also keeps a place in its caller's bounded queue.
+//! head of a line has a wake-up in the calendar. A request also keeps a place in a bounded queue.
 
 use std::collections::VecDeque;
 use std::hash::Hash;
@@ -36,6 +36,20 @@ impl Lane {
     }
 }
 
+/// One queue of a kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct QueueKey {
+    kind: QueueId,
+    owner: QueueOwner,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum QueueOwner {
+    Caller(Caller),
+    /// All callers share the queue of a limit that does not count by caller.
+    Counter(LimitId, CounterSlot),
+}
+
 /// What holds a request.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Holder {
@@ -57,7 +71,7 @@ struct Wait {
     holder: Holder,
     caller: Caller,
     server: ServerSlot,
-    queue: Option<QueueId>,
+    queue: Option<QueueKey>,
     /// When it began to wait, as a number in the run's sequence.
     age: u64,
     /// The earliest wake-up that it has in the calendar.
@@ -110,11 +124,12 @@ impl<K: Hash + Eq> Lists<K> {
 #[derive(Default)]
 pub(super) struct Waiting {
     lines: Lists<Line>,
-    queues: Lists<(Caller, QueueId)>,
+    queues: Lists<QueueKey>,
     /// For the slot of each request that is in a line.
     waits: Vec<Wait>,
     /// Waiters in all queues.
     pub(super) queued: u64,
+    in_shared_queues: u64,
 }
 
 impl Waiting {
@@ -130,7 +145,7 @@ impl Waiting {
 
     /// Each queue that has waiters, and how many.
     pub(super) fn depths(&self) -> impl Iterator<Item = (QueueId, usize)> + '_ {
-        self.queues.lists.iter().map(|(&(_, queue), waiters)| (queue, waiters.len()))
+        self.queues.lists.iter().map(|(queue, waiters)| (queue.kind, waiters.len()))
     }
 }
 
@@ -160,8 +175,17 @@ impl<'m> Sim<'m> {
         claim: Claim,
     ) -> bool {
         let age = self.age(request);
-        self.is_behind_in_line(age, Holder { limit: toll.limit, claim, lane: Lane::Request })
-            || self.is_behind_in_strict_queue(self.wait_of(request), self.owners[action.owner].caller, toll.limit)
+        let holder = Holder { limit: toll.limit, claim, lane: Lane::Request };
+        self.is_behind_in_line(age, holder)
+            || self.is_behind_in_strict_queue(self.wait_of(request), self.owners[action.owner].caller, holder)
+    }
+
+    pub(super) fn queue_key(&self, caller: Caller, limit: LimitId, counter: CounterSlot, kind: QueueId) -> QueueKey {
+        let is_by_caller = self.limiters[limit.index()].limit.by.contains(&caller.dimension());
+        QueueKey {
+            kind,
+            owner: if is_by_caller { QueueOwner::Caller(caller) } else { QueueOwner::Counter(limit, counter) },
+        }
     }
 
     /// The strict queue in whose order a limit's waiters must go, if there is one.
@@ -172,23 +196,26 @@ impl<'m> Sim<'m> {
     }
 
     /// The oldest waiter of a strict queue that is not passed over.
-    fn strict_head(&self, caller: Caller, queue: QueueId) -> Option<(u64, RequestSlot)> {
+    fn strict_head(&self, queue: QueueKey) -> Option<(u64, RequestSlot)> {
         let keeps_order =
-            |slot: RequestSlot| self.strict_queue(self.waiting.waits[slot.index()].holder.limit) == Some(queue);
-        self.waiting.queues.iter((caller, queue)).find(|&(_, slot)| keeps_order(slot))
+            |slot: RequestSlot| self.strict_queue(self.waiting.waits[slot.index()].holder.limit) == Some(queue.kind);
+        self.waiting.queues.iter(queue).find(|&(_, slot)| keeps_order(slot))
     }
 
-    fn is_behind_in_strict_queue(&self, wait: Option<Wait>, caller: Caller, limit: LimitId) -> bool {
+    fn is_behind_in_strict_queue(&self, wait: Option<Wait>, caller: Caller, holder: Holder) -> bool {
+        let strict = self
+            .strict_queue(holder.limit)
+            .map(|kind| self.queue_key(caller, holder.limit, holder.claim.counter, kind));
         // One whose place is in another queue would not be woken when this one moves.
-        let strict = self.strict_queue(limit).filter(|&queue| wait.is_none_or(|wait| wait.queue == Some(queue)));
-        let head = strict.and_then(|queue| self.strict_head(caller, queue));
+        let strict = strict.filter(|&queue| wait.is_none_or(|wait| wait.queue == Some(queue)));
+        let head = strict.and_then(|queue| self.strict_head(queue));
         head.is_some_and(|(age, _)| wait.is_none_or(|wait| age < wait.age))
     }
 
-    /// Whether the request has a place in the caller's queues, or this one has one for it.
-    pub(super) fn has_place(&self, action: &Action<'m>, request: &Request<'m>, queue: QueueId) -> bool {
-        let places = self.model.service.queues[queue.index()].length as usize;
-        request.is_in_line || self.waiting.queues.len((self.owners[action.owner].caller, queue)) < places
+    /// Whether the request has a place in a queue already, or this queue has one for it.
+    pub(super) fn has_place(&self, request: &Request<'m>, queue: QueueKey) -> bool {
+        let places = self.model.service.queues[queue.kind.index()].length as usize;
+        request.is_in_line || self.waiting.queues.len(queue) < places
     }
 
     /// Puts a request in its holder's line. One that is waiting already keeps its age and its place in the queue.
@@ -197,7 +224,7 @@ impl<'m> Sim<'m> {
         action: &mut Action<'m>,
         request: &mut Request<'m>,
         holder: Holder,
-        queue: Option<QueueId>,
+        queue: Option<QueueKey>,
     ) {
         let before = self.wait_of(request);
         let (slot, owner) = (self.park(action, request), self.owners[action.owner]);
@@ -233,9 +260,10 @@ impl<'m> Sim<'m> {
             self.recorder.outcome.limits[wait.holder.limit.index()].queued += 1;
         }
         if let Some(queue) = wait.queue {
-            let depth = self.waiting.queues.insert((wait.caller, queue), wait.age, slot) + 1;
+            let depth = self.waiting.queues.insert(queue, wait.age, slot) + 1;
             self.waiting.queued += 1;
-            self.recorder.note_queue(queue, depth, self.waiting.queued);
+            self.waiting.in_shared_queues += u64::from(matches!(queue.owner, QueueOwner::Counter(..)));
+            self.recorder.note_queue(queue.kind, depth, self.waiting.queued);
         }
     }
 
@@ -252,8 +280,9 @@ impl<'m> Sim<'m> {
     fn stop_waiting(&mut self, slot: RequestSlot) {
         let wait = std::mem::take(&mut self.waiting.waits[slot.index()]);
         if let Some(queue) = wait.queue {
-            self.waiting.queues.remove((wait.caller, queue), wait.age);
+            self.waiting.queues.remove(queue, wait.age);
             self.waiting.queued -= 1;
+            self.waiting.in_shared_queues -= u64::from(matches!(queue.owner, QueueOwner::Counter(..)));
         }
         self.step_out(wait);
     }
@@ -265,7 +294,7 @@ impl<'m> Sim<'m> {
             self.plan_wake(head);
         }
         let strict = self.strict_queue(wait.holder.limit).and(wait.queue);
-        if let Some((_, head)) = strict.and_then(|queue| self.strict_head(wait.caller, queue)) {
+        if let Some((_, head)) = strict.and_then(|queue| self.strict_head(queue)) {
             self.plan_wake(head);
         }
     }
@@ -273,9 +302,7 @@ impl<'m> Sim<'m> {
     /// When a waiter's holder will have room for it; `None` while it is behind another, whose leaving will wake it.
     fn next_chance(&mut self, wait: Wait) -> Option<Time> {
         let holder = wait.holder;
-        if self.is_behind_in_line(wait.age, holder)
-            || self.is_behind_in_strict_queue(Some(wait), wait.caller, holder.limit)
-        {
+        if self.is_behind_in_line(wait.age, holder) || self.is_behind_in_strict_queue(Some(wait), wait.caller, holder) {
             return None;
         }
         let claim = Claim { server: self.servers.loads[wait.server.index()], ..holder.claim };
@@ -328,10 +355,18 @@ impl<'m> Sim<'m> {
         }
     }
 
-    /// Gives up all that a server whose deadline has passed still has in its queues.
+    /// Gives up all that a server whose deadline has passed still has in queues.
     pub(super) fn abandon_queued(&mut self, caller: Caller) {
-        for queue in (0..self.model.service.queues.len()).map(QueueId::from_index) {
-            let waiters: Vec<_> = self.waiting.queues.iter((caller, queue)).collect();
+        for kind in (0..self.model.service.queues.len()).map(QueueId::from_index) {
+            let waiting = &self.waiting;
+            let mut waiters: Vec<_> =
+                waiting.queues.iter(QueueKey { kind, owner: QueueOwner::Caller(caller) }).collect();
+            if waiting.in_shared_queues > 0 {
+                let is_shared = |queue: &QueueKey| queue.kind == kind && matches!(queue.owner, QueueOwner::Counter(..));
+                let shared = waiting.queues.lists.iter().filter(|(queue, _)| is_shared(queue)).flat_map(|(_, all)| all);
+                waiters.extend(shared.filter(|(_, slot)| waiting.waits[slot.index()].caller == caller));
+                waiters.sort_unstable();
+            }
             for (_, slot) in waiters {
                 self.with_request(slot, Self::abandon);
             }

@@ -46,6 +46,7 @@ pub(super) fn service(dice: &mut Dice, model: &Model) -> Service {
     limits.push(pacer);
     let conflict_error = error(dice);
     Service {
+        hides_retry_time: false,
         calls,
         limits,
         queues,
@@ -149,6 +150,7 @@ fn call(dice: &mut Dice, index: usize, limits: &[Limit]) -> Call {
         cacheable: effects == [Read] && !dice.one_in(3),
     });
     Call {
+        refusal_latencies: Vec::new(),
         name: format!("call {index}"),
         legs: legs.collect(),
         queue_full_error: dice.maybe(2, error),
