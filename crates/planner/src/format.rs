@@ -10,6 +10,10 @@ pub struct Format(u32);
 impl Format {
     /// What this release writes.
     pub const CURRENT: Self = Self(1);
+
+    pub(crate) fn number(self) -> u32 {
+        self.0
+    }
 }
 
 impl Default for Format {

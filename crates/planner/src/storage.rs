@@ -3,6 +3,7 @@
 use quotasim_scenario::{Scenario, Storage};
 use serde::{Deserialize, Serialize};
 
+use crate::figure::{Metric, Scope};
 use crate::summary::Judged;
 use crate::{Format, Summary, thresholds};
 
@@ -60,8 +61,9 @@ pub struct Projection {
 pub fn project(scenario: &Scenario) -> Option<Projection> {
     let storage = scenario.storage.as_ref()?;
     let figures = figures(storage);
-    let mut thresholds = thresholds::judge(scenario, &Summary { storage: Some(figures), ..Summary::default() });
-    thresholds.retain(|judged| judged.metric.starts_with("storage."));
+    let summary = Summary { storage: Some(figures), ..Summary::default() };
+    let mut thresholds = thresholds::judge(scenario, &summary);
+    thresholds.retain(|judged| Metric::parse(&judged.metric, &summary).is_some_and(|of| of.scope == Scope::Storage));
     Some(Projection {
         format: Format::CURRENT,
         name: scenario.name.clone(),

@@ -4,7 +4,7 @@ use quotasim_engine::{Outcome, RunError, Time};
 use quotasim_scenario::{Diagnostic, Document, Scenario};
 use serde::Serialize;
 
-use crate::doom::Doom;
+use crate::early_stop::EarlyStop;
 use crate::queue::in_order;
 use crate::{Error, Monitor, Pool, Recording, Summary, replicate, thresholds};
 
@@ -49,8 +49,8 @@ impl Trial {
     pub(crate) fn run(scenario: &Scenario, effort: Effort, monitor: &dyn Monitor) -> Result<Self, Error> {
         let own = scenario.replications;
         let replications = if let Effort::Full(wanted) = effort { wanted.max(own) } else { own };
-        let doom = (effort == Effort::Quick).then(|| Doom::new(scenario, replications));
-        let stop = |_: Time, so_far: &Outcome| doom.as_ref().is_some_and(|doom| doom.is_sealed(so_far));
+        let early_stop = (effort == Effort::Quick).then(|| EarlyStop::new(scenario, replications));
+        let stop = |_: Time, so_far: &Outcome| early_stop.as_ref().is_some_and(|early| early.must_fail(so_far));
         let holds = |pool: &Pool| pool.summary(scenario).passed == Some(true);
         let one = |job: usize| {
             let recording = Recording { series: false, stop: Some(&stop) };
@@ -88,8 +88,8 @@ impl Trial {
 }
 
 fn intervals_hold(scenario: &Scenario, summary: &Summary) -> bool {
-    scenario.thresholds.iter().all(|threshold| {
-        let ends = summary.intervals.get(&thresholds::metric(threshold)).map(|interval| [interval.low, interval.high]);
+    thresholds::with_metrics(scenario).all(|(threshold, metric)| {
+        let ends = summary.intervals.get(&metric.to_string()).map(|interval| [interval.low, interval.high]);
         ends.into_iter().flatten().all(|end| threshold.comparison.holds(end, threshold.bound))
     })
 }

@@ -20,23 +20,6 @@ pub enum Unit {
     PerSecond,
 }
 
-impl Unit {
-    /// The unit of the result's figure at `path`.
-    pub fn of_metric(path: &str) -> Self {
-        if let Some((figure, _end)) = path.strip_prefix("intervals.").and_then(|rest| rest.rsplit_once('.')) {
-            return Self::of_metric(figure);
-        }
-        match path.rsplit('.').next().unwrap_or(path) {
-            "drop_rate" | "loss_rate" | "peak_use" | "affected" | "agreement" => Self::Share,
-            "p50" | "p95" | "p99" | "max" | "load_p50" | "load_p95" | "load_p99" | "load_max" | "at" | "first_at"
-            | "period" | "duration" | "warmup" => Self::Seconds,
-            "stored_bytes" | "allowed_bytes" => Self::Bytes,
-            _ if path.contains(".drops.filled_by.") => Self::Share,
-            _ => Self::Count,
-        }
-    }
-}
-
 impl From<Kind> for Unit {
     fn from(kind: Kind) -> Self {
         match kind {

@@ -72,6 +72,27 @@ fn an_unknown_name_is_refused_with_its_line_and_the_nearest() {
 }
 
 #[test]
+fn a_workloads_name_does_not_change_the_unit() {
+    for name in ["warmup", "max", "v1.5", "drop_rate", "log.errors"] {
+        let scenario = TWO_BURSTS.replace("burst:", &format!("{name}:"));
+        let drops = format!("limits.host.minute.drops.workloads.{name} == 4");
+        assert_eq!(judge_in(&scenario, &drops).exits(0).json()["thresholds"][0]["unit"], "count");
+        judge_in(&scenario, &format!("{drops}s")).exits(2).says("plain number");
+        judge_in(&scenario, &format!("workloads.{name}.p99 < 1s")).exits(0);
+    }
+}
+
+#[test]
+fn only_an_averaged_figure_has_an_interval() {
+    let replicated = format!("{RANDOM}replications: 3\n");
+    judge_in(&replicated, "intervals.completed.low > 0").exits(0);
+    judge_in(&replicated, "intervals.max.high < 1s").exits(2).says("`max` has no interval");
+    judge_in(&replicated, "intervals.p99 < 1s").exits(2).says("`intervals.p99.high`");
+    judge_in(&replicated, "intervals.p99.hihg < 1s").exits(2).says("did you mean `high`?");
+    judge_in(&replicated, "intervals.high < 1s").exits(2).says("no `high` under `intervals`");
+}
+
+#[test]
 fn a_bound_in_the_wrong_unit_is_refused() {
     judge("drop_rate < 1").exits(2).says("drop_rate < 1%");
     judge("p99 < 500").exits(2).says("is a time");

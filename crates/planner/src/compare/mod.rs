@@ -10,31 +10,35 @@ pub use entries::{Entry, Luck, sides};
 use indexmap::IndexSet;
 pub use result::{Compared, Comparison, Row, Side};
 
-use crate::pool::main_metrics;
-use crate::{Format, Interval, Metrics, Summary, Unit};
+use crate::figure::{self, Figure, Metric, Scope, main_metrics};
+use crate::{Format, Interval, Summary};
 
-/// The figures that a baseline always guards. For all of them, more is worse.
-const GUARDED: [&str; 4] = ["drop_rate", "worst_minute.drop_rate", "loss_rate", "p99"];
+/// The figures of the total that a baseline always guards.
+const GUARDED: [&Figure; 4] = [&figure::DROP_RATE, &figure::WORST_MINUTE, &figure::LOSS_RATE, &figure::P99];
 
 /// Sets results against the first of them. With a `tolerance`, the first is a baseline that the others must not fall
 /// behind by more than that share of its figures.
 pub fn compare(sides: Vec<Side>, tolerance: Option<f64>) -> Comparison {
-    let results: Vec<_> = sides.iter().map(|side| (&side.result, Metrics::of(&side.result))).collect();
-    let metrics: IndexSet<String> = sides.iter().flat_map(|side| main_metrics(&side.result)).collect();
-    let rows = metrics.into_iter().map(|metric| row(metric, &results, tolerance));
+    let results: Vec<_> = sides.iter().map(|side| &side.result).collect();
+    let of_result = |result: &&Summary| {
+        main_metrics(result, result.thresholds.iter().filter_map(|judged| Metric::parse(&judged.metric, result)))
+    };
+    let metrics: IndexSet<Metric> = results.iter().flat_map(of_result).collect();
+    let rows = metrics.iter().map(|metric| row(metric, &results, tolerance));
     let rows: Vec<Row> = rows.filter(|row| row.cells.iter().any(|cell| cell.value.is_some())).collect();
     let regressed = rows.iter().flat_map(|row| &row.cells).any(|cell| cell.regressed);
     let all_counted = sides.iter().all(|side| side.result.total.actions.any());
     Comparison { format: Format::CURRENT, passed: tolerance.map(|_| all_counted && !regressed), tolerance, rows, sides }
 }
 
-fn row(metric: String, results: &[(&Summary, Metrics)], tolerance: Option<f64>) -> Row {
-    let guard = tolerance.zip(worsening(&metric, results.iter().map(|(result, _)| *result)));
+fn row(of: &Metric, results: &[&Summary], tolerance: Option<f64>) -> Row {
+    let metric = of.to_string();
+    let guard = tolerance.zip(worsening(of, results.iter().copied()));
     let mut cells: Vec<_> =
-        results.iter().map(|(_, metrics)| Compared { value: metrics.number(&metric), ..Compared::default() }).collect();
+        results.iter().map(|result| Compared { value: of.value(result), ..Compared::default() }).collect();
     let base = cells.first().and_then(|cell| cell.value);
-    for (cell, (result, _)) in cells.iter_mut().zip(results).skip(1) {
-        let baseline = results[0].0;
+    for (cell, result) in cells.iter_mut().zip(results).skip(1) {
+        let baseline = results[0];
         let pairs = paired_differences(&metric, baseline, result);
         cell.difference = cell.value.zip(base).map(|(value, base)| value - base);
         cell.interval = cell.difference.and_then(|difference| Interval::around(difference, &pairs));
@@ -48,14 +52,15 @@ fn row(metric: String, results: &[(&Summary, Metrics)], tolerance: Option<f64>) 
             difference * sign > tolerance * base.abs() && beyond_luck
         });
     }
-    Row { unit: Unit::of_metric(&metric), metric, guarded: guard.is_some(), cells }
+    Row { unit: of.figure.unit, metric, guarded: guard.is_some(), cells }
 }
 
 /// 1 if more of a guarded figure is worse, and -1 if less is.
-fn worsening<'a>(metric: &str, results: impl Iterator<Item = &'a Summary>) -> Option<f64> {
-    if GUARDED.contains(&metric) {
+fn worsening<'a>(metric: &Metric, results: impl Iterator<Item = &'a Summary>) -> Option<f64> {
+    if GUARDED.iter().any(|figure| *metric == Metric::new(Scope::All, figure)) {
         return Some(1.0);
     }
+    let metric = metric.to_string();
     let mut thresholds = results.flat_map(|result| &result.thresholds).filter(|judged| judged.metric == metric);
     thresholds.find_map(|judged| match judged.comparison.as_str() {
         "<" | "<=" => Some(1.0),

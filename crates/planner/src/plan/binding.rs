@@ -3,8 +3,9 @@
 use quotasim_engine::model::{Limit, WhenFull};
 use quotasim_scenario::{Scenario, Threshold};
 
+use crate::Summary;
+use crate::figure::{Explanation, Metric, Scope};
 use crate::summary::LimitFigures;
-use crate::{Summary, Unit, thresholds};
 
 /// The limit behind the first threshold that fails or is in doubt. `safe` is the result on the other side of the edge.
 pub(super) fn binding_limit(scenario: &Scenario, safe: Option<&Summary>, result: &Summary) -> Option<String> {
@@ -23,22 +24,23 @@ pub(super) fn binding_limit(scenario: &Scenario, safe: Option<&Summary>, result:
 
 fn behind(scenario: &Scenario, safe: Option<&Summary>, result: &Summary, threshold: &Threshold) -> Option<String> {
     let service = &scenario.model.service;
-    let segments: Vec<&str> = threshold.metric.iter().map(String::as_str).collect();
-    let (workload, figure) = match &segments[..] {
-        ["limits", level, name, ..] => return Some(format!("{level}.{name}")),
-        ["storage", ..] => return Some("storage".to_owned()),
-        ["servers", ..] | ["users", "peak"] => return None,
-        ["workloads", name, figure @ ..] => (Some(*name), figure),
-        figure => (None, figure),
+    let metric = Metric::of_threshold(threshold, scenario).ok()?;
+    let explanation = metric.figure.explanation;
+    let workload = match &metric.scope {
+        Scope::Limit { level, name } => return Some(format!("{level}.{name}")),
+        Scope::Storage => return Some("storage".to_owned()),
+        Scope::Servers | Scope::Users if explanation == Explanation::Nothing => return None,
+        Scope::Workload(name) => Some(name.as_str()),
+        _ => None,
     };
-    let is_slow = Unit::of_metric(&thresholds::metric(threshold)) == Unit::Seconds;
+    let is_slow = matches!(explanation, Explanation::Time(_));
     let workloads = scenario.model.workloads.iter().filter(|of| workload.is_none_or(|name| of.name == name));
     let mut suspects: Vec<&Limit> = Vec::new();
     for step in workloads.flat_map(|workload| &workload.steps) {
         let call = &service.calls[step.call.index()];
         suspects.extend(service.limits_of(step).map(|id| &service.limits[id.index()]).filter(|limit| {
             let error = call.queue_full_error.filter(|_| limit.when_full != WhenFull::Refuse).unwrap_or(limit.error);
-            !matches!(figure, ["errors", key] if service.errors[error.index()].key != *key)
+            explanation != Explanation::Error || metric.keys.contains(&service.errors[error.index()].key)
         }));
     }
     let strain = |result: &Summary, limit: &Limit| {

@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use quotasim_engine::model::{Limit, LimitId, Piece, Template, Variable, WhenFull};
 use quotasim_engine::outcome::{LimitOutcome, Peak};
-use quotasim_engine::{Amount, Span};
+use quotasim_engine::{Amount, Model, Span};
 
 use super::counted::Counted;
 use crate::Count;
@@ -110,36 +110,46 @@ impl<'a> Counted<'a> {
     }
 
     pub(super) fn stores(self) -> IndexMap<String, StoreFigures> {
-        let mut by_minute =
-            self.service_limits().filter(|(limit, _)| limit.period == Span::MINUTE && limit.bytes_rounded_to.is_none());
+        let mut by_minute = self.service_limits().filter(|(limit, _)| counts_by_the_minute(limit));
         let Some((_, seen)) = by_minute.find(|(_, seen)| !seen.peak_demand_by_store.is_empty()) else {
             return IndexMap::new();
         };
-        let mut stores = IndexMap::new();
-        for (store, &demand) in self.model.stores.iter().zip(&seen.peak_demand_by_store) {
-            let mut name = self.spell(&store.name);
-            if stores.contains_key(&name) {
-                name = format!("{name} ({})", store.family);
-            }
-            stores.insert(name, StoreFigures { busiest_minute: Count(demand as f64) });
-        }
-        stores
+        let figures =
+            seen.peak_demand_by_store.iter().map(|&demand| StoreFigures { busiest_minute: Count(demand as f64) });
+        store_names(self.model).into_iter().zip(figures).collect()
     }
+}
 
-    fn spell(self, template: &Template) -> String {
-        let variable = |variable| match variable {
-            Variable::Action => "n".to_owned(),
-            Variable::Team(team) => {
-                self.model.people.users.as_ref().map(|users| users.teams[team.index()].name.clone()).unwrap_or_default()
-            }
-            named => format!("{named:?}").to_lowercase(),
-        };
-        let pieces = template.0.iter().map(|piece| match piece {
-            Piece::Text(text) => text.clone(),
-            Piece::Variable(found) => format!("{{{}}}", variable(*found)),
-        });
-        Some(pieces.collect::<String>()).filter(|name| !name.is_empty()).unwrap_or_else(|| "default".to_owned())
+fn counts_by_the_minute(limit: &Limit) -> bool {
+    limit.when_full != WhenFull::Pace && limit.period == Span::MINUTE && limit.bytes_rounded_to.is_none()
+}
+
+/// The names under `stores` in a result, in the model's order. There are none unless a limit counts by the minute.
+pub(crate) fn store_names(model: &Model) -> Vec<String> {
+    if !model.service.limits.iter().any(counts_by_the_minute) {
+        return Vec::new();
     }
+    let (mut names, mut taken) = (Vec::new(), IndexSet::new());
+    for store in &model.stores {
+        let name = spell(model, &store.name);
+        names.push(if taken.insert(name.clone()) { name } else { format!("{name} ({})", store.family) });
+    }
+    names
+}
+
+fn spell(model: &Model, template: &Template) -> String {
+    let variable = |variable| match variable {
+        Variable::Action => "n".to_owned(),
+        Variable::Team(team) => {
+            model.people.users.as_ref().map(|users| users.teams[team.index()].name.clone()).unwrap_or_default()
+        }
+        named => format!("{named:?}").to_lowercase(),
+    };
+    let pieces = template.0.iter().map(|piece| match piece {
+        Piece::Text(text) => text.clone(),
+        Piece::Variable(found) => format!("{{{}}}", variable(*found)),
+    });
+    Some(pieces.collect::<String>()).filter(|name| !name.is_empty()).unwrap_or_else(|| "default".to_owned())
 }
 
 pub(super) fn allowance(peak: &Peak) -> Option<f64> {

@@ -6,13 +6,15 @@ mod series;
 mod sums;
 
 use counted::Counted;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
+pub(crate) use limits::store_names;
 use quotasim_engine::{Outcome, Time};
 use quotasim_scenario::Scenario;
 
 use crate::device::Busiest;
+use crate::figure::{Metric, main_metrics};
 use crate::summary::{Room, ServerFigures};
-use crate::{Format, Interval, Metrics, Summary, Timeline, Unit, check, thresholds};
+use crate::{Format, Interval, Summary, Timeline, check, thresholds};
 
 /// The sum of some replications of one scenario. It takes no more memory for many of them than for two, but for a few
 /// figures of each.
@@ -20,8 +22,8 @@ use crate::{Format, Interval, Metrics, Summary, Timeline, Unit, check, threshold
 pub struct Pool {
     runs: u32,
     sum: Outcome,
-    /// The main figures of each replication, by path. Left empty for a lone one, whose figures are the pool's.
-    samples: IndexMap<String, Vec<Option<f64>>>,
+    /// The main figures of each replication. Left empty for a lone one, whose figures are the pool's.
+    samples: IndexMap<Metric, Vec<Option<f64>>>,
     busiest_device: Option<Busiest>,
 }
 
@@ -86,11 +88,9 @@ impl Pool {
     fn take_samples(&mut self, scenario: &Scenario) {
         if self.samples.is_empty() {
             let summary = self.unjudged(scenario);
-            let mut paths = main_metrics(&summary);
-            paths.extend(scenario.thresholds.iter().map(thresholds::metric));
-            paths.retain(|path| is_mean_or_pooled(path));
-            let metrics = Metrics::of(&summary);
-            self.samples = paths.into_iter().map(|path| (path.clone(), vec![metrics.number(&path)])).collect();
+            let judged = thresholds::with_metrics(scenario).map(|(_, metric)| metric.estimate());
+            let metrics = main_metrics(&summary, judged).into_iter().filter(|metric| metric.figure.has_interval());
+            self.samples = metrics.map(|metric| (metric.clone(), vec![metric.value(&summary)])).collect();
         }
     }
 
@@ -136,10 +136,19 @@ impl Pool {
             assumptions: assumptions.map(|taken| (taken.name().to_owned(), taken.choice().name.clone())).collect(),
             accounts: accounts(scenario),
             intervals: IndexMap::new(),
-            by_replication: self.samples.clone(),
+            by_replication: self.samples.iter().map(|(metric, values)| (metric.to_string(), values.clone())).collect(),
         };
-        summary.intervals = intervals(&summary);
+        summary.intervals = self.intervals(&summary);
         summary
+    }
+
+    fn intervals(&self, summary: &Summary) -> IndexMap<String, Interval> {
+        let interval = |(metric, samples): (&Metric, &Vec<Option<f64>>)| {
+            let samples: Vec<f64> = samples.iter().copied().flatten().collect();
+            let Interval { low, high } = Interval::around(metric.value(summary)?, &samples)?;
+            Some((metric.to_string(), Interval { low: low.max(0.0), high: high.min(metric.figure.ceiling) }))
+        };
+        self.samples.iter().filter_map(interval).collect()
     }
 }
 
@@ -147,51 +156,7 @@ fn busier(one: Busiest, other: Busiest) -> Busiest {
     if other.fullness > one.fullness { other } else { one }
 }
 
-/// The paths of the figures that carry intervals and that comparisons show.
-pub(crate) fn main_metrics(summary: &Summary) -> IndexSet<String> {
-    const OF_ALL: [&str; 10] = [
-        "drop_rate",
-        "worst_minute.drop_rate",
-        "loss_rate",
-        "requests",
-        "dropped",
-        "lost",
-        "p50",
-        "p95",
-        "p99",
-        "users.affected",
-    ];
-    const OF_PLAYERS: [&str; 4] = ["load_p95", "loads_lost", "final_saves_lost", "play_minutes_lost"];
-    const OF_WORKLOADS: [&str; 3] = ["drop_rate", "loss_rate", "p99"];
-    let mut paths: IndexSet<String> = OF_ALL.map(str::to_owned).into();
-    paths.extend(summary.players.iter().flat_map(|_| OF_PLAYERS.map(|figure| format!("players.{figure}"))));
-    paths.extend(summary.thresholds.iter().map(|judged| judged.metric.clone()));
-    paths.extend(summary.workloads.keys().flat_map(|name| OF_WORKLOADS.map(|of| format!("workloads.{name}.{of}"))));
-    paths
-}
-
-/// The greatest of several runs, or the earliest, estimates nothing that an interval could surround.
-fn is_mean_or_pooled(path: &str) -> bool {
-    const EXTREMES: [&str; 9] =
-        ["max", "load_max", "peak", "peak_use", "busiest_minute", "demand", "allowance", "at", "first_at"];
-    !path.starts_with("intervals.") && !EXTREMES.contains(&path.rsplit('.').next().unwrap_or(path))
-}
-
-fn intervals(summary: &Summary) -> IndexMap<String, Interval> {
-    if summary.by_replication.is_empty() {
-        return IndexMap::new();
-    }
-    let metrics = Metrics::of(summary);
-    let interval = |(path, samples): (&String, &Vec<Option<f64>>)| {
-        let samples: Vec<f64> = samples.iter().copied().flatten().collect();
-        let Interval { low, high } = Interval::around(metrics.number(path)?, &samples)?;
-        let most = if Unit::of_metric(path) == Unit::Share { 1.0 } else { f64::INFINITY };
-        Some((path.clone(), Interval { low: low.max(0.0), high: high.min(most) }))
-    };
-    summary.by_replication.iter().filter_map(interval).collect()
-}
-
-fn accounts(scenario: &Scenario) -> IndexMap<String, IndexMap<String, Room>> {
+pub(crate) fn accounts(scenario: &Scenario) -> IndexMap<String, IndexMap<String, Room>> {
     let accounts = scenario.accounts.iter().map(|account| {
         let caps = [
             ("projects", account.projects),

@@ -120,6 +120,9 @@ pub struct Judged {
     pub threshold: String,
     /// The path of the figure.
     pub metric: String,
+    /// The figure's unit. Results of 0.2.0 lack it, so read it with [`Judged::unit`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit: Option<crate::Unit>,
     /// One of `<`, `<=`, `>`, `>=`, `==` and `!=`.
     pub comparison: String,
     /// What the figure is compared with.

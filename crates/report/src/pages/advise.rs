@@ -1,6 +1,7 @@
 //! The page of `advise`.
 
 use quotasim_planner::advice::{Advice, Cheat, Figures, Proposal};
+use quotasim_planner::figure::{DROP_RATE, LOSS_RATE, P99};
 
 use super::parts::{self, counted, unit_of};
 use crate::chart::{Axis, Bar, Bars, Colour, Plot, Rule};
@@ -109,13 +110,16 @@ fn listings(name: &str, proposal: &Proposal) -> Vec<Listing> {
 
 /// The thresholds' figures, the main ones, and what each workload got done where that changed.
 fn rows(figures: &Figures) -> Vec<(String, Option<f64>, Unit)> {
-    let judged = figures.thresholds.iter().map(|judged| (judged.metric.clone(), judged.value.map(|value| value.0)));
-    let main = [("drop_rate", figures.drop_rate), ("loss_rate", figures.loss_rate), ("p99", figures.p99)];
-    let done = figures.completed.iter().map(|(name, count)| (format!("workloads.{name}.completed"), Some(count.0)));
+    let judged = figures.thresholds.iter();
+    let judged = judged.map(|judged| (judged.metric.clone(), judged.value.map(|value| value.0), unit_of(judged)));
+    let main = [(DROP_RATE, figures.drop_rate), (LOSS_RATE, figures.loss_rate), (P99, figures.p99)];
+    let main = main.map(|(figure, value)| (figure.name.to_owned(), value, figure.unit.into()));
+    let done = figures.completed.iter();
+    let done = done.map(|(name, count)| (format!("workloads.{name}.completed"), Some(count.0), Unit::Count));
     let mut rows: Vec<(String, Option<f64>, Unit)> = Vec::new();
-    for (metric, value) in judged.chain(main.map(|(metric, value)| (metric.to_owned(), value))).chain(done) {
-        if rows.iter().all(|(known, ..)| *known != metric) {
-            rows.push((metric.clone(), value, unit_of(&metric)));
+    for row in judged.chain(main).chain(done) {
+        if rows.iter().all(|(known, ..)| *known != row.0) {
+            rows.push(row);
         }
     }
     rows
@@ -174,8 +178,7 @@ fn chart(columns: &[(&str, &Figures)]) -> Chart {
             let colour = if judged.passed { Colour::Pass } else { Colour::Fail };
             Some(Bar { label: (*name).to_owned(), value: judged.value?.0, range: None, colour })
         };
-        let (axis, bars) =
-            (Axis::linear(&judged.metric, unit_of(&judged.metric)), columns.iter().filter_map(bar).collect());
+        let (axis, bars) = (Axis::linear(&judged.metric, unit_of(judged)), columns.iter().filter_map(bar).collect());
         (
             judged.threshold.clone(),
             Bars { axis, bars, rules: vec![Rule { label: "Threshold".into(), at: judged.bound }] }.into(),

@@ -37,9 +37,9 @@ pub(super) fn listed(names: &[String]) -> String {
     }
 }
 
-/// The unit of the result's figure at a path.
-pub(super) fn unit_of(metric: &str) -> Unit {
-    quotasim_planner::Unit::of_metric(metric).into()
+/// The unit of a threshold's figure.
+pub(super) fn unit_of(judged: &Judged) -> Unit {
+    judged.unit().into()
 }
 
 /// The 95% interval of the figure at a path, if it has any width. No figure is below zero.
@@ -50,7 +50,7 @@ pub(super) fn interval(result: &Summary, metric: &str) -> Option<(f64, f64)> {
 
 /// A threshold's figure, with as many digits as it takes to tell it from the bound.
 pub(super) fn measured(judged: &Judged) -> String {
-    let unit = unit_of(&judged.metric);
+    let unit = unit_of(judged);
     match judged.value {
         None => "nothing to measure".to_owned(),
         Some(value) if unit.format(value.0) == unit.format(judged.bound) => unit.exact(value.0),
@@ -61,7 +61,7 @@ pub(super) fn measured(judged: &Judged) -> String {
 /// The thresholds, judged.
 pub(super) fn checks(result: &Summary) -> Vec<Check> {
     let with_interval = |judged: &Judged| {
-        let range = |(low, high)| format!(" (95% interval {})", unit_of(&judged.metric).range(low, high));
+        let range = |(low, high)| format!(" (95% interval {})", unit_of(judged).range(low, high));
         let measured = measured(judged) + &interval(result, &judged.metric).map(range).unwrap_or_default();
         Check { measured, ..check(judged) }
     };

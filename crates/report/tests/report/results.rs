@@ -48,7 +48,15 @@ pub(crate) fn result(errors: &[(&str, f64)]) -> Summary {
         replications: 1,
         duration: 3600.0,
         passed: Some(passed),
-        thresholds: vec![Judged { threshold, metric, comparison, bound: 0.01, value: Some(Count(rate)), passed }],
+        thresholds: vec![Judged {
+            threshold,
+            metric,
+            comparison,
+            bound: 0.01,
+            value: Some(Count(rate)),
+            passed,
+            ..Judged::default()
+        }],
         binding_limit: Some("server.Write".into()),
         first_drop,
         error_names: [("302".into(), ErrorName { label: "SetAsync".into(), aliases: Vec::new() })].into(),

@@ -75,7 +75,7 @@ fn by_value(plan: &Capacity) -> Vec<&Probe> {
 
 fn measures<'a>(plan: &'a Capacity, probe: &'a Probe) -> impl Iterator<Item = Cell> + 'a {
     let value = |index: usize| Some(probe.thresholds.get(index)?.value?.0);
-    thresholds(plan).iter().enumerate().map(move |(index, judged)| Cell::maybe(value(index), unit_of(&judged.metric)))
+    thresholds(plan).iter().enumerate().map(move |(index, judged)| Cell::maybe(value(index), unit_of(judged)))
 }
 
 fn probes_table(plan: &Capacity) -> Table {
@@ -158,7 +158,7 @@ fn probes_chart(plan: &Capacity) -> Chart {
         });
         let series = vec![Series::new("Probes", Style::Points, Colour::Nth(0), points)];
         let x = Axis::fitting(&plan.path, plan.unit.into(), probes.iter().map(|probe| probe.value.0));
-        let mut plot = Xy::new(x, Axis::linear(&judged.metric, unit_of(&judged.metric)), series);
+        let mut plot = Xy::new(x, Axis::linear(&judged.metric, unit_of(judged)), series);
         plot.rules.push(Rule { label: "Threshold".into(), at: judged.bound });
         plot.marks.extend(plan.value.map(|value| Mark { label: shown(plan, value), at: value.0, until: None }));
         (judged.threshold.clone(), plot.into())

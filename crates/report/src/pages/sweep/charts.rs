@@ -1,8 +1,10 @@
 //! A sweep's charts: lines for one path, heat maps for two, and a panel of heat maps for more.
 
+use quotasim_planner::figure::DROP_RATE;
+use quotasim_planner::summary::Judged;
 use quotasim_planner::{Summary, Sweep};
 
-use super::{judged, judged_metrics};
+use super::{is_error_count, judged, judged_metrics};
 use crate::chart::{Axis, Colour, Heat, Plot, Point, Series, Style, Xy};
 use crate::pages::errors::{self, Error};
 use crate::pages::parts::{self, unit_of};
@@ -22,13 +24,21 @@ struct Measure<'a> {
     /// Its path in a result.
     metric: String,
     label: &'a str,
+    unit: Unit,
     value: Reading<'a>,
 }
 
 impl Measure<'_> {
     fn drop_rate() -> Self {
-        let (file, title, metric) = ("drop-rate".to_owned(), "Drop rate".to_owned(), "drop_rate".to_owned());
-        Self { file, title, metric, label: "Requests dropped", value: Box::new(|result| result.total.drop_rate) }
+        let (file, title, metric) = ("drop-rate".to_owned(), "Drop rate".to_owned(), DROP_RATE.name.to_owned());
+        Self {
+            file,
+            title,
+            metric,
+            label: "Requests dropped",
+            unit: DROP_RATE.unit.into(),
+            value: Box::new(|result| result.total.drop_rate),
+        }
     }
 
     fn error(error: &Error) -> Measure<'_> {
@@ -37,20 +47,29 @@ impl Measure<'_> {
             title: format!("Error {}", error.name),
             metric: format!("errors.{}", error.key),
             label: "Requests",
+            unit: Unit::Count,
             value: Box::new(|result| Some(errors::count(&result.total, &error.key))),
         }
     }
 
-    fn judged(metric: &str) -> Measure<'_> {
+    fn judged(threshold: &Judged) -> Measure<'_> {
+        let (metric, unit) = (threshold.metric.as_str(), unit_of(threshold));
         let value = Box::new(|result: &Summary| judged(result, metric));
-        Measure { file: metric.to_owned(), title: metric.to_owned(), metric: metric.to_owned(), label: metric, value }
+        Measure {
+            file: metric.to_owned(),
+            title: metric.to_owned(),
+            metric: metric.to_owned(),
+            label: metric,
+            unit,
+            value,
+        }
     }
 }
 
 pub(super) fn all(sweep: &Sweep, first: &Summary, errors: &[Error]) -> Vec<Chart> {
     let grid = Grid::of(sweep, first);
-    let mut metrics = judged_metrics(sweep, &["drop_rate".to_owned()]);
-    metrics.retain(|metric| !metric.starts_with("errors."));
+    let mut metrics = judged_metrics(sweep, &[DROP_RATE.name.to_owned()]);
+    metrics.retain(|of| !is_error_count(&of.metric, first));
     let judged = metrics.iter().take(MOST_JUDGED_CHARTS).map(|metric| Measure::judged(metric));
     let no_errors =
         || Chart::new("errors", "Errors by code", Plot::Empty("No request was dropped or failed at any point.".into()));
@@ -164,7 +183,7 @@ impl<'a> Grid<'a> {
 
     fn plot(&self, measure: &Measure<'_>, across: &Path<'_>, series: Vec<Series>) -> Xy {
         let rules = parts::rules(self.first, |metric| metric == measure.metric);
-        Xy { rules, ..Xy::new(across.chart_axis(), Axis::linear(measure.label, unit_of(&measure.metric)), series) }
+        Xy { rules, ..Xy::new(across.chart_axis(), Axis::linear(measure.label, measure.unit), series) }
     }
 
     fn line(&self, measure: &Measure<'_>, across: &Path<'_>) -> Chart {
@@ -190,7 +209,7 @@ impl<'a> Grid<'a> {
                 Point { y, interval, ..Point::default() }
             })
         });
-        let rules = parts::rules(self.first, |metric| metric.starts_with("errors."));
+        let rules = parts::rules(self.first, |metric| is_error_count(metric, self.first));
         let mut series: Vec<Series> = series.collect();
         // Over names, bars read better than dots; but a threshold on one code means nothing against a stack.
         if across.axis.numbers.is_none() && rules.is_empty() {
@@ -226,7 +245,7 @@ impl<'a> Grid<'a> {
             columns: across.names(),
             y_label: up.axis.path.clone(),
             rows: up.names(),
-            unit: unit_of(&measure.metric),
+            unit: measure.unit,
             cells: up
                 .offsets()
                 .flat_map(|row| across.offsets().map(move |column| base + row + column))

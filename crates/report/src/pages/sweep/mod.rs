@@ -3,6 +3,8 @@
 mod charts;
 mod words;
 
+use quotasim_planner::figure::{DROP_RATE, Explanation, LOST, Metric, Scope, WORST_MINUTE};
+use quotasim_planner::summary::Judged;
 use quotasim_planner::sweep::Point;
 use quotasim_planner::{Summary, Sweep};
 
@@ -20,7 +22,7 @@ pub fn sweep(sweep: &Sweep) -> Page {
         verdict: words::verdict(sweep),
         findings: words::findings(sweep, &errors),
         notes: words::notes(sweep),
-        tables: vec![table(sweep, &errors)],
+        tables: vec![table(sweep)],
         files: vec![csv(sweep, &errors)],
         ..Page::default()
     };
@@ -57,20 +59,27 @@ fn judged(result: &Summary, metric: &str) -> Option<f64> {
     Some(result.thresholds.iter().find(|judged| judged.metric == metric)?.value?.0)
 }
 
-/// The metrics that thresholds judge, each once, but for those in `known`.
-fn judged_metrics(sweep: &Sweep, known: &[String]) -> Vec<String> {
-    let mut metrics = Vec::new();
+/// The first threshold on each metric that is not in `known`.
+fn judged_metrics<'a>(sweep: &'a Sweep, known: &[String]) -> Vec<&'a Judged> {
+    let mut metrics: Vec<&Judged> = Vec::new();
     for judged in results(sweep).take(1).flat_map(|result| &result.thresholds) {
-        if !known.contains(&judged.metric) && !metrics.contains(&judged.metric) {
-            metrics.push(judged.metric.clone());
+        if !known.contains(&judged.metric) && metrics.iter().all(|earlier| earlier.metric != judged.metric) {
+            metrics.push(judged);
         }
     }
     metrics
 }
 
+/// Whether a path names the total count of one error.
+fn is_error_count(path: &str, result: &Summary) -> bool {
+    Metric::parse(path, result).is_some_and(|metric| {
+        metric.scope == Scope::All && metric.figure.explanation == Explanation::Error && !metric.is_interval_end()
+    })
+}
+
 /// A threshold passes if it holds at every point.
 fn checks(sweep: &Sweep, first: &Summary) -> Vec<Check> {
-    let check = |(index, threshold): (usize, &quotasim_planner::summary::Judged)| {
+    let check = |(index, threshold): (usize, &Judged)| {
         let held =
             results(sweep).filter(|result| result.thresholds.get(index).is_some_and(|judged| judged.passed)).count();
         let measured =
@@ -80,18 +89,17 @@ fn checks(sweep: &Sweep, first: &Summary) -> Vec<Check> {
     first.thresholds.iter().enumerate().map(check).collect()
 }
 
-fn table(sweep: &Sweep, errors: &[Error]) -> Table {
+fn table(sweep: &Sweep) -> Table {
     const MOST_MORE_METRICS: usize = 2;
     let is_judged = results(sweep).any(|result| result.passed.is_some());
-    let mut known = ["drop_rate", "worst_minute.drop_rate", "lost"].map(str::to_owned).to_vec();
-    known.extend(errors.iter().map(|error| format!("errors.{}", error.key)));
+    let known = [DROP_RATE, WORST_MINUTE, LOST].map(|figure| figure.name.to_owned());
     let mut metrics = judged_metrics(sweep, &known);
-    metrics.retain(|metric| !metric.starts_with("errors."));
+    metrics.retain(|of| !results(sweep).take(1).any(|first| is_error_count(&of.metric, first)));
     metrics.truncate(MOST_MORE_METRICS);
     let names = (sweep.axes.iter().map(|axis| axis.path.as_str()))
         .chain(is_judged.then_some("Result"))
         .chain(["Drop rate", "Worst minute", "Lost"])
-        .chain(metrics.iter().map(String::as_str))
+        .chain(metrics.iter().map(|of| of.metric.as_str()))
         .chain(["Limit that binds", "Top error"]);
     let mut table = Table::new("By point", names);
     for point in &sweep.points {
@@ -103,7 +111,7 @@ fn table(sweep: &Sweep, errors: &[Error]) -> Table {
         row.extend(is_judged.then(|| Status::from(result.passed).into()));
         row.extend([total.drop_rate, total.worst_minute.drop_rate].map(|rate| Cell::maybe(rate, Unit::Share)));
         row.push(Cell::Number(total.lost.0, Unit::Count));
-        row.extend(metrics.iter().map(|metric| Cell::maybe(judged(result, metric), unit_of(metric))));
+        row.extend(metrics.iter().map(|of| Cell::maybe(judged(result, &of.metric), unit_of(of))));
         let top_error = total.errors.iter().rev().max_by(|a, b| a.1.0.total_cmp(&b.1.0)).map(|(key, _)| key);
         row.extend([binding(result), top_error].map(|name| name.map_or(Cell::Empty, Cell::from)));
         table.row(row);
@@ -124,19 +132,21 @@ fn csv(sweep: &Sweep, errors: &[Error]) -> DataFile {
     names
         .extend(["drop_rate.low", "drop_rate.high", "users.peak", "users.affected", "servers.peak"].map(str::to_owned));
     let metrics = judged_metrics(sweep, &names);
-    let mut csv = Csv::new(names.iter().chain(&metrics).map(String::as_str).chain(["binding_limit"]));
+    let mut csv =
+        Csv::new(names.iter().chain(metrics.iter().map(|of| &of.metric)).map(String::as_str).chain(["binding_limit"]));
     for point in &sweep.points {
         let result = &point.result;
         let set = sweep.axes.iter().zip(sweep.position(point)).map(|(axis, index)| match &axis.numbers {
             Some(numbers) => plain(numbers[index]),
             None => (&axis.values[index]).into(),
         });
-        let interval = result.intervals.get("drop_rate").map(|interval| (interval.low.max(0.0), interval.high)).unzip();
+        let interval =
+            result.intervals.get(DROP_RATE.name).map(|interval| (interval.low.max(0.0), interval.high)).unzip();
         let people = [Some(result.users.peak.into()), result.users.affected, Some(result.servers.peak.into())];
         let more = [interval.0, interval.1]
             .into_iter()
             .chain(people)
-            .chain(metrics.iter().map(|metric| judged(result, metric)));
+            .chain(metrics.iter().map(|of| judged(result, &of.metric)));
         csv.row(
             set.chain([Status::from(result.passed).into()])
                 .chain(columns::cells(&result.total, errors))

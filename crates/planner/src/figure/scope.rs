@@ -1,0 +1,170 @@
+//! What a figure is measured over.
+
+use quotasim_engine::Model;
+use quotasim_engine::model::{LimitId, Role, WhenFull, Workload};
+use quotasim_engine::outcome::Cell;
+
+use super::{Figure, table};
+use crate::summary::LimitFigures;
+use crate::{Figures, Summary};
+
+/// What a figure is measured over.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Scope {
+    /// All requests and actions.
+    All,
+    /// The requests and actions of a workload.
+    Workload(String),
+    /// The requests and actions on a place's servers.
+    Place(String),
+    /// The requests and actions of a project.
+    Project(String),
+    /// The requests and actions about devices of a type.
+    DeviceType(String),
+    /// One of the service's limits.
+    Limit {
+        /// The name of its level.
+        level: String,
+        /// Its name within the level.
+        name: String,
+    },
+    /// One of the callers' own pacers.
+    Pacer(String),
+    /// The actions that load a player's data.
+    Loads,
+    /// The actions that save a player's data as the player leaves.
+    FinalSaves,
+    /// The users.
+    Users,
+    /// The servers.
+    Servers,
+    /// The stores. The metric's key names one.
+    Stores,
+    /// The accounts. The metric's keys name one, and one of its caps.
+    Accounts,
+    /// The rows of a replayed log.
+    Replay,
+    /// The storage projection.
+    Storage,
+    /// The run itself.
+    Run,
+}
+
+/// A kind of scope: how its paths begin, and which figures it has.
+pub(super) struct Section {
+    /// A part in braces stands for a name.
+    pub(super) prefix: &'static str,
+    pub(super) figures: &'static [Figure],
+    /// Makes the scope, taking one name for each in the prefix.
+    pub(super) scope: fn(&mut dyn FnMut() -> String) -> Scope,
+}
+
+pub(super) static SECTIONS: [Section; 16] = [
+    Section { prefix: "", figures: table::TRAFFIC, scope: |_| Scope::All },
+    Section { prefix: "workloads.{workload}.", figures: table::TRAFFIC, scope: |name| Scope::Workload(name()) },
+    Section { prefix: "places.{place}.", figures: table::TRAFFIC, scope: |name| Scope::Place(name()) },
+    Section { prefix: "projects.{project}.", figures: table::TRAFFIC, scope: |name| Scope::Project(name()) },
+    Section { prefix: "device_types.{device_type}.", figures: table::TRAFFIC, scope: |name| Scope::DeviceType(name()) },
+    Section {
+        prefix: "limits.{level}.{limit}.",
+        figures: table::LIMIT,
+        scope: |name| Scope::Limit { level: name(), name: name() },
+    },
+    Section { prefix: "pacers.{pacer}.", figures: table::LIMIT, scope: |name| Scope::Pacer(name()) },
+    Section { prefix: "players.", figures: table::LOADS, scope: |_| Scope::Loads },
+    Section { prefix: "players.", figures: table::FINAL_SAVES, scope: |_| Scope::FinalSaves },
+    Section { prefix: "users.", figures: table::USERS, scope: |_| Scope::Users },
+    Section { prefix: "servers.", figures: table::SERVERS, scope: |_| Scope::Servers },
+    Section { prefix: "stores.", figures: table::STORES, scope: |_| Scope::Stores },
+    Section { prefix: "accounts.", figures: table::ACCOUNTS, scope: |_| Scope::Accounts },
+    Section { prefix: "replay.", figures: table::REPLAY, scope: |_| Scope::Replay },
+    Section { prefix: "storage.", figures: table::STORAGE, scope: |_| Scope::Storage },
+    Section { prefix: "", figures: table::RUN, scope: |_| Scope::Run },
+];
+
+impl Scope {
+    /// How the paths of its figures begin.
+    pub(super) fn prefix(&self) -> String {
+        match self {
+            Self::All | Self::Run => String::new(),
+            Self::Workload(name) => format!("workloads.{name}."),
+            Self::Place(name) => format!("places.{name}."),
+            Self::Project(name) => format!("projects.{name}."),
+            Self::DeviceType(name) => format!("device_types.{name}."),
+            Self::Limit { level, name } => format!("limits.{level}.{name}."),
+            Self::Pacer(name) => format!("pacers.{name}."),
+            Self::Loads | Self::FinalSaves => "players.".to_owned(),
+            Self::Users => "users.".to_owned(),
+            Self::Servers => "servers.".to_owned(),
+            Self::Stores => "stores.".to_owned(),
+            Self::Accounts => "accounts.".to_owned(),
+            Self::Replay => "replay.".to_owned(),
+            Self::Storage => "storage.".to_owned(),
+        }
+    }
+
+    /// Its requests and actions in a result, if it is the total, a workload, a place, a project or a device type.
+    pub fn traffic<'a>(&self, summary: &'a Summary) -> Option<&'a Figures> {
+        match self {
+            Self::All => Some(&summary.total),
+            Self::Workload(name) => summary.workloads.get(name),
+            Self::Place(name) => summary.places.get(name),
+            Self::Project(name) => summary.projects.get(name),
+            Self::DeviceType(name) => summary.device_types.get(name),
+            _ => None,
+        }
+    }
+
+    /// What it saw in a result, if it is a limit or a pacer.
+    pub fn limit<'a>(&self, summary: &'a Summary) -> Option<&'a LimitFigures> {
+        match self {
+            Self::Limit { level, name } => summary.limits.get(level)?.get(name),
+            Self::Pacer(name) => summary.pacers.get(name),
+            _ => None,
+        }
+    }
+
+    /// Its place among a model's limits, if it is a limit or a pacer.
+    pub fn limit_id(&self, model: &Model) -> Option<LimitId> {
+        let position = model.service.limits.iter().position(|limit| match self {
+            Self::Limit { level, name } => limit.level == *level && limit.name == *name,
+            Self::Pacer(name) => limit.when_full == WhenFull::Pace && limit.name == *name,
+            _ => false,
+        });
+        position.map(LimitId::from_index)
+    }
+
+    /// Whether actions of `workload` can be within it. A scope that selects no actions, such as a limit, has them all.
+    pub fn includes_workload(&self, workload: &Workload) -> bool {
+        let role = workload.role.map(|(role, _)| role);
+        match self {
+            Self::Workload(name) => workload.name == *name,
+            Self::Loads => role == Some(Role::Load),
+            Self::FinalSaves => role == Some(Role::FinalSave),
+            _ => true,
+        }
+    }
+
+    /// Whether the actions that `cell` counts are within it.
+    pub fn includes(&self, model: &Model, cell: &Cell) -> bool {
+        let people = &model.people;
+        match self {
+            Self::Place(name) => cell.place.is_some_and(|place| people.places[place.index()].name == *name),
+            Self::Project(name) => people.projects.get(cell.project.index()) == Some(name),
+            Self::DeviceType(name) => cell.device_type.is_some_and(|id| people.device_types[id.index()] == *name),
+            _ => self.includes_workload(&model.workloads[cell.workload.index()]),
+        }
+    }
+
+    /// Whether a result counts any action within it.
+    pub(super) fn has_actions(&self, summary: &Summary) -> bool {
+        match self {
+            Self::Workload(_) | Self::Place(_) | Self::Project(_) | Self::DeviceType(_) => {
+                self.traffic(summary).is_some_and(|figures| figures.actions.any())
+            }
+            Self::Loads => summary.players.is_some_and(|players| players.loads.any()),
+            Self::FinalSaves => summary.players.is_some_and(|players| players.final_saves.any()),
+            _ => summary.total.actions.any(),
+        }
+    }
+}

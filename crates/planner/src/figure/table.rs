@@ -1,0 +1,258 @@
+//! The rows of the table, by the kind of scope that they belong to.
+
+use super::Explanation::{Conflict, DroppedRequests, FailedRequests, Lock, LostActions, SkippedActions};
+use super::Reader::{Limit, Summary, Traffic};
+use super::rows::{attempts, backlog, constant, count, extreme, peak, share, time};
+use super::{Explanation, Figure, Floor, Pooling, Quantile};
+use crate::Unit;
+use crate::summary::{LimitFigures, Room};
+
+/// Requests made.
+pub const REQUESTS: Figure = attempts("requests", Traffic(|of, _| Some(of.requests.0)));
+/// Requests that succeeded.
+pub const OK: Figure = count("ok", Traffic(|of, _| Some(of.ok.0))).good(DroppedRequests);
+/// Requests that the cache served.
+pub const CACHED: Figure = count("cached", Traffic(|of, _| Some(of.cached.0)));
+/// Requests that a limit or a full queue refused.
+pub const DROPPED: Figure = count("dropped", Traffic(|of, _| Some(of.dropped.0)))
+    .bad(DroppedRequests)
+    .floor(Floor::Count(|tally| tally.dropped));
+/// Requests that failed for another reason.
+pub const FAILED: Figure =
+    count("failed", Traffic(|of, _| Some(of.failed.0))).bad(FailedRequests).floor(Floor::Count(|tally| tally.failed));
+/// Requests that a closed server never sent.
+pub const ABANDONED: Figure = count("abandoned", Traffic(|of, _| Some(of.abandoned.0)))
+    .bad(LostActions)
+    .floor(Floor::Count(|tally| tally.abandoned));
+/// Requests unanswered at the end.
+pub const PENDING: Figure = backlog("pending", Traffic(|of, _| Some(of.pending.0)));
+/// The share of requests dropped.
+pub const DROP_RATE: Figure =
+    share("drop_rate", Traffic(|of, _| of.drop_rate)).bad(DroppedRequests).floor(Floor::DropRate);
+/// The drop rate in the worst minute.
+pub const WORST_MINUTE: Figure = Figure {
+    pooling: Pooling::Mean,
+    ..share("worst_minute.drop_rate", Traffic(|of, _| of.worst_minute.drop_rate))
+        .bad(DroppedRequests)
+        .floor(Floor::WorstMinute)
+};
+/// Actions triggered.
+pub const ACTIONS: Figure = attempts("actions", Traffic(|of, _| Some(of.actions.0)));
+/// Actions of which every step worked.
+pub const COMPLETED: Figure = count("completed", Traffic(|of, _| Some(of.completed.0))).good(LostActions);
+/// Actions that gave up, ran past their deadline or were abandoned.
+pub const LOST: Figure =
+    count("lost", Traffic(|of, _| Some(of.lost.0))).bad(LostActions).floor(Floor::Count(|tally| tally.lost));
+/// Actions left out, merged ones included.
+pub const SKIPPED: Figure = count("skipped", Traffic(|of, _| Some(of.skipped.0)))
+    .bad(SkippedActions)
+    .floor(Floor::Count(|tally| tally.skipped));
+/// Actions in progress at the end.
+pub const UNFINISHED: Figure = backlog("unfinished", Traffic(|of, _| Some(of.unfinished.0)));
+/// The share of actions lost.
+pub const LOSS_RATE: Figure = share("loss_rate", Traffic(|of, _| of.loss_rate)).bad(LostActions).floor(Floor::LossRate);
+/// The median time of an action.
+pub const P50: Figure = time("p50", Quantile::P50, Traffic(|of, _| of.p50));
+/// The 95th percentile of the actions' times.
+pub const P95: Figure = time("p95", Quantile::P95, Traffic(|of, _| of.p95));
+/// The 99th percentile of the actions' times.
+pub const P99: Figure = time("p99", Quantile::P99, Traffic(|of, _| of.p99));
+/// The longest time of an action.
+pub const MAX: Figure = time("max", Quantile::Max, Traffic(|of, _| of.max));
+/// A result leaves out the errors that did not occur.
+const ERRORS: Figure =
+    count("errors.{error}", Traffic(|of, keys| Some(of.errors.get(keys.first()?).map_or(0.0, |count| count.0))))
+        .bad(Explanation::Error)
+        .floor(Floor::ErrorCount);
+
+/// The figures of all requests and actions, and of each workload, place, project and device type.
+pub(super) static TRAFFIC: &[Figure] = &[
+    REQUESTS,
+    OK,
+    CACHED,
+    DROPPED,
+    FAILED,
+    ABANDONED,
+    PENDING,
+    DROP_RATE,
+    WORST_MINUTE,
+    extreme("worst_minute.at", Unit::Seconds, Traffic(|of, _| of.worst_minute.at)).explained(DroppedRequests),
+    extreme("worst_minute.requests", Unit::Count, Traffic(|of, _| Some(of.worst_minute.requests.0))),
+    extreme("worst_minute.dropped", Unit::Count, Traffic(|of, _| Some(of.worst_minute.dropped.0))).bad(DroppedRequests),
+    ACTIONS,
+    COMPLETED,
+    LOST,
+    SKIPPED,
+    count("merged", Traffic(|of, _| Some(of.merged.0)))
+        .explained(SkippedActions)
+        .floor(Floor::Count(|tally| tally.merged)),
+    UNFINISHED,
+    LOSS_RATE,
+    P50,
+    P95,
+    P99,
+    MAX,
+    ERRORS,
+    count("conflicts", Traffic(|of, _| Some(of.conflicts.0)))
+        .bad(Conflict)
+        .floor(Floor::Count(|tally| tally.conflicts)),
+    count("unknown_writes", Traffic(|of, _| Some(of.unknown_writes.0)))
+        .bad(FailedRequests)
+        .floor(Floor::Count(|tally| tally.unknown_writes)),
+    count("risky_retries", Traffic(|of, _| Some(of.risky_retries.0)))
+        .bad(FailedRequests)
+        .floor(Floor::Count(|tally| tally.risky_retries)),
+    count("lock_waits", Traffic(|of, _| Some(of.lock_waits.0))).bad(Lock).floor(Floor::Count(|tally| tally.lock_waits)),
+    count("locks_stolen", Traffic(|of, _| Some(of.locks_stolen.0)))
+        .bad(Lock)
+        .floor(Floor::Count(|tally| tally.locks_stolen)),
+    count("kicks", Traffic(|of, _| Some(of.kicks.0))).bad(LostActions).floor(Floor::Count(|tally| tally.kicks)),
+    count("streams", Traffic(|of, _| Some(of.streams.0))),
+    count("streams_cut_short", Traffic(|of, _| Some(of.streams_cut_short.0)))
+        .bad(LostActions)
+        .floor(Floor::Count(|tally| tally.streams_cut_short)),
+];
+
+/// A limit's demand over its allowance, in its worst period.
+pub const PEAK_USE: Figure = peak("peak_use", Unit::Share, Limit(|of, _| of.peak_use)).bad(Explanation::Limit);
+/// The demand in that period, in requests or bytes.
+pub const PEAK_DEMAND: Figure =
+    extreme("peak.demand", Unit::Count, Limit(|of, _| Some(of.peak.as_ref()?.demand as f64))).bad(Explanation::Limit);
+/// The allowance in that period, in requests or bytes.
+pub const PEAK_ALLOWANCE: Figure =
+    extreme("peak.allowance", Unit::Count, Limit(|of, _| Some(of.peak.as_ref()?.allowance?.0)))
+        .good(Explanation::Limit);
+
+/// The figures of a limit or a pacer. A result leaves out `drops` where there were none.
+pub(super) static LIMIT: &[Figure] = &[
+    count("offered", Limit(|of, _| Some(of.offered.0))).explained(Explanation::Limit),
+    count("dropped", Limit(|of, _| Some(of.dropped.0)))
+        .bad(Explanation::Limit)
+        .floor(Floor::LimitCount(|seen| seen.dropped)),
+    count("queued", Limit(|of, _| Some(of.queued.0)))
+        .bad(Explanation::Limit)
+        .floor(Floor::LimitCount(|seen| seen.queued)),
+    PEAK_USE,
+    extreme("peak.at", Unit::Seconds, Limit(|of, _| Some(of.peak.as_ref()?.at))).explained(Explanation::Limit),
+    constant("peak.period", Unit::Seconds, Limit(|of, _| Some(of.peak.as_ref()?.period))),
+    PEAK_DEMAND,
+    PEAK_ALLOWANCE,
+    extreme("drops.first_at", Unit::Seconds, Limit(|of, _| Some(of.drops.as_ref()?.first_at))).good(Explanation::Limit),
+    count("drops.on_new_servers", Limit(|of, _| Some(of.drops.as_ref().map_or(0.0, |drops| drops.on_new_servers.0))))
+        .bad(Explanation::Limit),
+    count("drops.workloads.{workload}", Limit(drops_of_workload)).bad(Explanation::Limit),
+    share("drops.filled_by.{project}.{project}", Limit(filled_by)).explained(Explanation::Limit),
+];
+
+/// Loads of a player's data that were lost.
+pub const LOADS_LOST: Figure = count("loads_lost", Summary(|of, _| Some(of.players?.loads_lost.0)))
+    .bad(LostActions)
+    .floor(Floor::Count(|tally| tally.lost));
+/// The 95th percentile of the time until a player's data is loaded.
+pub const LOAD_P95: Figure = time("load_p95", Quantile::P95, Summary(|of, _| of.players?.load_p95));
+
+/// The figures of the players' loads.
+pub(super) static LOADS: &[Figure] = &[
+    attempts("loads", Summary(|of, _| Some(of.players?.loads.0))),
+    LOADS_LOST,
+    time("load_p50", Quantile::P50, Summary(|of, _| of.players?.load_p50)),
+    LOAD_P95,
+    time("load_p99", Quantile::P99, Summary(|of, _| of.players?.load_p99)),
+    time("load_max", Quantile::Max, Summary(|of, _| of.players?.load_max)),
+];
+
+/// Final saves that were lost.
+pub const FINAL_SAVES_LOST: Figure = count("final_saves_lost", Summary(|of, _| Some(of.players?.final_saves_lost.0)))
+    .bad(LostActions)
+    .floor(Floor::Count(|tally| tally.lost));
+/// The minutes of play lost with final saves.
+pub const PLAY_MINUTES_LOST: Figure =
+    count("play_minutes_lost", Summary(|of, _| Some(of.players?.play_minutes_lost))).bad(LostActions);
+
+/// The figures of the saves made as players leave.
+pub(super) static FINAL_SAVES: &[Figure] = &[
+    attempts("final_saves", Summary(|of, _| Some(of.players?.final_saves.0))),
+    FINAL_SAVES_LOST,
+    backlog("final_saves_unfinished", Summary(|of, _| Some(of.players?.final_saves_unfinished.0))),
+    PLAY_MINUTES_LOST,
+];
+
+/// The share of users who lost an action.
+pub const USERS_AFFECTED: Figure = share("affected", Summary(|of, _| of.users.affected)).bad(LostActions);
+
+/// The figures of the users.
+pub(super) static USERS: &[Figure] = &[
+    peak("peak", Unit::Count, Summary(|of, _| Some(of.users.peak.into()))),
+    count("seen", Summary(|of, _| Some(of.users.seen.0))),
+    USERS_AFFECTED,
+];
+
+/// The figures of the servers.
+pub(super) static SERVERS: &[Figure] = &[peak("peak", Unit::Count, Summary(|of, _| Some(of.servers.peak.into())))];
+
+/// The figures of each store.
+pub(super) static STORES: &[Figure] = &[peak(
+    "{store}.busiest_minute",
+    Unit::Count,
+    Summary(|of, keys| Some(of.stores.get(keys.first()?)?.busiest_minute.0)),
+)
+.bad(Explanation::Nothing)];
+
+/// The room under each of an account's caps.
+pub(super) static ACCOUNTS: &[Figure] = &[
+    constant("{account}.{cap}.used", Unit::Count, Summary(|of, keys| Some(room(of, keys)?.used as f64)))
+        .bad(Explanation::Nothing),
+    constant("{account}.{cap}.cap", Unit::Count, Summary(|of, keys| Some(room(of, keys)?.cap as f64))),
+    constant("{account}.{cap}.left", Unit::Count, Summary(|of, keys| Some(room(of, keys)?.left as f64)))
+        .good(Explanation::Nothing),
+];
+
+/// The figures that set predictions against a log's real outcomes.
+pub(super) static REPLAY: &[Figure] = &[
+    count("compared", Summary(|of, _| Some(of.replay.as_ref()?.compared.0))),
+    count("agreed", Summary(|of, _| Some(of.replay.as_ref()?.agreed.0))).good(Explanation::Nothing),
+    share("agreement", Summary(|of, _| of.replay.as_ref()?.agreement)).good(Explanation::Nothing),
+    count("refusals_predicted", Summary(|of, _| Some(of.replay.as_ref()?.refusals_predicted.0))),
+    count("refusals_missed", Summary(|of, _| Some(of.replay.as_ref()?.refusals_missed.0))).bad(Explanation::Nothing),
+    count("false_refusals", Summary(|of, _| Some(of.replay.as_ref()?.false_refusals.0))).bad(Explanation::Nothing),
+    extreme(
+        "first_mismatch.line",
+        Unit::Count,
+        Summary(|of, _| Some(of.replay.as_ref()?.first_mismatch.as_ref()?.line as f64)),
+    ),
+    extreme("first_mismatch.at", Unit::Seconds, Summary(|of, _| Some(of.replay.as_ref()?.first_mismatch.as_ref()?.at))),
+];
+
+/// The figures of the storage projection.
+pub(super) static STORAGE: &[Figure] = &[
+    constant("days_left", Unit::Count, Summary(|of, _| Some(of.storage?.days_left.into()))).good(Explanation::Limit),
+    constant("days", Unit::Count, Summary(|of, _| Some(of.storage?.days.into()))),
+    constant("peak_use", Unit::Share, Summary(|of, _| Some(of.storage?.peak_use))).bad(Explanation::Limit),
+    constant("stored_bytes", Unit::Bytes, Summary(|of, _| Some(of.storage?.stored_bytes))).bad(Explanation::Limit),
+    constant("allowed_bytes", Unit::Bytes, Summary(|of, _| Some(of.storage?.allowed_bytes))).good(Explanation::Limit),
+];
+
+/// The figures of the run itself.
+pub(super) static RUN: &[Figure] = &[
+    constant("format", Unit::Count, Summary(|of, _| Some(of.format.number().into()))),
+    constant("seed", Unit::Count, Summary(|of, _| Some(of.seed as f64))),
+    constant("replications", Unit::Count, Summary(|of, _| Some(of.replications.into()))),
+    constant("duration", Unit::Seconds, Summary(|of, _| Some(of.duration))),
+    constant("warmup", Unit::Seconds, Summary(|of, _| Some(of.warmup))),
+    extreme("first_drop.at", Unit::Seconds, Summary(|of, _| Some(of.first_drop.as_ref()?.at))).good(DroppedRequests),
+];
+
+fn drops_of_workload(limit: &LimitFigures, keys: &[String]) -> Option<f64> {
+    let workload = keys.first()?;
+    Some(limit.drops.as_ref().and_then(|drops| drops.workloads.get(workload)).map_or(0.0, |count| count.0))
+}
+
+fn filled_by(limit: &LimitFigures, keys: &[String]) -> Option<f64> {
+    let [refused, filler] = keys else { return None };
+    Some(limit.drops.as_ref().and_then(|drops| drops.filled_by.get(refused)?.get(filler)).copied().unwrap_or(0.0))
+}
+
+fn room<'a>(summary: &'a crate::Summary, keys: &[String]) -> Option<&'a Room> {
+    let [account, cap] = keys else { return None };
+    summary.accounts.get(account)?.get(cap)
+}
