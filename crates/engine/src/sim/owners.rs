@@ -131,6 +131,8 @@ pub(super) enum Since {
     Now,
     /// For so long before 0s.
     Before(Span),
+    /// With no finite age: nothing ends its stay.
+    Always,
 }
 
 impl<'m> Sim<'m> {

@@ -91,7 +91,7 @@ impl Residents {
 
 impl Sim<'_> {
     pub(super) fn settle_residents(&mut self) {
-        let since = Since::Before(Span::ZERO);
+        let since = Since::Always;
         for number in self.residents.clients.clone().into_iter().flatten() {
             let owner =
                 self.add_owner(Owner { caller: Caller::client(number), kind: Kind::Client, ..Owner::default() }, since);
@@ -112,7 +112,7 @@ impl Sim<'_> {
     }
 
     fn settle_homes(&mut self) {
-        let since = Since::Before(Span::ZERO);
+        let since = Since::Always;
         let plan = self.plan;
         let owns = |kind| plan.workloads.iter().any(|workload| workload.kind == kind || workload.actor == kind);
         let (homes_own, users_own, devices_own) = (owns(Kind::Home), owns(Kind::User), owns(Kind::Device));

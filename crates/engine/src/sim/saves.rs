@@ -19,6 +19,9 @@ impl Saves {
     }
 }
 
+/// An owner with no finite age and no known save. Its play counts from 0s.
+const NEVER_SAVED: i64 = i64::MIN;
+
 fn before_start(span: Span) -> i64 {
     -i64::try_from(span.0).unwrap_or(i64::MAX)
 }
@@ -37,13 +40,16 @@ impl Sim<'_> {
         let began = match since {
             Since::Now => self.now.0 as i64,
             Since::Before(age) => before_start(age),
+            Since::Always => NEVER_SAVED,
         };
         (0..self.plan.saves).for_each(|save| *self.safe_until(owner, SaveId::from_index(save)) = began);
     }
 
     /// An owner present at 0s has had this timer's last firing before it.
     pub(super) fn assume_saved(&mut self, workload: &WorkloadPlan<'_>, owner: OwnerSlot, ago: Span) {
-        if let Some((Role::Save, save)) = workload.spec.role {
+        if let Some((Role::Save, save)) = workload.spec.role
+            && workload.spec.from == Time::ZERO
+        {
             let mut actors = Vec::new();
             self.find_targets(workload, owner, &mut actors);
             actors.into_iter().for_each(|actor| self.mark_safe(actor, save, before_start(ago)));
@@ -58,7 +64,8 @@ impl Sim<'_> {
             }
             (Role::Save | Role::FinalSave, End::Completed) => self.mark_safe(action.owner, save, action.start.0 as i64),
             (Role::FinalSave, End::GaveUp | End::CutOff) => {
-                let unsaved = (action.start.0 as i64).saturating_sub(*self.safe_until(action.owner, save)).max(0);
+                let safe = Some(*self.safe_until(action.owner, save)).filter(|&safe| safe != NEVER_SAVED);
+                let unsaved = (action.start.0 as i64).saturating_sub(safe.unwrap_or(0)).max(0);
                 self.recorder.lost_play(action, Span(unsaved as u64));
             }
             _ => {}

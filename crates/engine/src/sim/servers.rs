@@ -108,6 +108,7 @@ impl Sim<'_> {
         let (opened, age) = match since {
             Since::Now => (Some(self.now), Span::ZERO),
             Since::Before(age) => (None, age),
+            Since::Always => (None, Span::ZERO),
         };
         let seats = match spec.hosting {
             Hosting::Fleet(_) => u32::MAX,

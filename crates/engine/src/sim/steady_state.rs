@@ -73,7 +73,7 @@ impl Sim<'_> {
         for (place, present) in by_place.into_iter().enumerate() {
             match places.get(place) {
                 Some(spec) => self.host(PlaceId::from_index(place), spec, present),
-                None => present.iter().for_each(|user| self.put(user, ServerSlot::NONE)),
+                None => present.iter().for_each(|user| self.put(user, ServerSlot::NONE, None)),
             }
         }
         self.settle_residents();
@@ -113,7 +113,7 @@ impl Sim<'_> {
             let age = length.map(|length| Span::from_f64(length.to_f64() * self.people_luck.session.random::<f64>()));
             let session_left = length.zip(age).map(|(length, age)| Span(length.0.saturating_sub(age.0)));
             let stream = &mut self.people_luck.place;
-            let age = match age {
+            let walked = match age {
                 _ if tour == 0.0 => age.unwrap_or_default(),
                 Some(age) if has_exit || age.to_f64() < 3.0 * horizon => age,
                 None if has_exit => Span::from_f64(horizon * stream.random::<f64>()),
@@ -121,8 +121,14 @@ impl Sim<'_> {
                 _ => Span::from_f64(horizon * (1.0 + stream.random::<f64>() + stream.random::<f64>())),
             };
             // A past in which the user left the game is drawn again.
-            if let Some(found) = self.retrace(age, &mut moves_left) {
-                return (found, session_left);
+            match self.retrace(walked, &mut moves_left) {
+                // The part of a long session that was not retraced was spent in the place that nobody moves on from.
+                Some(Found::In(place, here, None)) if people.places.get(place.index()).and_then(mean_stay).is_none() => {
+                    let skipped = Span(age.map_or(0, |age| age.0.saturating_sub(walked.0)));
+                    return (Found::In(place, here + skipped, None), session_left);
+                }
+                Some(found) => return (found, session_left),
+                None => {}
             }
         }
     }
@@ -157,41 +163,43 @@ impl Sim<'_> {
             (Hosting::Fleet(servers), _) => {
                 for first in 0..servers as usize {
                     let users = present.iter().skip(first).step_by(servers as usize);
-                    self.run_server(place, Span::ZERO, users, true);
+                    self.run_server(place, None, users);
                 }
             }
             (Hosting::OnDemand { capacity, .. }, None) => {
                 for users in present.chunks(capacity as usize) {
-                    self.run_server(place, Span::ZERO, users.iter(), true);
+                    self.run_server(place, None, users.iter());
                 }
             }
             (Hosting::OnDemand { capacity, .. }, Some(lifetime)) => {
                 present.sort_by_key(|user| user.age);
                 let rounds = rounds(&present, capacity as usize, lifetime);
                 for users in rounds {
-                    self.run_server(place, users[users.len() / 2].age, users.iter(), false);
+                    self.run_server(place, Some(users[users.len() / 2].age), users.iter());
                 }
             }
         }
     }
 
-    fn run_server<'a>(
-        &mut self,
-        place: PlaceId,
-        age: Span,
-        users: impl Iterator<Item = &'a Whereabouts>,
-        has_room: bool,
-    ) {
-        let server = self.add_server(place, Since::Before(age));
-        users.for_each(|user| self.put(user, server));
-        if !has_room {
+    /// Only a round has an `age`, and it takes no newcomers.
+    fn run_server<'a>(&mut self, place: PlaceId, age: Option<Span>, users: impl Iterator<Item = &'a Whereabouts>) {
+        let since = age.map_or(Since::Always, Since::Before);
+        let server = self.add_server(place, since);
+        users.for_each(|user| self.put(user, server, age));
+        if age.is_some() {
             self.servers.slab[server].seats = 0;
         }
-        self.commission(server, Since::Before(age));
+        self.commission(server, since);
     }
 
-    fn put(&mut self, found: &Whereabouts, server: ServerSlot) {
-        self.begin_visit(found.user, server, Since::Before(found.age), Some(found.stay_left));
+    fn put(&mut self, found: &Whereabouts, server: ServerSlot, server_age: Option<Span>) {
+        let has_session = self.model.people.users.as_ref().is_some_and(|users| users.session.is_some());
+        let since = match server_age {
+            Some(server_age) => Since::Before(found.age.min(server_age)),
+            None if has_session || found.stay_left != ENDLESS => Since::Before(found.age),
+            None => Since::Always,
+        };
+        self.begin_visit(found.user, server, since, Some(found.stay_left));
     }
 }
 

@@ -15,6 +15,7 @@ use crate::model::{Trigger, WorkloadId};
 use crate::plan::{Kind, Plan, WorkloadPlan};
 use crate::slab::{Slot, grown};
 use crate::units::{Quantity, Span, Time};
+use crate::varying::Varying;
 
 /// Owners are known this many firings ahead, so that their records can be on their way from memory.
 const LOOKAHEAD: usize = 16;
@@ -90,30 +91,16 @@ impl Triggers {
 
 impl<'m> Sim<'m> {
     pub(super) fn arm_trigger(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, since: Since) {
-        let (id, serial) = (workload.id, self.owners[owner].serial);
-        let timing = &mut self.workload_luck[id.index()].timing;
-        // Clients and homes have no past to be part-way through, so their timers can be set going at 0s.
-        let has_past = matches!(since, Since::Before(_))
-            && (workload.kind == Kind::Server || (workload.kind == Kind::User && self.model.people.users.is_some()));
         match (&workload.spec.trigger, since) {
-            (Trigger::Every { first: Some(first), .. }, _) if !has_past => {
-                let at = self.now + first.draw(timing);
-                self.schedule_new_action(at, id, Event::FirstFiring(id, owner, serial));
-            }
-            (Trigger::Every { interval, .. }, Since::Before(_)) => {
-                let phase = Span(pick(timing.next_u64(), interval.0 as usize) as u64);
-                self.triggers.clocks[id.index()].timers.push_back(Timer { at: Time::at(phase), owner, serial });
-                self.assume_saved(workload, owner, Span(interval.0 - phase.0));
-            }
-            (Trigger::Every { interval, .. }, Since::Now) => self.set_timer(workload, owner, *interval),
+            (&Trigger::Every { interval, first }, _) => self.arm_timer(workload, owner, since, interval, first),
             (Trigger::Arrival, Since::Now) => self.fire_on_arrival(workload, owner),
-            (Trigger::Arrival, Since::Before(_)) => {
+            (Trigger::Arrival, _) => {
                 self.assume_completed(workload, owner);
                 self.assume_taken(workload, owner);
             }
             (Trigger::Loop(_), Since::Now) if self.now > workload.spec.from => self.fire_on_arrival(workload, owner),
             (Trigger::At(_) | Trigger::InPhase { .. } | Trigger::Rate { .. } | Trigger::Loop(_), _) => {
-                let clock = &mut self.triggers.clocks[id.index()];
+                let clock = &mut self.triggers.clocks[workload.id.index()];
                 *grown(&mut clock.positions, owner.index()) = clock.roster.len() as u32;
                 clock.roster.push(owner);
                 if let Since::Now = since {
@@ -122,6 +109,50 @@ impl<'m> Sim<'m> {
             }
             (Trigger::Departure | Trigger::Called | Trigger::Replay(_), _) => {}
         }
+    }
+
+    /// Sets an `every` timer, which first rings when its owner is `first` old, or else one interval old.
+    fn arm_timer(
+        &mut self,
+        workload: &'m WorkloadPlan<'m>,
+        owner: OwnerSlot,
+        since: Since,
+        interval: Span,
+        first: Option<Varying<Span>>,
+    ) {
+        let (id, serial) = (workload.id, self.owners[owner].serial);
+        let timing = &mut self.workload_luck[id.index()].timing;
+        // Clients and homes have no past to be part-way through, so `first` sets their timers going at 0s.
+        let has_past =
+            workload.kind == Kind::Server || (workload.kind == Kind::User && self.model.people.users.is_some());
+        let age = match since {
+            Since::Now if first.is_none() => return self.set_timer(workload, owner, interval),
+            Since::Now => Span::ZERO,
+            Since::Before(age) => age,
+            Since::Always if first.is_some() && !has_past => Span::ZERO,
+            Since::Always => {
+                let phase = (u128::from(timing.next_u64()) * u128::from(interval.0)) >> 64;
+                return self.resume_timer(workload, owner, interval, Span(phase as u64));
+            }
+        };
+        let first_age = first.map_or(interval, |first| first.draw(timing));
+        if age > first_age {
+            let running = age.0 - first_age.0;
+            self.resume_timer(workload, owner, interval, Span((interval.0 - running % interval.0) % interval.0));
+        } else if first.is_some() {
+            // It may be more than an interval away, which the ordered timers cannot hold.
+            self.schedule_new_action(self.now + Span(first_age.0 - age.0), id, Event::FirstFiring(id, owner, serial));
+        } else {
+            let at = Time(interval.0 - age.0);
+            self.triggers.clocks[id.index()].timers.push_back(Timer { at, owner, serial });
+        }
+    }
+
+    /// Sets a timer that last rang before 0s, and next rings at `phase`.
+    fn resume_timer(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, interval: Span, phase: Span) {
+        let timer = Timer { at: Time::at(phase), owner, serial: self.owners[owner].serial };
+        self.triggers.clocks[workload.id.index()].timers.push_back(timer);
+        self.assume_saved(workload, owner, Span(interval.0 - phase.0));
     }
 
     pub(super) fn disarm_trigger(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot) {
