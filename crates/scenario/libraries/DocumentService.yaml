@@ -15,6 +15,7 @@ workloads:
     when: join
     role: load
     call: UpdateAsync
+    idempotent: true
     store: $store
     key: $key
     size: $size
@@ -30,6 +31,7 @@ workloads:
     after: load
     role: save
     call: UpdateAsync
+    idempotent: true
     store: $store
     key: $key
     size: $size
@@ -45,6 +47,7 @@ workloads:
     after: load
     role: final_save
     call: UpdateAsync
+    idempotent: true
     store: $store
     key: $key
     size: $size

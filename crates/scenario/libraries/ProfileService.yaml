@@ -18,6 +18,7 @@ workloads:
     when: join
     role: load
     call: UpdateAsync
+    idempotent: true
     store: $store
     key: $key
     size: $size
@@ -33,6 +34,7 @@ workloads:
     after: load
     role: save
     call: UpdateAsync
+    idempotent: true
     store: $store
     key: $key
     size: $size
@@ -48,6 +50,7 @@ workloads:
     after: load
     role: final_save
     call: UpdateAsync
+    idempotent: true
     store: $store
     key: $key
     size: $size

@@ -15,6 +15,7 @@ workloads:
     when: join
     role: load
     call: UpdateAsync
+    idempotent: true
     store: $store
     key: $key
     size: $size
@@ -25,7 +26,16 @@ workloads:
     lock: {retry: {attempts: unlimited, waits: [5s, 10s]}, steal_after: 45s, writes_when_held: true}
 
   # A game's own save, as after a purchase. It is not retried.
-  save: {per: user, after: load, role: save, call: UpdateAsync, store: $store, key: $key, size: $size, lock: keep}
+  save:
+    per: user
+    after: load
+    role: save
+    call: UpdateAsync
+    idempotent: true
+    store: $store
+    key: $key
+    size: $size
+    lock: keep
 
   # A round robin, which passes over profiles that are younger than half a round.
   autosave:
@@ -40,6 +50,7 @@ workloads:
     after: load
     role: final_save
     call: UpdateAsync
+    idempotent: true
     store: $store
     key: $key
     size: $size

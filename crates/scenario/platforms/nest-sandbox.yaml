@@ -77,6 +77,7 @@ calls:
 service:
   latency: {lognormal: {median: 300ms, p95: 1s}} # Assumed, and that nothing fails.
   failure_error: UNAVAILABLE
+  retry_after: false
 
 accounts: {projects: 3, structures: 5, users_per_structure: 5, users: 25}
 

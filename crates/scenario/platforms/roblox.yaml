@@ -80,7 +80,7 @@ queues: {get: $queue_length, set: $queue_length, ordered_get: $queue_length, ord
 
 calls:
   GetAsync:
-    <<: &standard {caller: server, family: standard}
+    <<: &standard {caller: server, family: standard, retry_after: false} # A script gets only an error's text.
     charges: &read [server.StandardRead, experience.StandardRead, store.requests, key.read]
     effect: read
     cached: true
@@ -93,7 +93,7 @@ calls:
   IncrementAsync: {<<: *set, cumulative: true, queue_full: 303}
   UpdateAsync: {<<: *standard, legs: [{charges: *read}, {charges: *write}], cumulative: true, queue_full: 304}
   GetSortedAsync:
-    <<: &ordered {caller: server, family: ordered}
+    <<: &ordered {caller: server, family: ordered, retry_after: false}
     aliases: [OrderedDataStore.GetSortedAsync]
     charges: [server.OrderedList, experience.OrderedList, store.requests]
     page: &page 100 # One request a page is assumed, and that other lists' pages are as long.
@@ -137,7 +137,7 @@ calls:
     charges: [server.OrderedRemove, experience.OrderedRemove, store.requests, key.write]
     queue_full: 306
 
-  # Open Cloud has no server budget.
+  # Open Cloud has no server budget. Its refusals carry `retry-after` (create.roblox.com/docs/cloud/reference/rate-limits).
   GetDataStoreEntry: {family: standard, effect: read, charges: [experience.StandardRead, store.requests, key.read]}
   CreateDataStoreEntry: &cloud_write {family: standard, effect: write, charges: [experience.StandardWrite, store.requests, key.write]}
   UpdateDataStoreEntry: *cloud_write

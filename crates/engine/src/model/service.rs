@@ -23,9 +23,6 @@ pub struct Service {
     pub cache_lifetime: Span,
     /// What happens when another caller writes a key between a request's read and its write.
     pub on_conflict: Conflict,
-    /// Whether refusals leave out when to try again, so that [`Retry::until_room`](super::Retry::until_room) can only
-    /// wait a whole period of the refusing limit.
-    pub hides_retry_time: bool,
 }
 
 impl Service {
@@ -96,6 +93,9 @@ pub struct Call {
     pub cumulative: bool,
     /// For each leg, the time from sending to a refusal or to an outage's error. A leg without one takes its latency.
     pub refusal_latencies: Vec<Varying<Span>>,
+    /// Whether its refusals leave out when to try again, so that [`Retry::until_room`](super::Retry::until_room) can
+    /// only wait a whole period of the refusing limit.
+    pub hides_retry_time: bool,
 }
 
 impl Call {

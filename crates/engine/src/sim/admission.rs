@@ -220,7 +220,7 @@ impl<'m> Sim<'m> {
             let limiter = &mut self.limiters[holder.limit.index()];
             let is_in_caller = matches!(limiter.limit.when_full, WhenFull::Wait(_));
             let room_at = match limiter.limit.algorithm {
-                _ if is_in_caller || !self.model.service.hides_retry_time => limiter.forecast(holder.claim, self.now),
+                _ if is_in_caller || !request.step.call.hides_retry_time => limiter.forecast(holder.claim, self.now),
                 Algorithm::Concurrency => self.now,
                 _ => self.now + limiter.limit.period,
             };

@@ -123,7 +123,9 @@ impl Sim<'_> {
             // A past in which the user left the game is drawn again.
             match self.retrace(walked, &mut moves_left) {
                 // The part of a long session that was not retraced was spent in the place that nobody moves on from.
-                Some(Found::In(place, here, None)) if people.places.get(place.index()).and_then(mean_stay).is_none() => {
+                Some(Found::In(place, here, None))
+                    if people.places.get(place.index()).and_then(mean_stay).is_none() =>
+                {
                     let skipped = Span(age.map_or(0, |age| age.0.saturating_sub(walked.0)));
                     return (Found::In(place, here + skipped, None), session_left);
                 }

@@ -155,6 +155,7 @@ impl Compiler<'_> {
         step.chance = spec.chance.or_default(Share::ALL);
         step.use_cache = spec.cache.or_default(true);
         step.cancel = spec.cancel.or_default(false);
+        step.idempotent = spec.idempotent.or_default(false);
         step.wait = spec.wait.get();
         step.lock = spec.lock.as_ref().map(|lock| retry::lock(lock, self.log));
         if call.legs.len() < 2 {

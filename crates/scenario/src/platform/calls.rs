@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Builder;
 use crate::names::{self, keys};
-use crate::read::{At, Either, FieldExt, Log, Name, items};
+use crate::read::{At, Either, Field, FieldExt, Log, Name, items};
 use crate::spec::{CallSpec, LegSpec, RefusedCalls};
 use crate::yaml::same_name;
 
@@ -25,6 +25,11 @@ fn charges(leg: &LegSpec) -> impl Iterator<Item = (At<Name>, Option<u32>)> {
         Either::Short(path) => vec![(At { value: path.clone(), at: charge.at.clone() }, None)],
         Either::Long(costs) => costs.iter().map(|(path, cost)| (path.clone(), Some(cost.0))).collect(),
     })
+}
+
+/// The latest layer's setting; within a layer, the last of these, which go from general to particular.
+fn latest<T: Copy, const N: usize>(settings: [&Field<T>; N]) -> Option<T> {
+    settings.into_iter().flatten().max_by_key(|setting| setting.at.layer()).map(|setting| setting.value)
 }
 
 impl Builder<'_> {
@@ -57,8 +62,12 @@ impl Builder<'_> {
                     "move it there",
                 );
             }
-            let mut call =
-                Call { name: name.to_string(), cumulative: spec.cumulative.or_default(false), ..Call::default() };
+            let mut call = Call {
+                name: name.to_string(),
+                cumulative: spec.cumulative.or_default(false),
+                hides_retry_time: !latest([&self.settings.retry_after, &spec.retry_after]).unwrap_or(true),
+                ..Call::default()
+            };
             for (index, leg) in leg_specs.iter().enumerate() {
                 let cacheable = leg.cached.or_default(false);
                 let effect = if leg_specs.len() == 1 && !cacheable {
@@ -69,7 +78,8 @@ impl Builder<'_> {
                 let attached = if index == 0 { &attached[..] } else { &[] };
                 let effect = leg.effect.or_default(effect);
                 let levels = self.levels(leg, attached, &ids, log);
-                call.legs.push(Leg { levels, latency: self.latency(leg, effect), effect, cacheable });
+                call.legs.push(Leg { levels, latency: self.latency(&leg.latency, effect), effect, cacheable });
+                call.refusal_latencies.push(self.latency(&self.settings.refusal_latency, effect));
             }
             call.queue_full_error = spec.queue_full.as_ref().map(|error| self.error(error));
             items(&spec.devices).iter().for_each(|device_type| _ = self.device_type(device_type, log));
@@ -139,12 +149,11 @@ impl Builder<'_> {
             })
     }
 
-    /// The latest layer's figure; within a layer, the most particular.
-    fn latency(&self, leg: &LegSpec, effect: Effect) -> Varying<Span> {
+    /// The service's latency for a leg with this effect, unless `particular` overrides it.
+    fn latency(&self, particular: &Field<Varying<Span>>, effect: Effect) -> Varying<Span> {
         let by_effect =
             if effect == Effect::Write { &self.settings.write_latency } else { &self.settings.read_latency };
-        let given = [&self.settings.latency, by_effect, &leg.latency].into_iter().flatten();
-        given.max_by_key(|latency| latency.at.layer()).map_or(Varying::Fixed(Span::ZERO), |latency| latency.value)
+        latest([&self.settings.latency, by_effect, particular]).unwrap_or(Varying::Fixed(Span::ZERO))
     }
 
     /// A caller's limit needs no error of its own if each of its calls has one for a full queue.

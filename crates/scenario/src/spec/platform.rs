@@ -170,6 +170,8 @@ section!(CallSpec {
     queue_full: Name,
     /// Whether applying it twice differs from applying it once.
     cumulative: bool,
+    /// Whether its refusals say when to try again. Default: the service's.
+    retry_after: bool,
     /// It takes up to so many keys, and is charged for each.
     batch: Count<1>,
     /// It lists up to so many entries at a time.
@@ -241,6 +243,10 @@ section!(ServiceSpec {
     read_latency: Varying<Span>,
     /// The same, for legs that write.
     write_latency: Varying<Span>,
+    /// From sending to a refusal, or to an outage's error. Default: the service's latency, never a call's own.
+    refusal_latency: Varying<Span>,
+    /// Whether refusals say when to try again. If not, `until_room` waits a whole period. Default true.
+    retry_after: bool,
     /// The share of requests that pass every limit and still fail.
     failure_rate: Share,
     /// What such a failure is counted as. Default Failed.

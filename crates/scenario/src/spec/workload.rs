@@ -50,6 +50,8 @@ macro_rules! section_with_step {
             cache: bool,
             /// An update that reads and does not write.
             cancel: bool,
+            /// Whether applying it twice is harmless, so that its retries are not risky. Default false.
+            idempotent: bool,
             /// The keys in a batch.
             keys: Count<1>,
             /// The entries to list, a page at a time.
@@ -236,7 +238,7 @@ impl WorkloadSpec {
                 [$(self.$field.at().filter(|_| items(&self.steps).iter().all(|step| step.$field.is_some()))),*]
             };
         }
-        let [retry, others @ ..] = unused!(retry store scope key size metadata cache pace budget);
+        let [retry, others @ ..] = unused!(retry store scope key size metadata cache idempotent pace budget);
         let holds_deadline = self.retry.as_ref().is_some_and(|retry| retry.deadline.is_some());
         others.into_iter().chain([retry.filter(|_| !holds_deadline)]).flatten().collect()
     }
@@ -248,7 +250,7 @@ impl WorkloadSpec {
                 StepSpec { count: None, chance: None, $($field: self.$field.clone()),* }
             };
         }
-        copy!(origin is_faulty call store scope key size metadata cache cancel keys entries page_size wait pace budget retry lock)
+        copy!(origin is_faulty call store scope key size metadata cache cancel idempotent keys entries page_size wait pace budget retry lock)
     }
 }
 
@@ -260,6 +262,6 @@ impl StepSpec {
                 $(if self.$field.is_none() { self.$field.clone_from(&other.$field); })*
             };
         }
-        fill!(count chance store scope key size metadata cache cancel keys entries page_size wait pace budget retry lock);
+        fill!(count chance store scope key size metadata cache cancel idempotent keys entries page_size wait pace budget retry lock);
     }
 }

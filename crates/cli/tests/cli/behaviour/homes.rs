@@ -45,9 +45,9 @@ fn a_turn_of_the_dial_is_lost_merged_or_waited_out() {
     dial.run().is("lost", 3);
     // Sent at 0s, 5s and 10s.
     dial.set("workloads.dial.merge={gaps: [5s]}").set("workloads.dial.gap=900ms").run().is("ok", 3).is("merged", 5);
-    // The sixth, made at 5s, waits for the minute to end.
+    // No refusal says when the minute ends, so each of the last three waits a whole one.
     let patient = dial.set("workloads.dial.retry={attempts: 2, until_room: true}").run();
-    patient.is("lost", 0).is("requests", 8 + 3).is("max", 55);
+    patient.is("lost", 0).is("requests", 8 + 3).is("max", 60);
 }
 
 fn using(library: &str, devices: &str) -> Case {

@@ -46,7 +46,6 @@ pub(super) fn service(dice: &mut Dice, model: &Model) -> Service {
     limits.push(pacer);
     let conflict_error = error(dice);
     Service {
-        hides_retry_time: false,
         calls,
         limits,
         queues,
@@ -156,6 +155,7 @@ fn call(dice: &mut Dice, index: usize, limits: &[Limit]) -> Call {
         queue_full_error: dice.maybe(2, error),
         max_size: dice.maybe(6, |dice| (Bytes(1800), error(dice))),
         cumulative: dice.one_in(2),
+        hides_retry_time: false,
     }
 }
 
