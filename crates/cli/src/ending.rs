@@ -4,7 +4,7 @@ use std::io;
 use std::process::ExitCode;
 
 use quotasim_planner::Error;
-use quotasim_report::FolderError;
+use quotasim_report::{FolderError, Status};
 use quotasim_scenario::{Diagnostic, Diagnostics};
 
 use crate::console;
@@ -18,13 +18,13 @@ pub(crate) const INTERRUPTED: u8 = 130;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Answer {
     Fine,
-    /// A threshold failed, nothing met the thresholds, or a figure regressed.
+    /// The command printed FAIL.
     Failed,
 }
 
-impl From<Option<bool>> for Answer {
-    fn from(passed: Option<bool>) -> Self {
-        if passed == Some(false) { Self::Failed } else { Self::Fine }
+impl From<Status> for Answer {
+    fn from(status: Status) -> Self {
+        if status == Status::Fail { Self::Failed } else { Self::Fine }
     }
 }
 
@@ -81,7 +81,10 @@ impl From<Error> for Failure {
 
 impl From<FolderError> for Failure {
     fn from(error: FolderError) -> Self {
-        Self::Unfinished(error.to_string())
+        match error {
+            FolderError::Taken { .. } | FolderError::Input { .. } => Diagnostic::new(error.to_string()).into(),
+            _ => Self::Unfinished(error.to_string()),
+        }
     }
 }
 

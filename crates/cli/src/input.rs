@@ -9,6 +9,7 @@ use quotasim_scenario::{Diagnostics, Document, Override, Scenario};
 
 use crate::console;
 use crate::ending::Failure;
+use crate::output::Report;
 
 /// One scenario and its overrides.
 #[derive(Debug, Args)]
@@ -85,16 +86,10 @@ impl Input {
         }
     }
 
-    /// `reports/<stem>`, where reports go without `--out`.
-    pub(crate) fn report_folder(&self) -> PathBuf {
-        report_folder(&self.scenario)
+    /// The report of `command` on this scenario, which reads `files` besides its own.
+    pub(crate) fn report<'a>(&'a self, command: &str, files: impl IntoIterator<Item = &'a PathBuf>) -> Report {
+        Report::on(command, &self.scenario, files.into_iter().chain([&self.scenario]).cloned().collect())
     }
-}
-
-/// `reports/<stem>` for a scenario's file.
-pub(crate) fn report_folder(scenario: &Path) -> PathBuf {
-    let stem = scenario.file_stem().filter(|stem| stem.as_encoded_bytes().iter().any(|byte| *byte != b'.'));
-    Path::new("reports").join(stem.unwrap_or("scenario".as_ref()))
 }
 
 pub(crate) fn show_warnings(scenario: &Scenario) {

@@ -22,7 +22,7 @@ Exit status:
   0    fine
   1    could not finish
   2    bad usage or input
-  99   a threshold failed, nothing met the thresholds, or a figure regressed
+  99   FAIL: a threshold failed, a limit is exceeded, nothing met the thresholds, or a figure regressed
   130  interrupted";
 
 /// Simulate your traffic against an API's rate limits: what is dropped, by which limit, and at what load.

@@ -5,6 +5,8 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use crate::{Page, Status, printable};
 
 /// A test for each threshold; and one for the verdict where those would not tell CI what it is.
+///
+/// A test fails only on a page that fails, since only then does the command exit with a failure.
 pub(crate) fn render(page: &Page) -> String {
     let title = printable(&page.title);
     let test = |name: &str, status: Status, message: &str| {
@@ -20,9 +22,13 @@ pub(crate) fn render(page: &Page) -> String {
     };
     let mut suite = TestSuite::new(title.as_str());
     for check in &page.thresholds {
-        suite.add_test_case(test(&check.threshold, check.passed.into(), &format!("measured: {}", check.measured)));
+        let (status, message) = match (check.passed, page.status) {
+            (false, Status::Pass | Status::Neutral) => (Status::Neutral, "does not hold; measured"),
+            (passed, _) => (passed.into(), "measured"),
+        };
+        suite.add_test_case(test(&check.threshold, status, &format!("{message}: {}", check.measured)));
     }
-    if page.thresholds.is_empty() || (page.status == Status::Fail && page.thresholds.iter().all(|check| check.passed)) {
+    if page.thresholds.is_empty() || page.status != page.thresholds.iter().all(|check| check.passed).into() {
         suite.add_test_case(test(page.kind, page.status, &page.verdict));
     }
     let mut report = Report::new(format!("quotasim {}", page.kind));

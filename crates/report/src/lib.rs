@@ -22,7 +22,7 @@ mod unit;
 
 pub use chart::Chart;
 pub use data::{Csv, DataFile};
-pub use folder::{Folder, FolderError, Written};
+pub use folder::{Claim, Folder, FolderError, Owner, Written};
 pub use page::{Assumption, Check, Figure, Listing, Page, Source, Status};
 pub use table::{Cell, Table};
 pub use text::{printable, shell_command};

@@ -14,7 +14,7 @@ pub struct Page {
     pub title: String,
     /// What was simulated, in short phrases: `roblox`, `2h`, `seed 1`.
     pub about: Vec<String>,
-    /// Whether the answer is good news.
+    /// The verdict's word. The exit status and `junit.xml` fail if and only if this does.
     pub status: Status,
     /// The answer, in one sentence.
     pub verdict: String,

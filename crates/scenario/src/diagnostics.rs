@@ -23,6 +23,8 @@ struct Parts {
     help: Option<String>,
     notes: Vec<String>,
     is_warning: bool,
+    /// The platform's cap that the input exceeds, such as `accounts.structures`.
+    cap: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,7 +37,14 @@ enum Place {
 impl Diagnostic {
     /// An error that has no place in a file.
     pub fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Parts { message: message.into(), place: None, help: None, notes: vec![], is_warning: false }))
+        Self(Box::new(Parts {
+            message: message.into(),
+            place: None,
+            help: None,
+            notes: vec![],
+            is_warning: false,
+            cap: None,
+        }))
     }
 
     /// Says what to write instead.
@@ -65,6 +74,16 @@ impl Diagnostic {
             }
             None => self.help(format!("use one of: {}", known.join(", "))),
         }
+    }
+
+    /// The name of the platform's cap that the input exceeds, if that is the error.
+    pub fn cap(&self) -> Option<&str> {
+        self.0.cap.as_deref()
+    }
+
+    pub(crate) fn of_cap(mut self, name: impl Into<String>) -> Self {
+        self.0.cap = Some(name.into());
+        self
     }
 
     /// The first line, without its place.

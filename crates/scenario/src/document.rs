@@ -168,12 +168,21 @@ impl Document {
         compile::compile(&assembled, &self.path, &mut files, log)
     }
 
-    /// Puts a marker at the path and sees what it is read as, which also follows variables and libraries' parameters.
     pub(crate) fn kind_read_at(&self, path: &str) -> Option<Kind> {
+        self.read_marker(path).marked_kind
+    }
+
+    /// Whether the value at a path counts things, even where the language allows it a fraction.
+    pub(crate) fn is_count_at(&self, path: &str) -> bool {
+        self.read_marker(path).marked_count
+    }
+
+    /// Puts a marker at the path and sees what it is read as, which also follows variables and libraries' parameters.
+    fn read_marker(&self, path: &str) -> Log {
         let at = Location::new(&Source::new(path, "1".to_owned(), Layer::Marker), 0..1);
         let mut log = Log::default();
         self.build(&[Override::of_node(path, &at, Node::text("1", &at), Origin::Probe)], &mut log);
-        log.marked_kind
+        log
     }
 }
 

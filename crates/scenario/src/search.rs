@@ -216,6 +216,10 @@ pub(crate) fn read_plan(node: &Node, document: &Document, log: &mut Log) -> Opti
     let between = spec.need(&spec.between, "between: [100, 100000]", log)?;
     let [Raw(low), Raw(high)] = &between.value;
     let kind = kind_for(path, [low, high], document).or_else(|| refuse_path(path, low, document, log))?;
+    // An allowance may have a fraction, but a range between whole numbers asks for a whole answer.
+    let is_whole = |end: &Node| end.as_text().is_some_and(|text| units::parse(text, Kind::Count).is_ok());
+    let is_count = kind == Kind::Number && is_whole(low) && is_whole(high) && document.is_count_at(path);
+    let kind = if is_count { Kind::Count } else { kind };
     let (low, high) = (number(low, kind, log)?, number(high, kind, log)?);
     if low >= high {
         return log.fail(between.at.error("this range is empty").help("put the lower end first"));

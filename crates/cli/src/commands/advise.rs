@@ -31,9 +31,8 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     let (document, scenario) = args.input.load()?;
     advice::check(&document)?;
     super::note_unswept("advise", &scenario);
-    let destination = args.output.open(args.input.report_folder())?;
+    let destination = args.output.open(args.input.report("advise", &scenario.files))?;
     let advice = advice::advise(&document, args.replications.count, &Progress::start("Trying changes"))?;
     let recipe = args.input.recipe("advise", &args.replications.words(), &document, &scenario);
-    destination.publish(&advice, || with_recipe(pages::advise(&advice), &recipe))?;
-    Ok(Some(advice.can_pass()).into())
+    destination.publish(&advice, &with_recipe(pages::advise(&advice), &recipe))
 }

@@ -29,9 +29,8 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     let scenario = validate(&document)?;
     show_warnings(&scenario);
     super::note_unswept("check", &scenario);
-    let destination = args.output.open(args.input.report_folder())?;
+    let destination = args.output.open(args.input.report("check", &scenario.files))?;
     let estimate = estimate(&scenario);
     let recipe = args.input.recipe("check", &[], &document, &scenario);
-    destination.publish(&estimate, || with_recipe(pages::check(&estimate), &recipe))?;
-    Ok(Answer::Fine)
+    destination.publish(&estimate, &with_recipe(pages::check(&estimate), &recipe))
 }

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::ValueHint;
 use quotasim_planner::Summary;
 use quotasim_planner::compare::{Entry, Luck, compare, sides};
-use quotasim_report::{Listing, Source, pages, shell_command};
+use quotasim_report::{Listing, Owner, Source, pages, shell_command};
 use quotasim_scenario::{Diagnostic, Diagnostics, Kind, units};
 
 use crate::console;
 use crate::ending::{Answer, Failure};
 use crate::input::{Overrides, show_warnings};
-use crate::output::Output;
+use crate::output::{Output, Report};
 use crate::progress::Progress;
 
 const EXAMPLES: &str = "\
@@ -68,30 +68,27 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     if reader.texts.is_empty() && faults.is_empty() && !args.overrides.words().is_empty() {
         faults.push(Diagnostic::new("--set and --seed cannot change saved results").help("name a scenario instead"));
     }
-    if let Some(folder) = args.output.out.as_ref().and_then(|out| paths.iter().find(|path| holds_report(out, path))) {
-        let message = format!("the comparison's report would replace {}", folder.display());
-        faults.push(Diagnostic::new(message).help("choose another folder with --out"));
-    }
     if !faults.is_empty() {
         return Err(Diagnostics(faults).into());
     }
 
     let luck = reader.luck(&entries);
-    let destination = args.output.open(Path::new("reports").join("comparison"))?;
+    let mut inputs: Vec<PathBuf> = paths.iter().flat_map(|&path| [path.into(), path.join("summary.json")]).collect();
+    for (_, entry) in &entries {
+        if let Entry::Scenario(scenario) = entry {
+            inputs.extend_from_slice(&scenario.files);
+        }
+    }
+    let owner = Owner { command: "compare".to_owned(), scenario: None };
+    let destination =
+        args.output.open(Report { default_folder: Path::new("reports").join("comparison"), owner, inputs })?;
     let tolerance = args.tolerance.or(args.baseline.as_ref().map(|_| DEFAULT_TOLERANCE));
     let comparison = compare(sides(entries, luck, &Progress::start("Comparing"))?, tolerance);
     let flags = tolerance.map(|share| format!("--tolerance={}", units::format(share, Kind::Share)));
     let files = paths.iter().map(|path| path.display().to_string());
     let words = ["quotasim", "compare"].map(str::to_owned).into_iter().chain(files).chain(flags);
     let source = Source { command: shell_command(words.chain(args.overrides.words())), scenarios: reader.texts };
-    destination.publish(&comparison, || quotasim_report::Page { source, ..pages::compare(&comparison) })?;
-    Ok(comparison.passed.into())
-}
-
-/// Whether `saved` is the report in the folder `out`, or that report's result.
-fn holds_report(out: &Path, saved: &Path) -> bool {
-    let (Ok(out), Ok(saved)) = (out.canonicalize(), saved.canonicalize()) else { return false };
-    saved == out || saved == out.join("summary.json")
+    destination.publish(&comparison, &quotasim_report::Page { source, ..pages::compare(&comparison) })
 }
 
 struct Reader<'a> {
@@ -109,7 +106,7 @@ impl Reader<'_> {
         let document = self.overrides.read(path)?;
         let scenario = quotasim_planner::compile(&document, &[])?;
         show_warnings(&scenario);
-        let is_set = |path| document.overrides().iter().any(|set| set.path() == path);
+        let is_set = |path| document.overrides().iter().any(|set| set.path().eq_ignore_ascii_case(path));
         self.chosen =
             (is_set("seed").then_some(scenario.seed), is_set("replications").then_some(scenario.replications));
         self.texts.push(Listing::new(path.display().to_string(), document.text()));

@@ -1,7 +1,7 @@
 //! `quotasim init`.
 
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::fs;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
@@ -82,11 +82,22 @@ fn fill_line(template: &str, mark: &str, lines: &str) -> String {
 fn create(path: &Path, text: &str) -> Result<(), Failure> {
     let failure = || Failure::writing(path.display());
     path.parent().map_or(Ok(()), fs::create_dir_all).map_err(failure())?;
-    match File::create_new(path) {
+    match write_whole(path, text) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
             let message = format!("{} already exists, and was left as it is", path.display());
             Err(Diagnostic::new(message).help("give another name, as in `quotasim init second.yaml`").into())
         }
-        created => created.and_then(|mut file| file.write_all(text.as_bytes())).map_err(failure()),
+        written => written.map_err(failure()),
     }
+}
+
+/// The file gets its name only once all of it is written, so neither a full disk nor a kill leaves a part of it.
+fn write_whole(path: &Path, text: &str) -> io::Result<()> {
+    if path.symlink_metadata().is_ok() {
+        return Err(ErrorKind::AlreadyExists.into());
+    }
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let mut file = tempfile::Builder::new().prefix(".quotasim-").make_in(folder, |path| fs::File::create_new(path))?;
+    file.as_file_mut().write_all(text.as_bytes())?;
+    file.persist_noclobber(path).map(drop).map_err(|failed| failed.error)
 }

@@ -3,18 +3,17 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use quotasim_planner::sweep::merge;
+use quotasim_planner::sweep::{Shard, merge};
 use quotasim_report::pages;
 
 use crate::ending::{Answer, Failure};
-use crate::input::report_folder;
-use crate::output::{Output, with_recipe};
+use crate::output::{Output, Report, with_recipe};
 
 const EXAMPLES: &str = "\
 Example:
   quotasim sweep intervals.yaml --shard 1/2 --out shards/1
   quotasim sweep intervals.yaml --shard 2/2 --out shards/2
-  quotasim merge shards/1 shards/2 --out reports/intervals";
+  quotasim merge shards/1 shards/2 --out reports/intervals-sweep";
 
 /// Join the shards of a sweep into the report that the whole sweep would have written
 #[derive(Debug, clap::Args)]
@@ -30,7 +29,7 @@ pub(crate) struct Args {
 pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     args.output.start_threads()?;
     let (sweep, recipe) = merge(&args.shards)?;
-    let destination = args.output.open(report_folder(recipe.file.as_ref()))?;
-    destination.publish(&sweep, || with_recipe(pages::sweep(&sweep), &recipe))?;
-    Ok(Answer::Fine)
+    let inputs = args.shards.iter().flat_map(|shard| [shard.clone(), shard.join(Shard::FILE)]).collect();
+    let destination = args.output.open(Report::on("sweep", recipe.file.as_ref(), inputs))?;
+    destination.publish(&sweep, &with_recipe(pages::sweep(&sweep), &recipe))
 }

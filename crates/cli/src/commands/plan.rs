@@ -60,7 +60,7 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     let question = Question::check(&document).map_err(|first| validate(&document).err().unwrap_or(first))?;
     let scenario = compile(&document, &[])?;
     show_warnings(&scenario);
-    if scenario.swept_paths.iter().any(|path| path == question.path()) {
+    if scenario.swept_paths.iter().any(|path| path.eq_ignore_ascii_case(question.path())) {
         console::note(&format!("`plan` searches {} itself; `quotasim sweep` runs its swept values", question.path()));
     }
     let (assumptions, flag) = match (args.each_assumption, args.no_assumptions) {
@@ -68,11 +68,11 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
         (_, true) => (Assumptions::Skip, Some("--no-assumptions")),
         _ => (Assumptions::AtEdge, None),
     };
-    let destination = args.output.open(args.input.report_folder())?;
+    let destination =
+        args.output.open(args.input.report("plan", scenario.files.iter().chain(question.swept_files())))?;
     let options = Options { replications: args.replications.count, assumptions };
     let planned = question.answer(options, &Progress::start("Planning"))?;
     let flags: Vec<String> = args.replications.words().into_iter().chain(flag.map(str::to_owned)).collect();
     let recipe = args.input.recipe("plan", &flags, &document, &scenario);
-    destination.publish(&planned, || with_recipe(pages::plan(&planned), &recipe))?;
-    Ok(Some(planned.fits()).into())
+    destination.publish(&planned, &with_recipe(pages::plan(&planned), &recipe))
 }

@@ -62,7 +62,7 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     let (document, scenario) = args.input.load()?;
     let filter = args.tracing.filter(&scenario)?;
     super::note_unswept("run", &scenario);
-    let mut destination = args.output.open(args.input.report_folder())?;
+    let mut destination = args.output.open(args.input.report("run", &scenario.files))?;
     let progress = Progress::start("Simulating");
     let run = quotasim_planner::run(&scenario, destination.folder.is_some(), &progress)?;
     drop(progress);
@@ -72,14 +72,13 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     let mut flags = args.tracing.words();
     flags.extend(args.each_assumption.then(|| "--each-assumption".to_owned()));
     let recipe = args.input.recipe("run", &flags, &document, &scenario);
-    let page = || with_recipe(pages::run(&run.summary, run.timeline.as_ref(), run.device.as_ref()), &recipe);
+    let page = with_recipe(pages::run(&run.summary, run.timeline.as_ref(), run.device.as_ref()), &recipe);
     if args.each_assumption {
         let each = sensitivity::run_each(&document, &scenario, &run.summary, &Progress::start("Trying assumptions"))?;
-        destination.publish(&each, || pages::with_alternatives(page(), &each))?;
+        destination.publish(&each, &pages::with_alternatives(page, &each))
     } else {
-        destination.publish(&run.summary, page)?;
+        destination.publish(&run.summary, &page)
     }
-    Ok(run.summary.passed.into())
 }
 
 fn trace(scenario: &Scenario, filter: TraceFilter, folder: &mut Folder) -> Result<(), Failure> {

@@ -30,8 +30,7 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
             .help("add it, as in `storage: {new_users: 5000/day, size: 200KB}`")
     })?;
     super::note_unswept("storage", &scenario);
-    let destination = args.output.open(args.input.report_folder())?;
+    let destination = args.output.open(args.input.report("storage", &scenario.files))?;
     let recipe = args.input.recipe("storage", &[], &document, &scenario);
-    destination.publish(&projection, || with_recipe(pages::storage(&projection), &recipe))?;
-    Ok(projection.passed.into())
+    destination.publish(&projection, &with_recipe(pages::storage(&projection), &recipe))
 }

@@ -36,14 +36,21 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     let document = args.input.document()?;
     let grid = Grid::check(&document)?;
     show_warnings(grid.first());
-    for replaced in document.overrides().iter().filter(|set| grid.axes().iter().any(|axis| axis.path == set.path())) {
+    for replaced in document
+        .overrides()
+        .iter()
+        .filter(|set| grid.axes().iter().any(|axis| axis.path.eq_ignore_ascii_case(set.path())))
+    {
         console::note(&format!("`{replaced}` has no effect, because the sweep gives that path its values"));
     }
 
     let part = args.shard.unwrap_or(Part::WHOLE);
-    let mut folder = args.input.report_folder();
-    folder.extend(args.shard.map(|part| format!("shard-{}-of-{}", part.number(), part.of())));
-    let destination = args.output.open(folder)?;
+    let mut report = args.input.report("sweep", grid.files());
+    if let Some(part) = args.shard {
+        report.default_folder.push(format!("shard-{}-of-{}", part.number(), part.of()));
+        report.owner.command = format!("sweep --shard {}/N", part.number());
+    }
+    let destination = args.output.open(report)?;
     let fingerprint = destination.path().map(|_| grid.fingerprint()).transpose()?.unwrap_or_default();
     let mut journal = destination.path().map(|folder| Journal::open(folder, &fingerprint, part)).transpose()?;
     if let Some(finished @ 1..) = journal.as_ref().map(Journal::finished) {
@@ -56,11 +63,9 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     }
     let recipe = args.input.recipe("sweep", &[], &document, grid.first());
     let shard = Shard { format: Format::CURRENT, shard: part, fingerprint, recipe, sweep: swept? };
-    destination.publish(&shard.sweep, || {
-        let mut page = with_recipe(pages::sweep(&shard.sweep), &shard.recipe);
-        page.files.extend(args.shard.map(|_| DataFile::json(Shard::FILE, &shard)));
-        page
-    })?;
+    let mut page = with_recipe(pages::sweep(&shard.sweep), &shard.recipe);
+    page.files.extend(args.shard.and(destination.path()).map(|_| DataFile::json(Shard::FILE, &shard)));
+    let answer = destination.publish(&shard.sweep, &page)?;
     journal.into_iter().for_each(Journal::remove);
-    Ok(Answer::Fine)
+    Ok(answer)
 }

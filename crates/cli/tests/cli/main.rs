@@ -2,12 +2,15 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails")]
 
 mod advising;
+mod agreement;
 mod behaviour;
 mod checking;
 mod comparing;
 mod faults;
 mod manners;
 mod manual;
+mod ownership;
+mod plan_range;
 mod planning;
 mod replications;
 mod report_folder;

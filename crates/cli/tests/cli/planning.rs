@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, assert_same_files, result_of};
+use crate::support::{POLLS, Scratch, assert_same_files, result_of};
 
 /// A key takes 4 MB a minute, which is 51 writes of 80 KB: 51 servers of 20.
 const HOT_KEY: &str = "\
@@ -15,18 +15,6 @@ workloads:
   publish: {per: server, every: 1m, call: SetAsync, key: world, size: 80KB}
 thresholds: [dropped == 0]
 plan: {maximize: users.concurrent, between: [100, 100000]}
-";
-
-/// Each user polls once a minute, and 100 polls a minute are allowed.
-const POLLS: &str = "\
-duration: 5m
-calls: {get: {charges: [host.minute]}}
-limits: {host: {minute: {algorithm: sliding_log, base: 100, period: 1m}}}
-users: {concurrent: 50}
-workloads:
-  poll: {per: user, every: 1m, call: get}
-thresholds: [dropped == 0]
-plan: {maximize: users.concurrent, between: [10, 10000]}
 ";
 
 /// A new server has 120 reads and a queue of 30, or 600 reads as Studio has it.

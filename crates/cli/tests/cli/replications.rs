@@ -50,10 +50,10 @@ fn the_seed_decides_the_luck() {
 #[test]
 fn every_file_is_the_same_on_any_number_of_threads() {
     let scratch = Scratch::with(&format!("{RANDOM}replications: 7\nsweep: {{clients.app.count: [1, 2, 9]}}\n"));
-    for verb in ["run", "sweep", "compare scenario.yaml"] {
+    for (index, verb) in ["run", "sweep", "compare scenario.yaml"].into_iter().enumerate() {
         for threads in [1, 3] {
-            scratch.run(&format!("{verb} scenario.yaml --threads {threads} --out on-{threads}")).exits(0);
+            scratch.run(&format!("{verb} scenario.yaml --threads {threads} --out {index}-on-{threads}")).exits(0);
         }
-        assert_same_files(&scratch, "on-1", "on-3");
+        assert_same_files(&scratch, &format!("{index}-on-1"), &format!("{index}-on-3"));
     }
 }

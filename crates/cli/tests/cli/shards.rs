@@ -31,9 +31,10 @@ fn a_shard_may_have_no_points() {
     let scratch = Scratch::with(&format!("{RANDOM}sweep: {{clients.app.count: [1]}}\n"));
     scratch.run("sweep scenario.yaml --shard 1/2").exits(0);
     scratch.run("sweep scenario.yaml --shard 2/2").exits(0);
-    let merged = scratch.run("merge reports/scenario/shard-1-of-2 reports/scenario/shard-2-of-2 --json").exits(0);
+    let merged =
+        scratch.run("merge reports/scenario-sweep/shard-1-of-2 reports/scenario-sweep/shard-2-of-2 --json").exits(0);
     assert_eq!(merged.json()["points"].as_array().unwrap().len(), 1);
-    assert!(scratch.path("reports/scenario/sweep.csv").exists());
+    assert!(scratch.path("reports/scenario-sweep/sweep.csv").exists());
 }
 
 #[test]

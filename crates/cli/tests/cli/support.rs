@@ -141,3 +141,15 @@ pub(crate) fn assert_same_files(scratch: &Scratch, one: &str, other: &str) {
         assert!(*bytes == other[name], "{name} differs");
     }
 }
+
+/// Each user polls once a minute, and 100 polls a minute are allowed.
+pub(crate) const POLLS: &str = "\
+duration: 5m
+calls: {get: {charges: [host.minute]}}
+limits: {host: {minute: {algorithm: sliding_log, base: 100, period: 1m}}}
+users: {concurrent: 50}
+workloads:
+  poll: {per: user, every: 1m, call: get}
+thresholds: [dropped == 0]
+plan: {maximize: users.concurrent, between: [10, 10000]}
+";

@@ -2,19 +2,21 @@
 
 mod binding;
 mod prober;
+mod range;
 mod result;
 mod search;
 
+use std::path::PathBuf;
+
 use prober::{Evidence, Prober};
-use quotasim_engine::model::Users;
 use quotasim_scenario::{Diagnostic, Diagnostics, Direction, Document, Plan, Scenario, Setting, units};
+pub(crate) use range::check_ends;
 pub use result::*;
 use search::{Search, Step};
 
 use crate::queue::in_order;
 use crate::sensitivity::Alternative;
-use crate::substance::substance;
-use crate::sweep::Grid;
+use crate::sweep::{Axis, Grid};
 use crate::trial::{Trial, require_thresholds};
 use crate::{Count, Error, Format, Monitor, REPLICATIONS, Verdict, compile};
 
@@ -63,7 +65,7 @@ impl Question {
         })?;
         require_thresholds(document, &scenario, "plan")?;
         check_ends(document, &plan)?;
-        let is_swept = scenario.swept_paths.iter().any(|path| *path != plan.path);
+        let is_swept = scenario.swept_paths.iter().any(|path| !path.eq_ignore_ascii_case(&plan.path));
         let grid = is_swept.then(|| Grid::check(document)).transpose()?;
         Ok(Self { document: document.clone(), plan, grid })
     }
@@ -71,6 +73,15 @@ impl Question {
     /// The planned path.
     pub fn path(&self) -> &str {
         &self.plan.path
+    }
+
+    /// The files that the points of its sweep read.
+    pub fn swept_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.grid.iter().flat_map(Grid::files)
+    }
+
+    fn is_planned(&self, axis: &Axis) -> bool {
+        axis.path.eq_ignore_ascii_case(&self.plan.path)
     }
 
     /// Searches, at every point if there is a sweep.
@@ -81,7 +92,7 @@ impl Question {
             return Ok(Planned::One(Box::new(capacity(&self.document, &self.plan, options, threads, monitor)?)));
         };
         // Where the planned path is swept too, the search takes the place of that axis.
-        let planned = grid.axes().iter().position(|axis| axis.path == self.plan.path);
+        let planned = grid.axes().iter().position(|axis| self.is_planned(axis));
         let position = |index| crate::sweep::position(grid.axes(), index);
         let indices: Vec<usize> =
             (0..grid.size()).filter(|&i| planned.is_none_or(|axis| position(i)[axis] == 0)).collect();
@@ -100,27 +111,9 @@ impl Question {
         };
         let mut points = Vec::new();
         in_order(indices.len(), one, |point| points.push(point))?;
-        let axes = grid.axes().iter().filter(|axis| axis.path != self.plan.path).cloned().collect();
+        let axes = grid.axes().iter().filter(|axis| !self.is_planned(axis)).cloned().collect();
         Ok(Planned::Frontier(Frontier { format: Format::CURRENT, name: grid.first().name.clone(), axes, points }))
     }
-}
-
-/// Refuses a range with an end that the scenario does not take, that makes no difference, or that a run never reaches.
-pub(crate) fn check_ends(document: &Document, plan: &Plan) -> Result<(), Diagnostics> {
-    let (low, high) = (compile(document, &[plan.probe(plan.low)])?, compile(document, &[plan.probe(plan.high)])?);
-    let peak = |scenario: &Scenario| scenario.model.people.users.as_ref().map(Users::peak);
-    if let Some((peak, reached)) = high.model.unreached_peak().filter(|_| peak(&low) != peak(&high)) {
-        let share = reached * 100 / peak;
-        let message = format!(
-            "the run reaches only {share}% of the shape's peak, so the answer would be a load that was never tried"
-        );
-        return Err(plan.error(message).help("make `duration` longer, or begin the shape nearer to its peak").into());
-    }
-    if substance(low) == substance(high) {
-        let message = format!("planning `{}` changes nothing: both ends give the same simulation", plan.path);
-        return Err(plan.error(message).help("plan a setting that a workload uses").into());
-    }
-    Ok(())
 }
 
 /// For the progress bar: a search takes about 16 probes, of which 4 are settled.
@@ -142,6 +135,7 @@ fn capacity(
     lanes: usize,
     monitor: &dyn Monitor,
 ) -> Result<Capacity, Error> {
+    let (plan, cap) = &range::within_caps(document, plan)?;
     let Setting { number: own, text: own_text, .. } = document.setting(&plan.path);
     let search = Search::new(plan, own);
     let prober = Prober { document, plan, search, replications: options.replications, lanes };
@@ -160,6 +154,7 @@ fn capacity(
     };
     let mut after_a_failure =
         evidence.known.iter().skip_while(|known| known.verdict != Verdict::Fail || is_idle(known.value));
+    let stopping_cap = cap.as_ref().filter(|cap| beyond.is_none() && cap.value.0 == search.far);
     Ok(Capacity {
         format: Format::CURRENT,
         name: scenario.name.clone(),
@@ -170,12 +165,14 @@ fn capacity(
         tolerance: plan.tolerance,
         outcome: match (value, beyond) {
             (None, _) => Fit::NothingFits,
+            _ if stopping_cap.is_some() => Fit::AtCap,
             (_, None) => Fit::AllFits,
             _ => Fit::Edge,
         },
         value: value.map(Count),
         beyond: value.and(beyond).map(Count),
         binding_limit: summary(beyond).and_then(|failing| binding::binding_limit(&scenario, summary(value), failing)),
+        cap: cap.clone(),
         own_value: own.map(Count),
         headroom: value
             .zip(own.filter(|own| *own > 0.0))

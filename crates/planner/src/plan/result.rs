@@ -27,6 +27,25 @@ impl Planned {
             Self::Frontier(frontier) => frontier.points.iter().any(|point| point.plan.value.is_some()),
         }
     }
+
+    /// Whether the scenario's own value fits, at every point.
+    pub fn own_value_fits(&self) -> bool {
+        match self {
+            Self::One(capacity) => capacity.own_value_fits(),
+            Self::Frontier(frontier) => frontier.points.iter().all(|point| point.plan.own_value_fits()),
+        }
+    }
+}
+
+/// A cap of the platform that cuts a plan's range short.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Cap {
+    /// Its name, such as `accounts.structures`.
+    pub name: String,
+    /// The last value that the platform allows.
+    pub value: Count,
+    /// Why the next value is refused.
+    pub error: String,
 }
 
 /// A plan for every combination of the swept values.
@@ -68,7 +87,7 @@ pub struct Capacity {
     pub maximize: bool,
     /// What its values measure.
     pub unit: Unit,
-    /// The range that was searched.
+    /// The range that was searched, which ends at `cap` if there is one.
     pub between: [Count; 2],
     /// How near to the edge the answer is.
     pub tolerance: f64,
@@ -80,6 +99,8 @@ pub struct Capacity {
     pub beyond: Option<Count>,
     /// The limit that stops it there. If nothing fits, at the cheap end.
     pub binding_limit: Option<String>,
+    /// The platform's cap, if part of the range is beyond it.
+    pub cap: Option<Cap>,
     /// The scenario's own value, if it has one number there.
     pub own_value: Option<Count>,
     /// How far the own value may move towards the edge, as a share of itself; below zero if it is past it.
@@ -99,6 +120,16 @@ pub struct Capacity {
 }
 
 impl Capacity {
+    /// False if the scenario's own value did not pass, or is beyond the answer, or nothing fits.
+    pub fn own_value_fits(&self) -> bool {
+        let (Some(value), Some(own)) = (self.value, self.own_value) else { return self.value.is_some() };
+        let is_before = |one: Count, other: Count| if self.maximize { one < other } else { one > other };
+        // A value that was not tried is judged by the nearest probe on the answer's side of it.
+        let inward = self.probes.iter().filter(|probe| !is_before(probe.value, own));
+        let nearest = inward.min_by(|a, b| (a.value.0 - own.0).abs().total_cmp(&(b.value.0 - own.0).abs()));
+        !is_before(value, own) && nearest.is_some_and(|probe| probe.verdict != Verdict::Fail)
+    }
+
     /// The probe of a value.
     pub fn probe(&self, value: Option<Count>) -> Option<&Probe> {
         self.probes.iter().find(|probe| Some(probe.value) == value)
@@ -113,6 +144,8 @@ pub enum Fit {
     Edge,
     /// Its far end passes.
     AllFits,
+    /// The last value that the platform allows passes.
+    AtCap,
     /// No value that was tried passes.
     NothingFits,
 }

@@ -132,6 +132,11 @@ impl Grid {
         Ok(format!("{:032x}", hasher.finish128().as_u128()))
     }
 
+    /// The files that any point reads, besides the scenario's own.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter()
+    }
+
     pub(super) fn compile(&self, index: usize) -> Result<Scenario, Diagnostics> {
         self.document.compile(&self.overrides(index))
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{At, FolderError};
+use super::{At, FolderError, Owner};
 
 pub(super) const NAME: &str = ".quotasim-report.json";
 const FORMAT: u32 = 1;
@@ -16,6 +16,8 @@ const FORMAT: u32 = 1;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Manifest {
     format: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) owner: Option<Owner>,
     files: BTreeMap<String, BTreeSet<u32>>,
 }
 
@@ -32,7 +34,7 @@ pub(super) struct Survey {
 
 impl Manifest {
     pub(super) fn empty() -> Self {
-        Self { format: FORMAT, files: BTreeMap::new() }
+        Self { format: FORMAT, owner: None, files: BTreeMap::new() }
     }
 
     pub(super) fn read(path: &Path) -> Result<Self, FolderError> {

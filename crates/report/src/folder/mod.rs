@@ -3,6 +3,7 @@
 //! A manifest records which of its files are ours. Only those are ever replaced or removed, and only once the whole
 //! of the new report is on the disk.
 
+mod claim;
 mod cover;
 mod manifest;
 mod names;
@@ -16,6 +17,7 @@ use rayon::prelude::*;
 
 use crate::draw::{Picture, WIDE};
 use crate::{Page, html, junit, markdown, png};
+pub use claim::{Claim, Owner};
 use manifest::Manifest;
 use names::Names;
 use staging::Staging;
@@ -40,6 +42,20 @@ pub enum FolderError {
     /// Somebody else's file has a name that a report needs.
     #[error("{} is in the report's way, and quotasim has no record of writing it; move it, or choose another folder with --out", path.display())]
     NotOurs {
+        /// The file.
+        path: PathBuf,
+    },
+    /// The folder holds a report that the new one must not replace.
+    #[error("{} holds a report of `quotasim {command}`, which this one would replace; choose another folder with --out, or delete that report", path.display())]
+    Taken {
+        /// The folder.
+        path: PathBuf,
+        /// The command that wrote it.
+        command: String,
+    },
+    /// The command reads a file of the earlier report.
+    #[error("the report would replace {}, which this command reads; choose another folder with --out", path.display())]
+    Input {
         /// The file.
         path: PathBuf,
     },
@@ -75,25 +91,53 @@ pub struct Written {
 #[derive(Debug)]
 pub struct Folder {
     path: PathBuf,
+    /// The path that was asked for, which `path` is numbered after if that was taken.
+    wanted: PathBuf,
+    claim: Claim,
     staging: Option<Staging>,
     streams: Vec<String>,
 }
 
 impl Folder {
     /// Creates the folder and tries writing to it. Call this before the long run.
+    pub fn claim(wanted: &Path, claim: Claim) -> Result<Self, FolderError> {
+        let (mut path, mut number) = (wanted.to_owned(), 1);
+        loop {
+            match Self::try_out(&path, &claim) {
+                Err(FolderError::Taken { .. }) if claim.is_default => number += 1,
+                tried => break tried?,
+            }
+            path = wanted.to_owned();
+            path.as_mut_os_string().push(format!("-{number}"));
+        }
+        Ok(Self { path, wanted: wanted.to_owned(), claim, staging: None, streams: Vec::new() })
+    }
+
+    /// As [`Folder::claim`], for a report that no command owns.
     pub fn prepare(path: &Path) -> Result<Self, FolderError> {
+        Self::claim(path, Claim::default())
+    }
+
+    /// Where the report will be.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn try_out(path: &Path, claim: &Claim) -> Result<(), FolderError> {
         fs::create_dir_all(path).at(path)?;
         let _turn = take_turn(path);
         Staging::clear_leftovers(path)?;
         drop(Staging::new(path).at(path)?);
-        let survey = Manifest::read(&path.join(manifest::NAME))?.survey(path).at(path)?;
+        let manifest = Manifest::read(&path.join(manifest::NAME))?;
+        let survey = manifest.survey(path).at(path)?;
+        claim.check(path, &manifest, &survey)?;
         if let Some(name) = survey.edited.first() {
             return Err(FolderError::Edited { path: path.join(name) });
         }
         if let Some(name) = survey.theirs.iter().find(|name| WELL_KNOWN.contains(&name.as_str())) {
             return Err(FolderError::NotOurs { path: path.join(name) });
         }
-        Ok(Self { path: path.to_owned(), staging: None, streams: Vec::new() })
+        Ok(())
     }
 
     /// A file to stream into during the run, which joins the report when that is written.
@@ -121,11 +165,19 @@ impl Folder {
             .collect();
         let (charts, pngs): (Vec<_>, Vec<_>) = drawn.into_iter().unzip();
 
-        let _turn = take_turn(&self.path);
+        let turn = take_turn(&self.path);
         let (staging, folder) = (self.staging()?, &self.path);
         Staging::clear_leftovers(folder)?;
         let manifest = Manifest::read(&folder.join(manifest::NAME))?;
         let survey = manifest.survey(folder).at(folder)?;
+        match self.claim.check(folder, &manifest, &survey) {
+            // Another process has written its report here during the run.
+            Err(FolderError::Taken { .. }) if self.claim.is_default => {
+                drop(turn);
+                return self.move_on(&staging)?.write(page);
+            }
+            checked => checked?,
+        }
         let mut names = Names::beside(&survey.theirs);
         let [html_name, markdown_name, junit_name] = [HTML, MARKDOWN, JUNIT].map(|name| names.take(name));
         let put =
@@ -147,11 +199,25 @@ impl Folder {
         staged.push(put(junit_name, junit::render(page).as_bytes())?);
         let html = html::render(page, &charts, &staged);
         staged.push(put(html_name.clone(), html.as_bytes())?);
-        staging.commit(&staged, &survey.ours, &manifest)?;
+        staging.commit(&staged, &survey.ours, &manifest, &self.claim.owner)?;
         let note = |(wish, name)| {
             format!("{wish} in the report's folder is not quotasim's, so it is kept and the report has {name}")
         };
-        Ok(Written { page: folder.join(html_name), notes: names.displaced.into_iter().map(note).collect() })
+        let moved = (*folder != self.wanted).then(|| {
+            format!("{} holds the report of another scenario or command, which is kept", self.wanted.display())
+        });
+        let notes = moved.into_iter().chain(names.displaced.into_iter().map(note)).collect();
+        Ok(Written { page: folder.join(html_name), notes })
+    }
+
+    /// The next free folder, with the files that were streamed into `staging`.
+    fn move_on(self, staging: &Staging) -> Result<Self, FolderError> {
+        let mut next = Self::claim(&self.wanted, self.claim)?;
+        for (index, name) in self.streams.iter().enumerate() {
+            let mut streamed = fs::File::open(staging.path(&stream_name(index))).at(&self.path.join(name))?;
+            io::copy(&mut streamed, &mut next.stream(name)?).at(&next.path.join(name))?;
+        }
+        Ok(next)
     }
 }
 

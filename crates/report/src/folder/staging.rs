@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::cover::{self, Cover};
 use super::manifest::Manifest;
 use super::swap;
-use super::{At, FolderError};
+use super::{At, FolderError, Owner};
 
 const PREFIX: &str = ".quotasim-unfinished-";
 const LOCK: &str = ".lock";
@@ -57,8 +57,14 @@ impl Staging {
     }
 
     /// Puts the staged files in place of the `earlier` ones, or else leaves those as they were.
-    pub(super) fn commit(self, staged: &[String], earlier: &[String], before: &Manifest) -> Result<(), FolderError> {
-        let moves = swap::prepare(self.directory.path(), &self.folder, staged, earlier, before)?;
+    pub(super) fn commit(
+        self,
+        staged: &[String],
+        earlier: &[String],
+        before: &Manifest,
+        owner: &Owner,
+    ) -> Result<(), FolderError> {
+        let moves = swap::prepare(self.directory.path(), &self.folder, staged, earlier, before, owner)?;
         let cover = Cover::over(&self.folder, earlier).ok();
         let folder = cover.as_ref().map_or(&self.folder, |cover| &cover.aside);
         let moved = moves.iter().try_for_each(|step| step.make(folder));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::manifest::{self, Manifest};
-use super::{At, FolderError};
+use super::{At, FolderError, Owner};
 
 /// In the staging folder: a second name for each file of the earlier report.
 const EARLIER: &str = ".earlier";
@@ -36,6 +36,7 @@ pub(super) fn prepare(
     staged: &[String],
     earlier: &[String],
     before: &Manifest,
+    owner: &Owner,
 ) -> Result<Vec<Move>, FolderError> {
     fs::create_dir(stage.join(EARLIER)).at(folder)?;
     for name in earlier {
@@ -43,6 +44,7 @@ pub(super) fn prepare(
         fs::hard_link(&path, &spare).or_else(|_| fs::copy(&path, &spare).map(drop)).at(&path)?;
     }
     let (mut both, mut after) = (before.clone(), Manifest::empty());
+    after.owner = Some(owner.clone());
     for name in staged {
         let checksum = manifest::checksum(&stage.join(name)).at(&folder.join(name))?;
         both.add(name, checksum);
@@ -100,7 +102,7 @@ mod tests {
         files.iter().for_each(|(name, text)| fs::write(staging.path(name), text).unwrap());
         let before = Manifest::read(&folder.join(manifest::NAME)).unwrap();
         let (staged, earlier) = (files.map(|(name, _)| name.to_owned()), before.survey(folder).unwrap().ours);
-        let moves = prepare(&staging.path(""), folder, &staged, &earlier, &before).unwrap();
+        let moves = prepare(&staging.path(""), folder, &staged, &earlier, &before, &Owner::default()).unwrap();
         (staging, moves)
     }
 

@@ -4,7 +4,7 @@ use quotasim_planner::storage::{Day, Projection};
 
 use super::parts::{self, counted};
 use crate::chart::{Axis, Colour, Mark, Series, Style, Xy};
-use crate::{Cell, Chart, Csv, DataFile, Figure, Page, Status, Table, Unit};
+use crate::{Cell, Chart, Csv, DataFile, Figure, Page, Table, Unit};
 
 /// The page of a projection of stored data.
 pub fn storage(projection: &Projection) -> Page {
@@ -32,7 +32,7 @@ pub fn storage(projection: &Projection) -> Page {
         kind: "storage",
         title: projection.name.clone(),
         about: vec![format!("{} projected", counted(figures.days.into(), "day"))],
-        status: projection.passed.map_or(if runs_out_in_view { Status::Fail } else { Status::Neutral }, Status::from),
+        status: projection.passed.into(),
         verdict,
         figures: vec![
             Figure::new(format!("Stored on {}", day(figures.days)), stored, format!("of {allowed} allowed")),

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 
 use quotasim_report::chart::Plot;
-use quotasim_report::{Chart, Folder, FolderError, Page};
+use quotasim_report::{Chart, Claim, Folder, FolderError, Owner, Page};
 use tempfile::tempdir;
 
 use crate::samples::{page_named, page_of, read, text, write, written};
@@ -103,4 +103,19 @@ fn files_are_the_same_on_any_number_of_threads() {
     page.charts.extend(page_named("セーブ").charts);
     let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| written(&page));
     assert!(on(1) == on(3));
+}
+
+#[test]
+fn of_two_scenarios_that_claim_a_folder_at_once_the_later_moves_on() {
+    let parent = tempdir().unwrap();
+    let claim = |scenario: &str| {
+        let owner = Owner { command: "run".into(), scenario: Some(scenario.into()) };
+        Folder::claim(&parent.path().join("game"), Claim { owner, inputs: Vec::new(), is_default: true }).unwrap()
+    };
+    let (quick, mut slow) = (claim("a/game.yaml"), claim("b/game.yaml"));
+    slow.stream("trace.csv").unwrap().write_all(b"rows").unwrap();
+    quick.write(&page_with(&["quick"])).unwrap();
+    slow.write(&page_with(&[])).unwrap();
+    assert!(parent.path().join("game/quick.png").exists());
+    assert_eq!(read(&parent.path().join("game-2"))["trace.csv"], b"rows");
 }

@@ -45,7 +45,11 @@ fn no_format_passes_control_characters() {
 #[test]
 fn junit_has_a_test_for_each_threshold() {
     let check = |threshold: &str, passed| Check { threshold: threshold.into(), measured: "2%".into(), passed };
-    let page = Page { thresholds: vec![check("drop_rate < 1%", false), check(MARKUP, true)], ..page_named(MARKUP) };
+    let page = Page {
+        status: Status::Fail,
+        thresholds: vec![check("drop_rate < 1%", false), check(MARKUP, true)],
+        ..page_named(MARKUP)
+    };
     let files = written(&page);
     let xml = roxmltree::Document::parse(text(&files, "junit.xml")).unwrap();
     let cases = xml.descendants().filter(|node| node.has_tag_name("testcase"));

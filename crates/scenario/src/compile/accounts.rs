@@ -6,6 +6,7 @@ use super::Compiler;
 use crate::names::{self, keys};
 use crate::read::{FieldExt, items};
 use crate::scenario::{AccountRoom, Room};
+use crate::source::Location;
 use crate::yaml::same_name;
 
 impl Compiler<'_> {
@@ -55,22 +56,21 @@ impl Compiler<'_> {
                     fullest = fullest.max(counted);
                 }
             }
-            let mut room = |used: u64, cap: Option<u32>, what: &str, at, help: &str| {
-                let cap = cap.map_or(u64::MAX, u64::from);
-                if used > cap {
-                    let whose = if projects.len() == members.len() || projects.is_empty() {
-                        "this one".to_owned()
-                    } else {
-                        format!("`{account}`")
-                    };
-                    self.log.refuse(
-                        at,
-                        &format!("a developer account may have at most {cap} {what}, and {whose} has {used}"),
-                        help,
-                    );
-                }
-                Room { used, cap }
-            };
+            let mut room =
+                |used: u64, cap: Option<u32>, (name, what): (&str, &str), at: Option<&Location>, help: &str| {
+                    let cap = cap.map_or(u64::MAX, u64::from);
+                    if let Some(at) = at.filter(|_| used > cap) {
+                        let whose = if projects.len() == members.len() || projects.is_empty() {
+                            "this one".to_owned()
+                        } else {
+                            format!("`{account}`")
+                        };
+                        let message =
+                            format!("a developer account may have at most {cap} {what}, and {whose} has {used}");
+                        self.log.report(at.error(message).help(help).of_cap(format!("accounts.{name}")));
+                    }
+                    Room { used, cap }
+                };
             let fewer =
                 "use fewer, let projects of other accounts reach some of the `homes`, or take a platform without caps";
             let without_owner = "use fewer; if one of them owns the account, write `owner: true`";
@@ -79,22 +79,22 @@ impl Compiler<'_> {
                 projects: room(
                     members.len() as u64,
                     caps.projects.get().map(|cap| cap.0),
-                    "projects",
+                    ("projects", "projects"),
                     spec.projects.at(),
                     "give some of them another `account`",
                 ),
                 structures: room(
                     structures,
                     caps.structures.get().map(|cap| cap.0),
-                    "structures (homes)",
+                    ("structures", "structures (homes)"),
                     spec.homes.at(),
                     fewer,
                 ),
-                users: room(users, caps.users.get().map(|cap| cap.0), "users", spec.homes.at(), fewer),
+                users: room(users, caps.users.get().map(|cap| cap.0), ("users", "users"), spec.homes.at(), fewer),
                 users_per_structure: room(
                     fullest,
                     caps.users_per_structure.get().map(|cap| cap.0),
-                    "users in a structure",
+                    ("users_per_structure", "users in a structure"),
                     spec.homes.at(),
                     without_owner,
                 ),

@@ -206,9 +206,9 @@ impl Compiler<'_> {
                     .error(format!("`{name}` takes no number of {what}"))
                     .help("remove this; `count` makes several requests"),
             ),
-            (Some(asked), Some(most)) if asked.0 > most => {
-                self.log.fail(asked.at.error(format!("`{name}` takes at most {most} {what}")))
-            }
+            (Some(asked), Some(most)) if asked.0 > most => self
+                .log
+                .fail(asked.at.error(format!("`{name}` takes at most {most} {what}")).of_cap(format!("calls.{name}"))),
             (Some(asked), _) => Some(Some(asked.0)),
         };
         let page = call.page.get().map(|page| page.0);

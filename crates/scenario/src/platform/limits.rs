@@ -188,7 +188,7 @@ pub(crate) fn quota(limit: &Limit, spec: &LimitSpec, setter: Option<&Setter>, lo
         let Some(figure) = figure.as_ref().filter(|figure| !figure.is_size) else { continue };
         if let Some((setter, range)) = setter.zip(range).filter(|(_, range)| !range.contains(&figure.amount.as_f64())) {
             let message = format!("{} takes a `{field}` from {} to {}", setter.function, range.start(), range.end());
-            log.report(figure.at.error(message).help("write a value in that range"));
+            log.report(figure.at.error(message).help("write a value in that range").of_cap(&setter.function));
         }
     }
     let without_figure = if spec.base.is_none() { Amount::ZERO } else { Amount::UNLIMITED };

@@ -93,6 +93,8 @@ pub(crate) struct Log {
     pub(crate) warnings: Vec<Diagnostic>,
     /// The kind of number that a [`Layer::Marker`] was read as.
     pub(crate) marked_kind: Option<Kind>,
+    /// Whether it was read as a count anywhere, or as a limit's allowance of requests.
+    pub(crate) marked_count: bool,
 }
 
 impl Log {
@@ -146,6 +148,7 @@ impl Log {
     ) -> Option<T> {
         if node.at.layer() == Layer::Marker {
             self.marked_kind.get_or_insert(kind);
+            self.marked_count |= kind == Kind::Count;
         }
         let wanted = match kind {
             Kind::Duration => "a duration such as `30s`",

@@ -9,6 +9,7 @@ use super::section::same_word;
 use super::{Log, Read, Schema};
 use crate::bounds;
 use crate::diagnostics::Diagnostic;
+use crate::source::Layer;
 use crate::units::{self, Kind, Rate};
 use crate::yaml::{Node, Value, same_name};
 
@@ -125,7 +126,17 @@ numbers! {
     Rate, Rate, "3/min", units::parse_rate;
     u64, Count, 10, units::parse_whole;
     f64, Number, 2, |text| units::parse(text, Kind::Number);
-    Allowance, Number, 60, parse_allowance;
+}
+
+impl Read for Allowance {
+    fn read(node: &Node, log: &mut Log) -> Option<Self> {
+        log.marked_count |= node.at.layer() == Layer::Marker;
+        log.number(node, Kind::Number, parse_allowance)
+    }
+
+    fn schema() -> Schema {
+        json!({"type": ["string", "number", "null"], "examples": [60]})
+    }
 }
 
 /// A value, or `None` for the word `unlimited` or `forever`.

@@ -27,7 +27,9 @@ pub(super) fn page(frontier: &Frontier) -> Page {
     };
     if let Some(result) = plans(frontier).find_map(|plan| plan.result.as_ref()) {
         (page.about, page.assumptions) = (parts::about(result), parts::assumptions(result));
-        page.assumptions.retain(|taken| frontier.axes.iter().all(|axis| axis.path != format!("assume.{}", taken.name)));
+        page.assumptions.retain(|taken| {
+            frontier.axes.iter().all(|axis| !axis.path.eq_ignore_ascii_case(&format!("assume.{}", taken.name)))
+        });
     }
     page.about.push(counted(frontier.points.len() as f64, "point"));
     page
@@ -51,6 +53,7 @@ fn answer(plan: &Capacity) -> String {
     match plan.value.map(|value| shown(plan, value)) {
         None => "nothing fits".to_owned(),
         Some(value) if plan.outcome == Fit::AllFits => format!("{value} (all)"),
+        Some(value) if plan.outcome == Fit::AtCap => format!("{value} (cap)"),
         Some(value) => value,
     }
 }
@@ -89,6 +92,12 @@ fn findings(frontier: &Frontier) -> Vec<String> {
         sentence("What binds:", gathered(frontier, |plan| plan.binding_limit.iter().cloned().collect())),
         (whole > 0)
             .then(|| format!("At {}, marked (all), the range ends before any edge.", counted(whole as f64, "point"))),
+        sentence(
+            "At the points marked (cap), the answer is the platform's cap:",
+            gathered(frontier, |plan| {
+                plan.cap.iter().filter(|_| plan.outcome == Fit::AtCap).map(|cap| cap.name.clone()).collect()
+            }),
+        ),
         sentence(
             "Some answers rest on guesses, and do not hold under",
             gathered(frontier, |plan| words::with_effect(plan, Effect::Worse)),

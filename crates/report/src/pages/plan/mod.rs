@@ -20,7 +20,13 @@ pub fn plan(planned: &Planned) -> Page {
         Planned::Frontier(frontier) => frontier::page(frontier),
     };
     page.files.insert(0, DataFile::json("plan.json", planned));
-    Page { kind: "plan", status: planned.fits().into(), ..page }
+    let status = match (planned.fits(), planned.own_value_fits()) {
+        (false, _) => Status::Fail,
+        (true, true) => Status::Pass,
+        // The question has an answer, but the scenario as it stands is no pass.
+        (true, false) => Status::Neutral,
+    };
+    Page { kind: "plan", status, ..page }
 }
 
 fn one(plan: &Capacity) -> Page {

@@ -20,11 +20,22 @@ pub(super) fn range(plan: &Capacity) -> String {
 }
 
 pub(super) fn verdict(plan: &Capacity) -> String {
+    let is_too_far = plan.value.is_some() && plan.outcome != Fit::AllFits && !plan.own_value_fits();
+    match plan.own_value.filter(|_| is_too_far) {
+        Some(own) => format!("The scenario's own value, {}, does not fit. {}", shown(plan, own), answer(plan)),
+        None => answer(plan),
+    }
+}
+
+fn answer(plan: &Capacity) -> String {
     let path = &plan.path;
     let Some(value) = plan.value.map(|value| shown(plan, value)) else {
         return format!("Nothing fits: no value of `{path}` that was tried, {}, meets the thresholds.", range(plan));
     };
     let way = if plan.maximize { "up" } else { "down" };
+    if let Some(cap) = plan.cap.as_ref().filter(|_| plan.outcome == Fit::AtCap) {
+        return format!("`{path}` can go {way} to {value}. The platform's cap `{}` stops it there.", cap.name);
+    }
     match (plan.outcome, &plan.binding_limit) {
         (Fit::AllFits, _) if plan.monotone => {
             format!("The whole range fits: `{path}` can go {way} to {value}, and perhaps further.")
@@ -40,6 +51,9 @@ pub(super) fn findings(plan: &Capacity) -> Vec<String> {
         parts::overdrawn_note(&plan.overdrawn_limits).into_iter().chain(headroom(plan)).collect();
     let nearest_failure = if plan.value.is_some() { plan.probe(plan.beyond) } else { plan.probes.first() };
     findings.extend(nearest_failure.map(|probe| format!("At {}, {}.", shown(plan, probe.value), failure(probe))));
+    findings.extend(plan.cap.iter().map(|cap| {
+        format!("The range ends at {}, since the next value is refused: {}.", shown(plan, cap.value), cap.error)
+    }));
     if plan.value.is_none() {
         findings.extend(plan.binding_limit.iter().map(|limit| format!("The limit that binds there is `{limit}`.")));
     }

@@ -30,8 +30,9 @@ pub fn sweep(sweep: &Sweep) -> Page {
         page.about = parts::about(first);
         page.about.retain(|phrase| results(sweep).all(|result| parts::about(result).contains(phrase)));
         page.about.push(counted(sweep.points.len() as f64, "point"));
-        if results(sweep).all(|result| result.passed == first.passed) {
-            page.status = first.passed.into();
+        // A sweep looks for the points that fail, so finding them is no failure.
+        if results(sweep).all(|result| result.passed == Some(true)) {
+            page.status = Status::Pass;
         }
         page.thresholds = checks(sweep, first);
         page.charts = charts::all(sweep, first, &errors);

@@ -1,0 +1,55 @@
+//! The part of a plan's range that can be searched.
+
+use quotasim_engine::model::Users;
+use quotasim_scenario::{Diagnostics, Document, Plan, Scenario};
+
+use super::Cap;
+use crate::substance::substance;
+use crate::{Count, compile};
+
+/// The plan with its range cut off at the platform's cap, and that cap, if one end of the range is beyond it.
+pub(super) fn within_caps(document: &Document, plan: &Plan) -> Result<(Plan, Option<Cap>), Diagnostics> {
+    let errors_at = |value: f64| compile(document, &[plan.probe(value)]).err();
+    let (mut valid, mut invalid, refusal) = match (errors_at(plan.low), errors_at(plan.high)) {
+        (None, None) => return Ok((plan.clone(), None)),
+        (None, Some(errors)) if plan.kind.is_whole() => (plan.low, plan.high, errors),
+        (Some(errors), None) if plan.kind.is_whole() => (plan.high, plan.low, errors),
+        (Some(errors), _) | (_, Some(errors)) => return Err(errors),
+    };
+    let mut nearest_errors = refusal.clone();
+    loop {
+        let middle = f64::midpoint(valid, invalid).floor();
+        if middle == valid || middle == invalid {
+            break;
+        }
+        match errors_at(middle) {
+            Some(errors) => (invalid, nearest_errors) = (middle, errors),
+            None => valid = middle,
+        }
+    }
+    let Some((name, error)) = nearest_errors.0.iter().find_map(|error| Some((error.cap()?, error))) else {
+        return Err(refusal);
+    };
+    let mut plan = plan.clone();
+    *(if valid < invalid { &mut plan.high } else { &mut plan.low }) = valid;
+    Ok((plan, Some(Cap { name: name.to_owned(), value: Count(valid), error: error.message().to_owned() })))
+}
+
+/// Refuses a range with an end that the scenario does not take, that makes no difference, or that a run never reaches.
+pub(crate) fn check_ends(document: &Document, plan: &Plan) -> Result<(), Diagnostics> {
+    let (plan, cap) = within_caps(document, plan)?;
+    let (low, high) = (compile(document, &[plan.probe(plan.low)])?, compile(document, &[plan.probe(plan.high)])?);
+    let peak = |scenario: &Scenario| scenario.model.people.users.as_ref().map(Users::peak);
+    if let Some((peak, reached)) = high.model.unreached_peak().filter(|_| peak(&low) != peak(&high)) {
+        let share = reached * 100 / peak;
+        let message = format!(
+            "the run reaches only {share}% of the shape's peak, so the answer would be a load that was never tried"
+        );
+        return Err(plan.error(message).help("make `duration` longer, or begin the shape nearer to its peak").into());
+    }
+    if cap.is_none() && substance(low) == substance(high) {
+        let message = format!("planning `{}` changes nothing: both ends give the same simulation", plan.path);
+        return Err(plan.error(message).help("plan a setting that a workload uses").into());
+    }
+    Ok(())
+}
