@@ -63,6 +63,7 @@ pub mod model;
 mod name;
 mod observer;
 pub mod outcome;
+mod pilot;
 mod plan;
 mod shape;
 mod sim;
@@ -74,6 +75,7 @@ pub use durations::Durations;
 pub use model::Model;
 pub use observer::{Demand, Observer, TracedRequest, Verdict};
 pub use outcome::Outcome;
+pub use pilot::StartingBudgets;
 pub use units::{Amount, Bytes, Quantity, Share, Span, Time};
 pub use varying::Varying;
 

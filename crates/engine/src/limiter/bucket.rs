@@ -6,7 +6,7 @@ use crate::units::{Amount, Span, Time};
 /// A balance that nothing reaches, with room above it for a whole run's refill.
 const NO_CAP: u128 = 1 << 126;
 /// What a running server is taken to have saved up where nothing stops its refill.
-const PERIODS_SAVED_WITHOUT_CAP: u128 = 3;
+pub(crate) const PERIODS_SAVED_WITHOUT_CAP: u128 = 3;
 
 /// A quota's numbers in the units of a balance.
 #[derive(Clone, Copy, Debug)]

@@ -8,6 +8,7 @@ mod sliding_log;
 mod table;
 mod window;
 
+pub(crate) use bucket::PERIODS_SAVED_WITHOUT_CAP;
 pub(crate) use layout::{RowOf, Rows};
 pub(crate) use table::{Birth, Label};
 

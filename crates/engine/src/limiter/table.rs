@@ -15,7 +15,7 @@ use crate::units::{Amount, Time};
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Birth {
     pub(crate) at: Time,
-    /// It belongs to a server that was running before 0s, and has saved all it can.
+    /// It belongs to a server that was running before 0s, and holds all that it can save unless it is given a balance.
     pub(crate) was_running: bool,
     pub(crate) load: Load,
 }
@@ -100,6 +100,14 @@ impl Limiter<'_> {
     pub(crate) fn open_row(&mut self, slot: u32, birth: Birth) {
         if let Some(rows) = self.rows {
             self.open(rows.counters(slot), birth);
+        }
+    }
+
+    /// Gives the buckets of a server that is running at 0s their balance.
+    pub(crate) fn set_starting_balance(&mut self, server: u32, load: Load, balance: Amount) {
+        let bucket = Bucket::new(Some(balance), Time::ZERO, &self.rules[load.rule()].scale, self.allowance(load));
+        for counter in self.followers(server) {
+            self.counters[counter].state = State::Bucket(bucket);
         }
     }
 

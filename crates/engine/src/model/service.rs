@@ -182,6 +182,11 @@ impl Limit {
         format!("{}.{}", self.level, self.name)
     }
 
+    /// Its quota on the servers of a place.
+    pub fn quota_in(&self, place: PlaceId) -> Quota {
+        self.place_quotas.iter().find(|(other, _)| *other == place).map_or(self.quota, |(_, quota)| *quota)
+    }
+
     /// Its path, or for a pacer `pacers.name`.
     pub fn label(&self) -> String {
         if self.when_full == WhenFull::Pace { format!("pacers.{}", self.name) } else { self.path() }

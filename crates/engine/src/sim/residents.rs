@@ -8,7 +8,6 @@ use super::users::UserSlot;
 use crate::limiter::{Birth, RowOf};
 use crate::model::{ClientGroupId, DeviceTypeId, GroupId, HomeKind, Model, Owners, Replay, Trigger};
 use crate::plan::Kind;
-use crate::units::Span;
 
 /// Where the homes of one kind begin in each numbering.
 struct Estate {

@@ -9,8 +9,10 @@ use super::servers::ServerSlot;
 use super::users::UserSlot;
 use crate::limiter::RowOf;
 use crate::model::{Hosting, Place, PlaceId};
+use crate::pilot::StartingBudgets;
 use crate::plan::Kind;
 use crate::shape;
+use crate::slab::Slot;
 use crate::units::{Quantity, Span, Time};
 
 /// Where a user is has stopped depending on where it began after about this many tours of all places.
@@ -70,9 +72,12 @@ impl Sim<'_> {
         for team in &mut self.teams {
             team.deal(&self.users.present, &mut self.people_luck.team);
         }
+        // Budgets do not matter to a run that only meters, which the pilot run is too.
+        let budgets = if self.is_metering { StartingBudgets::without_demand } else { StartingBudgets::measure };
+        let budgets = budgets(self.model);
         for (place, present) in by_place.into_iter().enumerate() {
             match places.get(place) {
-                Some(spec) => self.host(PlaceId::from_index(place), spec, present),
+                Some(spec) => self.host(PlaceId::from_index(place), spec, present, &budgets),
                 None => present.iter().for_each(|user| self.put(user, ServerSlot::NONE, None)),
             }
         }
@@ -160,31 +165,39 @@ impl Sim<'_> {
         }
     }
 
-    fn host(&mut self, place: PlaceId, spec: &Place, mut present: Vec<Whereabouts>) {
+    fn host(&mut self, place: PlaceId, spec: &Place, mut present: Vec<Whereabouts>, budgets: &StartingBudgets<'_>) {
         match (spec.hosting, spec.lifetime) {
             (Hosting::Fleet(servers), _) => {
                 for first in 0..servers as usize {
                     let users = present.iter().skip(first).step_by(servers as usize);
-                    self.run_server(place, None, users);
+                    self.run_server(place, None, users, budgets);
                 }
             }
             (Hosting::OnDemand { capacity, .. }, None) => {
                 for users in present.chunks(capacity as usize) {
-                    self.run_server(place, None, users.iter());
+                    // A server for one user opened as that user joined.
+                    let age = self.finite_age(&users[0]).filter(|_| capacity == 1);
+                    self.run_server(place, age, users.iter(), budgets);
                 }
             }
             (Hosting::OnDemand { capacity, .. }, Some(lifetime)) => {
                 present.sort_by_key(|user| user.age);
                 let rounds = rounds(&present, capacity as usize, lifetime);
                 for users in rounds {
-                    self.run_server(place, Some(users[users.len() / 2].age), users.iter());
+                    self.run_server(place, Some(users[users.len() / 2].age), users.iter(), budgets);
                 }
             }
         }
     }
 
-    /// Only a round has an `age`, and it takes no newcomers.
-    fn run_server<'a>(&mut self, place: PlaceId, age: Option<Span>, users: impl Iterator<Item = &'a Whereabouts>) {
+    /// A server with an `age` takes no newcomers.
+    fn run_server<'a>(
+        &mut self,
+        place: PlaceId,
+        age: Option<Span>,
+        users: impl Iterator<Item = &'a Whereabouts>,
+        budgets: &StartingBudgets<'_>,
+    ) {
         let since = age.map_or(Since::Always, Since::Before);
         let server = self.add_server(place, since);
         users.for_each(|user| self.put(user, server, age));
@@ -192,14 +205,24 @@ impl Sim<'_> {
             self.servers.slab[server].seats = 0;
         }
         self.commission(server, since);
+        let load = self.servers.loads[server.index()];
+        for &limit in &self.watchers.rows[RowOf::Server as usize] {
+            if let Some(balance) = budgets.balance(limit, place, load.users, age) {
+                self.limiters[limit.index()].set_starting_balance(server.0, load, balance);
+            }
+        }
+    }
+
+    /// `None` if neither a session nor a stay ends the user's visit.
+    fn finite_age(&self, found: &Whereabouts) -> Option<Span> {
+        let has_session = self.model.people.users.as_ref().is_some_and(|users| users.session.is_some());
+        (has_session || found.stay_left != ENDLESS).then_some(found.age)
     }
 
     fn put(&mut self, found: &Whereabouts, server: ServerSlot, server_age: Option<Span>) {
-        let has_session = self.model.people.users.as_ref().is_some_and(|users| users.session.is_some());
         let since = match server_age {
             Some(server_age) => Since::Before(found.age.min(server_age)),
-            None if has_session || found.stay_left != ENDLESS => Since::Before(found.age),
-            None => Since::Always,
+            None => self.finite_age(found).map_or(Since::Always, Since::Before),
         };
         self.begin_visit(found.user, server, since, Some(found.stay_left));
     }

@@ -47,6 +47,13 @@ impl Run<'_> {
         })
     }
 
+    fn refused(&self, fits: fn(&Call, &Step) -> bool) -> bool {
+        self.dropped_by(|limit, line| {
+            let step = &self.model.workloads[line.workload.index()].steps[line.step as usize - 1];
+            limit.when_full == WhenFull::Refuse && fits(&self.model.service.calls[step.call.index()], step)
+        })
+    }
+
     /// Whether a workload of this kind made a request in a place of this kind.
     fn made_in(&self, fits: impl Fn(&Workload, PlaceId, &Place) -> bool) -> bool {
         self.record.tallies.iter().filter(|(_, tally)| tally.requests > 0).any(|(cell, _)| {
@@ -65,6 +72,15 @@ impl Run<'_> {
             ("skipped", self.counted(|tally| tally.skipped)),
             ("conflicts", self.counted(|tally| tally.conflicts)),
             ("risky retries", self.counted(|tally| tally.risky_retries)),
+            ("a refusal with its own latency", self.refused(|call, _| !call.refusal_latencies.is_empty())),
+            (
+                "a refusal without a retry time",
+                self.refused(|call, step| call.hides_retry_time && step.retry.until_room),
+            ),
+            (
+                "a shared queue that overflowed",
+                self.dropped_by(|limit, _| limit.by.is_empty() && matches!(limit.when_full, WhenFull::Wait(_))),
+            ),
             ("warm-up", self.made(|line, _| !line.counted)),
             ("retry that worked", self.made(|line, _| line.attempt > 1 && line.verdict == Verdict::Ok)),
         ]);

@@ -11,5 +11,6 @@ mod random;
 mod record;
 mod reference;
 mod shrink;
+mod starting_budgets;
 mod story;
 mod sums;

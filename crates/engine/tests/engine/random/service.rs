@@ -149,13 +149,15 @@ fn call(dice: &mut Dice, index: usize, limits: &[Limit]) -> Call {
         cacheable: effects == [Read] && !dice.one_in(3),
     });
     Call {
-        refusal_latencies: Vec::new(),
         name: format!("call {index}"),
         legs: legs.collect(),
+        refusal_latencies: dice
+            .maybe(2, |dice| effects.iter().map(|_| dice.varying(0..=2)).collect())
+            .unwrap_or_default(),
         queue_full_error: dice.maybe(2, error),
         max_size: dice.maybe(6, |dice| (Bytes(1800), error(dice))),
         cumulative: dice.one_in(2),
-        hides_retry_time: false,
+        hides_retry_time: dice.one_in(2),
     }
 }
 

@@ -72,6 +72,7 @@ pub(super) fn step(dice: &mut Dice, model: &Model) -> Step {
         pace: dice.maybe(6, |_| LimitId::from_index(service.limits.len() - 1)),
         budget: dice.maybe(5, |dice| Budget { reserve: dice.within(0..=2), otherwise }),
         retry: dice.maybe(2, retry).unwrap_or_default(),
+        idempotent: dice.one_in(4),
         ..Step::new(CallId::from_index(call), StoreId::from_index(dice.index(model.stores.len())), key)
     }
 }

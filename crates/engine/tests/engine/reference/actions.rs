@@ -96,7 +96,9 @@ impl<'m> World<'m> {
         let parts = self.model.workloads[workload].steps[step].count;
         self.actions[action].open_parts = parts;
         for part in 1..=parts {
-            self.attempt(self.first_attempt(action, part));
+            let mut request = self.first_attempt(action, part);
+            request.size = self.size_of(&request);
+            self.attempt(request);
         }
     }
 

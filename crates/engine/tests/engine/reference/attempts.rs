@@ -30,6 +30,7 @@ pub(super) struct Request {
     /// For each of its legs that waited, and its pacer, the limit that was the first to make it.
     pub(super) queued_by: Vec<LimitId>,
     pub(super) conflicts: u64,
+    pub(super) met_outage: bool,
     pub(super) found_held: bool,
     /// When the first of the earlier attempts that found the lock held was made.
     pub(super) first_found_held: Option<Time>,
@@ -65,11 +66,23 @@ impl<'m> World<'m> {
         let state = &self.actions[action];
         let step = &self.model.workloads[state.workload].steps[state.step];
         let values = Values { who: state.who, draws: state.firing.draws, action: state.number, part };
-        let (row, (spelled, store)) = (self.row_of(state), self.spell_store(step, values));
+        let (row, (_, store)) = (self.row_of(state), self.spell_store(step, values));
         let key = row.map(|row| row.key.clone()).filter(|key| !key.is_empty());
         let key = key.unwrap_or_else(|| self.spell(&step.key, values));
-        let size = row.and_then(|row| row.size).unwrap_or(step.size.quantile(self.luck.key_quantile(&spelled, &key)));
-        Request { action, step: state.step, part, attempt: 1, store, key, size, ..Request::default() }
+        Request { action, step: state.step, part, attempt: 1, store, key, ..Request::default() }
+    }
+
+    /// A log's own, or the key's if the call stores data, or else a new draw. Retries send the same again.
+    pub(super) fn size_of(&mut self, request: &Request) -> Bytes {
+        let (action, step) = (&self.actions[request.action], self.step_of(request));
+        if let Some(size) = self.row_of(action).and_then(|row| row.size) {
+            return size;
+        }
+        if self.model.service.calls[step.call.index()].legs.iter().all(|leg| leg.effect == Effect::None) {
+            return step.size.draw(&mut self.workload_luck[action.workload].size);
+        }
+        let values = Values { who: action.who, draws: action.firing.draws, action: action.number, part: request.part };
+        step.size.quantile(self.luck.key_quantile(&self.spell_store(step, values).0, &request.key))
     }
 
     /// Ends the request's part if its action has ended or its server is gone.

@@ -114,7 +114,8 @@ impl World<'_> {
         let Some(made) = request.made else { return };
         let action = &self.actions[request.action];
         let tally = self.tally_of(action.firing, action.project, &mut record.tallies);
-        let is_cumulative = self.model.service.calls[self.step_of(request).call.index()].cumulative;
+        let step = self.step_of(request);
+        let adds_up_twice = self.model.service.calls[step.call.index()].cumulative && !step.idempotent;
         tally.minutes.resize(self.model.duration.0.div_ceil(Span::MINUTE.0) as usize, Minute::default());
         let minute = &mut tally.minutes[(made.0 / Span::MINUTE.0) as usize];
         minute.requests += 1;
@@ -122,7 +123,7 @@ impl World<'_> {
         tally.locks_stolen += u64::from(request.has_stolen_lock);
         tally.conflicts += request.conflicts;
         tally.unknown_writes += u64::from(request.is_unknown_write);
-        tally.risky_retries += u64::from(request.follows_unknown_write && is_cumulative);
+        tally.risky_retries += u64::from(request.follows_unknown_write && adds_up_twice);
         match request.outcome {
             None => tally.pending += 1,
             Some((_, Verdict::Abandoned)) => tally.abandoned += 1,

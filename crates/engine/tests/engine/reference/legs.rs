@@ -75,17 +75,20 @@ impl<'m> World<'m> {
         let (request, bill) = (waiter.request, waiter.on.clone());
         let (limit, error) = (bill.limit, self.model.service.limits[bill.limit.index()].error);
         let queue = match self.when_full(limit) {
-            WhenFull::Wait(queue) => Some(queue),
-            WhenFull::SendBack => {
-                self.leg_of(request).levels.iter().flatten().find_map(|charge| self.queue_of(charge.limit))
-            }
+            WhenFull::Wait(_) => self.queue_for(request, &bill),
+            WhenFull::SendBack => self
+                .caller_bills(request, self.leg_of(request))
+                .first()
+                .and_then(|first| self.queue_for(request, first)),
             WhenFull::Refuse | WhenFull::Pace => None,
         };
         if queue.is_some() && self.wait(waiter, queue) {
             return;
         }
         if self.step_of(&self.requests[request]).retry.until_room {
-            self.requests[request].room_at = self.room_at(&bill);
+            // A caller can see its own limits, whatever the service says.
+            let is_told = self.queue_of(limit).is_some() || !self.call_of(request).hides_retry_time;
+            self.requests[request].room_at = if is_told { self.room_at(&bill) } else { self.period_later(&bill) };
         }
         match (queue, self.call_of(request).queue_full_error) {
             (None, _) => self.send(request, Some(Verdict::Dropped { limit, error })),
@@ -117,6 +120,7 @@ impl<'m> World<'m> {
             }
             IncidentKind::Restart { .. } => false,
         });
+        self.requests[request].met_outage = is_in_outage;
         if is_conflict && !is_in_outage {
             return Some(Verdict::Pending);
         }
@@ -138,7 +142,10 @@ impl<'m> World<'m> {
     fn send(&mut self, request: usize, setback: Option<Verdict>) {
         self.requests[request].sent = Some(self.now);
         let workload = self.actions[self.requests[request].action].workload;
-        match self.leg_of(request).latency.draw(&mut self.workload_luck[workload].latency) {
+        let state = &self.requests[request];
+        let is_turned_away = state.met_outage || matches!(setback, Some(Verdict::Dropped { .. }));
+        let refusal_latency = self.call_of(request).refusal_latencies.get(state.leg).filter(|_| is_turned_away);
+        match refusal_latency.unwrap_or(&self.leg_of(request).latency).draw(&mut self.workload_luck[workload].latency) {
             Span::ZERO => self.hear(request, setback),
             latency => self.schedule(self.now + latency, Turn::Answers, move |world| world.hear(request, setback)),
         }

@@ -7,7 +7,7 @@ use quotasim_engine::model::{Algorithm, Charge, Dimension, LimitId, WhenFull};
 
 use super::attempts::Request;
 use super::counter::{Counter, Terms};
-use super::{Who, World, first_moment};
+use super::{Past, Who, World, first_moment};
 
 /// What one request owes one counter.
 #[derive(Clone, Debug, PartialEq)]
@@ -75,7 +75,13 @@ impl<'m> World<'m> {
             return Counter::new(&terms, joined, false);
         };
         let server = self.server(server);
-        let mut counter = Counter::new(&terms, server.opened.unwrap_or_default().max(joined), server.has_been_running);
+        let mut counter =
+            Counter::new(&terms, server.opened.unwrap_or_default().max(joined), server.has_been_running.is_some());
+        if let Some(past) = server.has_been_running {
+            let age = if let Past::Aged(age) = past { Some(age) } else { None };
+            let given = self.starting_budgets.balance(bill.limit, server.place, server.headcount[0].1, age);
+            counter.balance = given.map_or(counter.balance, |balance| (Time::ZERO, terms.scaled(balance)));
+        }
         if let Some(closed) = server.closed {
             lift(&mut counter, &terms, closed);
         }
@@ -93,6 +99,12 @@ impl<'m> World<'m> {
 
     pub(super) fn has_room(&self, bill: &Bill, at: Time) -> bool {
         self.counter(bill).has_room(&self.terms(bill.limit, bill.who), at, bill.units)
+    }
+
+    /// When a client that was refused now, and is not told when to try again, can be sure that the limit has moved on.
+    pub(super) fn period_later(&self, bill: &Bill) -> Time {
+        let limit = &self.model.service.limits[bill.limit.index()];
+        if limit.algorithm == Algorithm::Concurrency { self.now } else { self.now + limit.period }
     }
 
     /// When there will be room if nothing else happens; now if there never will.

@@ -1,6 +1,6 @@
 //! A slow and obvious simulator of the rules, to hold the engine to.
 //!
-//! It shares only random values with the engine. Everything that will happen is an entry in one list, nothing is ever
+//! It shares only random values and the servers' balances at 0s with the engine. Everything that will happen is an entry in one list, nothing is ever
 //! forgotten, and the moment at which a waiter can go is found by trying moments.
 //!
 //! It knows no merging, streams or play lost.
@@ -33,7 +33,7 @@ use std::collections::BTreeMap;
 use quotasim_engine::luck::{Luck, PeopleLuck, WorkloadLuck};
 use quotasim_engine::model::{DeviceTypeId, LimitId, Row};
 use quotasim_engine::outcome::PeopleOutcome;
-use quotasim_engine::{Model, Time};
+use quotasim_engine::{Model, Span, StartingBudgets, Time};
 
 use self::actions::Action;
 use self::attempts::Request;
@@ -77,6 +77,16 @@ enum Caller {
     User(Option<u32>),
 }
 
+/// What came before an owner's first instant in the run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Past {
+    /// It has just appeared.
+    None,
+    /// It had been there so long at 0s.
+    Aged(Span),
+    Endless,
+}
+
 /// What can happen at one instant, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Turn {
@@ -115,6 +125,7 @@ struct World<'m> {
     /// By time, turn, and a ticket for the order in which they were scheduled.
     agenda: BTreeMap<(Time, Turn, u64), Task<'m>>,
     tickets: u64,
+    starting_budgets: StartingBudgets<'m>,
     luck: Luck,
     people_luck: PeopleLuck,
     workload_luck: Vec<WorkloadLuck>,
@@ -159,6 +170,7 @@ pub(crate) fn simulate(model: &Model, seed: u64) -> Record {
         now: Time::ZERO,
         agenda: BTreeMap::new(),
         tickets: 0,
+        starting_budgets: StartingBudgets::measure(model),
         luck,
         people_luck: luck.people(),
         workload_luck: model.workloads.iter().map(|workload| luck.workload(&workload.name)).collect(),

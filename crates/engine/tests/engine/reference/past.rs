@@ -7,7 +7,7 @@ use quotasim_engine::model::{Hosting, Place, PlaceId};
 use quotasim_engine::{Quantity, Span, Time, Varying};
 use rand::RngExt;
 
-use super::World;
+use super::{Past, World};
 
 /// How many tours of all places a past without a known length covers.
 const TOURS: f64 = 8.0;
@@ -55,7 +55,7 @@ impl World<'_> {
         }
         self.deal_teams();
         if self.model.people.places.is_empty() {
-            visitors.iter().for_each(|(_, user, _)| self.seat(*user, None, None, true));
+            visitors.iter().for_each(|(_, user, visit)| self.seat(*user, None, None, self.past_of(*visit)));
         }
         for place in (0..self.model.people.places.len()).map(PlaceId::from_index) {
             let here = visitors.iter().filter(|(found_in, ..)| *found_in == place);
@@ -71,7 +71,18 @@ impl World<'_> {
             let length = session.map(|session| length_under_way(session, luck));
             let played = length.map(|length| Span::from_f64(length.to_f64() * luck.random::<f64>()));
             let past = self.length_of_past(played);
-            if let Some(whereabouts) = self.walk(past) {
+            if let Some(mut whereabouts) = self.walk(past) {
+                // Whoever has settled in a place has spent the rest of the time played there too.
+                if let (Whereabouts::In(place, visit), Some(played)) = (&mut whereabouts, played)
+                    && self
+                        .model
+                        .people
+                        .places
+                        .get(place.index())
+                        .is_some_and(|place| visit_length(place, visit.stay_left).is_none())
+                {
+                    visit.age = visit.age + Span(played.0 - past.0);
+                }
                 return (whereabouts, length.zip(played).map(|(length, played)| Span(length.0 - played.0)));
             }
         }
@@ -109,6 +120,12 @@ impl World<'_> {
         Some(Whereabouts::OnTheWay { to: place, left: joined - now })
     }
 
+    /// Outside a round, only a session or a stay gives a visit a beginning.
+    fn past_of(&self, visit: Visit) -> Past {
+        let has_session = self.model.people.users.iter().any(|users| users.session.is_some());
+        if has_session || visit.stay_left.is_some() { Past::Aged(visit.age) } else { Past::Endless }
+    }
+
     fn host(&mut self, place: PlaceId, mut visitors: Vec<(u32, Visit)>) {
         let spec = &self.model.people.places[place.index()];
         // Those who joined at about the same time share a round. Nobody leaves one early in the models given.
@@ -123,12 +140,21 @@ impl World<'_> {
         };
         for crowd in crowds {
             let number = self.add_server(place);
-            crowd.iter().for_each(|(user, visit)| self.seat(*user, Some(number), visit.stay_left, true));
+            let round_age = spec.lifetime.map(|_| crowd[crowd.len() / 2].1.age);
+            for (user, visit) in &crowd {
+                let past = round_age.map_or(self.past_of(*visit), |age| Past::Aged(age.min(visit.age)));
+                self.seat(*user, Some(number), visit.stay_left, past);
+            }
+            let past = match (round_age, spec.hosting) {
+                (Some(age), _) => Past::Aged(age),
+                (None, Hosting::OnDemand { capacity: 1, .. }) => self.past_of(crowd[0].1),
+                (None, _) => Past::Endless,
+            };
             let server = self.server_mut(number);
             server.headcount = vec![(Time::ZERO, crowd.len() as u32)];
-            server.has_been_running = matches!(spec.hosting, Hosting::OnDemand { .. });
+            server.has_been_running = matches!(spec.hosting, Hosting::OnDemand { .. }).then_some(past);
             server.has_been_full = true;
-            self.run_server(number, Some(crowd.get(crowd.len() / 2).map_or(Span::ZERO, |(_, visit)| visit.age)));
+            self.run_server(number, past);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use quotasim_engine::model::{ClientGroupId, DeviceTypeId, GroupId, Owners};
 
-use super::{Who, World};
+use super::{Past, Who, World};
 
 impl World<'_> {
     pub(super) fn add_clients(&mut self) {
@@ -10,7 +10,7 @@ impl World<'_> {
         for (group, spec) in self.model.people.clients.iter().enumerate() {
             for client in numbers.by_ref().take(spec.count as usize) {
                 let who = Who { client: Some(client), ..Who::default() };
-                self.appear(Owners::Clients(ClientGroupId::from_index(group)), who, true);
+                self.appear(Owners::Clients(ClientGroupId::from_index(group)), who, Past::Endless);
             }
         }
     }
@@ -31,7 +31,7 @@ impl World<'_> {
                 numbered[of.index()] += 1;
                 household.push((Owners::Devices(Some(of)), Who { device, ..users[0] }));
             }
-            self.appear_together(household, true);
+            self.appear_together(household, Past::Endless);
         }
     }
 

@@ -30,8 +30,10 @@ impl World<'_> {
                 }
             };
             let next = follow_up.workload.index();
-            if is_due && self.is_meant(&self.model.workloads[next], firing.actor.who) {
-                if started == self.now && self.leads_to(next, firing.workload) {
+            let is_cycle = self.leads_to(next, firing.workload);
+            let has_ended = is_cycle && !self.owners[firing.actor.owner].is_present;
+            if is_due && !has_ended && self.is_meant(&self.model.workloads[next], firing.actor.who) {
+                if started == self.now && is_cycle {
                     self.fire_a_frame_later(Firing { workload: next, ..firing });
                 } else {
                     self.fire(next, firing.actor, firing.draws);

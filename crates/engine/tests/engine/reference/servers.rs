@@ -5,7 +5,7 @@ use quotasim_engine::{Share, Span, Time};
 use rand::seq::SliceRandom;
 
 use super::counter::Headcount;
-use super::{Turn, Who, World};
+use super::{Past, Turn, Who, World};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Server {
@@ -14,7 +14,8 @@ pub(super) struct Server {
     pub(super) opened: Option<Time>,
     pub(super) closed: Option<Time>,
     gone: Option<Time>,
-    pub(super) has_been_running: bool,
+    /// The past of a server on demand that was there at 0s.
+    pub(super) has_been_running: Option<Past>,
     pub(super) has_been_full: bool,
     pub(super) headcount: Headcount,
     /// In the order in which random values pick them.
@@ -93,14 +94,15 @@ impl<'m> World<'m> {
         self.servers.len() as u32
     }
 
-    /// Starts a server's workloads and its round. One that was there at 0s has an `age`.
-    pub(super) fn run_server(&mut self, number: u32, age: Option<Span>) {
+    /// Starts a server's workloads and its round.
+    pub(super) fn run_server(&mut self, number: u32, past: Past) {
         let who = Who { server: Some(number), ..Who::default() };
         self.server_mut(number).owner = self.owners.len();
-        self.appear(Owners::Servers, who, age.is_some());
+        self.appear(Owners::Servers, who, past);
         if let Some(lifetime) = self.place_of_server(number).lifetime {
             let place = self.server(number).place;
-            self.schedule(self.now + Span(lifetime.0 - age.unwrap_or_default().0), Turn::Leaves, move |world| {
+            let age = if let Past::Aged(age) = past { age } else { Span::ZERO };
+            self.schedule(self.now + Span(lifetime.0 - age.0), Turn::Leaves, move |world| {
                 if world.server(number).closed.is_none() {
                     world.close_server(number, |world, user| world.move_on(user, place));
                 }
@@ -111,7 +113,7 @@ impl<'m> World<'m> {
     fn open_server(&mut self, place: PlaceId) -> u32 {
         let number = self.add_server(place);
         self.server_mut(number).opened = Some(self.now);
-        self.run_server(number, None);
+        self.run_server(number, Past::None);
         number
     }
 

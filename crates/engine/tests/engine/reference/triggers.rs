@@ -9,7 +9,7 @@ use rand_distr::Exp1;
 use super::firing::Firing;
 use super::keys::Draws;
 use super::owners::Owner;
-use super::{Rank, Turn, Who, World};
+use super::{Past, Rank, Turn, Who, World};
 
 /// The one stream that a workload's Poisson owners share.
 #[derive(Clone, Debug, Default)]
@@ -20,21 +20,22 @@ pub(super) struct Poisson {
 }
 
 impl World<'_> {
-    pub(super) fn appear(&mut self, kind: Owners, who: Who, was_there: bool) -> usize {
-        self.appear_together(vec![(kind, who)], was_there)
+    pub(super) fn appear(&mut self, kind: Owners, who: Who, past: Past) -> usize {
+        self.appear_together(vec![(kind, who)], past)
     }
 
     /// All are there before the first is given its workloads. Gives the first.
-    pub(super) fn appear_together(&mut self, owners: Vec<(Owners, Who)>, was_there: bool) -> usize {
+    pub(super) fn appear_together(&mut self, owners: Vec<(Owners, Who)>, past: Past) -> usize {
         let first = self.owners.len();
         self.owners.extend(owners.into_iter().map(|(kind, who)| Owner { kind, who, is_present: true }));
         for owner in first..self.owners.len() {
-            self.workloads_of(owner).into_iter().for_each(|workload| self.arm(workload, owner, was_there));
+            self.workloads_of(owner).into_iter().for_each(|workload| self.arm(workload, owner, past));
         }
         first
     }
 
-    fn arm(&mut self, workload: usize, owner: usize, was_there: bool) {
+    fn arm(&mut self, workload: usize, owner: usize, past: Past) {
+        let was_there = past != Past::None;
         let (spec, luck, now) = (&self.model.workloads[workload], &mut self.workload_luck[workload].timing, self.now);
         let comes_and_goes =
             spec.owners == Owners::Servers || (spec.owners == Owners::Users && self.model.people.users.is_some());
@@ -47,11 +48,19 @@ impl World<'_> {
                 let first = (0..).map(|beat| *phase + Span(beat * interval.0)).find(|at| *at >= now);
                 (first.unwrap(), Rank::Together(owner))
             }
-            Trigger::Every { interval, first } if was_there && (first.is_none() || comes_and_goes) => {
+            Trigger::Every { interval, first } if past == Past::Endless && (first.is_none() || comes_and_goes) => {
                 (Time(pick(luck.next_u64(), interval.0 as usize) as u64), Rank::OwnTimer)
             }
-            Trigger::Every { first: Some(first), .. } => (now + first.draw(luck), Rank::PutOff),
-            Trigger::Every { interval, .. } => (now + *interval, Rank::OwnTimer),
+            Trigger::Every { interval, first } => {
+                // The owner's firings, by its age at each, from the first that is not in the past.
+                let age = if let Past::Aged(age) = past { age } else { Span::ZERO };
+                let first_age = first.map_or(*interval, |first| first.draw(luck));
+                let next = (0..).map(|beat| first_age + Span(beat * interval.0)).find(|next| *next >= age).unwrap();
+                (
+                    now + Span(next.0 - age.0),
+                    if first.is_some() && next == first_age { Rank::PutOff } else { Rank::OwnTimer },
+                )
+            }
             Trigger::Rate { .. } => {
                 self.poisson[workload].owners.push(owner);
                 if !was_there {

@@ -5,7 +5,7 @@ use quotasim_engine::model::{GroupId, Owners, PlaceId};
 use quotasim_engine::{Share, Span, Time};
 use rand::{Rng, RngExt};
 
-use super::{Turn, Who, World, first_moment};
+use super::{Past, Turn, Who, World, first_moment};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct User {
@@ -141,15 +141,17 @@ impl World<'_> {
     }
 
     fn join(&mut self, user: u32, place: PlaceId) {
-        let Some(spec) = self.model.people.places.get(place.index()) else { return self.seat(user, None, None, false) };
+        let Some(spec) = self.model.people.places.get(place.index()) else {
+            return self.seat(user, None, None, Past::None);
+        };
         let server = self.server_for_newcomer(place);
         let stay = spec.stay.map(|stay| stay.draw(&mut self.people_luck.place));
-        self.seat(user, Some(server), stay, false);
+        self.seat(user, Some(server), stay, Past::None);
     }
 
-    pub(super) fn seat(&mut self, user: u32, server: Option<u32>, stay: Option<Span>, was_there: bool) {
+    pub(super) fn seat(&mut self, user: u32, server: Option<u32>, stay: Option<Span>, past: Past) {
         server.into_iter().for_each(|server| self.admit(server, user));
-        let owner = self.appear(Owners::Users, Who { user: Some(user), server, ..Who::default() }, was_there);
+        let owner = self.appear(Owners::Users, Who { user: Some(user), server, ..Who::default() }, past);
         self.user_mut(user).owner = Some(owner);
         if let Some((stay, server)) = stay.zip(server) {
             self.schedule(self.now + stay.max(Span(1)), Turn::Leaves, move |world| {

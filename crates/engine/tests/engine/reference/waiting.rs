@@ -1,7 +1,7 @@
 //! Everybody who waits, in one list, oldest first.
 
 use quotasim_engine::Time;
-use quotasim_engine::model::{Dimension, QueueId, WhenFull};
+use quotasim_engine::model::{Dimension, LimitId, QueueId, WhenFull};
 
 use super::limits::Bill;
 use super::{Caller, World};
@@ -32,7 +32,22 @@ pub(super) enum Reason {
 pub(super) struct Place {
     /// From the same count that orders the agenda.
     pub(super) ticket: u64,
-    pub(super) queue: Option<QueueId>,
+    pub(super) queue: Option<Queue>,
+}
+
+/// One queue of a kind.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Queue {
+    Own(QueueId, Caller),
+    /// That of one counter, for all its callers.
+    Shared(QueueId, LimitId, u64),
+}
+
+impl Queue {
+    fn kind(self) -> QueueId {
+        let (Self::Own(kind, _) | Self::Shared(kind, ..)) = self;
+        kind
+    }
 }
 
 impl Place {
@@ -42,9 +57,9 @@ impl Place {
 
 impl World<'_> {
     /// Puts a waiter in the list. A newcomer must find a place in `queue`, if it has one; false if that is full.
-    pub(super) fn wait(&mut self, mut waiter: Waiter, queue: Option<QueueId>) -> bool {
+    pub(super) fn wait(&mut self, mut waiter: Waiter, queue: Option<Queue>) -> bool {
         if waiter.place.ticket == Place::NONE.ticket {
-            if queue.is_some_and(|queue| self.is_full(queue, waiter.request)) {
+            if queue.is_some_and(|queue| self.is_full(queue)) {
                 return false;
             }
             waiter.place = Place { ticket: self.next_ticket(), queue };
@@ -58,20 +73,31 @@ impl World<'_> {
         true
     }
 
-    fn is_full(&self, queue: QueueId, request: usize) -> bool {
-        let caller = self.caller_of(request);
-        let is_in_it = |other: &&Waiter| other.place.queue == Some(queue) && self.caller_of(other.request) == caller;
-        self.waiters.iter().filter(is_in_it).count() >= self.model.service.queues[queue.index()].length as usize
+    /// Where a request waits for a counter, if its limit has a queue.
+    pub(super) fn queue_for(&self, request: usize, bill: &Bill) -> Option<Queue> {
+        let (limit, caller) = (&self.model.service.limits[bill.limit.index()], self.caller_of(request));
+        let WhenFull::Wait(kind) = limit.when_full else { return None };
+        let counts_by_caller = limit.by.contains(&match caller {
+            Caller::Server(_) => Dimension::Server,
+            Caller::Client(_) => Dimension::Client,
+            Caller::User(_) => Dimension::User,
+        });
+        Some(if counts_by_caller { Queue::Own(kind, caller) } else { Queue::Shared(kind, bill.limit, bill.counter) })
+    }
+
+    fn is_full(&self, queue: Queue) -> bool {
+        let is_in_it = |other: &&Waiter| other.place.queue == Some(queue);
+        self.waiters.iter().filter(is_in_it).count() >= self.model.service.queues[queue.kind().index()].length as usize
     }
 
     /// The strict queue in whose order a waiter must go.
-    fn strict_queue(&self, waiter: &Waiter) -> Option<(QueueId, Caller)> {
+    fn strict_queue(&self, waiter: &Waiter) -> Option<Queue> {
         let limit = &self.model.service.limits[waiter.on.limit.index()];
-        let (Reason::Queued, WhenFull::Wait(queue)) = (waiter.reason, limit.when_full) else { return None };
-        let keeps_order = self.model.service.queues[queue.index()].strict
+        let queue = self.queue_for(waiter.request, &waiter.on).filter(|_| waiter.reason == Reason::Queued)?;
+        let keeps_order = self.model.service.queues[queue.kind().index()].strict
             && !limit.by.contains(&Dimension::Key)
             && waiter.place.queue.is_none_or(|own| own == queue);
-        keeps_order.then(|| (queue, self.caller_of(waiter.request)))
+        keeps_order.then_some(queue)
     }
 
     /// Whether a waiter has room at its counter, and no older one comes before it.
