@@ -188,7 +188,12 @@ impl<'m> Sim<'m> {
         let limit = self.limiters[toll.limit.index()].limit;
         let queueing = match limit.when_full {
             WhenFull::SendBack => {
-                request.step.legs[usize::from(request.leg)].tolls.iter().find(|toll| toll.queue.is_some())
+                let judges =
+                    |toll: &Toll| self.owners[action.owner].is_judged_by(self.limiters[toll.limit.index()].limit);
+                request.step.legs[usize::from(request.leg)]
+                    .tolls
+                    .iter()
+                    .find(|toll| toll.queue.is_some() && judges(toll))
             }
             _ => Some(toll),
         };

@@ -197,8 +197,11 @@ impl<'m> Sim<'m> {
 
     /// The oldest waiter of a strict queue that is not passed over.
     fn strict_head(&self, queue: QueueKey) -> Option<(u64, RequestSlot)> {
-        let keeps_order =
-            |slot: RequestSlot| self.strict_queue(self.waiting.waits[slot.index()].holder.limit) == Some(queue.kind);
+        let keeps_order = |slot: RequestSlot| {
+            let Wait { caller, holder, .. } = self.waiting.waits[slot.index()];
+            let key = |kind| self.queue_key(caller, holder.limit, holder.claim.counter, kind);
+            self.strict_queue(holder.limit).map(key) == Some(queue)
+        };
         self.waiting.queues.iter(queue).find(|&(_, slot)| keeps_order(slot))
     }
 
