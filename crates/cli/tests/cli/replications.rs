@@ -41,6 +41,44 @@ fn replications_without_chance_agree_exactly() {
 }
 
 #[test]
+fn each_replication_has_its_own_worst_minute() {
+    // One minute in sixty has a burst, at a phase that each replication draws: 50 of its 200 requests are dropped.
+    let scenario = "\
+duration: 1h
+replications: 5
+calls: {get: {charges: [api.rate]}}
+limits: {api: {rate: {algorithm: fixed_window, base: 150, period: 1m}}}
+clients: {app: {}}
+workloads:
+  steady: {per: app, every: 600ms, call: get}
+  export: {per: app, every: 1h, count: 100, call: get}
+";
+    let result = result_of("run", scenario);
+    let worst = &result["worst_minute"];
+    assert_eq!(worst["drop_rate"], 0.25);
+    assert_eq!((worst["requests"].as_u64(), worst["dropped"].as_u64()), (Some(200), Some(50)));
+}
+
+#[test]
+fn the_worst_minute_is_the_mean_of_the_replications_and_names_the_worst_of_them() {
+    let result = result_of("run --set replications=6", RANDOM);
+    let (rates, worst) = (samples(&result, "worst_minute.drop_rate"), &result["worst_minute"]);
+    let [rate, dropped, requests] = ["drop_rate", "dropped", "requests"].map(|field| worst[field].as_f64().unwrap());
+    assert!((rate - rates.iter().sum::<f64>() / 6.0).abs() < 1e-12);
+    assert_eq!(dropped / requests, rates.iter().copied().fold(0.0, f64::max));
+    assert_eq!(result["workloads"]["poll"]["worst_minute"], *worst);
+}
+
+#[test]
+fn a_minute_of_a_handful_of_requests_is_no_headline() {
+    let printed = |count: u32| {
+        let scratch = Scratch::with(&TWO_BURSTS.replace("count: 10", &format!("count: {count}")));
+        scratch.run("run scenario.yaml --no-report").exits(0).stdout.contains("The worst minute")
+    };
+    assert!(!printed(10) && printed(100));
+}
+
+#[test]
 fn the_seed_decides_the_luck() {
     let longest = |command| result_of(command, RANDOM)["max"].as_f64();
     assert_eq!(longest("run"), longest("run --seed 1"));

@@ -57,6 +57,17 @@ fn one_with_nothing_to_measure_fails() {
 }
 
 #[test]
+fn no_user_is_affected_or_spared_where_no_workload_belongs_to_one() {
+    let game = |per: &str| {
+        let people = "platform: roblox\nduration: 2m\nusers: {concurrent: 20}\nservers: {capacity: 10}";
+        format!("{people}\nworkloads:\n  read: {{{per}, every: 30s, call: GetAsync, key: motd}}\n")
+    };
+    assert!(judge_in(&game("per: server"), "users.affected < 50%").exits(99).json()["users"]["affected"].is_null());
+    judge_in(&game("per: user"), "users.affected < 50%").exits(0);
+    judge_in(&game("per: server, each: user"), "users.affected < 50%").exits(0);
+}
+
+#[test]
 fn a_run_that_counts_nothing_does_not_pass() {
     judge_in(&RANDOM.replace("1/s", "0.000001/h"), "dropped == 0").exits(99);
 }

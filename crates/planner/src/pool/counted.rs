@@ -3,20 +3,22 @@
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
-use quotasim_engine::model::Role;
-use quotasim_engine::outcome::{Cell, Minute, Tally};
+use quotasim_engine::model::{FanOut, Owners, Role, Trigger, Workload};
+use quotasim_engine::outcome::{Cell, Tally};
 use quotasim_engine::{Model, Outcome, Span};
 
 use super::sums::add_tally;
+use super::worst_minute::{Part, WorstMinutes};
 use crate::Count;
 use crate::count::ratio;
-use crate::summary::{ErrorName, Figures, PlayerFigures, ReplayFigures, UserFigures, WorstMinute, WrongRow};
+use crate::summary::{ErrorName, Figures, PlayerFigures, ReplayFigures, UserFigures, WrongRow};
 
 /// The sum of some runs of one model.
 #[derive(Clone, Copy)]
 pub(super) struct Counted<'a> {
     pub(super) model: &'a Model,
     pub(super) sum: &'a Outcome,
+    pub(super) worst_minutes: &'a WorstMinutes,
     pub(super) runs: u32,
 }
 
@@ -33,17 +35,17 @@ impl<'a> Counted<'a> {
         sum
     }
 
-    /// Figures for each of `names`, over the cells that `index` gives its position.
+    /// Figures for each of `names`, which `part` makes into a part by its position.
     pub(super) fn by<'n>(
         self,
         names: impl IntoIterator<Item = &'n String>,
-        index: impl Fn(&Cell) -> Option<usize>,
+        part: fn(usize) -> Part,
     ) -> IndexMap<String, Figures> {
-        let figures = |position| self.figures(&self.tally(|cell| index(cell) == Some(position)));
-        names.into_iter().enumerate().map(|(position, name)| (name.clone(), figures(position))).collect()
+        names.into_iter().enumerate().map(|(position, name)| (name.clone(), self.figures(part(position)))).collect()
     }
 
-    pub(super) fn figures(self, tally: &Tally) -> Figures {
+    pub(super) fn figures(self, part: Part) -> Figures {
+        let tally = &*self.tally(|cell| Part::all_of(cell).any(|of| of == part));
         let [p50, p95, p99, max] = percentiles(tally);
         let mut errors = IndexMap::<String, Count>::new();
         for (kind, &count) in self.model.service.errors.iter().zip(&tally.errors).filter(|(_, count)| **count > 0) {
@@ -58,7 +60,7 @@ impl<'a> Counted<'a> {
             abandoned: self.mean(tally.abandoned),
             pending: self.mean(tally.pending),
             drop_rate: ratio(tally.dropped, tally.requests),
-            worst_minute: self.worst_minute(&tally.minutes),
+            worst_minute: self.worst_minutes.of(part),
             actions: self.mean(tally.actions),
             completed: self.mean(tally.completed),
             lost: self.mean(tally.lost),
@@ -82,23 +84,6 @@ impl<'a> Counted<'a> {
         }
     }
 
-    fn worst_minute(self, minutes: &[Minute]) -> WorstMinute {
-        let mut worst = WorstMinute::default();
-        for (index, minute) in minutes.iter().enumerate() {
-            let drop_rate = ratio(minute.dropped, minute.requests);
-            if drop_rate > worst.drop_rate {
-                let at = (minute.dropped > 0).then(|| index as f64 * Span::MINUTE.as_secs_f64());
-                worst = WorstMinute {
-                    drop_rate,
-                    at,
-                    requests: self.mean(minute.requests),
-                    dropped: self.mean(minute.dropped),
-                };
-            }
-        }
-        worst
-    }
-
     pub(super) fn error_names(self, total: &Figures) -> IndexMap<String, ErrorName> {
         let occurred = self.model.service.errors.iter().filter(|kind| total.errors.contains_key(&kind.key));
         occurred
@@ -111,7 +96,8 @@ impl<'a> Counted<'a> {
         UserFigures {
             peak: people.peak_users,
             seen: self.mean(people.users_seen),
-            affected: ratio(people.users_affected, people.users_seen),
+            affected: ratio(people.users_affected, people.users_seen)
+                .filter(|_| self.model.workloads.iter().any(belongs_to_users)),
         }
     }
 
@@ -156,6 +142,15 @@ impl<'a> Counted<'a> {
                 refused_by: wrong.refused_by.map(|limit| self.model.service.limits[limit.index()].path()),
             }),
         })
+    }
+}
+
+/// Whether a lost action of a workload can affect a user. A home's actions and its devices' are its first user's.
+fn belongs_to_users(workload: &Workload) -> bool {
+    match (workload.fan_out.map_or(workload.owners, FanOut::target), &workload.trigger) {
+        (Owners::Servers | Owners::Clients(_), _) => false,
+        (Owners::Rows, Trigger::Replay(replay)) => replay.users > 0,
+        (Owners::Users | Owners::Homes | Owners::Devices(_) | Owners::Rows, _) => true,
     }
 }
 

@@ -4,12 +4,14 @@ mod counted;
 mod limits;
 mod series;
 mod sums;
+mod worst_minute;
 
 use counted::Counted;
 use indexmap::IndexMap;
 pub(crate) use limits::store_names;
 use quotasim_engine::{Outcome, Time};
 use quotasim_scenario::Scenario;
+use worst_minute::{Part, WorstMinutes};
 
 use crate::device::Busiest;
 use crate::figure::{Metric, main_metrics};
@@ -22,6 +24,7 @@ use crate::{Format, Interval, Summary, Timeline, check, thresholds};
 pub struct Pool {
     runs: u32,
     sum: Outcome,
+    worst_minutes: WorstMinutes,
     /// The main figures of each replication. Left empty for a lone one, whose figures are the pool's.
     samples: IndexMap<Metric, Vec<Option<f64>>>,
     busiest_device: Option<Busiest>,
@@ -29,11 +32,12 @@ pub struct Pool {
 
 impl Pool {
     /// A pool of one replication.
-    pub fn of(replication: u32, outcome: Outcome) -> Self {
+    pub fn of(replication: u32, mut outcome: Outcome) -> Self {
+        let worst_minutes = WorstMinutes::take_from(&mut outcome.cells);
         let peaks = outcome.limits.iter().filter_map(|limit| limit.peak).filter(|peak| peak.allowance.is_finite());
         let devices = peaks
             .filter_map(|peak| Some(Busiest { fullness: sums::fullness(&peak).0, replication, device: peak.device? }));
-        Self { runs: 1, busiest_device: devices.reduce(busier), sum: outcome, samples: IndexMap::new() }
+        Self { runs: 1, busiest_device: devices.reduce(busier), sum: outcome, worst_minutes, samples: IndexMap::new() }
     }
 
     /// Adds replications of the same scenario that come after this pool's.
@@ -48,6 +52,7 @@ impl Pool {
             }
             self.runs += later.runs;
             self.busiest_device = self.busiest_device.into_iter().chain(later.busiest_device).reduce(busier);
+            self.worst_minutes.absorb(later.worst_minutes);
             sums::add_outcome(&mut self.sum, later.sum);
         }
     }
@@ -82,7 +87,7 @@ impl Pool {
     }
 
     fn counted<'a>(&'a self, scenario: &'a Scenario) -> Counted<'a> {
-        Counted { model: &scenario.model, sum: &self.sum, runs: self.runs.max(1) }
+        Counted { model: &scenario.model, sum: &self.sum, worst_minutes: &self.worst_minutes, runs: self.runs.max(1) }
     }
 
     fn take_samples(&mut self, scenario: &Scenario) {
@@ -97,10 +102,10 @@ impl Pool {
     /// The result without its thresholds.
     pub(crate) fn unjudged(&self, scenario: &Scenario) -> Summary {
         let (model, counted) = (&scenario.model, self.counted(scenario));
-        let total = counted.figures(&counted.tally(|_| true));
-        let workloads = counted.by(model.workloads.iter().map(|w| &w.name), |cell| Some(cell.workload.index()));
+        let total = counted.figures(Part::Total);
+        let workloads = counted.by(model.workloads.iter().map(|w| &w.name), Part::Workload);
         let places = model.people.places.iter().map(|place| &place.name).filter(|_| model.people.places.len() > 1);
-        let mut device_types = counted.by(&model.people.device_types, |cell| Some(cell.device_type?.index()));
+        let mut device_types = counted.by(&model.people.device_types, Part::DeviceType);
         device_types.retain(|_, figures| figures.actions.any());
         let assumptions = scenario.assumptions.iter().filter(|assumption| assumption.matters);
         let mut summary = Summary {
@@ -120,8 +125,8 @@ impl Pool {
             total,
             never_fired: workloads.iter().filter(|(_, w)| w.actions.is_zero()).map(|(name, _)| name.clone()).collect(),
             workloads,
-            places: counted.by(places, |cell| Some(cell.place?.index())),
-            projects: counted.by(&model.people.projects, |cell| Some(cell.project.index())),
+            places: counted.by(places, Part::Place),
+            projects: counted.by(&model.people.projects, Part::Project),
             device_types,
             limits: counted.limits(),
             pacers: counted.pacers(),

@@ -42,10 +42,13 @@ pub(crate) fn add_tally(sum: &mut Tally, more: &Tally) {
     add_fields!(sum += more: conflicts, unknown_writes, risky_retries, lock_waits, locks_stolen, kicks);
     add_fields!(sum += more: streams, streams_cut_short, play_lost_seconds);
     combine(&mut sum.errors, &more.errors, add);
-    combine(&mut sum.minutes, &more.minutes, |sum: &mut Minute, more| {
+    sum.durations.add(&more.durations);
+}
+
+pub(super) fn add_minutes(sum: &mut Vec<Minute>, more: &[Minute]) {
+    combine(sum, more, |sum: &mut Minute, more| {
         add_fields!(sum += more: requests, dropped);
     });
-    sum.durations.add(&more.durations);
 }
 
 fn add_limit(sum: &mut LimitOutcome, more: &LimitOutcome) {

@@ -69,6 +69,8 @@ pub struct Figures {
 }
 
 /// The minute with the greatest drop rate, by when requests were made; the earliest of equals.
+///
+/// Each replication has its own. `drop_rate` is the mean of theirs, and the other fields describe the worst of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct WorstMinute {
     /// `dropped / requests` in that minute.
@@ -81,6 +83,14 @@ pub struct WorstMinute {
     pub dropped: Count,
 }
 
+impl WorstMinute {
+    /// Whether it dropped some of so few requests that its rate says little. Reports do not headline such a minute.
+    pub fn is_a_handful(&self) -> bool {
+        const FEWEST_REQUESTS: f64 = 20.0;
+        self.dropped.any() && self.requests.0 < FEWEST_REQUESTS
+    }
+}
+
 /// The users.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct UserFigures {
@@ -88,7 +98,7 @@ pub struct UserFigures {
     pub peak: u32,
     /// All who were there at some time.
     pub seen: Count,
-    /// The share of them who lost an action.
+    /// The share of them who lost an action; `None` where no workload belongs to a user.
     pub affected: Option<f64>,
 }
 

@@ -80,11 +80,12 @@ impl Run<'_> {
         let series = self.series("", Style::Area, Colour::Fail, |bin| bin.drop_rate.or(Some(0.0)));
         let rules = parts::rules(self.result, |metric| matches!(metric, "drop_rate" | "worst_minute.drop_rate"));
         let share = |rate: Option<f64>| Unit::Share.format(rate.unwrap_or(f64::NAN));
+        let worst = Some(total.worst_minute).filter(|worst| !worst.is_a_handful());
         chart(self.plot(Axis::linear("Requests dropped", Unit::Share), vec![series], rules)).caption(format!(
-            "In steps of {}. The whole run drops {}, and its worst minute {}.",
+            "In steps of {}. The whole run drops {}{}.",
             Unit::Seconds.format(self.bin_width()),
             share(total.drop_rate),
-            share(total.worst_minute.drop_rate)
+            worst.map(|worst| format!(", and its worst minute {}", share(worst.drop_rate))).unwrap_or_default()
         ))
     }
 

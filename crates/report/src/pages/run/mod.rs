@@ -41,17 +41,17 @@ fn figures(result: &Summary) -> Vec<Figure> {
     let shown = |unit: Unit, value: Option<f64>| unit.format(value.unwrap_or(f64::NAN));
     let interval = parts::interval(result, "drop_rate").map(|(low, high)| Unit::Share.range(low, high));
     let of_requests = format!("of {}", counted(total.requests.0, "request"));
-    let worst_at = total.worst_minute.at.map(|at| format!("dropped, from {}", Unit::Clock.format(at)));
+    let worst = total.worst_minute;
+    let worst_at = match worst.at {
+        Some(_) if result.replications > 1 => "dropped, on average".to_owned(),
+        Some(at) => format!("dropped, from {}", Unit::Clock.format(at)),
+        None => "dropped".to_owned(),
+    };
     let mut figures = vec![
         Figure::new(
             "Drop rate",
             shown(Unit::Share, total.drop_rate),
             interval.map_or(of_requests, |interval| format!("95% interval {interval}")),
-        ),
-        Figure::new(
-            "Worst minute",
-            shown(Unit::Share, total.worst_minute.drop_rate),
-            worst_at.unwrap_or("dropped".into()),
         ),
         Figure::new(
             "Actions lost",
@@ -64,6 +64,9 @@ fn figures(result: &Summary) -> Vec<Figure> {
             format!("median {}", shown(Unit::Seconds, total.p50)),
         ),
     ];
+    if !worst.is_a_handful() {
+        figures.insert(1, Figure::new("Worst minute", shown(Unit::Share, worst.drop_rate), worst_at));
+    }
     if result.users.peak > 0 {
         let servers =
             (result.servers.peak > 0).then(|| format!("on up to {}", counted(result.servers.peak.into(), "server")));
@@ -72,7 +75,8 @@ fn figures(result: &Summary) -> Vec<Figure> {
             Unit::Count.format(result.users.peak.into()),
             servers.unwrap_or_default(),
         ));
-        figures.push(Figure::new("Users affected", shown(Unit::Share, result.users.affected), "lost an action"));
+        let affected = result.users.affected.map(|share| Unit::Share.format(share));
+        figures.extend(affected.map(|share| Figure::new("Users affected", share, "lost an action")));
     }
     figures
 }

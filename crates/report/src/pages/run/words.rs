@@ -137,15 +137,16 @@ fn demand(peak: &PeakPeriod) -> String {
 }
 
 fn worst_minute(result: &Summary) -> Option<String> {
-    let worst = result.total.worst_minute;
-    Some(format!(
-        "The worst minute, from {}, drops {} ({} of {}); the whole run drops {}.",
-        Clock.format(worst.at?),
-        share(worst.drop_rate),
-        Count.format(worst.dropped.0),
-        counted(worst.requests.0, "request"),
-        share(result.total.drop_rate),
-    ))
+    let worst = Some(result.total.worst_minute).filter(|worst| !worst.is_a_handful())?;
+    let (at, rate, overall) = (Clock.format(worst.at?), share(worst.drop_rate), share(result.total.drop_rate));
+    let counts = format!("{} of {}", Count.format(worst.dropped.0), counted(worst.requests.0, "request"));
+    Some(if result.replications > 1 {
+        format!(
+            "A replication's worst minute drops {rate} on average (at worst {counts}, from {at}); the whole run drops {overall}."
+        )
+    } else {
+        format!("The worst minute, from {at}, drops {rate} ({counts}); the whole run drops {overall}.")
+    })
 }
 
 fn earlier_drops(result: &Summary) -> Option<String> {

@@ -83,11 +83,13 @@ fn most_binding(sweep: &Sweep) -> Option<String> {
 fn worst_point(sweep: &Sweep) -> Option<String> {
     let rates = sweep.points.iter().rev().filter_map(|point| Some((point, point.result.total.drop_rate?)));
     let (point, rate) = rates.filter(|(_, rate)| *rate > 0.0).max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let minute = Some(point.result.total.worst_minute).filter(|worst| !worst.is_a_handful());
+    let minute = minute.and_then(|worst| Some(format!(", and {} in its worst minute", Share.format(worst.drop_rate?))));
     Some(format!(
-        "The worst point, {}, drops {} of its requests, and {} in its worst minute.",
+        "The worst point, {}, drops {} of its requests{}.",
         settings(sweep, point),
         Share.format(rate),
-        Share.format(point.result.total.worst_minute.drop_rate?),
+        minute.unwrap_or_default(),
     ))
 }
 
