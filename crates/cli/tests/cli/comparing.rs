@@ -71,6 +71,116 @@ fn random_failures_alone_are_no_regression() {
     guard("--set service.failure_rate=5%").exits(99);
 }
 
+/// Random traffic of 1,200 actions that take a second each, well within a limit that does not bind.
+const CALM: &str = "\
+duration: 10m
+calls: {get: {charges: [host.minute]}}
+limits: {host: {minute: {algorithm: token_bucket, by: [client], base: 1000, period: 1m, queue: main}}}
+queues: {main: 1}
+service: {latency: 1s}
+clients: {app: {}}
+workloads:
+  poll: {per: app, rate: 2/s, call: get}
+";
+
+/// The regressed metrics of `changed`. Checks that the word, the exit status and `junit.xml` agree.
+#[track_caller]
+fn regressions(baseline: &Scratch, changed: &str, flags: &str) -> Vec<String> {
+    baseline.write("changed.yaml", changed);
+    let ran = baseline.run(&format!("compare --baseline baseline.json changed.yaml --out report {flags}"));
+    let comparison: Value = serde_json::from_str(&baseline.read("report/compare.json")).unwrap();
+    let passed = comparison["passed"] == true;
+    ran.exits(if passed { 0 } else { 99 }).prints(if passed { "PASS" } else { "FAIL" });
+    assert_eq!(baseline.read("report/junit.xml").contains("<failure"), !passed);
+    let rows = comparison["rows"].as_array().unwrap().iter().filter(|row| row["cells"][1]["regressed"] == true);
+    rows.map(|row| row["metric"].as_str().unwrap().to_owned()).collect()
+}
+
+fn with_guard(scenario: &str) -> String {
+    scenario.replace("call: get}", "call: get, budget: {otherwise: skip}}")
+}
+
+#[test]
+fn skipped_work_is_a_regression_although_nothing_is_dropped() {
+    let tight = with_guard(&CALM.replace("1000", "60"));
+    assert!(regressions(&with_baseline(CALM), &tight, "").contains(&"skip_rate".to_owned()));
+}
+
+#[test]
+fn merged_work_is_no_regression() {
+    let delayed = CALM.replace("call: get}", "call: get, delay: 2s}");
+    let merging = delayed.replace("delay: 2s", "delay: 2s, merge: true");
+    let scratch = with_baseline(&delayed);
+    assert_eq!(regressions(&scratch, &merging, ""), [""; 0]);
+    assert!(scratch.run("run changed.yaml --json --no-report").json()["merged"].as_f64() > Some(100.0));
+}
+
+#[test]
+fn unfinished_work_is_a_regression_but_a_shorter_run_is_not() {
+    let scratch = with_baseline(&format!("{CALM}replications: 3\n"));
+    assert!(regressions(&scratch, &CALM.replace("latency: 1s", "latency: 1m"), "").contains(&"unfinished_rate".into()));
+    let even = CALM.replace("rate: 2/s", "every: 100ms").replace("1000", "10000");
+    assert_eq!(regressions(&with_baseline(&even), &even.replace("10m", "30s"), ""), [""; 0]);
+}
+
+#[test]
+fn lost_headroom_is_a_regression_once_a_limit_is_over_a_quarter_used() {
+    // 120 requests a minute.
+    let even = |allowance: &str| CALM.replace("rate: 2/s", "every: 500ms").replace("1000", allowance);
+    let scratch = with_baseline(&even("1000"));
+    assert_eq!(regressions(&scratch, &even("500"), ""), [""; 0]);
+    assert_eq!(regressions(&scratch, &even("400"), ""), ["limits.host.minute.peak_use"]);
+    assert_eq!(regressions(&with_baseline(&even("400")), &even("380"), ""), [""; 0]);
+}
+
+#[test]
+fn another_seed_alone_skips_leaves_and_uses_no_more() {
+    let busy = with_guard(&CALM.replace("1000", "115"));
+    for replications in [1, 5] {
+        let scratch = with_baseline(&format!("{busy}replications: {replications}\n"));
+        for seed in 2..12 {
+            scratch.run(&format!("compare --baseline baseline.json scenario.yaml --seed {seed} --no-report")).exits(0);
+        }
+    }
+}
+
+#[test]
+fn the_scenarios_own_thresholds_must_hold_even_if_nothing_regressed() {
+    let failing = format!("{TWO_BURSTS}thresholds: [drop_rate < 1%]\n");
+    let scratch = with_baseline(&failing);
+    assert_eq!(regressions(&scratch, &failing, ""), [""; 0]);
+    let guard =
+        |flags: &str| scratch.run(&format!("compare --baseline baseline.json scenario.yaml --no-report {flags}"));
+    guard("").exits(99).prints("own thresholds fail");
+    guard("--set workloads.burst.count=2").exits(0);
+}
+
+#[test]
+fn the_headline_does_not_favour_a_side_that_drops_less_by_doing_less() {
+    let dropping = CALM.replace("1000", "60").replace("call: get}", "call: get, retry: {attempts: 3}}");
+    let skipping = with_guard(&CALM.replace("1000", "20"));
+    for (thresholds, first) in
+        [("", "`skips` leaves"), ("thresholds: [completed > 400]\n", "thresholds fail in `skips`")]
+    {
+        let scratch = Scratch::with(&format!("name: drops\n{dropping}{thresholds}"));
+        scratch.write("skips.yaml", format!("name: skips\n{skipping}{thresholds}"));
+        let printed = scratch.run("compare scenario.yaml skips.yaml --no-report").exits(0).stdout;
+        assert!(printed.find(first).unwrap() < printed.find("Drop rate is lowest").unwrap(), "{printed}");
+    }
+}
+
+#[test]
+fn a_baseline_with_the_worst_of_the_pooled_minutes_still_equals_its_scenario() {
+    let scenario = format!("{RANDOM}replications: 5\n");
+    let scratch = with_baseline(&scenario);
+    let mut stored: Value = serde_json::from_str(&scratch.read("baseline.json")).unwrap();
+    let own = std::mem::replace(&mut stored["worst_minute"]["drop_rate"], 0.01.into());
+    scratch.write("baseline.json", stored.to_string());
+    let comparison = scratch.run("compare --baseline baseline.json scenario.yaml --json --no-report").exits(0).json();
+    let cell = second(&comparison, "worst_minute.drop_rate");
+    assert_eq!((&cell["value"], cell["difference"].as_f64()), (&own, Some(0.0)));
+}
+
 #[test]
 fn a_scenario_that_counts_nothing_does_not_pass() {
     let scratch = with_baseline(RANDOM);

@@ -1,82 +1,68 @@
 //! Results side by side.
 //!
-//! Replications with one seed and number share their luck, so each is set against its like, and what is left of the
+//! Replications with one seed and number use the same random numbers, so each is set against its like, and what is left of the
 //! spread belongs to the difference between the scenarios.
 
 mod entries;
+mod guard;
 mod result;
 
 pub use entries::{Entry, Luck, sides};
+use guard::{Change, Guard};
 use indexmap::IndexSet;
 pub use result::{Compared, Comparison, Row, Side};
 
-use crate::figure::{self, Figure, Metric, Scope, main_metrics};
+use crate::figure::{self, Metric, main_metrics};
 use crate::{Format, Interval, Summary};
 
-/// The figures of the total that a baseline always guards.
-const GUARDED: [&Figure; 4] = [&figure::DROP_RATE, &figure::WORST_MINUTE, &figure::LOSS_RATE, &figure::P99];
-
-/// Sets results against the first of them. With a `tolerance`, the first is a baseline that the others must not fall
-/// behind by more than that share of its figures.
+/// Sets results against the first of them. With a `tolerance`, the first is a baseline: the others must not fall behind
+/// by more than that share of its figures, and their own thresholds must hold.
 pub fn compare(sides: Vec<Side>, tolerance: Option<f64>) -> Comparison {
     let results: Vec<_> = sides.iter().map(|side| &side.result).collect();
     let of_result = |result: &&Summary| {
-        main_metrics(result, result.thresholds.iter().filter_map(|judged| Metric::parse(&judged.metric, result)))
+        let judged = result.thresholds.iter().filter_map(|judged| Metric::parse(&judged.metric, result));
+        main_metrics(result, judged.chain(guard::headroom_metrics(result)))
     };
     let metrics: IndexSet<Metric> = results.iter().flat_map(of_result).collect();
     let rows = metrics.iter().map(|metric| row(metric, &results, tolerance));
     let rows: Vec<Row> = rows.filter(|row| row.cells.iter().any(|cell| cell.value.is_some())).collect();
     let regressed = rows.iter().flat_map(|row| &row.cells).any(|cell| cell.regressed);
-    let all_counted = sides.iter().all(|side| side.result.total.actions.any());
-    Comparison { format: Format::CURRENT, passed: tolerance.map(|_| all_counted && !regressed), tolerance, rows, sides }
+    let all_counted = results.iter().all(|result| result.total.actions.any());
+    let thresholds_hold = results.iter().skip(1).all(|result| result.passed != Some(false));
+    let passed = tolerance.map(|_| all_counted && thresholds_hold && !regressed);
+    Comparison { format: Format::CURRENT, passed, tolerance, rows, sides }
 }
 
-fn row(of: &Metric, results: &[&Summary], tolerance: Option<f64>) -> Row {
-    let metric = of.to_string();
-    let guard = tolerance.zip(worsening(of, results.iter().copied()));
+fn row(metric: &Metric, results: &[&Summary], tolerance: Option<f64>) -> Row {
+    let (path, guard) = (metric.to_string(), tolerance.zip(Guard::of(metric, results)));
     let mut cells: Vec<_> =
-        results.iter().map(|result| Compared { value: of.value(result), ..Compared::default() }).collect();
+        results.iter().map(|result| Compared { value: value(metric, result), ..Compared::default() }).collect();
     let base = cells.first().and_then(|cell| cell.value);
     for (cell, result) in cells.iter_mut().zip(results).skip(1) {
         let baseline = results[0];
-        let pairs = paired_differences(&metric, baseline, result);
+        let pairs = paired_differences(&path, baseline, result);
         cell.difference = cell.value.zip(base).map(|(value, base)| value - base);
         cell.interval = cell.difference.and_then(|difference| Interval::around(difference, &pairs));
-        let (Some((tolerance, sign)), Some(base)) = (guard, base) else { continue };
-        // A figure that can no longer be measured is not known to be as good as it was.
-        cell.regressed = cell.difference.is_none_or(|difference| {
-            let beyond_luck = match cell.interval {
-                Some(interval) => !interval.contains(0.0) || pairs.iter().all(|pair| pair * sign > 0.0),
-                None => metric != "loss_rate" || difference > luck_of_failures(baseline, result),
-            };
-            difference * sign > tolerance * base.abs() && beyond_luck
-        });
+        let change = Change { metric, baseline, result, base, cell, pairs: &pairs };
+        cell.regressed = guard.is_some_and(|(tolerance, guard)| guard.is_broken_by(&change, tolerance));
     }
-    Row { unit: of.figure.unit, metric, guarded: guard.is_some(), cells }
+    Row { metric: path, unit: metric.figure.unit, guarded: guard.is_some(), cells }
 }
 
-/// 1 if more of a guarded figure is worse, and -1 if less is.
-fn worsening<'a>(metric: &Metric, results: impl Iterator<Item = &'a Summary>) -> Option<f64> {
-    if GUARDED.iter().any(|figure| *metric == Metric::new(Scope::All, figure)) {
-        return Some(1.0);
-    }
-    let metric = metric.to_string();
-    let mut thresholds = results.flat_map(|result| &result.thresholds).filter(|judged| judged.metric == metric);
-    thresholds.find_map(|judged| match judged.comparison.as_str() {
-        "<" | "<=" => Some(1.0),
-        "==" if judged.bound == 0.0 => Some(1.0),
-        ">" | ">=" => Some(-1.0),
-        _ => None,
+/// A metric's value. Release 0.2.0 stored the worst of the pooled minutes, which is lower than the mean of the
+/// replications' own, so that mean is taken from `by_replication`.
+fn value(metric: &Metric, result: &Summary) -> Option<f64> {
+    let is_worst_minute = metric.figure.name == figure::WORST_MINUTE.name;
+    let Some(rates) = result.by_replication.get(&metric.to_string()).filter(|_| is_worst_minute) else {
+        return metric.value(result);
+    };
+    let counted = rates.iter().flatten().zip(1..);
+    counted.fold(None, |mean: Option<f64>, (rate, count): (&f64, u32)| {
+        Some(mean.map_or(*rate, |mean| mean + (rate - mean) * (1.0 / f64::from(count))))
     })
 }
 
 fn paired_differences(metric: &str, first: &Summary, other: &Summary) -> Vec<f64> {
     let [first, other] = [first, other].map(|result| result.by_replication.get(metric).into_iter().flatten());
     first.zip(other).filter_map(|(first, other)| Some((*other)? - (*first)?)).collect()
-}
-
-/// How far the service's random failures alone can set two single runs' loss rates apart: three standard errors.
-fn luck_of_failures(first: &Summary, other: &Summary) -> f64 {
-    let variance = |result: &Summary| result.total.failed.0.min(result.total.lost.0) / result.total.actions.0.powi(2);
-    3.0 * (variance(first) + variance(other)).sqrt()
 }

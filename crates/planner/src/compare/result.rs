@@ -9,11 +9,11 @@ use crate::{Format, Interval, Summary, Unit};
 pub struct Comparison {
     /// The layout of this object.
     pub format: Format,
-    /// With a baseline, whether nothing regressed; else `None`.
+    /// With a baseline, whether nothing regressed and the other sides' own thresholds hold; else `None`.
     pub passed: Option<bool>,
     /// With a baseline, the share by which a figure may get worse.
     pub tolerance: Option<f64>,
-    /// The figures compared: the main ones, the thresholds' metrics, and each workload's.
+    /// The figures compared: the main ones, the thresholds' metrics, the well-used limits', and each workload's.
     pub rows: Vec<Row>,
     /// What is compared.
     pub sides: Vec<Side>,

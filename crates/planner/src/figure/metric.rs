@@ -134,7 +134,19 @@ impl Judged {
 /// The metrics that carry intervals and that comparisons show, with those that thresholds name.
 pub(crate) fn main_metrics(summary: &Summary, judged: impl IntoIterator<Item = Metric>) -> IndexSet<Metric> {
     use table::*;
-    let of_all = [&DROP_RATE, &WORST_MINUTE, &LOSS_RATE, &REQUESTS, &DROPPED, &LOST, &P50, &P95, &P99];
+    let of_all = [
+        &DROP_RATE,
+        &WORST_MINUTE,
+        &LOSS_RATE,
+        &SKIP_RATE,
+        &UNFINISHED_RATE,
+        &REQUESTS,
+        &DROPPED,
+        &LOST,
+        &P50,
+        &P95,
+        &P99,
+    ];
     let mut metrics: IndexSet<Metric> = of_all.map(|figure| Metric::new(Scope::All, figure)).into();
     metrics.insert(Metric::new(Scope::Users, &USERS_AFFECTED));
     if summary.players.is_some() {

@@ -5,7 +5,7 @@ use super::Reader::{Limit, Summary, Traffic};
 use super::rows::{attempts, backlog, constant, count, extreme, peak, share, time};
 use super::{Explanation, Figure, Floor, Pooling, Quantile};
 use crate::Unit;
-use crate::summary::{LimitFigures, Room};
+use crate::summary::{Figures, LimitFigures, Room};
 
 /// Requests made.
 pub const REQUESTS: Figure = attempts("requests", Traffic(|of, _| Some(of.requests.0)));
@@ -51,6 +51,12 @@ pub const SKIPPED: Figure = count("skipped", Traffic(|of, _| Some(of.skipped.0))
 pub const UNFINISHED: Figure = backlog("unfinished", Traffic(|of, _| Some(of.unfinished.0)));
 /// The share of actions lost.
 pub const LOSS_RATE: Figure = share("loss_rate", Traffic(|of, _| of.loss_rate)).bad(LostActions).floor(Floor::LossRate);
+/// The share of actions skipped. A merged action is not among them, since another does its work.
+pub const SKIP_RATE: Figure =
+    share("skip_rate", Traffic(|of, _| share_of_actions(of, of.skipped.0 - of.merged.0))).bad(SkippedActions);
+/// The share of actions in progress at the end.
+pub const UNFINISHED_RATE: Figure =
+    share("unfinished_rate", Traffic(|of, _| share_of_actions(of, of.unfinished.0))).bad(Explanation::UnfinishedWork);
 /// The median time of an action.
 pub const P50: Figure = time("p50", Quantile::P50, Traffic(|of, _| of.p50));
 /// The 95th percentile of the actions' times.
@@ -88,6 +94,8 @@ pub(super) static TRAFFIC: &[Figure] = &[
         .floor(Floor::Count(|tally| tally.merged)),
     UNFINISHED,
     LOSS_RATE,
+    SKIP_RATE,
+    UNFINISHED_RATE,
     P50,
     P95,
     P99,
@@ -241,6 +249,10 @@ pub(super) static RUN: &[Figure] = &[
     constant("warmup", Unit::Seconds, Summary(|of, _| Some(of.warmup))),
     extreme("first_drop.at", Unit::Seconds, Summary(|of, _| Some(of.first_drop.as_ref()?.at))).good(DroppedRequests),
 ];
+
+fn share_of_actions(figures: &Figures, count: f64) -> Option<f64> {
+    figures.actions.any().then(|| count / figures.actions.0)
+}
 
 fn drops_of_workload(limit: &LimitFigures, keys: &[String]) -> Option<f64> {
     let workload = keys.first()?;

@@ -1,38 +1,46 @@
 //! The page of `compare`.
 
+mod words;
+
 use quotasim_planner::Comparison;
-use quotasim_planner::compare::{Compared, Row};
+use quotasim_planner::compare::{Compared, Row, Side};
+use quotasim_planner::figure::{DROP_RATE, LOSS_RATE, Metric, P99, Scope, WORST_MINUTE};
 
 use super::columns::plain;
-use super::parts::{self, counted, listed};
+use super::parts::{self, counted};
 use crate::chart::{Axis, Bar, Bars, Colour, Plot, Rule};
 use crate::{Cell, Chart, Check, Csv, DataFile, Page, Status, Table, Unit};
 
 /// The figures to chart, and to tell of in this order.
 const HEADLINES: [(&str, &str); 4] = [
-    ("drop_rate", "Drop rate"),
-    ("worst_minute.drop_rate", "Drop rate in the worst minute"),
-    ("loss_rate", "Share of actions lost"),
-    ("p99", "Action time at p99"),
+    (DROP_RATE.name, "Drop rate"),
+    (WORST_MINUTE.name, "Drop rate in the worst minute"),
+    (LOSS_RATE.name, "Share of actions lost"),
+    (P99.name, "Action time at p99"),
 ];
 
 /// The page of results set side by side.
 pub fn compare(comparison: &Comparison) -> Page {
     let labels: Vec<String> = comparison.sides.iter().map(|side| side.label.clone()).collect();
-    let is_main = |row: &&Row| !row.metric.starts_with("workloads.") || row.cells.iter().any(|cell| cell.regressed);
+    let is_of_workload = |row: &Row| {
+        let metric = comparison.sides.iter().find_map(|side| Metric::parse(&row.metric, &side.result));
+        metric.is_some_and(|metric| matches!(metric.scope, Scope::Workload(_)))
+    };
+    let is_main = |row: &&Row| !is_of_workload(row) || row.cells.iter().any(|cell| cell.regressed);
     let (main, by_workload): (Vec<&Row>, Vec<&Row>) = comparison.rows.iter().partition(is_main);
     let mut about: Vec<String> = comparison.sides.iter().take(1).flat_map(|side| parts::about(&side.result)).collect();
     about.retain(|phrase| comparison.sides.iter().all(|side| parts::about(&side.result).contains(phrase)));
     let mut figures = table("Figures", comparison, &main);
     figures.rows.splice(..0, verdict_row(comparison));
+    let (verdict, findings) = words::verdict_and_findings(comparison);
     Page {
         kind: "compare",
         title: if labels.len() == 2 { labels.join(" against ") } else { labels.join(", ") },
         about,
         status: comparison.passed.into(),
-        verdict: verdict(comparison),
-        findings: findings(comparison),
-        notes: notes(comparison),
+        verdict,
+        findings,
+        notes: words::notes(comparison),
         thresholds: checks(comparison),
         charts: [Some(values(comparison)), differences(comparison)].into_iter().flatten().collect(),
         tables: vec![figures, table("By workload", comparison, &by_workload).detail()],
@@ -55,90 +63,31 @@ fn signed(unit: Unit, value: f64) -> String {
     format!("{}{}", if value > 0.0 { "+" } else { "" }, unit.format(value))
 }
 
-fn verdict(comparison: &Comparison) -> String {
-    if let Some(tolerance) = comparison.tolerance.filter(|_| comparison.passed.is_some()) {
-        let regressed = comparison.rows.iter().filter(|row| row.cells.iter().any(|cell| cell.regressed));
-        let metrics: Vec<String> = regressed.map(|row| row.metric.clone()).collect();
-        let beyond = format!("worse than the baseline by more than {}", Unit::Share.format(tolerance));
-        return match metrics.len() {
-            0 if comparison.passed == Some(false) => {
-                "A side counts no actions, so there is nothing to compare.".to_owned()
-            }
-            0 => format!("No guarded figure is {beyond}."),
-            1 => format!("{} is {beyond}.", listed(&metrics)),
-            _ => format!("{} are {beyond}.", listed(&metrics)),
-        };
-    }
-    let differs =
-        |(_, row): &(&str, &Row)| row.cells.windows(2).any(|pair| shown(row, &pair[0]) != shown(row, &pair[1]));
-    match headlines(comparison).find(differs).and_then(|(name, row)| ranking(comparison, name, row)) {
-        Some(ranking) => ranking,
-        None => "The drop rates, the losses and the times are the same on every side.".to_owned(),
-    }
-}
-
-/// Which sides are lowest and highest in a figure.
-fn ranking(comparison: &Comparison, name: &str, row: &Row) -> Option<String> {
-    let measured =
-        comparison.sides.iter().zip(&row.cells).filter_map(|(side, cell)| Some((&side.label, cell.value?, cell)));
-    let mut sides: Vec<_> = measured.collect();
-    sides.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let ((best, _, low), (worst, _, high)) = (sides.first()?, sides.last()?);
-    let tied = sides.iter().filter(|side| side.1 == sides[0].1).map(|side| side.0.clone()).collect::<Vec<_>>();
-    let best = if tied.len() < sides.len() { listed(&tied) } else { format!("`{best}`") };
-    let is_noise =
-        sides.len() == 2 && row.cells.iter().filter_map(|cell| cell.interval).any(|interval| interval.contains(0.0));
-    let doubt = if is_noise { "; chance alone could make that difference" } else { "" };
-    Some(format!(
-        "{name} is lowest with {best}, at {}, and highest with `{worst}`, at {}{doubt}.",
-        shown(row, low),
-        shown(row, high)
-    ))
-}
-
-fn findings(comparison: &Comparison) -> Vec<String> {
-    let with = |passed| {
-        let sides = comparison.sides.iter().filter(|side| side.result.passed == Some(passed));
-        let labels: Vec<String> = sides.map(|side| side.label.clone()).collect();
-        let verb = if passed { "hold" } else { "fail" };
-        (!labels.is_empty()).then(|| format!("The scenario's own thresholds {verb} in {}.", listed(&labels)))
-    };
-    [with(true), with(false)].into_iter().flatten().collect()
-}
-
-fn notes(comparison: &Comparison) -> Vec<String> {
-    let results = || comparison.sides.iter().map(|side| &side.result);
-    let counted_time = |result: &quotasim_planner::Summary| result.duration - result.warmup;
-    let mut notes = Vec::new();
-    if results().any(|result| result.replications < 2) {
-        notes
-            .push("With one replication, a difference has no interval and may be chance. Add replications.".to_owned());
-    }
-    if results().zip(results().skip(1)).any(|(a, b)| counted_time(a) != counted_time(b)) {
-        notes.push("The sides run for different times, so compare their rates rather than their counts.".to_owned());
-    }
-    for side in &comparison.sides {
-        notes.extend(
-            parts::never_fired_note(&side.result.never_fired).map(|note| format!("In `{}`: {note}", side.label)),
-        );
-    }
-    notes
-}
-
-/// A test for each guarded figure of each side after the baseline.
+/// A test for each guarded figure of each side after the baseline, and one for its own thresholds.
 fn checks(comparison: &Comparison) -> Vec<Check> {
-    let guarded = comparison.rows.iter().filter(|row| row.guarded && comparison.passed.is_some());
+    let others = || comparison.sides.iter().skip(1).filter(|_| comparison.passed.is_some());
+    let whose = |side: &Side| if comparison.sides.len() > 2 { format!(" in {}", side.label) } else { String::new() };
+    let guarded = comparison.rows.iter().filter(|row| row.guarded);
     let checks = guarded.flat_map(|row| {
-        comparison.sides.iter().zip(&row.cells).skip(1).map(move |(side, cell)| {
-            let whose = if comparison.sides.len() > 2 { format!(" in {}", side.label) } else { String::new() };
-            Check {
-                threshold: format!("{} is no worse{whose}", row.metric),
-                measured: format!("{} against the baseline's {}", shown(row, cell), shown(row, &row.cells[0])),
-                passed: !cell.regressed,
-            }
+        others().zip(row.cells.iter().skip(1)).map(move |(side, cell)| Check {
+            threshold: format!("{} is no worse{}", row.metric, whose(side)),
+            measured: format!("{} against the baseline's {}", shown(row, cell), shown(row, &row.cells[0])),
+            passed: !cell.regressed,
         })
     });
-    checks.collect()
+    let own = others().filter_map(|side| {
+        let (passed, thresholds) = (side.result.passed?, &side.result.thresholds);
+        let failing = thresholds.iter().filter(|judged| !judged.passed);
+        let failing: Vec<_> =
+            failing.map(|judged| format!("{} fails at {}", judged.threshold, parts::measured(judged))).collect();
+        let measured = match (passed, failing.is_empty()) {
+            (true, _) => "all hold".to_owned(),
+            (false, true) => "they do not hold if the load goes on".to_owned(),
+            (false, false) => failing.join("; "),
+        };
+        Some(Check { threshold: format!("the scenario's own thresholds hold{}", whose(side)), measured, passed })
+    });
+    checks.chain(own).collect()
 }
 
 /// With two sides the difference has a column of its own; with more, the differences have a chart.
@@ -175,7 +124,7 @@ fn table(title: &str, comparison: &Comparison, rows: &[&Row]) -> Table {
 
 fn values(comparison: &Comparison) -> Chart {
     let panel = |(name, row): (&str, &Row)| {
-        let bar = |(index, (side, cell)): (usize, (&quotasim_planner::compare::Side, &Compared))| Bar {
+        let bar = |(index, (side, cell)): (usize, (&Side, &Compared))| Bar {
             label: side.label.clone(),
             value: cell.value.unwrap_or(f64::NAN),
             range: None,
