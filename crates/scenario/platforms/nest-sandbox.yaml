@@ -48,6 +48,7 @@ calls:
   ThermostatMode.SetMode: &thermostat
     caller: user
     devices: [thermostat]
+    overwrites: true
     charges: [api.execute_command, command.each, device.thermostat_minute, device.thermostat_hour]
   ThermostatEco.SetMode: *thermostat
   ThermostatTemperatureSetpoint.SetHeat: *thermostat

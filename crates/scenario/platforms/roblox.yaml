@@ -89,8 +89,9 @@ calls:
     <<: *standard
     charges: &write [server.StandardWrite, experience.StandardWrite, store.requests, key.write]
     effect: write
+    overwrites: true
     queue_full: 302
-  IncrementAsync: {<<: *set, cumulative: true, queue_full: 303}
+  IncrementAsync: {<<: *set, overwrites: false, cumulative: true, queue_full: 303}
   UpdateAsync: {<<: *standard, legs: [{charges: *read}, {charges: *write}], cumulative: true, queue_full: 304}
   GetSortedAsync:
     <<: &ordered {caller: server, family: ordered, retry_after: false}
@@ -129,8 +130,9 @@ calls:
     <<: *ordered
     charges: &ordered_write [server.OrderedWrite, experience.OrderedWrite, store.requests, key.write]
     effect: write
+    overwrites: true
     queue_full: 302
-  OrderedDataStore.IncrementAsync: {<<: *ordered_set, cumulative: true, queue_full: 303}
+  OrderedDataStore.IncrementAsync: {<<: *ordered_set, overwrites: false, cumulative: true, queue_full: 303}
   OrderedDataStore.UpdateAsync: {<<: *ordered, legs: [{charges: *ordered_read}, {charges: *ordered_write}], cumulative: true, queue_full: 304}
   OrderedDataStore.RemoveAsync:
     <<: *ordered_set
@@ -140,7 +142,7 @@ calls:
   # Open Cloud has no server budget. Its refusals carry `retry-after` (create.roblox.com/docs/cloud/reference/rate-limits).
   GetDataStoreEntry: {family: standard, effect: read, charges: [experience.StandardRead, store.requests, key.read]}
   CreateDataStoreEntry: &cloud_write {family: standard, effect: write, charges: [experience.StandardWrite, store.requests, key.write]}
-  UpdateDataStoreEntry: *cloud_write
+  UpdateDataStoreEntry: {<<: *cloud_write, overwrites: true}
   IncrementDataStoreEntry: {<<: *cloud_write, cumulative: true}
   DeleteDataStoreEntry: {<<: *cloud_write, charges: [experience.StandardRemove, store.requests, key.write]}
   DeleteDataStore: &cloud_delete {<<: *cloud_write, charges: [experience.StandardRemove], effect: none}
@@ -150,7 +152,7 @@ calls:
   ListDataStoreEntryRevisions: {<<: *cloud_list, charges: [experience.StandardList, store.requests, key.read]}
   GetOrderedDataStoreEntry: {family: ordered, effect: read, charges: [experience.OrderedRead, store.requests, key.read]}
   CreateOrderedDataStoreEntry: &cloud_ordered_write {family: ordered, effect: write, charges: [experience.OrderedWrite, store.requests, key.write]}
-  UpdateOrderedDataStoreEntry: *cloud_ordered_write
+  UpdateOrderedDataStoreEntry: {<<: *cloud_ordered_write, overwrites: true}
   IncrementOrderedDataStoreEntry: {<<: *cloud_ordered_write, cumulative: true}
   DeleteOrderedDataStoreEntry: {<<: *cloud_ordered_write, charges: [experience.OrderedRemove, store.requests, key.write]}
   ListOrderedDataStoreEntries: {<<: *cloud_list, family: ordered, charges: [experience.OrderedList, store.requests]}

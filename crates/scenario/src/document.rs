@@ -189,9 +189,14 @@ impl Document {
 /// The path of the variable or the library's parameter whose value was written `at`.
 fn giver(tree: &Node, at: &Location) -> Option<String> {
     let within = |prefix: &str, map: &Node| {
-        map.entries().iter().find(|entry| entry.node.at == *at).map(|entry| format!("{prefix}.{}", entry.key))
+        map.entries()
+            .iter()
+            .find(|entry| entry.node.at == *at)
+            .map(|entry| format!("{prefix}.{}", yaml::path_segment(&entry.key)))
     };
     let mut libraries = tree.get("libraries").into_iter().flat_map(Node::entries);
     let variable = tree.get("vars").and_then(|vars| within("vars", vars));
-    variable.or_else(|| libraries.find_map(|library| within(&format!("libraries.{}", library.key), &library.node)))
+    variable.or_else(|| {
+        libraries.find_map(|library| within(&format!("libraries.{}", yaml::path_segment(&library.key)), &library.node))
+    })
 }

@@ -48,6 +48,7 @@ pub use scenario::{AccountRoom, DeletedStore, Room, Scenario, Storage, WorkloadS
 pub use search::{Axis, Direction, Plan};
 pub use threshold::{Comparison, Threshold};
 pub use units::Kind;
+pub use yaml::path_segment;
 
 /// The JSON Schema of a scenario file, made from the types that read one.
 pub fn json_schema() -> serde_json::Value {

@@ -32,10 +32,10 @@ impl Override {
     /// `value` is YAML if it begins with a bracket or a quote, and else text as it stands. `null` takes a setting away.
     pub fn new(path: &str, value: &str, origin: Origin) -> Result<Self, Diagnostics> {
         let mut this = Self::of_text(path, value.trim(), origin);
-        if this.path.split('.').any(str::is_empty) {
+        if yaml::segments(&this.path).contains(&"") {
             return Err(this
                 .error(format!("`{path}` is not a path"))
-                .help("write it as in `users.concurrent=5000`")
+                .help(r#"write it as in `users.concurrent=5000`, with an unusual name in quotes: `workloads."misc.".every`"#)
                 .into());
         }
         match value.trim() {
@@ -90,7 +90,7 @@ impl FromStr for Override {
     type Err = Diagnostics;
 
     fn from_str(text: &str) -> Result<Self, Diagnostics> {
-        let (path, value) = text.split_once('=').ok_or_else(|| {
+        let (path, value) = yaml::split_assignment(text).ok_or_else(|| {
             Diagnostic::new(format!("`--set {text}` has no value"))
                 .help("write PATH=VALUE, as in `users.concurrent=5000`")
         })?;

@@ -49,6 +49,8 @@ pub struct WorkloadSettings {
     pub path: String,
     /// For each of the model's steps: `path` itself if the workload has one `call`, else such as `workloads.job.steps.0`.
     pub steps: Vec<String>,
+    /// Whether each of its calls replaces what the last one set, so that only the latest matters.
+    pub only_overwrites: bool,
     /// For a library's workload, the path of the library's parameters, such as `libraries.ProfileStore`.
     pub library: Option<String>,
 }

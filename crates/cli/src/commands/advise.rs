@@ -34,5 +34,11 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     let destination = args.output.open(args.input.report("advise", &scenario.files))?;
     let advice = advice::advise(&document, args.replications.count, &Progress::start("Trying changes"))?;
     let recipe = args.input.recipe("advise", &args.replications.words(), &document, &scenario);
-    destination.publish(&advice, &with_recipe(pages::advise(&advice), &recipe))
+    let page = with_recipe(pages::advise(&advice), &recipe);
+    if advice.interrupted {
+        // A part of the advice must not replace an earlier, whole report.
+        destination.print(&advice, &page)?;
+        return Err(Failure::Interrupted);
+    }
+    destination.publish(&advice, &page)
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::support::{Scratch, result_of};
 
-const HOT_KEY: &str = "\
+pub(crate) const HOT_KEY: &str = "\
 platform: roblox
 duration: 10m
 users: {concurrent: 1200}
@@ -24,7 +24,7 @@ workloads:
 thresholds: [loss_rate < 1%]
 ";
 
-const JOB: &str = "\
+pub(crate) const JOB: &str = "\
 platform: roblox
 duration: 5m
 users: {concurrent: 50}
@@ -43,7 +43,7 @@ duration: 10m
 users: {concurrent: 50}
 servers: {count: 1}
 workloads:
-  score: {per: user, rate: 6/min, call: OrderedDataStore.SetAsync, store: Board}
+  score: {per: user, rate: 6/min, call: OrderedDataStore.IncrementAsync, store: Board}
 thresholds: [dropped == 0]
 ";
 
@@ -57,16 +57,16 @@ workloads:
 thresholds: [dropped == 0]
 ";
 
-fn list(value: &Value) -> &[Value] {
+pub(crate) fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap()
 }
 
-fn kinds(proposal: &Value) -> Vec<&str> {
+pub(crate) fn kinds(proposal: &Value) -> Vec<&str> {
     list(&proposal["changes"]).iter().map(|change| change["kind"].as_str().unwrap()).collect()
 }
 
 /// Applies each piece of advice on a seed that it did not use, and returns the advice.
-fn followed(scenario: &str) -> Value {
+pub(crate) fn followed(scenario: &str) -> Value {
     let scratch = Scratch::with(scenario);
     scratch.run("run scenario.yaml --no-report --seed 777").exits(99);
     let advice = scratch.run("advise scenario.yaml --json --no-report").exits(0).json();

@@ -1,6 +1,7 @@
 //! Tests of the binary, as its users run it. Each file is one behaviour.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails")]
 
+mod advice_rules;
 mod advising;
 mod agreement;
 mod behaviour;

@@ -1,18 +1,23 @@
 //! The smallest changes that make a failing scenario pass.
 
-mod cheats;
+mod candidates;
 mod division;
-mod ladders;
+mod findings;
 mod paces;
+mod requirements;
 mod result;
+mod retries;
+mod shards;
+mod side_effects;
 
-use ladders::Ladder;
+use candidates::Series;
+use findings::Findings;
 use quotasim_scenario::{Comparison, Diagnostics, Document, Override, Scenario};
 pub use result::*;
 
 use crate::queue::in_order;
 use crate::trial::{Effort, Trial, require_thresholds};
-use crate::{Error, Format, Monitor, Summary, Verdict, compile};
+use crate::{Error, Format, Monitor, Summary, Unit, Verdict, compile};
 
 /// The most changes in one proposal.
 const CHANGES: usize = 4;
@@ -27,32 +32,46 @@ pub fn check(document: &Document) -> Result<Scenario, Diagnostics> {
 }
 
 /// Looks for changes that make a scenario pass over so many replications, or over its own if those are more.
+///
+/// If the monitor cancels it once the unchanged scenario has run, it gives what it has found so far.
 pub fn advise(document: &Document, replications: u32, monitor: &dyn Monitor) -> Result<Advice, Error> {
     let scenario = check(document)?;
     let expected = 12.0 * scenario.model.workloads.len().min(8) as f64 * f64::from(scenario.replications);
     monitor.expect(expected + (PROPOSALS as f64 + 3.0) * f64::from(replications.max(scenario.replications)));
     let (screened, before) =
         (Trial::run(&scenario, SCREEN, monitor)?, Trial::run(&scenario, Effort::Full(replications), monitor)?);
-    let adviser = Adviser { document, replications, monitor, screened: &screened, before: &before };
+    let findings = Findings::default();
+    let adviser = Adviser {
+        document,
+        scenario: &scenario,
+        findings: &findings,
+        replications,
+        monitor,
+        screened: &screened,
+        before: &before,
+    };
     let passed = before.verdict == Verdict::Pass;
     // Where the scenario's own run is lucky, it cannot tell a good change from none.
     let adviser = if screened.verdict == Verdict::Pass { Adviser { screened: &before, ..adviser } } else { adviser };
-    let (proposals, not_enough) = if passed { Default::default() } else { adviser.search()? };
-    let best = proposals.first().map(|best| &best.changes[..]);
-    let division = match (adviser.divide(&[])?, best) {
-        (None, Some(best)) => adviser.divide(best)?,
-        (division, _) => division,
-    };
-    Ok(Advice {
+    let mut advice = Advice {
         format: Format::CURRENT,
+        name: scenario.name.clone(),
         passed,
-        proposals,
-        division,
-        division_tried: !division::divisions(document, &scenario).is_empty(),
-        not_enough,
+        interrupted: false,
+        proposals: Vec::new(),
+        division: None,
+        division_tried: !division::divisions(document, &scenario, before.summary.as_ref()).is_empty(),
+        not_enough: Vec::new(),
         before: before.summary.clone(),
-        name: scenario.name,
-    })
+    };
+    match adviser.fill_in(&mut advice) {
+        Err(Error::Cancelled) => {
+            let (proposals, division) = findings.best();
+            let proposals = if advice.proposals.is_empty() { proposals } else { advice.proposals };
+            Ok(Advice { interrupted: true, proposals, division, ..advice })
+        }
+        finished => finished.map(|()| advice),
+    }
 }
 
 impl Advice {
@@ -62,12 +81,15 @@ impl Advice {
     }
 }
 
-/// Candidates are screened by the scenario's own replications, run to their end to show how far they fall short.
+/// Series are screened by the scenario's own replications, run to their end to show how far they fall short.
 const SCREEN: Effort = Effort::Full(1);
 
 #[derive(Clone, Copy)]
 struct Adviser<'a> {
     document: &'a Document,
+    /// The unchanged scenario.
+    scenario: &'a Scenario,
+    findings: &'a Findings,
     replications: u32,
     monitor: &'a dyn Monitor,
     /// The unchanged scenario, with as many replications as screen a candidate.
@@ -77,15 +99,16 @@ struct Adviser<'a> {
 }
 
 /// Some changes, simulated.
+#[derive(Clone)]
 struct Attempt {
     changes: Vec<Change>,
     trial: Trial,
-    cheat: Option<Cheat>,
+    side_effect: Option<SideEffect>,
 }
 
 impl Attempt {
     fn is_good(&self) -> bool {
-        self.trial.verdict == Verdict::Pass && self.cheat.is_none()
+        self.trial.verdict == Verdict::Pass && self.side_effect.is_none()
     }
 
     fn size(&self) -> f64 {
@@ -93,75 +116,101 @@ impl Attempt {
     }
 }
 
-/// What the steps of one ladder did, each with its position.
-type Climb = Vec<(usize, Attempt)>;
+/// What the steps of one series did, each with its position.
+type Bisection = Vec<(usize, Attempt)>;
 
 impl Adviser<'_> {
-    /// Tries each ladder. If none is enough, keeps the step that helped most and tries them all again on top of it.
+    fn fill_in(&self, advice: &mut Advice) -> Result<(), Error> {
+        if !advice.passed {
+            (advice.proposals, advice.not_enough) = self.search()?;
+        }
+        advice.division = match (self.divide(&[])?, advice.proposals.first()) {
+            (None, Some(best)) => self.divide(&best.changes)?,
+            (division, _) => division,
+        };
+        Ok(())
+    }
+
+    /// Tries each series. If none is enough, keeps the step that helped most and tries them all again on top of it.
     fn search(&self) -> Result<(Vec<Proposal>, Vec<Shortfall>), Error> {
         let (mut kept, mut result) = (Vec::<Change>::new(), self.screened.summary.clone());
-        let (mut kept_ladders, mut not_enough) = (Vec::<Ladder>::new(), Vec::new());
+        let (mut kept_series, mut not_enough) = (Vec::<Series>::new(), Vec::new());
         while kept.len() < CHANGES {
             let document = self.document.with(&overrides(&kept)?);
-            let mut ladders = ladders::ladders(&document, &compile(&document, &[])?, result.as_ref());
-            ladders.retain(|ladder| {
-                kept.iter().all(|old| (old.kind, &old.workloads) != (ladder[0].kind, &ladder[0].workloads))
+            let mut all_series = candidates::all(&document, &compile(&document, &[])?, result.as_ref());
+            all_series.retain(|series| {
+                kept.iter().all(|old| (old.kind, &old.workloads) != (series[0].kind, &series[0].workloads))
             });
-            let mut climbs = Vec::new();
-            in_order(ladders.len(), |index| self.climb(&kept, &ladders[index]), |climb| climbs.push(climb))?;
-            let proposals = self.propose(&kept_ladders, &ladders, &climbs)?;
+            let mut bisections = Vec::new();
+            in_order(
+                all_series.len(),
+                |index| self.bisect(&kept, &all_series[index]),
+                |bisection| bisections.push(bisection),
+            )?;
+            let proposals = self.propose(&kept_series, &all_series, &bisections)?;
             if kept.is_empty() {
-                let failed = climbs.iter().filter(|climb| proposals.is_empty() || mildest(climb).is_none());
+                let failed = bisections.iter().filter(|bisection| proposals.is_empty() || mildest(bisection).is_none());
                 not_enough = failed.filter_map(shortfall).collect();
             }
             if !proposals.is_empty() {
                 return Ok((proposals, not_enough));
             }
-            let honest =
-                ladders.iter().zip(climbs).flat_map(|(ladder, climb)| climb.into_iter().map(move |(_, a)| (ladder, a)));
+            let tried = all_series
+                .iter()
+                .zip(bisections)
+                .flat_map(|(series, bisection)| bisection.into_iter().map(move |(_, a)| (series, a)));
             let gain = |attempt: &Attempt| gap(result.as_ref()) - gap(attempt.trial.summary.as_ref());
-            let helpful = honest.filter(|(_, attempt)| attempt.cheat.is_none() && gain(attempt) > 0.05);
+            let helpful = tried.filter(|(_, attempt)| attempt.side_effect.is_none() && gain(attempt) > 0.05);
             let worth = |attempt: &Attempt| gain(attempt) / (2.0 + attempt.size());
-            let Some((ladder, best)) = helpful.max_by(|a, b| worth(&a.1).total_cmp(&worth(&b.1))) else { break };
-            kept_ladders.push(ladder.clone());
+            let Some((series, best)) = helpful.max_by(|a, b| worth(&a.1).total_cmp(&worth(&b.1))) else { break };
+            kept_series.push(series.clone());
             (kept, result) = (best.changes, best.trial.summary);
-            self.monitor.expect(3.0 * ladders.len() as f64 * f64::from(self.screened.replications));
+            self.monitor.expect(3.0 * all_series.len() as f64 * f64::from(self.screened.replications));
         }
         Ok((Vec::new(), not_enough))
     }
 
-    /// Halves a ladder for its mildest step that passes on top of `kept`. A step that cheats is taken to be too strong.
-    fn climb(&self, kept: &[Change], ladder: &[Change]) -> Result<Climb, Error> {
-        let (mut low, mut high, mut climb) = (0, ladder.len(), Vec::new());
+    /// Bisects a series for its mildest step that passes on top of `kept`.
+    fn bisect(&self, kept: &[Change], series: &[Change]) -> Result<Bisection, Error> {
+        let (mut low, mut high, mut bisection) = (0, series.len(), Vec::new());
         while low < high {
             let middle = (low + high) / 2;
-            let Some(attempt) = self.attempt([kept, &ladder[middle..=middle]].concat(), self.screened)? else { break };
+            let Some(attempt) = self.attempt([kept, &series[middle..=middle]].concat(), self.screened)? else { break };
             let holds = attempt.trial.verdict == Verdict::Pass;
-            let is_too_strong = match attempt.cheat {
+            let is_too_strong = match attempt.side_effect {
                 // A longer interval or a smaller value can only lessen a backlog.
-                Some(Cheat::PilesUpWork) => !lessens_demand(ladder[middle].kind),
-                Some(Cheat::LeavesWorkOut) => true,
-                Some(Cheat::LosesWork) | None => holds,
+                Some(SideEffect::PilesUpWork) => !lessens_demand(series[middle].kind),
+                Some(SideEffect::LeavesWorkOut) => true,
+                Some(SideEffect::LosesWork) => holds,
+                None => holds || (!lessens_demand(series[middle].kind) && is_only_too_slow(&attempt.trial)),
             };
             (low, high) = if is_too_strong { (low, middle) } else { (middle + 1, high) };
-            climb.push((middle, attempt));
+            bisection.push((middle, attempt));
         }
-        Ok(climb)
+        Ok(bisection)
     }
 
-    /// Confirms the smallest of the changes that passed their screening, going up a ladder where that was luck.
-    fn propose(&self, kept_ladders: &[Ladder], ladders: &[Ladder], climbs: &[Climb]) -> Result<Vec<Proposal>, Error> {
-        let mut found: Vec<_> =
-            ladders.iter().zip(climbs).filter_map(|(ladder, climb)| Some((ladder, mildest(climb)?))).collect();
+    /// Confirms the smallest of the changes that passed their screening, trying stronger steps where that was chance.
+    fn propose(
+        &self,
+        kept_series: &[Series],
+        all_series: &[Series],
+        bisections: &[Bisection],
+    ) -> Result<Vec<Proposal>, Error> {
+        let mut found: Vec<_> = all_series
+            .iter()
+            .zip(bisections)
+            .filter_map(|(series, bisection)| Some((series, mildest(bisection)?)))
+            .collect();
         found.sort_by(|a, b| a.1.1.size().total_cmp(&b.1.1.size()));
         let mut confirmed = Vec::new();
-        for (ladder, (step, attempt)) in found {
+        for (series, (step, attempt)) in found {
             let kept = &attempt.changes[..attempt.changes.len() - 1];
             if confirmed.len() < if kept.is_empty() { PROPOSALS } else { 2 } {
                 let stronger =
-                    ladder[*step..].iter().take(4).map(|change| [kept, std::slice::from_ref(change)].concat());
+                    series[*step..].iter().take(4).map(|change| [kept, std::slice::from_ref(change)].concat());
                 confirmed
-                    .extend(self.first_confirmed(stronger)?.map(|good| self.pare(good, kept_ladders)).transpose()?);
+                    .extend(self.first_confirmed(stronger)?.map(|good| self.minimise(good, kept_series)).transpose()?);
             }
         }
         confirmed.sort_by(|a, b| a.size().total_cmp(&b.size()));
@@ -171,9 +220,9 @@ impl Adviser<'_> {
     }
 
     /// Takes away or weakens the earlier changes of a proposal, which were chosen before the later ones were known.
-    fn pare(&self, mut good: Attempt, ladders: &[Ladder]) -> Result<Attempt, Error> {
-        for (index, ladder) in ladders.iter().enumerate().rev() {
-            let milder = ladder.iter().take_while(|step| **step != good.changes[index]).map(std::slice::from_ref);
+    fn minimise(&self, mut good: Attempt, all_series: &[Series]) -> Result<Attempt, Error> {
+        for (index, series) in all_series.iter().enumerate().rev() {
+            let milder = series.iter().take_while(|step| **step != good.changes[index]).map(std::slice::from_ref);
             let candidates: Vec<Vec<Change>> = [&[][..]]
                 .into_iter()
                 .chain(milder)
@@ -186,7 +235,7 @@ impl Adviser<'_> {
 
     fn divide(&self, with: &[Change]) -> Result<Option<Proposal>, Error> {
         let document = self.document.with(&overrides(with)?);
-        let divisions = division::divisions(&document, &compile(&document, &[])?);
+        let divisions = division::divisions(&document, &compile(&document, &[])?, self.before.summary.as_ref());
         let candidates = divisions.into_iter().map(|division| [with, &[division]].concat());
         Ok(self.first_screened(candidates)?.and_then(proposal))
     }
@@ -205,33 +254,50 @@ impl Adviser<'_> {
 
     fn first_confirmed(&self, candidates: impl IntoIterator<Item = Vec<Change>>) -> Result<Option<Attempt>, Error> {
         for changes in candidates {
-            // Advice is for the next run too, so it must hold in every replication unless the scenario pools its own.
-            let is_sure = |attempt: &Attempt| attempt.trial.passes == attempt.trial.replications || self.is_pooled();
-            if let Some(good) = self.attempt(changes, self.before)?.filter(|a| a.is_good() && is_sure(a)) {
+            if let Some(good) = self.attempt(changes, self.before)?.filter(|a| self.is_sure(a)) {
                 return Ok(Some(good));
             }
         }
         Ok(None)
     }
 
-    fn is_pooled(&self) -> bool {
-        self.document.setting("replications").number.is_some_and(|own| own > 1.0)
+    /// Advice is for the next run too, so it must hold in every replication unless the scenario pools its own.
+    fn is_sure(&self, attempt: &Attempt) -> bool {
+        attempt.is_good() && (attempt.trial.passes == attempt.trial.replications || self.scenario.replications > 1)
     }
 
-    /// Simulates changes with as many replications as `baseline` had; `None` if the scenario does not take them.
+    /// Simulates changes with as many replications as `baseline` had.
+    ///
+    /// `None` if the scenario does not take them, or if they would loosen a requirement.
     fn attempt(&self, changes: Vec<Change>, baseline: &Trial) -> Result<Option<Attempt>, Error> {
         let Ok(scenario) = compile(self.document, &overrides(&changes)?) else { return Ok(None) };
+        if !requirements::are_kept(self.scenario, &scenario, &changes) {
+            return Ok(None);
+        }
         let trial = Trial::run(&scenario, Effort::Full(baseline.replications.min(self.replications)), self.monitor)?;
-        let cheat = match &trial.summary {
-            Some(after) => cheats::cheat(&scenario, &changes, baseline.summary.as_ref(), after),
-            None => Some(Cheat::PilesUpWork),
+        let side_effect = match &trial.summary {
+            Some(after) => side_effects::find(&scenario, &changes, baseline.summary.as_ref(), after),
+            None => Some(SideEffect::PilesUpWork),
         };
-        Ok(Some(Attempt { changes, trial, cheat }))
+        let attempt = Attempt { changes, trial, side_effect };
+        self.findings.record(&attempt.changes, self.is_sure(&attempt).then(|| attempt.clone()).and_then(proposal));
+        Ok(Some(attempt))
     }
 }
 
-fn lessens_demand(kind: Remedy) -> bool {
-    matches!(kind, Remedy::LongerInterval | Remedy::SmallerValue | Remedy::SplitKey | Remedy::SmallerServers)
+fn lessens_demand(kind: ChangeKind) -> bool {
+    matches!(
+        kind,
+        ChangeKind::LongerInterval | ChangeKind::SmallerValue | ChangeKind::SplitKey | ChangeKind::SmallerServers
+    )
+}
+
+/// Whether nothing is lost and only thresholds on times fail, which a change that adds more waiting cannot cure.
+fn is_only_too_slow(trial: &Trial) -> bool {
+    trial.summary.as_ref().is_some_and(|result| {
+        let failing = || result.thresholds.iter().filter(|judged| !judged.passed);
+        result.total.lost.is_zero() && failing().next().is_some() && failing().all(|it| it.unit() == Unit::Seconds)
+    })
 }
 
 fn overrides(changes: &[Change]) -> Result<Vec<Override>, Diagnostics> {
@@ -249,15 +315,18 @@ fn proposal(Attempt { changes, trial, .. }: Attempt) -> Option<Proposal> {
     })
 }
 
-fn mildest(climb: &Climb) -> Option<&(usize, Attempt)> {
-    climb.iter().filter(|(_, attempt)| attempt.is_good()).min_by_key(|(step, _)| *step)
+fn mildest(bisection: &Bisection) -> Option<&(usize, Attempt)> {
+    bisection.iter().filter(|(_, attempt)| attempt.is_good()).min_by_key(|(step, _)| *step)
 }
 
-fn shortfall(climb: &Climb) -> Option<Shortfall> {
-    let attempts = || climb.iter().map(|(_, attempt)| attempt);
-    let cheating = attempts().rfind(|attempt| attempt.trial.verdict == Verdict::Pass && attempt.cheat.is_some());
-    let last = cheating.or(attempts().next_back())?;
-    Some(Shortfall { change: last.changes.last()?.clone(), cheat: cheating.and_then(|attempt| attempt.cheat) })
+fn shortfall(bisection: &Bisection) -> Option<Shortfall> {
+    let attempts = || bisection.iter().map(|(_, attempt)| attempt);
+    let tainted = attempts().rfind(|attempt| attempt.trial.verdict == Verdict::Pass && attempt.side_effect.is_some());
+    let last = tainted.or(attempts().next_back())?;
+    Some(Shortfall {
+        change: last.changes.last()?.clone(),
+        side_effect: tainted.and_then(|attempt| attempt.side_effect),
+    })
 }
 
 /// How far a result is from passing: for each threshold that fails, 1 and the logarithm of how far it is out.

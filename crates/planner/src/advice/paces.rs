@@ -1,21 +1,26 @@
 //! Slowing a workload with a pacer.
 
-use quotasim_engine::Span;
-use quotasim_engine::model::{Limit, Owners, Step, Trigger, WhenFull};
-use quotasim_scenario::{Document, WorkloadSettings};
+use quotasim_engine::model::{Limit, Owners, Step, Trigger, WhenFull, Workload};
+use quotasim_engine::{Model, Span};
+use quotasim_scenario::{Document, WorkloadSettings, path_segment};
 
-use super::ladders::{Ladder, Subject, readable};
-use super::{Change, Remedy};
+use super::candidates::{Series, Subject, readable};
+use super::{Change, ChangeKind};
 use crate::check;
 
 impl Subject<'_> {
     /// Slows the named pacer that it has, or else gives each caller of a job one.
-    pub(super) fn pace(&self) -> Ladder {
+    pub(super) fn pace(&self) -> Series {
         let (name, limits) = (&self.workload.name, &self.scenario.model.service.limits);
         let pacers = self.workload.steps.iter().filter_map(|step| Some(&limits[step.pace?.index()]));
-        let mut named = pacers.map(|pacer| (pacer, format!("pacers.{}.rate", pacer.name)));
+        let mut named = pacers.map(|pacer| (pacer, format!("pacers.{}.rate", path_segment(&pacer.name))));
         let named = named.find(|(_, path)| self.document.setting(path).number.is_some());
         let fastest = named.as_ref().map_or_else(|| self.fastest_pace(), |(pacer, _)| per_minute(pacer));
+        let fastest = if fastest.is_finite() && named.is_none() {
+            fastest.min(own_pace(&self.scenario.model, self.workload))
+        } else {
+            fastest
+        };
         let change = |factor: f64| {
             let rate = format!("{}/min", readable(fastest / factor));
             let (description, set) = match &named {
@@ -25,7 +30,7 @@ impl Subject<'_> {
                 ),
                 None => (format!("Pace each caller of `{name}` at {rate}"), paced(self.document, self.settings, &rate)),
             };
-            self.change(Remedy::SlowerPace, 0.2 + 0.3 * libm::log2(factor), description, set)
+            self.change(ChangeKind::SlowerPace, 0.2 + 0.3 * libm::log2(factor), description, set)
         };
         let factors = (1..=31).map(|step| libm::pow(1.07, f64::from(step) * (1.0 + f64::from(step) / 16.0)));
         factors.filter(|_| fastest.is_finite() && fastest > 0.0 && self.strains(|_| true)).map(change).collect()
@@ -45,13 +50,13 @@ impl Subject<'_> {
 
     /// For each limit that refuses it, one pacer in front of every workload of its project that the limit counts.
     /// Game servers share no memory in which to keep one.
-    pub(super) fn shared_pacers(&self) -> Vec<Ladder> {
+    pub(super) fn shared_pacers(&self) -> Vec<Series> {
         let model = &self.scenario.model;
         let refuses_requests = |limit: &&Limit| {
             let is_fixed = limit.period > Span::ZERO && limit.quota.per_user.0 == 0;
             is_fixed && limit.when_full == WhenFull::Refuse && limit.bytes_rounded_to.is_none()
         };
-        let ladder = |limit: &Limit| {
+        let series = |limit: &Limit| {
             let counts = |step: &Step| {
                 model
                     .service
@@ -60,24 +65,34 @@ impl Subject<'_> {
             };
             let all = model.workloads.iter().zip(&self.scenario.workloads);
             let ours = all.filter(|(other, _)| other.project == self.workload.project && other.owners != Owners::Rows);
-            let paced: Vec<_> = ours.filter(|(other, _)| other.steps.iter().any(counts)).collect();
-            let workloads: Vec<String> = paced.iter().map(|(workload, _)| workload.name.clone()).collect();
-            let pacer = format!("for-{}", limit.name.replace('.', "-"));
+            let counted: Vec<_> = ours.filter(|(other, _)| other.steps.iter().any(counts)).collect();
+            let pacer =
+                format!("for-{}", limit.name.replace(|letter: char| !letter.is_alphanumeric() && letter != '_', "-"));
             let by: Vec<String> = limit.by.iter().map(|dimension| dimension.word()).collect();
             let change = |factor: f64| {
-                let rate = format!("{}/min", readable(per_minute(limit) / factor));
+                let rate = readable(per_minute(limit) / factor);
+                // The new pacer takes the place of a workload's own, and must not let it go faster.
+                let paced: Vec<_> = counted.iter().filter(|(other, _)| own_pace(model, other) >= rate).collect();
+                let workloads: Vec<String> = paced.iter().map(|(workload, _)| workload.name.clone()).collect();
+                let rate = format!("{rate}/min");
                 let mut set = vec![format!("pacers.{pacer}={{rate: {rate}, burst: 1, by: [{}]}}", by.join(", "))];
                 set.extend(paced.iter().flat_map(|(_, settings)| with_pace(self.document, settings, &pacer)));
                 let description =
                     format!("Send `{}` through one pacer of {rate} for `{}`", workloads.join("`, `"), limit.path());
-                let change = self.change(Remedy::SlowerPace, 0.3 + 0.3 * libm::log2(factor), description, set);
-                Change { workloads: workloads.clone(), ..change }
+                let change = self.change(ChangeKind::SlowerPace, 0.3 + 0.3 * libm::log2(factor), description, set);
+                Change { workloads, ..change }
             };
-            [1.1, 1.25, 1.5, 2.0, 3.0].map(change).into()
+            [1.1, 1.25, 1.5, 2.0, 3.0].into_iter().map(change).filter(|change| !change.workloads.is_empty()).collect()
         };
         let strained = self.workload.steps.iter().flat_map(|step| self.strained(step));
-        strained.filter(refuses_requests).filter(|_| model.people.places.is_empty()).map(ladder).collect()
+        strained.filter(refuses_requests).filter(|_| model.people.places.is_empty()).map(series).collect()
     }
+}
+
+/// Requests a minute that the slowest of a workload's pacers lets through; infinite without one.
+pub(super) fn own_pace(model: &Model, workload: &Workload) -> f64 {
+    let pacers = workload.steps.iter().filter_map(|step| Some(&model.service.limits[step.pace?.index()]));
+    pacers.map(per_minute).fold(f64::INFINITY, f64::min)
 }
 
 fn per_minute(limit: &Limit) -> f64 {

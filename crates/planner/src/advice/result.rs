@@ -15,6 +15,8 @@ pub struct Advice {
     pub name: String,
     /// Whether the scenario passes as it is, in its own run and over all replications.
     pub passed: bool,
+    /// Whether the search was interrupted. The proposals are then those found so far, and some may lack confirmation.
+    pub interrupted: bool,
     /// Alternatives, each enough by itself, the smallest first.
     pub proposals: Vec<Proposal>,
     /// Limits for the servers and paces for the jobs that keep within what they share, if any such passed.
@@ -73,7 +75,7 @@ impl From<&Summary> for Figures {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Change {
     /// Its kind.
-    pub kind: Remedy,
+    pub kind: ChangeKind,
     /// The workloads that it changes.
     pub workloads: Vec<String>,
     /// What to do, in words.
@@ -83,21 +85,45 @@ pub struct Change {
     /// Lines for the caller's own code.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub code: Vec<String>,
+    /// For a division, who gets how much of each shared limit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shares: Vec<BudgetShare>,
     /// How large it is, for ranking: doubling an interval is 1.
     #[serde(skip)]
     pub size: f64,
 }
 
+/// What one party gets of a shared limit.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct BudgetShare {
+    /// The limit, as `level.name`.
+    pub limit: String,
+    /// What the limit allows in one period, at the scenario's peak.
+    pub allowance: f64,
+    /// That period, in seconds.
+    pub period: f64,
+    /// `servers`, or a job's workload.
+    pub party: String,
+    /// The most that the party takes in one period.
+    pub amount: f64,
+    /// How that amount comes about, in words.
+    pub reason: String,
+}
+
 /// The kinds of [`Change`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Remedy {
+pub enum ChangeKind {
     /// A timer fires less often.
     LongerInterval,
     /// Each owner's timer runs at its own phase.
     OwnPhase,
     /// Actions start after a random delay.
     RandomDelay,
+    /// Only the latest of a burst of commands is sent.
+    Merge,
+    /// Failed requests are tried again after a fixed wait.
+    Retry,
     /// Failed requests are tried again after growing, random waits.
     BackOff,
     /// Requests wait for the caller's budget.
@@ -117,17 +143,18 @@ pub enum Remedy {
 /// A kind of change that did not do.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Shortfall {
-    /// The step of it that was tried last, or that met the thresholds by a cheat.
+    /// The step of it that was tried last, or that met the thresholds by a side effect.
     #[serde(flatten)]
     pub change: Change,
     /// What it did instead of the work, if it met the thresholds that way.
-    pub cheat: Option<Cheat>,
+    #[serde(rename = "cheat")]
+    pub side_effect: Option<SideEffect>,
 }
 
 /// A way to meet thresholds without doing the work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Cheat {
+pub enum SideEffect {
     /// Actions are skipped, or pushed past the end of the run.
     LeavesWorkOut,
     /// More actions of some workload are lost, or more of its streams cut short.

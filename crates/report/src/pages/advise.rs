@@ -1,6 +1,6 @@
 //! The page of `advise`.
 
-use quotasim_planner::advice::{Advice, Cheat, Figures, Proposal};
+use quotasim_planner::advice::{Advice, Figures, Proposal, SideEffect};
 use quotasim_planner::figure::{DROP_RATE, LOSS_RATE, P99};
 
 use super::parts::{self, counted, unit_of};
@@ -23,9 +23,9 @@ pub fn advise(advice: &Advice) -> Page {
         status: advice.can_pass().into(),
         verdict: verdict(advice),
         findings: findings(advice, &named),
-        notes: notes(advice, &named),
+        notes: notes(advice),
         charts: vec![chart(&columns)],
-        tables: vec![figures(&columns, named.is_empty()), not_enough(advice, !named.is_empty())],
+        tables: vec![figures(&columns, named.is_empty()), shares(advice), not_enough(advice, !named.is_empty())],
         listings: named.iter().flat_map(|(name, proposal)| listings(name, proposal)).collect(),
         files: vec![DataFile::json("advice.json", advice), csv(&named, before.as_ref())],
         ..Page::default()
@@ -37,7 +37,7 @@ pub fn advise(advice: &Advice) -> Page {
         page.notes.extend(parts::untested_note(&before.untested_limits));
     }
     // The advice is good news, but the scenario as it stands is not.
-    if !advice.passed && advice.can_pass() {
+    if advice.interrupted || (!advice.passed && advice.can_pass()) {
         page.status = crate::Status::Neutral;
     }
     page
@@ -49,6 +49,10 @@ fn words(proposal: &Proposal) -> String {
 
 fn verdict(advice: &Advice) -> String {
     match advice.proposals.first().or(advice.division.as_ref()) {
+        None if advice.interrupted && !advice.passed => "Interrupted before any change had passed.".to_owned(),
+        Some(best) if advice.interrupted && !advice.passed => {
+            format!("Interrupted. The best change so far: {}", words(best))
+        }
         _ if advice.passed => "The scenario passes as it is, and needs no change.".to_owned(),
         Some(best) if best.changes.len() == 1 => format!("One change makes the scenario pass. {}", words(best)),
         Some(best) => format!("{} changes together make the scenario pass. {}", best.changes.len(), words(best)),
@@ -66,6 +70,12 @@ fn findings(advice: &Advice, named: &[(String, &Proposal)]) -> Vec<String> {
         findings
             .extend(before.binding_limit.iter().map(|limit| format!("As it is, the limit that binds is `{limit}`.")));
     }
+    if advice.interrupted {
+        let passed = |(name, proposal): &(String, &Proposal)| {
+            format!("{name} has passed over {}.", counted(proposal.replications.into(), "replication"))
+        };
+        return findings.into_iter().chain(named.iter().map(passed)).collect();
+    }
     if advice.proposals.len() > 1 {
         findings.push(format!(
             "Each of the {} changes below is enough by itself. The smallest is first.",
@@ -81,19 +91,13 @@ fn findings(advice: &Advice, named: &[(String, &Proposal)]) -> Vec<String> {
     findings
 }
 
-fn notes(advice: &Advice, named: &[(String, &Proposal)]) -> Vec<String> {
+fn notes(advice: &Advice) -> Vec<String> {
     let mut notes = Vec::new();
     if advice.before.is_none() {
         notes.push("Without a change, work piles up until the run cannot go on.".to_owned());
     }
-    if advice.division_tried && advice.division.is_none() {
+    if advice.division_tried && advice.division.is_none() && !advice.interrupted {
         notes.push("No division of the shared limits among servers and jobs passed, so none is given.".to_owned());
-    }
-    if named.iter().any(|(_, proposal)| proposal.set.iter().any(|setting| setting.contains(".delay="))) {
-        notes.push(
-            "A delay comes before an action starts, so action times leave it out. Whoever waits for it does not."
-                .to_owned(),
-        );
     }
     notes
 }
@@ -138,14 +142,30 @@ fn figures(columns: &[(&str, &Figures)], is_alone: bool) -> Table {
     table
 }
 
+fn shares(advice: &Advice) -> Table {
+    let mut table = Table::new("Division", ["Limit", "Allows", "Who", "Gets", "Share", "Why"])
+        .caption("Servers and jobs draw on the same limits. With these shares, none of them can use up another's.");
+    for share in advice.division.iter().flat_map(|division| &division.changes).flat_map(|change| &change.shares) {
+        table.row([
+            (&share.limit).into(),
+            Cell::Numeric(format!("{} in {}", Unit::Count.format(share.allowance), Unit::Seconds.format(share.period))),
+            (&share.party).into(),
+            Cell::Number(share.amount.round(), Unit::Count),
+            Cell::Number(share.amount / share.allowance, Unit::Share),
+            (&share.reason).into(),
+        ]);
+    }
+    table
+}
+
 fn not_enough(advice: &Advice, has_advice: bool) -> Table {
     let mut table = Table::new("Not enough alone", ["Change", "Why"]);
     for shortfall in &advice.not_enough {
-        let why = match shortfall.cheat {
+        let why = match shortfall.side_effect {
             None => "still fails, in some runs or in all",
-            Some(Cheat::LeavesWorkOut) => "passes only by leaving work undone within the run",
-            Some(Cheat::LosesWork) => "passes only by losing more actions",
-            Some(Cheat::PilesUpWork) => "passes only by piling work up",
+            Some(SideEffect::LeavesWorkOut) => "passes only by leaving work undone within the run",
+            Some(SideEffect::LosesWork) => "passes only by losing more actions",
+            Some(SideEffect::PilesUpWork) => "passes only by piling work up",
         };
         table.row([shortfall.change.description.replace('`', "").into(), why.into()]);
     }

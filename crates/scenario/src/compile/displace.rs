@@ -5,7 +5,7 @@ use crate::names;
 use crate::overrides::Override;
 use crate::source::Location;
 use crate::units::{self, Kind};
-use crate::yaml::{DISTRIBUTIONS, Node, same_name};
+use crate::yaml::{self, DISTRIBUTIONS, Node, same_name};
 
 /// The fields beside the one at `segments` that cannot stand with its new value.
 fn rivals(segments: &[&str], value: &Node) -> &'static [&'static str] {
@@ -27,7 +27,7 @@ fn rivals(segments: &[&str], value: &Node) -> &'static [&'static str] {
 /// The tree without the settings that `value` at an override's path takes the place of.
 pub(super) fn remove_rivals(tree: &Node, path: &str, at: &Location, value: &Node) -> Result<Node, Diagnostic> {
     let path = path.to_ascii_lowercase();
-    let segments: Vec<&str> = path.split('.').collect();
+    let segments = yaml::segments(&path);
     let rivals = if value.is_null() { &[] } else { rivals(&segments, value) };
     let inner = usize::from(matches!(segments[..], [.., "lognormal", _]));
     let Some((field, parent)) = segments[..segments.len() - inner].split_last() else { return Ok(tree.clone()) };
@@ -50,7 +50,7 @@ pub(super) fn remove_trigger(workload: &Node, changes: &Node) -> Node {
 
 /// For a path to one of several shares of a whole: the path of their map, and what follows a name in it.
 fn whole_of(path: &str) -> Option<(String, &'static str)> {
-    match path.to_ascii_lowercase().split('.').collect::<Vec<_>>()[..] {
+    match yaml::segments(&path.to_ascii_lowercase())[..] {
         ["places", _, "share"] => Some(("places".to_owned(), ".share")),
         ["places", place, "next", _] => Some((format!("places.{place}.next"), "")),
         ["users", "groups", _] => Some(("users.groups".to_owned(), "")),

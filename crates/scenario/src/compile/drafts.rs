@@ -67,3 +67,17 @@ impl Drafts<'_> {
         referred
     }
 }
+
+impl Drafts<'_> {
+    /// The path of a workload's settings, as `--set` takes it.
+    pub(super) fn path(&self, index: usize) -> String {
+        let name: &str = &self.0[index].name.value;
+        // Beside a workload `save.retry`, the path `save.retry` would not lead into `save`.
+        let extends_it = |other: &Draft<'_>| {
+            let other: &str = &other.name.value;
+            other.as_bytes().get(name.len()) == Some(&b'.') && crate::yaml::same_name(&other[..name.len()], name)
+        };
+        let segment = if self.0.iter().any(extends_it) { crate::yaml::quoted } else { crate::yaml::path_segment };
+        format!("workloads.{}", segment(name))
+    }
+}

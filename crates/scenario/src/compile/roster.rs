@@ -77,6 +77,7 @@ impl<'a> Compiler<'a> {
         if let Some(replay) = replay {
             let index = if replay_is_first { 0 } else { self.model.workloads.len() };
             let settings = WorkloadSettings {
+                only_overwrites: false,
                 path: "replay".to_owned(),
                 steps: vec!["replay".to_owned(); replay.steps.len()],
                 library: None,

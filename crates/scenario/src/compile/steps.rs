@@ -29,7 +29,7 @@ impl Compiler<'_> {
     /// A workload's steps, with each call of another workload replaced by the steps of that.
     pub(super) fn flatten(&mut self, drafts: &Drafts<'_>, index: usize, depth: usize) -> Option<Vec<Flat>> {
         let Draft { name, spec, .. } = drafts.0[index];
-        let (defaults, path) = (spec.as_step(), format!("workloads.{}", name.value));
+        let (defaults, path) = (spec.as_step(), drafts.path(index));
         let mut written = Vec::new();
         if let Some(steps) = &spec.steps {
             let strays = [
@@ -257,7 +257,8 @@ impl Compiler<'_> {
                 };
                 // A workload's own bucket is in front of all its steps, and a step's in front of that step alone.
                 let is_shared = draft.spec.pace.at() == Some(&pace.at);
-                (if is_shared { format!("workloads.{}", draft.name.value) } else { flat.path.clone() }, spec, Some(by))
+                let step = flat.path.strip_prefix(&drafts.path(flat.draft)).filter(|_| !is_shared);
+                (format!("workloads.{}{}", draft.name.value, step.unwrap_or_default()), spec, Some(by))
             }
         };
         let known = self.pacers.iter().position(|known| *known == name);

@@ -2,12 +2,12 @@
 
 use crate::names;
 use crate::spec::PLATFORM_SECTIONS;
-use crate::yaml::{Node, Value};
+use crate::yaml::{self, Node, Value};
 
 /// The path for each name that the scenario has, so that it wins over what was said of that name before. Where a
 /// platform or a library may have more names, the `*` stays too.
 pub(super) fn spell_out(tree: &Node, path: &str) -> Vec<String> {
-    let segments: Vec<&str> = path.split('.').collect();
+    let segments = yaml::segments(path);
     let Some(star) = segments.iter().position(|segment| *segment == "*") else { return vec![path.to_owned()] };
     let is_section = |sections: &[&'static str]| names::position(segments[0], sections.iter().copied()).is_some();
     let is_layered = is_section(&PLATFORM_SECTIONS) || (star == 1 && is_section(&["workloads", "pacers"]));
@@ -17,7 +17,7 @@ pub(super) fn spell_out(tree: &Node, path: &str) -> Vec<String> {
             let named = node.entries().iter().filter(|entry| !entry.node.is_null());
             named
                 .filter(|entry| !entry.key.split('.').any(|part| part == "*"))
-                .map(|entry| entry.key.to_string())
+                .map(|entry| yaml::path_segment(&entry.key))
                 .collect()
         }
         None => Vec::new(),

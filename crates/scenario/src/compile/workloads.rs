@@ -59,12 +59,17 @@ impl Compiler<'_> {
         }
         (workload.places, workload.groups, workload.project, workload.fan_out) =
             (cast.places, cast.groups, cast.project, cast.fan_out);
-        let path = format!("workloads.{}", draft.name.value);
+        let path = roster.drafts.path(index);
+        let only_overwrites = flat.iter().all(|step| {
+            let call = self.platform.call_spec(step.call);
+            call.overwrites.or_default(false) && !call.cumulative.or_default(false)
+        });
         Some((
             workload,
             WorkloadSettings {
                 path,
                 steps: paths,
+                only_overwrites,
                 library: draft.library.map(|library| format!("libraries.{library}")),
             },
         ))

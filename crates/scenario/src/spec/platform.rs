@@ -170,6 +170,8 @@ section!(CallSpec {
     queue_full: Name,
     /// Whether applying it twice differs from applying it once.
     cumulative: bool,
+    /// Whether it replaces what the last such call set, as a setpoint does, so that a client may send only the latest.
+    overwrites: bool,
     /// Whether its refusals say when to try again. Default: the service's.
     retry_after: bool,
     /// It takes up to so many keys, and is charged for each.

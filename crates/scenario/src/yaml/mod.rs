@@ -12,6 +12,8 @@ use std::sync::Arc;
 
 pub(crate) use merge::{DISTRIBUTIONS, merge};
 pub(crate) use parse::{parse, parse_with_slips};
+pub use path::path_segment;
+pub(crate) use path::{segments, split_assignment};
 
 use crate::source::Location;
 
@@ -120,6 +122,6 @@ impl fmt::Display for Node {
     }
 }
 
-fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }

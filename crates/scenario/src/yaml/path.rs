@@ -1,12 +1,57 @@
 //! Dotted paths into a tree. Names may hold dots, so the longest name that is there wins.
+//!
+//! A segment in double quotes is exactly one name, whatever it holds: `workloads."mode=fast".every`.
 
-use super::{Entry, Node, Value, same_name};
+use std::borrow::Cow;
+
+use super::{Entry, Node, Value, quoted, same_name};
 use crate::bounds;
 use crate::diagnostics::Diagnostic;
 use crate::source::Location;
 
+/// A name as one segment of a path, in quotes if it would otherwise be misread.
+pub fn path_segment(name: &str) -> String {
+    let is_special = |letter: char| matches!(letter, '.' | '=' | '"') || letter.is_control();
+    if name.is_empty() || name.contains(is_special) || name.trim() != name { quoted(name) } else { name.to_owned() }
+}
+
+/// The name in quotes that a path begins with, and its length with the quotes.
+fn quoted_name(path: &str) -> Option<(String, usize)> {
+    let mut names = serde_json::Deserializer::from_str(path.starts_with('"').then_some(path)?).into_iter::<String>();
+    let (name, length) = (names.next()?.ok()?, names.byte_offset());
+    (length == path.len() || path[length..].starts_with(['.', '='])).then_some((name, length))
+}
+
+/// Splits at the first of the `marks` that is not within a quoted name.
+fn split_outside_quotes<'a>(path: &'a str, marks: &[char]) -> (&'a str, Option<&'a str>) {
+    let start = quoted_name(path).map_or(0, |(_, length)| length);
+    path[start..].find(marks).map_or((path, None), |at| (&path[..start + at], Some(&path[start + at + 1..])))
+}
+
+/// A path's segments as they are written, with their quotes.
+pub(crate) fn segments(path: &str) -> Vec<&str> {
+    let first = Some(split_outside_quotes(path, &['.']));
+    let splits = std::iter::successors(first, |(_, rest)| Some(split_outside_quotes((*rest)?, &['.'])));
+    splits.map(|(segment, _)| segment).collect()
+}
+
+/// The two sides of `PATH=VALUE`.
+pub(crate) fn split_assignment(text: &str) -> Option<(&str, &str)> {
+    let mut rest = text;
+    loop {
+        rest = split_outside_quotes(rest, &['.', '=']).1?;
+        if let Some(path) = text[..text.len() - rest.len()].strip_suffix('=') {
+            return Some((path, rest));
+        }
+    }
+}
+
 /// What follows `name` in a path that begins with it.
 fn after<'a>(path: &'a str, name: &str) -> Option<&'a str> {
+    if path.starts_with('"') && quoted_name(path).is_some() {
+        let (first, rest) = first_segment(path);
+        return same_name(&first, name).then_some(rest);
+    }
     let (head, rest) = path.split_at_checked(name.len())?;
     if !same_name(head, name) {
         None
@@ -17,8 +62,9 @@ fn after<'a>(path: &'a str, name: &str) -> Option<&'a str> {
     }
 }
 
-fn first_segment(path: &str) -> (&str, &str) {
-    path.split_once('.').unwrap_or((path, ""))
+fn first_segment(path: &str) -> (Cow<'_, str>, &str) {
+    let (first, rest) = split_outside_quotes(path, &['.']);
+    (quoted_name(first).map_or(first.into(), |(name, _)| name.into()), rest.unwrap_or_default())
 }
 
 impl Node {
@@ -73,10 +119,11 @@ impl Node {
         }
         let mut entries = self.entries().to_vec();
         let (index, rest) = self.step(path).unwrap_or_else(|| {
-            let known =
-                below.and_then(|below| below.step(path).map(|(index, rest)| (&*below.entries()[index].key, rest)));
+            let known = below.and_then(|below| {
+                below.step(path).map(|(index, rest)| (Cow::from(&*below.entries()[index].key), rest))
+            });
             let (key, rest) = known.unwrap_or_else(|| first_segment(path));
-            entries.push(Entry::new(key, at, Node { value: Value::Blank, at: at.clone() }));
+            entries.push(Entry::new(&key, at, Node { value: Value::Blank, at: at.clone() }));
             (entries.len() - 1, rest)
         });
         let Entry { key, node, .. } = &entries[index];

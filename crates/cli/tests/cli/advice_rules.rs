@@ -1,0 +1,153 @@
+//! What advice may change, and what it must leave alone.
+
+use serde_json::Value;
+
+use crate::advising::{HOT_KEY, JOB, followed, kinds, list};
+use crate::support::{Scratch, result_of};
+
+/// Of 50 calls at once, 5 fit at once and one more each second.
+const BURST: &str = "\
+duration: 20m
+clients: {app: {count: 50}}
+calls: {get: {charges: [api.rate]}}
+limits: {api: {rate: {algorithm: token_bucket, base: 60, period: 1m, cap: 5}}}
+workloads:
+  load: {per: app, at: [1m, 5m, 10m], call: get, retry: {wait: 1s, deadline: 3s}}
+thresholds: [lost == 0]
+";
+
+/// A slider sends eight setpoints in four seconds, and a thermostat takes five a minute.
+const SLIDER: &str = "\
+platform: nest-sandbox
+duration: 2h
+homes: {house: {devices: {thermostat: 1}}}
+workloads:
+  slider: {per: thermostat, every: 20m, count: 8, gap: 500ms, call: ThermostatTemperatureSetpoint.SetHeat}
+thresholds: [lost == 0, max < 20s]
+";
+
+/// Every change that was proposed, or tried alone and found wanting.
+fn tried(advice: &Value) -> Vec<&Value> {
+    let proposed = list(&advice["proposals"]).iter().flat_map(|proposal| list(&proposal["changes"]));
+    proposed.chain(list(&advice["not_enough"])).collect()
+}
+
+fn proposal_to<'a>(advice: &'a Value, kind: &str) -> &'a Value {
+    let found = list(&advice["proposals"]).iter().find(|proposal| kinds(proposal) == [kind]);
+    found.unwrap_or_else(|| panic!("no {kind} in {}", advice["proposals"]))
+}
+
+fn with_advice(scenario: &str, proposal: &Value) -> Value {
+    let flags = list(&proposal["set"]).iter().flat_map(|setting| ["--set", setting.as_str().unwrap()]);
+    let scratch = Scratch::with(scenario);
+    let output = scratch.command("run scenario.yaml --json --no-report").args(flags).output().unwrap();
+    crate::support::Ran::from(output).json()
+}
+
+#[test]
+fn a_deadline_stays() {
+    let advice = Scratch::with(BURST).run("advise scenario.yaml --json --no-report").exits(99).json();
+    let back_off = tried(&advice).into_iter().find(|change| change["kind"] == "back_off").unwrap();
+    assert!(back_off["set"].to_string().contains("deadline: 3s"), "{back_off}");
+}
+
+#[test]
+fn a_variable_that_also_sets_a_requirement_is_left_alone() {
+    let scenario = HOT_KEY.replace("every: 1m", "every: $round, deadline: $round") + "vars: {round: 1m}";
+    let advice = followed(&scenario);
+    assert!(
+        proposal_to(&advice, "longer_interval")["set"][0].as_str().unwrap().starts_with("workloads.publish.every=")
+    );
+    let free = followed(&scenario.replace(", deadline: $round", ""));
+    assert!(proposal_to(&free, "longer_interval")["set"][0].as_str().unwrap().starts_with("vars.round="));
+}
+
+#[test]
+fn a_random_delay_is_never_shorter_than_the_scenario_s_own() {
+    let advice =
+        followed(&BURST.replace("retry: {wait: 1s, deadline: 3s}", "delay: 7s, retry: {attempts: 3, wait: 1s}"));
+    let delay = tried(&advice).into_iter().find(|change| change["kind"] == "random_delay").unwrap();
+    assert!(delay["set"][0].as_str().unwrap().contains("[7s, "), "{delay}");
+}
+
+#[test]
+fn setpoints_are_debounced() {
+    for bound in ["20s", "5s"] {
+        let advice = result_of("advise", &SLIDER.replace("20s", bound));
+        assert_eq!(kinds(&advice["proposals"][0]), ["merge"]);
+        assert_eq!(with_advice(SLIDER, &advice["proposals"][0])["passed"], true);
+    }
+}
+
+#[test]
+fn only_overwrites_of_one_key_are_debounced() {
+    let tries_merge = |step: &str| {
+        let workload = format!("{{per: server, every: 10m, count: 900, gap: 10ms, {step}}}");
+        let scenario = format!(
+            "{{platform: roblox, duration: 20m, servers: {{count: 1}}, workloads: {{w: {workload}}}, thresholds: [dropped == 0]}}"
+        );
+        tried(&result_of("advise --replications 1", &scenario)).iter().any(|change| change["kind"] == "merge")
+    };
+    assert!(tries_merge("call: SetAsync"));
+    for step in [
+        "call: IncrementAsync",
+        "call: UpdateAsync",
+        "call: GetAsync, cache: false",
+        "call: SetAsync, key: 'receipt_{n}'",
+    ] {
+        assert!(!tries_merge(step), "{step}");
+    }
+}
+
+#[test]
+fn random_failures_get_a_plain_retry() {
+    let scenario = "\
+platform: roblox
+duration: 10m
+users: {concurrent: 1000}
+servers: {capacity: 20}
+workloads: {save: {per: user, every: 1m, call: SetAsync}}
+thresholds: [lost == 0]
+";
+    assert_eq!(kinds(&followed(scenario)["proposals"][0]), ["retry"]);
+}
+
+#[test]
+fn whoever_shares_a_split_key_uses_all_of_its_parts() {
+    let hot_reads = HOT_KEY.replace("every: 1m, call: SetAsync", "every: 10s, call: GetAsync");
+    for (hot, other) in [(HOT_KEY, "GetAsync"), (&hot_reads, "SetAsync")] {
+        let tool =
+            format!("  tool: {{per: server, at: 1m, chance: 10%, call: {other}, key: world, size: 10KB}}\nthresholds");
+        let scenario = hot.replace("thresholds", &tool);
+        let advice = followed(&scenario);
+        let split = proposal_to(&advice, "split_key");
+        let spread = list(&split["set"]).iter().find_map(|set| set.as_str()?.strip_prefix("workloads.publish.spread="));
+        let tool = &with_advice(&scenario, split)["workloads"]["tool"];
+        let (actions, ways) = (tool["actions"].as_u64().unwrap(), spread.unwrap().parse::<u64>().unwrap());
+        assert!(actions > 0 && tool["requests"] == actions * ways, "{split}");
+    }
+}
+
+#[test]
+fn a_division_names_each_share_and_leaves_a_small_job_unpaced() {
+    let small = "  audit: {per: bot, every: 1m, call: UpdateDataStoreEntry, key: log}\nthresholds";
+    let scenario = JOB.replace("{worker:", "{bot: {count: 1}, worker:").replace("thresholds", small);
+    let advice = result_of("advise", &scenario);
+    let division = &advice["division"]["changes"][0];
+    assert_eq!(division["workloads"], serde_json::json!(["migrate"]));
+    let parties: Vec<&Value> = list(&division["shares"]).iter().map(|share| &share["party"]).collect();
+    assert_eq!(parties, ["servers", "audit", "migrate"]);
+    let total: f64 = list(&division["shares"]).iter().map(|share| share["amount"].as_f64().unwrap()).sum();
+    assert!((1100.0..=300.0 + 20.0 * 50.0).contains(&total), "{division}");
+    Scratch::with(&scenario).run("advise scenario.yaml --no-report").prints("so it is not paced");
+}
+
+#[test]
+fn any_name_of_a_workload_works() {
+    for name in ["misc.", "mode=fast", ".a..b", "save.v2", "say \"hi\"", " padded "] {
+        let advice = followed(&HOT_KEY.replace("publish:", &format!("{}:", serde_json::json!(name))));
+        assert!(list(&advice["proposals"]).len() >= 3, "{name}");
+    }
+    let beside = HOT_KEY.replace("thresholds", "  publish.every: {per: server, at: 1m, call: GetAsync}\nthresholds");
+    proposal_to(&followed(&beside), "longer_interval");
+}
