@@ -56,6 +56,7 @@
 
 mod backoff;
 pub mod calendar;
+mod cause;
 mod durations;
 mod limiter;
 pub mod luck;
@@ -71,6 +72,7 @@ mod slab;
 mod units;
 mod varying;
 
+pub use cause::{Cause, Harm, Losses};
 pub use durations::Durations;
 pub use model::Model;
 pub use observer::{Demand, Observer, TracedRequest, Verdict};
@@ -92,6 +94,9 @@ pub struct Options {
     pub trace: bool,
     /// Let every request pass the service's limits, and show its demand to [`Observer::demand`]. Pacers still pace.
     pub meter_only: bool,
+    /// Let the clock run on past the end while the load is still changing the picture, for [`Outcome::later`]. The
+    /// other figures stay as they are.
+    pub run_on: bool,
 }
 
 /// Why a run could not finish.
@@ -134,6 +139,8 @@ pub enum RunError {
 
 /// Runs a model once.
 pub fn simulate(model: &Model, options: Options, observer: &mut dyn Observer) -> Result<Outcome, RunError> {
+    let continued = options.run_on.then(|| sim::without_later_changes(model));
+    let model = continued.as_deref().unwrap_or(model);
     let plan = plan::Plan::new(model);
     sim::Sim::new(model, &plan, options, observer).run()
 }

@@ -16,6 +16,11 @@ pub trait Observer {
         ControlFlow::Continue(())
     }
 
+    /// With [`Options::run_on`](crate::Options::run_on), asked at the end whether running on is worth its cost.
+    fn wants_to_run_on(&mut self, _counted: &Outcome) -> bool {
+        true
+    }
+
     /// Called once for each request, counted or not, as soon as its outcome is known; so not quite in order of time.
     fn request(&mut self, _request: &TracedRequest<'_>) {}
 

@@ -1,7 +1,8 @@
-//! What one run counted. An action and its requests count if it started at or after the warm-up.
+//! What one run counted. A request counts if it is made after the warm-up, and an action unless it ended before.
 
+use crate::cause::{Cause, Harm};
 use crate::durations::Durations;
-use crate::model::{DeviceTypeId, PlaceId, ProjectId, WorkloadId};
+use crate::model::{DeviceTypeId, LimitId, PlaceId, ProjectId, WorkloadId};
 use crate::units::{Span, Time};
 
 /// Everything that one run counted. Tables are indexed like the model's.
@@ -19,6 +20,51 @@ pub struct Outcome {
     pub replay: Option<ReplayOutcome>,
     /// When the observer stopped the run, if it did. The counts then cover the run so far.
     pub stopped_at: Option<Time>,
+    /// The limits whose steady demand is surely above their allowance, and which still have a reserve to cover it.
+    pub overdrawn: Vec<LimitId>,
+    /// What came after the end, if [`Options::run_on`](crate::Options::run_on) asked for it.
+    pub later: Option<Box<Later>>,
+}
+
+/// What happens when the load at the end goes on. No new event begins, and the users do not rise further.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Later {
+    /// The run's own counts, with the actions that were under way followed to their ends.
+    pub settled: Outcome,
+    /// The new actions' counts, stretch after stretch until nothing changed any more. Empty if nothing was changing.
+    pub stretches: Vec<Stretch>,
+    /// The causes that were growing, or whose reserve was being used up.
+    pub growing: Vec<Cause>,
+    /// A backlog that was still growing when the run gave up on it.
+    pub backlog: Option<Backlog>,
+    /// Limits whose reserve would have lasted too long to simulate, and when it will be gone. The last stretch
+    /// shows them without it.
+    pub used_up: Vec<(LimitId, Time)>,
+    /// If those limits are windows, which have room for part of each period: how many stretches like the run itself
+    /// pass for each one like the last.
+    pub calm_stretches: u32,
+}
+
+/// A part of a run after its end.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Stretch {
+    /// How long it was.
+    pub length: Span,
+    /// Its counts.
+    pub outcome: Outcome,
+}
+
+/// Actions that pile up faster than they end.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Backlog {
+    /// What they wait for.
+    pub cause: Cause,
+    /// The workload with the most of them.
+    pub workload: WorkloadId,
+    /// How many more wait after each second.
+    pub per_second: f64,
+    /// When they began to wait.
+    pub since: Time,
 }
 
 /// The counts of one workload in one place, for one project and one device type.
@@ -63,7 +109,7 @@ pub struct Tally {
     pub skipped: u64,
     /// The part of `skipped` that was merged into another action.
     pub merged: u64,
-    /// Under way at the end.
+    /// Under way at the end, or waiting to start.
     pub unfinished: u64,
     /// Writes that met another caller's write since their read.
     pub conflicts: u64,
@@ -87,8 +133,23 @@ pub struct Tally {
     pub errors: Vec<u64>,
     /// For each minute on the clock, by when requests were made. Empty if there were none.
     pub minutes: Vec<Minute>,
-    /// From start to last answer of completed actions, and the age of those unfinished, abandoned or past their deadline.
+    /// From trigger to last answer of completed actions, and the age of unfinished ones.
     pub durations: Durations,
+    /// The age of the actions that were lost to a deadline or a shutdown.
+    pub cut_off: Durations,
+    /// What each cause did, in no order.
+    pub causes: Vec<(Cause, Harm)>,
+}
+
+impl Tally {
+    /// A cause's entry, which is added if there is none.
+    pub fn harm(&mut self, cause: Cause) -> &mut Harm {
+        let position = self.causes.iter().position(|(known, _)| *known == cause).unwrap_or_else(|| {
+            self.causes.push((cause, Harm::default()));
+            self.causes.len() - 1
+        });
+        &mut self.causes[position].1
+    }
 }
 
 /// The requests made in one minute on the clock.
@@ -127,6 +188,17 @@ pub struct LimitOutcome {
     /// For a limit by device that several projects share: `[refused][filler]` sums, over the first project's refusals,
     /// the part of the window that the second had filled. Else empty.
     pub filled_by: Vec<Vec<f64>>,
+    /// For a limit by key or by device, the one that it refused or held up most, if any stands out.
+    pub hot_spot: Option<HotSpot>,
+}
+
+/// The key or the device at which a limit refused or held up the most requests.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct HotSpot {
+    /// The key after its store's name, or the device's type and number.
+    pub name: String,
+    /// At least this share of those requests were its own.
+    pub share: f64,
 }
 
 /// One counter's demand, refused or not, in one period on the clock.
@@ -164,7 +236,7 @@ pub struct Series {
     pub bins: Vec<Bin>,
 }
 
-/// One stretch of a [`Series`]. Requests belong to when they were made, and actions to when they started.
+/// One stretch of a [`Series`]. Requests belong to when they were made, and actions to their trigger.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bin {
     /// Requests made.
@@ -173,7 +245,7 @@ pub struct Bin {
     pub dropped: u64,
     /// Those dropped or failed, for each of the model's errors.
     pub errors: Vec<u64>,
-    /// Actions started.
+    /// Actions triggered.
     pub actions: u64,
     /// Those lost, for each workload.
     pub lost: Vec<u64>,
@@ -218,5 +290,5 @@ pub struct Mismatch {
     /// When its request was made.
     pub at: Time,
     /// The limit predicted to refuse it; `None` if it was predicted to pass and was really refused.
-    pub refused_by: Option<crate::model::LimitId>,
+    pub refused_by: Option<LimitId>,
 }

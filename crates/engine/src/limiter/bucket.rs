@@ -83,6 +83,12 @@ impl Bucket {
         true
     }
 
+    /// The balance and the cap, in units.
+    pub(super) fn level(&self, scale: &Scale, allowance: Amount) -> (f64, f64) {
+        let units = |balance: u128| balance as f64 / scale.unit as f64;
+        (units(self.balance), units(scale.cap(allowance)))
+    }
+
     pub(super) fn lift_to(&mut self, least: Amount, scale: &Scale) {
         self.balance = scale.of(least).max(self.balance);
     }

@@ -77,6 +77,10 @@ impl Rows {
         (self.width == 1 && self.first_slot == 0).then_some(self.of)
     }
 
+    pub(super) fn slot_of(&self, counter: usize) -> u32 {
+        counter as u32 / self.width + self.first_slot
+    }
+
     pub(super) fn counters(&self, slot: u32) -> Range<usize> {
         let first = (slot - self.first_slot) as usize * self.width as usize;
         first..first + self.width as usize

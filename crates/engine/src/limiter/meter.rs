@@ -76,10 +76,12 @@ impl Peaks {
         })
     }
 
-    pub(super) fn report(self, outcome: &mut LimitOutcome) {
+    /// Hands over the peaks, and keeps none over time after that.
+    pub(super) fn report(&mut self, outcome: &mut LimitOutcome) {
         outcome.peak = self.peak(self.overall);
         outcome.peaks = self.over_time.iter().map(|&record| self.peak(record)).collect();
         outcome.stretch = self.stretch;
-        outcome.peak_demand_by_store = self.by_store;
+        outcome.peak_demand_by_store = self.by_store.clone();
+        *self = Self::new(self.period, None, self.by_store.len());
     }
 }

@@ -1,6 +1,7 @@
 //! One limit's counters: whether there is room now, and if not, when there will be.
 
 mod bucket;
+mod drain;
 mod fifo;
 mod layout;
 mod meter;
@@ -9,6 +10,7 @@ mod table;
 mod window;
 
 pub(crate) use bucket::PERIODS_SAVED_WITHOUT_CAP;
+pub(crate) use drain::{Drain, Sample};
 pub(crate) use layout::{RowOf, Rows};
 pub(crate) use table::{Birth, Label};
 
@@ -100,6 +102,8 @@ struct Counter {
     state: State,
     reading: Reading,
     waiters: u32,
+    /// The demand of its slot's finished readings, since the count began.
+    earlier_demand: f32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -127,6 +131,8 @@ pub(crate) struct Limiter<'m> {
     waiters: u32,
     /// Legs that reached it.
     offered: u64,
+    /// Each counter's demand when the load last changed; empty if it has not.
+    demand_at_change: Vec<f32>,
 }
 
 /// What a run asks of a [`Limiter`] beyond its limit.
@@ -162,6 +168,7 @@ impl<'m> Limiter<'m> {
             peaks: Peaks::new(period, (needs.series && is_metered).then_some(model.duration), stores),
             waiters: 0,
             offered: 0,
+            demand_at_change: Vec::new(),
         }
     }
 
@@ -207,6 +214,7 @@ impl<'m> Limiter<'m> {
         if reading.demand == 0 || self.limit.algorithm == Algorithm::Concurrency {
             return;
         }
+        self.counters[counter].earlier_demand += reading.demand as f32;
         let (device, store) = match (self.limit.by.as_slice(), self.rows) {
             ([Dimension::Device], Some(rows)) => (Some(counter as u32 + rows.first_slot), None),
             ([Dimension::Store], Some(_)) => (None, Some(counter)),
@@ -337,9 +345,14 @@ impl<'m> Limiter<'m> {
         prefetch_index::prefetch_index(&self.counters, counter.index());
     }
 
-    pub(crate) fn report(mut self, outcome: &mut LimitOutcome) {
-        (0..self.counters.len()).for_each(|counter| self.close_reading(counter));
-        outcome.offered = self.offered;
+    /// Hands over what it has measured, and measures afresh.
+    pub(crate) fn report(&mut self, outcome: &mut LimitOutcome) {
+        for counter in 0..self.counters.len() {
+            self.close_reading(counter);
+            self.counters[counter].earlier_demand = 0.0;
+        }
+        self.demand_at_change.clear();
+        outcome.offered = std::mem::take(&mut self.offered);
         self.peaks.report(outcome);
     }
 }

@@ -82,14 +82,14 @@ impl Limiter<'_> {
             Algorithm::FixedWindow | Algorithm::AnchoredWindow => State::Window(Window::default()),
             Algorithm::Concurrency => State::InFlight(0),
         };
-        Counter { state, reading: Reading::default(), waiters: 0 }
+        Counter { state, reading: Reading::default(), waiters: 0, earlier_demand: 0.0 }
     }
 
     fn open(&mut self, counters: Range<usize>, birth: Birth) {
         let fresh = self.fresh(birth);
         for reused in counters.start..counters.end.min(self.counters.len()) {
             self.close_reading(reused);
-            self.counters[reused] = fresh;
+            self.counters[reused] = Counter { earlier_demand: self.counters[reused].earlier_demand, ..fresh };
         }
         if counters.end > self.counters.len() {
             self.counters.resize(counters.end, fresh);

@@ -25,7 +25,7 @@ use crate::units::{Share, Span, Time};
 pub struct Model {
     /// The run covers `[0, duration)`.
     pub duration: Span,
-    /// Actions that start before this are simulated but not counted.
+    /// Requests that are made before this, and actions that end before it, are simulated but not counted.
     pub warmup: Span,
     /// Who is there.
     pub people: People,

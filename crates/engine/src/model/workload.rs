@@ -39,7 +39,7 @@ pub struct Workload {
     pub gap: Option<Varying<Span>>,
     /// The share of them that happen.
     pub chance: Share,
-    /// Puts off each one's start.
+    /// Puts off each one's start. Its time and its deadline count from before the delay.
     pub delay: Option<Varying<Span>>,
     /// Folds an action into one of the same owner that has not started yet.
     pub merge: Option<Merge>,

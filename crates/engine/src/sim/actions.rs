@@ -7,7 +7,9 @@ use super::Sim;
 use super::event::{Event, Stage};
 use super::firing::Draws;
 use super::owners::OwnerSlot;
+use super::recorder::Loss;
 use super::streams::Errand;
+use crate::cause::Cause;
 use crate::luck::happens;
 use crate::model::{Ending, ProjectId, Trigger};
 use crate::plan::{Kind, WorkloadPlan};
@@ -25,6 +27,12 @@ pub(super) struct Cell(pub(super) u32);
 
 impl Cell {
     pub(super) const UNCOUNTED: Self = Self(u32::MAX);
+    /// Marks the cell of an action that was under way at the run's end, and counts towards the settled outcome.
+    pub(super) const CARRIED: u32 = 1 << 31;
+
+    pub(super) fn is_carried(self) -> bool {
+        self != Self::UNCOUNTED && self.0 & Self::CARRIED != 0
+    }
 }
 
 /// How an action ends.
@@ -39,7 +47,9 @@ pub(super) enum End {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Progress {
-    NotStarted,
+    NotTriggered,
+    /// It counts already, and waits to start.
+    Delayed,
     Running,
     /// Only its requests that were queued or sent run on.
     Ended,
@@ -48,13 +58,15 @@ pub(super) enum Progress {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Action<'m> {
     pub(super) workload: &'m WorkloadPlan<'m>,
+    pub(super) triggered: Time,
+    /// After its delay.
     pub(super) start: Time,
     pub(super) number: u64,
     /// How many actions of its loop came before.
     pub(super) lap: u64,
     /// 0 unless it is parked, in which case it pins its owner.
     pub(super) stamp: u32,
-    slot: ActionSlot,
+    pub(super) slot: ActionSlot,
     pub(super) owner: OwnerSlot,
     pub(super) cell: Cell,
     /// The current step's requests that have neither worked nor given up.
@@ -68,6 +80,11 @@ pub(super) struct Action<'m> {
     pub(super) progress: Progress,
     /// The worst end of the current step's requests so far.
     pub(super) end: End,
+    /// Why the request that last gave up did so.
+    pub(super) failure: Cause,
+    pub(super) blocked_on: Option<Cause>,
+    /// Whether its slot has a record of its waits.
+    pub(super) has_waited: bool,
     pub(super) has_unknown_write: bool,
     has_left_gate: bool,
 }
@@ -77,6 +94,7 @@ impl<'m> Action<'m> {
     pub(super) fn new(workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, draws: Draws) -> Self {
         Self {
             workload,
+            triggered: Time::ZERO,
             start: Time::ZERO,
             number: 0,
             lap: 0,
@@ -90,11 +108,19 @@ impl<'m> Action<'m> {
             project: workload.spec.project,
             step: 0,
             steps_end: workload.steps.len() as u16,
-            progress: Progress::NotStarted,
+            progress: Progress::NotTriggered,
             end: End::Completed,
+            failure: Cause::Latency,
+            blocked_on: None,
+            has_waited: false,
             has_unknown_write: false,
             has_left_gate: false,
         }
+    }
+
+    /// Whether it has been triggered and has not ended.
+    pub(super) fn is_open(&self) -> bool {
+        self.stamp != 0 && matches!(self.progress, Progress::Delayed | Progress::Running)
     }
 }
 
@@ -138,7 +164,7 @@ impl<'m> Sim<'m> {
     }
 
     #[inline(always)]
-    fn cell_now(&self, workload: &WorkloadPlan<'_>, owner: OwnerSlot) -> Cell {
+    pub(super) fn cell_now(&self, workload: &WorkloadPlan<'_>, owner: OwnerSlot) -> Cell {
         if self.recorder.is_warm { Cell(self.cell_of(workload, owner)) } else { Cell::UNCOUNTED }
     }
 
@@ -147,16 +173,28 @@ impl<'m> Sim<'m> {
         let tally = self.recorder.tally(self.cell_now(workload, owner));
         tally.actions += u64::from(count);
         tally.skipped += u64::from(count);
-        tally.merged += u64::from(merged);
+        if merged {
+            tally.merged += 1;
+            tally.harm(Cause::Delay).skipped += 1;
+        }
+    }
+
+    /// Counts an action, which exists from now on.
+    #[inline(always)]
+    pub(super) fn trigger_action(&mut self, action: &mut Action<'m>) {
+        let cell = self.cell_now(action.workload, action.owner);
+        self.recorder.tally(cell).actions += 1;
+        (action.triggered, action.cell, action.progress) = (self.now, cell, Progress::Delayed);
     }
 
     pub(super) fn start_action(&mut self, action: &mut Action<'m>) {
         let workload = action.workload;
-        let cell = self.cell_now(workload, action.owner);
-        self.recorder.tally(cell).actions += 1;
+        if action.progress != Progress::Delayed {
+            self.trigger_action(action);
+        }
         let started = &mut self.started[workload.id.index()];
         *started += 1;
-        (action.start, action.number, action.cell, action.progress) = (self.now, *started, cell, Progress::Running);
+        (action.start, action.number, action.progress) = (self.now, *started, Progress::Running);
         if workload.draws {
             self.draw_variables(action);
         }
@@ -167,7 +205,7 @@ impl<'m> Sim<'m> {
         self.begin_step(action, gone);
         if let (Progress::Running, Some(deadline)) = (action.progress, workload.spec.deadline) {
             let slot = self.park_action(action);
-            self.schedule(self.now + deadline, Stage::Deadline, Event::Deadline(slot, action.stamp));
+            self.schedule(action.triggered + deadline, Stage::Deadline, Event::Deadline(slot, action.stamp));
         }
     }
 
@@ -181,7 +219,7 @@ impl<'m> Sim<'m> {
     #[inline(always)]
     fn begin_step(&mut self, action: &mut Action<'m>, gone: Option<Time>) {
         if let Some(gone) = gone {
-            return self.end_action_rarely(action, End::CutOff, gone);
+            return self.end_action_rarely(action, End::CutOff, gone.max(action.triggered));
         }
         if action.step == action.steps_end {
             return self.end_action_rarely(action, End::Completed, self.now);
@@ -193,20 +231,26 @@ impl<'m> Sim<'m> {
         }
     }
 
-    fn is_running(&self, slot: ActionSlot, stamp: u32) -> bool {
-        self.actions[slot].stamp == stamp && self.actions[slot].progress == Progress::Running
+    fn is_open(&self, slot: ActionSlot, stamp: u32) -> bool {
+        self.actions[slot].stamp == stamp && self.actions[slot].is_open()
     }
 
     pub(super) fn resume_action(&mut self, slot: ActionSlot, stamp: u32) {
-        if self.is_running(slot, stamp) {
-            self.with_action(slot, |sim, action| sim.begin_step(action, sim.server_gone(action.owner)));
+        if self.is_open(slot, stamp) {
+            self.with_action(slot, |sim, action| {
+                sim.end_wait(action);
+                sim.begin_step(action, sim.server_gone(action.owner));
+            });
         }
     }
 
     pub(super) fn pass_deadline(&mut self, slot: ActionSlot, stamp: u32) {
-        if self.is_running(slot, stamp) {
+        if self.is_open(slot, stamp) {
             let at = self.server_gone(self.actions[slot].owner).unwrap_or(self.now);
             self.with_action(slot, |sim, action| {
+                if action.progress == Progress::Delayed {
+                    sim.stop_merging(action);
+                }
                 sim.end_action_rarely(action, End::CutOff, at);
                 // What waits for it learns now that it is lost, however long its requests run on.
                 if action.workload.gate != 0 {
@@ -240,6 +284,11 @@ impl<'m> Sim<'m> {
         let at = self.now + self.draw_pause(action);
         action.step = step;
         let slot = self.park_action(action);
+        if at > self.now {
+            self.begin_wait(action, Cause::Delay, self.now)
+        } else {
+            self.end_wait(action)
+        }
         self.schedule(at, Stage::Resumed, Event::NextStep(slot, action.stamp));
     }
 
@@ -254,7 +303,10 @@ impl<'m> Sim<'m> {
         if end == End::Completed {
             let tally = self.recorder.tally(action.cell);
             tally.completed += 1;
-            tally.durations.record(at - action.start);
+            tally.durations.record(at - action.triggered);
+            if action.has_waited {
+                self.count_waits(action, at);
+            }
         }
         if end != End::Completed || !action.workload.ends_quietly || action.workload.spec.role.is_some() {
             self.follow_through(action, end, at);
@@ -282,7 +334,7 @@ impl<'m> Sim<'m> {
             return;
         }
         let is_lost = end >= End::GaveUp;
-        let took_no_time = at == action.start;
+        let took_no_time = at == action.triggered;
         let has_left = self.owners[self.lasting_owner(owner)].serial == 0;
         for (follow_up, &leads_back) in workload.spec.follow_ups.iter().zip(&workload.leads_back) {
             let is_due = match follow_up.on {
@@ -307,25 +359,32 @@ impl<'m> Sim<'m> {
         }
         if let Trigger::Loop(_) = workload.spec.trigger {
             let next = self.now + self.draw_pause(action);
-            self.continue_loop(action, if next == action.start { next + Span::FRAME } else { next });
+            self.continue_loop(action, if next == action.triggered { next + Span::FRAME } else { next });
         }
     }
 
     /// Counts all of an end but a completion's own figures.
-    pub(super) fn count_end(&mut self, action: &Action<'_>, end: End, at: Time) {
-        if let Some(role) = action.workload.spec.role {
-            self.account_for_play(action, role, end, at);
+    pub(super) fn count_end(&mut self, action: &Action<'m>, end: End, at: Time) {
+        let play_lost = action.workload.spec.role.map(|role| self.account_for_play(action, role, end, at));
+        if end == End::Completed {
+            return;
         }
-        match end {
-            End::Completed => {}
-            End::Skipped => self.recorder.tally(action.cell).skipped += 1,
-            End::GaveUp | End::CutOff => {
-                self.recorder.lost(action, (end == End::CutOff).then(|| at - action.start));
-                let is_affected = &mut self.users.is_affected[self.owners[action.owner].user.index()];
-                if action.cell != Cell::UNCOUNTED && !std::mem::replace(is_affected, true) {
-                    self.recorder.outcome.people.users_affected += 1;
-                }
-            }
+        let longest_wait = self.count_waits(&Action { end, ..*action }, at);
+        if end == End::Skipped {
+            let tally = self.recorder.tally(action.cell);
+            tally.skipped += 1;
+            let harm = tally.harm(action.failure);
+            harm.skipped += 1;
+            harm.first_seen.get_or_insert(at);
+            return;
         }
+        let (cause, loss) = match end {
+            End::CutOff if self.server_gone(action.owner).is_some() => (longest_wait, Loss::Shutdown),
+            End::CutOff => (longest_wait, Loss::Deadline),
+            _ => (action.failure, Loss::Attempts),
+        };
+        self.recorder.lost(action, at, cause, loss, play_lost.unwrap_or_default());
+        let affected = &mut self.users.affected[self.owners[action.owner].user.index()];
+        self.recorder.affect_user(action.cell, affected);
     }
 }

@@ -1,12 +1,13 @@
 //! Taking a leg through its limits, level by level.
 
 use super::Sim;
-use super::actions::{Action, Cell};
+use super::actions::Action;
 use super::keys::KeySlot;
 use super::owners::Owner;
 use super::requests::Request;
 use super::servers::ServerSlot;
 use super::waiting::{Holder, Lane, QueueKey};
+use crate::cause::Cause;
 use crate::limiter::{Claim, CounterSlot, Label, Load, Terms};
 use crate::model::{Algorithm, Budget, Dimension, Limit, LimitId, Otherwise, WhenFull};
 use crate::name::Digest;
@@ -136,7 +137,8 @@ impl<'m> Sim<'m> {
             self.meter(action, request, std::slice::from_ref(toll));
         }
         let payer = self.payer(action, request);
-        if self.pass_toll(&payer, toll, Terms::PAY) { Ok(()) } else { Err(self.holder(&payer, toll)) }
+        let terms = Terms { measure: self.recorder.is_warm && !request.is_in_line, pay: true };
+        if self.pass_toll(&payer, toll, terms) { Ok(()) } else { Err(self.holder(&payer, toll)) }
     }
 
     /// What holds a guarded request at one of its budgets, if anything does.
@@ -161,7 +163,7 @@ impl<'m> Sim<'m> {
         if self.is_metering {
             self.meter(action, request, &leg.tolls);
         }
-        let measured = if action.cell == Cell::UNCOUNTED { usize::MAX } else { request.measured.into() };
+        let measured = if self.recorder.is_warm { request.measured.into() } else { usize::MAX };
         let payer = self.payer(action, request);
         let mut paid = usize::from(request.paid);
         while let Some(toll) = leg.tolls.get(paid).filter(|_| !self.is_metering) {
@@ -203,7 +205,12 @@ impl<'m> Sim<'m> {
                 self.give_back(action, request);
                 self.note_refusal(action, request, holder);
                 let error = request.step.call.queue_full_error.unwrap_or(limit.error);
-                self.turn_down(action, request, Verdict::Dropped { limit: toll.limit, error });
+                self.turn_down(
+                    action,
+                    request,
+                    Verdict::Dropped { limit: toll.limit, error },
+                    Cause::Limit(toll.limit),
+                );
             }
             None => {
                 self.leave_line(request);
@@ -231,6 +238,7 @@ impl<'m> Sim<'m> {
             };
             request.room_at = if room_at == Time::NEVER { self.now } else { room_at };
         }
+        self.note_hot_spot(action, request, holder.limit);
         self.lay_blame(action, request, holder);
     }
 

@@ -4,6 +4,7 @@ use super::Sim;
 use super::actions::{Action, End, Progress};
 use super::event::{Event, Stage};
 use super::requests::{Phase, Request};
+use crate::cause::Cause;
 use crate::luck::happens;
 use crate::model::{Conflict, Effect, IncidentKind, LimitId, Lock};
 use crate::observer::Verdict;
@@ -110,14 +111,14 @@ impl<'m> Sim<'m> {
     /// Whether nothing waits for a success at `at`, so that it can be counted now and needs no event.
     #[inline(always)]
     fn ends_quietly(&self, action: &Action<'m>, request: &Request<'m>, at: Time) -> bool {
-        at < self.end
+        at < self.recorder.until
             && action.workload.ends_quietly
             && !request.step.holds
             && action.outstanding == 1
             && action.step + 1 == action.steps_end
             && action.end == End::Completed
             && action.progress == Progress::Running
-            && action.workload.spec.deadline.is_none_or(|deadline| at - action.start <= deadline)
+            && action.workload.spec.deadline.is_none_or(|deadline| at - action.triggered <= deadline)
     }
 
     #[inline(always)]
@@ -137,32 +138,42 @@ impl<'m> Sim<'m> {
             Answer::Cached => self.succeed(action, request, Verdict::Cached, self.now),
             Answer::NextLeg => self.continue_with_leg(action, request, request.leg + 1),
             Answer::Conflict => {
-                self.recorder.tally(action.cell).conflicts += 1;
+                self.recorder.request_tally(action, request).conflicts += 1;
                 match self.model.service.on_conflict {
-                    Conflict::Fail(error) => self.turn_down(action, request, Verdict::Failed(error)),
-                    Conflict::Rerun | Conflict::Overwrite => self.continue_with_leg(action, request, 0),
+                    Conflict::Fail(error) => self.turn_down(action, request, Verdict::Failed(error), Cause::Conflict),
+                    Conflict::Rerun | Conflict::Overwrite => {
+                        if action.progress == Progress::Running {
+                            self.begin_wait(action, Cause::Conflict, request.made);
+                        }
+                        self.continue_with_leg(action, request, 0);
+                    }
                 }
             }
             Answer::Locked => {
                 self.conclude(action, request, Verdict::Locked, self.now);
+                self.recorder.refused(action, request, Cause::Lock, self.now);
                 if !std::mem::replace(&mut request.was_locked_out, true) {
                     request.locked_since = request.made;
                 }
                 match &request.step.spec.lock {
-                    Some(Lock::Take { retry, .. }) => self.retry(action, request, retry.as_ref()),
-                    _ => self.give_up(action, request, End::GaveUp, self.now),
+                    Some(Lock::Take { retry, .. }) => self.retry(action, request, Cause::Lock, retry.as_ref()),
+                    _ => {
+                        request.note_failure(Cause::Lock);
+                        self.give_up(action, request, End::GaveUp, self.now);
+                    }
                 }
             }
             Answer::Outage | Answer::Failed => {
                 if request.step.legs[usize::from(request.leg)].effect == Effect::Write {
-                    self.recorder.tally(action.cell).unknown_writes += 1;
+                    self.recorder.request_tally(action, request).unknown_writes += 1;
                     (request.may_have_applied, action.has_unknown_write) = (true, true);
                 }
-                self.turn_down(action, request, Verdict::Failed(self.model.service.failure_error));
+                let cause = if request.answer == Answer::Outage { Cause::Outage } else { Cause::RandomFailures };
+                self.turn_down(action, request, Verdict::Failed(self.model.service.failure_error), cause);
             }
             Answer::Refused(limit) => {
                 let error = self.model.service.limits[limit.index()].error;
-                self.turn_down(action, request, Verdict::Dropped { limit, error });
+                self.turn_down(action, request, Verdict::Dropped { limit, error }, Cause::Limit(limit));
             }
         }
     }
@@ -192,8 +203,8 @@ impl<'m> Sim<'m> {
             self.witness(action, request, verdict, at);
         }
         match verdict {
-            Verdict::Ok => self.recorder.tally(action.cell).ok += 1,
-            _ => self.count_verdict(action, request.made, verdict),
+            Verdict::Ok => self.recorder.request_tally(action, request).ok += 1,
+            _ => self.count_verdict(action, request, verdict),
         }
     }
 }

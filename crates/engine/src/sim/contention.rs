@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::Sim;
-use super::actions::{Action, Cell};
+use super::actions::Action;
 use super::owners::DeviceSlot;
 use super::requests::Request;
 use super::waiting::Holder;
@@ -42,6 +42,7 @@ impl<'m> Sim<'m> {
     }
 
     pub(super) fn lay_blame(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, holder: Holder) {
+        let is_counted = self.recorder.is_current(action, request);
         let blame = &mut self.recorder.outcome.limits[holder.limit.index()].filled_by;
         let Some(filled_by) = blame.get_mut(action.project.index()) else { return };
         let in_the_way = self.limiters[holder.limit.index()].charges_in_the_way(holder.claim, self.now);
@@ -53,7 +54,7 @@ impl<'m> Sim<'m> {
             left = left.saturating_sub(units);
         }
         let total: u32 = charges.iter().sum();
-        if action.cell != Cell::UNCOUNTED && total > 0 {
+        if is_counted && total > 0 {
             filled_by.iter_mut().zip(&charges).for_each(|(sum, &count)| *sum += f64::from(count) / f64::from(total));
         }
         if self.tracer.is_some() {

@@ -5,10 +5,11 @@ use std::collections::VecDeque;
 use rand::{Rng, RngExt};
 
 use super::Sim;
-use super::actions::{Action, ActionSlot, Progress};
+use super::actions::{Action, Progress};
 use super::event::{Event, Stage};
 use super::owners::{Owner, OwnerSlot};
 use super::servers::ServerSlot;
+use crate::cause::Cause;
 use crate::luck::{happens, pick};
 use crate::model::{FanOut, Owners, Trigger, Variable, WorkloadId};
 use crate::plan::{self, Kind, Plan, WorkloadPlan};
@@ -217,7 +218,11 @@ impl<'m> Sim<'m> {
         match offset {
             _ if workload.spec.count == 0 => {}
             Span::ZERO => self.launch_new(&mut action),
-            _ => self.put_off(&mut action, self.now + offset, Event::Launch),
+            _ if self.is_worth_keeping(&action, self.now + offset) => {
+                let slot = self.park_action(&mut action);
+                self.schedule_new_action(self.now + offset, workload.id, Event::Launch(slot));
+            }
+            _ => {}
         }
         if is_last {
             self.release_for(workload, firing.owner);
@@ -229,12 +234,17 @@ impl<'m> Sim<'m> {
         due < self.end || action.workload.gate != 0
     }
 
-    fn put_off(&mut self, action: &mut Action<'m>, at: Time, event: fn(ActionSlot) -> Event) {
-        if self.is_worth_keeping(action, at) {
-            let slot = self.park_action(action);
-            self.schedule_new_action(at, action.workload.id, event(slot));
-        } else {
-            action.progress = Progress::Ended;
+    fn start_later(&mut self, action: &mut Action<'m>, at: Time) {
+        self.trigger_action(action);
+        if at > self.now {
+            self.begin_wait(action, Cause::Delay, self.now);
+        }
+        let slot = self.park_action(action);
+        match action.workload.spec.deadline.map(|deadline| self.now + deadline) {
+            Some(deadline) if deadline < at => {
+                self.schedule(deadline, Stage::Deadline, Event::Deadline(slot, action.stamp))
+            }
+            _ => self.schedule_new_action(at, action.workload.id, Event::Start(slot)),
         }
     }
 
@@ -270,15 +280,20 @@ impl<'m> Sim<'m> {
             None => Some(delayed),
         };
         let Some(start) = start else { return self.count_skipped(workload, owner, 1, true) };
-        action.progress = Progress::NotStarted;
-        self.put_off(action, start, Event::Start);
+        self.start_later(action, start);
     }
 
     pub(super) fn start_put_off(&mut self, action: &mut Action<'m>) {
+        self.stop_merging(action);
+        self.end_wait(action);
+        self.start_action(action);
+    }
+
+    /// Later commands no longer fold into this action.
+    pub(super) fn stop_merging(&mut self, action: &Action<'m>) {
         if action.workload.spec.merge.is_some() {
             self.merges.started(action.workload.id, self.lasting_owner(action.owner));
         }
-        self.start_action(action);
     }
 
     /// If the action is one of a loop's, lines up the next.

@@ -4,13 +4,17 @@ mod actions;
 mod admission;
 mod allowances;
 mod answers;
+mod boundaries;
 mod cache;
+mod causes;
 mod contention;
 mod event;
 mod firing;
 mod gates;
+mod hot_spots;
 mod keys;
 mod latency;
+mod later_load;
 mod locks;
 mod merging;
 mod metering;
@@ -20,12 +24,14 @@ mod recorder;
 mod replay;
 mod requests;
 mod residents;
+mod run_on;
 mod saves;
 mod servers;
 mod steady_state;
 mod streams;
 mod teams;
 mod trace;
+mod trend;
 mod triggers;
 mod users;
 mod waiting;
@@ -40,9 +46,10 @@ use crate::observer::Observer;
 use crate::outcome::Outcome;
 use crate::plan::Plan;
 use crate::slab::Slab;
-use crate::units::Time;
+use crate::units::{Span, Time};
 use crate::{Options, RunError};
 use event::{Event, Pause, Stage};
+pub(crate) use later_load::without_later_changes;
 
 /// Tables are swept and the backlog is checked after this many events.
 const EVENTS_PER_CHORE: u32 = 1 << 10;
@@ -57,7 +64,12 @@ pub(crate) struct Sim<'m> {
     plan: &'m Plan<'m>,
     observer: &'m mut dyn Observer,
     now: Time,
+    /// Nothing later is worth scheduling.
     end: Time,
+    /// Events and ticks so far.
+    work: u64,
+    events_to_chore: u32,
+    chores: u32,
     calendar: Calendar<Event>,
     /// Orders the events of one instant, and the waiters of a line.
     sequence: u64,
@@ -80,6 +92,8 @@ pub(crate) struct Sim<'m> {
     merges: merging::Merges,
     replays: replay::Replays<'m>,
     actions: Slab<actions::ActionSlot, actions::Action<'m>>,
+    /// For the slot of each action that has waited.
+    waits: Vec<causes::Waits>,
     /// For each workload, how many actions have started.
     started: Vec<u64>,
     requests: Slab<requests::RequestSlot, requests::Request<'m>>,
@@ -118,7 +132,10 @@ impl<'m> Sim<'m> {
             plan,
             observer,
             now: Time::ZERO,
-            end: Time::at(model.duration),
+            end: if options.run_on { Time(Time::NEVER.0 - 1) } else { Time::at(model.duration) },
+            work: 0,
+            events_to_chore: EVENTS_PER_CHORE,
+            chores: 0,
             calendar: Calendar::default(),
             sequence: 0,
             stamp: 0,
@@ -137,6 +154,7 @@ impl<'m> Sim<'m> {
             merges: merging::Merges::default(),
             replays: replay::Replays::default(),
             actions: Slab::default(),
+            waits: Vec::new(),
             started: vec![0; model.workloads.len()],
             requests: Slab::default(),
             streams: Slab::default(),
@@ -158,33 +176,44 @@ impl<'m> Sim<'m> {
     }
 
     pub(crate) fn run(mut self) -> Result<Outcome, RunError> {
-        self.schedule(self.end, Stage::Expiry, Event::End);
         self.start_recording();
         for (index, incident) in self.model.incidents.iter().enumerate() {
             self.schedule(incident.at, Stage::Incident, Event::Incident(index as u32));
         }
         self.populate();
         self.start_triggers();
-        'run: loop {
-            for _ in 0..CHORES_PER_PROGRESS {
-                let mut events_left = EVENTS_PER_CHORE;
-                while events_left > 0 {
-                    match self.step() {
-                        ControlFlow::Continue(()) => events_left -= 1,
-                        // Not counted: a series has more ticks, and must not move the sweeps, which forget counters.
-                        ControlFlow::Break(Pause::Tick) if self.tick().is_continue() => {}
-                        ControlFlow::Break(_) => break 'run,
-                    }
+        self.count_and_run_on(self.end > Time::at(self.model.duration))
+    }
+
+    /// Runs until the start of an instant. `Break` means that the observer stopped the run before it.
+    fn advance_to(&mut self, until: Time) -> Result<ControlFlow<()>, RunError> {
+        self.schedule_in_order(until, Stage::Expiry.order(0), Event::End);
+        loop {
+            let (mut events_left, mut pause) = (self.events_to_chore, None);
+            while events_left > 0 && pause.is_none() {
+                match self.step() {
+                    ControlFlow::Continue(()) => events_left -= 1,
+                    // Not counted: a series has more ticks, and must not move the sweeps, which forget counters.
+                    ControlFlow::Break(reason) => pause = Some(reason),
                 }
-                self.do_chores()?;
             }
-            if self.report_progress().is_break() {
-                break;
+            self.work += u64::from(self.events_to_chore - events_left);
+            self.events_to_chore = events_left;
+            let flow = match pause {
+                Some(Pause::End) => return self.error.take().map_or(Ok(ControlFlow::Continue(())), Err),
+                Some(Pause::Tick) => {
+                    self.work += u64::from(self.now.0.is_multiple_of(Span::MINUTE.0));
+                    self.tick()
+                }
+                None => {
+                    self.do_chores()?;
+                    (self.events_to_chore, self.chores) = (EVENTS_PER_CHORE, (self.chores + 1) % CHORES_PER_PROGRESS);
+                    if self.chores == 0 { self.report_progress() } else { ControlFlow::Continue(()) }
+                }
+            };
+            if flow.is_break() {
+                return Ok(flow);
             }
-        }
-        match self.error.take() {
-            Some(error) => Err(error),
-            None => Ok(self.finish()),
         }
     }
 

@@ -3,9 +3,11 @@
 use std::ops::ControlFlow;
 
 use super::Sim;
-use super::actions::{Action, Cell, End, Progress};
+use super::actions::{Action, Cell};
 use super::event::{Event, Stage};
-use super::requests::Phase;
+use super::hot_spots::HotSpots;
+use super::requests::Request;
+use crate::cause::Cause;
 use crate::model::{Model, QueueId};
 use crate::observer::Verdict;
 use crate::outcome::{Bin, LimitOutcome, Minute, Outcome, Series, Tally};
@@ -17,11 +19,41 @@ const MOST_BINS: u64 = 360;
 const WIDTHS: [u64; 16] = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200];
 const DAY: u64 = 86_400;
 
+/// How a lost action ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Loss {
+    Attempts,
+    Deadline,
+    Shutdown,
+}
+
+/// The counts in which a user is among those who lost an action.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Affected {
+    in_run: bool,
+    /// The last such stretch after the run's end, from 1.
+    in_stretch: u8,
+}
+
+impl Affected {
+    pub(super) const NEVER_COUNTED: Self = Self { in_run: true, in_stretch: u8::MAX };
+}
+
 pub(super) struct Recorder {
+    /// The counts of the run, and after its end those of the current stretch.
     pub(super) outcome: Outcome,
+    /// After the run's end: its counts, which the actions that were under way still add to.
+    pub(super) settled: Outcome,
     /// Takes the warm-up's counts, so that counting needs no test.
     uncounted: Tally,
-    minutes: usize,
+    /// A request counts if it is made from then on.
+    from: Time,
+    /// When the warm-up, the run or the current stretch ends.
+    pub(super) until: Time,
+    /// The run's own `from` and `until`.
+    run: (Time, Time),
+    /// 0 until the run's end.
+    stretch: u8,
     /// Each cell's requests and actions at the last tick.
     shared_out: Vec<(u64, u64)>,
     last_tick: Time,
@@ -30,13 +62,19 @@ pub(super) struct Recorder {
     pub(super) is_warm: bool,
     /// Users that only a log has, who are not concurrent.
     pub(super) extra_users: u64,
+    pub(super) hot_spots: Vec<HotSpots>,
+}
+
+fn empty_outcome(model: &Model, plan: &Plan<'_>) -> Outcome {
+    let mut cells = plan.cells.clone();
+    cells.iter_mut().for_each(|cell| cell.tally.errors = vec![0; model.service.errors.len()]);
+    Outcome { cells, limits: vec![LimitOutcome::default(); model.service.limits.len()], ..Outcome::default() }
 }
 
 impl Recorder {
     pub(super) fn new(model: &Model, plan: &Plan<'_>, has_series: bool) -> Self {
         let errors = vec![0; model.service.errors.len()];
-        let mut cells = plan.cells.clone();
-        cells.iter_mut().for_each(|cell| cell.tally.errors.clone_from(&errors));
+
         let series = has_series.then(|| {
             let least = model.duration.0.div_ceil(MOST_BINS).div_ceil(Span::from_secs(1).0);
             let width = WIDTHS.into_iter().find(|&width| width >= least).unwrap_or(least.next_multiple_of(DAY));
@@ -45,35 +83,75 @@ impl Recorder {
             let bin = Bin { errors, lost, deepest_queue, ..Bin::default() };
             Series { width, bins: vec![bin; model.duration.0.div_ceil(width.0) as usize] }
         });
+        let run = (Time::at(model.warmup), Time::at(model.duration));
         Self {
-            shared_out: vec![(0, 0); cells.len()],
-            outcome: Outcome {
-                cells,
-                limits: vec![LimitOutcome::default(); model.service.limits.len()],
-                series,
-                ..Outcome::default()
-            },
+            shared_out: vec![(0, 0); plan.cells.len()],
+            outcome: Outcome { series, ..empty_outcome(model, plan) },
+            settled: Outcome::default(),
             uncounted: Tally::default(),
-            minutes: model.duration.0.div_ceil(Span::MINUTE.0) as usize,
+            from: run.0,
+            until: run.0.min(run.1),
+            run,
+            stretch: 0,
             last_tick: Time::ZERO,
             bin: 0,
             is_warm: false,
             extra_users: 0,
+            hot_spots: vec![HotSpots::default(); model.service.limits.len()],
         }
+    }
+
+    /// Counts afresh, for a stretch after the run's end.
+    pub(super) fn begin_stretch(&mut self, model: &Model, plan: &Plan<'_>, from: Time, until: Time) {
+        self.outcome = empty_outcome(model, plan);
+        (self.from, self.until, self.stretch) = (from, until, self.stretch + 1);
+        self.shared_out.fill((0, 0));
     }
 
     #[inline(always)]
     pub(super) fn tally(&mut self, cell: Cell) -> &mut Tally {
-        self.outcome.cells.get_mut(cell.0 as usize).map_or(&mut self.uncounted, |cell| &mut cell.tally)
+        match self.outcome.cells.get_mut(cell.0 as usize) {
+            Some(cell) => &mut cell.tally,
+            None => {
+                let carried = self.settled.cells.get_mut((cell.0 ^ Cell::CARRIED) as usize);
+                carried.map_or(&mut self.uncounted, |cell| &mut cell.tally)
+            }
+        }
     }
 
-    fn minute(&mut self, cell: Cell, at: Time) -> &mut Minute {
-        let count = self.minutes;
+    pub(super) fn outcome_of(&mut self, cell: Cell) -> Option<&mut Outcome> {
+        if cell.is_carried() { Some(&mut self.settled) } else { (cell != Cell::UNCOUNTED).then_some(&mut self.outcome) }
+    }
+
+    /// Where a request's current attempt counts.
+    #[inline(always)]
+    pub(super) fn cell_of(&self, action: &Action<'_>, request: &Request<'_>) -> Cell {
+        let counts = request.made >= self.from || (action.cell.is_carried() && request.made >= self.run.0);
+        if counts { action.cell } else { Cell::UNCOUNTED }
+    }
+
+    #[inline(always)]
+    pub(super) fn request_tally(&mut self, action: &Action<'_>, request: &Request<'_>) -> &mut Tally {
+        self.tally(self.cell_of(action, request))
+    }
+
+    /// Whether a request's current attempt counts in `outcome`.
+    pub(super) fn is_current(&self, action: &Action<'_>, request: &Request<'_>) -> bool {
+        self.cell_of(action, request).0 & Cell::CARRIED == 0
+    }
+
+    /// A stretch's minutes are numbered from the one in which it begins.
+    fn minute(&mut self, cell: Cell, at: Time) -> Option<&mut Minute> {
+        let (from, until) = match self.stretch {
+            1.. if !cell.is_carried() => (self.from, self.until),
+            _ => (Time::ZERO, self.run.1),
+        };
+        let first = from.0 / Span::MINUTE.0;
         let minutes = &mut self.tally(cell).minutes;
         if minutes.is_empty() {
-            minutes.resize(count, Minute::default());
+            minutes.resize((until.0.div_ceil(Span::MINUTE.0) - first) as usize, Minute::default());
         }
-        &mut minutes[(at.0 / Span::MINUTE.0) as usize]
+        minutes.get_mut((at.0 / Span::MINUTE.0 - first) as usize).filter(|_| at < until)
     }
 
     fn bin_at(&mut self, at: Time) -> Option<&mut Bin> {
@@ -82,7 +160,7 @@ impl Recorder {
     }
 
     fn bin_of(&mut self, action: &Action<'_>) -> Option<&mut Bin> {
-        self.bin_at(action.start).filter(|_| action.cell != Cell::UNCOUNTED)
+        self.bin_at(action.triggered.max(self.from)).filter(|_| action.cell != Cell::UNCOUNTED)
     }
 
     fn current_bin(&mut self) -> Option<&mut Bin> {
@@ -96,13 +174,45 @@ impl Recorder {
         }
     }
 
-    /// `age` is given for an action that was cut off.
-    pub(super) fn lost(&mut self, action: &Action<'_>, age: Option<Span>) {
+    pub(super) fn refused(&mut self, action: &Action<'_>, request: &Request<'_>, cause: Cause, now: Time) {
+        let harm = self.request_tally(action, request).harm(cause);
+        harm.refused += 1;
+        harm.first_seen.get_or_insert(now);
+    }
+
+    pub(super) fn lost(&mut self, action: &Action<'_>, at: Time, cause: Cause, loss: Loss, play: Span) {
         let tally = self.tally(action.cell);
         tally.lost += 1;
-        age.into_iter().for_each(|age| tally.durations.record(age));
+        tally.play_lost_seconds += play.as_secs_f64();
+        if loss != Loss::Attempts {
+            tally.cut_off.record(at - action.triggered);
+        }
+        let harm = tally.harm(cause);
+        *match loss {
+            Loss::Attempts => &mut harm.lost.attempts,
+            Loss::Deadline => &mut harm.lost.deadline,
+            Loss::Shutdown => &mut harm.lost.shutdown,
+        } += 1;
+        harm.play_lost_seconds += play.as_secs_f64();
+        harm.first_loss = Some(harm.first_loss.map_or(at, |first| first.min(at)));
         if let Some(bin) = self.bin_of(action) {
             bin.lost[action.workload.id.index()] += 1;
+            bin.play_lost_seconds += play.as_secs_f64();
+        }
+    }
+
+    pub(super) fn affect_user(&mut self, cell: Cell, user: &mut Affected) {
+        let is_new = match self.stretch {
+            _ if cell == Cell::UNCOUNTED => false,
+            1.. if !cell.is_carried() => {
+                let last = user.in_stretch;
+                user.in_stretch = last.max(self.stretch);
+                last < self.stretch
+            }
+            _ => !std::mem::replace(&mut user.in_run, true),
+        };
+        if let Some(outcome) = self.outcome_of(cell) {
+            outcome.people.users_affected += u64::from(is_new);
         }
     }
 
@@ -114,22 +224,17 @@ impl Recorder {
         }
     }
 
-    pub(super) fn lost_play(&mut self, action: &Action<'_>, play: Span) {
-        self.tally(action.cell).play_lost_seconds += play.as_secs_f64();
-        if let Some(bin) = self.bin_of(action) {
-            bin.play_lost_seconds += play.as_secs_f64();
-        }
-    }
-
     /// Gives the requests and actions since the last tick to its minute and its bin.
-    fn share_out(&mut self, now: Time) {
+    pub(super) fn share_out(&mut self, now: Time) {
         let since = std::mem::replace(&mut self.last_tick, now);
         for index in 0..self.shared_out.len() {
             let tally = &self.outcome.cells[index].tally;
             let (requests, actions) = (tally.requests, tally.actions);
             let before = std::mem::replace(&mut self.shared_out[index], (requests, actions));
-            if requests > before.0 {
-                self.minute(Cell(index as u32), since).requests += requests - before.0;
+            if requests > before.0
+                && let Some(minute) = self.minute(Cell(index as u32), since)
+            {
+                minute.requests += requests - before.0;
             }
             if let Some(bin) = self.current_bin() {
                 bin.requests += requests - before.0;
@@ -155,7 +260,7 @@ impl Sim<'_> {
     fn schedule_tick(&mut self) {
         let width = self.recorder.outcome.series.as_ref().map_or(Span::MINUTE, |series| series.width.min(Span::MINUTE));
         // The least order but the end's, so that nothing of this instant is counted before it.
-        self.schedule_in_order(self.now + width, Stage::Expiry.order(2), Event::Tick);
+        self.schedule_in_order(Time(self.now.0 - self.now.0 % width.0) + width, Stage::Expiry.order(2), Event::Tick);
     }
 
     pub(super) fn tick(&mut self) -> ControlFlow<()> {
@@ -172,7 +277,9 @@ impl Sim<'_> {
     }
 
     pub(super) fn report_progress(&mut self) -> ControlFlow<()> {
-        let flow = self.observer.progress(self.now, &self.recorder.outcome);
+        let recorder = &self.recorder;
+        let flow =
+            self.observer.progress(self.now, if recorder.stretch == 0 { &recorder.outcome } else { &recorder.settled });
         if flow.is_break() {
             self.recorder.outcome.stopped_at = Some(self.now);
         }
@@ -180,9 +287,8 @@ impl Sim<'_> {
     }
 
     pub(super) fn end_warmup(&mut self) {
-        self.recorder.is_warm = true;
-        self.recorder.outcome.people.users_seen = self.users.present.len() as u64 + self.recorder.extra_users;
-        self.note_population();
+        (self.recorder.is_warm, self.recorder.until) = (true, self.recorder.run.1);
+        self.count_those_present();
     }
 
     pub(super) fn note_population(&mut self) {
@@ -197,11 +303,12 @@ impl Sim<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn count_verdict(&mut self, action: &Action<'_>, made: Time, verdict: Verdict) {
-        if action.cell == Cell::UNCOUNTED {
+    pub(super) fn count_verdict(&mut self, action: &Action<'_>, request: &Request<'_>, verdict: Verdict) {
+        let (cell, made) = (self.recorder.cell_of(action, request), request.made);
+        if cell == Cell::UNCOUNTED {
             return;
         }
-        let tally = self.recorder.tally(action.cell);
+        let tally = self.recorder.tally(cell);
         tally.cached += u64::from(verdict == Verdict::Cached);
         tally.lock_waits += u64::from(verdict == Verdict::Locked);
         match verdict {
@@ -219,43 +326,15 @@ impl Sim<'_> {
             }
         }
         if let Verdict::Dropped { limit, .. } = verdict {
-            self.recorder.minute(action.cell, made).dropped += 1;
+            self.recorder.minute(cell, made).into_iter().for_each(|minute| minute.dropped += 1);
             let opened = self.servers.slab[self.owners[action.owner].server].opened;
-            let limit = &mut self.recorder.outcome.limits[limit.index()];
+            let Some(outcome) = self.recorder.outcome_of(cell) else { return };
+            let limit = &mut outcome.limits[limit.index()];
             limit.dropped += 1;
             limit.first_drop.get_or_insert(self.now);
             limit.dropped_on_new_servers += u64::from(opened.is_some_and(|opened| self.now - opened < Span::MINUTE));
             limit.dropped_by_workload.resize(self.model.workloads.len(), 0);
             limit.dropped_by_workload[action.workload.id.index()] += 1;
         }
-    }
-
-    /// Counts what is still under way, and hands over the outcome.
-    pub(super) fn finish(mut self) -> Outcome {
-        self.recorder.share_out(self.now);
-        for slot in self.requests.slots() {
-            let request = self.requests[slot];
-            if let (Some((_, action)), Phase::Made) = (request.parked, request.phase) {
-                self.conclude(&{ self.actions[action] }, &request, Verdict::Pending, self.now);
-            }
-        }
-        for slot in self.actions.slots() {
-            let action = self.actions[slot];
-            if action.stamp == 0 || action.progress != Progress::Running {
-                continue;
-            }
-            if let Some(gone) = self.server_gone(action.owner) {
-                self.count_end(&action, End::CutOff, gone);
-            } else {
-                let tally = self.recorder.tally(action.cell);
-                tally.unfinished += 1;
-                tally.durations.record(self.now - action.start);
-            }
-        }
-        let mut outcome = self.recorder.outcome;
-        self.limiters.into_iter().zip(&mut outcome.limits).for_each(|(limiter, limit)| limiter.report(limit));
-        // One who left during the warm-up may lose an action that was put off until after it.
-        outcome.people.users_seen = outcome.people.users_seen.max(outcome.people.users_affected);
-        outcome
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Sim;
-use super::actions::{Action, Cell};
+use super::actions::Action;
 use super::firing::Draws;
 use super::owners::{Caller, DeviceSlot, Owner, OwnerSlot};
 use super::requests::Request;
@@ -132,7 +132,7 @@ impl<'m> Sim<'m> {
 
     /// Sets a first attempt's verdict beside its row's real outcome.
     pub(super) fn judge_row(&mut self, action: &Action<'_>, request: &Request<'_>, verdict: Verdict) {
-        let is_judged = action.cell != Cell::UNCOUNTED && request.tries.failures == 0;
+        let is_judged = self.recorder.is_current(action, request) && request.tries.failures == 0;
         let Some(row) = self.row_of(action.owner).filter(|_| is_judged && verdict != Verdict::Pending) else { return };
         let (Some(was_refused), line) = (row.was_refused, row.line) else { return };
         let refused_by = if let Verdict::Dropped { limit, .. } = verdict { Some(limit) } else { None };

@@ -8,6 +8,7 @@ use super::event::{Event, Stage};
 use super::keys::KeySlot;
 use super::servers::Life;
 use crate::backoff::Tries;
+use crate::cause::Cause;
 use crate::model::{Effect, LimitId, Otherwise, Retry};
 use crate::observer::Verdict;
 use crate::plan::StepPlan;
@@ -53,6 +54,8 @@ pub(super) struct Request<'m> {
     /// The key's version that its read leg saw.
     pub(super) version_read: u32,
     pub(super) waited_for: Option<LimitId>,
+    /// Why its attempts have failed; `Latency` until one has.
+    pub(super) failure: Cause,
     pub(super) answer: Answer,
     pub(super) phase: Phase,
     pub(super) leg: u8,
@@ -66,6 +69,15 @@ pub(super) struct Request<'m> {
     /// Whether an earlier attempt's write may have been applied.
     pub(super) may_have_applied: bool,
     pub(super) is_in_line: bool,
+}
+
+impl Request<'_> {
+    /// A random failure does not hide what failed the earlier attempts.
+    pub(super) fn note_failure(&mut self, cause: Cause) {
+        if cause != Cause::RandomFailures || self.failure == Cause::Latency {
+            self.failure = cause;
+        }
+    }
 }
 
 impl<'m> Sim<'m> {
@@ -86,6 +98,7 @@ impl<'m> Sim<'m> {
             part,
             version_read: 0,
             waited_for: None,
+            failure: Cause::Latency,
             answer: Answer::Ok,
             phase: Phase::Unmade,
             leg: 0,
@@ -151,6 +164,7 @@ impl<'m> Sim<'m> {
         } else if self.is_errand_moot(action.errand) {
             End::GaveUp
         } else {
+            self.end_request_wait(action);
             return self.attempt(action, request);
         };
         self.leave_line(request);
@@ -184,10 +198,14 @@ impl<'m> Sim<'m> {
             self.leave_line(request);
             return true;
         };
+        let cause = Cause::Limit(holder.limit);
         match budget.otherwise {
             Otherwise::Wait => self.wait_in_line(action, request, holder, None),
-            Otherwise::Skip => self.give_up(action, request, End::Skipped, self.now),
-            Otherwise::Retry => self.retry(action, request, None),
+            Otherwise::Skip => {
+                request.failure = cause;
+                self.give_up(action, request, End::Skipped, self.now);
+            }
+            Otherwise::Retry => self.retry(action, request, cause, None),
         }
         false
     }
@@ -204,7 +222,7 @@ impl<'m> Sim<'m> {
             && request.size > most
         {
             if request.step.legs.iter().any(|leg| leg.effect == Effect::Write) {
-                return self.turn_down(action, request, Verdict::Failed(error));
+                return self.turn_down(action, request, Verdict::Failed(error), Cause::TooLarge);
             }
             request.size = most;
         }
@@ -213,13 +231,27 @@ impl<'m> Sim<'m> {
 
     /// Counts an attempt's failure, of which the caller knows now, and tries again if it may.
     #[inline(never)]
-    pub(super) fn turn_down(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, verdict: Verdict) {
+    pub(super) fn turn_down(
+        &mut self,
+        action: &mut Action<'m>,
+        request: &mut Request<'m>,
+        verdict: Verdict,
+        cause: Cause,
+    ) {
         self.conclude(action, request, verdict, self.now);
-        self.retry(action, request, None);
+        self.recorder.refused(action, request, cause, self.now);
+        self.retry(action, request, cause, None);
     }
 
     /// Plans the next attempt by the step's own retry, or by a lock's, or gives up.
-    pub(super) fn retry(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, for_lock: Option<&'m Retry>) {
+    pub(super) fn retry(
+        &mut self,
+        action: &mut Action<'m>,
+        request: &mut Request<'m>,
+        cause: Cause,
+        for_lock: Option<&'m Retry>,
+    ) {
+        request.note_failure(cause);
         if action.progress == Progress::Ended {
             return self.give_up(action, request, End::CutOff, self.now);
         }
@@ -237,6 +269,7 @@ impl<'m> Sim<'m> {
         if at == self.now && retry.attempts.is_none() {
             at = at + Span::FRAME;
         }
+        self.begin_wait(action, cause, if request.phase == Phase::Made { request.made } else { self.now });
         (request.phase, request.waited_for) = (Phase::Unmade, None);
         let slot = self.park(action, request);
         self.schedule(at, Stage::Resumed, Event::Retry(slot));
@@ -245,6 +278,9 @@ impl<'m> Sim<'m> {
     #[inline(never)]
     pub(super) fn give_up(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, end: End, at: Time) {
         request.phase = Phase::Over;
+        if end >= action.end {
+            action.failure = request.failure;
+        }
         self.request_over(action, end, at);
     }
 }

@@ -56,19 +56,27 @@ impl Sim<'_> {
         }
     }
 
-    pub(super) fn account_for_play(&mut self, action: &Action<'_>, (role, save): (Role, SaveId), end: End, at: Time) {
+    /// Gives the play that is lost with the action.
+    pub(super) fn account_for_play(
+        &mut self,
+        action: &Action<'_>,
+        (role, save): (Role, SaveId),
+        end: End,
+        at: Time,
+    ) -> Span {
         match (role, end) {
             (Role::Load, End::Completed) => {
                 self.mark_safe(action.owner, save, at.0 as i64);
-                self.recorder.loaded(action, at - action.start);
+                self.recorder.loaded(action, at - action.triggered);
             }
             (Role::Save | Role::FinalSave, End::Completed) => self.mark_safe(action.owner, save, action.start.0 as i64),
             (Role::FinalSave, End::GaveUp | End::CutOff) => {
                 let safe = Some(*self.safe_until(action.owner, save)).filter(|&safe| safe != NEVER_SAVED);
-                let unsaved = (action.start.0 as i64).saturating_sub(safe.unwrap_or(0)).max(0);
-                self.recorder.lost_play(action, Span(unsaved as u64));
+                let unsaved = (action.triggered.0 as i64).saturating_sub(safe.unwrap_or(0)).max(0);
+                return Span(unsaved as u64);
             }
             _ => {}
         }
+        Span::ZERO
     }
 }

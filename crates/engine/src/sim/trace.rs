@@ -6,7 +6,7 @@ use super::Sim;
 use super::actions::{Action, Cell};
 use super::requests::{Request, RequestSlot};
 use crate::model::DeviceTypeId;
-use crate::name::spell;
+
 use crate::observer::{TracedRequest, Verdict};
 use crate::units::Time;
 
@@ -31,19 +31,14 @@ impl<'m> Sim<'m> {
 
     fn trace(&mut self, tracer: &mut Tracer, action: &Action<'m>, request: &Request<'m>, verdict: Verdict, at: Time) {
         let owner = &self.owners[action.owner];
-        let values = || self.values(action, request.part);
-        spell(&self.model.stores[request.step.spec.store.index()].name, values(), &mut tracer.store);
-        match self.row_of(action.owner).filter(|row| !row.key.is_empty()) {
-            Some(row) => tracer.key.clone_from(&row.key),
-            None => spell(&request.step.spec.key, values(), &mut tracer.key),
-        }
+        self.spell_names(action, request, &mut tracer.store, &mut tracer.key);
         let filled_by = request.parked.and_then(|(slot, _)| tracer.filled_by.remove(&slot)).unwrap_or_default();
         let numbered = |number: u32| (number != 0).then_some(number);
         let traced = TracedRequest {
             made: request.made,
             sent: (request.sent != Time::NEVER).then_some(request.sent),
             answered: (verdict != Verdict::Pending).then_some(at),
-            counted: action.cell != Cell::UNCOUNTED,
+            counted: self.recorder.cell_of(action, request) != Cell::UNCOUNTED,
             workload: action.workload.id,
             action: action.number,
             step: if self.row_of(action.owner).is_some() { 1 } else { request.step.number },

@@ -5,6 +5,7 @@ use rand::Rng;
 use super::Sim;
 use super::event::{Event, Stage};
 use super::owners::{Caller, Owner, OwnerSlot, Since};
+use super::recorder::Affected;
 use super::servers::ServerSlot;
 use crate::limiter::{Birth, RowOf};
 use crate::luck::{pick, pick_by_share};
@@ -45,8 +46,8 @@ pub(super) struct Users {
     pub(super) slab: Slab<UserSlot, User>,
     /// The concurrent users, those between servers included.
     pub(super) present: Vec<UserSlot>,
-    /// Whether each slot's user has lost an action. Beside the slab, because every loss asks.
-    pub(super) is_affected: Vec<bool>,
+    /// The counts in which each slot's user is among those who lost an action. Beside the slab, because every loss asks.
+    pub(super) affected: Vec<Affected>,
     pub(super) numbered: u32,
     /// How many the shape asks for.
     pub(super) wanted: usize,
@@ -58,7 +59,14 @@ impl Users {
         let mut slab: Slab<UserSlot, User> = Slab::with_none();
         slab[UserSlot::NONE].pins = 1;
         // Slot 0, which is no user, is marked so that it is never counted.
-        Self { slab, present: Vec::new(), is_affected: vec![true], numbered: 0, wanted: 0, is_fill_due: false }
+        Self {
+            slab,
+            present: Vec::new(),
+            affected: vec![Affected::NEVER_COUNTED],
+            numbered: 0,
+            wanted: 0,
+            is_fill_due: false,
+        }
     }
 
     fn is_here(&self, slot: UserSlot, number: u32) -> bool {
@@ -79,7 +87,7 @@ impl Sim<'_> {
             ..User::default()
         });
         self.users.present.push(slot);
-        *grown(&mut self.users.is_affected, slot.index()) = false;
+        *grown(&mut self.users.affected, slot.index()) = Affected::default();
         self.open_rows(RowOf::User, slot.0, Birth { at: self.now, ..Birth::default() });
         slot
     }
@@ -104,7 +112,9 @@ impl Sim<'_> {
 
     pub(super) fn follow_shape(&mut self) {
         let Some(users) = &self.model.people.users else { return };
-        self.users.wanted = shape::users_at(&users.shape, self.now) as usize;
+        let wanted = shape::users_at(&users.shape, self.now) as usize;
+        self.users.wanted =
+            if self.now < Time::at(self.model.duration) { wanted } else { wanted.min(self.users.wanted) };
         while self.users.present.len() > self.users.wanted {
             let leaver = pick(self.people_luck.leaver.next_u64(), self.users.present.len());
             self.leave_game(self.users.present[leaver]);

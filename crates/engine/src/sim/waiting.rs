@@ -7,11 +7,12 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::Sim;
-use super::actions::{Action, Cell};
+use super::actions::Action;
 use super::event::{Event, Stage};
 use super::owners::Caller;
 use super::requests::{Phase, Request, RequestSlot};
 use super::servers::ServerSlot;
+use crate::cause::Cause;
 use crate::limiter::{Claim, CounterSlot};
 use crate::model::{Dimension, LimitId, QueueId, WhenFull};
 
@@ -244,6 +245,7 @@ impl<'m> Sim<'m> {
         };
         *grown(&mut self.waiting.waits, slot.index()) = wait;
         (request.is_in_line, request.waited_for) = (true, Some(holder.limit));
+        self.begin_wait(action, Cause::Limit(holder.limit), self.now);
         if before.is_some_and(|before| before.holder.line() == holder.line()) {
             return self.plan_wake(slot);
         }
@@ -251,16 +253,20 @@ impl<'m> Sim<'m> {
         let is_head = self.waiting.lines.insert(holder.line(), wait.age, slot) == 0;
         match before {
             Some(before) => self.step_out(before),
-            None => self.take_place(slot, wait, action.cell),
+            None => self.take_place(action, request, slot, wait),
         }
         if is_head {
             self.plan_wake(slot);
         }
     }
 
-    fn take_place(&mut self, slot: RequestSlot, wait: Wait, cell: Cell) {
-        if cell != Cell::UNCOUNTED && wait.holder.lane == Lane::Request {
-            self.recorder.outcome.limits[wait.holder.limit.index()].queued += 1;
+    fn take_place(&mut self, action: &Action<'m>, request: &Request<'m>, slot: RequestSlot, wait: Wait) {
+        let cell = if request.phase == Phase::Made { self.recorder.cell_of(action, request) } else { action.cell };
+        if let (Some(outcome), Lane::Request) = (self.recorder.outcome_of(cell), wait.holder.lane) {
+            outcome.limits[wait.holder.limit.index()].queued += 1;
+        }
+        if wait.queue.is_some() {
+            self.note_hot_spot(action, request, wait.holder.limit);
         }
         if let Some(queue) = wait.queue {
             let depth = self.waiting.queues.insert(queue, wait.age, slot) + 1;
@@ -333,7 +339,10 @@ impl<'m> Sim<'m> {
             return self.plan_wake(slot);
         }
         self.with_request(slot, |sim, action, request| match request.phase {
-            Phase::Made => sim.advance(action, request),
+            Phase::Made => {
+                sim.end_request_wait(action);
+                sim.advance(action, request);
+            }
             _ => sim.resume_attempt(action, request),
         });
     }

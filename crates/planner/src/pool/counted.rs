@@ -156,7 +156,10 @@ fn belongs_to_users(workload: &Workload) -> bool {
 
 /// p50, p95, p99 and the longest, in seconds.
 fn percentiles(tally: &Tally) -> [Option<f64>; 4] {
-    let durations = &tally.durations;
+    let mut durations = Cow::Borrowed(&tally.durations);
+    if tally.cut_off.count() > 0 {
+        durations.to_mut().add(&tally.cut_off);
+    }
     [durations.quantile(0.5), durations.quantile(0.95), durations.quantile(0.99), durations.max()]
         .map(|span| span.map(Span::as_secs_f64))
 }

@@ -2,6 +2,7 @@
 
 use std::ops::AddAssign;
 
+use quotasim_engine::Harm;
 use quotasim_engine::outcome::{Bin, LimitOutcome, Minute, Outcome, Peak, ReplayOutcome, Tally};
 
 /// Adds counts and keeps the greater of peaks.
@@ -43,6 +44,8 @@ pub(crate) fn add_tally(sum: &mut Tally, more: &Tally) {
     add_fields!(sum += more: streams, streams_cut_short, play_lost_seconds);
     combine(&mut sum.errors, &more.errors, add);
     sum.durations.add(&more.durations);
+    sum.cut_off.add(&more.cut_off);
+    more.causes.iter().for_each(|(cause, harm)| add_harm(sum.harm(*cause), harm));
 }
 
 pub(super) fn add_minutes(sum: &mut Vec<Minute>, more: &[Minute]) {
@@ -51,11 +54,23 @@ pub(super) fn add_minutes(sum: &mut Vec<Minute>, more: &[Minute]) {
     });
 }
 
+fn add_harm(sum: &mut Harm, more: &Harm) {
+    add_fields!(sum += more: skipped, unfinished, refused, waited_seconds, play_lost_seconds);
+    let (lost, more_lost) = (&mut sum.lost, more.lost);
+    add_fields!(lost += more_lost: attempts, deadline, shutdown);
+    sum.durations.add(&more.durations);
+    sum.first_seen = earliest(sum.first_seen, more.first_seen);
+    sum.first_loss = earliest(sum.first_loss, more.first_loss);
+}
+
 fn add_limit(sum: &mut LimitOutcome, more: &LimitOutcome) {
     add_fields!(sum += more: offered, dropped, queued, dropped_on_new_servers);
     sum.first_drop = earliest(sum.first_drop, more.first_drop);
     sum.stretch = sum.stretch.max(more.stretch);
     keep_fuller(&mut sum.peak, &more.peak);
+    if more.hot_spot.as_ref().map(|spot| spot.share) > sum.hot_spot.as_ref().map(|spot| spot.share) {
+        sum.hot_spot.clone_from(&more.hot_spot);
+    }
     combine(&mut sum.peaks, &more.peaks, keep_fuller);
     combine(&mut sum.dropped_by_workload, &more.dropped_by_workload, add);
     combine(&mut sum.peak_demand_by_store, &more.peak_demand_by_store, keep_greater);

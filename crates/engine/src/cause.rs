@@ -1,0 +1,71 @@
+//! Why actions wait and are lost.
+
+use crate::durations::Durations;
+use crate::model::LimitId;
+use crate::units::Time;
+
+/// What made an action wait or lose.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Cause {
+    /// A limit or a pacer had no room, or a budget guard found too little.
+    Limit(LimitId),
+    /// An outage failed the request.
+    Outage,
+    /// Another caller held the key's session lock.
+    Lock,
+    /// Another caller wrote the key between the request's read and its write.
+    Conflict,
+    /// The value was larger than the call takes.
+    TooLarge,
+    /// The workload's own `delay`, `merge` or pause between steps.
+    Delay,
+    /// The time that the service takes to answer.
+    #[default]
+    Latency,
+    /// The service's failure rate failed the request.
+    RandomFailures,
+}
+
+/// Lost actions, by how they ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Losses {
+    /// They used up their attempts.
+    pub attempts: u64,
+    /// They ran past their deadline.
+    pub deadline: u64,
+    /// Their server shut down.
+    pub shutdown: u64,
+}
+
+impl Losses {
+    /// All of them.
+    pub fn total(self) -> u64 {
+        self.attempts + self.deadline + self.shutdown
+    }
+}
+
+/// What one cause did to some actions.
+///
+/// An action that used up its attempts is lost to its last failure, or to an earlier one if the last was random. An
+/// action that is cut off, unfinished or slow belongs to the cause of its longest wait.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Harm {
+    /// Actions lost.
+    pub lost: Losses,
+    /// Actions skipped by a budget guard, or merged.
+    pub skipped: u64,
+    /// Actions under way at the end.
+    pub unfinished: u64,
+    /// Requests that were dropped, failed or found a lock held.
+    pub refused: u64,
+    /// The time that actions waited for it, in all. Not kept for [`Cause::Latency`].
+    pub waited_seconds: f64,
+    /// The times of the actions whose longest wait it was. Not kept for [`Cause::Latency`], which has the rest.
+    pub durations: Durations,
+    /// Seconds of play lost with final saves.
+    pub play_lost_seconds: f64,
+    /// When it first refused a request, or made an action wait or skip.
+    pub first_seen: Option<Time>,
+    /// When it first lost an action.
+    pub first_loss: Option<Time>,
+}

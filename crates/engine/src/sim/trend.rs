@@ -1,0 +1,182 @@
+//! Whether a count shows the state that its load leads to, or something is still changing at its end.
+
+use std::collections::BTreeMap;
+
+use super::Sim;
+use crate::cause::Cause;
+use crate::limiter::{Drain, Load, Sample};
+use crate::model::{Algorithm, Dimension, Limit, LimitId, Trigger, Variable, WorkloadId};
+use crate::plan::names;
+use crate::units::{Span, Time};
+
+/// A count that holds so many periods of a limit has seen them all.
+const PERIODS_SEEN: u64 = 4;
+/// A rise is real if it is more than so many standard deviations of a Poisson count,
+const RISE_IN_DEVIATIONS: f64 = 2.0;
+/// and this share of the greater count on top.
+const RISE_AS_SHARE: f64 = 0.02;
+/// Users whose session is longer than this share of all are too few to use up their own limits noticeably.
+const LONG_SESSION: f64 = 0.95;
+
+/// What each cause has done up to some instant of a count.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Snapshot {
+    pub(super) causes: BTreeMap<Cause, Pressure>,
+    /// For each workload, the actions that are under way.
+    pub(super) open: Vec<u64>,
+}
+
+/// What one cause has done so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Pressure {
+    /// Requests refused or held up, and actions skipped.
+    shortages: u64,
+    lost: u64,
+    /// Actions that ended after waiting mainly for it.
+    pub(super) slowed: u64,
+    /// Actions that wait for it now. Those of loops are left out, since a loop waits for its last action.
+    pub(super) waiting: u64,
+}
+
+/// A count's start, middle and end.
+pub(super) struct Course<'a> {
+    pub(super) from: Time,
+    /// When the load last changed, if it did within the count.
+    pub(super) changed: Option<Time>,
+    pub(super) is_after_end: bool,
+    pub(super) snapshots: [&'a Snapshot; 3],
+}
+
+/// What is still changing.
+#[derive(Debug, Default)]
+pub(super) struct Trend {
+    pub(super) growing: Vec<Cause>,
+    /// The limits whose reserve may be running out.
+    pub(super) draining: Vec<(LimitId, Drain)>,
+    /// The longest period among those that are windows.
+    pub(super) longest_period: Option<Span>,
+}
+
+impl Snapshot {
+    pub(super) fn of(&self, cause: Cause) -> Pressure {
+        self.causes.get(&cause).copied().unwrap_or_default()
+    }
+}
+
+/// Whether more load brings more of it. An outage ends as written, and the rest does not depend on the load.
+fn follows_load(cause: Cause) -> bool {
+    matches!(cause, Cause::Limit(_) | Cause::Lock | Cause::Conflict)
+}
+
+pub(super) fn has_risen(before: u64, after: u64) -> bool {
+    let (before, after) = (before as f64, after as f64);
+    after - before > RISE_IN_DEVIATIONS * (before + after).sqrt() + RISE_AS_SHARE * after
+}
+
+impl Sim<'_> {
+    pub(super) fn snapshot(&self) -> Snapshot {
+        let mut snapshot = Snapshot { open: vec![0; self.model.workloads.len()], ..Snapshot::default() };
+        let outcome = &self.recorder.outcome;
+        for (cause, harm) in outcome.cells.iter().flat_map(|cell| &cell.tally.causes) {
+            let pressure = snapshot.causes.entry(*cause).or_default();
+            pressure.shortages += harm.refused + harm.skipped;
+            pressure.lost += harm.lost.total();
+            pressure.slowed += harm.durations.count();
+        }
+        for (index, seen) in outcome.limits.iter().enumerate().filter(|(_, seen)| seen.queued > 0) {
+            snapshot.causes.entry(Cause::Limit(LimitId::from_index(index))).or_default().shortages += seen.queued;
+        }
+        for action in self.actions.slots().map(|slot| &self.actions[slot]).filter(|action| action.is_open()) {
+            snapshot.open[action.workload.id.index()] += 1;
+            if let Some(cause) = action.blocked_on.filter(|_| !matches!(action.workload.spec.trigger, Trigger::Loop(_)))
+            {
+                snapshot.causes.entry(cause).or_default().waiting += 1;
+            }
+        }
+        snapshot.causes.retain(|cause, _| follows_load(*cause));
+        snapshot
+    }
+
+    /// The workload with the most actions that wait for a cause.
+    pub(super) fn most_blocked_on(&self, cause: Cause) -> WorkloadId {
+        let mut waiting = vec![0_u64; self.model.workloads.len()];
+        let actions = self.open_actions().into_iter().map(|slot| &self.actions[slot]);
+        actions.filter(|action| action.blocked_on == Some(cause)).for_each(|a| waiting[a.workload.id.index()] += 1);
+        WorkloadId::from_index((0..waiting.len()).max_by_key(|&index| waiting[index]).unwrap_or(0))
+    }
+
+    /// Call this before the count is taken, which clears the limits' demand.
+    pub(super) fn trend(&self, course: &Course<'_>) -> Trend {
+        let [start, middle, end] = course.snapshots;
+        let mut trend = Trend::default();
+        for (&cause, last) in &end.causes {
+            let (first, half) = (start.of(cause), middle.of(cause));
+            let is_piling_up =
+                half.waiting < last.waiting && has_risen(first.waiting.max(half.waiting / 2), last.waiting);
+            if is_piling_up || has_risen(half.shortages, last.shortages.saturating_sub(half.shortages)) {
+                trend.growing.push(cause);
+            }
+        }
+        let length = self.now - course.from;
+        for &id in &self.plan.limits_in_use {
+            let (limiter, cause) = (&self.limiters[id.index()], Cause::Limit(id));
+            let (limit, pressure) = (limiter.limit, end.of(cause));
+            let session = self.session_behind(id);
+            let lifetime = |server: Load| {
+                let place = self.model.people.places.get(server.place().index()).filter(|_| limiter.by_server);
+                place.and_then(|place| place.lifetime).unwrap_or(Span(u64::MAX)).min(session)
+            };
+            let drain_over = |length: Span, since_change: bool| {
+                let sample = Sample { length, since_change, saw_shortage: pressure.shortages > 0 };
+                limiter.drain(sample, self.now, &self.servers.loads, lifetime)
+            };
+            let is_unseen = has_unseen_periods(limit, course, length);
+            let is_backed_up = pressure.waiting > 0 && pressure.lost == 0;
+            if limit.algorithm != Algorithm::TokenBucket && !is_unseen && !is_backed_up {
+                continue;
+            }
+            let mut drain = drain_over(self.now - course.changed.unwrap_or(course.from), course.changed.is_some());
+            if !drain.is_tight && course.changed.is_some() && limit.period.0.saturating_mul(PERIODS_SEEN) > length.0 {
+                // What is asked once in a long period may have come before the change.
+                let whole = drain_over(length, false);
+                (drain.is_tight, drain.has_reserve) = (whole.is_tight, whole.has_reserve);
+            }
+            let has_turned_over = course.is_after_end && Time::at(self.longest_life(id, session)) <= course.from;
+            let is_draining =
+                drain.has_reserve && !has_turned_over && (is_unseen || limit.algorithm == Algorithm::TokenBucket);
+            // Near the allowance a backlog wanders widely, so only the demand tells whether it will come down again.
+            if (is_draining || (drain.is_tight && is_backed_up)) && !trend.growing.contains(&cause) {
+                trend.growing.push(cause);
+            }
+            if is_draining {
+                trend.longest_period = trend.longest_period.max(is_unseen.then_some(limit.period));
+                trend.draining.push((id, drain));
+            }
+        }
+        trend
+    }
+
+    /// How long a user stays, if the limit's counters are the users' own; else without end.
+    fn session_behind(&self, id: LimitId) -> Span {
+        let (model, by) = (self.model, &self.model.service.limits[id.index()].by);
+        let Some(session) = model.people.users.as_ref().and_then(|users| users.session) else { return Span(u64::MAX) };
+        let has_users_keys = || self.workloads_paying(id).all(|workload| names(model, workload, Variable::User));
+        let is_own = by.contains(&Dimension::User) || (by.contains(&Dimension::Key) && has_users_keys());
+        if is_own { session.quantile(LONG_SESSION) } else { Span(u64::MAX) }
+    }
+
+    /// After so long, all of a limit's counters have been replaced by others, whose whole life the run has seen.
+    fn longest_life(&self, id: LimitId, session: Span) -> Span {
+        let places = self.model.people.places.iter().filter(|_| self.limiters[id.index()].by_server);
+        places.map(|place| place.lifetime.unwrap_or(Span(u64::MAX))).max().unwrap_or(Span(u64::MAX)).min(session)
+    }
+}
+
+/// Whether a count is too short to show what a window lets through in the long run. A stretch of whole periods shows
+/// it, once a first period has filled the window.
+fn has_unseen_periods(limit: &Limit, course: &Course<'_>, length: Span) -> bool {
+    let period = limit.period.0;
+    let is_window = !matches!(limit.algorithm, Algorithm::TokenBucket | Algorithm::Concurrency);
+    let is_whole = || course.is_after_end && course.from.0 >= period && length.0.is_multiple_of(period);
+    is_window && period.saturating_mul(PERIODS_SEEN) > length.0 && !is_whole()
+}
