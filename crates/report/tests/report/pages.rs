@@ -114,10 +114,21 @@ fn the_device_chart_holds_the_busiest_minute_with_its_refusals() {
 
 #[test]
 fn a_comparison_names_the_best_side_and_says_when_that_may_be_chance() {
-    let verdict = |dropped| pages::compare(&comparison(dropped)).verdict;
+    let verdict = |dropped| {
+        let mut comparison = comparison(dropped);
+        comparison.sides.iter_mut().for_each(|side| side.result.passed = None);
+        pages::compare(&comparison).verdict
+    };
     assert!(verdict(&[50.0, 20.0]).contains("lowest with `side 1`, at 2%"));
     assert!(!verdict(&[50.0, 20.0]).contains("chance"));
     assert!(verdict(&[50.0, 48.0]).contains("chance"));
+}
+
+#[test]
+fn a_comparison_ranks_no_side_first_whose_thresholds_fail() {
+    let page = pages::compare(&comparison(&[50.0, 20.0]));
+    assert_eq!(page.verdict, "The scenario's own thresholds fail in `side 0` and `side 1`.");
+    assert!(page.findings[0].contains("lowest with `side 1`"));
 }
 
 #[test]
@@ -127,6 +138,7 @@ fn a_regression_fails_its_junit_test() {
     comparison.rows[1].cells[1].regressed = true;
     let page = pages::compare(&comparison);
     assert!(page.verdict.starts_with("`loss_rate` is worse"));
-    assert!(text(&written(&page), "junit.xml").contains(r#"tests="2" "#));
-    assert_eq!(page.thresholds.iter().map(|check| check.passed).collect::<Vec<_>>(), [true, false]);
+    assert!(text(&written(&page), "junit.xml").contains(r#"tests="3" "#));
+    // The two guarded figures, and then the side's own thresholds.
+    assert_eq!(page.thresholds.iter().map(|check| check.passed).collect::<Vec<_>>(), [true, false, false]);
 }
