@@ -1,14 +1,14 @@
 //! The engine and the reference give the same outcome for every request, and the same counts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 
-use quotasim_engine::Model;
 use quotasim_engine::outcome::Tally;
+use quotasim_engine::{Cause, Model};
 
 use crate::coverage::{Reached, Run};
 use crate::random::{self, Dice, seeds};
-use crate::record::Record;
+use crate::record::{CellName, HarmCounts, Record};
 use crate::reference;
 use crate::shrink::check;
 
@@ -20,19 +20,43 @@ fn first_difference<T: PartialEq + Debug>(what: &str, engine: &[T], reference: &
     Some(format!("{what} {at}:\n   engine {:?}\nreference {:?}", engine.get(at), reference.get(at)))
 }
 
+/// What each cause did, with times rounded. In the `open` cells, all that depends on waits is put under one cause.
+fn harms(record: &Record, open: &BTreeSet<CellName>) -> Vec<((CellName, Cause), HarmCounts)> {
+    let mut harms = Record { harms: record.harms.clone(), ..Record::default() };
+    for &(cell, cause) in record.harms.keys() {
+        let harm = harms.harm(cell, cause);
+        // The offset keeps times of a whole number of nanoseconds away from a tie.
+        harm.waited_seconds =
+            if open.contains(&cell) { 0.0 } else { (harm.waited_seconds * 1e3 + 0.123_456_5).floor() / 1e3 };
+        if open.contains(&cell) {
+            let moved = [&mut harm.lost.deadline, &mut harm.lost.shutdown, &mut harm.unfinished].map(std::mem::take);
+            let all = harms.harm(cell, Cause::Latency);
+            all.lost.deadline += moved[0];
+            all.lost.shutdown += moved[1];
+            all.unfinished += moved[2];
+        }
+    }
+    harms.harms.into_iter().filter(|(_, harm)| *harm != HarmCounts::default()).collect()
+}
+
 fn difference(engine: &Record, reference: &Record) -> Option<String> {
     let counts = |record: &Record| -> Vec<_> {
         let each = record.tallies.iter();
-        each.map(|(cell, tally)| (*cell, Tally { durations: Default::default(), ..tally.clone() })).collect()
+        each.map(|(cell, tally)| {
+            (*cell, Tally { durations: Default::default(), cut_off: Default::default(), ..tally.clone() })
+        })
+        .collect()
     };
     let durations = |record: &Record| -> Vec<_> {
-        let each = record.tallies.values().map(|tally| &tally.durations);
+        let each = record.tallies.values().flat_map(|tally| [&tally.durations, &tally.cut_off]);
         each.map(|all| (all.count(), [0.0, 0.25, 0.5, 0.75, 0.95].map(|share| all.quantile(share)), all.max()))
             .collect()
     };
+    let open = &reference.overlapping_waits;
     first_difference("request", &engine.lines, &reference.lines)
         .or_else(|| first_difference("tally", &counts(engine), &counts(reference)))
         .or_else(|| first_difference("durations", &durations(engine), &durations(reference)))
+        .or_else(|| first_difference("cause", &harms(engine, open), &harms(reference, open)))
         .or_else(|| first_difference("limit", &engine.limits, &reference.limits))
         .or_else(|| first_difference("people", &[engine.people], &[reference.people]))
         .or_else(|| first_difference("log", &[engine.replay], &[reference.replay]))

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use quotasim_engine::Verdict;
 use quotasim_engine::model::*;
 use quotasim_engine::outcome::Tally;
+use quotasim_engine::{Cause, Losses, Verdict};
 
 use crate::record::{CellName, Line, Record};
 
@@ -24,6 +24,10 @@ pub(crate) struct Run<'a> {
 impl Run<'_> {
     fn counted(&self, count: fn(&Tally) -> u64) -> bool {
         self.record.tallies.values().any(|tally| count(tally) > 0)
+    }
+
+    fn lost(&self, count: fn(Losses) -> u64, fits: fn(Cause) -> bool) -> bool {
+        self.record.harms.iter().any(|((_, cause), harm)| fits(*cause) && count(harm.lost) > 0)
     }
 
     fn made(&self, fits: impl Fn(&Line, &Workload) -> bool) -> bool {
@@ -69,6 +73,15 @@ impl Run<'_> {
             ("abandoned", self.counted(|tally| tally.abandoned)),
             ("pending", self.counted(|tally| tally.pending)),
             ("lost", self.counted(|tally| tally.lost)),
+            ("attempts used up at a limit", self.lost(|lost| lost.attempts, |cause| matches!(cause, Cause::Limit(_)))),
+            ("a deadline passed at a limit", self.lost(|lost| lost.deadline, |cause| matches!(cause, Cause::Limit(_)))),
+            ("a deadline passed in a delay", self.lost(|lost| lost.deadline, |cause| cause == Cause::Delay)),
+            ("lost in a shutdown", self.lost(|lost| lost.shutdown, |_| true)),
+            ("lost to an outage", self.lost(Losses::total, |cause| cause == Cause::Outage)),
+            ("lost to chance", self.lost(Losses::total, |cause| cause == Cause::RandomFailures)),
+            ("lost to its size", self.lost(Losses::total, |cause| cause == Cause::TooLarge)),
+            ("lost to a conflict", self.lost(Losses::total, |cause| cause == Cause::Conflict)),
+            ("lost to latency", self.lost(Losses::total, |cause| cause == Cause::Latency)),
             ("skipped", self.counted(|tally| tally.skipped)),
             ("conflicts", self.counted(|tally| tally.conflicts)),
             ("risky retries", self.counted(|tally| tally.risky_retries)),
@@ -178,6 +191,7 @@ impl Run<'_> {
             ("a lock found held", locked_out(|lock| matches!(lock, Lock::Take { .. }))),
             ("a save that found its lock taken", locked_out(|lock| *lock == Lock::Keep)),
             ("a release that found its lock taken", locked_out(|lock| *lock == Lock::Release)),
+            ("lost to a lock", self.lost(Losses::total, |cause| cause == Cause::Lock)),
             ("a lock stolen", self.counted(|tally| tally.locks_stolen)),
         ])
     }

@@ -1,17 +1,23 @@
 //! All that a run shows of itself, in a form that the engine and the reference can both fill in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 use quotasim_engine::model::{DeviceTypeId, LimitId, PlaceId, ProjectId, WorkloadId};
 use quotasim_engine::outcome::{Cell, PeopleOutcome, ReplayOutcome, Tally};
-use quotasim_engine::{Bytes, Model, Observer, Options, Outcome, RunError, Time, TracedRequest, Verdict, simulate};
+use quotasim_engine::{
+    Bytes, Cause, Harm, Losses, Model, Observer, Options, Outcome, RunError, Time, TracedRequest, Verdict, simulate,
+};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Record {
     pub(crate) lines: Vec<Line>,
     /// For each cell in which something was counted.
     pub(crate) tallies: BTreeMap<CellName, Tally>,
+    /// The tallies' causes, which are taken out of them.
+    pub(crate) harms: BTreeMap<(CellName, Cause), HarmCounts>,
+    /// The cells for which the rules leave open how waits divide among causes. Only the reference knows.
+    pub(crate) overlapping_waits: BTreeSet<CellName>,
     pub(crate) limits: Vec<LimitCounts>,
     pub(crate) people: PeopleOutcome,
     pub(crate) replay: Option<ReplayOutcome>,
@@ -62,7 +68,21 @@ pub(crate) struct LimitCounts {
     pub(crate) peak_use: Option<f32>,
 }
 
+/// See [`Harm`].
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct HarmCounts {
+    pub(crate) lost: Losses,
+    pub(crate) skipped: u64,
+    pub(crate) unfinished: u64,
+    pub(crate) refused: u64,
+    pub(crate) waited_seconds: f64,
+}
+
 impl Record {
+    pub(crate) fn harm(&mut self, cell: CellName, cause: Cause) -> &mut HarmCounts {
+        self.harms.entry((cell, cause)).or_default()
+    }
+
     pub(crate) fn sorted(mut self) -> Self {
         self.lines.sort_by_key(|line| (line.made, line.workload, line.action, line.step, line.part, line.attempt));
         self
@@ -81,12 +101,18 @@ impl Record {
             peak_use: limit.peak.map(|peak| (peak.demand as f64 / peak.allowance) as f32),
         });
         let blank = Tally { errors: vec![0; model.service.errors.len()], ..Tally::default() };
-        let used = outcome.cells.into_iter().filter(|cell| cell.tally != blank);
-        let named = |Cell { workload, place, project, device_type, tally }| {
-            (CellName { workload, place, project, device_type }, tally)
-        };
-        let tallies = used.map(named).collect();
-        Some(Self { lines, tallies, limits: limits.collect(), people: outcome.people, replay: outcome.replay }.sorted())
+        let mut record =
+            Self { lines, limits: limits.collect(), people: outcome.people, replay: outcome.replay, ..Self::default() };
+        for Cell { workload, place, project, device_type, mut tally } in outcome.cells {
+            let cell = CellName { workload, place, project, device_type };
+            for (cause, Harm { lost, skipped, unfinished, refused, waited_seconds, .. }) in
+                std::mem::take(&mut tally.causes)
+            {
+                *record.harm(cell, cause) = HarmCounts { lost, skipped, unfinished, refused, waited_seconds };
+            }
+            record.tallies.extend((tally != blank).then_some((cell, tally)));
+        }
+        Some(record.sorted())
     }
 }
 

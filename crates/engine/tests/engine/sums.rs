@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use quotasim_engine::model::WorkloadId;
 use quotasim_engine::outcome::{Bin, LimitOutcome, Tally};
-use quotasim_engine::{Model, Options, Outcome, Span, Verdict, simulate};
+use quotasim_engine::{Harm, Model, Options, Outcome, Verdict, simulate};
 
 use crate::random::{self, Dice, seeds};
 use crate::record::{Line, trace};
@@ -42,9 +42,14 @@ fn check_tally(tally: &Tally, model: &Model) {
     assert!(tally.cached + tally.lock_waits <= tally.ok && tally.unknown_writes <= tally.failed);
     assert!(tally.merged <= tally.skipped && tally.kicks <= tally.lost);
     assert!(tally.streams_cut_short <= tally.streams && tally.streams <= tally.completed);
-    let timed = tally.completed + tally.unfinished;
-    assert!((timed..=timed + tally.lost).contains(&tally.durations.count()));
-    assert!(tally.durations.max().unwrap_or_default() <= Span(model.duration.0 - model.warmup.0));
+    let of_causes = |count: fn(&Harm) -> u64| tally.causes.iter().map(|(_, harm)| count(harm)).sum::<u64>();
+    assert_eq!(of_causes(|harm| harm.lost.total()), tally.lost);
+    assert_eq!(of_causes(|harm| harm.unfinished), tally.unfinished);
+    assert_eq!(of_causes(|harm| harm.refused), tally.dropped + tally.failed + tally.lock_waits);
+    assert!(of_causes(|harm| harm.skipped) <= tally.skipped);
+    assert_eq!(tally.durations.count(), tally.completed + tally.unfinished);
+    assert_eq!(tally.cut_off.count(), of_causes(|harm| harm.lost.deadline + harm.lost.shutdown));
+    assert!(tally.durations.max().max(tally.cut_off.max()).unwrap_or_default() <= model.duration);
 }
 
 fn check_limits(outcome: &Outcome, model: &Model) {

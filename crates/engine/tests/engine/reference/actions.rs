@@ -1,8 +1,8 @@
-//! An action's steps, from its start to its end.
+//! An action's steps, from its trigger to its end.
 
 use quotasim_engine::luck::happens;
 use quotasim_engine::model::{ProjectId, Step, Trigger};
-use quotasim_engine::{Span, Time};
+use quotasim_engine::{Cause, Span, Time};
 
 use super::attempts::Request;
 use super::firing::Firing;
@@ -11,18 +11,24 @@ use super::{Turn, Who, World};
 #[derive(Clone, Debug)]
 pub(super) struct Action {
     pub(super) workload: usize,
+    /// 0 until it starts.
     pub(super) number: u64,
     pub(super) firing: Firing,
     pub(super) project: ProjectId,
     pub(super) who: Who,
-    pub(super) started: Time,
+    pub(super) triggered: Time,
     pub(super) step: usize,
     /// The step's parallel requests that have not ended.
     open_parts: u32,
     /// The worst end among those that have.
     worst_part: Option<End>,
     pub(super) end: Option<(Time, End)>,
+    pub(super) ended_without_server: bool,
     pub(super) has_kicked: bool,
+    /// What its time went to, from each of these instants.
+    pub(super) history: Vec<(Time, Cause)>,
+    /// Why the part with the worst end, and of those the last, stopped trying.
+    pub(super) failure: Option<Cause>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,42 +51,63 @@ impl<'m> World<'m> {
         &self.model.workloads[self.actions[request.action].workload].steps[request.step]
     }
 
-    pub(super) fn start_action(&mut self, mut firing: Firing) {
-        let (workload, who) = (firing.workload, firing.actor.who);
-        firing.draws = self.draw_variables(workload, who, firing.draws);
-        let number =
-            self.actions.iter().rev().find(|other| other.workload == workload).map_or(0, |last| last.number) + 1;
-        let (action, started, row) = (self.actions.len(), self.now, firing.row.map(|row| &self.rows[row]));
-        let project = row.map_or(self.model.workloads[workload].project, |row| row.project);
-        let only_step = row.map(|row| usize::from(row.step));
+    /// The action exists from now on, and starts after `delay`.
+    pub(super) fn trigger_action(&mut self, firing: Firing, delay: Span) {
+        let (workload, action) = (firing.workload, self.actions.len());
         self.actions.push(Action {
             workload,
-            number,
+            number: 0,
             firing,
-            project,
-            who,
-            started,
+            project: firing.row.map_or(self.model.workloads[workload].project, |row| self.rows[row].project),
+            who: firing.actor.who,
+            triggered: self.now,
             step: usize::MAX,
             open_parts: 0,
             worst_part: None,
             end: None,
+            ended_without_server: false,
             has_kicked: false,
+            history: vec![(self.now, Cause::Delay)],
+            failure: None,
         });
-        if let Some(gone) = self.gone_since(who) {
-            return self.end_action(action, End::CutOff, gone);
+        if self.model.workloads[workload].deadline.is_some_and(|deadline| deadline < delay) {
+            self.set_deadline(action);
+        } else {
+            self.now_or_later(workload, self.now + delay, move |world| world.start_action(action));
         }
+    }
+
+    fn set_deadline(&mut self, action: usize) {
+        let Action { workload, who, triggered, .. } = self.actions[action];
         if let Some(deadline) = self.model.workloads[workload].deadline {
-            self.schedule(started + deadline, Turn::Deadlines, move |world| {
+            self.schedule(triggered + deadline, Turn::Deadlines, move |world| {
                 world.end_action(action, End::CutOff, world.gone_since(who).unwrap_or(world.now));
             });
         }
+    }
+
+    fn start_action(&mut self, action: usize) {
+        let Action { workload, who, firing, .. } = self.actions[action];
+        self.actions[action].firing.draws = self.draw_variables(workload, who, firing.draws);
+        self.actions_started[workload] += 1;
+        self.actions[action].number = self.actions_started[workload];
+        if let Some(gone) = self.gone_since(who) {
+            return self.end_action(action, End::CutOff, gone);
+        }
+        self.set_deadline(action);
+        let only_step = firing.row.map(|row| usize::from(self.rows[row].step));
         match only_step.or_else(|| self.first_step_taken(workload, 0)) {
             Some(step) => {
                 self.actions[action].step = step;
                 self.begin_step(action);
             }
-            None => self.end_action(action, End::Completed, started),
+            None => self.end_action(action, End::Completed, self.now),
         }
+    }
+
+    /// An action that has not noticed that its server is gone was cut off then.
+    pub(super) fn end_of(&self, action: &Action) -> Option<(Time, End)> {
+        action.end.or(self.gone_since(action.who).map(|gone| (gone.max(action.triggered), End::CutOff)))
     }
 
     fn first_step_taken(&mut self, workload: usize, from: usize) -> Option<usize> {
@@ -93,6 +120,7 @@ impl<'m> World<'m> {
         if let Some(gone) = self.gone_since(who) {
             return self.end_action(action, End::CutOff, gone);
         }
+        self.note_wait(action, Cause::Latency);
         let parts = self.model.workloads[workload].steps[step].count;
         self.actions[action].open_parts = parts;
         for part in 1..=parts {
@@ -103,8 +131,12 @@ impl<'m> World<'m> {
     }
 
     /// One of a step's parallel requests has worked, or will try no more since `at`.
-    pub(super) fn end_part(&mut self, action: usize, end: End, at: Time) {
+    pub(super) fn end_part(&mut self, request: usize, end: End, at: Time) {
+        let Request { action, failure, .. } = self.requests[request];
         let state = &mut self.actions[action];
+        if state.end.is_none() && Some(end) >= state.worst_part {
+            state.failure = failure;
+        }
         state.open_parts -= 1;
         state.worst_part = state.worst_part.max(Some(end));
         if state.open_parts > 0 || state.end.is_some() {
@@ -117,6 +149,7 @@ impl<'m> World<'m> {
         {
             let at = self.now + self.pause(action);
             self.actions[action].step = next;
+            self.note_wait(action, Cause::Delay);
             self.schedule(at, Turn::RetriesAndSteps, move |world| world.begin_step(action));
         } else {
             self.end_action(action, worst, at);
@@ -130,8 +163,9 @@ impl<'m> World<'m> {
     }
 
     fn end_action(&mut self, action: usize, end: End, at: Time) {
-        let Action { workload, firing, who, started, end: None, .. } = self.actions[action] else { return };
-        self.actions[action].end = Some((at, end));
+        let Action { workload, firing, who, triggered, end: None, .. } = self.actions[action] else { return };
+        self.actions[action].end = Some((at.max(triggered), end));
+        self.actions[action].ended_without_server = self.gone_since(who).is_some();
         if end == End::Completed {
             self.note_completed(firing);
         }
@@ -142,7 +176,7 @@ impl<'m> World<'m> {
             }
             if let Trigger::Loop(_) = self.model.workloads[workload].trigger {
                 let next = self.now + self.pause(action);
-                self.loop_again(firing, if next == started { next + Span::FRAME } else { next });
+                self.loop_again(firing, if next == triggered { next + Span::FRAME } else { next });
             }
         }
         self.note_ended(firing, 1);

@@ -1,7 +1,7 @@
 //! One attempt: through the pacer, the guard and the cache to its legs, and from its outcome to the next attempt.
 
 use quotasim_engine::model::*;
-use quotasim_engine::{Bytes, Span, Time, Verdict};
+use quotasim_engine::{Bytes, Cause, Span, Time, Verdict};
 
 use super::actions::End;
 use super::keys::Values;
@@ -27,8 +27,12 @@ pub(super) struct Request {
     pub(super) sent: Option<Time>,
     pub(super) waited_for: Option<LimitId>,
     pub(super) outcome: Option<(Time, Verdict)>,
-    /// For each of its legs that waited, and its pacer, the limit that was the first to make it.
-    pub(super) queued_by: Vec<LimitId>,
+    /// For each of its legs that waited, and its pacer: when, and the limit that was the first to make it.
+    pub(super) queued_by: Vec<(Time, LimitId)>,
+    /// Why this attempt failed, if it did.
+    pub(super) refused_for: Option<Cause>,
+    /// The last failure among it and the earlier attempts; a random one only if there was no other.
+    pub(super) failure: Option<Cause>,
     pub(super) conflicts: u64,
     pub(super) met_outage: bool,
     pub(super) found_held: bool,
@@ -91,7 +95,7 @@ impl<'m> World<'m> {
         let gone = self.gone_since(self.actions[action].who);
         let is_too_late = gone.is_some() || self.actions[action].end.is_some();
         if is_too_late {
-            self.end_part(action, End::CutOff, gone.unwrap_or(self.now));
+            self.end_part(request, End::CutOff, gone.unwrap_or(self.now));
         }
         is_too_late
     }
@@ -104,6 +108,8 @@ impl<'m> World<'m> {
         if self.is_too_late(request) {
             return;
         }
+        self.note_wait(self.requests[request].action, Cause::Latency);
+        self.note_demand(pacer.as_slice());
         let Some(on) = pacer else { return self.look_at_budget(request, Place::NONE) };
         let waiter = Waiter { request, reason: Reason::Pacer, on, place: Place::NONE };
         if self.may_go(&waiter, self.now) {
@@ -114,6 +120,7 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn serve(&mut self, Waiter { request, reason, on, place }: Waiter) {
+        self.note_wait(self.requests[request].action, Cause::Latency);
         match reason {
             Reason::Pacer | Reason::Guard { .. } if self.is_too_late(request) => {}
             Reason::Pacer => {
@@ -137,11 +144,14 @@ impl<'m> World<'m> {
             Otherwise::Wait => !self.may_go(waiter, self.now),
             Otherwise::Skip | Otherwise::Retry => !self.has_room(&waiter.on, self.now),
         });
+        if let Some(waiter) = held.as_ref().filter(|_| otherwise != Otherwise::Wait) {
+            self.requests[request].failure = Some(Cause::Limit(waiter.on.limit));
+        }
         match (held, otherwise) {
             (None, _) => self.make(request),
             (Some(waiter), Otherwise::Wait) => drop(self.wait(waiter, None)),
-            (Some(_), Otherwise::Skip) => self.end_part(self.requests[request].action, End::Skipped, self.now),
-            (Some(_), Otherwise::Retry) => self.try_again(request),
+            (Some(_), Otherwise::Skip) => self.end_part(request, End::Skipped, self.now),
+            (Some(waiter), Otherwise::Retry) => self.try_again(request, Cause::Limit(waiter.on.limit)),
         }
     }
 
@@ -150,7 +160,7 @@ impl<'m> World<'m> {
         let (step, call) = (self.step_of(&self.requests[request]), self.call_of(request));
         if let Some((most, error)) = call.max_size.filter(|(most, _)| self.requests[request].size > *most) {
             if call.legs.iter().any(|leg| leg.effect == Effect::Write) && !step.cancel {
-                return self.finish(request, Verdict::Failed(error));
+                return self.fail(request, Verdict::Failed(error), Cause::TooLarge);
             }
             self.requests[request].size = most;
         }
@@ -163,21 +173,26 @@ impl<'m> World<'m> {
         self.begin_leg(request, 0);
     }
 
+    /// Ends an attempt that worked or was abandoned.
     pub(super) fn finish(&mut self, request: usize, verdict: Verdict) {
         self.release(request);
         self.requests[request].outcome = Some((self.now, verdict));
-        let action = self.requests[request].action;
-        match verdict {
-            Verdict::Ok | Verdict::Cached => self.end_part(action, End::Completed, self.now),
-            Verdict::Locked if !matches!(self.step_of(&self.requests[request]).lock, Some(Lock::Take { .. })) => {
-                self.end_part(action, End::GaveUp, self.now)
-            }
-            Verdict::Abandoned => self.end_part(action, End::CutOff, self.now),
-            _ => self.try_again(request),
+        self.end_part(request, if verdict == Verdict::Abandoned { End::CutOff } else { End::Completed }, self.now);
+    }
+
+    pub(super) fn fail(&mut self, request: usize, verdict: Verdict, cause: Cause) {
+        self.release(request);
+        let state = &mut self.requests[request];
+        (state.outcome, state.refused_for) = (Some((self.now, verdict)), Some(cause));
+        state.failure = state.failure.filter(|_| cause == Cause::RandomFailures).or(Some(cause));
+        if cause == Cause::Lock && !matches!(self.step_of(&self.requests[request]).lock, Some(Lock::Take { .. })) {
+            self.end_part(request, End::GaveUp, self.now);
+        } else {
+            self.try_again(request, cause);
         }
     }
 
-    fn try_again(&mut self, request: usize) {
+    fn try_again(&mut self, request: usize, cause: Cause) {
         let mut failed = self.requests[request].clone();
         let (step, action) = (self.step_of(&failed), &self.actions[failed.action]);
         let was_locked_out = matches!(failed.outcome, Some((_, Verdict::Locked)));
@@ -186,7 +201,7 @@ impl<'m> World<'m> {
             _ => (&step.retry, &mut failed.failures),
         };
         if action.end.is_some() || retry.attempts == Some(tries.count + 1) {
-            return self.end_part(failed.action, End::GaveUp, self.now);
+            return self.end_part(request, End::GaveUp, self.now);
         }
         let is_closing = action.who.server.is_some_and(|server| self.server(server).closed.is_some());
         let luck = &mut self.workload_luck[action.workload].jitter;
@@ -201,8 +216,10 @@ impl<'m> World<'m> {
             first_found_held: failed.first_found_held.or(failed.made.filter(|_| was_locked_out)),
             follows_unknown_write: failed.follows_unknown_write || failed.is_unknown_write,
             size: failed.size,
+            failure: failed.failure,
             ..self.first_attempt(failed.action, failed.part)
         };
+        self.note_setback(request, cause);
         self.schedule(at, Turn::RetriesAndSteps, move |world| world.attempt(next));
     }
 
@@ -213,7 +230,7 @@ impl<'m> World<'m> {
             match waiter.place.queue {
                 _ if self.caller_of(waiter.request) != Caller::Server(server) => self.waiters.push(waiter),
                 Some(_) => self.finish(waiter.request, Verdict::Abandoned),
-                None if is_by_server => self.end_part(self.requests[waiter.request].action, End::CutOff, self.now),
+                None if is_by_server => self.end_part(waiter.request, End::CutOff, self.now),
                 None => self.waiters.push(waiter),
             }
         }

@@ -7,19 +7,29 @@ use quotasim_engine::outcome::{Minute, Tally};
 use quotasim_engine::{Amount, Span, Time, Verdict};
 
 use super::World;
-use super::actions::End;
+use super::actions::{Action, End};
 use super::attempts::Request;
 use super::firing::Firing;
 use super::limits::Bill;
 use crate::record::{CellName, LimitCounts, Line, Record};
 
 impl World<'_> {
-    pub(super) fn is_counted(&self, action: usize) -> bool {
-        self.actions[action].started >= Time::at(self.model.warmup)
+    fn is_warm(&self, at: Time) -> bool {
+        at >= Time::at(self.model.warmup)
     }
 
-    pub(super) fn note_demand(&mut self, request: usize, bills: &[Bill]) {
-        if self.is_counted(self.requests[request].action) {
+    pub(super) fn is_counted(&self, request: &Request) -> bool {
+        request.made.is_some_and(|made| self.is_warm(made))
+    }
+
+    /// Whether the action had ended, or had lost its server, before the warm-up did.
+    fn is_over_in_warmup(&self, action: &Action) -> bool {
+        let gone = self.gone_since(action.who).map(|gone| gone.max(action.triggered));
+        action.end.map(|(at, _)| at).into_iter().chain(gone).any(|at| !self.is_warm(at))
+    }
+
+    pub(super) fn note_demand(&mut self, bills: &[Bill]) {
+        if self.is_warm(self.now) {
             for bill in bills {
                 let allowance = self.terms(bill.limit, bill.who).allowance(self.now);
                 self.demand.push((bill.clone(), self.now, allowance));
@@ -30,18 +40,19 @@ impl World<'_> {
     pub(super) fn record(&self) -> Record {
         let mut record = Record {
             lines: self.requests.iter().filter_map(|request| self.line(request)).collect(),
-            tallies: BTreeMap::new(),
             limits: (0..self.model.service.limits.len()).map(|limit| self.demand_of(limit)).collect(),
             people: self.people_counts,
             replay: self.compare_with_log(),
+            ..Record::default()
         };
-        for request in self.requests.iter().filter(|request| self.is_counted(request.action)) {
+        for request in &self.requests {
             self.count_request(request, &mut record);
         }
         let mut affected = Vec::new();
-        for (_, action) in self.actions.iter().enumerate().filter(|(id, _)| self.is_counted(*id)) {
+        for action in self.actions.iter().filter(|action| !self.is_over_in_warmup(action)) {
+            self.count_causes(action, self.cell_of(action.firing, action.project), &mut record);
             let tally = self.tally_of(action.firing, action.project, &mut record.tallies);
-            let end = action.end.or(self.gone_since(action.who).map(|gone| (gone, End::CutOff)));
+            let end = self.end_of(action);
             tally.actions += 1;
             tally.kicks += u64::from(action.has_kicked);
             match end.map(|(_, end)| end) {
@@ -53,11 +64,13 @@ impl World<'_> {
                     affected.extend(action.who.user.filter(|user| !affected.contains(user)));
                 }
             }
-            if let (at, End::Completed | End::CutOff) = end.unwrap_or((self.now, End::CutOff)) {
-                tally.durations.record(at - action.started);
+            match end.unwrap_or((self.now, End::Completed)) {
+                (at, End::Completed) => tally.durations.record(at - action.triggered),
+                (at, End::CutOff) => tally.cut_off.record(at - action.triggered),
+                (_, End::Skipped | End::GaveUp) => {}
             }
         }
-        for (_, firing) in self.gates.skipped.iter().filter(|(at, _)| *at >= Time::at(self.model.warmup)) {
+        for (_, firing) in self.gates.skipped.iter().filter(|(at, _)| self.is_warm(*at)) {
             let spec = &self.model.workloads[firing.workload];
             let tally = self.tally_of(*firing, spec.project, &mut record.tallies);
             tally.actions += u64::from(spec.count);
@@ -68,20 +81,23 @@ impl World<'_> {
         record.sorted()
     }
 
+    fn cell_of(&self, firing: Firing, project: ProjectId) -> CellName {
+        CellName {
+            workload: WorkloadId::from_index(firing.workload),
+            place: self.place_of(firing.actor.who),
+            project,
+            device_type: firing.actor.who.device.map(|(device_type, _)| device_type),
+        }
+    }
+
     fn tally_of<'a>(
         &self,
         firing: Firing,
         project: ProjectId,
         tallies: &'a mut BTreeMap<CellName, Tally>,
     ) -> &'a mut Tally {
-        let name = CellName {
-            workload: WorkloadId::from_index(firing.workload),
-            place: self.place_of(firing.actor.who),
-            project,
-            device_type: firing.actor.who.device.map(|(device_type, _)| device_type),
-        };
         let blank = || Tally { errors: vec![0; self.model.service.errors.len()], ..Tally::default() };
-        tallies.entry(name).or_insert_with(blank)
+        tallies.entry(self.cell_of(firing, project)).or_insert_with(blank)
     }
 
     fn line(&self, request: &Request) -> Option<Line> {
@@ -97,7 +113,7 @@ impl World<'_> {
             answered: request.outcome.map(|(at, _)| at),
             verdict: request.outcome.map_or(Verdict::Pending, |(_, verdict)| verdict),
             waited_for: request.waited_for,
-            counted: self.is_counted(request.action),
+            counted: self.is_counted(request),
             server: action.who.server,
             user: action.who.user,
             client: action.who.client,
@@ -110,9 +126,16 @@ impl World<'_> {
     }
 
     fn count_request(&self, request: &Request, record: &mut Record) {
-        request.queued_by.iter().for_each(|limit| record.limits[limit.index()].queued += 1);
-        let Some(made) = request.made else { return };
+        // An attempt waits at a pacer before it is made, and in a queue after.
+        for (_, limit) in request.queued_by.iter().filter(|(at, _)| self.is_warm(request.made.unwrap_or(*at).min(*at)))
+        {
+            record.limits[limit.index()].queued += 1;
+        }
+        let Some(made) = request.made.filter(|_| self.is_counted(request)) else { return };
         let action = &self.actions[request.action];
+        if let Some(cause) = request.refused_for {
+            record.harm(self.cell_of(action.firing, action.project), cause).refused += 1;
+        }
         let tally = self.tally_of(action.firing, action.project, &mut record.tallies);
         let step = self.step_of(request);
         let adds_up_twice = self.model.service.calls[step.call.index()].cumulative && !step.idempotent;

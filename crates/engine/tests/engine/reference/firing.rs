@@ -56,7 +56,7 @@ impl World<'_> {
         });
     }
 
-    fn now_or_later(&mut self, workload: usize, at: Time, task: impl FnOnce(&mut World<'_>) + 'static) {
+    pub(super) fn now_or_later(&mut self, workload: usize, at: Time, task: impl FnOnce(&mut World<'_>) + 'static) {
         match at == self.now {
             true => task(self),
             false => self.schedule(at, Turn::NewActions(workload, Rank::PutOff), |world| task(world)),
@@ -71,8 +71,8 @@ impl World<'_> {
             return self.note_ended(firing, 1);
         }
         if happens(spec.chance, &mut luck.chance) {
-            let at = self.now + spec.delay.map_or(Span::ZERO, |delay| delay.draw(&mut luck.delay));
-            self.now_or_later(firing.workload, at, move |world| world.start_action(firing));
+            let delay = spec.delay.map_or(Span::ZERO, |delay| delay.draw(&mut luck.delay));
+            self.trigger_action(firing, delay);
         } else {
             self.loop_again(firing, self.now + Span::FRAME);
             self.note_ended(firing, 1);

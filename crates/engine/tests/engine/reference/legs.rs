@@ -2,7 +2,7 @@
 
 use quotasim_engine::luck::happens;
 use quotasim_engine::model::*;
-use quotasim_engine::{Span, Verdict};
+use quotasim_engine::{Cause, Span, Verdict};
 
 use super::limits::Bill;
 use super::waiting::{Place, Reason, Waiter};
@@ -47,7 +47,7 @@ impl<'m> World<'m> {
             let bills = self.bills(request, charges);
             if self.requests[request].levels_reached == level {
                 self.requests[request].levels_reached += 1;
-                self.note_demand(request, &bills);
+                self.note_demand(&bills);
             }
             for on in bills.clone() {
                 let is_in_caller = self.queue_of(on.limit).is_some();
@@ -92,7 +92,9 @@ impl<'m> World<'m> {
         }
         match (queue, self.call_of(request).queue_full_error) {
             (None, _) => self.send(request, Some(Verdict::Dropped { limit, error })),
-            (Some(_), own) => self.finish(request, Verdict::Dropped { limit, error: own.unwrap_or(error) }),
+            (Some(_), own) => {
+                self.fail(request, Verdict::Dropped { limit, error: own.unwrap_or(error) }, Cause::Limit(limit))
+            }
         }
     }
 
@@ -166,17 +168,25 @@ impl<'m> World<'m> {
             Some(Verdict::Pending) => {
                 self.requests[request].conflicts += 1;
                 match self.model.service.on_conflict {
-                    Conflict::Fail(error) => self.finish(request, Verdict::Failed(error)),
-                    _ => self.begin_leg(request, 0),
+                    Conflict::Fail(error) => self.fail(request, Verdict::Failed(error), Cause::Conflict),
+                    _ => {
+                        self.note_setback(request, Cause::Conflict);
+                        self.begin_leg(request, 0);
+                    }
                 }
             }
             Some(verdict) => {
                 let is_write = self.leg_of(request).effect == Effect::Write;
                 self.requests[request].is_unknown_write = is_write && matches!(verdict, Verdict::Failed(_));
-                self.finish(request, verdict);
+                let cause = match verdict {
+                    Verdict::Dropped { limit, .. } => Cause::Limit(limit),
+                    _ if self.requests[request].met_outage => Cause::Outage,
+                    _ => Cause::RandomFailures,
+                };
+                self.fail(request, verdict, cause);
             }
             None if !self.is_last_leg(request) => self.begin_leg(request, self.requests[request].leg + 1),
-            None if self.requests[request].found_held => self.finish(request, Verdict::Locked),
+            None if self.requests[request].found_held => self.fail(request, Verdict::Locked, Cause::Lock),
             None => self.finish(request, Verdict::Ok),
         }
     }

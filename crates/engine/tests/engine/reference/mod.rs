@@ -7,6 +7,7 @@
 
 mod actions;
 mod attempts;
+mod causes;
 mod counter;
 mod counts;
 mod firing;
@@ -149,6 +150,8 @@ struct World<'m> {
     people_counts: PeopleOutcome,
     gates: Gates,
     actions: Vec<Action>,
+    /// For each workload.
+    actions_started: Vec<u64>,
     requests: Vec<Request>,
     waiters: Vec<Waiter>,
     /// By limit and counter, each with the last that paid it.
@@ -159,7 +162,7 @@ struct World<'m> {
     writes: Vec<(Caller, String)>,
     /// By key.
     locks: BTreeMap<String, Holder>,
-    /// What counted requests asked of each limit: when, and the allowance then.
+    /// What was asked of each limit after the warm-up: when, and the allowance then.
     demand: Vec<(Bill, Time, u128)>,
 }
 
@@ -188,6 +191,7 @@ pub(crate) fn simulate(model: &Model, seed: u64) -> Record {
         people_counts: PeopleOutcome::default(),
         gates: Gates::default(),
         actions: Vec::new(),
+        actions_started: vec![0; model.workloads.len()],
         requests: Vec::new(),
         waiters: Vec::new(),
         counters: BTreeMap::new(),

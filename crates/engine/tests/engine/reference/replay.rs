@@ -54,7 +54,7 @@ impl<'m> World<'m> {
         let actor = self.actor(self.owners.len() - 1);
         let firing = Firing { row: Some(position), ..Firing::new(workload, actor) };
         self.note_fired(firing, 1);
-        self.start_action(firing);
+        self.trigger_action(firing, Span::ZERO);
     }
 
     pub(super) fn row_of(&self, action: &Action) -> Option<&Row> {
@@ -63,7 +63,7 @@ impl<'m> World<'m> {
 
     pub(super) fn compare_with_log(&self) -> Option<ReplayOutcome> {
         let mut outcome = ReplayOutcome::default();
-        for request in self.requests.iter().filter(|request| self.is_counted(request.action)) {
+        for request in self.requests.iter().filter(|request| self.is_counted(request)) {
             let Some(Row { line, was_refused: Some(was_refused), .. }) = self.row_of(&self.actions[request.action])
             else {
                 continue;

@@ -20,7 +20,7 @@ impl World<'_> {
     }
 
     pub(super) fn follow_up(&mut self, action: usize, end: End) {
-        let (firing, started) = (self.actions[action].firing, self.actions[action].started);
+        let (firing, triggered) = (self.actions[action].firing, self.actions[action].triggered);
         for follow_up in &self.model.workloads[firing.workload].follow_ups {
             let is_due = match follow_up.on {
                 Ending::Completed => end == End::Completed,
@@ -33,7 +33,7 @@ impl World<'_> {
             let is_cycle = self.leads_to(next, firing.workload);
             let has_ended = is_cycle && !self.owners[firing.actor.owner].is_present;
             if is_due && !has_ended && self.is_meant(&self.model.workloads[next], firing.actor.who) {
-                if started == self.now && is_cycle {
+                if triggered == self.now && is_cycle {
                     self.fire_a_frame_later(Firing { workload: next, ..firing });
                 } else {
                     self.fire(next, firing.actor, firing.draws);

@@ -1,7 +1,7 @@
 //! Everybody who waits, in one list, oldest first.
 
-use quotasim_engine::Time;
 use quotasim_engine::model::{Dimension, LimitId, QueueId, WhenFull};
+use quotasim_engine::{Cause, Time};
 
 use super::limits::Bill;
 use super::{Caller, World};
@@ -64,10 +64,11 @@ impl World<'_> {
             }
             waiter.place = Place { ticket: self.next_ticket(), queue };
             if !matches!(waiter.reason, Reason::Guard { .. }) {
-                self.requests[waiter.request].queued_by.push(waiter.on.limit);
+                self.requests[waiter.request].queued_by.push((self.now, waiter.on.limit));
             }
         }
         self.requests[waiter.request].waited_for = Some(waiter.on.limit);
+        self.note_wait(self.requests[waiter.request].action, Cause::Limit(waiter.on.limit));
         self.waiters.push(waiter);
         self.waiters.sort_by_key(|waiter| waiter.place.ticket);
         true
