@@ -43,7 +43,9 @@ impl<'m> Sim<'m> {
 
     pub(super) fn end_wait(&mut self, action: &mut Action<'m>) {
         if let Some(cause) = action.blocked_on.take() {
-            self.waits[action.slot.index()].add(cause, self.now);
+            // An action ends with its server, though it notices only now.
+            let until = self.server_gone(action.owner).unwrap_or(self.now);
+            self.waits[action.slot.index()].add(cause, until);
         }
     }
 

@@ -42,6 +42,9 @@ impl World<'_> {
     /// An attempt was in vain. Its time since it last waited goes to the cause too.
     pub(super) fn note_setback(&mut self, request: usize, cause: Cause) {
         let request = &self.requests[request];
+        if self.actions[request.action].end.is_some() {
+            return;
+        }
         let history = &mut self.actions[request.action].history;
         let since = match (*history.last().unwrap(), request.made) {
             ((since, Cause::Latency), Some(made)) => since.max(made),
