@@ -137,7 +137,8 @@ impl<'m> Sim<'m> {
             events_to_chore: EVENTS_PER_CHORE,
             chores: 0,
             calendar: Calendar::default(),
-            sequence: 0,
+            // Orders 0 and 1 are for the end and for the recorder's tick.
+            sequence: 1,
             stamp: 0,
             luck,
             people_luck: luck.people(),

@@ -260,7 +260,7 @@ impl Sim<'_> {
     fn schedule_tick(&mut self) {
         let width = self.recorder.outcome.series.as_ref().map_or(Span::MINUTE, |series| series.width.min(Span::MINUTE));
         // The least order but the end's, so that nothing of this instant is counted before it.
-        self.schedule_in_order(Time(self.now.0 - self.now.0 % width.0) + width, Stage::Expiry.order(2), Event::Tick);
+        self.schedule_in_order(Time(self.now.0 - self.now.0 % width.0) + width, Stage::Expiry.order(1), Event::Tick);
     }
 
     pub(super) fn tick(&mut self) -> ControlFlow<()> {

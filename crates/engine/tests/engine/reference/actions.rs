@@ -71,6 +71,8 @@ impl<'m> World<'m> {
             failure: None,
         });
         if self.model.workloads[workload].deadline.is_some_and(|deadline| deadline < delay) {
+            // A loop then pauses as after its first step.
+            self.actions[action].step = 0;
             self.set_deadline(action);
         } else {
             self.now_or_later(workload, self.now + delay, move |world| world.start_action(action));
