@@ -2,7 +2,7 @@
 
 use crate::durations::Durations;
 use crate::model::LimitId;
-use crate::units::Time;
+use crate::units::{Span, Time};
 
 /// What made an action wait or lose.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -58,6 +58,10 @@ pub struct Harm {
     pub unfinished: u64,
     /// Requests that were dropped, failed or found a lock held.
     pub refused: u64,
+    /// The most of those in one minute on the clock.
+    pub most_refused_in_a_minute: u64,
+    /// The minute of the latest refusal, and that minute's count.
+    latest_minute: (u64, u64),
     /// The time that actions waited for it, in all. Not kept for [`Cause::Latency`].
     pub waited_seconds: f64,
     /// The times of the actions whose longest wait it was. Not kept for [`Cause::Latency`], which has the rest.
@@ -68,4 +72,14 @@ pub struct Harm {
     pub first_seen: Option<Time>,
     /// When it first lost an action.
     pub first_loss: Option<Time>,
+}
+
+impl Harm {
+    pub(crate) fn refuse(&mut self, now: Time) {
+        let minute = now.0 / Span::MINUTE.0;
+        self.latest_minute = (minute, if self.latest_minute.0 == minute { self.latest_minute.1 + 1 } else { 1 });
+        self.most_refused_in_a_minute = self.most_refused_in_a_minute.max(self.latest_minute.1);
+        self.refused += 1;
+        self.first_seen.get_or_insert(now);
+    }
 }

@@ -16,7 +16,7 @@ pub trait Observer {
         ControlFlow::Continue(())
     }
 
-    /// With [`Options::run_on`](crate::Options::run_on), asked at the end whether running on is worth its cost.
+    /// With [`Options::run_on`](crate::Options::run_on), asked at the end whether to run on, if that may take long.
     fn wants_to_run_on(&mut self, _counted: &Outcome) -> bool {
         true
     }

@@ -174,6 +174,8 @@ pub struct LimitOutcome {
     pub first_drop: Option<Time>,
     /// The part of `dropped` on servers that had opened within the minute before.
     pub dropped_on_new_servers: u64,
+    /// The same part of `queued`.
+    pub queued_on_new_servers: u64,
     /// `dropped`, for each workload. Empty if there were none.
     pub dropped_by_workload: Vec<u64>,
     /// The counter and period with the greatest use; for an unlimited limit, with the greatest demand.

@@ -52,9 +52,15 @@ pub fn replicate(
 ) -> Result<Pool, Error> {
     let one = |job: usize| {
         let replication = replications.start + job as u32;
-        let options = Options { seed: scenario.seed, replication, series: recording.series, ..Options::default() };
-        let outcome = watch(scenario, options, &mut Stopper(recording.stop), monitor)?;
-        Ok::<_, Error>(Pool::of(replication, outcome))
+        let options = Options {
+            seed: scenario.seed,
+            replication,
+            series: recording.series,
+            run_on: !scenario.thresholds.is_empty(),
+            ..Options::default()
+        };
+        let outcome = watch(scenario, options, &mut Stopper { scenario, stop: recording.stop }, monitor)?;
+        Ok::<_, Error>(Pool::of(scenario, replication, outcome))
     };
     let mut pool = Pool::default();
     in_order(replications.len(), one, |later| pool.absorb(scenario, later))?;
@@ -109,15 +115,27 @@ impl Observer for Watcher<'_> {
         if self.monitor.cancelled() { ControlFlow::Break(()) } else { self.inner.progress(now, so_far) }
     }
 
+    fn wants_to_run_on(&mut self, counted: &Outcome) -> bool {
+        self.inner.wants_to_run_on(counted)
+    }
+
     fn request(&mut self, request: &TracedRequest<'_>) {
         self.inner.request(request);
     }
 }
 
-struct Stopper<'a>(Option<Stop<'a>>);
+/// Ends a run whose verdict is known.
+struct Stopper<'a> {
+    scenario: &'a Scenario,
+    stop: Option<Stop<'a>>,
+}
 
 impl Observer for Stopper<'_> {
+    fn wants_to_run_on(&mut self, counted: &Outcome) -> bool {
+        Pool::of(self.scenario, 0, counted.clone()).summary(self.scenario).passed == Some(true)
+    }
+
     fn progress(&mut self, now: Time, so_far: &Outcome) -> ControlFlow<()> {
-        if self.0.is_some_and(|stop| stop(now, so_far)) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if self.stop.is_some_and(|stop| stop(now, so_far)) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }

@@ -39,6 +39,7 @@ pub(crate) fn judge(scenario: &Scenario, summary: &Summary) -> Vec<Judged> {
             bound: threshold.bound,
             value: value.map(Count),
             passed: value.is_some_and(|value| threshold.comparison.holds(value, threshold.bound)),
+            ..Judged::default()
         }
     });
     judged.collect()

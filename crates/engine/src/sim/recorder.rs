@@ -175,9 +175,7 @@ impl Recorder {
     }
 
     pub(super) fn refused(&mut self, action: &Action<'_>, request: &Request<'_>, cause: Cause, now: Time) {
-        let harm = self.request_tally(action, request).harm(cause);
-        harm.refused += 1;
-        harm.first_seen.get_or_insert(now);
+        self.request_tally(action, request).harm(cause).refuse(now);
     }
 
     pub(super) fn lost(&mut self, action: &Action<'_>, at: Time, cause: Cause, loss: Loss, play: Span) {
@@ -302,6 +300,11 @@ impl Sim<'_> {
         }
     }
 
+    pub(super) fn is_on_new_server(&self, action: &Action<'_>) -> bool {
+        let opened = self.servers.slab[self.owners[action.owner].server].opened;
+        opened.is_some_and(|opened| self.now - opened < Span::MINUTE)
+    }
+
     #[inline(never)]
     pub(super) fn count_verdict(&mut self, action: &Action<'_>, request: &Request<'_>, verdict: Verdict) {
         let (cell, made) = (self.recorder.cell_of(action, request), request.made);
@@ -327,12 +330,12 @@ impl Sim<'_> {
         }
         if let Verdict::Dropped { limit, .. } = verdict {
             self.recorder.minute(cell, made).into_iter().for_each(|minute| minute.dropped += 1);
-            let opened = self.servers.slab[self.owners[action.owner].server].opened;
+            let is_on_new_server = self.is_on_new_server(action);
             let Some(outcome) = self.recorder.outcome_of(cell) else { return };
             let limit = &mut outcome.limits[limit.index()];
             limit.dropped += 1;
             limit.first_drop.get_or_insert(self.now);
-            limit.dropped_on_new_servers += u64::from(opened.is_some_and(|opened| self.now - opened < Span::MINUTE));
+            limit.dropped_on_new_servers += u64::from(is_on_new_server);
             limit.dropped_by_workload.resize(self.model.workloads.len(), 0);
             limit.dropped_by_workload[action.workload.id.index()] += 1;
         }

@@ -46,8 +46,13 @@ impl Sim<'_> {
         });
         count.outcome.overdrawn = overdrawn.map(|(id, _)| *id).collect();
         let mut outcome = std::mem::take(&mut count.outcome);
-        if run_on && outcome.stopped_at.is_none() && self.observer.wants_to_run_on(&outcome) {
-            outcome.later = Some(Box::new(self.run_on(count, end - from, rose > latest_sample, &outcome)));
+        if run_on && outcome.stopped_at.is_none() {
+            let (length, rose_late) = (end - from, rose > latest_sample);
+            let unusual = self.unusual_workloads(&count, Time(end.0 - length.0 / 2));
+            let is_brief = !rose_late && count.trend.growing.is_empty() && !unusual.contains(&true);
+            if is_brief || self.observer.wants_to_run_on(&outcome) {
+                outcome.later = Some(Box::new(self.run_on(count, length, rose_late, &unusual, &outcome)));
+            }
         }
         Ok(outcome)
     }
@@ -83,11 +88,11 @@ impl Sim<'_> {
     }
 
     /// `rose_late` says that the load rose too near the end for the run to have measured it.
-    fn run_on(&mut self, mut last: Count, length: Span, rose_late: bool, counted: &Outcome) -> Later {
+    fn run_on(&mut self, mut last: Count, length: Span, rose_late: bool, unusual: &[bool], counted: &Outcome) -> Later {
         let (end, at_end) = (self.now, last.end.clone());
         let most_work = self.work + (self.work * WORK_FACTOR).max(LEAST_WORK);
         let brief = Span((length.0 / BRIEF_LOOK).max(1));
-        let unusual = self.unusual_workloads(&last, Time(end.0 - length.0 / 2));
+
         let mut later = Later::default();
         let mut next =
             if last.trend.growing.is_empty() { rose_late.then_some(brief) } else { Some(Span(length.0 / 2)) };
@@ -139,7 +144,7 @@ impl Sim<'_> {
         later.growing.extend(last.end.causes.keys().filter(|_| rose_late));
         later.growing.sort();
         later.growing.dedup();
-        later.settled = self.settle(end, end + brief, &unusual, if later.backlog.is_some() { 0 } else { most_work });
+        later.settled = self.settle(end, end + brief, unusual, if later.backlog.is_some() { 0 } else { most_work });
         later
     }
 
@@ -147,7 +152,8 @@ impl Sim<'_> {
     /// not if the load has not changed since `halfway`, and they are recent and as many as there were then.
     fn unusual_workloads(&self, count: &Count, halfway: Time) -> Vec<bool> {
         let has_changed = self.is_incident_under_way() || last_changes(self.model).0 > halfway;
-        let is_unusual = |(&before, &now): (&u64, &u64)| has_changed || before == 0 || has_risen(before, now);
+        let is_unusual =
+            |(&before, &now): (&u64, &u64)| now > 0 && (has_changed || before == 0 || has_risen(before, now));
         let mut unusual: Vec<bool> = count.middle.open.iter().zip(&count.end.open).map(is_unusual).collect();
         for action in self.open_actions().into_iter().map(|slot| &self.actions[slot]) {
             unusual[action.workload.id.index()] |= action.triggered < halfway;

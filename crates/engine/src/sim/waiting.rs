@@ -262,8 +262,11 @@ impl<'m> Sim<'m> {
 
     fn take_place(&mut self, action: &Action<'m>, request: &Request<'m>, slot: RequestSlot, wait: Wait) {
         let cell = if request.phase == Phase::Made { self.recorder.cell_of(action, request) } else { action.cell };
+        let is_on_new_server = self.is_on_new_server(action);
         if let (Some(outcome), Lane::Request) = (self.recorder.outcome_of(cell), wait.holder.lane) {
-            outcome.limits[wait.holder.limit.index()].queued += 1;
+            let seen = &mut outcome.limits[wait.holder.limit.index()];
+            seen.queued += 1;
+            seen.queued_on_new_servers += u64::from(is_on_new_server);
         }
         if wait.queue.is_some() {
             self.note_hot_spot(action, request, wait.holder.limit);

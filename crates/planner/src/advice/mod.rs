@@ -337,7 +337,9 @@ fn gap(result: Option<&Summary>) -> f64 {
             [Comparison::Above, Comparison::AtLeast].iter().any(|sign| sign.to_string() == judged.comparison);
         let scale = if judged.bound > 0.0 { judged.bound } else { 1e-6 };
         let out = |value: f64| if is_floor { scale / value.max(1e-9) } else { value / scale };
-        judged.value.map_or(100.0, |value| 1.0 + libm::log(out(value.0)).max(0.0))
+        let unmeasured =
+            if judged.causes.is_empty() { 100.0 } else { 20.0 + judged.causes.values().sum::<f64>() * 10.0 };
+        judged.decisive_value().map_or(unmeasured, |value| 1.0 + libm::log(out(value)).max(0.0))
     });
-    failing.sum()
+    failing.chain(result.backlog.iter().map(|backlog| 1.0 + libm::log1p(backlog.per_minute))).sum()
 }

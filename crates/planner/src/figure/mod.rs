@@ -83,6 +83,8 @@ pub enum Explanation {
     FailedRequests,
     /// The source of the error that the metric's key names.
     Error,
+    /// The cause that the metric's key names.
+    Cause,
     /// A session lock.
     Lock,
     /// Writes that conflict.

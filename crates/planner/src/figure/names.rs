@@ -19,6 +19,7 @@ pub(crate) enum NameKind {
     Account,
     Cap,
     Error,
+    Cause,
 }
 
 impl NameKind {
@@ -36,6 +37,7 @@ impl NameKind {
             "{account}" => Self::Account,
             "{cap}" => Self::Cap,
             "{error}" => Self::Error,
+            "{cause}" => Self::Cause,
             _ => return None,
         })
     }
@@ -46,7 +48,7 @@ impl NameKind {
 pub(crate) enum Names<'a> {
     /// Everything that the scenario's result could have.
     Scenario(&'a Scenario),
-    /// What a result has, and any error, since it leaves out those that did not occur.
+    /// What a result has, and any error or cause, since it leaves out those that did not occur.
     Summary(&'a Summary),
     /// Any name at all.
     Any,
@@ -74,7 +76,7 @@ impl Names<'_> {
             NameKind::Store => summary.stores.contains_key(name),
             NameKind::Account => summary.accounts.contains_key(name),
             NameKind::Cap => summary.accounts.get(parent).is_some_and(|caps| caps.contains_key(name)),
-            NameKind::Error => true,
+            NameKind::Error | NameKind::Cause => true,
         }
     }
 
@@ -97,6 +99,10 @@ impl Names<'_> {
             NameKind::Account => scenario.accounts.iter().map(|account| &account.account).collect(),
             NameKind::Cap => {
                 return pool::accounts(scenario).swap_remove(parent).unwrap_or_default().into_keys().collect();
+            }
+            NameKind::Cause => {
+                let others = pool::OTHER_CAUSES.map(|cause| pool::cause_name(model, cause));
+                return model.service.limits.iter().map(|limit| limit.label()).chain(others).collect();
             }
             NameKind::Store => return pool::store_names(model),
         };

@@ -10,12 +10,13 @@ use super::scope::{SECTIONS, Section};
 use super::{Figure, Metric, Names};
 
 /// Fields of a result that are not numbers. They are listed only so that an error can say so.
-const NOT_NUMBERS: [&str; 19] = [
+const NOT_NUMBERS: [&str; 20] = [
     "version",
     "name",
     "platform",
     "passed",
     "thresholds",
+    "cause",
     "binding_limit",
     "first_drop.limit",
     "first_drop.workload",

@@ -1,11 +1,11 @@
 //! The rows of the table, by the kind of scope that they belong to.
 
-use super::Explanation::{Conflict, DroppedRequests, FailedRequests, Lock, LostActions, SkippedActions};
+use super::Explanation::{Cause, Conflict, DroppedRequests, FailedRequests, Lock, LostActions, SkippedActions};
 use super::Reader::{Limit, Summary, Traffic};
 use super::rows::{attempts, backlog, constant, count, extreme, peak, share, time};
 use super::{Explanation, Figure, Floor, Pooling, Quantile};
 use crate::Unit;
-use crate::summary::{Figures, LimitFigures, Room};
+use crate::summary::{CauseFigures, Figures, LimitFigures, Room};
 
 /// Requests made.
 pub const REQUESTS: Figure = attempts("requests", Traffic(|of, _| Some(of.requests.0)));
@@ -65,6 +65,11 @@ pub const P95: Figure = time("p95", Quantile::P95, Traffic(|of, _| of.p95));
 pub const P99: Figure = time("p99", Quantile::P99, Traffic(|of, _| of.p99));
 /// The longest time of an action.
 pub const MAX: Figure = time("max", Quantile::Max, Traffic(|of, _| of.max));
+/// Streams that died while they were wanted.
+pub const STREAMS_CUT_SHORT: Figure = count("streams_cut_short", Traffic(|of, _| Some(of.streams_cut_short.0)))
+    .bad(LostActions)
+    .floor(Floor::Count(|tally| tally.streams_cut_short));
+
 /// A result leaves out the errors that did not occur.
 const ERRORS: Figure =
     count("errors.{error}", Traffic(|of, keys| Some(of.errors.get(keys.first()?).map_or(0.0, |count| count.0))))
@@ -116,9 +121,13 @@ pub(super) static TRAFFIC: &[Figure] = &[
         .floor(Floor::Count(|tally| tally.locks_stolen)),
     count("kicks", Traffic(|of, _| Some(of.kicks.0))).bad(LostActions).floor(Floor::Count(|tally| tally.kicks)),
     count("streams", Traffic(|of, _| Some(of.streams.0))),
-    count("streams_cut_short", Traffic(|of, _| Some(of.streams_cut_short.0)))
-        .bad(LostActions)
-        .floor(Floor::Count(|tally| tally.streams_cut_short)),
+    STREAMS_CUT_SHORT,
+    count("causes.{cause}.lost", Traffic(|of, keys| Some(cause(of, keys)?.lost.0))).bad(Cause),
+    count("causes.{cause}.out_of_attempts", Traffic(|of, keys| Some(cause(of, keys)?.out_of_attempts.0))).bad(Cause),
+    count("causes.{cause}.past_deadline", Traffic(|of, keys| Some(cause(of, keys)?.past_deadline.0))).bad(Cause),
+    count("causes.{cause}.at_shutdown", Traffic(|of, keys| Some(cause(of, keys)?.at_shutdown.0))).bad(Cause),
+    count("causes.{cause}.skipped", Traffic(|of, keys| Some(cause(of, keys)?.skipped.0))).bad(Cause),
+    count("causes.{cause}.refused", Traffic(|of, keys| Some(cause(of, keys)?.refused.0))).bad(Cause),
 ];
 
 /// A limit's demand over its allowance, in its worst period.
@@ -252,6 +261,11 @@ pub(super) static RUN: &[Figure] = &[
 
 fn share_of_actions(figures: &Figures, count: f64) -> Option<f64> {
     figures.actions.any().then(|| count / figures.actions.0)
+}
+
+/// A result leaves out the causes that did nothing.
+fn cause(figures: &crate::Figures, keys: &[String]) -> Option<CauseFigures> {
+    Some(figures.causes.get(keys.first()?).copied().unwrap_or_default())
 }
 
 fn drops_of_workload(limit: &LimitFigures, keys: &[String]) -> Option<f64> {

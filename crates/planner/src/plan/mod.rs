@@ -1,6 +1,6 @@
 //! The largest or smallest value of a setting at which all thresholds hold.
 
-mod binding;
+mod cause;
 mod prober;
 mod range;
 mod result;
@@ -147,6 +147,8 @@ fn capacity(
     let scenario = compile(document, &[plan.probe(value.unwrap_or(search.near))])?;
     let result = summary(value.or(beyond));
     let maximize = plan.direction == Direction::Maximize;
+    let lightest = evidence.known.iter().find(|known| known.verdict == Verdict::Pass).map(|known| known.value);
+    let cause = summary(beyond).and_then(|failing| cause::cause(summary(lightest), failing));
     // An end at which nothing happens fails for want of anything to measure, which says nothing of the others.
     let is_idle = |value| {
         summary(Some(value))
@@ -171,7 +173,8 @@ fn capacity(
         },
         value: value.map(Count),
         beyond: value.and(beyond).map(Count),
-        binding_limit: summary(beyond).and_then(|failing| binding::binding_limit(&scenario, summary(value), failing)),
+        binding_limit: cause.clone().filter(|cause| summary(beyond).is_some_and(|failing| failing.is_limit(cause))),
+        cause,
         cap: cap.clone(),
         own_value: own.map(Count),
         headroom: value
@@ -199,6 +202,7 @@ fn probes(plan: &Plan, evidence: &Evidence, by_minute: bool) -> Vec<Probe> {
         replications: trial.replications,
         passes: trial.passes,
         stopped_at: trial.stopped_at,
+        backlog: trial.summary.as_ref().and_then(|summary| summary.backlog.clone()),
         thresholds: trial.summary.as_ref().map(|summary| summary.thresholds.clone()).unwrap_or_default(),
     };
     evidence.trials.iter().map(probe).collect()

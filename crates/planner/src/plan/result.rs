@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::sensitivity::Alternative;
-use crate::summary::Judged;
+use crate::summary::{Backlog, Judged};
 use crate::sweep::Axis;
 use crate::{Count, Format, Summary, Unit, Verdict};
 
@@ -97,7 +97,9 @@ pub struct Capacity {
     pub value: Option<Count>,
     /// The nearest value beyond it, which did not pass.
     pub beyond: Option<Count>,
-    /// The limit that stops it there. If nothing fits, at the cheap end.
+    /// Why that value does not pass. If nothing fits, why the cheap end does not.
+    pub cause: Option<String>,
+    /// That cause, if it is a limit or a pacer.
     pub binding_limit: Option<String>,
     /// The platform's cap, if part of the range is beyond it.
     pub cap: Option<Cap>,
@@ -167,6 +169,9 @@ pub struct Probe {
     pub stopped_at: Option<f64>,
     /// The thresholds, judged; empty if work piled up until the run could not go on.
     pub thresholds: Vec<Judged>,
+    /// Work that piles up without bound there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backlog: Option<Backlog>,
 }
 
 /// What one alternative does to the answer.

@@ -81,6 +81,7 @@ impl<'a> Counted<'a> {
             kicks: self.mean(tally.kicks),
             streams: self.mean(tally.streams),
             streams_cut_short: self.mean(tally.streams_cut_short),
+            causes: self.causes(tally),
         }
     }
 

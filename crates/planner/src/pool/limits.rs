@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 
 use indexmap::{IndexMap, IndexSet};
-use quotasim_engine::model::{Limit, LimitId, Piece, Template, Variable, WhenFull};
+use quotasim_engine::model::{Dimension, Limit, LimitId, Piece, Template, Variable, WhenFull};
 use quotasim_engine::outcome::{LimitOutcome, Peak};
 use quotasim_engine::{Amount, Model, Span};
 
 use super::counted::Counted;
 use crate::Count;
-use crate::summary::{Drops, FirstDrop, LimitFigures, PeakPeriod, StoreFigures};
+use crate::summary::{Drops, FirstDrop, HotSpot, LimitFigures, NewServers, PeakPeriod, StoreFigures};
 
 impl<'a> Counted<'a> {
     /// The service's limits, without the pacers.
@@ -38,6 +38,10 @@ impl<'a> Counted<'a> {
             dropped: self.mean(seen.dropped),
             queued: self.mean(seen.queued),
             peak_use: seen.peak.as_ref().and_then(peak_use),
+            hot_spot: seen.hot_spot.clone().map(|spot| {
+                Box::new(HotSpot { name: spot.name, is_key: limit.by.contains(&Dimension::Key), share: spot.share })
+            }),
+            new_servers: self.new_servers(limit, seen),
             peak: seen.peak.map(|peak| {
                 Box::new(PeakPeriod {
                     at: peak.at.as_secs_f64(),
@@ -57,6 +61,12 @@ impl<'a> Counted<'a> {
                 })
             }),
         }
+    }
+
+    fn new_servers(self, limit: &Limit, seen: &LimitOutcome) -> Option<NewServers> {
+        let is_felt = limit.by == [Dimension::Server] && seen.dropped_on_new_servers + seen.queued_on_new_servers > 0;
+        let start = limit.quota.first_balance(limit.quota.allowance(0)).filter(|_| is_felt)?;
+        Some(NewServers { starting_budget: Count(start.as_f64()), queued: self.mean(seen.queued_on_new_servers) })
     }
 
     fn filled_by(self, seen: &LimitOutcome) -> IndexMap<String, IndexMap<String, f64>> {
@@ -101,6 +111,13 @@ impl<'a> Counted<'a> {
         let tally = self.tally(|cell| cell.workload.index() == workload);
         let error = at_full_queue.chain([limit.error]).min_by_key(|error| Reverse(tally.errors.get(error.index())));
         service.errors[error.unwrap_or(limit.error).index()].key.clone()
+    }
+
+    pub(super) fn overdrawn_limits(self) -> Vec<String> {
+        let limits = self.model.service.limits.iter().zip(&self.sum.limits).enumerate();
+        let is_overdrawn = |index| self.sum.overdrawn.contains(&LimitId::from_index(index));
+        let unseen = limits.filter(|(index, (_, seen))| seen.dropped == 0 && is_overdrawn(*index));
+        unseen.map(|(_, (limit, _))| limit.label()).collect()
     }
 
     pub(super) fn untested_limits(self) -> Vec<String> {

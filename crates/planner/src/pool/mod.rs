@@ -1,13 +1,18 @@
 //! Replications added together, and the result that they give.
 
+mod causes;
 mod counted;
+mod later;
 mod limits;
 mod series;
 mod sums;
+mod verdict;
 mod worst_minute;
 
+pub(crate) use causes::{OTHER_CAUSES, cause_name};
 use counted::Counted;
 use indexmap::IndexMap;
+use later::AfterEnd;
 pub(crate) use limits::store_names;
 use quotasim_engine::{Outcome, Time};
 use quotasim_scenario::Scenario;
@@ -16,91 +21,130 @@ use worst_minute::{Part, WorstMinutes};
 use crate::device::Busiest;
 use crate::figure::{Metric, main_metrics};
 use crate::summary::{Room, ServerFigures};
-use crate::{Format, Interval, Summary, Timeline, check, thresholds};
+use crate::{Format, Interval, Summary, Timeline, thresholds};
 
 /// The sum of some replications of one scenario. It takes no more memory for many of them than for two, but for a few
 /// figures of each.
 #[derive(Clone, Debug, Default)]
 pub struct Pool {
-    runs: u32,
-    sum: Outcome,
-    worst_minutes: WorstMinutes,
+    sum: Sum,
+    after_end: AfterEnd,
     /// The main figures of each replication. Left empty for a lone one, whose figures are the pool's.
     samples: IndexMap<Metric, Vec<Option<f64>>>,
     busiest_device: Option<Busiest>,
 }
 
+/// One count of each of some replications, added together.
+#[derive(Clone, Debug, Default)]
+struct Sum {
+    runs: u32,
+    /// The time that they cover, as a multiple of what one run counts.
+    lengths: f64,
+    outcome: Outcome,
+    worst_minutes: WorstMinutes,
+}
+
 impl Pool {
     /// A pool of one replication.
-    pub fn of(replication: u32, mut outcome: Outcome) -> Self {
-        let worst_minutes = WorstMinutes::take_from(&mut outcome.cells);
+    pub fn of(scenario: &Scenario, replication: u32, mut outcome: Outcome) -> Self {
+        let length = Time::at(scenario.model.duration) - Time::at(scenario.model.warmup);
+        let after_end = outcome.later.take().map(|later| AfterEnd::of(*later, &outcome, length)).unwrap_or_default();
+
         let peaks = outcome.limits.iter().filter_map(|limit| limit.peak).filter(|peak| peak.allowance.is_finite());
         let devices = peaks
             .filter_map(|peak| Some(Busiest { fullness: sums::fullness(&peak).0, replication, device: peak.device? }));
-        Self { runs: 1, busiest_device: devices.reduce(busier), sum: outcome, worst_minutes, samples: IndexMap::new() }
+        Self { busiest_device: devices.reduce(busier), sum: Sum::of(outcome, 1.0), after_end, samples: IndexMap::new() }
     }
 
     /// Adds replications of the same scenario that come after this pool's.
     pub fn absorb(&mut self, scenario: &Scenario, mut later: Self) {
-        if self.runs == 0 {
+        if self.sum.runs == 0 {
             *self = later;
-        } else if later.runs > 0 {
+        } else if later.sum.runs > 0 {
             self.take_samples(scenario);
             later.take_samples(scenario);
             for (metric, samples) in later.samples {
                 self.samples.entry(metric).or_default().extend(samples);
             }
-            self.runs += later.runs;
+
             self.busiest_device = self.busiest_device.into_iter().chain(later.busiest_device).reduce(busier);
-            self.worst_minutes.absorb(later.worst_minutes);
-            sums::add_outcome(&mut self.sum, later.sum);
+
+            self.after_end.absorb(&self.sum, later.after_end, &later.sum);
+            self.sum.absorb(later.sum);
         }
     }
 
     /// How many replications it holds.
     pub fn replications(&self) -> u32 {
-        self.runs
+        self.sum.runs
     }
 
     /// The earliest time at which any of them was stopped. The result then covers only what had run, and does not pass.
     pub fn stopped(&self) -> Option<Time> {
-        self.sum.stopped_at
+        self.sum.outcome.stopped_at
     }
 
     /// The result, with its thresholds judged.
     pub fn summary(&self, scenario: &Scenario) -> Summary {
-        let mut summary = self.unjudged(scenario);
-        summary.overdrawn_limits = check::overdrawn_unseen(&scenario.model, &summary);
-        summary.thresholds = thresholds::judge(scenario, &summary);
-        let all_hold = summary.thresholds.iter().all(|judged| judged.passed) && self.stopped().is_none();
-        summary.passed = (!summary.thresholds.is_empty()).then_some(all_hold);
+        let mut summary = self.sum.figures(scenario);
+        summary.by_replication =
+            self.samples.iter().map(|(metric, values)| (metric.to_string(), values.clone())).collect();
+        summary.intervals = self.intervals(&summary);
+        self.judge(scenario, &mut summary);
         summary
     }
 
     /// The figures over time, if they were recorded.
     pub fn timeline(&self, scenario: &Scenario) -> Option<Timeline> {
-        self.counted(scenario).timeline()
+        self.sum.counted(scenario).timeline()
     }
 
     pub(crate) fn busiest_device(&self) -> Option<Busiest> {
         self.busiest_device
     }
 
-    fn counted<'a>(&'a self, scenario: &'a Scenario) -> Counted<'a> {
-        Counted { model: &scenario.model, sum: &self.sum, worst_minutes: &self.worst_minutes, runs: self.runs.max(1) }
-    }
-
     fn take_samples(&mut self, scenario: &Scenario) {
         if self.samples.is_empty() {
-            let summary = self.unjudged(scenario);
+            let summary = self.sum.figures(scenario);
             let judged = thresholds::with_metrics(scenario).map(|(_, metric)| metric.estimate());
             let metrics = main_metrics(&summary, judged).into_iter().filter(|metric| metric.figure.has_interval());
             self.samples = metrics.map(|metric| (metric.clone(), vec![metric.value(&summary)])).collect();
         }
     }
 
-    /// The result without its thresholds.
-    pub(crate) fn unjudged(&self, scenario: &Scenario) -> Summary {
+    fn intervals(&self, summary: &Summary) -> IndexMap<String, Interval> {
+        let interval = |(metric, samples): (&Metric, &Vec<Option<f64>>)| {
+            let samples: Vec<f64> = samples.iter().copied().flatten().collect();
+            let Interval { low, high } = Interval::around(metric.value(summary)?, &samples)?;
+            Some((metric.to_string(), Interval { low: low.max(0.0), high: high.min(metric.figure.ceiling) }))
+        };
+        self.samples.iter().filter_map(interval).collect()
+    }
+}
+
+impl Sum {
+    fn of(mut outcome: Outcome, lengths: f64) -> Self {
+        Self { runs: 1, lengths, worst_minutes: WorstMinutes::take_from(&mut outcome.cells), outcome }
+    }
+
+    fn absorb(&mut self, more: Self) {
+        self.runs += more.runs;
+        self.lengths += more.lengths;
+        self.worst_minutes.absorb(more.worst_minutes);
+        sums::add_outcome(&mut self.outcome, more.outcome);
+    }
+
+    fn counted<'a>(&'a self, scenario: &'a Scenario) -> Counted<'a> {
+        Counted {
+            model: &scenario.model,
+            sum: &self.outcome,
+            worst_minutes: &self.worst_minutes,
+            runs: self.runs.max(1),
+        }
+    }
+
+    /// The result without its thresholds and intervals.
+    fn figures(&self, scenario: &Scenario) -> Summary {
         let (model, counted) = (&scenario.model, self.counted(scenario));
         let total = counted.figures(Part::Total);
         let workloads = counted.by(model.workloads.iter().map(|w| &w.name), Part::Workload);
@@ -108,7 +152,7 @@ impl Pool {
         let mut device_types = counted.by(&model.people.device_types, Part::DeviceType);
         device_types.retain(|_, figures| figures.actions.any());
         let assumptions = scenario.assumptions.iter().filter(|assumption| assumption.matters);
-        let mut summary = Summary {
+        Summary {
             format: Format::CURRENT,
             version: env!("CARGO_PKG_VERSION").to_owned(),
             name: scenario.name.clone(),
@@ -118,6 +162,8 @@ impl Pool {
             duration: model.duration.as_secs_f64(),
             warmup: model.warmup.as_secs_f64(),
             passed: None,
+            cause: None,
+            backlog: None,
             thresholds: Vec::new(),
             binding_limit: counted.binding_limit(),
             first_drop: counted.first_drop(),
@@ -132,28 +178,18 @@ impl Pool {
             pacers: counted.pacers(),
             stores: counted.stores(),
             users: counted.users(),
-            servers: ServerFigures { peak: self.sum.people.peak_servers },
+            servers: ServerFigures { peak: self.outcome.people.peak_servers },
             players: counted.players(),
+            final_save_causes: counted.final_save_causes(),
             replay: counted.replay(),
             storage: scenario.storage.as_ref().map(crate::storage::figures),
             untested_limits: counted.untested_limits(),
-            overdrawn_limits: Vec::new(),
+            overdrawn_limits: counted.overdrawn_limits(),
             assumptions: assumptions.map(|taken| (taken.name().to_owned(), taken.choice().name.clone())).collect(),
             accounts: accounts(scenario),
             intervals: IndexMap::new(),
-            by_replication: self.samples.iter().map(|(metric, values)| (metric.to_string(), values.clone())).collect(),
-        };
-        summary.intervals = self.intervals(&summary);
-        summary
-    }
-
-    fn intervals(&self, summary: &Summary) -> IndexMap<String, Interval> {
-        let interval = |(metric, samples): (&Metric, &Vec<Option<f64>>)| {
-            let samples: Vec<f64> = samples.iter().copied().flatten().collect();
-            let Interval { low, high } = Interval::around(metric.value(summary)?, &samples)?;
-            Some((metric.to_string(), Interval { low: low.max(0.0), high: high.min(metric.figure.ceiling) }))
-        };
-        self.samples.iter().filter_map(interval).collect()
+            by_replication: IndexMap::new(),
+        }
     }
 }
 

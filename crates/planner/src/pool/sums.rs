@@ -30,6 +30,8 @@ pub(crate) fn add_outcome(sum: &mut Outcome, more: Outcome) {
     if let Some(more) = &more.replay {
         add_replay(sum.replay.get_or_insert_default(), more);
     }
+    let overdrawn: Vec<_> = more.overdrawn.into_iter().filter(|limit| !sum.overdrawn.contains(limit)).collect();
+    sum.overdrawn.extend(overdrawn);
     sum.stopped_at = earliest(sum.stopped_at, more.stopped_at);
 }
 
@@ -55,7 +57,7 @@ pub(super) fn add_minutes(sum: &mut Vec<Minute>, more: &[Minute]) {
 }
 
 fn add_harm(sum: &mut Harm, more: &Harm) {
-    add_fields!(sum += more: skipped, unfinished, refused, waited_seconds, play_lost_seconds);
+    add_fields!(sum += more: skipped, unfinished, refused, most_refused_in_a_minute, waited_seconds, play_lost_seconds);
     let (lost, more_lost) = (&mut sum.lost, more.lost);
     add_fields!(lost += more_lost: attempts, deadline, shutdown);
     sum.durations.add(&more.durations);
@@ -64,7 +66,7 @@ fn add_harm(sum: &mut Harm, more: &Harm) {
 }
 
 fn add_limit(sum: &mut LimitOutcome, more: &LimitOutcome) {
-    add_fields!(sum += more: offered, dropped, queued, dropped_on_new_servers);
+    add_fields!(sum += more: offered, dropped, queued, dropped_on_new_servers, queued_on_new_servers);
     sum.first_drop = earliest(sum.first_drop, more.first_drop);
     sum.stretch = sum.stretch.max(more.stretch);
     keep_fuller(&mut sum.peak, &more.peak);

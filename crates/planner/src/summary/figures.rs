@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::CauseFigures;
 use crate::Count;
 
 /// Requests and actions. A rate or a percentile is `None` where there was nothing to measure.
@@ -36,11 +37,11 @@ pub struct Figures {
     pub skipped: Count,
     /// The part of `skipped` that was merged into another action.
     pub merged: Count,
-    /// Under way at the end.
+    /// Under way at the end, or waiting to start.
     pub unfinished: Count,
     /// `lost / actions`.
     pub loss_rate: Option<f64>,
-    /// The median time from an action's start to its last answer.
+    /// The median time from an action's trigger to its last answer.
     pub p50: Option<f64>,
     /// Its 95th percentile.
     pub p95: Option<f64>,
@@ -66,6 +67,9 @@ pub struct Figures {
     pub streams: Count,
     /// Streams that died while they were wanted.
     pub streams_cut_short: Count,
+    /// What each cause did, the one that lost most first.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub causes: IndexMap<String, CauseFigures>,
 }
 
 /// The minute with the greatest drop rate, by when requests were made; the earliest of equals.

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::{HotSpot, NewServers};
 use crate::Count;
 
 /// What one limit saw.
@@ -22,6 +23,12 @@ pub struct LimitFigures {
     /// Whom it dropped, if anybody.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub drops: Option<Box<Drops>>,
+    /// The key or the device that stands out among those that it dropped or held up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hot_spot: Option<Box<HotSpot>>,
+    /// Given if it dropped or held up requests of new servers, which open with a budget.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub new_servers: Option<NewServers>,
 }
 
 /// One counter's demand, refused or not, in one period on the clock.

@@ -2,10 +2,12 @@
 //!
 //! Over replications, counts are means, rates and percentiles are pooled, and `max` and the peaks are the greatest.
 
+mod causes;
 mod context;
 mod figures;
 mod limits;
 
+pub use causes::*;
 pub use context::*;
 pub use figures::*;
 use indexmap::IndexMap;
@@ -33,14 +35,21 @@ pub struct Summary {
     pub duration: f64,
     /// The part of it that was not counted.
     pub warmup: f64,
-    /// Whether all thresholds hold; `None` without thresholds.
+    /// Whether all thresholds hold and would go on holding, and no backlog grows without bound; `None` without thresholds.
     pub passed: Option<bool>,
+    /// The cause of the first failed threshold, or else of the backlog.
+    #[serde(default)]
+    pub cause: Option<String>,
+    /// Work that piles up without bound if the load at the end goes on. Looked for only with thresholds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub backlog: Option<Backlog>,
     /// The thresholds, in the scenario's order.
     pub thresholds: Vec<Judged>,
     /// The figures of all workloads together.
     #[serde(flatten)]
     pub total: Figures,
-    /// The limit that dropped most; failing that, the one that made most wait; failing that, the fullest.
+    /// In a failed result, the limit or pacer that caused a failure, if one did. Otherwise the limit that dropped most;
+    /// failing that, the one that made most wait; failing that, the fullest.
     pub binding_limit: Option<String>,
     /// Where drops began.
     pub first_drop: Option<FirstDrop>,
@@ -74,6 +83,9 @@ pub struct Summary {
     /// Loading and saving as players feel it, if any workload loads or saves their data.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub players: Option<PlayerFigures>,
+    /// What each cause did to the saves made as players leave.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub final_save_causes: IndexMap<String, CauseFigures>,
     /// How a replayed log's real outcomes compare, if it gave any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay: Option<ReplayFigures>,
@@ -82,8 +94,8 @@ pub struct Summary {
     pub storage: Option<crate::storage::StorageFigures>,
     /// Limits that requests reached but that are off, so that the result says nothing about them.
     pub untested_limits: Vec<String>,
-    /// Limits and pacers that dropped nothing although their steady demand is above their allowance: a reserve, a queue
-    /// or a long period covered for them, as it would not in a longer run.
+    /// Limits and pacers that dropped nothing although their steady demand is above their allowance: a reserve or a long
+    /// period covers for them until after the run.
     #[serde(default)]
     pub overdrawn_limits: Vec<String>,
     /// The platform's unknowns, as this run settled them.
@@ -107,6 +119,11 @@ impl Summary {
             .flat_map(|(level, limits)| limits.iter().map(move |(name, limit)| (format!("{level}.{name}"), limit)))
     }
 
+    /// The limit or the pacer that a cause names.
+    pub fn limit_or_pacer(&self, cause: &str) -> Option<&LimitFigures> {
+        self.limit(cause).or_else(|| self.pacers.get(cause.strip_prefix("pacers.")?))
+    }
+
     /// The limit called `level.name`.
     pub fn limit(&self, path: &str) -> Option<&LimitFigures> {
         self.limits.iter().find_map(|(level, limits)| limits.get(path.strip_prefix(level)?.strip_prefix('.')?))
@@ -127,8 +144,32 @@ pub struct Judged {
     pub comparison: String,
     /// What the figure is compared with.
     pub bound: f64,
-    /// The figure; `None` if there was nothing to measure, which fails.
+    /// The figure within the run; `None` if there was nothing to measure, which fails. In a percentile a lost action is
+    /// slower than any other.
     pub value: Option<crate::Count>,
-    /// Whether it holds.
+    /// Whether it holds, within the run and after it.
     pub passed: bool,
+    /// Whether `value` is `None` because the percentile falls among lost actions.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub too_many_lost: bool,
+    /// How it breaks after the run's end, if it holds until then.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub later: Option<LaterFailure>,
+    /// Why it fails.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    /// Each cause's part of the figure at its worst, the greatest first. For a time: the share of actions that it made
+    /// too slow or lost.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub causes: IndexMap<String, f64>,
+    /// Whether it fails, and would hold without the service's random failures.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub decided_by_chance: bool,
+}
+
+impl Judged {
+    /// The figure that decides it: the one after the run's end if it breaks only then.
+    pub fn decisive_value(&self) -> Option<f64> {
+        self.later.map_or(self.value, |later| later.value).map(|value| value.0)
+    }
 }

@@ -67,8 +67,7 @@ fn findings(advice: &Advice, named: &[(String, &Proposal)]) -> Vec<String> {
         if before.passed == Some(true) {
             findings.push("As it is, it passes on average, but not surely: some runs fail.".to_owned());
         }
-        findings
-            .extend(before.binding_limit.iter().map(|limit| format!("As it is, the limit that binds is `{limit}`.")));
+        findings.extend(super::causes::headline(before).map(|headline| format!("As it is, {headline}")));
     }
     if advice.interrupted {
         let passed = |(name, proposal): &(String, &Proposal)| {

@@ -2,6 +2,7 @@
 
 mod advise;
 mod alternatives;
+mod causes;
 mod check;
 mod columns;
 mod compare;

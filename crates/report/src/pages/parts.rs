@@ -3,8 +3,12 @@
 use quotasim_planner::Summary;
 use quotasim_planner::summary::Judged;
 
+use super::causes;
 use crate::chart::{Plot, Rule};
 use crate::{Assumption, Check, Unit};
+
+/// The time of a percentile that falls among lost actions.
+const LOST: &str = "never (lost)";
 
 /// What was simulated.
 pub(super) fn about(result: &Summary) -> Vec<String> {
@@ -52,25 +56,43 @@ pub(super) fn interval(result: &Summary, metric: &str) -> Option<(f64, f64)> {
 pub(super) fn measured(judged: &Judged) -> String {
     let unit = unit_of(judged);
     match judged.value {
+        None if judged.too_many_lost => LOST.to_owned(),
         None => "nothing to measure".to_owned(),
         Some(value) if unit.format(value.0) == unit.format(judged.bound) => unit.exact(value.0),
         Some(value) => unit.format(value.0),
     }
 }
 
-/// The thresholds, judged.
+/// The figure that a threshold comes to after the run.
+pub(super) fn value_later(judged: &Judged) -> String {
+    measured(&Judged { value: judged.later.and_then(|later| later.value), too_many_lost: true, ..judged.clone() })
+}
+
+/// What follows a threshold's figure: how it goes on after the run, and why it fails.
+fn outcome(judged: &Judged) -> String {
+    let later =
+        judged.later.map(|later| format!(", then {} from {}", value_later(judged), Unit::Clock.format(later.at)));
+    later.unwrap_or_default() + &judged.cause.as_ref().map(|cause| format!("; cause: {cause}")).unwrap_or_default()
+}
+
+/// The thresholds, judged, and a backlog that fails the result like one.
 pub(super) fn checks(result: &Summary) -> Vec<Check> {
     let with_interval = |judged: &Judged| {
         let range = |(low, high)| format!(" (95% interval {})", unit_of(judged).range(low, high));
         let measured = measured(judged) + &interval(result, &judged.metric).map(range).unwrap_or_default();
-        Check { measured, ..check(judged) }
+        Check { measured: measured + &outcome(judged), ..check(judged) }
     };
-    result.thresholds.iter().map(with_interval).collect()
+    let backlog = result.backlog.iter().map(|backlog| Check {
+        threshold: "no backlog grows without bound".to_owned(),
+        measured: format!("{}; cause: {}", causes::piling_up(backlog).replace('`', ""), backlog.cause),
+        passed: false,
+    });
+    result.thresholds.iter().map(with_interval).chain(backlog).collect()
 }
 
 /// One threshold, judged.
 pub(super) fn check(judged: &Judged) -> Check {
-    Check { threshold: judged.threshold.clone(), measured: measured(judged), passed: judged.passed }
+    Check { threshold: judged.threshold.clone(), measured: measured(judged) + &outcome(judged), passed: judged.passed }
 }
 
 /// A plot for each of the first few thresholds, side by side if there are several.
@@ -114,7 +136,7 @@ pub(super) fn never_fired_note(names: &[String]) -> Option<String> {
 pub(super) fn overdrawn_note(limits: &[String]) -> Option<String> {
     (!limits.is_empty()).then(|| {
         format!(
-            "Steady demand is above what {} allows. A reserve, a queue or a long period covers that for this run, but not for a longer one.",
+            "Steady demand is above what {} allows. A reserve or a long period covers that for this run, but not for a longer one.",
             listed(limits)
         )
     })

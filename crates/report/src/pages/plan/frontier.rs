@@ -89,7 +89,7 @@ fn findings(frontier: &Frontier) -> Vec<String> {
         |start: &str, names: Vec<String>| (!names.is_empty()).then(|| format!("{start} {}.", listed(&names)));
     let whole = plans(frontier).filter(|plan| plan.outcome == Fit::AllFits).count();
     let findings = [
-        sentence("What binds:", gathered(frontier, |plan| plan.binding_limit.iter().cloned().collect())),
+        sentence("What binds:", gathered(frontier, |plan| plan.cause.iter().cloned().collect())),
         (whole > 0)
             .then(|| format!("At {}, marked (all), the range ends before any edge.", counted(whole as f64, "point"))),
         sentence(
@@ -118,7 +118,7 @@ fn notes(frontier: &Frontier) -> Vec<String> {
     };
     let notes = [
         at_points("The answer is not monotone, and only ends the first stretch that passes,", |plan| !plan.monotone),
-        at_points("Steady demand is above an allowance, so that a longer run would fail,", |plan| {
+        at_points("Steady demand is above an allowance, by too little to break a threshold,", |plan| {
             !plan.overdrawn_limits.is_empty()
         }),
         parts::untested_note(&gathered(frontier, |plan| plan.untested_limits.clone())),
@@ -139,7 +139,7 @@ fn table(frontier: &Frontier, first: &Capacity) -> Table {
         let plan = &point.plan;
         let runs =
             plan.probe(plan.value).map(|probe| Cell::Numeric(format!("{} of {}", probe.passes, probe.replications)));
-        let binding = plan.binding_limit.as_ref().map_or(Cell::Empty, Cell::from);
+        let binding = plan.cause.as_ref().map_or(Cell::Empty, Cell::from);
         let rest = [
             Cell::Numeric(answer(plan)),
             binding,

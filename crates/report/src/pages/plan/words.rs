@@ -1,10 +1,12 @@
 //! A plan in sentences.
 
 use quotasim_planner::plan::{Capacity, Effect, Fit, Probe};
+use quotasim_planner::summary::RANDOM_FAILURES;
 use quotasim_planner::{Count, Verdict};
 
 use crate::Unit;
 use crate::pages::alternatives::name;
+use crate::pages::causes;
 use crate::pages::parts::{self, counted, listed};
 
 /// A planned value with all of its digits: rounding could put it on the wrong side of the edge.
@@ -30,18 +32,29 @@ pub(super) fn verdict(plan: &Capacity) -> String {
 fn answer(plan: &Capacity) -> String {
     let path = &plan.path;
     let Some(value) = plan.value.map(|value| shown(plan, value)) else {
-        return format!("Nothing fits: no value of `{path}` that was tried, {}, meets the thresholds.", range(plan));
+        let cause = plan.cause.as_ref().zip(plan.result.as_ref());
+        let cause = cause.map(|(cause, result)| format!(" The cause is {}.", causes::described(result, cause)));
+        let range = range(plan);
+        return format!(
+            "Nothing fits: no value of `{path}` that was tried, {range}, meets the thresholds.{}",
+            cause.unwrap_or_default()
+        );
     };
     let way = if plan.maximize { "up" } else { "down" };
     if let Some(cap) = plan.cap.as_ref().filter(|_| plan.outcome == Fit::AtCap) {
         return format!("`{path}` can go {way} to {value}. The platform's cap `{}` stops it there.", cap.name);
     }
-    match (plan.outcome, &plan.binding_limit) {
+    match (plan.outcome, &plan.cause) {
         (Fit::AllFits, _) if plan.monotone => {
             format!("The whole range fits: `{path}` can go {way} to {value}, and perhaps further.")
         }
         (Fit::AllFits, _) => format!("The far end of the range fits: `{path}` can be {value}."),
-        (_, Some(limit)) => format!("`{path}` can go {way} to {value}. Beyond that, `{limit}` binds."),
+        (_, Some(limit)) if plan.binding_limit.is_some() => {
+            format!("`{path}` can go {way} to {value}. Beyond that, `{limit}` binds.")
+        }
+        (_, Some(cause)) => {
+            format!("`{path}` can go {way} to {value}. Beyond that, the cause of failure is {}.", causes::named(cause))
+        }
         (_, None) => format!("`{path}` can go {way} to {value}."),
     }
 }
@@ -54,8 +67,11 @@ pub(super) fn findings(plan: &Capacity) -> Vec<String> {
     findings.extend(plan.cap.iter().map(|cap| {
         format!("The range ends at {}, since the next value is refused: {}.", shown(plan, cap.value), cap.error)
     }));
-    if plan.value.is_none() {
-        findings.extend(plan.binding_limit.iter().map(|limit| format!("The limit that binds there is `{limit}`.")));
+    findings.extend(plan.result.iter().find_map(causes::chance_note));
+    if plan.value.is_some() && plan.cause.as_deref() == Some(RANDOM_FAILURES) {
+        findings.push(
+            "Random failures decide this answer, and no limit does: more requests only meet more of them.".to_owned(),
+        );
     }
     findings.extend(plan.probe(plan.value).map(sureness));
     findings.extend(assumptions(plan));
@@ -82,7 +98,7 @@ fn headroom(plan: &Capacity) -> Option<String> {
 fn failure(probe: &Probe) -> String {
     let failing = probe.thresholds.iter().filter(|judged| !judged.passed);
     let failing: Vec<String> =
-        failing.map(|judged| format!("`{}` fails with {}", judged.threshold, parts::measured(judged))).collect();
+        failing.map(causes::failure).chain(probe.backlog.iter().map(causes::piling_up)).collect();
     match probe.verdict {
         Verdict::Doubtful => format!(
             "the thresholds hold on average, but not surely: {} of {} passed",

@@ -1,6 +1,6 @@
 //! A result in tables.
 
-use quotasim_planner::summary::LimitFigures;
+use quotasim_planner::summary::{CauseFigures, LimitFigures};
 use quotasim_planner::{Count, Figures, Summary};
 
 use super::words::{amounts, per};
@@ -15,7 +15,7 @@ pub(super) fn all(result: &Summary, errors: &[Error]) -> Vec<Table> {
     if result.replications > 1 {
         workloads.caption = format!("Counts are means over {} replications.", result.replications);
     }
-    let mut tables = vec![workloads, by_error(result, errors)];
+    let mut tables = vec![workloads, by_cause(result), by_error(result, errors)];
     for (what, parts) in
         [("Place", &result.places), ("Project", &result.projects), ("Device type", &result.device_types)]
     {
@@ -59,6 +59,31 @@ fn breakdown<'a>(what: &str, parts: impl IntoIterator<Item = (&'a String, &'a Fi
     let mut table = Table::new(format!("By {}", what.to_lowercase()), [what].into_iter().chain(names));
     table.rows = parts.into_iter().map(|(name, figures)| figures_row(name, figures, &result.total)).collect();
     table
+}
+
+/// What each cause did, without the columns that none has anything for.
+fn by_cause(result: &Summary) -> Table {
+    let cells = |cause: &String, figures: &CauseFigures| {
+        let saves = result.final_save_causes.get(cause).copied().unwrap_or_default();
+        [
+            ("Lost", figures.lost.0, Unit::Count),
+            ("Out of attempts", figures.out_of_attempts.0, Unit::Count),
+            ("Past deadline", figures.past_deadline.0, Unit::Count),
+            ("At shutdown", figures.at_shutdown.0, Unit::Count),
+            ("Final saves lost", saves.lost.0, Unit::Count),
+            ("Skipped", figures.skipped.0, Unit::Count),
+            ("Waited in all", figures.waited, Unit::Seconds),
+        ]
+    };
+    let rows: Vec<_> = result.total.causes.iter().map(|(cause, figures)| (cause, cells(cause, figures))).collect();
+    let shown: Vec<usize> = (0..7).filter(|&column| rows.iter().any(|(_, row)| row[column].1 > 0.0)).collect();
+    let names = rows.iter().take(1).flat_map(|(_, row)| shown.iter().map(|&column| row[column].0));
+    let mut table = Table::new("By cause", ["Cause"].into_iter().chain(names));
+    for (cause, row) in rows.iter().filter(|(_, row)| row.iter().any(|cell| cell.1 > 0.0)) {
+        let cells = shown.iter().map(|&column| Cell::Number(row[column].1, row[column].2));
+        table.row([(*cause).into()].into_iter().chain(cells));
+    }
+    if result.total.lost.any() || result.cause.is_some() { table } else { table.detail() }
 }
 
 fn by_error(result: &Summary, errors: &[Error]) -> Table {

@@ -1,13 +1,18 @@
 //! A result in sentences.
 
 use quotasim_planner::Summary;
-use quotasim_planner::summary::{Drops, PeakPeriod};
+use quotasim_planner::summary::{CauseFigures, Drops, PeakPeriod};
 
 use crate::Unit::{self, Bytes, Clock, Count, Seconds, Share};
+use crate::pages::causes;
 use crate::pages::parts::{self, counted, listed};
 
-/// What happens to the requests, and then what the thresholds make of it.
+/// The first failure and its cause. Without one: what happens to the requests, and what the thresholds make of it.
 pub(super) fn verdict(result: &Summary) -> String {
+    causes::headline(result).unwrap_or_else(|| course_and_judgement(result))
+}
+
+fn course_and_judgement(result: &Summary) -> String {
     let total = &result.total;
     let of_actions = |some: f64| format!("{} of {}", Count.format(some), counted(total.actions.0, "action"));
     let what_happens = match binding_drops(result) {
@@ -33,8 +38,7 @@ pub(super) fn verdict(result: &Summary) -> String {
         (_, 0) => return what_happens + ".",
         ([], 1) => "the threshold holds".to_owned(),
         ([], all) => format!("{} hold", every(all)),
-        ([one], _) if one.value.is_none() => format!("`{}` has nothing to measure", one.threshold),
-        ([one], _) => format!("`{}` fails at {}", one.threshold, parts::measured(one)),
+        ([one], _) => causes::failure(one),
         (several, all) if several.len() == all => format!("{} fail", every(all)),
         (several, all) => format!("{} of {all} thresholds fail", several.len()),
     };
@@ -83,31 +87,64 @@ fn share(value: Option<f64>) -> String {
 /// The limit that binds and the worst minute, and then whatever else this result has to tell.
 pub(super) fn findings(result: &Summary) -> Vec<String> {
     let overdrawn = |result: &Summary| parts::overdrawn_note(&result.overdrawn_limits);
-    let findings =
-        [overdrawn, binding, worst_minute, earlier_drops, losses, loads, final_saves, unknown_writes, streams, replay];
+    let findings = [
+        other_failures,
+        causes::chance_note,
+        overdrawn,
+        drops_of_cause,
+        binding,
+        worst_minute,
+        earlier_drops,
+        losses,
+        loads,
+        final_saves,
+        unknown_writes,
+        streams,
+        replay,
+    ];
     findings.iter().filter_map(|finding| finding(result)).collect()
+}
+
+/// The failures that the headline leaves out, if any has another cause.
+fn other_failures(result: &Summary) -> Option<String> {
+    let thresholds =
+        result.thresholds.iter().filter_map(|judged| Some((causes::failure(judged), judged.cause.as_ref()?)));
+    let backlog = result.backlog.iter().map(|backlog| (causes::piling_up(backlog), &backlog.cause));
+    let others = thresholds.chain(backlog).filter(|(_, cause)| Some(*cause) != result.cause.as_ref());
+    let others: Vec<String> =
+        others.map(|(what, cause)| format!("{what}. Its cause is {}.", causes::described(result, cause))).collect();
+    (!others.is_empty()).then(|| others.join(" "))
+}
+
+fn drops_of_cause(result: &Summary) -> Option<String> {
+    let (limit, drops) = binding_drops(result).filter(|_| result.cause.is_some())?;
+    Some(who_is_dropped(result, limit, drops) + ".")
 }
 
 fn binding(result: &Summary) -> Option<String> {
     let path = result.binding_limit.as_ref()?;
-    let limit = result.limit(path)?;
+    let limit = result.limit_or_pacer(path)?;
+    // A headline on the same cause has said where it strikes.
+    let place = if result.cause.as_ref() == Some(path) { String::new() } else { causes::details(limit) };
     let opening = if limit.dropped.any() {
-        format!("The limit that binds is `{path}`, which drops {}", counted(limit.dropped.0, "request"))
+        format!("`{path}` drops {}{place}", counted(limit.dropped.0, "request"))
     } else if limit.queued.any() {
-        format!("The limit that binds is `{path}`, which makes {} wait", counted(limit.queued.0, "request"))
+        format!("`{path}` makes {} wait{place}", counted(limit.queued.0, "request"))
+    } else if result.passed == Some(false) && result.cause.is_some() {
+        return None;
     } else {
         format!("No limit binds; the fullest is `{path}`")
     };
     let peak = limit.peak.as_ref().zip(limit.peak_use).map(|(peak, used)| {
         let asked = format!("{} of its allowance ({})", Share.format(used), demand(peak));
         match (limit.dropped.any(), used > 1.0) {
-            (true, false) if limit.drops.as_deref().is_some_and(is_on_new_servers) => {
-                " New servers ask for more at once than their starting budget and their queue can hold.".to_owned()
-            }
+            (true, false) if limit.drops.as_deref().is_some_and(is_on_new_servers) => String::new(),
             (true, false) => {
                 format!(" No whole period asks for more than {asked}, so the cause is a burst or a falling allowance.")
             }
-            (false, true) => format!(" At its busiest it is asked for {asked}, too briefly to drop anything."),
+            (false, true) if result.cause.as_ref() != Some(path) => {
+                format!(" At its busiest it is asked for {asked}, too briefly to drop anything.")
+            }
             _ => format!(" At its busiest it is asked for {asked}."),
         }
     });
@@ -163,11 +200,26 @@ fn losses(result: &Summary) -> Option<String> {
     }
     let users = result.users.affected.filter(|affected| *affected > 0.0);
     Some(format!(
-        "Lost for good: {} ({}){}.",
+        "Lost for good: {} ({}){}.{}",
         counted(total.lost.0, "action"),
         share(total.loss_rate),
-        users.map(|affected| format!(", affecting {} of users", Share.format(affected))).unwrap_or_default()
+        users.map(|affected| format!(", affecting {} of users", Share.format(affected))).unwrap_or_default(),
+        lost_to(&total.causes),
     ))
+}
+
+/// A sentence that divides some losses among their causes.
+fn lost_to<'a>(causes: impl IntoIterator<Item = (&'a String, &'a CauseFigures)>) -> String {
+    const MOST: usize = 4;
+    let losing: Vec<_> = causes.into_iter().filter(|(_, figures)| figures.lost.any()).collect();
+    let part = |(cause, figures): &(&String, &CauseFigures)| {
+        format!("{} to {}", Count.format(figures.lost.0), causes::named(cause))
+    };
+    match &losing[..] {
+        [] => String::new(),
+        [(cause, _)] => format!(" All are lost to {}.", causes::named(cause)),
+        several => format!(" By cause: {}.", several.iter().take(MOST).map(part).collect::<Vec<_>>().join(", ")),
+    }
 }
 
 fn loads(result: &Summary) -> Option<String> {
@@ -191,8 +243,8 @@ fn final_saves(result: &Summary) -> Option<String> {
         format!("None of {all} is lost")
     };
     let open = players.final_saves_unfinished;
-    let open = open.any().then(|| format!("; the run ends before the fate of {} is known", Count.format(open.0)));
-    Some(format!("{lost}{}.", open.unwrap_or_default()))
+    let open = open.any().then(|| format!("; {} still in progress at the end", counted(open.0, "save")));
+    Some(format!("{lost}{}.{}", open.unwrap_or_default(), lost_to(&result.final_save_causes)))
 }
 
 fn unknown_writes(result: &Summary) -> Option<String> {

@@ -120,10 +120,10 @@ fn table(sweep: &Sweep) -> Table {
     table
 }
 
-/// The limit that binds, if any drops a request or makes one wait.
+/// The cause of a failure, or else the limit that binds, if any drops a request or makes one wait.
 fn binding(result: &Summary) -> Option<&String> {
     let binds = |path: &&String| result.limit(path).is_some_and(|limit| limit.dropped.any() || limit.queued.any());
-    result.binding_limit.as_ref().filter(binds)
+    result.cause.as_ref().or(result.binding_limit.as_ref().filter(binds))
 }
 
 fn csv(sweep: &Sweep, errors: &[Error]) -> DataFile {
@@ -133,8 +133,9 @@ fn csv(sweep: &Sweep, errors: &[Error]) -> DataFile {
     names
         .extend(["drop_rate.low", "drop_rate.high", "users.peak", "users.affected", "servers.peak"].map(str::to_owned));
     let metrics = judged_metrics(sweep, &names);
-    let mut csv =
-        Csv::new(names.iter().chain(metrics.iter().map(|of| &of.metric)).map(String::as_str).chain(["binding_limit"]));
+    let mut csv = Csv::new(
+        names.iter().chain(metrics.iter().map(|of| &of.metric)).map(String::as_str).chain(["binding_limit", "cause"]),
+    );
     for point in &sweep.points {
         let result = &point.result;
         let set = sweep.axes.iter().zip(sweep.position(point)).map(|(axis, index)| match &axis.numbers {
@@ -152,7 +153,9 @@ fn csv(sweep: &Sweep, errors: &[Error]) -> DataFile {
             set.chain([Status::from(result.passed).into()])
                 .chain(columns::cells(&result.total, errors))
                 .chain(more.map(plain))
-                .chain([result.binding_limit.as_ref().map_or(Cell::Empty, Cell::from)]),
+                .chain(
+                    [&result.binding_limit, &result.cause].map(|name| name.as_ref().map_or(Cell::Empty, Cell::from)),
+                ),
         );
     }
     csv.finish("sweep.csv")

@@ -77,7 +77,7 @@ fn most_binding(sweep: &Sweep) -> Option<String> {
     limits.sort_by_key(|(_, points)| std::cmp::Reverse(*points));
     let named =
         limits.iter().take(3).map(|(limit, points)| format!("`{limit}` at {}", counted(*points as f64, "point")));
-    (!limits.is_empty()).then(|| format!("The limit that binds is {}.", named.collect::<Vec<_>>().join(", ")))
+    (!limits.is_empty()).then(|| format!("What binds: {}.", named.collect::<Vec<_>>().join(", ")))
 }
 
 fn worst_point(sweep: &Sweep) -> Option<String> {

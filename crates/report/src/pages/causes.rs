@@ -1,0 +1,122 @@
+//! Failures and their causes in words, for every page that shows a verdict.
+
+use quotasim_planner::Summary;
+use quotasim_planner::summary::{Backlog, Judged, LaterLoad, LimitFigures, RANDOM_FAILURES};
+
+use super::parts::{self, counted};
+use crate::Unit::{Clock, Count, Share};
+
+/// A key or a device is hot if it has this share of what its limit drops and holds up.
+const HOT: f64 = 0.25;
+
+/// A cause as the subject or the object of a sentence.
+pub(super) fn named(cause: &str) -> String {
+    let words = match cause {
+        "outage" => "an outage",
+        RANDOM_FAILURES => "random failures",
+        "lock" => "a session lock that another server holds",
+        "conflict" => "writes that conflict",
+        "too_large" => "a value that is too large",
+        "delay" => "the workload's own delay",
+        "latency" => "the service's latency",
+        "storage" => "the storage allowance",
+        _ if cause.starts_with("pacers.") => return format!("the caller's own pacer `{cause}`"),
+        _ => return format!("the limit `{cause}`"),
+    };
+    words.to_owned()
+}
+
+/// A cause, with where it strikes if the result shows that.
+pub(super) fn described(result: &Summary, cause: &str) -> String {
+    named(cause) + &result.limit_or_pacer(cause).map(details).unwrap_or_default()
+}
+
+/// Where a limit strikes, to follow its name.
+pub(super) fn details(limit: &LimitFigures) -> String {
+    [hot_spot(limit), other_project(limit), new_servers(limit)].into_iter().flatten().collect()
+}
+
+fn hot_spot(limit: &LimitFigures) -> Option<String> {
+    let spot = limit.hot_spot.as_ref().filter(|spot| spot.share >= HOT)?;
+    let extent = if spot.share > 0.9 { "" } else { "most often " };
+    Some(format!(", {extent}on the {} `{}`", if spot.is_key { "key" } else { "device" }, spot.name))
+}
+
+fn other_project(limit: &LimitFigures) -> Option<String> {
+    let refusals = limit.drops.iter().flat_map(|drops| &drops.filled_by);
+    let pairs =
+        refusals.flat_map(|(refused, fillers)| fillers.iter().map(move |(filler, share)| (refused, filler, share)));
+    let (refused, filler, share) =
+        pairs.filter(|(refused, filler, _)| refused != filler).max_by(|a, b| a.2.total_cmp(b.2))?;
+    let filled = Share.format(*share);
+    (*share >= HOT).then(|| {
+        format!(", where the project `{filler}` has filled {filled} of the window when `{refused}` is refused")
+    })
+}
+
+fn new_servers(limit: &LimitFigures) -> Option<String> {
+    let new = limit.new_servers?;
+    let on_new = new.queued.0 + limit.drops.as_ref().map_or(0.0, |drops| drops.on_new_servers.0);
+    let budget = Count.format(new.starting_budget.0);
+    (on_new > (limit.queued.0 + limit.dropped.0) / 2.0)
+        .then(|| format!(", because new servers ask for more at once than their starting budget of {budget}"))
+}
+
+/// How a threshold fails, as a clause.
+pub(super) fn failure(judged: &Judged) -> String {
+    let threshold = &judged.threshold;
+    match judged.later {
+        None if judged.too_many_lost => format!("`{threshold}` fails, because the actions at that percentile are lost"),
+        None if judged.value.is_none() => format!("`{threshold}` has nothing to measure"),
+        None => format!("`{threshold}` fails at {}", parts::measured(judged)),
+        Some(later) => {
+            let (at, reached) = (Clock.format(later.at), parts::value_later(judged));
+            match later.by {
+                LaterLoad::ActionsInProgress => {
+                    format!(
+                        "`{threshold}` breaks at {at}, after the run: the actions still in progress take it to {reached}"
+                    )
+                }
+                LaterLoad::SteadyLoad => {
+                    format!(
+                        "`{threshold}` breaks from {at}, after the run: the same load going on takes it to {reached}"
+                    )
+                }
+            }
+        }
+    }
+}
+
+/// A backlog, as a clause.
+pub(super) fn piling_up(backlog: &Backlog) -> String {
+    let rate = match backlog.per_minute {
+        rate if rate >= 10.0 => format!("{} a minute", counted(rate.round(), "action")),
+        rate => format!("{} an hour", counted((rate * 60.0).round(), "action")),
+    };
+    format!("`{}` piles up without bound from {}, by {rate}", backlog.workload, Clock.format(backlog.since))
+}
+
+/// Two sentences on the first failure that has a cause, and that cause.
+pub(super) fn headline(result: &Summary) -> Option<String> {
+    let first = result.thresholds.iter().find(|judged| judged.cause.is_some());
+    let what = first.map(failure).or_else(|| result.backlog.as_ref().map(piling_up))?;
+    Some(format!("{what}. The cause is {}.", described(result, result.cause.as_ref()?)))
+}
+
+/// That random failures decide the verdict, if they decide any threshold.
+pub(super) fn chance_note(result: &Summary) -> Option<String> {
+    let decided = result.thresholds.iter().filter(|judged| judged.decided_by_chance);
+    let decided: Vec<String> = decided.map(|judged| judged.threshold.clone()).collect();
+    let source = match result.assumptions.contains_key("failures") {
+        true => {
+            "Their rate is the platform's guess; `--set assume.failures=none` shows what the load does without them"
+        }
+        false => "Their rate is the scenario's `service.failure_rate`",
+    };
+    (!decided.is_empty()).then(|| {
+        format!(
+            "Random failures decide {}: they come at any load, and only a retry recovers them. {source}.",
+            parts::listed(&decided)
+        )
+    })
+}
