@@ -80,7 +80,7 @@ fn by_value(plan: &Capacity) -> Vec<&Probe> {
 }
 
 fn measures<'a>(plan: &'a Capacity, probe: &'a Probe) -> impl Iterator<Item = Cell> + 'a {
-    let value = |index: usize| Some(probe.thresholds.get(index)?.value?.0);
+    let value = |index: usize| probe.thresholds.get(index)?.decisive_value();
     thresholds(plan).iter().enumerate().map(move |(index, judged)| Cell::maybe(value(index), unit_of(judged)))
 }
 
@@ -160,7 +160,7 @@ fn probes_chart(plan: &Capacity) -> Chart {
     let panel = |(index, judged): (usize, &Judged)| {
         let points = probes.iter().filter_map(|probe| {
             let status = Status::from(probe.verdict == Verdict::Pass);
-            Some(Point { x: probe.value.0, y: probe.thresholds.get(index)?.value?.0, interval: None, status })
+            Some(Point { x: probe.value.0, y: probe.thresholds.get(index)?.decisive_value()?, interval: None, status })
         });
         let series = vec![Series::new("Probes", Style::Points, Colour::Nth(0), points)];
         let x = Axis::fitting(&plan.path, plan.unit.into(), probes.iter().map(|probe| probe.value.0));

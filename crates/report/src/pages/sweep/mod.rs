@@ -57,7 +57,7 @@ fn spelled<'a>(sweep: &'a Sweep, point: &Point) -> impl Iterator<Item = &'a Stri
 
 /// The figure that a threshold judged.
 fn judged(result: &Summary, metric: &str) -> Option<f64> {
-    Some(result.thresholds.iter().find(|judged| judged.metric == metric)?.value?.0)
+    result.thresholds.iter().find(|judged| judged.metric == metric)?.decisive_value()
 }
 
 /// The first threshold on each metric that is not in `known`.
@@ -101,7 +101,7 @@ fn table(sweep: &Sweep) -> Table {
         .chain(is_judged.then_some("Result"))
         .chain(["Drop rate", "Worst minute", "Lost"])
         .chain(metrics.iter().map(|of| of.metric.as_str()))
-        .chain(["Limit that binds", "Top error"]);
+        .chain(["What binds", "Top error"]);
     let mut table = Table::new("By point", names);
     for point in &sweep.points {
         let (result, total) = (&point.result, &point.result.total);
