@@ -75,7 +75,7 @@ mod varying;
 pub use cause::{Cause, Harm, Losses};
 pub use durations::Durations;
 pub use model::Model;
-pub use observer::{Demand, Observer, TracedRequest, Verdict};
+pub use observer::{Demand, Movement, Observer, TracedRequest, Verdict};
 pub use outcome::Outcome;
 pub use pilot::StartingBudgets;
 pub use units::{Amount, Bytes, Quantity, Share, Span, Time};

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use crate::model::{CallId, DeviceTypeId, ErrorId, LimitId, PlaceId, ProjectId, WorkloadId};
+use crate::model::{CallId, DeviceTypeId, ErrorId, GroupId, LimitId, PlaceId, ProjectId, WorkloadId};
 use crate::outcome::Outcome;
 use crate::units::{Amount, Bytes, Time};
 
@@ -27,6 +27,10 @@ pub trait Observer {
     /// With [`Options::meter_only`](crate::Options::meter_only), called for each charge of each leg as it is sent, and
     /// for each attempt as it reaches a pacer. The warm-up's are included.
     fn demand(&mut self, _demand: &Demand) {}
+
+    /// With [`Options::meter_only`](crate::Options::meter_only), called as a concurrent user begins or ends a visit,
+    /// and as a server opens or closes. Those present at 0s arrive then.
+    fn movement(&mut self, _movement: &Movement) {}
 }
 
 impl Observer for () {}
@@ -48,6 +52,31 @@ pub struct Demand {
     pub workload: WorkloadId,
     /// The place of the request's server, and that server's users.
     pub server: Option<(PlaceId, u32)>,
+    /// The number of its action in the workload.
+    pub action: u64,
+    /// The position of the step in the workload.
+    pub step: u16,
+    /// The position of the leg in the call.
+    pub leg: u8,
+    /// The group of the request's user, or the kind of its home.
+    pub group: Option<GroupId>,
+    /// The type of its device.
+    pub device_type: Option<DeviceTypeId>,
+    /// The shard that its action drew, from 1; 0 for none.
+    pub shard: u32,
+}
+
+/// A user or a server that arrives at a place, or leaves it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Movement {
+    /// The time of the arrival or departure.
+    pub at: Time,
+    /// The place; 0 in a model without places.
+    pub place: PlaceId,
+    /// The user's group, which is 0 in a model without groups; `None` for a server.
+    pub group: Option<GroupId>,
+    /// False for a departure.
+    pub arrives: bool,
 }
 
 /// One request, from being made to its outcome. Numbers count from 1.

@@ -5,7 +5,7 @@ use quotasim_engine::{Model, Outcome, Span};
 use quotasim_scenario::{Comparison, Scenario};
 
 use crate::figure::{Floor, Metric, Quantile};
-use crate::{check, thresholds};
+use crate::thresholds;
 
 /// Judges one of several replications by its counts so far, which can only rise.
 pub(crate) struct EarlyStop<'a> {
@@ -26,7 +26,7 @@ impl<'a> EarlyStop<'a> {
             model: &scenario.model,
             upper_bounds: upper_bounds.map(|(threshold, metric)| (metric, threshold.bound)).collect(),
             replications: replications.into(),
-            most_actions: check::most_actions(&scenario.model),
+            most_actions: scenario.most_actions.clone(),
         }
     }
 

@@ -36,6 +36,8 @@ pub struct Scenario {
     pub workloads: Vec<WorkloadSettings>,
     /// About how many requests a run makes, without retries and as if the users were at their peak throughout.
     pub estimated_requests: f64,
+    /// For each workload, a count of actions that one run is most unlikely to pass; `None` where only a run can tell.
+    pub most_actions: Vec<Option<f64>>,
     /// The platform files, library files, curves and logs that were read.
     pub files: Vec<PathBuf>,
     /// Settings that are valid but have no effect, or less than was probably meant. Show them.

@@ -13,7 +13,7 @@ Examples:
   quotasim check launch.yaml
   quotasim check launch.yaml --set servers.capacity=100 --no-report";
 
-/// Validate a scenario and, without simulating, set each limit's steady demand against its allowance
+/// Validate a scenario and measure each limit's steady demand against its allowance
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {

@@ -2,10 +2,13 @@
 
 use super::Sim;
 use super::actions::Action;
+use super::owners::OwnerSlot;
 use super::requests::Request;
 use super::servers::ServerSlot;
-use crate::observer::Demand;
-use crate::plan::Toll;
+use super::users::UserSlot;
+use crate::model::{DeviceTypeId, PlaceId};
+use crate::observer::{Demand, Movement};
+use crate::plan::{Kind, Toll};
 use crate::slab::Slot;
 
 impl<'m> Sim<'m> {
@@ -24,9 +27,29 @@ impl<'m> Sim<'m> {
                     allowance: limiter.allowance_for(load),
                     workload: action.workload.id,
                     server: (owner.server != ServerSlot::NONE).then(|| (load.place(), load.users)),
+                    action: action.number,
+                    step: (request.step.number - 1) as u16,
+                    leg: request.leg,
+                    group: (owner.user != UserSlot::NONE).then(|| self.users.slab[owner.user].group),
+                    device_type: (owner.device.0 != 0).then_some(DeviceTypeId(owner.segment.into())),
+                    shard: action.draws.shard,
                 };
                 self.observer.demand(&demand);
             }
         }
+    }
+
+    #[inline]
+    pub(super) fn meter_movement(&mut self, slot: OwnerSlot, arrives: bool) {
+        if !self.is_metering {
+            return;
+        }
+        let owner = &self.owners[slot];
+        let group = match owner.kind {
+            Kind::Server => None,
+            Kind::User if self.model.people.users.is_some() => Some(self.users.slab[owner.user].group),
+            _ => return,
+        };
+        self.observer.movement(&Movement { at: self.now, place: PlaceId(owner.segment.into()), group, arrives });
     }
 }

@@ -155,10 +155,12 @@ impl<'m> Sim<'m> {
     }
 
     pub(super) fn enrol(&mut self, slot: OwnerSlot, since: Since) {
+        self.meter_movement(slot, true);
         self.for_workloads_of(slot, |sim, workload| sim.arm_trigger(workload, slot, since));
     }
 
     pub(super) fn dismiss(&mut self, slot: OwnerSlot) {
+        self.meter_movement(slot, false);
         self.for_workloads_of(slot, |sim, workload| sim.disarm_trigger(workload, slot));
         self.owners[slot].serial = 0;
         self.skip_hopeless_firings(slot);

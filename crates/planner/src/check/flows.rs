@@ -1,288 +1,166 @@
-//! How often each workload acts, for each kind of owner.
+//! From the sums of a run to what each owner asks.
 
-use quotasim_engine::model::{DeviceTypeId, Ending, FanOut, Owners, Spread, Trigger, Workload};
-use quotasim_engine::{Model, Span, Time, Varying};
+use indexmap::IndexMap;
+use quotasim_engine::model::{Algorithm, Effect, FanOut, Owners, Spread, Step, Trigger, Variable};
+use quotasim_engine::{Model, Span, Varying};
+use rustc_hash::FxBuildHasher;
 
-use super::crowd::{self, Crowd, Load, QUANTILES, quantile};
+use super::counters::{self, Cohort, Source};
+use super::meter::{Headcount, Label, Reading, Sum};
+use super::miniature::sequels;
 
-/// Owners who are alike.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Cohort {
-    Users {
-        place: usize,
-        group: Option<usize>,
-    },
-    Servers {
-        place: usize,
-    },
-    Clients {
-        group: usize,
-    },
-    /// With `each_user` every user of a home acts; without it only the first.
-    Homes {
-        kind: usize,
-        each_user: bool,
-        device: Option<DeviceTypeId>,
-    },
-}
+/// So many evenly spaced quantiles stand for a distribution of sizes.
+const QUANTILES: usize = 2_048;
 
-/// One workload's actions in one cohort.
+/// What one owner asks: in a second, or at one instant of a timed run.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Flow {
-    pub(super) workload: usize,
-    /// The workload whose trigger sets it going: itself, or one that it follows.
-    pub(super) root: usize,
-    /// Whose trigger that is.
-    pub(super) owners: Cohort,
-    /// Whose the actions are.
-    pub(super) actors: Cohort,
-    /// Whether a firing goes to one of the actors, not to each.
-    pub(super) to_any: bool,
-    /// Firings a second, for each owner.
-    pub(super) rate: f64,
-    /// Actions for each firing and actor.
-    pub(super) actions: f64,
-    /// When it stops.
-    pub(super) until: Time,
+    pub(super) source: Source,
+    /// From the start of a timed run.
+    pub(super) at: Span,
+    /// In the limit's units, and of the busiest shard alone. For a limit of concurrency, times the seconds in flight.
+    pub(super) units: f64,
+    /// The charges, on all shards.
+    pub(super) charges: f64,
 }
 
-/// A model's traffic, ready to be reckoned at any load.
-#[derive(Debug)]
-pub(super) struct Flows<'a> {
-    pub(super) model: &'a Model,
-    pub(super) crowd: Crowd<'a>,
-    pub(super) all: Vec<Flow>,
-    /// For each workload, all of its traffic over that of its busiest shard.
-    pub(super) shards: Vec<f64>,
+/// A run of some of a model's workloads.
+pub(super) struct Sample<'a> {
+    /// The small model that was run.
+    pub(super) small: &'a Model,
+    /// The position in the whole model of each of its workloads.
+    pub(super) members: &'a [usize],
+    /// For each of them, how many actions one stands for.
+    pub(super) weights: &'a [f64],
+    pub(super) reading: &'a Reading,
 }
 
-impl<'a> Flows<'a> {
-    pub(super) fn of(model: &'a Model) -> Self {
-        let shards = model.workloads.iter().map(|workload| workload.spread.map_or(1.0, shards)).collect();
-        let mut this = Self { model, crowd: Crowd::of(model), all: Vec::new(), shards };
-        for (index, workload) in model.workloads.iter().enumerate() {
-            let (fan_out, to_any) =
-                (workload.fan_out.map(FanOut::target), matches!(workload.fan_out, Some(FanOut::Any(_))));
-            for owners in cohorts(model, workload, workload.owners) {
-                let handed = fan_out.map_or_else(|| vec![owners], |to| handed_to(model, workload, owners, to));
-                let members: f64 = handed.iter().map(|&actors| this.members(actors, crowd::peak(model))).sum();
-                for actors in handed {
-                    let part = if to_any { this.members(actors, crowd::peak(model)) / members.max(1e-9) } else { 1.0 };
-                    let (rate, until) = this.rate(workload, owners);
-                    let actions = actions_per_firing(workload) * part;
-                    let flow = Flow { workload: index, root: index, owners, actors, to_any, rate, actions, until };
-                    this.add_with_sequels(flow, &mut vec![index]);
-                }
+impl Sample<'_> {
+    /// What each owner asks in a second.
+    pub(super) fn rates(&self, model: &Model) -> Vec<Flow> {
+        self.flows(model, |headcount| headcount.seconds, self.reading.length().as_secs_f64())
+    }
+
+    /// What each owner asks at each instant, among owners who stay.
+    pub(super) fn instants(&self, model: &Model) -> Vec<Flow> {
+        self.flows(model, |headcount| headcount.now, 1.0)
+    }
+
+    /// `present` measures users and servers, and `resident` is the same measure of an owner who is always there.
+    fn flows(&self, model: &Model, present: fn(&Headcount) -> f64, resident: f64) -> Vec<Flow> {
+        let mut is_sequel = vec![false; self.members.len()];
+        self.small.workloads.iter().flat_map(sequels).for_each(|sequel| is_sequel[sequel] = true);
+        let mut sums = IndexMap::<(Source, u64), [Sum; 2], FxBuildHasher>::default();
+        for (label, sum) in &self.reading.sums {
+            let source = self.source(model, label, is_sequel[label.workload.index()]);
+            let [all, first_shard] = sums.entry((source, label.at)).or_default();
+            for total in [Some(all), label.is_first_shard.then_some(first_shard)].into_iter().flatten() {
+                total.charges += sum.charges * self.weights[label.workload.index()];
+                total.units += sum.units * self.weights[label.workload.index()];
             }
         }
-        this
-    }
-
-    /// Adds a flow, and what its completed actions start. `chain` holds the workloads that led here.
-    fn add_with_sequels(&mut self, flow: Flow, chain: &mut Vec<usize>) {
-        const LONGEST_CHAIN: usize = 4;
-        self.all.push(flow);
-        let workload = &self.model.workloads[flow.workload];
-        let completed = workload.follow_ups.iter().filter(|follow_up| follow_up.on == Ending::Completed);
-        let mut sequels: Vec<(usize, f64)> = completed.map(|next| (next.workload.index(), flow.rate)).collect();
-        if let Some(stream) = &workload.stream {
-            sequels.extend(stream.stop.map(|stop| (stop.index(), flow.rate)));
-            sequels.extend(stream.extend.iter().map(|extend| {
-                let every = extend.every.mean().max(Span::FRAME).as_secs_f64();
-                let watch = stream.watch.map_or(self.model.duration, |watch| watch.mean()).as_secs_f64();
-                let times = (watch / every).floor().min(extend.times.map_or(f64::INFINITY, f64::from));
-                let stays_open = matches!(workload.trigger, Trigger::At(_)) && times > 0.0;
-                (extend.workload.index(), if stays_open { 1.0 / every } else { flow.rate * times })
-            }));
-        }
-        for (next, rate) in sequels {
-            if chain.len() < LONGEST_CHAIN && !chain.contains(&next) {
-                let actions = flow.actions * actions_per_firing(&self.model.workloads[next]);
-                chain.push(next);
-                self.add_with_sequels(Flow { workload: next, rate, actions, ..flow }, chain);
-                chain.pop();
-            }
-        }
-    }
-
-    /// How many a cohort has at a load.
-    pub(super) fn members(&self, cohort: Cohort, load: Load) -> f64 {
-        let people = &self.model.people;
-        match cohort {
-            Cohort::Users { place, group } => {
-                let share = people.users.as_ref().zip(group).map_or(1.0, |(users, group)| users.groups[group].share.0);
-                self.crowd.occupancy(place, load).users * share
-            }
-            Cohort::Servers { place } => self.crowd.occupancy(place, load).servers,
-            Cohort::Clients { group } => people.clients[group].count.into(),
-            Cohort::Homes { kind, each_user, device } => {
-                let home = &people.homes[kind];
-                let devices = home.devices.iter().find(|(of, _)| Some(*of) == device).map_or(1, |(_, count)| *count);
-                let users = if each_user { home.users } else { 1 };
-                let scale = load.size() / crowd::homes(self.model).max(1.0);
-                f64::from(home.count) * scale * f64::from(users) * f64::from(devices)
-            }
-        }
-    }
-
-    /// The actions that start if each owner fires once.
-    pub(super) fn actions(&self, flow: &Flow, load: Load) -> f64 {
-        flow.actions * self.members(if flow.to_any { flow.owners } else { flow.actors }, load)
-    }
-
-    /// Whether a flow is going at a time.
-    pub(super) fn is_on(&self, flow: &Flow, at: Time) -> bool {
-        flow.rate > 0.0 && (self.model.workloads[flow.root].from..flow.until).contains(&at)
-    }
-
-    /// An owner's firings a second, and when they end.
-    fn rate(&self, workload: &Workload, owners: Cohort) -> (f64, Time) {
-        let lifetime = |place: usize| self.model.people.places[place].lifetime.map(Span::as_secs_f64);
-        let visits = || match owners {
-            Cohort::Users { place, .. } => self.crowd.visits(place),
-            Cohort::Servers { place } => lifetime(place).into_iter().collect(),
-            _ => Vec::new(),
+        let mut scales = IndexMap::<Source, Scale, FxBuildHasher>::default();
+        let flow = |((source, at), [all, first_shard]): ((Source, u64), [Sum; 2])| {
+            let scale = *scales.entry(source).or_insert_with(|| {
+                let owners = match source.cohort {
+                    Cohort::Users { place, .. } => {
+                        let groups = counters::groups(model, &source).into_iter();
+                        groups.map(|group| present(&self.reading.users(place)[group])).sum()
+                    }
+                    Cohort::Servers { place } => present(&self.reading.servers(place)),
+                    Cohort::Clients { group } => f64::from(self.small.people.clients[group].count) * resident,
+                    Cohort::Homes { kind } => f64::from(self.small.people.homes[kind].count) * resident,
+                };
+                Scale::of(model, &source, owners)
+            });
+            let (sum, share) = scale.shard_share.map_or((first_shard, 1.0), |share| (all, share));
+            let units = scale.units.map_or(sum.units, |each| each * sum.charges) * share * scale.seconds_in_flight;
+            let flow = Flow { source, at: Span(at), units: units / scale.owners, charges: all.charges / scale.owners };
+            (scale.owners > 0.0).then_some(flow)
         };
-        let rate = match (&workload.trigger, owners) {
-            (&Trigger::Every { interval, first }, _) => {
-                timer_rate(interval, first.unwrap_or(Varying::Fixed(interval)), &visits())
+        sums.into_iter().filter_map(flow).collect()
+    }
+
+    /// The groups of a workload's users are pooled, unless another workload starts it, perhaps for only some of them.
+    fn source(&self, model: &Model, label: &Label, is_sequel: bool) -> Source {
+        let index = self.members[label.workload.index()];
+        let (workload, place) = (&model.workloads[index], label.place.index());
+        let owners = if let Some(FanOut::Each(actors)) = workload.fan_out { actors } else { workload.owners };
+        let cohort = match owners {
+            Owners::Servers => Cohort::Servers { place },
+            Owners::Clients(group) => Cohort::Clients { group: group.index() },
+            _ if model.people.users.is_some() => {
+                Cohort::Users { place, group: is_sequel.then_some(label.group.index()) }
             }
-            (Trigger::InPhase { interval, .. }, _) => 1.0 / interval.as_secs_f64(),
-            (Trigger::Rate { per_second }, _) => *per_second,
-            (Trigger::Arrival | Trigger::Departure, Cohort::Users { place, .. }) => self.crowd.turnover[place],
-            (Trigger::Arrival | Trigger::Departure, Cohort::Servers { place }) => {
-                lifetime(place).map_or(0.0, f64::recip)
-            }
-            (&Trigger::Loop(Some(times)), _) if !visits().is_empty() => {
-                // Each visit runs the loop afresh, for as long as it lasts.
-                let (round, visits) = (round_of_loop(self.model, workload), visits());
-                let actions: f64 = visits.iter().map(|visit| (visit / round).ceil().min(times as f64)).sum();
-                actions / visits.iter().sum::<f64>().max(1e-9)
-            }
-            (&Trigger::Loop(times), _) => {
-                let round = round_of_loop(self.model, workload);
-                // A loop that is over within a minute has no more to ask in that minute.
-                let length = times.map_or(f64::INFINITY, |times| (times as f64 * round).max(60.0));
-                let rate = times.map_or(1.0 / round, |times| times as f64 / length);
-                let is_paced = workload.steps.iter().any(|step| step.pace.is_some());
-                let end = if is_paced { Time::NEVER } else { workload.from + Span::from_secs_f64(length) };
-                return (rate, end.min(workload.until));
-            }
-            _ => 0.0,
+            _ => Cohort::Homes { kind: label.group.index() },
         };
-        let least_gap = workload.merge.as_ref().and_then(|merge| merge.gaps.last());
-        let most = least_gap.map_or(f64::INFINITY, |gap| 1.0 / (gap.as_secs_f64() * actions_per_firing(workload)));
-        (rate.min(most), workload.until)
+        let (step, leg, limit) = (label.step.into(), label.leg.into(), label.limit.index());
+        Source { workload: index, step, leg, limit, cohort, device_type: label.device_type }
     }
 }
 
-/// The seconds that one action of a loop takes when nothing holds it up.
-fn round_of_loop(model: &Model, workload: &Workload) -> f64 {
-    let steps = workload.steps.iter().map(|step| {
-        let waits = model.service.legs(step).iter().map(|leg| leg.latency).chain(step.wait);
-        step.chance.0 * waits.map(|wait| wait.mean().as_secs_f64()).sum::<f64>()
-    });
-    let round = steps.sum::<f64>() + workload.delay.map_or(0.0, |delay| delay.mean().as_secs_f64());
-    if round > 0.0 { round } else { Span::FRAME.as_secs_f64() }
+/// What a source's sums are divided and multiplied by.
+#[derive(Clone, Copy)]
+struct Scale {
+    owners: f64,
+    /// The busiest shard's share; `None` if that shard's own charges must be used.
+    shard_share: Option<f64>,
+    /// The mean units of a charge, if they vary. A shared key has one size in a run, which is luck.
+    units: Option<f64>,
+    seconds_in_flight: f64,
 }
 
-/// The requests a second of one owner's loop, when nothing holds it up.
-pub(crate) fn rate_of_loop(model: &Model, workload: &Workload) -> f64 {
-    let requests: f64 = workload.steps.iter().map(|step| f64::from(step.count) * step.chance.0).sum();
-    requests * actions_per_firing(workload) / round_of_loop(model, workload)
+impl Scale {
+    fn of(model: &Model, source: &Source, owners: f64) -> Self {
+        let (step, limit) = (&model.workloads[source.workload].steps[source.step], &model.service.limits[source.limit]);
+        let leg = &model.service.legs(step)[source.leg];
+        let is_sharded = counters::variables(model, step, &limit.by).any(|variable| variable == Variable::Shard);
+        // A hot shard is more often in the cache, and more often in conflict.
+        let is_like_the_rest = |spread: &Spread| {
+            let is_cached = step.use_cache && leg.cacheable && model.service.cache_lifetime > Span::ZERO;
+            spread.skew == 0.0 || !(is_cached || model.service.legs(step).len() > 1)
+        };
+        let shard_share = match spread(model, source.workload).filter(|_| is_sharded) {
+            Some(spread) => Some(spread).filter(is_like_the_rest).map(first_shard_share),
+            None => Some(1.0),
+        };
+        let cost: u32 = leg.charges().filter(|charge| charge.limit.index() == source.limit).map(|c| c.cost).sum();
+        let grain = limit.bytes_rounded_to.filter(|_| !matches!(step.size, Varying::Fixed(_)));
+        let is_concurrency = limit.algorithm == Algorithm::Concurrency;
+        Self {
+            owners,
+            shard_share,
+            units: grain.map(|grain| f64::from(cost) * mean_size(model, step, grain.0)),
+            seconds_in_flight: if is_concurrency { leg.latency.mean().as_secs_f64() } else { 1.0 },
+        }
+    }
 }
 
-fn actions_per_firing(workload: &Workload) -> f64 {
-    f64::from(workload.count) * workload.chance.0
+/// What a workload's shards are drawn from. An action that another starts keeps that one's shard.
+fn spread(model: &Model, index: usize) -> Option<Spread> {
+    let workload = &model.workloads[index];
+    let mut parents = model.workloads.iter().filter(|parent| sequels(parent).any(|sequel| sequel == index));
+    let inherited = (workload.trigger == Trigger::Called).then(|| parents.find_map(|parent| parent.spread));
+    inherited.flatten().or(workload.spread)
 }
 
-/// The sum of Zipf's weights, whose long tail is taken as an integral.
-fn shards(Spread { keys, skew }: Spread) -> f64 {
+/// One over the sum of Zipf's weights, whose long tail is taken as an integral.
+fn first_shard_share(Spread { keys, skew }: Spread) -> f64 {
     let head = keys.min(1_000);
     let weights: f64 = (1..=head).map(|key| libm::pow(key.into(), -skew)).sum();
     let area = |key: u32| {
         let edge = f64::from(key) + 0.5;
         if skew == 1.0 { libm::log(edge) } else { libm::pow(edge, 1.0 - skew) / (1.0 - skew) }
     };
-    weights + area(keys) - area(head)
+    1.0 / (weights + (area(keys) - area(head)))
 }
 
-/// A timer starts afresh with each visit, so short visits make it fire less often than its interval says.
-fn timer_rate(interval: Span, first: Varying<Span>, visits: &[f64]) -> f64 {
-    let interval = interval.as_secs_f64();
-    if visits.is_empty() {
-        return 1.0 / interval;
-    }
-    // An odd stride pairs short visits with early and late first firings alike.
-    let firsts = (0..QUANTILES).map(|nth| first.quantile(quantile(nth * 97 % QUANTILES)).as_secs_f64());
-    let pairs = || visits.iter().cycle().zip(firsts.clone());
-    let firings: f64 = pairs().map(|(visit, first)| ((visit - first) / interval).ceil().max(0.0)).sum();
-    firings / pairs().map(|(visit, _)| visit).sum::<f64>().max(1e-9)
-}
-
-fn cohorts(model: &Model, workload: &Workload, owners: Owners) -> Vec<Cohort> {
-    let people = &model.people;
-    let is_in = |place: &usize| workload.places.is_empty() || workload.places.iter().any(|id| id.index() == *place);
-    let is_of = |group: &usize| workload.groups.is_empty() || workload.groups.iter().any(|id| id.index() == *group);
-    let kinds = (0..people.homes.len()).filter(is_of);
-    match (owners, &people.users) {
-        (Owners::Users, Some(users)) => {
-            let groups = (0..users.groups.len()).filter(is_of).map(Some);
-            let groups: Vec<_> = groups.chain(users.groups.is_empty().then_some(None)).collect();
-            let places = (0..people.places.len().max(1)).filter(is_in);
-            places.flat_map(|place| groups.iter().map(move |&group| Cohort::Users { place, group })).collect()
-        }
-        (Owners::Users | Owners::Homes, _) => {
-            kinds.map(|kind| Cohort::Homes { kind, each_user: owners == Owners::Users, device: None }).collect()
-        }
-        (Owners::Servers, _) => (0..people.places.len()).filter(is_in).map(|place| Cohort::Servers { place }).collect(),
-        (Owners::Clients(group), _) => vec![Cohort::Clients { group: group.index() }],
-        (Owners::Devices(wanted), _) => {
-            let of_kind = |kind: usize| {
-                let types = people.homes[kind].devices.iter().filter(|(_, count)| *count > 0).map(|(of, _)| *of);
-                let types = types.filter(move |of| wanted.is_none_or(|wanted| wanted == *of));
-                types.map(move |of| Cohort::Homes { kind, each_user: false, device: Some(of) })
-            };
-            kinds.flat_map(of_kind).collect()
-        }
-        (Owners::Rows, _) => Vec::new(),
-    }
-}
-
-/// The cohorts that share a server or a home with `owners`.
-fn handed_to(model: &Model, workload: &Workload, owners: Cohort, to: Owners) -> Vec<Cohort> {
-    let beside = |actors| match (owners, actors) {
-        (Cohort::Servers { place }, Cohort::Users { place: theirs, .. }) => (place == theirs).then_some(actors),
-        (Cohort::Homes { kind, each_user, .. }, Cohort::Homes { kind: theirs, each_user: all, device }) => {
-            (kind == theirs).then_some(Cohort::Homes { kind, each_user: each_user || all, device })
-        }
-        _ => None,
-    };
-    cohorts(model, workload, to).into_iter().filter_map(beside).collect()
-}
-
-/// For each workload, a count of actions that one run is most unlikely to pass; `None` where only a run can tell.
-pub(crate) fn most_actions(model: &Model) -> Vec<Option<f64>> {
-    let flows = Flows::of(model);
-    let (load, waves) = (crowd::peak(model), crowd::waves(model));
-    let is_kicking = model.workloads.iter().any(|workload| workload.kick.0 > 0.0);
-    let mut most: Vec<Option<f64>> = vec![Some(100.0); model.workloads.len()];
-    for flow in &flows.all {
-        let once = match (&model.workloads[flow.root].trigger, flow.owners) {
-            (Trigger::At(times), _) => Some(times.len() as f64),
-            (Trigger::Every { .. } | Trigger::InPhase { .. } | Trigger::Rate { .. }, _) => Some(1.0 + waves),
-            (Trigger::Arrival | Trigger::Departure, Cohort::Users { .. }) if !is_kicking => Some(1.0 + waves),
-            _ => None,
-        };
-        let firings = once.map(|once| once + flow.rate * model.duration.as_secs_f64());
-        most[flow.workload] =
-            most[flow.workload].zip(firings).map(|(sum, n)| sum + 2.0 * n * flows.actions(flow, load));
-    }
-    for (index, workload) in model.workloads.iter().enumerate() {
-        workload.follow_ups.iter().for_each(|next| most[next.workload.index()] = None);
-        if workload.owners == Owners::Rows || workload.stream.is_some() {
-            most[index] = None;
-        }
-    }
-    most
+/// The mean of the sizes that are sent, each rounded up to a multiple of `grain`.
+fn mean_size(model: &Model, step: &Step, grain: u64) -> f64 {
+    let most = model.service.calls[step.call.index()].max_size.map_or(u64::MAX, |(most, _)| most.0);
+    let writes = model.service.legs(step).iter().any(|leg| leg.effect == Effect::Write);
+    let sizes = (0..QUANTILES).map(|nth| step.size.quantile((nth as f64 + 0.5) / QUANTILES as f64).0);
+    let sent = sizes.filter(|&size| size <= most || !writes).map(|size| size.min(most).next_multiple_of(grain) as f64);
+    let (sum, count) = sent.fold((0.0, 0.0), |(sum, count), size| (sum + size, count + 1.0));
+    sum / f64::max(count, 1.0)
 }

@@ -1,170 +1,163 @@
-//! Each limit's steady demand against its allowance, by arithmetic alone.
+//! Each limit's steady demand against its allowance, measured on short runs of the engine that enforce no limit.
+//!
+//! A `census` counts the users and servers at the peak. Each of the `clusters` of workloads is run among fewer people,
+//! which gives the `flows` of one owner. The classes of `counters` say how many owners reach a counter, and `usage` is
+//! the product. The `moments` at which requests come together are run by themselves, as `bursts`.
 
-mod crowd;
-mod demand;
+mod budgets;
+mod bursts;
+mod census;
+mod clusters;
+mod counters;
+mod crossing;
 mod flows;
-mod hazards;
+mod meter;
+mod miniature;
+mod moments;
 mod result;
+mod steady;
+mod timing;
+mod usage;
 
 use std::collections::BTreeSet;
 
-use crowd::Load;
-use demand::{Counter, Demand};
-use flows::Flows;
-pub(crate) use flows::{most_actions, rate_of_loop};
-pub(crate) use hazards::{SharedBudget, shared_budgets};
-use quotasim_engine::model::{Algorithm, Dimension, Hosting, Limit, Trigger, WhenFull};
-use quotasim_engine::{Model, Time};
+pub(crate) use budgets::{SharedBudget, shared_budgets};
+use census::{Census, Population};
+use clusters::Cluster;
+use counters::Reach;
+use indexmap::IndexMap;
+use quotasim_engine::Model;
+use quotasim_engine::model::Algorithm;
 use quotasim_scenario::Scenario;
+use rayon::prelude::*;
 pub use result::*;
+use steady::Traffic;
+pub(crate) use steady::rate_of_loop;
+use usage::Usage;
 
-use crate::summary::LimitFigures;
-use crate::{Format, Summary};
+use crate::Format;
 
-const MOST_RECKONINGS: usize = 1_000_000;
-/// Beyond this the arithmetic would take far longer than the run that it is a footnote to.
-const MOST_FLOWS_AFTER_A_RUN: usize = 10_000;
+/// The work of some runs, in charges: of all together, and the least and the most of one.
+struct Budget {
+    all: f64,
+    least: f64,
+    most: f64,
+}
 
-/// Reckons a scenario's steady demand, and what its averages hide.
+const STEADY: Budget = Budget { all: 2_400_000.0, least: 8_000.0, most: 800_000.0 };
+const BURSTS: Budget = Budget { all: 200_000.0, least: 500.0, most: 40_000.0 };
+
+impl Budget {
+    fn for_each_of(&self, runs: usize) -> f64 {
+        (self.all / runs as f64).clamp(self.least, self.most)
+    }
+}
+
+/// Measures a scenario's steady demand at its peak load, its conflicts, and its bursts.
 pub fn estimate(scenario: &Scenario) -> Estimate {
     let model = &scenario.model;
-    let demand = Demand::of(Flows::of(model));
-    let mut limits: Vec<SteadyUse> = worst_moments(&demand)
-        .map(|worst| SteadyUse { crosses: crossing(&demand, &worst), ..steady_use(model, &worst) })
-        .collect();
-    limits.sort_by(|a, b| b.used.unwrap_or(-1.0).total_cmp(&a.used.unwrap_or(-1.0)));
-    let counted: BTreeSet<usize> = demand.flows.all.iter().filter(|flow| flow.rate > 0.0).map(|f| f.workload).collect();
+    let (census, measured) = rayon::join(|| Census::take(model), || measure(model));
+    let population = census.population();
+    let classes = usage::by_limit(model, measured.iter().map(|(_, traffic)| traffic), &population);
+    let of_limit = |classes: &Vec<Usage>| {
+        let busiest = usage::busiest(model, classes, &population)?;
+        let search = crossing::Search { model, census: &census, measured: &measured, busiest, classes };
+        Some(steady_use(model, busiest, &population, search.crossing()))
+    };
+    let mut limits: Vec<SteadyUse> = classes.par_iter().filter_map(of_limit).collect();
+    limits.sort_by(|a, b| b.over.cmp(&a.over).then(b.used.unwrap_or(-1.0).total_cmp(&a.used.unwrap_or(-1.0))));
+    let flows = measured.iter().flat_map(|(_, traffic)| &traffic.flows);
+    let counted: BTreeSet<usize> = flows.map(|(flow, _)| flow.source.workload).collect();
     let not_counted = model.workloads.iter().enumerate().filter(|(index, _)| !counted.contains(index));
     let assumptions = scenario.assumptions.iter().filter(|assumption| assumption.matters);
     Estimate {
         format: Format::CURRENT,
         name: scenario.name.clone(),
         platform: scenario.platform.name.clone(),
+        load: miniature::peak_load(model).map(|(at, of)| Load {
+            at,
+            of,
+            servers: population.places.iter().map(|place| place.servers).sum::<f64>().round(),
+        }),
         limits,
-        warnings: hazards::all(&demand),
+        conflicts: conflicts(model, &measured, &population),
+        warnings: warnings(model, &census),
         not_counted: not_counted.map(|(_, workload)| workload.name.clone()).collect(),
         assumptions: assumptions.map(|taken| (taken.name().to_owned(), taken.choice().name.clone())).collect(),
     }
 }
 
-/// The limits whose steady demand is above their allowance, from workloads that do not wait for their last action.
-pub(crate) fn overdrawn(model: &Model) -> Vec<SteadyUse> {
-    let mut flows = Flows::of(model);
-    flows.all.retain(|flow| !matches!(model.workloads[flow.root].trigger, Trigger::Loop(_)));
-    let demand = Demand::of(flows);
-    worst_moments(&demand).map(|worst| steady_use(model, &worst)).filter(|steady| steady.over).collect()
+fn measure(model: &Model) -> Vec<(Cluster, Traffic)> {
+    let (clusters, people) = (clusters::all(model), miniature::at_peak(model));
+    let work = STEADY.for_each_of(clusters.len());
+    let traffic: Vec<Traffic> = clusters.par_iter().map(|of| steady::measure(model, &people, of, work)).collect();
+    clusters.into_iter().zip(traffic).collect()
 }
 
-/// Those of them that dropped nothing in `result`: a reserve, a queue or a long period covered for them.
-pub(crate) fn overdrawn_unseen(model: &Model, result: &Summary) -> Vec<String> {
-    // The arithmetic takes as long as a small run, so it is left out where the run shows that nothing is short.
-    let counted = result.duration - result.warmup;
-    let may_be_short = |seen: &LimitFigures| {
-        let is_cut_short = seen.peak.as_ref().is_some_and(|peak| 2.0 * peak.period > counted);
-        seen.dropped.is_zero() && (seen.queued.any() || seen.peak_use > Some(1.0) || is_cut_short)
-    };
-    let mut all = result.limits.values().flat_map(|level| level.values()).chain(result.pacers.values());
-    let is_calm = !all.any(may_be_short) && result.total.unfinished.0 <= result.total.actions.0 / 100.0;
-    let people = &model.people;
-    let groups = people.users.as_ref().map_or(people.homes.len(), |users| users.groups.len());
-    if is_calm || model.workloads.len() * people.places.len().max(1) * groups.max(1) > MOST_FLOWS_AFTER_A_RUN {
-        return Vec::new();
+fn warnings(model: &Model, census: &Census) -> Vec<Warning> {
+    let moments = moments::all(model);
+    let work = BURSTS.for_each_of(moments.len());
+    let found: Vec<Warning> = moments.par_iter().flat_map(|of| bursts::warnings(model, census, of, work)).collect();
+    // Moments that differ only in workloads that are elsewhere, or in their load, say the same thing.
+    let mut worst = IndexMap::new();
+    for warning in found.into_iter().chain(budgets::warnings(model, &census.population())) {
+        let subject = (warning.kind as u8, warning.limit.clone(), warning.place.clone(), warning.workloads.clone());
+        let known = worst.entry(subject).or_insert_with(|| warning.clone());
+        if warning.demand - warning.room > known.demand - known.room {
+            *known = warning;
+        }
     }
-    let limits = overdrawn(model).into_iter().map(|steady| steady.limit);
-    limits.filter(|limit| result.limit(limit).is_none_or(|seen| seen.dropped.is_zero())).collect()
+    worst.into_values().collect()
 }
 
-/// A limit at its fullest.
-struct Worst {
-    limit: usize,
-    at: Time,
-    load: Load,
-    counter: Counter,
-}
-
-/// Tries each stretch in which the same workloads are on, at its lightest and its heaviest load.
-fn worst_moments<'a>(demand: &'a Demand) -> impl Iterator<Item = Worst> + 'a {
-    let model = demand.flows.model;
-    let (start, end) = (Time::at(model.warmup), Time::at(model.duration));
-    let changes = demand.flows.all.iter().flat_map(|flow| [model.workloads[flow.root].from, flow.until]);
-    let changes: BTreeSet<Time> = changes.chain([start, end]).map(|time| time.clamp(start, end)).collect();
-    // Each stretch goes through every claim, so of thousands of both only some are tried.
-    let claims: usize = demand.claims.iter().map(Vec::len).sum();
-    let stride = (changes.len() * claims).div_ceil(MOST_RECKONINGS).max(1);
-    let stretches = changes.iter().zip(changes.iter().skip(1)).step_by(stride);
-    let moments: Vec<(Time, Load)> =
-        stretches.flat_map(|(&from, &until)| crowd::loads(model, from, until).map(|load| (from, load))).collect();
-    (0..model.service.limits.len()).filter_map(move |limit| {
-        let at_moment =
-            |&(at, load): &(Time, Load)| Some(Worst { limit, at, load, counter: demand.steady(limit, load, at)? });
-        moments.iter().filter_map(at_moment).max_by(|a, b| a.counter.strain().total_cmp(&b.counter.strain()))
-    })
-}
-
-fn steady_use(model: &Model, Worst { limit, counter, .. }: &Worst) -> SteadyUse {
-    let limit = &model.service.limits[*limit];
-    let allowance = Some(counter.allowance).filter(|allowance| allowance.is_finite());
-    let only_slows_loops = only_slows_loops(model, limit, counter);
-    let kept = if only_slows_loops { (counter.allowance / counter.demand).min(1.0) } else { 1.0 };
-    let workloads = counter.workloads.clone().sorted_by(|_, a, _, b| b.total_cmp(a));
+fn steady_use(model: &Model, usage: &Usage, population: &Population, crosses: Option<Crossing>) -> SteadyUse {
+    let limit = &model.service.limits[usage.class.limit];
+    let allowance = Some(usage.class.allowance(model, population)).filter(|allowance| allowance.is_finite());
+    let (demand, workloads) = (rounded(usage.demand(model, population)), usage.by_workload(model, population));
     SteadyUse {
         limit: limit.label(),
-        place: place_name(model, counter.place),
-        demand: counter.demand * kept,
+        place: place_name(model, usage.class.place(model)),
+        demand,
         allowance,
-        used: allowance.filter(|allowance| *allowance > 0.0).map(|allowance| counter.demand * kept / allowance),
-        over: counter.is_over() && !only_slows_loops,
+        used: allowance.filter(|allowance| *allowance > 0.0).map(|allowance| demand / allowance),
+        over: usage.is_over(model, population, usage::TOLERANCE),
         period: (limit.algorithm != Algorithm::Concurrency).then(|| limit.period.as_secs_f64()),
         bytes: limit.bytes_rounded_to.is_some(),
-        crosses: None,
-        workloads: workloads.map(|(index, asked)| (model.workloads[index].name.clone(), asked * kept)).collect(),
+        crosses,
+        workloads: (workloads.into_iter())
+            .map(|(index, asked)| (model.workloads[index].name.clone(), rounded(asked)))
+            .collect(),
     }
 }
 
-/// A loop waits for its pacer, so nothing piles up in front of that.
-fn only_slows_loops(model: &Model, limit: &Limit, counter: &Counter) -> bool {
-    let is_loop = |&workload: &usize| matches!(model.workloads[workload].trigger, Trigger::Loop(_));
-    limit.when_full == WhenFull::Pace && counter.workloads.keys().all(is_loop)
+/// Each workload's conflicts, in the company in which it has the most.
+fn conflicts(model: &Model, measured: &[(Cluster, Traffic)], population: &Population) -> Vec<Conflicts> {
+    let mut all = Vec::new();
+    for (_, traffic) in measured {
+        for (index, totals) in traffic.totals.iter().filter(|(_, totals)| totals.conflicts > 0.0) {
+            let flows = traffic.flows.iter().map(|(flow, _)| flow).filter(|flow| flow.source.workload == *index);
+            let charges: f64 =
+                flows.map(|of| of.charges * Reach::all(model, &of.source).owners(model, population)).sum();
+            all.push(Conflicts {
+                workload: model.workloads[*index].name.clone(),
+                per_minute: rounded(60.0 * charges * totals.conflicts / totals.charges.max(1.0)),
+                per_request: rounded(totals.conflicts / totals.requests.max(1.0)),
+                growing: totals.runs_away(),
+            });
+        }
+    }
+    all.sort_by(|a, b| b.per_minute.total_cmp(&a.per_minute));
+    let mut seen = BTreeSet::new();
+    all.retain(|conflicts| seen.insert(conflicts.workload.clone()));
+    all
+}
+
+/// To nine digits, which leaves out the errors of floating point.
+fn rounded(value: f64) -> f64 {
+    format!("{value:.8e}").parse().unwrap_or(value)
 }
 
 fn place_name(model: &Model, place: Option<usize>) -> Option<String> {
     let places = &model.people.places;
     place.filter(|_| places.len() > 1).map(|place| places[place].name.clone())
-}
-
-/// The nearest load at which a limit changes from fitting to not, or back.
-fn crossing(demand: &Demand, worst: &Worst) -> Option<Crossing> {
-    const MOST: f64 = 1e8;
-    let model = demand.flows.model;
-    let limit = &model.service.limits[worst.limit];
-    if only_slows_loops(model, limit, &worst.counter) || (model.people.users.is_none() && model.people.homes.is_empty())
-    {
-        return None;
-    }
-    // More users only open more servers, so what counts for a server's limit is how many it holds.
-    let on_demand = worst.counter.place.filter(|&place| {
-        let hosting = model.people.places.get(place).map(|place| place.hosting);
-        limit.by.contains(&Dimension::Server) && matches!(hosting, Some(Hosting::OnDemand { .. }))
-    });
-    let (of, load, now): (_, fn(f64) -> Load, _) = match (on_demand, worst.load) {
-        (Some(place), load) => {
-            (LoadUnit::UsersPerServer, Load::UsersPerServer, demand.flows.crowd.occupancy(place, load).fullest)
-        }
-        (None, Load::Homes(homes)) => (LoadUnit::Homes, Load::Homes, homes),
-        (None, load) => (LoadUnit::Users, Load::Users, load.size()),
-    };
-    let is_over = |size: f64| demand.steady(worst.limit, load(size), worst.at).is_some_and(|counter| counter.is_over());
-    let over_now = is_over(now);
-    let flip = |step: fn(f64) -> f64| {
-        let sizes = std::iter::successors(Some(step(now)), |&size| Some(step(size)));
-        sizes.take_while(|size| (1.0..MOST).contains(size)).find(|&size| is_over(size) != over_now)
-    };
-    let (up, down) = (|| flip(|size| (size * 2.0).max(1.0)), || flip(|size| (size / 2.0).floor()));
-    let other = if over_now { down().or_else(up) } else { up().or_else(down) }?;
-    let (mut fits, mut over) = if over_now { (other, now) } else { (now, other) };
-    while (fits - over).abs() > 1.0 {
-        let middle = f64::midpoint(fits, over).floor();
-        *(if is_over(middle) { &mut over } else { &mut fits }) = middle;
-    }
-    Some(Crossing { at: fits, of, over_above: over > fits })
 }

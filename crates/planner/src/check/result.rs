@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::Format;
 
-/// A scenario's steady demand, reckoned without simulating.
+/// A scenario's steady demand, measured on short runs that enforce no limit.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Estimate {
     /// The layout of this object.
@@ -14,8 +14,12 @@ pub struct Estimate {
     pub name: String,
     /// The platform's name, if the scenario has one.
     pub platform: Option<String>,
+    /// The load at which `limits` and `conflicts` hold; `None` if there are only clients.
+    pub load: Option<Load>,
     /// The limits and pacers that steady traffic reaches, the fullest first.
     pub limits: Vec<SteadyUse>,
+    /// The workloads whose writes meet another caller's, the most first.
+    pub conflicts: Vec<Conflicts>,
     /// What the averages hide.
     pub warnings: Vec<Warning>,
     /// The workloads that have no steady rate, and are in no demand.
@@ -24,7 +28,31 @@ pub struct Estimate {
     pub assumptions: IndexMap<String, String>,
 }
 
-/// The steady demand on a limit's busiest counter, at the worst load of the run.
+/// The greatest load of a run after its warm-up.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Load {
+    /// The number of users or homes.
+    pub at: f64,
+    /// Which of the two it counts.
+    pub of: LoadUnit,
+    /// The mean number of open servers at that load.
+    pub servers: f64,
+}
+
+/// A workload's writes that meet another caller's write since their read.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Conflicts {
+    /// The workload's name.
+    pub workload: String,
+    /// Conflicts a minute, among all its owners.
+    pub per_minute: f64,
+    /// Conflicts for each request. Above 1 if a request is run again more than once.
+    pub per_request: f64,
+    /// Whether requests are run again faster than they get through. Conflicts and demand then rise with time.
+    pub growing: bool,
+}
+
+/// The steady demand on a limit's busiest counter, in its fullest period.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SteadyUse {
     /// `level.name`, or `pacers.name`.

@@ -1,10 +1,15 @@
 //! The page of `check`.
 
-use quotasim_planner::check::{Crossing, Estimate, Hazard, LoadUnit, SteadyUse, Warning};
+use quotasim_planner::check::{Conflicts, Crossing, Estimate, Hazard, LoadUnit, SteadyUse, Warning};
 
 use super::parts::{self, counted, listed};
 use crate::chart::{Axis, Bar, Bars, Colour, Plot, Rule};
 use crate::{Cell, Chart, Csv, DataFile, Page, Status, Table, Unit};
+
+/// The findings tell of no more bursts than this.
+const MOST_MOMENTS: usize = 8;
+/// Rarer conflicts are only in the table.
+const NOTABLE_CONFLICTS: f64 = 0.01;
 
 /// The page of a scenario's steady demand.
 pub fn check(estimate: &Estimate) -> Page {
@@ -17,35 +22,42 @@ pub fn check(estimate: &Estimate) -> Page {
             listed(&estimate.not_counted)
         )
     });
-    let averages =
-        "These are averages, without bursts or the retries that drops set off. `quotasim run` gives the verdict.";
-    let (possible, moments): (Vec<_>, Vec<_>) =
+    let averages = "These are averages with no limit enforced, so without the retries that drops set off. `quotasim run` gives the verdict.";
+    let (possible, mut moments): (Vec<_>, Vec<_>) =
         estimate.warnings.iter().partition(|warning| warning.kind == Hazard::ServersTogether);
+    moments.sort_by_key(|warning| warning.demand <= warning.room);
     let is_hiding = moments.iter().any(|warning| warning.demand > warning.room);
-    let findings = moments.into_iter().map(warning).chain(first_to_cross(estimate));
+    let findings = moments.iter().take(MOST_MOMENTS).map(|moment| warning(moment));
+    let more =
+        (moments.len() > MOST_MOMENTS).then(|| format!("`check.json` lists {} more.", moments.len() - MOST_MOMENTS));
+    let findings =
+        findings.chain(more).chain(estimate.conflicts.first().and_then(conflict)).chain(first_to_cross(estimate));
     Page {
         kind: "check",
         title: estimate.name.clone(),
-        about: estimate.platform.iter().cloned().chain(["not simulated".to_owned()]).collect(),
+        about: estimate.platform.iter().cloned().chain(["limits measured, not enforced".to_owned()]).collect(),
         status: if fullest.is_some_and(|steady| steady.over) { Status::Fail } else { Status::Neutral },
-        verdict: verdict(fullest) + if is_hiding { " Averages hide a moment that does not fit." } else { "" },
+        verdict: verdict(estimate, fullest) + if is_hiding { " A burst does not fit." } else { "" },
         findings: findings.chain([averages.to_owned()]).collect(),
         notes: possible.into_iter().map(warning).chain(not_counted).chain(parts::untested_note(&off)).collect(),
         charts: vec![chart(estimate)],
-        tables: vec![table(estimate)],
+        tables: [table(estimate)].into_iter().chain(conflicts(estimate)).collect(),
         assumptions: parts::taken(&estimate.assumptions),
         files: vec![DataFile::json("check.json", estimate), csv(estimate)],
         ..Page::default()
     }
 }
 
-fn verdict(fullest: Option<&SteadyUse>) -> String {
+fn verdict(estimate: &Estimate, fullest: Option<&SteadyUse>) -> String {
     let Some(steady) = fullest else { return "The scenario is valid. No steady traffic reaches a limit.".to_owned() };
     let used = steady.used.map_or("more than all".to_owned(), |used| Unit::Share.format(used));
     let most = steady.workloads.keys().next().map(|name| format!(", most of it from `{name}`")).unwrap_or_default();
+    let subject = estimate
+        .load
+        .map_or("Steady demand".to_owned(), |load| format!("At {}, steady demand", amount(load.at, load.of)));
     match steady.over {
-        true => format!("Steady demand is {used} of what `{}` allows{most}.", steady.limit),
-        false => format!("Steady demand fits every limit. The fullest is `{}`, at {used}{most}.", steady.limit),
+        true => format!("{subject} is {used} of what `{}` allows{most}.", steady.limit),
+        false => format!("{subject} fits every limit. The fullest is `{}`, at {used}{most}.", steady.limit),
     }
 }
 
@@ -61,13 +73,38 @@ fn first_to_cross(estimate: &Estimate) -> Vec<String> {
     [LoadUnit::Users, LoadUnit::UsersPerServer, LoadUnit::Homes].into_iter().filter_map(first).collect()
 }
 
+fn amount(load: f64, of: LoadUnit) -> String {
+    match of {
+        LoadUnit::Users => counted(load, "user"),
+        LoadUnit::UsersPerServer => counted(load, "user") + " a server",
+        LoadUnit::Homes => counted(load, "home"),
+    }
+}
+
 fn load(crossing: Crossing) -> String {
-    let load = match crossing.of {
-        LoadUnit::Users => counted(crossing.at, "user"),
-        LoadUnit::UsersPerServer => counted(crossing.at, "user") + " a server",
-        LoadUnit::Homes => counted(crossing.at, "home"),
-    };
-    format!("{} {load}", if crossing.over_above { "above" } else { "below" })
+    format!("{} {}", if crossing.over_above { "above" } else { "below" }, amount(crossing.at, crossing.of))
+}
+
+fn conflict(most: &Conflicts) -> Option<String> {
+    (most.per_request >= NOTABLE_CONFLICTS).then(|| {
+        let (each, workload) = (Unit::Count.format((100.0 * most.per_request).round()), &most.workload);
+        match most.growing {
+            true => format!("Conflicts: `{workload}` writes faster than its key can settle them, so its requests are run again and again, and their demand keeps rising with time. Spread it over more keys."),
+            false => format!("Conflicts: 100 requests of `{workload}` meet another caller's write {each} times."),
+        }
+    })
+}
+
+fn conflicts(estimate: &Estimate) -> Option<Table> {
+    let mut table = Table::new("Conflicts", ["Workload", "A minute", "In 100 requests"]).caption(
+        "Writes that meet another caller's write since their read. The demand includes what is then sent again.",
+    );
+    for of in &estimate.conflicts {
+        let (a_minute, in_100) =
+            (Cell::Number(of.per_minute, Unit::Count), Cell::Number(100.0 * of.per_request, Unit::Count));
+        table.row([(&of.workload).into(), a_minute, in_100]);
+    }
+    (!estimate.conflicts.is_empty()).then_some(table)
 }
 
 fn unit(bytes: bool) -> Unit {
@@ -109,8 +146,13 @@ fn label(steady: &SteadyUse) -> String {
 }
 
 fn table(estimate: &Estimate) -> Table {
+    let at = estimate.load.map_or(String::new(), |load| {
+        let servers =
+            if load.servers > 0.0 { format!(" on {}", counted(load.servers, "server")) } else { String::new() };
+        format!(", at the run's peak of {}{servers}", amount(load.at, load.of))
+    });
     let mut table = Table::new("Steady demand", ["Limit", "Demand", "Allowance", "Per", "Use", "Exceeded"])
-        .caption("On each limit's busiest counter, at the load of the run that is worst for it.");
+        .caption(format!("The mean on each limit's busiest counter{at}."));
     for steady in &estimate.limits {
         let always = if steady.over { "at any load" } else { "-" };
         table.row([

@@ -3,7 +3,7 @@
 use quotasim_engine::model::{Dimension, LimitId, Owners, Workload};
 
 use super::Compiler;
-use super::owners::population;
+use super::owners::exist;
 use crate::read::{FieldExt, items};
 
 const CALLERS: [Dimension; 4] = [Dimension::Server, Dimension::Client, Dimension::User, Dimension::Device];
@@ -32,7 +32,7 @@ impl Compiler<'_> {
         let has_log = model.workloads.iter().any(|workload| workload.owners == Owners::Rows);
         for (limit, spec) in model.service.limits.iter().zip(&self.platform.limit_specs) {
             if let Some(name) = spec.device_type.as_ref().filter(|name| name.at.is_own() && !has_log)
-                && population(&model.people, Owners::Devices(limit.device_type), &[]) == 0.0
+                && !exist(&model.people, Owners::Devices(limit.device_type), &[])
             {
                 let message = format!("no home has a {}, so `{}` judges nothing", name.value, limit.path());
                 self.log.warn(name.at.error(message).help("add one to a home's `devices`, or remove `device_type`"));

@@ -1,12 +1,55 @@
 //! About how much work a run is, so that one that could never finish is refused at once.
 
 use quotasim_engine::Span;
-use quotasim_engine::model::{FanOut, IncidentKind, Owners, Trigger, Workload};
+use quotasim_engine::model::{
+    FanOut, GroupId, HomeKind, Hosting, IncidentKind, Owners, People, Trigger, Users, Workload,
+};
 
 use super::Compiler;
-use super::owners::population;
+use super::owners::homes;
 use crate::bounds;
 use crate::read::FieldExt;
+
+/// About the most owners of a kind at one time. It only sizes a run: no figure is taken from it.
+fn population(people: &People, owners: Owners, groups: &[GroupId]) -> f64 {
+    let peak = || people.users.as_ref().map_or(0, Users::peak) as f64;
+    let in_homes = |each: &dyn Fn(&HomeKind) -> f64| {
+        homes(people, groups).map(|kind| f64::from(kind.count) * each(kind)).sum::<f64>()
+    };
+    match owners {
+        Owners::Users => peak() + in_homes(&|kind| kind.users.into()),
+        Owners::Servers => (people.places.iter())
+            .map(|place| match place.hosting {
+                Hosting::Fleet(count) => count.into(),
+                Hosting::OnDemand { capacity, .. } => (peak() * place.share.0.max(0.01) / f64::from(capacity)).ceil(),
+            })
+            .sum(),
+        Owners::Clients(group) => people.clients[group.index()].count.into(),
+        Owners::Homes => in_homes(&|_| 1.0),
+        Owners::Devices(wanted) => in_homes(&|kind| {
+            kind.devices
+                .iter()
+                .filter(|(found, _)| wanted.is_none_or(|wanted| wanted == *found))
+                .map(|&(_, count)| f64::from(count))
+                .sum()
+        }),
+        Owners::Rows => 1.0,
+    }
+}
+
+/// The owners who act if each owner of a workload's trigger fires once.
+fn actors(people: &People, workload: &Workload) -> f64 {
+    match workload.fan_out {
+        Some(FanOut::Each(Owners::Devices(wanted))) if workload.owners == Owners::Users => {
+            let homes = population(people, Owners::Homes, &workload.groups).max(1.0);
+            population(people, Owners::Users, &workload.groups)
+                * population(people, Owners::Devices(wanted), &workload.groups)
+                / homes
+        }
+        Some(FanOut::Each(actors)) => population(people, actors, &workload.groups),
+        _ => population(people, workload.owners, &workload.groups),
+    }
+}
 
 impl Compiler<'_> {
     /// Requests in a run, without retries and follow-ups, as if the users were at their peak throughout.
@@ -24,16 +67,7 @@ impl Compiler<'_> {
         }
         let mut totals = Vec::new();
         for (index, workload) in self.model.workloads.iter().enumerate() {
-            let actors = match workload.fan_out {
-                Some(FanOut::Each(Owners::Devices(wanted))) if workload.owners == Owners::Users => {
-                    let homes = population(people, Owners::Homes, &workload.groups).max(1.0);
-                    population(people, Owners::Users, &workload.groups)
-                        * population(people, Owners::Devices(wanted), &workload.groups)
-                        / homes
-                }
-                Some(FanOut::Each(actors)) => population(people, actors, &workload.groups),
-                _ => population(people, workload.owners, &workload.groups),
-            };
+            let actors = actors(people, workload);
             let counts = || workload.steps.iter().map(|step| f64::from(step.count));
             let per_owner = f64::from(workload.count) * counts().fold(0.0, f64::max);
             let is_together = matches!(workload.trigger, Trigger::At(_) | Trigger::InPhase { .. } | Trigger::Loop(_));
@@ -67,6 +101,48 @@ impl Compiler<'_> {
             return self.log.fail(runs.at.error(message).help("a run this large varies little, so a few are enough"));
         }
         Some(total)
+    }
+
+    /// For each workload, a count of actions that one run is most unlikely to pass; `None` where only a run can tell.
+    pub(super) fn most_actions(&self) -> Vec<Option<f64>> {
+        let (model, people) = (&self.model, &self.model.people);
+        let is_kicking = model.workloads.iter().any(|workload| workload.kick.0 > 0.0);
+        let levels: Vec<f64> = people.users.iter().flat_map(|users| &users.shape).map(|(_, n)| n.as_f64()).collect();
+        let moved: f64 = levels.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum();
+        let visits = self.visits() + moved / population(people, Owners::Users, &[]).max(1.0);
+        // Servers that lose users, or that are slow to take them, may be far more than the users need.
+        let has_sparse_servers = people.places.iter().any(|place| match place.hosting {
+            Hosting::Fleet(_) => false,
+            Hosting::OnDemand { fill_time, .. } => {
+                fill_time > Span::ZERO || place.lifetime.is_some() || place.stay.is_some()
+            }
+        });
+        let of_workload = |workload: &Workload| {
+            let once = match (&workload.trigger, workload.owners) {
+                (_, Owners::Servers) if has_sparse_servers => return None,
+                (Trigger::At(_) | Trigger::InPhase { .. } | Trigger::Rate { .. }, _) => 1.0,
+                (Trigger::Every { first: None, .. }, _) => 1.0,
+                (Trigger::Every { .. }, _) if !is_kicking => visits,
+                (Trigger::Arrival | Trigger::Departure, Owners::Users) if !is_kicking => 1.0,
+                _ => return None,
+            };
+            let firings = actors(people, workload) * (once + self.firings(workload, visits));
+            workload.stream.is_none().then_some(100.0 + 2.0 * firings * f64::from(workload.count) * workload.chance.0)
+        };
+        let mut most: Vec<Option<f64>> = model.workloads.iter().map(of_workload).collect();
+        for workload in &model.workloads {
+            let of_stream = workload
+                .stream
+                .iter()
+                .flat_map(|stream| stream.stop.into_iter().chain(stream.extend.as_ref().map(|extend| extend.workload)));
+            workload
+                .follow_ups
+                .iter()
+                .map(|next| next.workload)
+                .chain(of_stream)
+                .for_each(|next| most[next.index()] = None);
+        }
+        most
     }
 
     /// How many times a run fills each seat on a server.

@@ -2,7 +2,7 @@
 
 use quotasim_engine::model::{DeviceTypeId, Hosting, Model, Owners, WhenFull};
 
-use super::owners::population;
+use super::owners::exist;
 use crate::facts::Assumption;
 use crate::platform::{Platform, Touch};
 
@@ -12,7 +12,7 @@ pub(super) fn assumptions(platform: &Platform, model: &Model) -> Vec<Assumption>
     let mut is_reached = vec![false; service.limits.len()];
     for workload in &model.workloads {
         let concerns = |device_type: DeviceTypeId| match workload.actors() {
-            Owners::Devices(None) => population(people, Owners::Devices(Some(device_type)), &workload.groups) > 0.0,
+            Owners::Devices(None) => exist(people, Owners::Devices(Some(device_type)), &workload.groups),
             other => other == Owners::Rows || other == Owners::Devices(Some(device_type)),
         };
         for step in &workload.steps {

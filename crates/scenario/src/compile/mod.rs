@@ -94,6 +94,7 @@ pub(crate) fn compile(assembled: &Assembled, path: &Path, files: &mut Files<'_>,
     }
     compiler.warn_of_idle_settings();
     let estimated_requests = compiler.estimate()?;
+    let most_actions = compiler.most_actions();
     let assumptions = matters::assumptions(platform, &compiler.model);
     let stem = || path.file_stem().map_or("scenario".into(), |stem| stem.to_string_lossy().into_owned());
     Some(Scenario {
@@ -108,6 +109,7 @@ pub(crate) fn compile(assembled: &Assembled, path: &Path, files: &mut Files<'_>,
         assumptions,
         workloads: compiler.settings,
         estimated_requests,
+        most_actions,
         files: std::mem::take(&mut files.read),
         warnings: Diagnostics::sorted(std::mem::take(&mut compiler.log.warnings)).0,
         model: compiler.model,

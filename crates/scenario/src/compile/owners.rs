@@ -1,7 +1,7 @@
 //! Whose workload it is, and whether they can make its calls.
 
 use quotasim_engine::model::{
-    CallId, ClientGroupId, DeviceTypeId, FanOut, GroupId, HomeKind, Hosting, Owners, People, PlaceId, ProjectId, Users,
+    CallId, ClientGroupId, DeviceTypeId, FanOut, GroupId, HomeKind, Hosting, Owners, People, PlaceId, ProjectId,
 };
 
 use super::Compiler;
@@ -30,35 +30,23 @@ pub(super) fn same_kind(a: Owners, b: Owners) -> bool {
         || matches!((a, b), (Owners::Devices(None), Owners::Devices(_)) | (Owners::Devices(_), Owners::Devices(None)))
 }
 
-fn homes<'a>(people: &'a People, groups: &'a [GroupId]) -> impl Iterator<Item = &'a HomeKind> {
+pub(super) fn homes<'a>(people: &'a People, groups: &'a [GroupId]) -> impl Iterator<Item = &'a HomeKind> {
     let is_chosen = move |index: usize| groups.is_empty() || groups.contains(&GroupId::from_index(index));
     people.homes.iter().enumerate().filter(move |(index, _)| is_chosen(*index)).map(|(_, kind)| kind)
 }
 
-/// About how many there are at the most, in homes of these kinds or in any.
-pub(super) fn population(people: &People, owners: Owners, groups: &[GroupId]) -> f64 {
-    let peak = || people.users.as_ref().map_or(0, Users::peak) as f64;
-    let in_homes = |each: &dyn Fn(&HomeKind) -> f64| {
-        homes(people, groups).map(|kind| f64::from(kind.count) * each(kind)).sum::<f64>()
-    };
+/// Whether a scenario ever has such owners, in these kinds of home.
+pub(super) fn exist(people: &People, owners: Owners, groups: &[GroupId]) -> bool {
+    let has_users = people.users.as_ref().is_some_and(|users| users.peak() > 0);
+    let mut homes = homes(people, groups).filter(|kind| kind.count > 0);
     match owners {
-        Owners::Users => peak() + in_homes(&|kind| kind.users.into()),
-        Owners::Servers => (people.places.iter())
-            .map(|place| match place.hosting {
-                Hosting::Fleet(count) => count.into(),
-                Hosting::OnDemand { capacity, .. } => (peak() * place.share.0.max(0.01) / f64::from(capacity)).ceil(),
-            })
-            .sum(),
-        Owners::Clients(group) => people.clients[group.index()].count.into(),
-        Owners::Homes => in_homes(&|_| 1.0),
-        Owners::Devices(wanted) => in_homes(&|kind| {
-            kind.devices
-                .iter()
-                .filter(|(found, _)| wanted.is_none_or(|wanted| wanted == *found))
-                .map(|&(_, count)| f64::from(count))
-                .sum()
-        }),
-        Owners::Rows => 1.0,
+        Owners::Users => has_users || homes.any(|kind| kind.users > 0),
+        Owners::Servers => people.places.iter().any(|place| has_users || matches!(place.hosting, Hosting::Fleet(1..))),
+        Owners::Clients(group) => people.clients[group.index()].count > 0,
+        Owners::Homes => homes.next().is_some(),
+        Owners::Devices(wanted) => (homes.flat_map(|kind| &kind.devices))
+            .any(|&(found, count)| count > 0 && wanted.is_none_or(|wanted| wanted == found)),
+        Owners::Rows => true,
     }
 }
 
@@ -96,7 +84,7 @@ impl Cast {
         self.is_empty
             || self.is_in_no_group(people)
             || self.is_in_no_place(people)
-            || [self.owners, self.actors()].into_iter().any(|owners| population(people, owners, &self.groups) == 0.0)
+            || [self.owners, self.actors()].into_iter().any(|owners| !exist(people, owners, &self.groups))
     }
 }
 
@@ -211,7 +199,7 @@ impl Compiler<'_> {
 
     pub(super) fn report_nobody(&mut self, name: &At<Name>, spec: &WorkloadSpec, cast: &Cast) {
         let people = &self.model.people;
-        let missing = if population(people, cast.owners, &cast.groups) == 0.0 { cast.owners } else { cast.actors() };
+        let missing = if exist(people, cast.owners, &cast.groups) { cast.actors() } else { cast.owners };
         let (what, help) = match missing {
             _ if cast.is_empty => {
                 ("home that its project reaches".to_owned(), "change `only`, or the project's `homes`")
@@ -270,10 +258,7 @@ impl Compiler<'_> {
                 .report(fault.help(format!("write `per: {0}`, or add `each: {0}` or `any: {0}`", example.value)));
         };
         let present = |found: &DeviceTypeId| {
-            wanted.map_or_else(
-                || population(people, Owners::Devices(Some(*found)), &cast.groups) > 0.0,
-                |wanted| wanted == *found,
-            )
+            wanted.map_or_else(|| exist(people, Owners::Devices(Some(*found)), &cast.groups), |wanted| wanted == *found)
         };
         let mut types = (0..people.device_types.len()).map(DeviceTypeId::from_index).filter(present);
         if let Some((message, help)) = types.find_map(|device_type| self.lacks_call(device_type, call)) {

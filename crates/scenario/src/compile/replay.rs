@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use quotasim_engine::Span;
 use quotasim_engine::model::{
-    CallId, DeviceTypeId, Dimension, Owners, ProjectId, Step, Template, Trigger, WhenFull, Workload,
+    CallId, DeviceTypeId, Dimension, Hosting, Owners, ProjectId, Step, Template, Trigger, WhenFull, Workload,
 };
 
 use super::Compiler;
 use super::keys::{DEFAULT_STORE, own_key};
-use super::owners::population;
 use crate::bounds;
 use crate::diagnostics::Diagnostic;
 use crate::files::{Files, table_faults};
@@ -157,9 +156,15 @@ impl Compiler<'_> {
 
     /// Whether the scenario has the log's servers, and lasts as long.
     fn check_extent(&mut self, log: &Opened, speed: f64) {
-        let (labels, servers) =
-            (log.file.labels(Field::Server), population(&self.model.people, Owners::Servers, &[]) as usize);
-        if let Some(extra) = labels.get(servers) {
+        // Only the run knows how many servers open on demand, and it refuses a row whose server is not there.
+        let fleets = self.model.people.places.iter().map(|place| match place.hosting {
+            Hosting::Fleet(servers) => Some(servers as usize),
+            Hosting::OnDemand { .. } => None,
+        });
+        let labels = log.file.labels(Field::Server);
+        if let Some(servers) = fleets.sum::<Option<usize>>()
+            && let Some(extra) = labels.get(servers)
+        {
             let message = format!("the log has {} servers, and the scenario has {servers}", labels.len());
             self.log
                 .report(log.error(extra.line, &message).help(format!("write `servers: {{count: {}}}`", labels.len())));

@@ -1,0 +1,98 @@
+//! The servers' own budgets, against the limits that they share.
+
+use std::collections::BTreeSet;
+
+use quotasim_engine::model::{Algorithm, Dimension, Limit, Owners};
+use quotasim_engine::{Model, Time};
+
+use super::census::{Census, Occupancy, Population};
+use super::counters::{allowance, quota};
+use super::{Hazard, Warning};
+
+/// A budget that each server has, and the limit that all of them then share with other callers.
+#[derive(Debug)]
+pub(crate) struct SharedBudget {
+    /// The servers' limit, by its position.
+    pub(crate) own: usize,
+    /// The shared limit, by its position.
+    pub(crate) shared: usize,
+    /// The users at the peak.
+    pub(crate) users: f64,
+    /// The servers then.
+    pub(crate) servers: f64,
+    /// What their budgets add up to, in a period of the shared limit.
+    pub(crate) together: f64,
+    /// The shared allowance then.
+    pub(crate) allowance: f64,
+    /// The workloads of clients that use the shared limit, by their positions.
+    pub(crate) jobs: BTreeSet<usize>,
+    /// The least allowance while they run.
+    pub(crate) least_allowance: f64,
+}
+
+/// The pairs of a server's limit and a shared one that a model's calls pass through.
+pub(crate) fn shared_budgets(model: &Model) -> Vec<SharedBudget> {
+    budgets(model, &Census::take(model).population())
+}
+
+pub(super) fn warnings(model: &Model, population: &Population) -> Vec<Warning> {
+    let warning = |budget: SharedBudget| Warning {
+        kind: Hazard::ServersTogether,
+        limit: model.service.limits[budget.shared].path(),
+        place: None,
+        workloads: payers(model, budget.own).map(|index| model.workloads[index].name.clone()).collect(),
+        demand: budget.together.round(),
+        room: budget.allowance,
+        queue: 0,
+        bytes: false,
+    };
+    budgets(model, population).into_iter().filter(|budget| budget.together > budget.allowance).map(warning).collect()
+}
+
+/// The positions of the workloads that pay a limit.
+fn payers(model: &Model, limit: usize) -> impl Iterator<Item = usize> + '_ {
+    (0..model.workloads.len()).filter(move |&index| {
+        let workload = &model.workloads[index];
+        let mut charges = workload.steps.iter().flat_map(|step| model.service.charges(step));
+        workload.owners != Owners::Rows && charges.any(|charge| charge.limit.index() == limit)
+    })
+}
+
+fn budgets(model: &Model, population: &Population) -> Vec<SharedBudget> {
+    let limits = &model.service.limits;
+    let is_reached = |(index, limit): (usize, &Limit)| {
+        let counts_requests = limit.algorithm != Algorithm::Concurrency && limit.bytes_rounded_to.is_none();
+        counts_requests && payers(model, index).next().is_some()
+    };
+    let is_reached: Vec<bool> = limits.iter().enumerate().map(is_reached).collect();
+    let mut pairs = BTreeSet::new();
+    for leg in model.service.calls.iter().flat_map(|call| &call.legs) {
+        let charged = leg.charges().map(|charge| charge.limit.index()).filter(|&limit| is_reached[limit]);
+        for own in charged.clone().filter(|&own| limits[own].by == [Dimension::Server]) {
+            pairs.extend(charged.clone().filter(|&shared| limits[shared].by.is_empty()).map(|shared| (own, shared)));
+        }
+    }
+    let budget = |(own, shared): (usize, usize)| {
+        let of_place = |(place, there): (usize, &Occupancy)| {
+            there.servers * allowance(quota(&limits[own], Some(place)), there.users / there.servers.max(1.0))
+        };
+        let periods = limits[shared].period.as_secs_f64() / limits[own].period.as_secs_f64();
+        let is_job = |index: &usize| matches!(model.workloads[*index].owners, Owners::Clients(_));
+        let jobs: BTreeSet<usize> = payers(model, shared).filter(is_job).collect();
+        let fewest = jobs.iter().filter_map(|&job| {
+            let job = &model.workloads[job];
+            Some(model.people.users.as_ref()?.range(job.from, job.until.min(Time::at(model.duration)))[0] as f64)
+        });
+        SharedBudget {
+            own,
+            shared,
+            users: population.users,
+            servers: population.places.iter().map(|there| there.servers).sum(),
+            together: population.places.iter().enumerate().map(of_place).sum::<f64>() * periods,
+            allowance: allowance(limits[shared].quota, population.users),
+            least_allowance: allowance(limits[shared].quota, fewest.fold(population.users, f64::min)),
+            jobs,
+        }
+    };
+    pairs.into_iter().map(budget).filter(|budget| budget.allowance.is_finite() && budget.together.is_finite()).collect()
+}

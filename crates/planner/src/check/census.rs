@@ -1,0 +1,158 @@
+//! How many users and servers each place has, measured on a run without workloads.
+
+use quotasim_engine::model::{Hosting, People};
+use quotasim_engine::{Model, Span, Time};
+
+use super::meter::{Reading, Setup};
+use super::{LoadUnit, miniature, timing};
+
+const MOST_USERS: f64 = 6_000.0;
+/// Runs are repeated with other seeds until they have done this much work.
+const WORK: f64 = 400_000.0;
+const MOST_RUNS: u32 = 200;
+/// With fewer servers, the one that is filling says little about how full more of them would be.
+const TYPICAL_SERVERS: f64 = 10.0;
+
+/// The mean numbers of owners at one load.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Population {
+    /// The concurrent users, or the users of all homes.
+    pub(super) users: f64,
+    /// One entry if there are no places.
+    pub(super) places: Vec<Occupancy>,
+    /// By kind.
+    pub(super) homes: Vec<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Occupancy {
+    pub(super) users: f64,
+    pub(super) servers: f64,
+    /// The users of the fullest server.
+    pub(super) fullest: f64,
+}
+
+/// A scenario's people at its peak, from which other loads follow in proportion.
+#[derive(Debug)]
+pub(super) struct Census {
+    pub(super) people: People,
+    /// For each place: its share of the concurrent users, and the mean users of a server.
+    places: Vec<(f64, f64)>,
+    /// The servers of each place, if the run was of full size.
+    servers: Option<Vec<f64>>,
+}
+
+impl Census {
+    pub(super) fn take(model: &Model) -> Self {
+        let people = miniature::at_peak(model);
+        let is_moving = people.places.iter().any(|place| {
+            let fills_slowly = matches!(place.hosting, Hosting::OnDemand { fill_time, .. } if fill_time > Span::ZERO);
+            place.stay.is_some() || place.lifetime.is_some() || (fills_slowly && timing::visit(&people).is_some())
+        });
+        let capacity = |place: usize| match people.places.get(place).map(|place| place.hosting) {
+            Some(Hosting::OnDemand { capacity, .. }) => f64::from(capacity),
+            _ => 1.0,
+        };
+        let places = 0..people.places.len().max(1);
+        if !is_moving || miniature::users(&people) == 0.0 {
+            let share = |place: usize| people.places.get(place).map_or(1.0, |place| place.share.0);
+            return Self {
+                places: places.map(|place| (share(place), capacity(place))).collect(),
+                servers: None,
+                people,
+            };
+        }
+        let small = miniature::shrunk(&people, MOST_USERS.max(4.0 * miniature::fewest_users(&people)));
+        let (sampled, counts) = (miniature::users(&small), count(small));
+        let of_place = |place: usize| {
+            let Occupancy { users, servers, .. } = counts[place];
+            (users / sampled, if servers >= TYPICAL_SERVERS { users / servers } else { capacity(place) })
+        };
+        let servers = (sampled == miniature::users(&people)).then(|| counts.iter().map(|of| of.servers).collect());
+        Self { places: places.map(of_place).collect(), servers, people }
+    }
+
+    pub(super) fn population(&self) -> Population {
+        let homes = self.people.homes.iter().map(|kind| f64::from(kind.count)).sum();
+        match self.people.users {
+            Some(_) => self.at(miniature::users(&self.people), LoadUnit::Users),
+            None => self.at(homes, LoadUnit::Homes),
+        }
+    }
+
+    pub(super) fn at(&self, load: f64, unit: LoadUnit) -> Population {
+        match unit {
+            LoadUnit::Users => {
+                let places = (0..self.places.len()).map(|place| self.occupancy(place, load)).collect();
+                Population { users: load, places, homes: Vec::new() }
+            }
+            LoadUnit::UsersPerServer => {
+                let mut population = self.population();
+                population.places.iter_mut().for_each(|place| place.fullest = load);
+                population
+            }
+            LoadUnit::Homes => {
+                let kinds = &self.people.homes;
+                let all: f64 = kinds.iter().map(|kind| f64::from(kind.count)).sum();
+                let homes: Vec<f64> = kinds.iter().map(|kind| f64::from(kind.count) * load / all.max(1.0)).collect();
+                let users = kinds.iter().zip(&homes).map(|(kind, homes)| f64::from(kind.users) * homes).sum();
+                Population { users, places: vec![Occupancy::default(); self.places.len()], homes }
+                    .with_fleets(&self.people)
+            }
+        }
+    }
+
+    fn occupancy(&self, place: usize, load: f64) -> Occupancy {
+        let (share, per_server) = self.places[place];
+        let users = load * share;
+        let (servers, fullest) = match self.people.places.get(place).map(|place| place.hosting) {
+            None => (0.0, 0.0),
+            Some(Hosting::Fleet(servers)) => (f64::from(servers), (users / f64::from(servers)).ceil()),
+            Some(Hosting::OnDemand { capacity, .. }) => {
+                let measured = self.servers.as_ref().filter(|_| load == miniature::users(&self.people));
+                let servers = measured.map_or((users / per_server).ceil(), |servers| servers[place]);
+                (servers, users.ceil().min(capacity.into()))
+            }
+        };
+        Occupancy { users, servers, fullest }
+    }
+}
+
+impl Population {
+    /// A fixed fleet is there even without users.
+    fn with_fleets(mut self, people: &People) -> Self {
+        for (occupancy, place) in self.places.iter_mut().zip(&people.places) {
+            if let Hosting::Fleet(servers) = place.hosting {
+                occupancy.servers = servers.into();
+            }
+        }
+        self
+    }
+}
+
+/// The mean users and servers of each place.
+fn count(people: People) -> Vec<Occupancy> {
+    let (settle, window) = timing::of_people(&people);
+    let mut counts = vec![Occupancy::default(); people.places.len()];
+    let mut model = Model { duration: settle + window, people, ..Model::default() };
+    let (mut from, mut work, mut seconds) = (Time::at(settle), 0.0, 0.0);
+    for replication in 0..MOST_RUNS {
+        let reading = Reading::take(&model, Setup { from, is_timed: false, most_work: 2.0 * WORK, replication });
+        if reading.length() == Span::ZERO {
+            // Some visits are so much shorter than others that the run never settled.
+            (from, model.duration) = (Time(reading.end.0 / 4), Span((reading.end.0 / 2).max(1)));
+            continue;
+        }
+        for (place, count) in counts.iter_mut().enumerate() {
+            count.users += reading.users(place).iter().map(|group| group.seconds).sum::<f64>();
+            count.servers += reading.servers(place).seconds;
+        }
+        seconds += reading.length().as_secs_f64();
+        work += reading.work;
+        if work > WORK {
+            break;
+        }
+    }
+    let mean = |sum: f64| if seconds > 0.0 { sum / seconds } else { 0.0 };
+    counts.iter().map(|sums| Occupancy { users: mean(sums.users), servers: mean(sums.servers), fullest: 0.0 }).collect()
+}

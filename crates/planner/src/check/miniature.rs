@@ -1,0 +1,146 @@
+//! Small models that stand for a scenario: a constant load, fewer people, and some of the workloads.
+
+use quotasim_engine::model::{Hosting, People, Trigger, Workload, WorkloadId};
+use quotasim_engine::{Amount, Model, Span, Time};
+
+use super::LoadUnit;
+
+/// With this many servers of a place, the one that is not full hardly shows.
+const FEWEST_SERVERS: f64 = 12.0;
+
+/// The scenario's greatest load after the warm-up; `None` if it has only clients.
+pub(super) fn peak_load(model: &Model) -> Option<(f64, LoadUnit)> {
+    match &model.people.users {
+        Some(users) => Some((users.range(Time::at(model.warmup), Time::at(model.duration))[1] as f64, LoadUnit::Users)),
+        None if model.people.homes.is_empty() => None,
+        None => Some((model.people.homes.iter().map(|kind| f64::from(kind.count)).sum(), LoadUnit::Homes)),
+    }
+}
+
+/// The scenario's people, with the users at their peak throughout.
+pub(super) fn at_peak(model: &Model) -> People {
+    let mut people = model.people.clone();
+    set_users(&mut people, peak_load(model).map_or(0.0, |(load, _)| load));
+    people
+}
+
+pub(super) fn set_users(people: &mut People, count: f64) {
+    if let Some(users) = &mut people.users {
+        users.shape = vec![(Time::ZERO, Amount::whole(count as u64))];
+    }
+}
+
+pub(super) fn users(people: &People) -> f64 {
+    people.users.as_ref().map_or(0.0, |users| users.peak() as f64)
+}
+
+/// The size of the largest population: the users, a kind of home or a group of clients.
+pub(super) fn size(people: &People) -> f64 {
+    let counts = people.homes.iter().map(|kind| kind.count).chain(people.clients.iter().map(|group| group.count));
+    users(people).max(counts.max().unwrap_or(0).into()).max(1.0)
+}
+
+/// The fewest users that fill servers and teams as the whole population does.
+pub(super) fn fewest_users(people: &People) -> f64 {
+    let on_servers = people.places.iter().map(|place| match place.hosting {
+        Hosting::OnDemand { capacity, .. } => f64::from(capacity),
+        Hosting::Fleet(servers) => users(people) / f64::from(servers),
+    });
+    let in_teams = people.users.iter().flat_map(|users| &users.teams).map(|team| f64::from(team.size));
+    (FEWEST_SERVERS * on_servers.sum::<f64>()).max(2.0 * in_teams.fold(0.0, f64::max))
+}
+
+/// The same people with no population much above `size`. Servers are as full as before.
+pub(super) fn shrunk(people: &People, size: f64) -> People {
+    let (mut small, all) = (people.clone(), users(people));
+    let counts = small.homes.iter_mut().map(|kind| &mut kind.count);
+    for count in counts.chain(small.clients.iter_mut().map(|group| &mut group.count)) {
+        *count = (*count).min(size.ceil() as u32);
+    }
+    let per_server = |hosting| match hosting {
+        Hosting::OnDemand { capacity, .. } => f64::from(capacity),
+        Hosting::Fleet(servers) => all / f64::from(servers),
+    };
+    let whole_server = people.places.iter().map(|place| per_server(place.hosting)).reduce(f64::max).unwrap_or(1.0);
+    let kept = ((size / whole_server).ceil() * whole_server).round().max(1.0);
+    if kept < all {
+        set_users(&mut small, kept);
+        for place in &mut small.places {
+            if let Hosting::Fleet(servers) = &mut place.hosting {
+                *servers = (f64::from(*servers) * kept / all).round().max(1.0) as u32;
+            }
+        }
+    }
+    small
+}
+
+/// A model with only the workloads at these positions, which rise. Each is on from 0s, and without end.
+pub(super) fn excerpt(model: &Model, people: People, members: &[usize]) -> Model {
+    let new_id = |id: WorkloadId| members.binary_search(&id.index()).ok().map(WorkloadId::from_index);
+    let renumbered = |&index: &usize| {
+        let mut workload = Workload { from: Time::ZERO, until: Time::NEVER, ..model.workloads[index].clone() };
+        workload.after = workload.after.and_then(new_id);
+        workload.follow_ups.retain_mut(|next| new_id(next.workload).map(|id| next.workload = id).is_some());
+        if let Some(stream) = &mut workload.stream {
+            stream.stop = stream.stop.and_then(new_id);
+            stream.extend = stream.extend.take().and_then(|mut extend| {
+                extend.workload = new_id(extend.workload)?;
+                Some(extend)
+            });
+        }
+        match &mut workload.trigger {
+            Trigger::At(times) => *times = vec![Time::ZERO],
+            Trigger::InPhase { interval, phase } => phase.0 %= interval.0,
+            _ => {}
+        }
+        workload
+    };
+    Model {
+        duration: Span::ZERO,
+        warmup: Span::ZERO,
+        people,
+        service: model.service.clone(),
+        stores: model.stores.clone(),
+        workloads: members.iter().map(renumbered).collect(),
+        ..Model::default()
+    }
+}
+
+/// The workloads that an action of this one can start.
+pub(super) fn sequels(workload: &Workload) -> impl Iterator<Item = usize> + '_ {
+    let of_stream = workload
+        .stream
+        .iter()
+        .flat_map(|stream| stream.stop.into_iter().chain(stream.extend.as_ref().map(|extend| extend.workload)));
+    workload.follow_ups.iter().map(|next| next.workload).chain(of_stream).map(WorkloadId::index)
+}
+
+/// These workloads and all that they can start, in rising order.
+pub(super) fn with_sequels(model: &Model, mut members: Vec<usize>) -> Vec<usize> {
+    let mut next = 0;
+    while let Some(&index) = members.get(next) {
+        for sequel in sequels(&model.workloads[index]) {
+            if !members.contains(&sequel) {
+                members.push(sequel);
+            }
+        }
+        next += 1;
+    }
+    members.sort_unstable();
+    members
+}
+
+/// Lets each firing start no more than `most` actions, over the same time. Gives what an action then stands for.
+pub(super) fn thin_out(workload: &mut Workload, most: u32) -> f64 {
+    if workload.count <= most || workload.merge.is_some() || sequels(workload).next().is_some() {
+        return 1.0;
+    }
+    let weight = f64::from(workload.count) / f64::from(most);
+    workload.count = most;
+    workload.gap = workload.gap.map(|gap| gap.map(|gap| stretched(gap, weight)));
+    weight
+}
+
+pub(super) fn stretched(span: Span, factor: f64) -> Span {
+    Span((span.0 as f64 * factor) as u64)
+}

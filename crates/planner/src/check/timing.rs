@@ -1,0 +1,148 @@
+//! How long a run must settle before it is steady, and how long it must then be watched. No figure is taken from here.
+
+use quotasim_engine::model::{Owners, People, Trigger, Workload};
+use quotasim_engine::{Model, Span, Varying};
+
+use super::clusters::reads_cache;
+use super::miniature::stretched;
+
+/// No run covers more.
+pub(super) const LONGEST: Span = Span::from_secs(800 * 86_400);
+
+/// Loops, and timers behind a cache or a merge, start in step. A part of one cycle must not show in their mean.
+const CYCLES: f64 = 150.0;
+
+/// A length that few draws exceed.
+fn long(length: Varying<Span>) -> Span {
+    length.quantile(0.99)
+}
+
+/// The mean length of the longest kind of visit; `None` if nobody leaves.
+pub(super) fn visit(people: &People) -> Option<Span> {
+    let session = people.users.as_ref().and_then(|users| users.session).map(|session| session.mean());
+    let in_places = people
+        .places
+        .iter()
+        .filter_map(|place| [place.stay.map(|stay| stay.mean()), place.lifetime, session].into_iter().flatten().min());
+    in_places.max().or(session)
+}
+
+/// The time to settle and the time to watch, for the population alone.
+pub(super) fn of_people(people: &People) -> (Span, Span) {
+    let round = people.places.iter().filter_map(|place| place.lifetime).max().unwrap_or_default();
+    let visit = visit(people).unwrap_or_default();
+    // The state at 0s is only close to the steady one in how full the servers are.
+    let moves = people.places.iter().any(|place| place.stay.is_some() || place.lifetime.is_some());
+    let settle = if moves { stretched(round.max(visit), 2.0) } else { Span::ZERO };
+    (settle, stretched(round.max(visit), 2.0))
+}
+
+/// Whether the workload's owners come and go.
+pub(super) fn has_turnover(people: &People, workload: &Workload) -> bool {
+    match workload.owners {
+        Owners::Users => visit(people).is_some(),
+        Owners::Servers => people.places.iter().any(|place| place.lifetime.is_some()),
+        _ => false,
+    }
+}
+
+/// About the longest that one action takes when no limit holds it up.
+fn action(model: &Model, workload: &Workload) -> Span {
+    let steps = workload.steps.iter();
+    let waits = steps.flat_map(|step| model.service.legs(step).iter().map(|leg| leg.latency).chain(step.wait));
+    waits.chain(workload.delay).map(long).fold(Span::FRAME, |sum, wait| sum + wait)
+}
+
+/// About the longest from a firing to the last request of its own actions.
+pub(super) fn firing(model: &Model, workload: &Workload) -> Span {
+    let gaps = workload.gap.map_or(Span::ZERO, |gap| stretched(gap.mean(), 1.5 * f64::from(workload.count)));
+    let merged = workload.merge.iter().flat_map(|merge| &merge.gaps).fold(Span::ZERO, |sum, gap| sum + *gap);
+    action(model, workload) + gaps + merged
+}
+
+/// The time after which the start of the run no longer shows.
+pub(super) fn settle(model: &Model) -> Span {
+    let of_workload = |workload: &Workload| {
+        let own = firing(model, workload);
+        let start = match workload.trigger {
+            Trigger::Every { first: Some(first), .. } => long(first),
+            Trigger::Loop(Some(times)) => stretched(own, times as f64).min(visit(&model.people).map_or(own, thrice)),
+            _ => Span::ZERO,
+        };
+        let watch = workload.stream.as_ref().map_or(Span::ZERO, |stream| stream.watch.map_or(stream.lives, long));
+        // A pacer lets its saved burst through at first.
+        let pacers = workload.steps.iter().filter_map(|step| step.pace).map(|id| &model.service.limits[id.index()]);
+        own + start + watch + pacers.map(|pacer| thrice(pacer.period)).max().unwrap_or_default()
+    };
+    let each: Vec<Span> = model.workloads.iter().map(of_workload).collect();
+    // Workloads may follow each other, but a long chain is rare.
+    let chain = each.iter().fold(Span::ZERO, |sum, span| sum + *span);
+    let chain = chain.min(thrice(each.iter().copied().max().unwrap_or_default()));
+    let people = if involves_people(model) { of_people(&model.people).0 } else { Span::ZERO };
+    (chain + thrice(model.service.cache_lifetime)).max(people).min(LONGEST)
+}
+
+fn thrice(span: Span) -> Span {
+    stretched(span, 3.0)
+}
+
+fn involves_people(model: &Model) -> bool {
+    model.workloads.iter().any(|workload| matches!(workload.owners, Owners::Users | Owners::Servers))
+}
+
+/// The intervals of the timers. A time that is a multiple of one holds an exact number of its firings.
+fn intervals(model: &Model) -> Vec<Span> {
+    let of_workload = |workload: &Workload| match workload.trigger {
+        Trigger::Every { interval, .. } | Trigger::InPhase { interval, .. } => Some(interval),
+        _ => None,
+    };
+    model.workloads.iter().filter_map(of_workload).collect()
+}
+
+/// The shortest time in which every workload does its work.
+pub(super) fn window(model: &Model) -> Span {
+    let of_workload = |workload: &Workload| match workload.trigger {
+        Trigger::Every { interval, .. } | Trigger::InPhase { interval, .. } => interval,
+        Trigger::Rate { per_second } if per_second > 0.0 => stretched(Span::from_secs(1), 1.0 / per_second),
+        Trigger::Arrival | Trigger::Departure => visit(&model.people).unwrap_or_default(),
+        Trigger::Called => Span::ZERO,
+        Trigger::Loop(Some(_)) => visit(&model.people).unwrap_or_default(),
+        _ => {
+            let extensions = workload.stream.iter().filter_map(|stream| Some(stream.extend.as_ref()?.every.mean()));
+            stretched(extensions.fold(action(model, workload), Span::max), CYCLES)
+        }
+    };
+    let cycle = |workload: &Workload| {
+        let (Trigger::Every { interval, .. } | Trigger::InPhase { interval, .. }) = workload.trigger else {
+            return None;
+        };
+        let is_cached = workload.steps.iter().any(|step| reads_cache(model, step));
+        let gaps = workload.merge.iter().flat_map(|merge| merge.gaps.iter().copied());
+        let held = gaps.chain(is_cached.then_some(model.service.cache_lifetime)).max()?;
+        (interval < held + action(model, workload)).then(|| stretched(held + interval, CYCLES))
+    };
+    let rounds = model.people.places.iter().filter_map(|place| place.lifetime).filter(|_| involves_people(model));
+    model
+        .workloads
+        .iter()
+        .map(of_workload)
+        .chain(model.workloads.iter().filter_map(cycle))
+        .chain(rounds)
+        .fold(Span::FRAME, Span::max)
+        .min(LONGEST)
+}
+
+/// A time near `wanted` that is a multiple of as many timers' intervals as it can be, the longest first.
+pub(super) fn in_whole_intervals(model: &Model, wanted: Span) -> Span {
+    let mut intervals = intervals(model);
+    intervals.sort_unstable_by(|a, b| b.cmp(a));
+    let mut unit = 1_u64;
+    for interval in intervals {
+        let multiple = (1..=64).map(|times| interval.0.saturating_mul(times)).find(|time| time % unit == 0);
+        let multiple = if unit.is_multiple_of(interval.0) { Some(unit) } else { multiple };
+        let multiple = multiple
+            .or_else(|| (1..=64).map(|times| unit.saturating_mul(times)).find(|time| time.is_multiple_of(interval.0)));
+        unit = multiple.filter(|&time| time <= wanted.0).unwrap_or(unit);
+    }
+    Span((wanted.0 / unit * unit).max(1))
+}
