@@ -151,3 +151,18 @@ fn any_name_of_a_workload_works() {
     let beside = HOT_KEY.replace("thresholds", "  publish.every: {per: server, at: 1m, call: GetAsync}\nthresholds");
     proposal_to(&followed(&beside), "longer_interval");
 }
+
+#[test]
+fn a_limit_or_a_pacer_that_fails_only_after_the_run_gets_advice() {
+    // 100 users who poll every minute ask for twice what either allows.
+    let daily = "limits: {host: {day: {algorithm: fixed_window, base: 72000, period: 1d, calls: [get]}}}";
+    for (service, pace) in [(daily, ""), ("pacers: {out: {rate: 50/min}}", ", pace: out")] {
+        let scenario = format!(
+            "duration: 20m\ncalls: {{get: {{}}}}\n{service}\nusers: {{concurrent: 100}}\n\
+             workloads: {{poll: {{per: user, every: 1m, call: get{pace}}}}}\nthresholds: [drop_rate < 1%]\n"
+        );
+        let advice = followed(&scenario);
+        let every = proposal_to(&advice, "longer_interval")["set"][0].as_str().unwrap();
+        assert!(["workloads.poll.every=2m", "workloads.poll.every=150s"].contains(&every), "{every}");
+    }
+}

@@ -138,7 +138,6 @@ fn two_troubles_take_two_changes() {
 #[test]
 fn does_not_hide_a_shortage_behind_a_guard() {
     let scratch = Scratch::with(SHORTAGE);
-    scratch.run("run scenario.yaml --no-report --set workloads.score.budget.otherwise=wait").exits(0);
     let advice = scratch.run("advise scenario.yaml --json --no-report").exits(99).json();
     assert!(list(&advice["proposals"]).is_empty());
     let guard = list(&advice["not_enough"]).iter().find(|change| change["kind"] == "budget_guard").unwrap();

@@ -63,15 +63,17 @@ impl Subject<'_> {
         [interval, phase, delay].into_iter().chain(own).chain(self.split_keys()).chain(self.shared_pacers()).collect()
     }
 
-    /// The limits of a step that dropped or held requests, or that a failing threshold names.
+    /// The limits of a step that dropped or held requests, that a failing threshold names, or that cause a failure,
+    /// even one after the run's end. Its pacer counts only as a cause.
     pub(super) fn strained(&self, step: &Step) -> impl Iterator<Item = &Limit> {
         let service = &self.scenario.model.service;
-        let charges = service.charges(step);
-        charges.map(|charge| &service.limits[charge.limit.index()]).filter(|limit| {
+        service.limits_of(step).map(|limit| &service.limits[limit.index()]).filter(|limit| {
             self.result.is_none_or(|result| {
-                let named = format!("limits.{}.", limit.path());
-                result.limit(&limit.path()).is_some_and(|seen| seen.dropped.any() || seen.queued.any())
-                    || result.thresholds.iter().any(|judged| !judged.passed && judged.metric.starts_with(&named))
+                let (label, named) = (limit.label(), format!("limits.{}.", limit.path()));
+                let mut failing = result.thresholds.iter().filter(|judged| !judged.passed);
+                result.limit(&label).is_some_and(|seen| seen.dropped.any() || seen.queued.any())
+                    || result.binding_limit.as_ref().filter(|_| result.passed == Some(false)) == Some(&label)
+                    || failing.any(|judged| judged.metric.starts_with(&named) || judged.causes.contains_key(&label))
             })
         })
     }

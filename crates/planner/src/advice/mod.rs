@@ -81,7 +81,7 @@ impl Advice {
     }
 }
 
-/// Series are screened by the scenario's own replications, run to their end to show how far they fall short.
+/// Candidates are screened by the scenario's own replications, run to their end to show how far they fall short.
 const SCREEN: Effort = Effort::Full(1);
 
 #[derive(Clone, Copy)]
@@ -109,6 +109,11 @@ struct Attempt {
 impl Attempt {
     fn is_good(&self) -> bool {
         self.trial.verdict == Verdict::Pass && self.side_effect.is_none()
+    }
+
+    /// Unlike the verdict, this leaves aside whether work piles up.
+    fn meets_thresholds(&self) -> bool {
+        self.trial.summary.as_ref().is_some_and(|result| result.thresholds.iter().all(|judged| judged.passed))
     }
 
     fn size(&self) -> f64 {
@@ -321,7 +326,7 @@ fn mildest(bisection: &Bisection) -> Option<&(usize, Attempt)> {
 
 fn shortfall(bisection: &Bisection) -> Option<Shortfall> {
     let attempts = || bisection.iter().map(|(_, attempt)| attempt);
-    let tainted = attempts().rfind(|attempt| attempt.trial.verdict == Verdict::Pass && attempt.side_effect.is_some());
+    let tainted = attempts().rfind(|attempt| attempt.meets_thresholds() && attempt.side_effect.is_some());
     let last = tainted.or(attempts().next_back())?;
     Some(Shortfall {
         change: last.changes.last()?.clone(),

@@ -19,6 +19,9 @@ pub(super) fn find(
     let is_changed_by = |name: &String, is: fn(ChangeKind) -> bool| {
         changes.iter().any(|change| is(change.kind) && change.workloads.contains(name))
     };
+    if after.backlog.is_some() && before.is_some_and(|before| before.backlog.is_none()) {
+        return Some(SideEffect::PilesUpWork);
+    }
     let were_kicks = before.is_some_and(|before| before.total.kicks.any());
     let of_workload = |workload: &Workload| {
         let now = after.workloads.get(&workload.name)?;
