@@ -21,7 +21,7 @@ impl Waits {
     fn add(&mut self, cause: Cause, until: Time) {
         let length = until - std::mem::replace(&mut self.since, until);
         let entry = self.spent.iter_mut().min_by_key(|(known, spent)| (*known != cause, *spent));
-        if let Some(entry) = entry {
+        if let Some(entry) = entry.filter(|_| length > Span::ZERO) {
             *entry = if entry.0 == cause { (cause, entry.1 + length) } else { (cause, length) };
         }
     }

@@ -81,7 +81,7 @@ impl<'m> Sim<'m> {
             Some(Lock::Release) => _ = self.set_lock(request.key, Caller::NOBODY),
             _ => {
                 let is_stolen = ![Caller::NOBODY, caller].contains(&self.set_lock(request.key, caller));
-                self.recorder.tally(action.cell).locks_stolen += u64::from(is_stolen);
+                self.recorder.request_tally(action, request).locks_stolen += u64::from(is_stolen);
             }
         }
     }

@@ -135,6 +135,34 @@ fn counts_add_up_and_do_not_depend_on_being_watched() {
     assert!(reach.values().all(|models| models * 100 >= reach["run"]), "under 1% of models reach some of {reach:#?}");
 }
 
+/// What is under way at the end is added up in the order of its slots, which moves the last digits of a sum.
+fn rounded(mut outcome: Outcome) -> Outcome {
+    let round = |seconds: &mut f64| *seconds = f64::from(*seconds as f32);
+    for tally in outcome.cells.iter_mut().map(|cell| &mut cell.tally) {
+        round(&mut tally.play_lost_seconds);
+        tally.causes.sort_by_key(|(cause, _)| *cause);
+        for (_, harm) in &mut tally.causes {
+            [&mut harm.waited_seconds, &mut harm.play_lost_seconds].into_iter().for_each(round);
+        }
+    }
+    outcome
+}
+
+#[test]
+fn running_on_past_the_end_changes_none_of_the_runs_own_counts() {
+    let same_counts = |model: &Model, seed| {
+        let options = Options { seed, ..Options::default() };
+        let plain = trace(model, options, 2_000, |_| {})?;
+        let longer = simulate(model, Options { run_on: true, ..options }, &mut ()).unwrap();
+        let has_run_on = longer.later.as_ref().is_some_and(|later| !later.stretches.is_empty());
+        assert!(rounded(Outcome { later: None, ..longer }) == rounded(plain), "running on changed the run");
+        has_run_on.then_some(())
+    };
+    let seeds = seeds(80);
+    let longer = seeds.clone().filter_map(|seed| check(&random::rich(&mut Dice::new(seed)), seed, same_counts));
+    assert!(longer.count() * 10 > seeds.count(), "too few models ran on");
+}
+
 #[test]
 fn counts_add_up_at_the_least_and_the_greatest_values() {
     let seeds = seeds(1000);
