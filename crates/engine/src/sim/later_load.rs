@@ -70,7 +70,9 @@ impl<'m> Sim<'m> {
         let keeps_users = self.model.people.users.as_ref().is_none_or(|users| {
             users.range(self.now, until)[0] as f64 >= self.users.wanted as f64 * (1.0 - NOTICEABLE_RISE)
         });
-        keeps_users && self.workloads_paying(limit).all(|workload| !(self.now..until).contains(&workload.until))
+        keeps_users
+            && !self.is_incident_under_way()
+            && self.workloads_paying(limit).all(|workload| !(self.now..until).contains(&workload.until))
     }
 
     /// Whether an outage or a server's closing has yet to run its course.
@@ -78,7 +80,7 @@ impl<'m> Sim<'m> {
         let people = &self.model.people;
         self.model.incidents.iter().any(|incident| {
             let (IncidentKind::Restart { over: length, .. } | IncidentKind::Outage { length, .. }) = incident.kind;
-            incident.at + length + people.rejoin.max(people.close_deadline) >= Time::at(self.model.duration)
+            incident.at + length + people.rejoin.max(people.close_deadline) >= self.now
         })
     }
 }

@@ -245,7 +245,11 @@ impl<'m> Sim<'m> {
         };
         *grown(&mut self.waiting.waits, slot.index()) = wait;
         (request.is_in_line, request.waited_for) = (true, Some(holder.limit));
-        self.begin_wait(action, Cause::Limit(holder.limit), self.now);
+        // A pacer that holds a retry with nobody ahead of it only lengthens the wait after the failure.
+        let is_backing_off = request.phase == Phase::Unmade
+            && !matches!(request.failure, Cause::Latency | Cause::RandomFailures)
+            && !self.limiters[holder.limit.index()].has_waiters(holder.claim.counter);
+        self.begin_wait(action, if is_backing_off { request.failure } else { Cause::Limit(holder.limit) }, self.now);
         if before.is_some_and(|before| before.holder.line() == holder.line()) {
             return self.plan_wake(slot);
         }

@@ -86,7 +86,10 @@ fn share(value: Option<f64>) -> String {
 
 /// The limit that binds and the worst minute, and then whatever else this result has to tell.
 pub(super) fn findings(result: &Summary) -> Vec<String> {
-    let overdrawn = |result: &Summary| parts::overdrawn_note(&result.overdrawn_limits);
+    let overdrawn = |result: &Summary| {
+        let others = result.overdrawn_limits.iter().filter(|limit| Some(*limit) != result.cause.as_ref());
+        parts::overdrawn_note(&others.cloned().collect::<Vec<_>>())
+    };
     let findings = [
         other_failures,
         causes::chance_note,

@@ -1,0 +1,209 @@
+//! A pass must survive the clock running on.
+
+use serde_json::{Value, json};
+
+use crate::support::{Scratch, result_of};
+
+/// Each user makes 240 calls a day, so the quota serves 100.
+const DAILY: &str = "\
+duration: 1h
+calls: {get: {charges: [account.daily]}}
+limits: {account: {daily: {algorithm: fixed_window, base: 24000, period: 1d}}}
+users: {concurrent: 200}
+workloads:
+  browse: {per: user, every: 6m, call: get}
+thresholds: [drop_rate < 1%]
+";
+
+/// The client asks for 120 a minute. It gains 100, and has saved 600.
+const BUCKET: &str = "\
+duration: 10m
+calls: {get: {charges: [api.rate]}}
+limits: {api: {rate: {algorithm: token_bucket, base: 100, period: 1m, cap: 600}}}
+clients: {app: {}}
+workloads:
+  poll: {per: app, every: 500ms, call: get}
+thresholds: [dropped == 0]
+";
+
+/// 120 calls a minute meet a pacer of 100.
+const PACED: &str = "\
+duration: 10m
+calls: {get: {charges: [api.rate]}}
+limits: {api: {rate: {algorithm: sliding_log, base: 600, period: 1m}}}
+pacers: {out: {rate: 100/min}}
+clients: {app: {}}
+workloads:
+  send: {per: app, every: 500ms, pace: out, call: get}
+thresholds: [lost == 0]
+";
+
+#[track_caller]
+fn assert_near(value: &Value, expected: f64, tolerance: f64) {
+    let value = value.as_f64().unwrap_or(f64::NAN);
+    assert!((value - expected).abs() <= expected * tolerance, "{value} is not {expected}");
+}
+
+fn later(result: &Value) -> &Value {
+    &result["thresholds"][0]["later"]
+}
+
+#[test]
+fn a_daily_quota_breaks_when_it_is_used_up() {
+    let result = result_of("run", DAILY);
+    assert_eq!((&result["passed"], &result["dropped"]), (&json!(false), &json!(0)));
+    assert_eq!((&result["cause"], &later(&result)["by"]), (&json!("account.daily"), &json!("steady_load")));
+    assert_near(&later(&result)["at"], 12.0 * 3600.0, 0.01);
+    assert_near(&later(&result)["value"], 0.5, 0.01);
+    Scratch::with(DAILY).run("run scenario.yaml --no-report").exits(99).prints("breaks from 12h");
+}
+
+#[test]
+fn a_quota_that_is_exceeded_by_too_little_to_break_the_threshold_passes() {
+    let at = |users: u32| result_of(&format!("run --set users.concurrent={users}"), &DAILY.replace("1%", "5%"));
+    assert_eq!([100, 104, 107].map(|users| at(users)["passed"] == true), [true, true, false]);
+}
+
+#[test]
+fn a_quota_too_long_to_simulate_is_skipped_to() {
+    // 3,000,000 in 30 days is 100,000 a day, and 500 users ask for 120,000: it lasts 25 days.
+    let monthly = DAILY.replace("24000, period: 1d", "3000000, period: 30d").replace("200", "500");
+    for algorithm in ["fixed_window", "sliding_log", "anchored_window"] {
+        let result = result_of("run", &monthly.replace("fixed_window", algorithm));
+        assert_near(&later(&result)["at"], 25.0 * 86_400.0, 0.01);
+        assert_near(&later(&result)["value"], 5.0 / 30.0, 0.21);
+    }
+    assert_eq!(result_of("run", &monthly.replace("1%", "25%"))["passed"], true);
+    assert_eq!(result_of("run --set users.concurrent=410", &monthly)["passed"], true);
+    assert_eq!(result_of("run --set workloads.browse.until=20d", &monthly)["passed"], true);
+}
+
+#[test]
+fn a_saved_budget_is_not_capacity() {
+    let result = result_of("run", BUCKET);
+    assert_eq!((&result["passed"], &result["overdrawn_limits"]), (&json!(false), &json!(["api.rate"])));
+    assert_near(&later(&result)["at"], 30.0 * 60.0, 0.01);
+    // 20 a minute, in a stretch as long as the run.
+    assert_near(&later(&result)["value"], 200.0, 0.02);
+}
+
+#[test]
+fn a_load_ends_as_it_is_written() {
+    let until = |time: &str| result_of(&format!("run --set workloads.poll.until={time}"), BUCKET)["passed"] == true;
+    assert_eq!([until("25m"), until("35m")], [true, false]);
+    let falling = DAILY.replace("concurrent: 200", "concurrent: 200, shape: {0s: 100%, 2h: 100%, 3h: 25%}");
+    assert_eq!(result_of("run", &falling)["passed"], true);
+    let job = BUCKET.replace("every: 500ms", "loop: 3000, pace: {rate: 120/min}");
+    assert_eq!(result_of("run", &job)["passed"], true);
+    assert_eq!(result_of("run", &job.replace("3000", "5000"))["passed"], false);
+}
+
+#[test]
+fn nothing_new_begins_after_the_end() {
+    // 100 users fit, and the shape would go on to 200.
+    let rising = DAILY.replace("concurrent: 200", "concurrent: 200, shape: {0s: 49%, 1h: 49%, 2h: 100%}");
+    assert_eq!(result_of("run", &rising)["passed"], true);
+    let burst = DAILY
+        .replace("200", "99")
+        .replace("thresholds", "  big: {per: user, at: [0s, 2h], count: 1, call: get}\nthresholds");
+    assert_eq!(result_of("run", &burst)["passed"], true);
+}
+
+#[test]
+fn a_load_that_begins_just_before_the_end_is_followed() {
+    let result = result_of("run --set workloads.poll.from=599s", BUCKET);
+    assert_near(&later(&result)["at"], 599.0 + 30.0 * 60.0, 0.01);
+}
+
+#[test]
+fn an_overload_in_the_last_minutes_is_not_diluted_by_the_run() {
+    // From 9m on, 60 of 660 a minute are dropped: under 5% of the run, and 9% of what goes on.
+    let scenario = PACED
+        .replace("pace: out, ", "")
+        .replace("lost == 0", "drop_rate < 5%")
+        .replace("pacers: {out: {rate: 100/min}}\n", "");
+    let scenario = scenario.replace("thresholds", "  more: {per: app, from: 8m, every: 111ms, call: get}\nthresholds");
+    let result = result_of("run", &scenario);
+    assert!(result["drop_rate"].as_f64().unwrap() < 0.05);
+    assert_near(&later(&result)["value"], 60.5 / 660.5, 0.05);
+}
+
+#[test]
+fn a_server_that_closes_before_its_budget_runs_out_passes() {
+    let rounds = "\
+platform: roblox
+assume: {failures: none}
+duration: 10m
+users: {concurrent: 40}
+places: {arena: {capacity: 20, lifetime: 15m, next: arena}}
+limits: {server: {OrderedWrite: {start: 390}}, experience: {OrderedWrite: {base: unlimited}}}
+workloads:
+  score: {per: user, every: 8.5s, call: OrderedDataStore.SetAsync}
+thresholds: [dropped == 0, max < 5s]
+";
+    // 141 a minute against 130: 390 last 35 minutes.
+    assert_eq!(result_of("run", rounds)["passed"], true);
+    assert_eq!(result_of("run --set places.arena.lifetime=1h", rounds)["cause"], "server.OrderedWrite");
+}
+
+#[test]
+fn a_backlog_fails_although_every_threshold_holds() {
+    let result = result_of("run", PACED);
+    assert_eq!((&result["passed"], &result["thresholds"][0]["passed"]), (&json!(false), &json!(true)));
+    assert_eq!((&result["cause"], &result["binding_limit"]), (&json!("pacers.out"), &json!("pacers.out")));
+    assert_near(&result["backlog"]["per_minute"], 20.0, 0.01);
+    let scratch = Scratch::with(PACED);
+    scratch.run("run scenario.yaml --out report").exits(99).prints("`send` piles up without bound");
+    assert!(scratch.read("report/junit.xml").contains("failures=\"1\""));
+}
+
+#[test]
+fn work_that_waits_but_ends_is_no_backlog() {
+    for trigger in ["at: 0s, count: 5000", "every: 500ms, until: 30m", "loop: forever", "every: 700ms, delay: 1h"] {
+        assert_eq!(result_of("run", &PACED.replace("every: 500ms", trigger))["passed"], true, "{trigger}");
+    }
+}
+
+#[test]
+fn actions_in_progress_are_followed_to_their_end() {
+    // The pacer sends 100 a minute and one at once, so 499 of 2,000 are left after 15 minutes.
+    let job =
+        PACED.replace("every: 500ms", "at: 0s, count: 2000, deadline: 15m").replace("100/min", "100/min, burst: 1");
+    let result = result_of("run", &job);
+    assert_eq!((&result["lost"], &result["cause"]), (&json!(0), &json!("pacers.out")));
+    assert_eq!(later(&result), &json!({"by": "actions_in_progress", "at": 900.0, "value": 499}));
+}
+
+#[test]
+fn chance_is_not_extrapolated() {
+    // The last 2,900 of the job would meet about 29 random failures. Of ten seeds, some meet none in the first 100.
+    let job = PACED
+        .replace("every: 500ms", "at: 9m, count: 3000")
+        .replace("clients:", "service: {failure_rate: 1%}\nclients:");
+    let results: Vec<Value> = (1..=10).map(|seed| result_of(&format!("run --set seed={seed}"), &job)).collect();
+    assert!(results.iter().any(|result| result["lost"] == 0));
+    results.iter().for_each(|result| assert_eq!(result["passed"], result["lost"] == 0));
+}
+
+#[test]
+fn running_on_leaves_the_figures_as_they_are() {
+    for scenario in [DAILY, BUCKET, PACED] {
+        let [judged, plain] = ["run", "run --set thresholds=[]"].map(|command| result_of(command, scenario));
+        for figure in ["requests", "ok", "pending", "actions", "unfinished", "p99", "workloads", "limits", "pacers"] {
+            assert_eq!(judged[figure], plain[figure], "{figure}");
+        }
+    }
+}
+
+#[test]
+fn every_command_gives_the_same_verdict() {
+    let scratch = Scratch::with(&format!("{DAILY}sweep: {{users.concurrent: [50, 200]}}\n"));
+    let json = |command: &str| scratch.run(&format!("{command} --json --no-report")).json();
+    let points = json("sweep scenario.yaml")["points"].clone();
+    assert_eq!([&points[0]["passed"], &points[1]["passed"]], [true, false]);
+    assert_eq!(json("advise scenario.yaml")["passed"], false);
+    assert_eq!(json("compare scenario.yaml scenario.yaml")["sides"][1]["result"]["passed"], false);
+    let plan = result_of("plan", &format!("{DAILY}plan: {{maximize: users.concurrent, between: [10, 1000]}}"));
+    assert!((100..=101).contains(&plan["value"].as_u64().unwrap()), "{}", plan["value"]);
+    assert_eq!((&plan["cause"], &plan["binding_limit"]), (&json!("account.daily"), &json!("account.daily")));
+}
