@@ -49,7 +49,7 @@ fn losses_are_counted_by_cause_and_by_how_they_end() {
 fn each_kind_of_cause_is_named() {
     let outage = client("every: 10s", "lost == 0") + "events: {down: {at: 1m, outage: 1m}}";
     let chance = client("every: 10s", "lost == 0").replace("latency: 100ms", "failure_rate: 50%");
-    let too_large = LEDGER.replace("100KB", "5MB");
+    let too_large = LEDGER.replace("100KB", "{uniform: [4MB, 5MB]}");
     let conflict = LEDGER.replace("SetAsync", "UpdateAsync").replace("100KB", "1KB").replace("lost == 0", "p99 < 2s");
     for (scenario, cause) in [
         (outage, "outage"),
@@ -101,7 +101,7 @@ fn the_device_and_the_project_that_filled_it_are_named() {
     let scenario = "\
 platform: nest-commercial
 duration: 5m
-projects: [ours, theirs]
+projects: {ours: {}, theirs: {}}
 homes: {house: {devices: {thermostat: 1}}}
 workloads:
   flood: {per: thermostat, project: theirs, at: 1m, count: 5, call: ThermostatMode.SetMode}
@@ -156,7 +156,7 @@ workloads: {save: {per: user, every: 1m, call: SetAsync}}
 thresholds: [lost == 0]
 plan: {maximize: users.concurrent, between: [2000, 4000]}
 ";
-    let plan = result_of("plan --assumptions skip", scenario);
+    let plan = result_of("plan --no-assumptions", scenario);
     assert_eq!((&plan["cause"], &plan["binding_limit"]), (&json!("random_failures"), &Value::Null));
     Scratch::with(scenario).run("run scenario.yaml --no-report").exits(99).prints("the platform's guess");
 }

@@ -117,14 +117,14 @@ fn a_load_that_begins_just_before_the_end_is_followed() {
 
 #[test]
 fn an_overload_in_the_last_minutes_is_not_diluted_by_the_run() {
-    // From 9m on, 60 of 660 a minute are dropped: under 5% of the run, and 9% of what goes on.
+    // From 8m on, 60 of 660 a minute are dropped: 5% of the run, and 9% of what goes on.
     let scenario = PACED
         .replace("pace: out, ", "")
-        .replace("lost == 0", "drop_rate < 5%")
+        .replace("lost == 0", "drop_rate < 7%")
         .replace("pacers: {out: {rate: 100/min}}\n", "");
     let scenario = scenario.replace("thresholds", "  more: {per: app, from: 8m, every: 111ms, call: get}\nthresholds");
     let result = result_of("run", &scenario);
-    assert!(result["drop_rate"].as_f64().unwrap() < 0.05);
+    assert!(result["drop_rate"].as_f64().unwrap() < 0.07);
     assert_near(&later(&result)["value"], 60.5 / 660.5, 0.05);
 }
 

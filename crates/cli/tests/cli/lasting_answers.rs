@@ -121,7 +121,7 @@ fn a_plan_holds_in_a_longer_run_and_is_near_its_edge() {
     for seed in seeds() {
         let scenario = steady(seed);
         let scratch = Scratch::with(&scenario.text);
-        let plan = scratch.run("plan scenario.yaml --json --no-report --assumptions skip").json();
+        let plan = scratch.run("plan scenario.yaml --json --no-report --no-assumptions").json();
         let answer = plan["value"].as_f64().unwrap_or_else(|| panic!("nothing fits:\n{}", scenario.text));
         let passes_at = |load: f64| {
             let load = if scenario.unit.is_empty() { load.ceil().to_string() } else { format!("{load}/s") };
