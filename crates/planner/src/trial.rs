@@ -6,10 +6,14 @@ use serde::Serialize;
 
 use crate::early_stop::EarlyStop;
 use crate::queue::in_order;
-use crate::{Error, Monitor, Pool, Recording, Summary, replicate, thresholds};
+use crate::summary::Judged;
+use crate::{Error, Interval, Monitor, Pool, Recording, Summary, replicate, thresholds};
 
 /// Replications behind a planned value or a piece of advice, unless the user or the scenario asks for another number.
 pub const REPLICATIONS: u32 = 10;
+
+/// A pass should hold in a run that is so many times as long, and that has its own sampling error.
+const LONGER_RUN: f64 = 12.0;
 
 /// What some replications say of the thresholds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -55,11 +59,18 @@ impl Trial {
         let one = |job: usize| {
             let recording = Recording { series: false, stop: Some(&stop) };
             let pool = replicate(scenario, job as u32..job as u32 + 1, recording, monitor)?;
-            Ok((replications > 1 && holds(&pool), pool))
+            Ok(((replications > 1).then(|| pool.summary(scenario)), pool))
         };
         let (mut pool, mut passes, mut own_run_holds) = (Pool::default(), 0, true);
-        let ran = in_order(replications as usize, one, |(held, later)| {
-            passes += u32::from(held);
+        let mut samples = vec![Vec::new(); scenario.thresholds.len()];
+        let ran = in_order(replications as usize, one, |(alone, later): (Option<Summary>, Pool)| {
+            if let Some(alone) = alone {
+                passes += u32::from(alone.passed == Some(true));
+                samples
+                    .iter_mut()
+                    .zip(&alone.thresholds)
+                    .for_each(|(samples, judged)| samples.extend(lasting_value(judged)));
+            }
             pool.absorb(scenario, later);
             if pool.replications() == own && own < replications {
                 own_run_holds = holds(&pool);
@@ -72,7 +83,7 @@ impl Trial {
         ran?;
         let summary = pool.summary(scenario);
         let verdict = match summary.passed {
-            Some(true) if own_run_holds && intervals_hold(scenario, &summary) => Verdict::Pass,
+            Some(true) if own_run_holds && intervals_hold(scenario, &summary, &samples) => Verdict::Pass,
             Some(true) => Verdict::Doubtful,
             _ => Verdict::Fail,
         };
@@ -87,10 +98,23 @@ impl Trial {
     }
 }
 
-fn intervals_hold(scenario: &Scenario, summary: &Summary) -> bool {
-    thresholds::with_metrics(scenario).all(|(threshold, metric)| {
-        let ends = summary.intervals.get(&metric.to_string()).map(|interval| [interval.low, interval.high]);
-        ends.into_iter().flatten().all(|end| threshold.comparison.holds(end, threshold.bound))
+fn lasting_value(judged: &Judged) -> Option<f64> {
+    judged.steady_value.or(judged.value).map(|value| value.0)
+}
+
+/// `samples` has each threshold's lasting value in each replication.
+fn intervals_hold(scenario: &Scenario, summary: &Summary, samples: &[Vec<f64>]) -> bool {
+    let mut thresholds = thresholds::with_metrics(scenario).zip(summary.thresholds.iter().zip(samples));
+    thresholds.all(|((threshold, metric), (judged, samples))| {
+        let within_run = summary.intervals.get(&metric.to_string()).copied();
+        let lasting = lasting_value(judged).filter(|_| metric.figure.has_interval() && !metric.is_interval_end());
+        let lasting = lasting.and_then(|value| {
+            let margin =
+                (Interval::around(value, samples)?.high - value) * (1.0 + samples.len() as f64 / LONGER_RUN).sqrt();
+            Some(Interval { low: (value - margin).max(0.0), high: (value + margin).min(metric.figure.ceiling) })
+        });
+        let ends = within_run.into_iter().chain(lasting).flat_map(|interval| [interval.low, interval.high]);
+        ends.into_iter().all(|end| threshold.comparison.holds(end, threshold.bound))
     })
 }
 

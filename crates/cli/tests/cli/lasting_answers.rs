@@ -4,9 +4,10 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 
-use crate::support::Scratch;
+use crate::support::{Ran, Scratch};
 
 const LONGER: u32 = 12;
+const SEEDS: std::ops::Range<u64> = 0..10;
 
 /// A scenario whose `$load` can be raised until it fails.
 struct Steady {
@@ -105,20 +106,13 @@ impl Steady {
         let mut command = scratch.command(&format!("run scenario.yaml --json --no-report --set duration={minutes}m"));
         command.args(["--set", "seed=77", "--set", "replications=2"]);
         command.args(settings.iter().flat_map(|setting| ["--set", setting]));
-        crate::support::Ran::from(command.output().unwrap()).json()
+        Ran::from(command.output().unwrap()).json()
     }
-}
-
-fn seeds() -> std::ops::Range<u64> {
-    std::env::var("SEEDS").map_or(0..10, |text| {
-        let (a, b) = text.split_once("..").unwrap();
-        a.parse().unwrap()..b.parse().unwrap()
-    })
 }
 
 #[test]
 fn a_plan_holds_in_a_longer_run_and_is_near_its_edge() {
-    for seed in seeds() {
+    for seed in SEEDS {
         let scenario = steady(seed);
         let scratch = Scratch::with(&scenario.text);
         let plan = scratch.run("plan scenario.yaml --json --no-report --no-assumptions").json();
@@ -135,7 +129,7 @@ fn a_plan_holds_in_a_longer_run_and_is_near_its_edge() {
 #[test]
 fn advice_holds_in_a_longer_run() {
     let mut advised = 0;
-    for seed in seeds() {
+    for seed in SEEDS {
         let scenario = steady(seed);
         let scratch = Scratch::with(&scenario.text.replace("rate: 1/min", "every: 1m"));
         let load = format!("vars.load={}{}", scenario.range[1] * 2 / 3, scenario.unit);

@@ -18,6 +18,8 @@ const LEAST_WORK: u64 = 600_000;
 const LENGTH_FACTOR: u64 = 64;
 /// Demand is measured over at least this part of the run.
 const SHORTEST_SAMPLE: u64 = 5;
+/// A count is looked at in so many slices.
+const SLICES: u64 = 16;
 /// A brief look past the end takes this part of the run.
 const BRIEF_LOOK: u64 = 32;
 /// A backlog has grown if it gained more than so many standard deviations of the number of actions that waited.
@@ -65,9 +67,11 @@ impl Sim<'_> {
         start: &Snapshot,
         carry: bool,
     ) -> Result<Count, RunError> {
-        let halfway = from + Span((until - from).0 / 2);
-        let (mut pauses, mut middle) =
-            (changed.into_iter().chain([halfway, until]).collect::<Vec<_>>(), Snapshot::default());
+        let slice_end =
+            |slice: u64| from + Span((u128::from((until - from).0) * u128::from(slice) / u128::from(SLICES)) as u64);
+        let (slice_ends, halfway) = ((1..=SLICES).map(slice_end).collect::<Vec<_>>(), slice_end(SLICES / 2));
+        let (mut middle, mut shortages) = (Snapshot::default(), Vec::new());
+        let mut pauses: Vec<Time> = slice_ends.iter().copied().chain(changed).collect();
         pauses.sort();
         pauses.dedup();
         for pause in pauses {
@@ -78,12 +82,19 @@ impl Sim<'_> {
             if Some(pause) == changed {
                 self.limiters.iter_mut().for_each(|limiter| limiter.note_change_of_load());
             }
+            shortages.extend(slice_ends.iter().filter(|&&at| at == pause).map(|_| self.shortages()));
             if pause == halfway {
                 middle = self.snapshot();
             }
         }
         let (end, is_after_end) = (self.snapshot(), until > Time::at(self.model.duration));
-        let trend = self.trend(&Course { from, changed, is_after_end, snapshots: [start, &middle, &end] });
+        let trend = self.trend(&Course {
+            from,
+            changed,
+            is_after_end,
+            snapshots: [start, &middle, &end],
+            shortages: &shortages,
+        });
         Ok(Count { outcome: self.take_outcome(carry), trend, middle, end })
     }
 

@@ -15,8 +15,13 @@ const PERIODS_SEEN: u64 = 4;
 const RISE_IN_DEVIATIONS: f64 = 2.0;
 /// and this share of the greater count on top.
 const RISE_AS_SHARE: f64 = 0.02;
+/// Shortages come in clusters, so their rise must also be so many times their own spread from slice to slice.
+const RISE_IN_SPREADS: f64 = 3.0;
 /// Users whose session is longer than this share of all are too few to use up their own limits noticeably.
 const LONG_SESSION: f64 = 0.95;
+
+/// For each cause, the requests that it has refused or held up so far, and the actions that it has skipped.
+pub(super) type Shortages = BTreeMap<Cause, u64>;
 
 /// What each cause has done up to some instant of a count.
 #[derive(Clone, Debug, Default)]
@@ -29,8 +34,6 @@ pub(super) struct Snapshot {
 /// What one cause has done so far.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Pressure {
-    /// Requests refused or held up, and actions skipped.
-    shortages: u64,
     lost: u64,
     /// Actions that ended after waiting mainly for it.
     pub(super) slowed: u64,
@@ -45,6 +48,8 @@ pub(super) struct Course<'a> {
     pub(super) changed: Option<Time>,
     pub(super) is_after_end: bool,
     pub(super) snapshots: [&'a Snapshot; 3],
+    /// At the ends of an even number of equal slices of the count.
+    pub(super) shortages: &'a [Shortages],
 }
 
 /// What is still changing.
@@ -73,19 +78,41 @@ pub(super) fn has_risen(before: u64, after: u64) -> bool {
     after - before > RISE_IN_DEVIATIONS * (before + after).sqrt() + RISE_AS_SHARE * after
 }
 
+/// Whether a count, given at the end of each slice, rose faster in its second half than in its first.
+fn is_speeding_up(totals: &[u64]) -> bool {
+    let (half, all) = (totals[totals.len() / 2 - 1], totals[totals.len() - 1]);
+    let slices: Vec<u64> = [0].iter().chain(totals).zip(totals).map(|(before, after)| after - before).collect();
+    // The median step between slices measures their spread, and a change of level does not move it.
+    let mut steps: Vec<u64> = slices.windows(2).map(|pair| pair[0].abs_diff(pair[1])).collect();
+    steps.sort_unstable();
+    let spread = steps[steps.len() / 2] as f64 * (slices.len() as f64).sqrt();
+    has_risen(half, all - half) && (all - half - half) as f64 > RISE_IN_SPREADS * spread
+}
+
 impl Sim<'_> {
+    pub(super) fn shortages(&self) -> Shortages {
+        let (outcome, mut shortages) = (&self.recorder.outcome, Shortages::new());
+        let harms = outcome.cells.iter().flat_map(|cell| &cell.tally.causes);
+        let limits = (0..).map(LimitId::from_index).map(Cause::Limit).zip(&outcome.limits);
+        let counts = harms
+            .map(|(cause, harm)| (*cause, harm.refused + harm.skipped))
+            .chain(limits.map(|(cause, seen)| (cause, seen.queued)));
+        for (cause, count) in counts.filter(|&(cause, count)| count > 0 && follows_load(cause)) {
+            *shortages.entry(cause).or_default() += count;
+        }
+        shortages
+    }
+
     pub(super) fn snapshot(&self) -> Snapshot {
         let mut snapshot = Snapshot { open: vec![0; self.model.workloads.len()], ..Snapshot::default() };
         let outcome = &self.recorder.outcome;
         for (cause, harm) in outcome.cells.iter().flat_map(|cell| &cell.tally.causes) {
             let pressure = snapshot.causes.entry(*cause).or_default();
-            pressure.shortages += harm.refused + harm.skipped;
+
             pressure.lost += harm.lost.total();
             pressure.slowed += harm.durations.count();
         }
-        for (index, seen) in outcome.limits.iter().enumerate().filter(|(_, seen)| seen.queued > 0) {
-            snapshot.causes.entry(Cause::Limit(LimitId::from_index(index))).or_default().shortages += seen.queued;
-        }
+
         for action in self.actions.slots().map(|slot| &self.actions[slot]).filter(|action| action.is_open()) {
             snapshot.open[action.workload.id.index()] += 1;
             if let Some(cause) = action.blocked_on.filter(|_| !matches!(action.workload.spec.trigger, Trigger::Loop(_)))
@@ -109,11 +136,14 @@ impl Sim<'_> {
     pub(super) fn trend(&self, course: &Course<'_>) -> Trend {
         let [start, middle, end] = course.snapshots;
         let mut trend = Trend::default();
+        let shortages_of = |cause| -> Vec<u64> {
+            course.shortages.iter().map(|so_far| so_far.get(&cause).copied().unwrap_or(0)).collect()
+        };
         for (&cause, last) in &end.causes {
             let (first, half) = (start.of(cause), middle.of(cause));
             let is_piling_up =
                 half.waiting < last.waiting && has_risen(first.waiting.max(half.waiting / 2), last.waiting);
-            if is_piling_up || has_risen(half.shortages, last.shortages.saturating_sub(half.shortages)) {
+            if is_piling_up || is_speeding_up(&shortages_of(cause)) {
                 trend.growing.push(cause);
             }
         }
@@ -127,7 +157,11 @@ impl Sim<'_> {
                 place.and_then(|place| place.lifetime).unwrap_or(Span(u64::MAX)).min(session)
             };
             let drain_over = |length: Span, since_change: bool| {
-                let sample = Sample { length, since_change, saw_shortage: pressure.shortages > 0 };
+                let sample = Sample {
+                    length,
+                    since_change,
+                    saw_shortage: course.shortages.last().is_some_and(|all| all.contains_key(&cause)),
+                };
                 limiter.drain(sample, self.now, &self.servers.loads, lifetime)
             };
             let is_unseen = has_unseen_periods(limit, course, length);

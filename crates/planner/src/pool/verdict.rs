@@ -50,6 +50,9 @@ impl Pool {
                     }
                 };
                 let Some(&(culprit, _)) = reading.parts.iter().find(|part| is_new(part)) else { continue };
+                if *load == LaterLoad::SteadyLoad {
+                    judged.steady_value = reading.value.filter(|value| value.is_finite()).map(Count);
+                }
                 let is_steadier = judged.later.is_some_and(|later| later.by == *load);
                 if reading.value <= worst.value || !(judged.passed || is_steadier) {
                     continue;

@@ -14,7 +14,7 @@ use indexmap::IndexMap;
 pub use limits::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Format, Interval};
+use crate::{Count, Format, Interval};
 
 /// The result of all replications of one scenario.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -146,7 +146,7 @@ pub struct Judged {
     pub bound: f64,
     /// The figure within the run; `None` if there was nothing to measure, which fails. In a percentile a lost action is
     /// slower than any other.
-    pub value: Option<crate::Count>,
+    pub value: Option<Count>,
     /// Whether it holds, within the run and after it.
     pub passed: bool,
     /// Whether `value` is `None` because the percentile falls among lost actions.
@@ -155,6 +155,9 @@ pub struct Judged {
     /// How it breaks after the run's end, if it holds until then.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub later: Option<LaterFailure>,
+    /// The figure with the load going on, if the run went on because something was still changing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steady_value: Option<Count>,
     /// Why it fails.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
