@@ -6,7 +6,7 @@ use quotasim_engine::{Model, Span, Time};
 use super::meter::{Reading, Setup};
 use super::{LoadUnit, miniature, timing};
 
-const MOST_USERS: f64 = 6_000.0;
+const MOST_USERS: f64 = 16_000.0;
 /// Runs are repeated with other seeds until they have done this much work.
 const WORK: f64 = 400_000.0;
 const MOST_RUNS: u32 = 200;
@@ -45,16 +45,12 @@ pub(super) struct Census {
 impl Census {
     pub(super) fn take(model: &Model) -> Self {
         let people = miniature::at_peak(model);
-        let is_moving = people.places.iter().any(|place| {
-            let fills_slowly = matches!(place.hosting, Hosting::OnDemand { fill_time, .. } if fill_time > Span::ZERO);
-            place.stay.is_some() || place.lifetime.is_some() || (fills_slowly && timing::visit(&people).is_some())
-        });
         let capacity = |place: usize| match people.places.get(place).map(|place| place.hosting) {
             Some(Hosting::OnDemand { capacity, .. }) => f64::from(capacity),
             _ => 1.0,
         };
         let places = 0..people.places.len().max(1);
-        if !is_moving || miniature::users(&people) == 0.0 {
+        if !timing::servers_change(&people) || miniature::users(&people) == 0.0 {
             let share = |place: usize| people.places.get(place).map_or(1.0, |place| place.share.0);
             return Self {
                 places: places.map(|place| (share(place), capacity(place))).collect(),

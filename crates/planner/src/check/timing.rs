@@ -1,6 +1,6 @@
 //! How long a run must settle before it is steady, and how long it must then be watched. No figure is taken from here.
 
-use quotasim_engine::model::{Owners, People, Trigger, Workload};
+use quotasim_engine::model::{Hosting, Owners, People, Trigger, Workload};
 use quotasim_engine::{Model, Span, Varying};
 
 use super::clusters::reads_cache;
@@ -27,13 +27,22 @@ pub(super) fn visit(people: &People) -> Option<Span> {
     in_places.max().or(session)
 }
 
+/// Whether the users of a place, or of a server, change at a constant load. In a single place without stays or rounds,
+/// a user who leaves is replaced at once.
+pub(super) fn servers_change(people: &People) -> bool {
+    let has_sessions = people.users.as_ref().is_some_and(|users| users.session.is_some());
+    people.places.iter().any(|place| {
+        let fills_slowly = matches!(place.hosting, Hosting::OnDemand { fill_time, .. } if fill_time > Span::ZERO);
+        place.stay.is_some() || place.lifetime.is_some() || (has_sessions && (fills_slowly || people.places.len() > 1))
+    })
+}
+
 /// The time to settle and the time to watch, for the population alone.
 pub(super) fn of_people(people: &People) -> (Span, Span) {
     let round = people.places.iter().filter_map(|place| place.lifetime).max().unwrap_or_default();
     let visit = visit(people).unwrap_or_default();
     // The state at 0s is only close to the steady one in how full the servers are.
-    let moves = people.places.iter().any(|place| place.stay.is_some() || place.lifetime.is_some());
-    let settle = if moves { stretched(round.max(visit), 2.0) } else { Span::ZERO };
+    let settle = if servers_change(people) { stretched(round.max(visit), 2.0) } else { Span::ZERO };
     (settle, stretched(round.max(visit), 2.0))
 }
 
