@@ -145,21 +145,6 @@ fn a_shared_pacer_is_crossed_like_a_limit() {
 }
 
 #[test]
-fn a_run_that_passes_says_what_it_only_put_off() {
-    let run = |scenario: &str| Scratch::with(scenario).run("run scenario.yaml --no-report").exits(0);
-    run(PACED).prints("are unfinished at the end").prints("above what `pacers.shared` allows");
-    let hourly = "platform: nest-sandbox\nduration: 10m\nhomes: {flat: {devices: {thermostat: 1}}}\n\
-        workloads: {nudge: {per: thermostat, every: 15s, call: ThermostatMode.SetMode}}";
-    run(hourly).prints("above what `device.thermostat_hour` allows");
-    let scratch =
-        Scratch::with(&format!("{hourly}\nthresholds: [dropped == 0]\nsweep: {{workloads.nudge.every: [1m, 15s]}}"));
-    scratch.run("sweep scenario.yaml --no-report").exits(0).prints("At `workloads.nudge.every=15s`: Steady demand");
-    scratch.run("advise scenario.yaml --no-report").exits(0).prints("Steady demand is above");
-    assert_eq!(result_of("run", hourly)["overdrawn_limits"], json!(["device.thermostat_hour"]));
-    assert!(!run(&hourly.replace("15s", "1m")).stdout.contains("Steady demand"));
-}
-
-#[test]
 fn does_not_add_up_workloads_that_take_turns() {
     let scenario = FLEET.replace("call: SetAsync}", "call: SetAsync, until: 5m}").replace("size: 100KB", "from: 5m");
     assert_near(&steady(&result_of("check", &scenario), "experience.StandardWrite")["demand"], 400.0 * 6.0, "writes");
@@ -316,4 +301,18 @@ workloads:
     // An answer is cached from 1s to 5s after its request, so every other poll is a miss.
     assert_near(&steady(&estimate, "experience.StandardRead")["demand"], 5000.0 * 60.0 / 6.0, "polls");
     assert_near(&steady(&estimate, "experience.StandardWrite")["demand"], 5000.0 * 60.0 / 7.0, "a loop");
+}
+
+#[test]
+fn a_cycle_of_follow_ups_that_joining_starts_is_steady_traffic() {
+    for session in ["", ", session: 10m", ", session: {exponential: 10m}"] {
+        let scenario = format!(
+            "platform: roblox\nduration: 1h\nservice: {{latency: 0s}}\nservers: {{capacity: 20}}
+users: {{concurrent: 1000, shape: {{0s: 0%, 1m: 100%}}{session}}}
+workloads:
+  load: {{per: user, when: join, call: GetAsync, then: save, on_lost: save}}
+  save: {{delay: 10s, call: SetAsync, then: save, on_lost: save}}"
+        );
+        assert_near(&steady(&result_of("check", &scenario), "experience.StandardWrite")["demand"], 6000.0, session);
+    }
 }

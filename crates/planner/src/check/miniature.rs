@@ -1,6 +1,6 @@
 //! Small models that stand for a scenario: a constant load, fewer people, and some of the workloads.
 
-use quotasim_engine::model::{Hosting, People, Trigger, Workload, WorkloadId};
+use quotasim_engine::model::{Hosting, IncidentKind, People, Trigger, Workload, WorkloadId};
 use quotasim_engine::{Amount, Model, Span, Time};
 
 use super::LoadUnit;
@@ -15,6 +15,13 @@ pub(super) fn peak_load(model: &Model) -> Option<(f64, LoadUnit)> {
         None if model.people.homes.is_empty() => None,
         None => Some((model.people.homes.iter().map(|kind| f64::from(kind.count)).sum(), LoadUnit::Homes)),
     }
+}
+
+/// Whether users or servers arrive other than in place of those whose time is up.
+pub(super) fn has_newcomers(model: &Model) -> bool {
+    let mut shape = model.people.users.iter().flat_map(|users| users.shape.windows(2));
+    shape.any(|pair| pair[1].1 > pair[0].1)
+        || model.incidents.iter().any(|incident| matches!(incident.kind, IncidentKind::Restart { .. }))
 }
 
 /// The scenario's people, with the users at their peak throughout.

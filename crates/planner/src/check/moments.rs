@@ -6,7 +6,7 @@ use quotasim_engine::model::{FanOut, Hosting, IncidentKind, Owners, PlaceId, Tri
 use quotasim_engine::{Model, Span, Time};
 
 use super::clusters::active;
-use super::timing;
+use super::{miniature, timing};
 
 /// So many firings of each workload are compared with the others'.
 const MOST_FIRINGS: usize = 64;
@@ -49,12 +49,9 @@ fn users_at(model: &Model, at: Time) -> Option<f64> {
 }
 
 fn new_servers(model: &Model) -> Vec<Moment> {
-    let shape = model.people.users.iter().flat_map(|users| users.shape.windows(2));
-    let has_waves = shape.clone().any(|pair| pair[1].1 > pair[0].1)
-        || model.incidents.iter().any(|incident| matches!(incident.kind, IncidentKind::Restart { .. }));
     let mut moments = Vec::new();
     for (index, place) in model.people.places.iter().enumerate() {
-        if has_waves || matches!(place.hosting, Hosting::OnDemand { .. }) {
+        if miniature::has_newcomers(model) || matches!(place.hosting, Hosting::OnDemand { .. }) {
             let arrivals = those(model, |workload| {
                 workload.trigger == Trigger::Arrival
                     && (workload.places.is_empty() || workload.places.contains(&PlaceId::from_index(index)))

@@ -102,7 +102,13 @@ impl<'a> Bench<'a> {
             full.people.device_types.clone_from(&people.device_types);
             full.service.limits.iter_mut().for_each(|limit| limit.place_quotas.clear());
         }
+        let has_newcomers = miniature::has_newcomers(model);
         for workload in &mut full.workloads {
+            // Owners who stay arrive only once, but what that starts may go on.
+            let starts_more = workload.trigger == Trigger::Arrival && miniature::sequels(workload).next().is_some();
+            if starts_more && has_newcomers && !timing::has_turnover(people, workload) {
+                workload.trigger = Trigger::At(vec![Time::ZERO]);
+            }
             if matches!(workload.trigger, Trigger::Loop(Some(1..))) && !timing::has_turnover(people, workload) {
                 workload.trigger = Trigger::Loop(None);
             }

@@ -4,7 +4,7 @@ use quotasim_engine::model::{Hosting, Owners, People, Trigger, Workload};
 use quotasim_engine::{Model, Span, Varying};
 
 use super::clusters::reads_cache;
-use super::miniature::stretched;
+use super::miniature::{sequels, stretched};
 
 /// No run covers more.
 pub(super) const LONGEST: Span = Span::from_secs(800 * 86_400);
@@ -19,11 +19,15 @@ fn long(length: Varying<Span>) -> Span {
 
 /// The mean length of the longest kind of visit; `None` if nobody leaves.
 pub(super) fn visit(people: &People) -> Option<Span> {
-    let session = people.users.as_ref().and_then(|users| users.session).map(|session| session.mean());
+    longest_visit(people, |length| length.mean())
+}
+
+fn longest_visit(people: &People, measure: fn(Varying<Span>) -> Span) -> Option<Span> {
+    let session = people.users.as_ref().and_then(|users| users.session).map(measure);
     let in_places = people
         .places
         .iter()
-        .filter_map(|place| [place.stay.map(|stay| stay.mean()), place.lifetime, session].into_iter().flatten().min());
+        .filter_map(|place| [place.stay.map(measure), place.lifetime, session].into_iter().flatten().min());
     in_places.max().or(session)
 }
 
@@ -88,7 +92,14 @@ pub(super) fn settle(model: &Model) -> Span {
     let chain = each.iter().fold(Span::ZERO, |sum, span| sum + *span);
     let chain = chain.min(thrice(each.iter().copied().max().unwrap_or_default()));
     let people = if involves_people(model) { of_people(&model.people).0 } else { Span::ZERO };
-    (chain + thrice(model.service.cache_lifetime)).max(people).min(LONGEST)
+    // Those present at 0s have no cycle of follow-ups going and no backlog at a pacer, so they must have left.
+    let builds_up = |workload: &Workload| {
+        let is_paced = workload.steps.iter().any(|step| step.pace.is_some());
+        (is_paced || sequels(workload).next().is_some()) && has_turnover(&model.people, workload)
+    };
+    let replaced = longest_visit(&model.people, long).filter(|_| model.workloads.iter().any(builds_up));
+    let replaced = stretched(replaced.unwrap_or_default(), 1.5);
+    (chain + thrice(model.service.cache_lifetime) + replaced).max(people).min(LONGEST)
 }
 
 fn thrice(span: Span) -> Span {
@@ -114,7 +125,7 @@ pub(super) fn window(model: &Model) -> Span {
         Trigger::Every { interval, .. } | Trigger::InPhase { interval, .. } => interval,
         Trigger::Rate { per_second } if per_second > 0.0 => stretched(Span::from_secs(1), 1.0 / per_second),
         Trigger::Arrival | Trigger::Departure => visit(&model.people).unwrap_or_default(),
-        Trigger::Called => Span::ZERO,
+        Trigger::Called if sequels(workload).next().is_none() => Span::ZERO,
         Trigger::Loop(Some(_)) => visit(&model.people).unwrap_or_default(),
         _ => {
             let extensions = workload.stream.iter().filter_map(|stream| Some(stream.extend.as_ref()?.every.mean()));
