@@ -78,7 +78,7 @@ impl<'m> Sim<'m> {
     /// Whether an outage or a server's closing has yet to run its course.
     pub(super) fn is_incident_under_way(&self) -> bool {
         let people = &self.model.people;
-        self.model.incidents.iter().any(|incident| {
+        self.model.incidents.iter().filter(|incident| incident.at < Time::at(self.model.duration)).any(|incident| {
             let (IncidentKind::Restart { over: length, .. } | IncidentKind::Outage { length, .. }) = incident.kind;
             incident.at + length + people.rejoin.max(people.close_deadline) >= self.now
         })

@@ -247,6 +247,7 @@ impl<'m> Sim<'m> {
         (request.is_in_line, request.waited_for) = (true, Some(holder.limit));
         // A pacer that holds a retry with nobody ahead of it only lengthens the wait after the failure.
         let is_backing_off = request.phase == Phase::Unmade
+            && matches!(holder.lane, Lane::Request)
             && !matches!(request.failure, Cause::Latency | Cause::RandomFailures)
             && !self.limiters[holder.limit.index()].has_waiters(holder.claim.counter);
         self.begin_wait(action, if is_backing_off { request.failure } else { Cause::Limit(holder.limit) }, self.now);

@@ -68,10 +68,18 @@ impl World<'_> {
             }
         }
         self.requests[waiter.request].waited_for = Some(waiter.on.limit);
-        self.note_wait(self.requests[waiter.request].action, Cause::Limit(waiter.on.limit));
+        self.note_wait(self.requests[waiter.request].action, self.cause_of_wait(&waiter));
         self.waiters.push(waiter);
         self.waiters.sort_by_key(|waiter| waiter.place.ticket);
         true
+    }
+
+    /// A retry that waits alone at a pacer is still backing off from its failure.
+    fn cause_of_wait(&self, waiter: &Waiter) -> Cause {
+        let request = &self.requests[waiter.request];
+        let is_alone = !self.waiters.iter().any(|other| other.on.same_counter(&waiter.on));
+        let failure = request.failure.filter(|cause| *cause != Cause::RandomFailures);
+        failure.filter(|_| waiter.reason == Reason::Pacer && is_alone).unwrap_or(Cause::Limit(waiter.on.limit))
     }
 
     /// Where a request waits for a counter, if its limit has a queue.
