@@ -84,6 +84,6 @@ fn every_field_of_a_result_is_in_the_manual() {
     let is_word_of =
         |text: &str, name: &str| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
     let code: String = manual.split('`').skip(1).step_by(2).flat_map(|span| [span, " "]).collect();
-    fields.retain(|name| !is_word_of(&code, name) && !is_word_of(&scenario, name));
+    fields.retain(|name| !is_word_of(&code, name) && !name.split('.').all(|word| is_word_of(&scenario, word)));
     assert_eq!(fields, Vec::<String>::new());
 }

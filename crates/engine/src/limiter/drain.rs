@@ -85,6 +85,7 @@ impl Limiter<'_> {
         let size = (total / self.offered as f64).max(1.0);
         // The busiest of so many equal counters is this many standard deviations above their mean.
         let by_chance = libm::sqrt(2.0 * libm::log(active.max(1.0)));
+        let doubt = (DOUBT - by_chance).max(0.0);
         let is_bucket = self.limit.algorithm == Algorithm::TokenBucket;
         let (mut drain, mut near) = (Drain::default(), Vec::new());
         for (index, counter) in self.counters.iter().enumerate() {
@@ -94,7 +95,7 @@ impl Limiter<'_> {
             let (demand, per_period) = (f64::from(counter.demand() - before) / size, allowance.as_f64() / size);
             let allowed = per_period * periods;
             // A window is also full in the periods that are busier than the mean.
-            let clustering = if is_bucket { 0.0 } else { DOUBT * per_period.sqrt() * periods };
+            let clustering = if is_bucket { 0.0 } else { doubt * per_period.sqrt() * periods };
             if allowance == Amount::UNLIMITED || demand + ALIKE * allowed.sqrt() + clustering < allowed {
                 continue;
             }
@@ -107,10 +108,13 @@ impl Limiter<'_> {
                 state => ((allowance.as_f64() - state.used(now) as f64).max(0.0), f64::INFINITY),
             };
             let (reserve, is_full) = (reserve / size, (cap - reserve).abs() < 1.0);
-            if demand > 0.0 && demand + (DOUBT - by_chance).max(0.0) * demand.sqrt() + clustering > allowed {
+            // The sample has seen the whole life of counters that do not last longer than it.
+            let outlasts_sample = lifetime(server) > sample.length;
+            if outlasts_sample && demand > 0.0 && demand + doubt * demand.sqrt() + clustering > allowed {
                 drain.is_tight = true;
-                drain.has_reserve |=
-                    !is_bucket || (!is_full && (!sample.saw_shortage || reserve > DOUBT * demand.sqrt()));
+                let is_settled = is_bucket && (is_full || (sample.saw_shortage && reserve <= DOUBT * demand.sqrt()));
+
+                drain.has_reserve |= !is_settled;
             }
             let counter = CounterSlot::new(index);
             near.push(Balance { counter, demand, allowed, reserve, is_full, lifetime: lifetime(server) });

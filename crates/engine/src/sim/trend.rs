@@ -78,7 +78,7 @@ pub(super) fn has_risen(before: u64, after: u64) -> bool {
     after - before > RISE_IN_DEVIATIONS * (before + after).sqrt() + RISE_AS_SHARE * after
 }
 
-/// Whether a count, given at the end of each slice, rose faster in its second half than in its first.
+/// Whether a count, given at the end of each slice, rose faster in its second half than in its first, and still does.
 fn is_speeding_up(totals: &[u64]) -> bool {
     let (half, all) = (totals[totals.len() / 2 - 1], totals[totals.len() - 1]);
     let slices: Vec<u64> = [0].iter().chain(totals).zip(totals).map(|(before, after)| after - before).collect();
@@ -86,7 +86,9 @@ fn is_speeding_up(totals: &[u64]) -> bool {
     let mut steps: Vec<u64> = slices.windows(2).map(|pair| pair[0].abs_diff(pair[1])).collect();
     steps.sort_unstable();
     let spread = steps[steps.len() / 2] as f64 * (slices.len() as f64).sqrt();
-    has_risen(half, all - half) && (all - half - half) as f64 > RISE_IN_SPREADS * spread
+    // A shortage that has passed again is only diluted by running on.
+    let is_still_on = (all - totals[totals.len() - 3]) * totals.len() as u64 > 2 * all;
+    is_still_on && has_risen(half, all - half) && (all - half - half) as f64 > RISE_IN_SPREADS * spread
 }
 
 impl Sim<'_> {
@@ -141,8 +143,7 @@ impl Sim<'_> {
         };
         for (&cause, last) in &end.causes {
             let (first, half) = (start.of(cause), middle.of(cause));
-            let is_piling_up =
-                half.waiting < last.waiting && has_risen(first.waiting.max(half.waiting / 2), last.waiting);
+            let is_piling_up = has_risen(first.waiting.max(half.waiting), last.waiting);
             if is_piling_up || is_speeding_up(&shortages_of(cause)) {
                 trend.growing.push(cause);
             }
@@ -175,9 +176,8 @@ impl Sim<'_> {
                 let whole = drain_over(length, false);
                 (drain.is_tight, drain.has_reserve) = (whole.is_tight, whole.has_reserve);
             }
-            let has_turned_over = course.is_after_end && Time::at(self.longest_life(id, session)) <= course.from;
-            let is_draining =
-                drain.has_reserve && !has_turned_over && (is_unseen || limit.algorithm == Algorithm::TokenBucket);
+
+            let is_draining = drain.has_reserve && (is_unseen || limit.algorithm == Algorithm::TokenBucket);
             // Near the allowance a backlog wanders widely, so only the demand tells whether it will come down again.
             if (is_draining || (drain.is_tight && is_backed_up)) && !trend.growing.contains(&cause) {
                 trend.growing.push(cause);
@@ -197,12 +197,6 @@ impl Sim<'_> {
         let has_users_keys = || self.workloads_paying(id).all(|workload| names(model, workload, Variable::User));
         let is_own = by.contains(&Dimension::User) || (by.contains(&Dimension::Key) && has_users_keys());
         if is_own { session.quantile(LONG_SESSION) } else { Span(u64::MAX) }
-    }
-
-    /// After so long, all of a limit's counters have been replaced by others, whose whole life the run has seen.
-    fn longest_life(&self, id: LimitId, session: Span) -> Span {
-        let places = self.model.people.places.iter().filter(|_| self.limiters[id.index()].by_server);
-        places.map(|place| place.lifetime.unwrap_or(Span(u64::MAX))).max().unwrap_or(Span(u64::MAX)).min(session)
     }
 }
 

@@ -19,7 +19,14 @@ fn course_and_judgement(result: &Summary) -> String {
         Some((limit, drops)) => who_is_dropped(result, limit, drops),
         None if total.dropped.any() => format!("{} of requests are dropped", share(total.drop_rate)),
         None if !total.requests.any() => "No request is made".to_owned(),
-        None if total.lost.any() => format!("No request is dropped, but {} are lost", of_actions(total.lost.0)),
+        None if total.lost.any() => {
+            let losing: Vec<_> = total.causes.iter().filter(|(_, figures)| figures.lost.any()).collect();
+            let to = losing.first().map(|(cause, _)| {
+                format!("{} to {}", if losing.len() > 1 { ", most" } else { "" }, causes::named(cause))
+            });
+            let verb = if total.lost.0 == 1.0 { "is" } else { "are" };
+            format!("No request is dropped, but {} {verb} lost{}", of_actions(total.lost.0), to.unwrap_or_default())
+        }
         None => format!("Nothing is dropped or lost in {}", counted(total.requests.0, "request")),
     };
     // Any run ends with a few actions under way.
