@@ -18,7 +18,7 @@ fn any_number_of_the_result_can_be_named() {
         "worst_minute.drop_rate == 30%",
         "errors.Busy == 4",
         "workloads.burst.errors.OverQuota == 1",
-        "workloads.burst.p99 < 1ms",
+        "workloads.burst.p50 < 1ms",
         "limits.host.minute.peak_use > 100%",
         "limits.account.hour.drops.workloads.burst == 1",
         "servers.peak == 0",
@@ -89,7 +89,7 @@ fn a_workloads_name_does_not_change_the_unit() {
         let drops = format!("limits.host.minute.drops.workloads.{name} == 4");
         assert_eq!(judge_in(&scenario, &drops).exits(0).json()["thresholds"][0]["unit"], "count");
         judge_in(&scenario, &format!("{drops}s")).exits(2).says("plain number");
-        judge_in(&scenario, &format!("workloads.{name}.p99 < 1s")).exits(0);
+        judge_in(&scenario, &format!("workloads.{name}.p50 < 1s")).exits(0);
     }
 }
 
