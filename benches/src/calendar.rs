@@ -2,7 +2,7 @@
 
 use criterion::{BenchmarkId, Criterion, Throughput};
 use quotasim_engine::calendar::{Calendar, Entry};
-use quotasim_engine::luck::Luck;
+use quotasim_engine::random::RngSource;
 use quotasim_engine::{Span, Time, Varying};
 
 pub(crate) fn bench(criterion: &mut Criterion) {
@@ -10,7 +10,7 @@ pub(crate) fn bench(criterion: &mut Criterion) {
     group.throughput(Throughput::Elements(1));
     for entries in [1_000, 1_000_000] {
         group.bench_function(BenchmarkId::from_parameter(entries), |bencher| {
-            let mut stream = Luck::new(1, 0).people().session;
+            let mut stream = RngSource::new(1, 0).people().session;
             let mut later = || Varying::Exponential(Span::from_secs(20)).draw(&mut stream);
             let mut calendar = Calendar::default();
             (0..entries).for_each(|order| calendar.push(Entry { at: Time::ZERO + later(), order, what: order }));

@@ -1,7 +1,7 @@
 //! How long a retry waits.
 
-use crate::luck::Stream;
 use crate::model::{Backoff, Jitter, Retry};
+use crate::random::Generator;
 use crate::units::{Quantity, Span};
 use crate::varying::Varying;
 
@@ -14,7 +14,7 @@ pub(crate) struct Tries {
 
 impl Tries {
     /// Counts a failure, and gives the wait before the next attempt if there is one.
-    pub(crate) fn fail(&mut self, retry: &Retry, server_closed: bool, stream: &mut Stream) -> Option<Span> {
+    pub(crate) fn fail(&mut self, retry: &Retry, server_closed: bool, stream: &mut Generator) -> Option<Span> {
         let earlier = self.failures;
         self.failures = earlier.saturating_add(1);
         if retry.attempts.is_some_and(|attempts| self.failures >= attempts) {

@@ -57,15 +57,15 @@
 mod backoff;
 pub mod calendar;
 mod cause;
+mod compiled;
 mod durations;
 mod limiter;
-pub mod luck;
 pub mod model;
 mod name;
 mod observer;
 pub mod outcome;
 mod pilot;
-mod plan;
+pub mod random;
 mod shape;
 mod sim;
 mod slab;
@@ -75,7 +75,7 @@ mod varying;
 pub use cause::{Cause, Harm, Losses};
 pub use durations::Durations;
 pub use model::Model;
-pub use observer::{Demand, Movement, Observer, TracedRequest, Verdict};
+pub use observer::{Demand, Movement, Observer, RequestResult, TracedRequest};
 pub use outcome::Outcome;
 pub use pilot::StartingBudgets;
 pub use units::{Amount, Bytes, Quantity, Share, Span, Time};
@@ -141,6 +141,6 @@ pub enum RunError {
 pub fn simulate(model: &Model, options: Options, observer: &mut dyn Observer) -> Result<Outcome, RunError> {
     let continued = options.run_on.then(|| sim::without_later_changes(model));
     let model = continued.as_deref().unwrap_or(model);
-    let plan = plan::Plan::new(model);
+    let plan = compiled::Compiled::new(model);
     sim::Sim::new(model, &plan, options, observer).run()
 }

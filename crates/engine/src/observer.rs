@@ -121,7 +121,7 @@ pub struct TracedRequest<'a> {
     /// Its size.
     pub size: Bytes,
     /// How it ended.
-    pub verdict: Verdict,
+    pub verdict: RequestResult,
     /// The limit that last made it wait.
     pub waited_for: Option<LimitId>,
     /// If a device's shared limit refused it: how many charges of each project filled the window. Else empty.
@@ -130,7 +130,7 @@ pub struct TracedRequest<'a> {
 
 /// How a request ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum RequestResult {
     /// The service answered with success.
     Ok,
     /// The cache answered.

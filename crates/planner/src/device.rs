@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use quotasim_engine::model::{DeviceTypeId, Dimension, Limit, LimitId, WhenFull};
-use quotasim_engine::{Amount, Model, Observer, Span, TracedRequest, Verdict};
+use quotasim_engine::{Amount, Model, Observer, RequestResult, Span, TracedRequest};
 use quotasim_scenario::Scenario;
 
 use crate::timeline::{DeviceLimit, DevicePeriod};
@@ -57,7 +57,7 @@ impl Observer for DeviceLog<'_> {
         for charge in service.calls[request.call.index()].charges() {
             let limit = &service.limits[charge.limit.index()];
             let refused_by = match request.verdict {
-                Verdict::Dropped { limit, .. } => Some(limit),
+                RequestResult::Dropped { limit, .. } => Some(limit),
                 _ => None,
             };
             if !counts_commands_of(limit, device_type) || refused_by.is_some_and(|by| by != charge.limit) {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 
 use quotasim_engine::model::{ErrorId, LimitId, Trigger, Workload, WorkloadId};
-use quotasim_engine::{Model, Observer, Outcome, Time, TracedRequest, Verdict};
+use quotasim_engine::{Model, Observer, Outcome, RequestResult, Time, TracedRequest};
 
 use crate::data::{BYTE_ORDER_MARK, inert};
 
@@ -143,15 +143,15 @@ fn may_go_beyond_ascii(model: &Model) -> bool {
     model.workloads.iter().any(logs_such_keys) || !format!("{model:?}").is_ascii()
 }
 
-fn describe(verdict: Verdict) -> (&'static str, Option<ErrorId>, Option<LimitId>) {
+fn describe(verdict: RequestResult) -> (&'static str, Option<ErrorId>, Option<LimitId>) {
     match verdict {
-        Verdict::Ok => ("ok", None, None),
-        Verdict::Cached => ("cached", None, None),
-        Verdict::Locked => ("locked", None, None),
-        Verdict::Dropped { limit, error } => ("dropped", Some(error), Some(limit)),
-        Verdict::Failed(error) => ("failed", Some(error), None),
-        Verdict::Abandoned => ("abandoned", None, None),
-        Verdict::Pending => ("pending", None, None),
+        RequestResult::Ok => ("ok", None, None),
+        RequestResult::Cached => ("cached", None, None),
+        RequestResult::Locked => ("locked", None, None),
+        RequestResult::Dropped { limit, error } => ("dropped", Some(error), Some(limit)),
+        RequestResult::Failed(error) => ("failed", Some(error), None),
+        RequestResult::Abandoned => ("abandoned", None, None),
+        RequestResult::Pending => ("pending", None, None),
     }
 }
 

@@ -20,7 +20,7 @@ pub(crate) enum RowOf {
 
 /// Counter = `(slot − first_slot) × width` + a step for each small dimension.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rows {
+pub(crate) struct RowLayout {
     pub(crate) of: RowOf,
     pub(super) first_slot: u32,
     pub(super) width: u32,
@@ -29,7 +29,7 @@ pub(crate) struct Rows {
     pub(super) store_step: u32,
 }
 
-impl Rows {
+impl RowLayout {
     /// `first_device` is the first slot of the limit's device type, if it has one.
     pub(crate) fn plan(limit: &Limit, model: &Model, first_device: u32) -> Option<Self> {
         let mut rows = Self { of: RowOf::All, first_slot: 0, width: 1, project_step: 0, call_step: 0, store_step: 0 };

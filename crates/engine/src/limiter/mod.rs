@@ -11,8 +11,8 @@ mod window;
 
 pub(crate) use bucket::PERIODS_SAVED_WITHOUT_CAP;
 pub(crate) use drain::{Drain, Sample};
-pub(crate) use layout::{RowOf, Rows};
-pub(crate) use table::{Birth, Label};
+pub(crate) use layout::{RowLayout, RowOf};
+pub(crate) use table::{InitialState, Label};
 
 use crate::model::{Algorithm, Dimension, Limit, Model, PlaceId, Quota};
 use crate::outcome::LimitOutcome;
@@ -64,14 +64,14 @@ pub(crate) struct Claim {
 
 /// What a limit does with a claim besides judging it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Terms {
+pub(crate) struct AdmitMode {
     /// Count it as demand, whatever becomes of it.
     pub(crate) measure: bool,
     /// Charge it if it fits.
     pub(crate) pay: bool,
 }
 
-impl Terms {
+impl AdmitMode {
     pub(crate) const PAY: Self = Self { measure: false, pay: true };
 }
 
@@ -116,7 +116,7 @@ struct Rule {
 pub(crate) struct Limiter<'m> {
     pub(crate) limit: &'m Limit,
     pub(crate) by_server: bool,
-    rows: Option<Rows>,
+    rows: Option<RowLayout>,
     counters: Vec<Counter>,
     hashed: Hashed,
     /// The limit's own, and then each place's.
@@ -157,7 +157,7 @@ impl<'m> Limiter<'m> {
         Self {
             limit,
             by_server: limit.by.contains(&Dimension::Server),
-            rows: Rows::plan(limit, model, needs.first_device),
+            rows: RowLayout::plan(limit, model, needs.first_device),
             counters: Vec::new(),
             hashed: Hashed::default(),
             rules: rules.collect(),
@@ -226,16 +226,16 @@ impl<'m> Limiter<'m> {
 
     /// Whether the claim fits now.
     #[inline(always)]
-    pub(crate) fn admit(&mut self, claim: Claim, now: Time, terms: Terms) -> bool {
+    pub(crate) fn admit(&mut self, claim: Claim, now: Time, mode: AdmitMode) -> bool {
         let slot = claim.counter.index();
-        if now >= self.period_ends || (terms.measure && self.counters[slot].reading.ends != self.period_ends) {
+        if now >= self.period_ends || (mode.measure && self.counters[slot].reading.ends != self.period_ends) {
             self.turn_period(slot, now);
         }
         let load = self.load(claim.server);
         let Rule { quota, scale } = &self.rules[load.rule()];
         let allowance = quota.allowance(load.users);
         let Counter { state, reading, .. } = &mut self.counters[slot];
-        if terms.measure {
+        if mode.measure {
             self.offered += 1;
             reading.demand = reading.demand.saturating_add(claim.units);
             reading.allowance = reading.allowance.max(allowance);
@@ -245,7 +245,7 @@ impl<'m> Limiter<'m> {
         }
         // Apart from the others, so that it takes a branch and not a jump through a table.
         if let State::Bucket(bucket) = state {
-            return bucket.admit(claim.units, now, scale, allowance, terms.pay);
+            return bucket.admit(claim.units, now, scale, allowance, mode.pay);
         }
         let fits = |used: u64| used.saturating_add(claim.units) <= allowance.floor();
         match state {
@@ -256,14 +256,14 @@ impl<'m> Limiter<'m> {
                 }
                 let State::Log(account) = &mut self.counters[slot].state else { return false };
                 let fits = fits(account.used);
-                if fits && terms.pay {
+                if fits && mode.pay {
                     self.log.charge(claim.counter, account, claim.units, now + self.period);
                 }
                 fits
             }
             State::Window(window) => {
                 let fits = fits(window.used(now));
-                if fits && terms.pay {
+                if fits && mode.pay {
                     let is_on_the_clock = self.limit.algorithm == Algorithm::FixedWindow;
                     window.charge(claim.units, now, if is_on_the_clock { self.period_ends } else { now + self.period });
                 }
@@ -271,7 +271,7 @@ impl<'m> Limiter<'m> {
             }
             State::InFlight(units) => {
                 let fits = fits(*units);
-                if fits && terms.pay {
+                if fits && mode.pay {
                     *units += claim.units;
                 }
                 fits
@@ -280,7 +280,7 @@ impl<'m> Limiter<'m> {
     }
 
     pub(crate) fn has_room(&mut self, claim: Claim, now: Time) -> bool {
-        self.admit(claim, now, Terms { measure: false, pay: false })
+        self.admit(claim, now, AdmitMode { measure: false, pay: false })
     }
 
     #[inline(never)]

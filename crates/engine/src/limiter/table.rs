@@ -13,7 +13,7 @@ use crate::units::{Amount, Time};
 
 /// How a counter's bucket began.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Birth {
+pub(crate) struct InitialState {
     pub(crate) at: Time,
     /// It belongs to a server that was running before 0s, and holds all that it can save unless it is given a balance.
     pub(crate) was_running: bool,
@@ -70,13 +70,13 @@ impl Limiter<'_> {
         Some(CounterSlot(row.wrapping_mul(rows.width).wrapping_add(within)))
     }
 
-    fn fresh(&self, birth: Birth) -> Counter {
-        let load = self.load(birth.load);
+    fn fresh(&self, initial: InitialState) -> Counter {
+        let load = self.load(initial.load);
         let rule = &self.rules[load.rule()];
         let state = match self.limit.algorithm {
             Algorithm::TokenBucket => {
-                let start = rule.quota.first_balance(self.allowance(load)).filter(|_| !birth.was_running);
-                State::Bucket(Bucket::new(start, birth.at, &rule.scale, self.allowance(load)))
+                let start = rule.quota.first_balance(self.allowance(load)).filter(|_| !initial.was_running);
+                State::Bucket(Bucket::new(start, initial.at, &rule.scale, self.allowance(load)))
             }
             Algorithm::SlidingLog => State::Log(self.log.open_account()),
             Algorithm::FixedWindow | Algorithm::AnchoredWindow => State::Window(Window::default()),
@@ -85,8 +85,8 @@ impl Limiter<'_> {
         Counter { state, reading: Reading::default(), waiters: 0, earlier_demand: 0.0 }
     }
 
-    fn open(&mut self, counters: Range<usize>, birth: Birth) {
-        let fresh = self.fresh(birth);
+    fn open(&mut self, counters: Range<usize>, initial: InitialState) {
+        let fresh = self.fresh(initial);
         for reused in counters.start..counters.end.min(self.counters.len()) {
             self.close_reading(reused);
             self.counters[reused] = Counter { earlier_demand: self.counters[reused].earlier_demand, ..fresh };
@@ -97,9 +97,9 @@ impl Limiter<'_> {
     }
 
     /// Gives a slot's new tenant fresh counters, and any slot below it that has none yet.
-    pub(crate) fn open_row(&mut self, slot: u32, birth: Birth) {
+    pub(crate) fn open_row(&mut self, slot: u32, initial: InitialState) {
         if let Some(rows) = self.rows {
-            self.open(rows.counters(slot), birth);
+            self.open(rows.counters(slot), initial);
         }
     }
 
@@ -117,16 +117,16 @@ impl Limiter<'_> {
 
     /// Makes every counter fresh as of 0s, for the users that the limit now knows of.
     pub(crate) fn reopen_all(&mut self) {
-        self.open(0..self.counters.len(), Birth::default());
+        self.open(0..self.counters.len(), InitialState::default());
     }
 
     pub(crate) fn find_hashed(&self, digest: Digest) -> Option<CounterSlot> {
         self.hashed.slots.get(&digest).copied()
     }
 
-    pub(crate) fn open_hashed(&mut self, label: Label, birth: Birth) -> CounterSlot {
+    pub(crate) fn open_hashed(&mut self, label: Label, initial: InitialState) -> CounterSlot {
         let counter = self.hashed.free.pop().unwrap_or(CounterSlot::new(self.counters.len()));
-        self.open(counter.index()..counter.index() + 1, birth);
+        self.open(counter.index()..counter.index() + 1, initial);
         *grown(&mut self.hashed.labels, counter.index()) = Some(label);
         self.hashed.slots.insert(label.digest, counter);
         if self.by_server {

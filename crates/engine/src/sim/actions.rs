@@ -10,9 +10,9 @@ use super::owners::OwnerSlot;
 use super::recorder::Loss;
 use super::streams::Errand;
 use crate::cause::Cause;
-use crate::luck::happens;
+use crate::compiled::{CompiledWorkload, OwnerKind};
 use crate::model::{Ending, ProjectId, Trigger};
-use crate::plan::{Kind, WorkloadPlan};
+use crate::random::happens;
 use crate::slab::{Slot, slots};
 use crate::units::{Span, Time};
 
@@ -57,7 +57,7 @@ pub(super) enum Progress {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Action<'m> {
-    pub(super) workload: &'m WorkloadPlan<'m>,
+    pub(super) workload: &'m CompiledWorkload<'m>,
     pub(super) triggered: Time,
     /// After its delay.
     pub(super) start: Time,
@@ -91,7 +91,7 @@ pub(super) struct Action<'m> {
 
 impl<'m> Action<'m> {
     #[inline(always)]
-    pub(super) fn new(workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, draws: Draws) -> Self {
+    pub(super) fn new(workload: &'m CompiledWorkload<'m>, owner: OwnerSlot, draws: Draws) -> Self {
         Self {
             workload,
             triggered: Time::ZERO,
@@ -164,12 +164,18 @@ impl<'m> Sim<'m> {
     }
 
     #[inline(always)]
-    pub(super) fn cell_now(&self, workload: &WorkloadPlan<'_>, owner: OwnerSlot) -> Cell {
+    pub(super) fn cell_now(&self, workload: &CompiledWorkload<'_>, owner: OwnerSlot) -> Cell {
         if self.recorder.is_warm { Cell(self.cell_of(workload, owner)) } else { Cell::UNCOUNTED }
     }
 
     /// Counts actions that never start.
-    pub(super) fn count_skipped(&mut self, workload: &WorkloadPlan<'_>, owner: OwnerSlot, count: u32, merged: bool) {
+    pub(super) fn count_skipped(
+        &mut self,
+        workload: &CompiledWorkload<'_>,
+        owner: OwnerSlot,
+        count: u32,
+        merged: bool,
+    ) {
         let tally = self.recorder.tally(self.cell_now(workload, owner));
         tally.actions += u64::from(count);
         tally.skipped += u64::from(count);
@@ -350,7 +356,7 @@ impl<'m> Sim<'m> {
         let serial = self.owners[owner].serial;
         if is_lost
             && serial != 0
-            && self.owners[owner].kind == Kind::User
+            && self.owners[owner].kind == OwnerKind::User
             && self.model.people.users.is_some()
             && happens(workload.spec.kick, &mut self.workload_luck[workload.id.index()].other)
         {

@@ -8,11 +8,11 @@ use super::requests::Request;
 use super::servers::ServerSlot;
 use super::waiting::{Holder, Lane, QueueKey};
 use crate::cause::Cause;
-use crate::limiter::{Claim, CounterSlot, Label, Load, Terms};
+use crate::compiled::CompiledCharge;
+use crate::limiter::{AdmitMode, Claim, CounterSlot, Label, Load};
 use crate::model::{Algorithm, Budget, Dimension, Limit, LimitId, Otherwise, WhenFull};
 use crate::name::Digest;
-use crate::observer::Verdict;
-use crate::plan::Toll;
+use crate::observer::RequestResult;
 use crate::slab::Slot;
 use crate::units::Time;
 
@@ -47,7 +47,7 @@ impl<'m> Sim<'m> {
 
     /// What a request owes one limit; `None` if the limit is for another type of device.
     #[inline(always)]
-    fn claim(&mut self, payer: &Payer<'_, 'm>, toll: &Toll) -> Option<Claim> {
+    fn claim(&mut self, payer: &Payer<'_, 'm>, toll: &CompiledCharge) -> Option<Claim> {
         let counter = match toll.row {
             Some(of) => CounterSlot(payer.slots[of as usize]),
             None => self.find_counter(payer, toll.limit)?,
@@ -71,12 +71,12 @@ impl<'m> Sim<'m> {
             return Some(counter);
         }
         let server = if limiter.by_server { owner.server } else { ServerSlot::NONE };
-        let mut birth = self.server_birth(server);
+        let mut initial = self.server_birth(server);
         if by.contains(&Dimension::User) && self.model.people.users.is_some() {
-            birth.at = birth.at.max(self.users.slab[owner.user].joined);
+            initial.at = initial.at.max(self.users.slab[owner.user].joined);
         }
         let label = Label { digest, server: server.0, store: spec.store };
-        Some(self.limiters[limit.index()].open_hashed(label, birth))
+        Some(self.limiters[limit.index()].open_hashed(label, initial))
     }
 
     /// Tells the counter that a request meets from the limit's others.
@@ -98,47 +98,52 @@ impl<'m> Sim<'m> {
 
     /// Whether one limit has room for a request, with nobody ahead of it.
     #[inline(always)]
-    fn pass_toll(&mut self, payer: &Payer<'_, 'm>, toll: &Toll, mut terms: Terms) -> bool {
+    fn pass_toll(&mut self, payer: &Payer<'_, 'm>, toll: &CompiledCharge, mut mode: AdmitMode) -> bool {
         let Some(claim) = self.claim(payer, toll) else { return true };
         let is_next = !(toll.has_line
             && self.waiting.is_anyone()
             && self.must_let_others_go(payer.action, payer.request, toll, claim));
-        terms.pay &= is_next;
-        let has_passed = self.limiters[toll.limit.index()].admit(claim, self.now, terms) && is_next;
-        if toll.is_contended && has_passed && terms.pay {
+        mode.pay &= is_next;
+        let has_passed = self.limiters[toll.limit.index()].admit(claim, self.now, mode) && is_next;
+        if toll.is_contended && has_passed && mode.pay {
             self.note_charge(payer.action, toll.limit, claim);
         }
         has_passed
     }
 
-    fn holder(&mut self, payer: &Payer<'_, 'm>, toll: &Toll) -> Holder {
+    fn holder(&mut self, payer: &Payer<'_, 'm>, toll: &CompiledCharge) -> Holder {
         Holder { limit: toll.limit, claim: self.claim(payer, toll).unwrap_or_default(), lane: Lane::Request }
     }
 
     /// Charges all of a level's limits, or none and gives the first that holds the request.
     #[inline(never)]
-    fn pass_level<'t>(&mut self, payer: &Payer<'_, 'm>, level: &'t [Toll], measure: bool) -> Option<&'t Toll> {
+    fn pass_level<'t>(
+        &mut self,
+        payer: &Payer<'_, 'm>,
+        level: &'t [CompiledCharge],
+        measure: bool,
+    ) -> Option<&'t CompiledCharge> {
         let mut first = None;
         for toll in level {
-            if !self.pass_toll(payer, toll, Terms { measure, pay: false }) {
+            if !self.pass_toll(payer, toll, AdmitMode { measure, pay: false }) {
                 first = first.or(Some(toll));
             }
         }
-        first.or_else(|| level.iter().find(|toll| !self.pass_toll(payer, toll, Terms::PAY)))
+        first.or_else(|| level.iter().find(|toll| !self.pass_toll(payer, toll, AdmitMode::PAY)))
     }
 
     pub(super) fn pass_pacer_toll(
         &mut self,
         action: &Action<'m>,
         request: &Request<'m>,
-        toll: &Toll,
+        toll: &CompiledCharge,
     ) -> Result<(), Holder> {
         if self.is_metering && !request.is_in_line {
             self.meter(action, request, std::slice::from_ref(toll));
         }
         let payer = self.payer(action, request);
-        let terms = Terms { measure: self.recorder.is_warm && !request.is_in_line, pay: true };
-        if self.pass_toll(&payer, toll, terms) { Ok(()) } else { Err(self.holder(&payer, toll)) }
+        let mode = AdmitMode { measure: self.recorder.is_warm && !request.is_in_line, pay: true };
+        if self.pass_toll(&payer, toll, mode) { Ok(()) } else { Err(self.holder(&payer, toll)) }
     }
 
     /// What holds a guarded request at one of its budgets, if anything does.
@@ -146,7 +151,7 @@ impl<'m> Sim<'m> {
         &mut self,
         action: &Action<'m>,
         request: &Request<'m>,
-        toll: &Toll,
+        toll: &CompiledCharge,
         budget: Budget,
     ) -> Option<Holder> {
         let mut claim = self.claim(&self.payer(action, request), toll).filter(|_| !self.is_metering)?;
@@ -161,17 +166,17 @@ impl<'m> Sim<'m> {
     pub(super) fn advance(&mut self, action: &mut Action<'m>, request: &mut Request<'m>) {
         let leg = &request.step.legs[usize::from(request.leg)];
         if self.is_metering {
-            self.meter(action, request, &leg.tolls);
+            self.meter(action, request, &leg.charges);
         }
         let measured = if self.recorder.is_warm { request.measured.into() } else { usize::MAX };
         let payer = self.payer(action, request);
         let mut paid = usize::from(request.paid);
-        while let Some(toll) = leg.tolls.get(paid).filter(|_| !self.is_metering) {
+        while let Some(toll) = leg.charges.get(paid).filter(|_| !self.is_metering) {
             let (level_ends, measure) = (usize::from(toll.level_ends), paid >= measured);
             let holding = if level_ends == paid + 1 {
-                (!self.pass_toll(&payer, toll, Terms { measure, pay: true })).then_some(toll)
+                (!self.pass_toll(&payer, toll, AdmitMode { measure, pay: true })).then_some(toll)
             } else {
-                self.pass_level(&payer, &leg.tolls[paid..level_ends], measure)
+                self.pass_level(&payer, &leg.charges[paid..level_ends], measure)
             };
             if let Some(toll) = holding {
                 (request.paid, request.measured) = (paid as u16, level_ends as u16);
@@ -185,15 +190,16 @@ impl<'m> Sim<'m> {
     }
 
     #[inline(never)]
-    fn hold_or_refuse(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, toll: &Toll) {
+    fn hold_or_refuse(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, toll: &CompiledCharge) {
         let holder = self.holder(&self.payer(action, request), toll);
         let limit = self.limiters[toll.limit.index()].limit;
         let queueing = match limit.when_full {
             WhenFull::SendBack => {
-                let judges =
-                    |toll: &Toll| self.owners[action.owner].is_judged_by(self.limiters[toll.limit.index()].limit);
+                let judges = |toll: &CompiledCharge| {
+                    self.owners[action.owner].is_judged_by(self.limiters[toll.limit.index()].limit)
+                };
                 request.step.legs[usize::from(request.leg)]
-                    .tolls
+                    .charges
                     .iter()
                     .find(|toll| toll.queue.is_some() && judges(toll))
             }
@@ -208,7 +214,7 @@ impl<'m> Sim<'m> {
                 self.turn_down(
                     action,
                     request,
-                    Verdict::Dropped { limit: toll.limit, error },
+                    RequestResult::Dropped { limit: toll.limit, error },
                     Cause::Limit(toll.limit),
                 );
             }
@@ -221,7 +227,7 @@ impl<'m> Sim<'m> {
     }
 
     /// The queue in which a request waits for a limit, if the limit has one.
-    fn queue_at(&mut self, action: &Action<'m>, request: &Request<'m>, toll: &Toll) -> Option<QueueKey> {
+    fn queue_at(&mut self, action: &Action<'m>, request: &Request<'m>, toll: &CompiledCharge) -> Option<QueueKey> {
         let kind = toll.queue?;
         let counter = self.holder(&self.payer(action, request), toll).claim.counter;
         Some(self.queue_key(self.owners[action.owner].caller, toll.limit, counter, kind))
@@ -246,7 +252,7 @@ impl<'m> Sim<'m> {
     #[inline(never)]
     pub(super) fn give_back(&mut self, action: &Action<'m>, request: &mut Request<'m>) {
         let paid = std::mem::take(&mut request.paid);
-        for toll in &request.step.legs[usize::from(request.leg)].tolls[..paid.into()] {
+        for toll in &request.step.legs[usize::from(request.leg)].charges[..paid.into()] {
             if self.limiters[toll.limit.index()].limit.algorithm == Algorithm::Concurrency
                 && let Some(claim) = self.claim(&self.payer(action, request), toll)
             {

@@ -3,9 +3,9 @@
 use super::Sim;
 use super::event::{Event, Stage};
 use super::servers::ServerSlot;
-use crate::limiter::{Birth, Limiter, RowOf};
+use crate::compiled::Compiled;
+use crate::limiter::{InitialState, Limiter, RowOf};
 use crate::model::LimitId;
-use crate::plan::Plan;
 use crate::slab::Slot;
 
 /// Which limits in use must hear of what.
@@ -19,7 +19,7 @@ pub(super) struct Watchers {
 }
 
 impl Watchers {
-    pub(super) fn new(plan: &Plan<'_>, limiters: &[Limiter<'_>]) -> Self {
+    pub(super) fn new(plan: &Compiled<'_>, limiters: &[Limiter<'_>]) -> Self {
         let those = |test: &dyn Fn(&Limiter<'_>) -> bool| -> Vec<LimitId> {
             plan.limits_in_use.iter().copied().filter(|id| test(&limiters[id.index()])).collect()
         };
@@ -36,9 +36,9 @@ impl Watchers {
 }
 
 impl Sim<'_> {
-    pub(super) fn open_rows(&mut self, of: RowOf, slot: u32, birth: Birth) {
+    pub(super) fn open_rows(&mut self, of: RowOf, slot: u32, initial: InitialState) {
         for &limit in &self.watchers.rows[of as usize] {
-            self.limiters[limit.index()].open_row(slot, birth);
+            self.limiters[limit.index()].open_row(slot, initial);
         }
     }
 
@@ -51,7 +51,7 @@ impl Sim<'_> {
                 limiter.reopen_all();
             }
             if limiter.limit.device_type.is_none() || limiter.row_of() != Some(RowOf::Device) {
-                limiter.open_row(0, Birth::default());
+                limiter.open_row(0, InitialState::default());
             }
             if let Some(lag) = limiter.limit.users_lag {
                 self.schedule(self.now + lag, Stage::Expiry, Event::CountUsers(id));

@@ -5,10 +5,10 @@ use super::actions::{Action, End, Progress};
 use super::event::{Event, Stage};
 use super::requests::{Phase, Request};
 use crate::cause::Cause;
-use crate::luck::happens;
+use crate::compiled::CompiledLeg;
 use crate::model::{Conflict, Effect, IncidentKind, LimitId, Lock};
-use crate::observer::Verdict;
-use crate::plan::LegPlan;
+use crate::observer::RequestResult;
+use crate::random::happens;
 use crate::units::Time;
 
 /// The answer to a leg.
@@ -49,7 +49,7 @@ impl<'m> Sim<'m> {
 
     /// A leg has passed every limit.
     #[inline(always)]
-    pub(super) fn serve(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, leg: &LegPlan) {
+    pub(super) fn serve(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, leg: &CompiledLeg) {
         let mut answer = match leg.effect {
             _ if !self.outages.is_empty() && self.is_struck_by_outage(action, request) => Answer::Outage,
             _ if leg.stands_alone => Answer::Ok,
@@ -68,7 +68,7 @@ impl<'m> Sim<'m> {
         }
         request.sent = self.now;
         if answer == Answer::Ok && self.ends_quietly(action, request, at) {
-            self.succeed(action, request, Verdict::Ok, at);
+            self.succeed(action, request, RequestResult::Ok, at);
         } else {
             self.send_answer(action, request, answer, at);
         }
@@ -122,7 +122,7 @@ impl<'m> Sim<'m> {
     }
 
     #[inline(always)]
-    fn succeed(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, verdict: Verdict, at: Time) {
+    fn succeed(&mut self, action: &mut Action<'m>, request: &mut Request<'m>, verdict: RequestResult, at: Time) {
         self.conclude(action, request, verdict, at);
         request.phase = Phase::Over;
         self.request_over(action, End::Completed, at);
@@ -134,13 +134,15 @@ impl<'m> Sim<'m> {
             self.give_back(action, request);
         }
         match request.answer {
-            Answer::Ok => self.succeed(action, request, Verdict::Ok, self.now),
-            Answer::Cached => self.succeed(action, request, Verdict::Cached, self.now),
+            Answer::Ok => self.succeed(action, request, RequestResult::Ok, self.now),
+            Answer::Cached => self.succeed(action, request, RequestResult::Cached, self.now),
             Answer::NextLeg => self.continue_with_leg(action, request, request.leg + 1),
             Answer::Conflict => {
                 self.recorder.request_tally(action, request).conflicts += 1;
                 match self.model.service.on_conflict {
-                    Conflict::Fail(error) => self.turn_down(action, request, Verdict::Failed(error), Cause::Conflict),
+                    Conflict::Fail(error) => {
+                        self.turn_down(action, request, RequestResult::Failed(error), Cause::Conflict)
+                    }
                     Conflict::Rerun | Conflict::Overwrite => {
                         if action.progress == Progress::Running {
                             self.begin_wait(action, Cause::Conflict, request.made);
@@ -150,7 +152,7 @@ impl<'m> Sim<'m> {
                 }
             }
             Answer::Locked => {
-                self.conclude(action, request, Verdict::Locked, self.now);
+                self.conclude(action, request, RequestResult::Locked, self.now);
                 self.recorder.refused(action, request, Cause::Lock, self.now);
                 if !std::mem::replace(&mut request.was_locked_out, true) {
                     request.locked_since = request.made;
@@ -169,11 +171,11 @@ impl<'m> Sim<'m> {
                     (request.may_have_applied, action.has_unknown_write) = (true, true);
                 }
                 let cause = if request.answer == Answer::Outage { Cause::Outage } else { Cause::RandomFailures };
-                self.turn_down(action, request, Verdict::Failed(self.model.service.failure_error), cause);
+                self.turn_down(action, request, RequestResult::Failed(self.model.service.failure_error), cause);
             }
             Answer::Refused(limit) => {
                 let error = self.model.service.limits[limit.index()].error;
-                self.turn_down(action, request, Verdict::Dropped { limit, error }, Cause::Limit(limit));
+                self.turn_down(action, request, RequestResult::Dropped { limit, error }, Cause::Limit(limit));
             }
         }
     }
@@ -192,18 +194,18 @@ impl<'m> Sim<'m> {
     pub(super) fn abandon(&mut self, action: &mut Action<'m>, request: &mut Request<'m>) {
         self.leave_line(request);
         self.give_back(action, request);
-        self.conclude(action, request, Verdict::Abandoned, self.now);
+        self.conclude(action, request, RequestResult::Abandoned, self.now);
         self.give_up(action, request, End::CutOff, self.now);
     }
 
     /// Counts how an attempt ended.
     #[inline(always)]
-    pub(super) fn conclude(&mut self, action: &Action<'m>, request: &Request<'m>, verdict: Verdict, at: Time) {
+    pub(super) fn conclude(&mut self, action: &Action<'m>, request: &Request<'m>, verdict: RequestResult, at: Time) {
         if self.is_witnessed {
             self.witness(action, request, verdict, at);
         }
         match verdict {
-            Verdict::Ok => self.recorder.request_tally(action, request).ok += 1,
+            RequestResult::Ok => self.recorder.request_tally(action, request).ok += 1,
             _ => self.count_verdict(action, request, verdict),
         }
     }

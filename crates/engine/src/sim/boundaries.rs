@@ -3,7 +3,7 @@
 use super::Sim;
 use super::actions::{ActionSlot, Cell, End};
 use super::requests::Phase;
-use crate::observer::Verdict;
+use crate::observer::RequestResult;
 use crate::outcome::Outcome;
 
 impl Sim<'_> {
@@ -43,7 +43,7 @@ impl Sim<'_> {
             if let (Some((_, action)), Phase::Made) = (request.parked, request.phase)
                 && !self.actions[action].cell.is_carried()
             {
-                self.conclude(&{ self.actions[action] }, &request, Verdict::Pending, self.now);
+                self.conclude(&{ self.actions[action] }, &request, RequestResult::Pending, self.now);
             }
         }
         self.count_stranded();

@@ -10,9 +10,9 @@ use super::event::{Event, Stage};
 use super::owners::{Owner, OwnerSlot};
 use super::servers::ServerSlot;
 use crate::cause::Cause;
-use crate::luck::{happens, pick};
+use crate::compiled::{self, Compiled, CompiledWorkload, OwnerKind};
 use crate::model::{FanOut, Owners, Trigger, Variable, WorkloadId};
-use crate::plan::{self, Kind, Plan, WorkloadPlan};
+use crate::random::{happens, pick};
 use crate::slab::{Slab, slots};
 use crate::units::{Span, Time};
 
@@ -59,7 +59,7 @@ pub(super) struct Firings {
 }
 
 impl Firings {
-    pub(super) fn new(plan: &Plan<'_>) -> Self {
+    pub(super) fn new(plan: &Compiled<'_>) -> Self {
         let due = plan.workloads.iter().map(|_| Due::default()).collect();
         Self { due, put_off: Slab::default(), targets: Vec::new() }
     }
@@ -82,7 +82,7 @@ impl Firings {
 impl<'m> Sim<'m> {
     /// A timer's or a rate's firing, in the workload's own turn and alone in it.
     #[inline(always)]
-    pub(super) fn fire_in_turn(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot) {
+    pub(super) fn fire_in_turn(&mut self, workload: &'m CompiledWorkload<'m>, owner: OwnerSlot) {
         if !workload.is_direct || self.firings.has_due(workload.id) {
             self.fire(workload, owner, Draws::default());
         } else if self.now >= workload.spec.from
@@ -93,7 +93,7 @@ impl<'m> Sim<'m> {
     }
 
     #[inline(never)]
-    pub(super) fn fire(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, draws: Draws) {
+    pub(super) fn fire(&mut self, workload: &'m CompiledWorkload<'m>, owner: OwnerSlot, draws: Draws) {
         if self.now < workload.spec.from || self.now >= workload.spec.until {
             return;
         }
@@ -104,7 +104,7 @@ impl<'m> Sim<'m> {
     }
 
     #[inline(always)]
-    fn fire_for(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, draws: Draws) {
+    fn fire_for(&mut self, workload: &'m CompiledWorkload<'m>, owner: OwnerSlot, draws: Draws) {
         let firing = Firing { owner, turn: self.owners[owner].serial, draws };
         match workload.spec.after.and_then(|awaited| Some((awaited, self.keeper(owner, awaited)?))) {
             Some((awaited, keeper)) => self.hold_at_gate(workload, firing, awaited, keeper),
@@ -125,11 +125,11 @@ impl<'m> Sim<'m> {
     }
 
     /// The owners that a fan-out from this one can reach, in `targets`.
-    pub(super) fn find_targets(&self, workload: &WorkloadPlan<'_>, owner: OwnerSlot, targets: &mut Vec<OwnerSlot>) {
+    pub(super) fn find_targets(&self, workload: &CompiledWorkload<'_>, owner: OwnerSlot, targets: &mut Vec<OwnerSlot>) {
         targets.clear();
         match (workload.spec.fan_out, self.owners[owner]) {
             (None, _) => targets.push(owner),
-            (Some(_), Owner { kind: Kind::Server, server, .. }) => {
+            (Some(_), Owner { kind: OwnerKind::Server, server, .. }) => {
                 let members = self.servers.slab[server].members.iter();
                 targets.extend(members.filter(|&&member| self.is_in_groups(&workload.spec.groups, member)));
             }
@@ -138,7 +138,7 @@ impl<'m> Sim<'m> {
     }
 
     #[inline(never)]
-    fn fan_out(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, fan_out: FanOut, draws: Draws) {
+    fn fan_out(&mut self, workload: &'m CompiledWorkload<'m>, owner: OwnerSlot, fan_out: FanOut, draws: Draws) {
         let mut targets = std::mem::take(&mut self.firings.targets);
         self.find_targets(workload, owner, &mut targets);
         let chosen = match fan_out {
@@ -151,7 +151,7 @@ impl<'m> Sim<'m> {
         let sender = self.owners[owner];
         for &target in chosen {
             let actor = self.owners[target];
-            if actor.kind == Kind::Device && actor.user != sender.user {
+            if actor.kind == OwnerKind::Device && actor.user != sender.user {
                 let as_sender = self.add_passing_owner(Owner { user: sender.user, caller: sender.caller, ..actor });
                 self.fire_for(workload, as_sender, draws);
                 self.unpin(as_sender);
@@ -175,14 +175,14 @@ impl<'m> Sim<'m> {
     }
 
     /// Fires for an owner that has just appeared. A fan-out waits for this instant's joins, or a new server has nobody.
-    pub(super) fn fire_on_arrival(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot) {
+    pub(super) fn fire_on_arrival(&mut self, workload: &'m CompiledWorkload<'m>, owner: OwnerSlot) {
         match workload.spec.fan_out {
             None => self.fire(workload, owner, Draws::default()),
             Some(_) => self.fire_later(workload, owner, Draws::default(), self.now),
         }
     }
 
-    fn fire_later(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, draws: Draws, at: Time) {
+    fn fire_later(&mut self, workload: &'m CompiledWorkload<'m>, owner: OwnerSlot, draws: Draws, at: Time) {
         self.retain_for(workload, owner);
         let slot = self.firings.put_off.insert((workload.id, Firing { owner, turn: 0, draws }));
         self.schedule_new_action(at, workload.id, Event::Fire(slot));
@@ -198,7 +198,7 @@ impl<'m> Sim<'m> {
 
     /// Begins one action of the workload's first due firing.
     #[inline(never)]
-    pub(super) fn start_next_firing(&mut self, workload: &'m WorkloadPlan<'m>) {
+    pub(super) fn start_next_firing(&mut self, workload: &'m CompiledWorkload<'m>) {
         let due = &mut self.firings.due[workload.id.index()];
         if std::mem::take(&mut due.is_unsorted) {
             due.waiting.make_contiguous().sort_by_key(|firing| firing.turn);
@@ -316,7 +316,7 @@ impl<'m> Sim<'m> {
     pub(super) fn draw_variables(&mut self, action: &mut Action<'m>) {
         let (workload, owner) = (action.workload, self.owners[action.owner]);
         let stream = &mut self.workload_luck[workload.id.index()].other;
-        let needs = |variable| plan::names(self.model, workload.spec, variable);
+        let needs = |variable| compiled::names(self.model, workload.spec, variable);
         if let (0, Some(spread), Some(zipf)) = (action.draws.shard, workload.spec.spread, workload.zipf) {
             action.draws.shard = match spread.skew {
                 0.0 => 1 + pick(stream.next_u64(), spread.keys as usize) as u32,
@@ -350,7 +350,7 @@ impl<'m> Sim<'m> {
 
     /// The cell of the outcome in which the owner's actions of this workload count.
     #[inline(always)]
-    pub(super) fn cell_of(&self, workload: &WorkloadPlan<'_>, owner: OwnerSlot) -> u32 {
+    pub(super) fn cell_of(&self, workload: &CompiledWorkload<'_>, owner: OwnerSlot) -> u32 {
         match workload.spec.owners {
             Owners::Rows => self.cell_of_row(workload, owner),
             _ => (workload.cells.start + u32::from(self.owners[owner].segment)).min(workload.cells.end - 1),

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use super::Sim;
 use super::firing::Firing;
 use super::owners::OwnerSlot;
+use crate::compiled::{CompiledWorkload, OwnerKind};
 use crate::model::{Trigger, WorkloadId};
-use crate::plan::{Kind, WorkloadPlan};
 
 /// An awaited workload's state for one owner, kept only while something is under way or waiting, or it is lost.
 #[derive(Default)]
@@ -24,7 +24,7 @@ pub(super) struct Gates(FxHashMap<(OwnerSlot, WorkloadId), Gate>);
 impl Sim<'_> {
     /// Notes a firing or an action, which keeps its owner's record and keeps others waiting for it.
     #[inline(always)]
-    pub(super) fn retain_for(&mut self, workload: &WorkloadPlan<'_>, owner: OwnerSlot) {
+    pub(super) fn retain_for(&mut self, workload: &CompiledWorkload<'_>, owner: OwnerSlot) {
         self.pin(owner);
         if workload.gate != 0 {
             self.enter_gate(workload.id, owner);
@@ -32,7 +32,7 @@ impl Sim<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn release_for(&mut self, workload: &WorkloadPlan<'_>, owner: OwnerSlot) {
+    pub(super) fn release_for(&mut self, workload: &CompiledWorkload<'_>, owner: OwnerSlot) {
         if workload.gate != 0 {
             self.leave_gate(workload.id, owner);
         }
@@ -83,8 +83,8 @@ impl Sim<'_> {
     pub(super) fn keeper(&self, owner: OwnerSlot, awaited: WorkloadId) -> Option<OwnerSlot> {
         let awaited = &self.plan.workloads[awaited.index()];
         let keeper = match awaited.actor {
-            Kind::Server => self.servers.slab[self.owners[owner].server].owner,
-            Kind::Device => self.lasting_owner(owner),
+            OwnerKind::Server => self.servers.slab[self.owners[owner].server].owner,
+            OwnerKind::Device => self.lasting_owner(owner),
             _ => owner,
         };
         (self.owners[keeper].done & awaited.gate == 0).then_some(keeper)
@@ -93,7 +93,7 @@ impl Sim<'_> {
     /// Holds a firing until the keeper has completed the awaited workload. A timer or a rate does not fire at all.
     pub(super) fn hold_at_gate(
         &mut self,
-        workload: &WorkloadPlan<'_>,
+        workload: &CompiledWorkload<'_>,
         firing: Firing,
         awaited: WorkloadId,
         keeper: OwnerSlot,
@@ -109,7 +109,7 @@ impl Sim<'_> {
         }
     }
 
-    pub(super) fn open_gate(&mut self, awaited: &WorkloadPlan<'_>, owner: OwnerSlot) {
+    pub(super) fn open_gate(&mut self, awaited: &CompiledWorkload<'_>, owner: OwnerSlot) {
         let owner = self.lasting_owner(owner);
         self.owners[owner].done |= awaited.gate;
         let held = self.gates.0.get_mut(&(owner, awaited.id)).map(|gate| std::mem::take(&mut gate.held));
@@ -117,7 +117,7 @@ impl Sim<'_> {
     }
 
     /// An owner present at 0s arrived before it, and what that set off is over.
-    pub(super) fn assume_completed(&mut self, workload: &WorkloadPlan<'_>, owner: OwnerSlot) {
+    pub(super) fn assume_completed(&mut self, workload: &CompiledWorkload<'_>, owner: OwnerSlot) {
         if workload.gate != 0 && workload.spec.fan_out.is_none() {
             self.owners[owner].done |= workload.gate;
         } else if workload.gate != 0 {

@@ -7,10 +7,10 @@ use super::cache::CacheMarks;
 use super::firing::Draws;
 use super::owners::{Caller, OwnerSlot};
 use super::requests::Request;
-use crate::limiter::{Birth, RowOf};
+use crate::compiled::{CompiledStep, OwnerKind};
+use crate::limiter::{InitialState, RowOf};
 use crate::model::{Conflict, Effect, Variable};
 use crate::name::{Digest, DigestMap};
-use crate::plan::{Kind, StepPlan};
 use crate::slab::{Slab, SweepGauge, slots};
 use crate::units::{Bytes, Time};
 use crate::varying::Varying;
@@ -79,12 +79,14 @@ impl<'m> Sim<'m> {
     pub(super) fn find_key_and_size(
         &mut self,
         action: &Action<'m>,
-        step: &StepPlan<'_>,
+        step: &CompiledStep<'_>,
         part: u32,
     ) -> (KeySlot, Bytes) {
         let key = if step.is_own_key { self.owners[action.owner].own_key } else { KeySlot::NONE };
         match step.spec.size {
-            Varying::Fixed(size) if key != KeySlot::NONE || (!step.needs_key && action.workload.kind != Kind::Row) => {
+            Varying::Fixed(size)
+                if key != KeySlot::NONE || (!step.needs_key && action.workload.kind != OwnerKind::Row) =>
+            {
                 (key, size)
             }
             _ => match self.spell_key(action, step, part, key) {
@@ -99,7 +101,7 @@ impl<'m> Sim<'m> {
     fn spell_key(
         &mut self,
         action: &Action<'m>,
-        step: &StepPlan<'_>,
+        step: &CompiledStep<'_>,
         part: u32,
         known: KeySlot,
     ) -> (KeySlot, Option<Bytes>) {
@@ -127,7 +129,7 @@ impl<'m> Sim<'m> {
         }
     }
 
-    pub(super) fn store_digest(&self, action: &Action<'m>, step: &StepPlan<'_>, part: u32) -> Digest {
+    pub(super) fn store_digest(&self, action: &Action<'m>, step: &CompiledStep<'_>, part: u32) -> Digest {
         let store = &self.model.stores[step.spec.store.index()];
         step.store.unwrap_or_else(|| Digest::of_store(store, self.values(action, part)))
     }
@@ -158,7 +160,7 @@ impl<'m> Sim<'m> {
             std::collections::hash_map::Entry::Vacant(vacant) => vacant,
         };
         let slot = *vacant.insert(self.keys.slab.insert(Key { digest, is_live: true, ..Key::default() }));
-        self.open_rows(RowOf::Key, slot.0, Birth::default());
+        self.open_rows(RowOf::Key, slot.0, InitialState::default());
         slot
     }
 

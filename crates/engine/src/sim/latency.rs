@@ -1,7 +1,7 @@
 //! Drawing latencies. One draw is a long chain of arithmetic that the processor waits out; a batch of them overlaps.
 
 use super::Sim;
-use crate::plan::WorkloadPlan;
+use crate::compiled::CompiledWorkload;
 use crate::units::Span;
 use crate::varying::Varying;
 
@@ -16,7 +16,7 @@ pub(super) struct Batch {
 
 impl Sim<'_> {
     #[inline(always)]
-    pub(super) fn draw_latency(&mut self, workload: &WorkloadPlan<'_>, latency: &Varying<Span>) -> Span {
+    pub(super) fn draw_latency(&mut self, workload: &CompiledWorkload<'_>, latency: &Varying<Span>) -> Span {
         let batch = &mut self.latencies[workload.id.index()];
         if workload.has_one_latency && !batch.taken.is_multiple_of(BATCH) {
             batch.taken += 1;
@@ -26,7 +26,7 @@ impl Sim<'_> {
     }
 
     #[inline(never)]
-    fn draw_anew(&mut self, workload: &WorkloadPlan<'_>, latency: &Varying<Span>) -> Span {
+    fn draw_anew(&mut self, workload: &CompiledWorkload<'_>, latency: &Varying<Span>) -> Span {
         let stream = &mut self.workload_luck[workload.id.index()].latency;
         if !workload.has_one_latency {
             return latency.draw(stream);

@@ -6,8 +6,8 @@ use super::firing::Draws;
 use super::keys::KeySlot;
 use super::owners::{Caller, OwnerSlot};
 use super::requests::Request;
+use crate::compiled::CompiledWorkload;
 use crate::model::Lock;
-use crate::plan::WorkloadPlan;
 use crate::slab::{Slot, grown};
 use crate::units::{Span, Time};
 
@@ -27,7 +27,7 @@ impl<'m> Sim<'m> {
     }
 
     /// An owner present at 0s took its locks when it arrived.
-    pub(super) fn assume_taken(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot) {
+    pub(super) fn assume_taken(&mut self, workload: &'m CompiledWorkload<'m>, owner: OwnerSlot) {
         for step in workload.steps.iter().filter(|step| matches!(step.spec.lock, Some(Lock::Take { .. }))) {
             let mut actors = Vec::new();
             self.find_targets(workload, owner, &mut actors);

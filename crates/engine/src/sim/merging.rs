@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::owners::OwnerSlot;
+use crate::compiled::Compiled;
 use crate::model::{Merge, WorkloadId};
-use crate::plan::Plan;
 use crate::units::Time;
 
 #[derive(Clone, Copy, Default)]
@@ -43,7 +43,7 @@ impl Merges {
         self.0.entry((owner, workload)).and_modify(|burst| burst.is_waiting = false);
     }
 
-    pub(super) fn forget(&mut self, owner: OwnerSlot, plan: &Plan<'_>) {
+    pub(super) fn forget(&mut self, owner: OwnerSlot, plan: &Compiled<'_>) {
         if !self.0.is_empty() {
             for workload in plan.workloads.iter().filter(|workload| workload.spec.merge.is_some()) {
                 self.0.remove(&(owner, workload.id));

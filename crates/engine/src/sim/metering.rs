@@ -6,14 +6,14 @@ use super::owners::OwnerSlot;
 use super::requests::Request;
 use super::servers::ServerSlot;
 use super::users::UserSlot;
+use crate::compiled::{CompiledCharge, OwnerKind};
 use crate::model::{DeviceTypeId, PlaceId};
 use crate::observer::{Demand, Movement};
-use crate::plan::{Kind, Toll};
 use crate::slab::Slot;
 
 impl<'m> Sim<'m> {
     #[inline(never)]
-    pub(super) fn meter(&mut self, action: &Action<'m>, request: &Request<'m>, charges: &[Toll]) {
+    pub(super) fn meter(&mut self, action: &Action<'m>, request: &Request<'m>, charges: &[CompiledCharge]) {
         let owner = self.owners[action.owner];
         let load = self.servers.loads[owner.server.index()];
         for charge in charges {
@@ -46,8 +46,8 @@ impl<'m> Sim<'m> {
         }
         let owner = &self.owners[slot];
         let group = match owner.kind {
-            Kind::Server => None,
-            Kind::User if self.model.people.users.is_some() => Some(self.users.slab[owner.user].group),
+            OwnerKind::Server => None,
+            OwnerKind::User if self.model.people.users.is_some() => Some(self.users.slab[owner.user].group),
             _ => return,
         };
         self.observer.movement(&Movement { at: self.now, place: PlaceId(owner.segment.into()), group, arrives });

@@ -39,12 +39,12 @@ mod waiting;
 use std::ops::ControlFlow;
 
 use crate::calendar::Calendar;
+use crate::compiled::Compiled;
 use crate::limiter::{Limiter, Needs};
-use crate::luck::{Luck, PeopleLuck, WorkloadLuck};
 use crate::model::{IncidentKind, Model};
 use crate::observer::Observer;
 use crate::outcome::Outcome;
-use crate::plan::Plan;
+use crate::random::{PopulationRngs, RngSource, WorkloadRngs};
 use crate::slab::Slab;
 use crate::units::{Span, Time};
 use crate::{Options, RunError};
@@ -61,7 +61,7 @@ const BACKLOG_MOST: usize = 80_000_000;
 
 pub(crate) struct Sim<'m> {
     model: &'m Model,
-    plan: &'m Plan<'m>,
+    plan: &'m Compiled<'m>,
     observer: &'m mut dyn Observer,
     now: Time,
     /// Nothing later is worth scheduling.
@@ -75,9 +75,9 @@ pub(crate) struct Sim<'m> {
     sequence: u64,
     /// Tells a record from its slot's earlier tenants. Never 0, which marks a free one.
     stamp: u32,
-    luck: Luck,
-    people_luck: PeopleLuck,
-    workload_luck: Vec<WorkloadLuck>,
+    luck: RngSource,
+    people_luck: PopulationRngs,
+    workload_luck: Vec<WorkloadRngs>,
     latencies: Vec<latency::Batch>,
 
     owners: owners::Owners,
@@ -119,8 +119,13 @@ pub(crate) struct Sim<'m> {
 }
 
 impl<'m> Sim<'m> {
-    pub(crate) fn new(model: &'m Model, plan: &'m Plan<'m>, options: Options, observer: &'m mut dyn Observer) -> Self {
-        let luck = Luck::new(options.seed, options.replication);
+    pub(crate) fn new(
+        model: &'m Model,
+        plan: &'m Compiled<'m>,
+        options: Options,
+        observer: &'m mut dyn Observer,
+    ) -> Self {
+        let luck = RngSource::new(options.seed, options.replication);
         let residents = residents::Residents::new(model);
         let limiters = model.service.limits.iter().zip(&plan.forecasts).map(|(limit, &forecasts)| {
             let first_device = limit.device_type.map_or(0, |kind| residents.devices_of(kind).start);

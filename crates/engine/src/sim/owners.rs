@@ -4,8 +4,8 @@ use super::Sim;
 use super::keys::KeySlot;
 use super::servers::ServerSlot;
 use super::users::UserSlot;
+use crate::compiled::{Compiled, CompiledWorkload, OwnerKind};
 use crate::model::{self, Dimension, GroupId, PlaceId, Trigger, WorkloadId};
-use crate::plan::{Kind, Plan, WorkloadPlan};
 use crate::slab::{Slab, slots};
 use crate::units::Span;
 
@@ -88,7 +88,7 @@ pub(super) struct Owner {
     pub(super) own_key: KeySlot,
     /// The awaited workloads that have completed for it.
     pub(super) done: u16,
-    pub(super) kind: Kind,
+    pub(super) kind: OwnerKind,
     /// Its device's type, or else its server's place.
     pub(super) segment: u8,
 }
@@ -101,7 +101,7 @@ pub(super) struct Owners {
 }
 
 impl Owners {
-    pub(super) fn new(plan: &Plan<'_>) -> Self {
+    pub(super) fn new(plan: &Compiled<'_>) -> Self {
         let mut workloads: [Vec<WorkloadId>; 6] = Default::default();
         for workload in plan.workloads.iter().filter(|workload| workload.spec.trigger != Trigger::Called) {
             workloads[workload.kind as usize].push(workload.id);
@@ -148,7 +148,7 @@ impl<'m> Sim<'m> {
     /// An owner without triggers, which goes with its last pin; the caller has the first.
     pub(super) fn add_passing_owner(&mut self, owner: Owner) -> OwnerSlot {
         self.users.slab[owner.user].pins += 1;
-        if owner.kind != Kind::Server && owner.server != ServerSlot::NONE {
+        if owner.kind != OwnerKind::Server && owner.server != ServerSlot::NONE {
             self.pin(self.servers.slab[owner.server].owner);
         }
         self.owners.slab.insert(Owner { pins: 1, own_key: KeySlot::NONE, ..owner })
@@ -168,7 +168,7 @@ impl<'m> Sim<'m> {
     }
 
     #[inline]
-    fn for_workloads_of(&mut self, slot: OwnerSlot, mut visit: impl FnMut(&mut Self, &'m WorkloadPlan<'m>)) {
+    fn for_workloads_of(&mut self, slot: OwnerSlot, mut visit: impl FnMut(&mut Self, &'m CompiledWorkload<'m>)) {
         let kind = self.owners[slot].kind as usize;
         for position in 0..self.owners.workloads[kind].len() {
             let workload = &self.plan.workloads[self.owners.workloads[kind][position].index()];
@@ -180,7 +180,7 @@ impl<'m> Sim<'m> {
 
     /// Whether a workload is for this owner, who is of its kind.
     #[inline]
-    pub(super) fn applies(&self, workload: &WorkloadPlan<'_>, slot: OwnerSlot) -> bool {
+    pub(super) fn applies(&self, workload: &CompiledWorkload<'_>, slot: OwnerSlot) -> bool {
         let (spec, owner) = (workload.spec, &self.owners[slot]);
         let is_meant = match spec.owners {
             model::Owners::Clients(group) => self.residents.clients_of(group).contains(&owner.caller.client_number()),
@@ -220,11 +220,11 @@ impl<'m> Sim<'m> {
         self.owners.slab.free(slot);
         self.keys.unpin(owner.own_key);
         self.merges.forget(slot, self.plan);
-        if owner.kind == Kind::Row {
+        if owner.kind == OwnerKind::Row {
             self.replays.forget(slot);
         }
         self.unpin_user(owner.user);
-        if owner.kind == Kind::Server {
+        if owner.kind == OwnerKind::Server {
             self.free_server(owner.server);
         } else if owner.server != ServerSlot::NONE {
             self.unpin(self.servers.slab[owner.server].owner);

@@ -7,9 +7,9 @@ use super::event::Event;
 use super::keys::KeySlot;
 use super::owners::OwnerSlot;
 use super::requests::Request;
+use crate::compiled::{CompiledStep, CompiledWorkload};
 use crate::limiter::{CounterSlot, RowOf};
 use crate::model::ProjectId;
-use crate::plan::{StepPlan, WorkloadPlan};
 use crate::slab::Slot;
 
 /// With fewer owners than this, their records are in the processor's cache anyway.
@@ -20,7 +20,7 @@ const EVENTS_APART: usize = 2;
 impl<'m> Sim<'m> {
     /// For two of a workload's coming firings.
     #[inline(always)]
-    pub(super) fn prefetch_firings(&self, workload: &WorkloadPlan<'_>, later: OwnerSlot, soon: OwnerSlot) {
+    pub(super) fn prefetch_firings(&self, workload: &CompiledWorkload<'_>, later: OwnerSlot, soon: OwnerSlot) {
         self.owners.slab.prefetch(later);
         self.prefetch_counters(&workload.steps[0], workload.spec.project, soon, self.owners[soon].own_key);
         if workload.spec.role.is_some() {
@@ -29,7 +29,7 @@ impl<'m> Sim<'m> {
     }
 
     #[inline(always)]
-    fn prefetch_counters(&self, step: &StepPlan<'_>, project: ProjectId, owner: OwnerSlot, key: KeySlot) {
+    fn prefetch_counters(&self, step: &CompiledStep<'_>, project: ProjectId, owner: OwnerSlot, key: KeySlot) {
         let owner = &self.owners[owner];
         self.keys.slab.prefetch(key);
         prefetch_index::prefetch_index(&self.servers.loads, owner.server.index());

@@ -8,10 +8,10 @@ use super::event::{Event, Stage};
 use super::hot_spots::HotSpots;
 use super::requests::Request;
 use crate::cause::Cause;
+use crate::compiled::{Compiled, is_contended};
 use crate::model::{Model, QueueId};
-use crate::observer::Verdict;
+use crate::observer::RequestResult;
 use crate::outcome::{Bin, LimitOutcome, Minute, Outcome, Series, Tally};
-use crate::plan::{Plan, is_contended};
 use crate::units::{Span, Time};
 
 const MOST_BINS: u64 = 360;
@@ -65,14 +65,14 @@ pub(super) struct Recorder {
     pub(super) hot_spots: Vec<HotSpots>,
 }
 
-fn empty_outcome(model: &Model, plan: &Plan<'_>) -> Outcome {
+fn empty_outcome(model: &Model, plan: &Compiled<'_>) -> Outcome {
     let mut cells = plan.cells.clone();
     cells.iter_mut().for_each(|cell| cell.tally.errors = vec![0; model.service.errors.len()]);
     Outcome { cells, limits: vec![LimitOutcome::default(); model.service.limits.len()], ..Outcome::default() }
 }
 
 impl Recorder {
-    pub(super) fn new(model: &Model, plan: &Plan<'_>, has_series: bool) -> Self {
+    pub(super) fn new(model: &Model, plan: &Compiled<'_>, has_series: bool) -> Self {
         let errors = vec![0; model.service.errors.len()];
 
         let series = has_series.then(|| {
@@ -102,7 +102,7 @@ impl Recorder {
     }
 
     /// Counts afresh, for a stretch after the run's end.
-    pub(super) fn begin_stretch(&mut self, model: &Model, plan: &Plan<'_>, from: Time, until: Time) {
+    pub(super) fn begin_stretch(&mut self, model: &Model, plan: &Compiled<'_>, from: Time, until: Time) {
         self.outcome = empty_outcome(model, plan);
         (self.from, self.until, self.stretch) = (from, until, self.stretch + 1);
         self.shared_out.fill((0, 0));
@@ -306,29 +306,29 @@ impl Sim<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn count_verdict(&mut self, action: &Action<'_>, request: &Request<'_>, verdict: Verdict) {
+    pub(super) fn count_verdict(&mut self, action: &Action<'_>, request: &Request<'_>, verdict: RequestResult) {
         let (cell, made) = (self.recorder.cell_of(action, request), request.made);
         if cell == Cell::UNCOUNTED {
             return;
         }
         let tally = self.recorder.tally(cell);
-        tally.cached += u64::from(verdict == Verdict::Cached);
-        tally.lock_waits += u64::from(verdict == Verdict::Locked);
+        tally.cached += u64::from(verdict == RequestResult::Cached);
+        tally.lock_waits += u64::from(verdict == RequestResult::Locked);
         match verdict {
-            Verdict::Ok | Verdict::Cached | Verdict::Locked => tally.ok += 1,
-            Verdict::Dropped { .. } => tally.dropped += 1,
-            Verdict::Failed(_) => tally.failed += 1,
-            Verdict::Abandoned => tally.abandoned += 1,
-            Verdict::Pending => tally.pending += 1,
+            RequestResult::Ok | RequestResult::Cached | RequestResult::Locked => tally.ok += 1,
+            RequestResult::Dropped { .. } => tally.dropped += 1,
+            RequestResult::Failed(_) => tally.failed += 1,
+            RequestResult::Abandoned => tally.abandoned += 1,
+            RequestResult::Pending => tally.pending += 1,
         }
-        if let Verdict::Dropped { error, .. } | Verdict::Failed(error) = verdict {
+        if let RequestResult::Dropped { error, .. } | RequestResult::Failed(error) = verdict {
             tally.errors[error.index()] += 1;
             if let Some(bin) = self.recorder.bin_at(made) {
                 bin.errors[error.index()] += 1;
-                bin.dropped += u64::from(matches!(verdict, Verdict::Dropped { .. }));
+                bin.dropped += u64::from(matches!(verdict, RequestResult::Dropped { .. }));
             }
         }
-        if let Verdict::Dropped { limit, .. } = verdict {
+        if let RequestResult::Dropped { limit, .. } = verdict {
             self.recorder.minute(cell, made).into_iter().for_each(|minute| minute.dropped += 1);
             let is_on_new_server = self.is_on_new_server(action);
             let Some(outcome) = self.recorder.outcome_of(cell) else { return };

@@ -10,10 +10,10 @@ use super::requests::Request;
 use super::servers::ServerSlot;
 use super::users::UserSlot;
 use crate::RunError;
+use crate::compiled::{CompiledWorkload, OwnerKind};
 use crate::model::{GroupId, Replay, Row, Rows, WorkloadId};
-use crate::observer::Verdict;
+use crate::observer::RequestResult;
 use crate::outcome::Mismatch;
-use crate::plan::{Kind, WorkloadPlan};
 use crate::slab::{Slab, Slot, grown, slots};
 use crate::units::{Quantity, Span, Time};
 
@@ -57,13 +57,13 @@ impl<'m> Sim<'m> {
     }
 
     /// Gives the time of the first row.
-    pub(super) fn open_log(&mut self, workload: &WorkloadPlan<'_>, replay: &'m Replay) -> Option<Time> {
+    pub(super) fn open_log(&mut self, workload: &CompiledWorkload<'_>, replay: &'m Replay) -> Option<Time> {
         let reader = replay.log.open().map_err(|message| self.fail(RunError::Log(message))).ok()?;
         self.replays.readers.insert(workload.id, (reader, Row::default()));
         self.read_row(workload, replay)
     }
 
-    fn read_row(&mut self, workload: &WorkloadPlan<'_>, replay: &Replay) -> Option<Time> {
+    fn read_row(&mut self, workload: &CompiledWorkload<'_>, replay: &Replay) -> Option<Time> {
         let (reader, row) = self.replays.readers.get_mut(&workload.id)?;
         match reader.read(row) {
             Ok(true) if replay.speed == 1.0 => Some(row.at.max(self.now)),
@@ -78,7 +78,7 @@ impl<'m> Sim<'m> {
 
     /// Starts the action of the row that is due, and gives the time of the next.
     #[inline(never)]
-    pub(super) fn replay_row(&mut self, workload: &'m WorkloadPlan<'m>, replay: &Replay) -> Option<Time> {
+    pub(super) fn replay_row(&mut self, workload: &'m CompiledWorkload<'m>, replay: &Replay) -> Option<Time> {
         if self.now >= workload.spec.from {
             let row = self.replays.readers[&workload.id].1.clone();
             if let Some(position) = row.server.filter(|position| *position as usize >= self.servers.open.len()) {
@@ -109,16 +109,16 @@ impl<'m> Sim<'m> {
             Some((kind, position)) => (DeviceSlot(self.residents.devices_of(kind).start + position), kind.0 as u8),
             None => (DeviceSlot(0), self.servers.place(server).0 as u8),
         };
-        Owner { server, user, device, caller, kind: Kind::Row, segment, ..Owner::default() }
+        Owner { server, user, device, caller, kind: OwnerKind::Row, segment, ..Owner::default() }
     }
 
     #[inline]
     pub(super) fn row_of(&self, owner: OwnerSlot) -> Option<&Row> {
-        (self.owners[owner].kind == Kind::Row).then(|| &self.replays.rows[self.replays.slots[owner.index()]])
+        (self.owners[owner].kind == OwnerKind::Row).then(|| &self.replays.rows[self.replays.slots[owner.index()]])
     }
 
     /// A log has, for each project, a cell for each place, one for each device type, and one for the rest.
-    pub(super) fn cell_of_row(&self, workload: &WorkloadPlan<'_>, slot: OwnerSlot) -> u32 {
+    pub(super) fn cell_of_row(&self, workload: &CompiledWorkload<'_>, slot: OwnerSlot) -> u32 {
         let (people, owner) = (&self.model.people, &self.owners[slot]);
         let (places, types) = (people.places.len() as u32, people.device_types.len() as u32);
         let segment = match (owner.device, owner.server) {
@@ -131,11 +131,13 @@ impl<'m> Sim<'m> {
     }
 
     /// Sets a first attempt's verdict beside its row's real outcome.
-    pub(super) fn judge_row(&mut self, action: &Action<'_>, request: &Request<'_>, verdict: Verdict) {
+    pub(super) fn judge_row(&mut self, action: &Action<'_>, request: &Request<'_>, verdict: RequestResult) {
         let is_judged = self.recorder.is_current(action, request) && request.tries.failures == 0;
-        let Some(row) = self.row_of(action.owner).filter(|_| is_judged && verdict != Verdict::Pending) else { return };
+        let Some(row) = self.row_of(action.owner).filter(|_| is_judged && verdict != RequestResult::Pending) else {
+            return;
+        };
         let (Some(was_refused), line) = (row.was_refused, row.line) else { return };
-        let refused_by = if let Verdict::Dropped { limit, .. } = verdict { Some(limit) } else { None };
+        let refused_by = if let RequestResult::Dropped { limit, .. } = verdict { Some(limit) } else { None };
         let score = self.recorder.outcome.replay.get_or_insert_default();
         score.compared += 1;
         match (was_refused, refused_by.is_some()) {

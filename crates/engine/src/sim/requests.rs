@@ -9,9 +9,9 @@ use super::keys::KeySlot;
 use super::servers::Life;
 use crate::backoff::Tries;
 use crate::cause::Cause;
+use crate::compiled::CompiledStep;
 use crate::model::{Effect, LimitId, Otherwise, Retry};
-use crate::observer::Verdict;
-use crate::plan::StepPlan;
+use crate::observer::RequestResult;
 use crate::slab::slots;
 use crate::units::{Bytes, Span, Time};
 
@@ -36,7 +36,7 @@ pub(super) enum Phase {
 /// One request of a step, through all its attempts.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Request<'m> {
-    pub(super) step: &'m StepPlan<'m>,
+    pub(super) step: &'m CompiledStep<'m>,
     pub(super) size: Bytes,
     pub(super) made: Time,
     /// When its latest leg reached the service; `NEVER` if none has.
@@ -59,7 +59,7 @@ pub(super) struct Request<'m> {
     pub(super) answer: Answer,
     pub(super) phase: Phase,
     pub(super) leg: u8,
-    /// How many of the leg's tolls are paid.
+    /// How many of the leg's charges are paid.
     pub(super) paid: u16,
     /// How many of them have measured its demand.
     pub(super) measured: u16,
@@ -82,7 +82,7 @@ impl Request<'_> {
 
 impl<'m> Sim<'m> {
     #[inline(always)]
-    pub(super) fn begin_request(&mut self, action: &mut Action<'m>, step: &'m StepPlan<'m>, part: u32) {
+    pub(super) fn begin_request(&mut self, action: &mut Action<'m>, step: &'m CompiledStep<'m>, part: u32) {
         let (key, size) = self.find_key_and_size(action, step, part);
         let mut request = Request {
             step,
@@ -193,7 +193,7 @@ impl<'m> Sim<'m> {
     fn pass_guard(&mut self, action: &mut Action<'m>, request: &mut Request<'m>) -> bool {
         let Some(budget) = request.step.spec.budget else { return true };
         request.phase = Phase::Guarded;
-        let mut budgets = request.step.legs.iter().flat_map(|leg| &leg.tolls).filter(|toll| toll.queue.is_some());
+        let mut budgets = request.step.legs.iter().flat_map(|leg| &leg.charges).filter(|toll| toll.queue.is_some());
         let Some(holder) = budgets.find_map(|toll| self.lacks_reserve(action, request, toll, budget)) else {
             self.leave_line(request);
             return true;
@@ -222,7 +222,7 @@ impl<'m> Sim<'m> {
             && request.size > most
         {
             if request.step.legs.iter().any(|leg| leg.effect == Effect::Write) {
-                return self.turn_down(action, request, Verdict::Failed(error), Cause::TooLarge);
+                return self.turn_down(action, request, RequestResult::Failed(error), Cause::TooLarge);
             }
             request.size = most;
         }
@@ -235,7 +235,7 @@ impl<'m> Sim<'m> {
         &mut self,
         action: &mut Action<'m>,
         request: &mut Request<'m>,
-        verdict: Verdict,
+        verdict: RequestResult,
         cause: Cause,
     ) {
         self.conclude(action, request, verdict, self.now);

@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::Sim;
 use super::owners::{Caller, DeviceSlot, Owner, OwnerSlot, Since};
 use super::users::UserSlot;
-use crate::limiter::{Birth, RowOf};
+use crate::compiled::OwnerKind;
+use crate::limiter::{InitialState, RowOf};
 use crate::model::{ClientGroupId, DeviceTypeId, GroupId, HomeKind, Model, Owners, Replay, Trigger};
-use crate::plan::Kind;
 
 /// Where the homes of one kind begin in each numbering.
 struct Estate {
@@ -92,8 +92,10 @@ impl Sim<'_> {
     pub(super) fn settle_residents(&mut self) {
         let since = Since::Always;
         for number in self.residents.clients.clone().into_iter().flatten() {
-            let owner =
-                self.add_owner(Owner { caller: Caller::client(number), kind: Kind::Client, ..Owner::default() }, since);
+            let owner = self.add_owner(
+                Owner { caller: Caller::client(number), kind: OwnerKind::Client, ..Owner::default() },
+                since,
+            );
             self.enrol(owner, since);
         }
         self.settle_homes();
@@ -106,7 +108,7 @@ impl Sim<'_> {
                 (Some(RowOf::Device), Some(kind)) => self.residents.devices_of(kind).end,
                 _ => continue,
             };
-            limiter.open_row(last, Birth::default());
+            limiter.open_row(last, InitialState::default());
         }
     }
 
@@ -114,7 +116,8 @@ impl Sim<'_> {
         let since = Since::Always;
         let plan = self.plan;
         let owns = |kind| plan.workloads.iter().any(|workload| workload.kind == kind || workload.actor == kind);
-        let (homes_own, users_own, devices_own) = (owns(Kind::Home), owns(Kind::User), owns(Kind::Device));
+        let (homes_own, users_own, devices_own) =
+            (owns(OwnerKind::Home), owns(OwnerKind::User), owns(OwnerKind::Device));
         if devices_own {
             self.residents.device_owners.resize(self.residents.last_device() as usize + 1, OwnerSlot::default());
         }
@@ -136,12 +139,12 @@ impl Sim<'_> {
                 }
                 let Some(first) = first else { continue };
                 if homes_own {
-                    household.push(self.add_owner(Owner { kind: Kind::Home, ..first }, since));
+                    household.push(self.add_owner(Owner { kind: OwnerKind::Home, ..first }, since));
                 }
                 for device_type in (0..self.residents.devices.len()).filter(|_| devices_own) {
                     for number in self.devices_at_home(first.user, device_type) {
                         let (device, segment) = (DeviceSlot(number), device_type as u8);
-                        let slot = self.add_owner(Owner { kind: Kind::Device, device, segment, ..first }, since);
+                        let slot = self.add_owner(Owner { kind: OwnerKind::Device, device, segment, ..first }, since);
                         self.residents.device_owners[number as usize] = slot;
                         household.push(slot);
                     }
@@ -155,7 +158,7 @@ impl Sim<'_> {
     /// The owner itself, or the device that it stands for in an action made as another user of the home.
     pub(super) fn lasting_owner(&self, slot: OwnerSlot) -> OwnerSlot {
         match self.owners[slot] {
-            Owner { kind: Kind::Device, device, .. } => self.residents.device_owners[device.0 as usize],
+            Owner { kind: OwnerKind::Device, device, .. } => self.residents.device_owners[device.0 as usize],
             _ => slot,
         }
     }

@@ -3,8 +3,8 @@
 use super::Sim;
 use super::actions::{Action, End};
 use super::owners::{OwnerSlot, Since};
+use crate::compiled::{Compiled, CompiledWorkload};
 use crate::model::{Role, SaveId};
-use crate::plan::{Plan, WorkloadPlan};
 use crate::slab::{Slot, grown};
 use crate::units::{Span, Time};
 
@@ -14,7 +14,7 @@ pub(super) struct Saves(Vec<i64>);
 
 impl Saves {
     #[inline]
-    pub(super) fn prefetch(&self, owner: OwnerSlot, plan: &Plan<'_>) {
+    pub(super) fn prefetch(&self, owner: OwnerSlot, plan: &Compiled<'_>) {
         prefetch_index::prefetch_index(&self.0, owner.index() * plan.saves);
     }
 }
@@ -46,7 +46,7 @@ impl Sim<'_> {
     }
 
     /// An owner present at 0s has had this timer's last firing before it.
-    pub(super) fn assume_saved(&mut self, workload: &WorkloadPlan<'_>, owner: OwnerSlot, ago: Span) {
+    pub(super) fn assume_saved(&mut self, workload: &CompiledWorkload<'_>, owner: OwnerSlot, ago: Span) {
         if let Some((Role::Save, save)) = workload.spec.role
             && workload.spec.from == Time::ZERO
         {

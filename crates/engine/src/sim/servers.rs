@@ -8,9 +8,9 @@ use super::Sim;
 use super::event::{Event, Stage};
 use super::owners::{Caller, Owner, OwnerSlot, Since};
 use super::users::UserSlot;
-use crate::limiter::{Birth, Load, RowOf};
+use crate::compiled::OwnerKind;
+use crate::limiter::{InitialState, Load, RowOf};
 use crate::model::{Hosting, Model, PlaceId};
-use crate::plan::Kind;
 use crate::slab::{Slab, Slot, grown, slots};
 use crate::units::{Share, Span, Time};
 
@@ -120,7 +120,7 @@ impl Sim<'_> {
         *grown(&mut self.servers.loads, slot.index()) = Load::of_empty_server(place);
         let (caller, segment) = (Caller::server(number), place.0 as u8);
         let owner =
-            Owner { server: slot, user: UserSlot::NONE, caller, kind: Kind::Server, segment, ..Owner::default() };
+            Owner { server: slot, user: UserSlot::NONE, caller, kind: OwnerKind::Server, segment, ..Owner::default() };
         self.servers.slab[slot].owner = self.add_owner(owner, since);
         if let Some(lifetime) = spec.lifetime {
             let left = Span(lifetime.0.saturating_sub(age.0).max(1));
@@ -136,11 +136,11 @@ impl Sim<'_> {
         self.advertise(slot);
     }
 
-    pub(super) fn server_birth(&self, slot: ServerSlot) -> Birth {
+    pub(super) fn server_birth(&self, slot: ServerSlot) -> InitialState {
         let opened = self.servers.slab[slot].opened;
         let was_running =
             slot != ServerSlot::NONE && opened.is_none() && matches!(self.hosting(slot), Hosting::OnDemand { .. });
-        Birth { at: opened.unwrap_or_default(), was_running, load: self.servers.loads[slot.index()] }
+        InitialState { at: opened.unwrap_or_default(), was_running, load: self.servers.loads[slot.index()] }
     }
 
     pub(super) fn add_seat(&mut self, slot: ServerSlot, number: u32) {

@@ -7,10 +7,10 @@ use super::event::{Event, Stage};
 use super::owners::Since;
 use super::servers::ServerSlot;
 use super::users::UserSlot;
+use crate::compiled::OwnerKind;
 use crate::limiter::RowOf;
 use crate::model::{Hosting, Place, PlaceId};
 use crate::pilot::StartingBudgets;
-use crate::plan::Kind;
 use crate::shape;
 use crate::slab::Slot;
 use crate::units::{Quantity, Span, Time};
@@ -95,10 +95,10 @@ impl Sim<'_> {
         self.users.slab.reserve(room);
         self.users.present.reserve(users);
         self.owners.slab.reserve(room);
-        for workload in self.plan.workloads.iter().filter(|workload| workload.kind == Kind::User) {
+        for workload in self.plan.workloads.iter().filter(|workload| workload.kind == OwnerKind::User) {
             self.triggers.reserve(workload, room);
         }
-        let keys = if self.plan.own_keys[Kind::User as usize].is_some() { room } else { 0 };
+        let keys = if self.plan.own_keys[OwnerKind::User as usize].is_some() { room } else { 0 };
         self.keys.reserve(keys);
         for (of, rows) in [(RowOf::User, room), (RowOf::Key, keys)] {
             self.watchers.rows[of as usize].iter().for_each(|limit| self.limiters[limit.index()].reserve_rows(rows));

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use rand::seq::SliceRandom;
 
 use super::users::UserSlot;
-use crate::luck::Stream;
 use crate::model::Model;
+use crate::random::Generator;
 use crate::slab::{Slot, grown};
 
 /// While the game grows, up to one team in this many is still filling.
@@ -46,7 +46,7 @@ impl Seating {
     }
 
     /// Deals the users present at 0s into full teams, and one with the rest.
-    pub(super) fn deal(&mut self, users: &[UserSlot], stream: &mut Stream) {
+    pub(super) fn deal(&mut self, users: &[UserSlot], stream: &mut Generator) {
         self.teams = (users.len() as u32).div_ceil(self.size);
         let mut seats: Vec<_> = (0..self.teams * self.size).map(|seat| seat / self.size + 1).collect();
         self.free = seats.split_off(users.len());

@@ -7,7 +7,7 @@ use super::actions::{Action, Cell};
 use super::requests::{Request, RequestSlot};
 use crate::model::DeviceTypeId;
 
-use crate::observer::{TracedRequest, Verdict};
+use crate::observer::{RequestResult, TracedRequest};
 use crate::units::Time;
 
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub(super) struct Tracer {
 impl<'m> Sim<'m> {
     /// Shows how an attempt ended to those who look at single requests.
     #[inline(never)]
-    pub(super) fn witness(&mut self, action: &Action<'m>, request: &Request<'m>, verdict: Verdict, at: Time) {
+    pub(super) fn witness(&mut self, action: &Action<'m>, request: &Request<'m>, verdict: RequestResult, at: Time) {
         self.judge_row(action, request, verdict);
         if let Some(mut tracer) = self.tracer.take() {
             self.trace(&mut tracer, action, request, verdict, at);
@@ -29,7 +29,14 @@ impl<'m> Sim<'m> {
         }
     }
 
-    fn trace(&mut self, tracer: &mut Tracer, action: &Action<'m>, request: &Request<'m>, verdict: Verdict, at: Time) {
+    fn trace(
+        &mut self,
+        tracer: &mut Tracer,
+        action: &Action<'m>,
+        request: &Request<'m>,
+        verdict: RequestResult,
+        at: Time,
+    ) {
         let owner = &self.owners[action.owner];
         self.spell_names(action, request, &mut tracer.store, &mut tracer.key);
         let filled_by = request.parked.and_then(|(slot, _)| tracer.filled_by.remove(&slot)).unwrap_or_default();
@@ -37,7 +44,7 @@ impl<'m> Sim<'m> {
         let traced = TracedRequest {
             made: request.made,
             sent: (request.sent != Time::NEVER).then_some(request.sent),
-            answered: (verdict != Verdict::Pending).then_some(at),
+            answered: (verdict != RequestResult::Pending).then_some(at),
             counted: self.recorder.cell_of(action, request) != Cell::UNCOUNTED,
             workload: action.workload.id,
             action: action.number,

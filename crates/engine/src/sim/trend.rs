@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::Sim;
 use crate::cause::Cause;
+use crate::compiled::names;
 use crate::limiter::{Drain, Load, Sample};
 use crate::model::{Algorithm, Dimension, Limit, LimitId, Trigger, Variable, WorkloadId};
-use crate::plan::names;
 use crate::units::{Span, Time};
 
 /// A count that holds so many periods of a limit has seen them all.

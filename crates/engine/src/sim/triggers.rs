@@ -10,9 +10,9 @@ use super::event::Event;
 use super::firing::Draws;
 use super::owners::{OwnerSlot, Since};
 use super::prefetch::FEW_OWNERS;
-use crate::luck::pick;
+use crate::compiled::{Compiled, CompiledWorkload, OwnerKind};
 use crate::model::{Trigger, WorkloadId};
-use crate::plan::{Kind, Plan, WorkloadPlan};
+use crate::random::pick;
 use crate::slab::{Slot, grown};
 use crate::units::{Quantity, Span, Time};
 use crate::varying::Varying;
@@ -49,12 +49,12 @@ pub(super) struct Triggers {
 }
 
 impl Triggers {
-    pub(super) fn new(plan: &Plan<'_>) -> Self {
+    pub(super) fn new(plan: &Compiled<'_>) -> Self {
         let clocks = plan.workloads.iter().map(|_| Clock { next: Time::NEVER, ..Clock::default() });
         Self { clocks: clocks.collect(), due: vec![Time::NEVER; plan.workloads.len()] }
     }
 
-    pub(super) fn reserve(&mut self, workload: &WorkloadPlan<'_>, owners: usize) {
+    pub(super) fn reserve(&mut self, workload: &CompiledWorkload<'_>, owners: usize) {
         let clock = &mut self.clocks[workload.id.index()];
         match workload.spec.trigger {
             Trigger::Every { .. } => clock.timers.reserve(owners),
@@ -83,14 +83,14 @@ impl Triggers {
     }
 
     #[inline]
-    pub(super) fn set_clock(&mut self, workload: &WorkloadPlan<'_>, next: Time) {
+    pub(super) fn set_clock(&mut self, workload: &CompiledWorkload<'_>, next: Time) {
         self.clocks[workload.id.index()].next = next;
         self.call_by(workload.id, next);
     }
 }
 
 impl<'m> Sim<'m> {
-    pub(super) fn arm_trigger(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, since: Since) {
+    pub(super) fn arm_trigger(&mut self, workload: &'m CompiledWorkload<'m>, owner: OwnerSlot, since: Since) {
         match (&workload.spec.trigger, since) {
             (&Trigger::Every { interval, first }, _) => self.arm_timer(workload, owner, since, interval, first),
             (Trigger::Arrival, Since::Now) => self.fire_on_arrival(workload, owner),
@@ -114,7 +114,7 @@ impl<'m> Sim<'m> {
     /// Sets an `every` timer, which first rings when its owner is `first` old, or else one interval old.
     fn arm_timer(
         &mut self,
-        workload: &'m WorkloadPlan<'m>,
+        workload: &'m CompiledWorkload<'m>,
         owner: OwnerSlot,
         since: Since,
         interval: Span,
@@ -123,8 +123,8 @@ impl<'m> Sim<'m> {
         let (id, serial) = (workload.id, self.owners[owner].serial);
         let timing = &mut self.workload_luck[id.index()].timing;
         // Clients and homes have no past to be part-way through, so `first` sets their timers going at 0s.
-        let has_past =
-            workload.kind == Kind::Server || (workload.kind == Kind::User && self.model.people.users.is_some());
+        let has_past = workload.kind == OwnerKind::Server
+            || (workload.kind == OwnerKind::User && self.model.people.users.is_some());
         let age = match since {
             Since::Now if first.is_none() => return self.set_timer(workload, owner, interval),
             Since::Now => Span::ZERO,
@@ -149,13 +149,13 @@ impl<'m> Sim<'m> {
     }
 
     /// Sets a timer that last rang before 0s, and next rings at `phase`.
-    fn resume_timer(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, interval: Span, phase: Span) {
+    fn resume_timer(&mut self, workload: &'m CompiledWorkload<'m>, owner: OwnerSlot, interval: Span, phase: Span) {
         let timer = Timer { at: Time::at(phase), owner, serial: self.owners[owner].serial };
         self.triggers.clocks[workload.id.index()].timers.push_back(timer);
         self.assume_saved(workload, owner, Span(interval.0 - phase.0));
     }
 
-    pub(super) fn disarm_trigger(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot) {
+    pub(super) fn disarm_trigger(&mut self, workload: &'m CompiledWorkload<'m>, owner: OwnerSlot) {
         let clock = &mut self.triggers.clocks[workload.id.index()];
         if let Trigger::Departure = workload.spec.trigger {
             self.fire(workload, owner, Draws::default());
@@ -171,7 +171,7 @@ impl<'m> Sim<'m> {
     }
 
     /// Stretches the wait for a Poisson workload's next firing, which was drawn for `surplus` more owners than it has.
-    fn follow_roster(&mut self, workload: &'m WorkloadPlan<'m>, surplus: isize) {
+    fn follow_roster(&mut self, workload: &'m CompiledWorkload<'m>, surplus: isize) {
         let Trigger::Rate { per_second } = workload.spec.trigger else { return };
         let clock = &self.triggers.clocks[workload.id.index()];
         let (owners, from) = (clock.roster.len(), self.now.max(workload.spec.from));
@@ -184,7 +184,7 @@ impl<'m> Sim<'m> {
     }
 
     #[inline(always)]
-    fn draw_next_firing(&mut self, workload: &'m WorkloadPlan<'m>, per_second: f64, from: Time) {
+    fn draw_next_firing(&mut self, workload: &'m CompiledWorkload<'m>, per_second: f64, from: Time) {
         let rate = per_second * self.triggers.clocks[workload.id.index()].roster.len() as u32 as f64;
         let next = if rate > 0.0 {
             from + Span::from_f64(1e9 / rate * self.workload_luck[workload.id.index()].timing.sample::<f64, _>(Exp1))
@@ -194,7 +194,7 @@ impl<'m> Sim<'m> {
         self.triggers.set_clock(workload, next);
     }
 
-    fn set_timer(&mut self, workload: &'m WorkloadPlan<'m>, owner: OwnerSlot, interval: Span) {
+    fn set_timer(&mut self, workload: &'m CompiledWorkload<'m>, owner: OwnerSlot, interval: Span) {
         let at = self.now + interval;
         if at < self.end.min(workload.spec.until) {
             let timers = &mut self.triggers.clocks[workload.id.index()].timers;
@@ -243,7 +243,7 @@ impl<'m> Sim<'m> {
 
     /// A workload's turn: it fires if its clock says so, and starts one action. Earlier stages may then have work.
     #[inline(always)]
-    pub(super) fn run_workload(&mut self, workload: &'m WorkloadPlan<'m>) {
+    pub(super) fn run_workload(&mut self, workload: &'m CompiledWorkload<'m>) {
         let index = workload.id.index();
         let alone = if self.triggers.clocks[index].next <= self.now { self.ring(workload) } else { None };
         match alone {
@@ -256,7 +256,7 @@ impl<'m> Sim<'m> {
 
     /// Winds the clock on and fires, but leaves it to the caller to fire for an owner who is alone in being due.
     #[inline(always)]
-    fn ring(&mut self, workload: &'m WorkloadPlan<'m>) -> Option<OwnerSlot> {
+    fn ring(&mut self, workload: &'m CompiledWorkload<'m>) -> Option<OwnerSlot> {
         let clock = &mut self.triggers.clocks[workload.id.index()];
         // Not when the clock is set: a Poisson wait that was forgotten would be drawn again until it fell in time.
         if self.now >= workload.spec.until {
@@ -278,14 +278,14 @@ impl<'m> Sim<'m> {
     }
 
     #[inline(never)]
-    fn fire_for_all(&mut self, workload: &'m WorkloadPlan<'m>) {
+    fn fire_for_all(&mut self, workload: &'m CompiledWorkload<'m>) {
         let mut roster = self.triggers.clocks[workload.id.index()].roster.clone();
         roster.sort_by_cached_key(|&owner| self.owners[owner].serial);
         roster.into_iter().for_each(|owner| self.fire(workload, owner, Draws::default()));
     }
 
     #[inline(always)]
-    fn ring_poisson(&mut self, workload: &'m WorkloadPlan<'m>, per_second: f64) -> OwnerSlot {
+    fn ring_poisson(&mut self, workload: &'m CompiledWorkload<'m>, per_second: f64) -> OwnerSlot {
         let clock = &mut self.triggers.clocks[workload.id.index()];
         let turn = clock.fired - 1;
         let word = self.workload_luck[workload.id.index()].owner.next_u64();
@@ -302,7 +302,7 @@ impl<'m> Sim<'m> {
     }
 
     #[inline(always)]
-    fn ring_timers(&mut self, workload: &'m WorkloadPlan<'m>, interval: Span) -> Option<OwnerSlot> {
+    fn ring_timers(&mut self, workload: &'m CompiledWorkload<'m>, interval: Span) -> Option<OwnerSlot> {
         let mut is_alone = true;
         loop {
             let timers = &mut self.triggers.clocks[workload.id.index()].timers;

@@ -7,10 +7,10 @@ use super::event::{Event, Stage};
 use super::owners::{Caller, Owner, OwnerSlot, Since};
 use super::recorder::Affected;
 use super::servers::ServerSlot;
-use crate::limiter::{Birth, RowOf};
-use crate::luck::{pick, pick_by_share};
+use crate::compiled::OwnerKind;
+use crate::limiter::{InitialState, RowOf};
 use crate::model::{GroupId, PlaceId};
-use crate::plan::Kind;
+use crate::random::{pick, pick_by_share};
 use crate::shape;
 use crate::slab::{Slab, Slot, grown, slots};
 use crate::units::{Span, Time};
@@ -88,7 +88,7 @@ impl Sim<'_> {
         });
         self.users.present.push(slot);
         *grown(&mut self.users.affected, slot.index()) = Affected::default();
-        self.open_rows(RowOf::User, slot.0, Birth { at: self.now, ..Birth::default() });
+        self.open_rows(RowOf::User, slot.0, InitialState { at: self.now, ..InitialState::default() });
         slot
     }
 
@@ -179,8 +179,8 @@ impl Sim<'_> {
             _ => Caller::server(self.servers.slab[server].number),
         };
         let segment = user.place.0 as u8;
-        let owner =
-            self.add_owner(Owner { server, user: slot, caller, kind: Kind::User, segment, ..Owner::default() }, since);
+        let owner = self
+            .add_owner(Owner { server, user: slot, caller, kind: OwnerKind::User, segment, ..Owner::default() }, since);
         self.users.slab[slot].owner = Some(owner);
         if server != ServerSlot::NONE {
             let members = &mut self.servers.slab[server].members;

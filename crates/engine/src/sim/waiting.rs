@@ -16,7 +16,7 @@ use crate::cause::Cause;
 use crate::limiter::{Claim, CounterSlot};
 use crate::model::{Dimension, LimitId, QueueId, WhenFull};
 
-use crate::plan::{Plan, Toll};
+use crate::compiled::{Compiled, CompiledCharge};
 use crate::slab::{Slot, grown};
 use crate::units::Time;
 
@@ -32,7 +32,7 @@ pub(super) enum Lane {
 }
 
 impl Lane {
-    fn all<'m>(plan: &'m Plan<'_>) -> impl Iterator<Item = Self> + use<'m> {
+    fn all<'m>(plan: &'m Compiled<'_>) -> impl Iterator<Item = Self> + use<'m> {
         [Self::Request].into_iter().chain(plan.reserves.iter().copied().map(Self::Guard))
     }
 }
@@ -172,7 +172,7 @@ impl<'m> Sim<'m> {
         &self,
         action: &Action<'m>,
         request: &Request<'m>,
-        toll: &Toll,
+        toll: &CompiledCharge,
         claim: Claim,
     ) -> bool {
         let age = self.age(request);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use quotasim_engine::model::*;
-use quotasim_engine::{Amount, Options, Time, TracedRequest, Verdict};
+use quotasim_engine::{Amount, Options, RequestResult, Time, TracedRequest};
 
 use crate::random::{self, Dice, seeds};
 use crate::record::trace;
@@ -77,7 +77,9 @@ fn checked_run(model: &Model, seed: u64) -> Option<Vec<Algorithm>> {
     let mut admitted = BTreeMap::<_, Vec<Admitted>>::new();
     let outcome = trace(model, Options { seed, series: true, ..Options::default() }, 20_000, |request| {
         let workload = &model.workloads[request.workload.index()];
-        let (Verdict::Ok, Some(at), Some(answered)) = (request.verdict, request.sent, request.answered) else { return };
+        let (RequestResult::Ok, Some(at), Some(answered)) = (request.verdict, request.sent, request.answered) else {
+            return;
+        };
         // A row's trace does not say which of its workload's steps it took.
         let step = &workload.steps[request.step as usize - 1];
         for charge in charges(model, request, step).filter(|_| workload.owners != Owners::Rows) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use quotasim_engine::model::*;
 use quotasim_engine::outcome::Tally;
-use quotasim_engine::{Cause, Losses, Verdict};
+use quotasim_engine::{Cause, Losses, RequestResult};
 
 use crate::record::{CellName, Line, Record};
 
@@ -46,7 +46,7 @@ impl Run<'_> {
 
     fn dropped_by(&self, fits: impl Fn(&Limit, &Line) -> bool) -> bool {
         self.made(|line, _| match line.verdict {
-            Verdict::Dropped { limit, .. } => fits(&self.model.service.limits[limit.index()], line),
+            RequestResult::Dropped { limit, .. } => fits(&self.model.service.limits[limit.index()], line),
             _ => false,
         })
     }
@@ -95,11 +95,11 @@ impl Run<'_> {
                 self.dropped_by(|limit, _| limit.by.is_empty() && matches!(limit.when_full, WhenFull::Wait(_))),
             ),
             ("warm-up", self.made(|line, _| !line.counted)),
-            ("retry that worked", self.made(|line, _| line.attempt > 1 && line.verdict == Verdict::Ok)),
+            ("retry that worked", self.made(|line, _| line.attempt > 1 && line.verdict == RequestResult::Ok)),
         ]);
         for (index, (limit, counts)) in self.model.service.limits.iter().zip(&self.record.limits).enumerate() {
             let id = LimitId::from_index(index);
-            let was_served = self.made(|line, _| line.waited_for == Some(id) && line.verdict == Verdict::Ok);
+            let was_served = self.made(|line, _| line.waited_for == Some(id) && line.verdict == RequestResult::Ok);
             let algorithm = limit.algorithm;
             match limit.when_full {
                 WhenFull::Refuse => reached.push((format!("{algorithm:?} refused"), counts.dropped > 0)),
@@ -178,7 +178,8 @@ impl Run<'_> {
         };
         let locked_out = |fits: fn(&Lock) -> bool| {
             self.made(|line, of| {
-                line.verdict == Verdict::Locked && of.steps[line.step as usize - 1].lock.as_ref().is_some_and(fits)
+                line.verdict == RequestResult::Locked
+                    && of.steps[line.step as usize - 1].lock.as_ref().is_some_and(fits)
             })
         };
         named([

@@ -6,7 +6,8 @@ use std::ops::ControlFlow;
 use quotasim_engine::model::{DeviceTypeId, LimitId, PlaceId, ProjectId, WorkloadId};
 use quotasim_engine::outcome::{Cell, PeopleOutcome, ReplayOutcome, Tally};
 use quotasim_engine::{
-    Bytes, Cause, Harm, Losses, Model, Observer, Options, Outcome, RunError, Time, TracedRequest, Verdict, simulate,
+    Bytes, Cause, Harm, Losses, Model, Observer, Options, Outcome, RequestResult, RunError, Time, TracedRequest,
+    simulate,
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -43,7 +44,7 @@ pub(crate) struct Line {
     pub(crate) attempt: u32,
     pub(crate) sent: Option<Time>,
     pub(crate) answered: Option<Time>,
-    pub(crate) verdict: Verdict,
+    pub(crate) verdict: RequestResult,
     pub(crate) waited_for: Option<LimitId>,
     pub(crate) counted: bool,
     pub(crate) server: Option<u32>,

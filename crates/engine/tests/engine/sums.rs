@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use quotasim_engine::model::WorkloadId;
 use quotasim_engine::outcome::{Bin, LimitOutcome, Tally};
-use quotasim_engine::{Harm, Model, Options, Outcome, Verdict, simulate};
+use quotasim_engine::{Harm, Model, Options, Outcome, RequestResult, simulate};
 
 use crate::random::{self, Dice, seeds};
 use crate::record::{Line, trace};
@@ -89,7 +89,7 @@ fn check_series(outcome: &Outcome, model: &Model) {
 fn check_trace(lines: &[Line], outcome: &Outcome, model: &Model) {
     for workload in 0..model.workloads.len() {
         let own = lines.iter().filter(|line| line.counted && line.workload == WorkloadId::from_index(workload));
-        let dropped = own.clone().filter(|line| matches!(line.verdict, Verdict::Dropped { .. }));
+        let dropped = own.clone().filter(|line| matches!(line.verdict, RequestResult::Dropped { .. }));
         assert_eq!(own.count() as u64, total_of(outcome, workload, |tally| tally.requests));
         assert_eq!(dropped.count() as u64, total_of(outcome, workload, |tally| tally.dropped));
     }

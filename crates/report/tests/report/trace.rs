@@ -3,7 +3,7 @@
 use std::io;
 
 use quotasim_engine::model::{Call, CallId, ErrorId, ErrorKind, Owners, ProjectId, Trigger, Workload, WorkloadId};
-use quotasim_engine::{Bytes, Model, Observer, Outcome, Span, Time, TracedRequest, Verdict};
+use quotasim_engine::{Bytes, Model, Observer, Outcome, RequestResult, Span, Time, TracedRequest};
 use quotasim_report::{Trace, TraceFilter};
 
 fn model(workload: &str) -> Model {
@@ -35,7 +35,7 @@ fn request(server: u32, key: &str) -> TracedRequest<'_> {
         store: "",
         key,
         size: Bytes(1024),
-        verdict: Verdict::Failed(ErrorId(0)),
+        verdict: RequestResult::Failed(ErrorId(0)),
         waited_for: None,
         filled_by: &[],
     }

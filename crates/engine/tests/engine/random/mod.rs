@@ -13,8 +13,8 @@ mod workloads;
 
 use std::ops::{Range, RangeInclusive};
 
-use quotasim_engine::luck::Stream;
 use quotasim_engine::model::*;
+use quotasim_engine::random::Generator;
 use quotasim_engine::{Share, Span, Time, Varying};
 use rand::{RngExt, SeedableRng};
 
@@ -29,11 +29,11 @@ pub(crate) fn seeds(usual: u64) -> Range<u64> {
     first..first + usual * setting("QUOTASIM_EFFORT", 1)
 }
 
-pub(crate) struct Dice(Stream);
+pub(crate) struct Dice(Generator);
 
 impl Dice {
     pub(crate) fn new(seed: u64) -> Self {
-        Self(Stream::seed_from_u64(seed))
+        Self(Generator::seed_from_u64(seed))
     }
 
     pub(crate) fn within(&mut self, range: RangeInclusive<u32>) -> u32 {

@@ -1,7 +1,7 @@
 //! An action's steps, from its trigger to its end.
 
-use quotasim_engine::luck::happens;
 use quotasim_engine::model::{ProjectId, Step, Trigger};
+use quotasim_engine::random::happens;
 use quotasim_engine::{Cause, Span, Time};
 
 use super::attempts::Request;

@@ -1,7 +1,7 @@
 //! One attempt: through the pacer, the guard and the cache to its legs, and from its outcome to the next attempt.
 
 use quotasim_engine::model::*;
-use quotasim_engine::{Bytes, Cause, Span, Time, Verdict};
+use quotasim_engine::{Bytes, Cause, RequestResult, Span, Time};
 
 use super::actions::End;
 use super::keys::Values;
@@ -26,7 +26,7 @@ pub(super) struct Request {
     pub(super) made: Option<Time>,
     pub(super) sent: Option<Time>,
     pub(super) waited_for: Option<LimitId>,
-    pub(super) outcome: Option<(Time, Verdict)>,
+    pub(super) outcome: Option<(Time, RequestResult)>,
     /// For each of its legs that waited, and its pacer: when, and the limit that was the first to make it.
     pub(super) queued_by: Vec<(Time, LimitId)>,
     /// Why this attempt failed, if it did.
@@ -160,7 +160,7 @@ impl<'m> World<'m> {
         let (step, call) = (self.step_of(&self.requests[request]), self.call_of(request));
         if let Some((most, error)) = call.max_size.filter(|(most, _)| self.requests[request].size > *most) {
             if call.legs.iter().any(|leg| leg.effect == Effect::Write) && !step.cancel {
-                return self.fail(request, Verdict::Failed(error), Cause::TooLarge);
+                return self.fail(request, RequestResult::Failed(error), Cause::TooLarge);
             }
             self.requests[request].size = most;
         }
@@ -168,19 +168,23 @@ impl<'m> World<'m> {
         let lifetime = self.model.service.cache_lifetime;
         let mut fresh = self.cache.iter().rev().take_while(|(.., at)| self.now < *at + lifetime);
         if call.legs[0].cacheable && step.use_cache && fresh.any(|held| held.0 == caller && held.1 == key) {
-            return self.finish(request, Verdict::Cached);
+            return self.finish(request, RequestResult::Cached);
         }
         self.begin_leg(request, 0);
     }
 
     /// Ends an attempt that worked or was abandoned.
-    pub(super) fn finish(&mut self, request: usize, verdict: Verdict) {
+    pub(super) fn finish(&mut self, request: usize, verdict: RequestResult) {
         self.release(request);
         self.requests[request].outcome = Some((self.now, verdict));
-        self.end_part(request, if verdict == Verdict::Abandoned { End::CutOff } else { End::Completed }, self.now);
+        self.end_part(
+            request,
+            if verdict == RequestResult::Abandoned { End::CutOff } else { End::Completed },
+            self.now,
+        );
     }
 
-    pub(super) fn fail(&mut self, request: usize, verdict: Verdict, cause: Cause) {
+    pub(super) fn fail(&mut self, request: usize, verdict: RequestResult, cause: Cause) {
         self.release(request);
         let state = &mut self.requests[request];
         (state.outcome, state.refused_for) = (Some((self.now, verdict)), Some(cause));
@@ -195,7 +199,7 @@ impl<'m> World<'m> {
     fn try_again(&mut self, request: usize, cause: Cause) {
         let mut failed = self.requests[request].clone();
         let (step, action) = (self.step_of(&failed), &self.actions[failed.action]);
-        let was_locked_out = matches!(failed.outcome, Some((_, Verdict::Locked)));
+        let was_locked_out = matches!(failed.outcome, Some((_, RequestResult::Locked)));
         let (retry, tries) = match &step.lock {
             Some(Lock::Take { retry: Some(retry), .. }) if was_locked_out => (retry, &mut failed.lock_tries),
             _ => (&step.retry, &mut failed.failures),
@@ -229,7 +233,7 @@ impl<'m> World<'m> {
             let is_by_server = self.model.service.limits[waiter.on.limit.index()].by.contains(&Dimension::Server);
             match waiter.place.queue {
                 _ if self.caller_of(waiter.request) != Caller::Server(server) => self.waiters.push(waiter),
-                Some(_) => self.finish(waiter.request, Verdict::Abandoned),
+                Some(_) => self.finish(waiter.request, RequestResult::Abandoned),
                 None if is_by_server => self.end_part(waiter.request, End::CutOff, self.now),
                 None => self.waiters.push(waiter),
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use quotasim_engine::model::{Algorithm, ProjectId, WorkloadId};
 use quotasim_engine::outcome::{Minute, Tally};
-use quotasim_engine::{Amount, Span, Time, Verdict};
+use quotasim_engine::{Amount, RequestResult, Span, Time};
 
 use super::World;
 use super::actions::{Action, End};
@@ -111,7 +111,7 @@ impl World<'_> {
             attempt: request.attempt,
             sent: request.sent,
             answered: request.outcome.map(|(at, _)| at),
-            verdict: request.outcome.map_or(Verdict::Pending, |(_, verdict)| verdict),
+            verdict: request.outcome.map_or(RequestResult::Pending, |(_, verdict)| verdict),
             waited_for: request.waited_for,
             counted: self.is_counted(request),
             server: action.who.server,
@@ -149,12 +149,12 @@ impl World<'_> {
         tally.risky_retries += u64::from(request.follows_unknown_write && adds_up_twice);
         match request.outcome {
             None => tally.pending += 1,
-            Some((_, Verdict::Abandoned)) => tally.abandoned += 1,
-            Some((_, Verdict::Failed(error))) => {
+            Some((_, RequestResult::Abandoned)) => tally.abandoned += 1,
+            Some((_, RequestResult::Failed(error))) => {
                 tally.failed += 1;
                 tally.errors[error.index()] += 1;
             }
-            Some((at, Verdict::Dropped { limit, error })) => {
+            Some((at, RequestResult::Dropped { limit, error })) => {
                 tally.dropped += 1;
                 tally.errors[error.index()] += 1;
                 minute.dropped += 1;
@@ -166,8 +166,8 @@ impl World<'_> {
             }
             Some((_, verdict)) => {
                 tally.ok += 1;
-                tally.cached += u64::from(verdict == Verdict::Cached);
-                tally.lock_waits += u64::from(verdict == Verdict::Locked);
+                tally.cached += u64::from(verdict == RequestResult::Cached);
+                tally.lock_waits += u64::from(verdict == RequestResult::Locked);
             }
         }
     }

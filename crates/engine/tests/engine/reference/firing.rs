@@ -1,7 +1,7 @@
 //! From a firing to the actions that it starts.
 
-use quotasim_engine::luck::happens;
 use quotasim_engine::model::Trigger;
+use quotasim_engine::random::happens;
 use quotasim_engine::{Span, Time, Varying};
 
 use super::keys::Draws;

@@ -1,7 +1,7 @@
 //! What an action's stores and keys spell.
 
-use quotasim_engine::luck::pick;
 use quotasim_engine::model::{Piece, Step, Store, Template, Variable};
+use quotasim_engine::random::pick;
 use rand::{Rng, RngExt};
 use rand_distr::Zipf;
 

@@ -1,8 +1,8 @@
 //! One leg of a request: through the caller's limits and the service's, to its answer.
 
-use quotasim_engine::luck::happens;
 use quotasim_engine::model::*;
-use quotasim_engine::{Cause, Span, Verdict};
+use quotasim_engine::random::happens;
+use quotasim_engine::{Cause, RequestResult, Span};
 
 use super::limits::Bill;
 use super::waiting::{Place, Reason, Waiter};
@@ -35,7 +35,7 @@ impl<'m> World<'m> {
         let state = &mut self.requests[request];
         (state.leg, state.levels_reached, state.levels_paid) = (leg, 0, 0);
         if self.gone_since(self.actions[self.requests[request].action].who).is_some() {
-            return self.finish(request, Verdict::Abandoned);
+            return self.finish(request, RequestResult::Abandoned);
         }
         self.judge(request, Place::NONE);
     }
@@ -91,9 +91,9 @@ impl<'m> World<'m> {
             self.requests[request].room_at = if is_told { self.room_at(&bill) } else { self.period_later(&bill) };
         }
         match (queue, self.call_of(request).queue_full_error) {
-            (None, _) => self.send(request, Some(Verdict::Dropped { limit, error })),
+            (None, _) => self.send(request, Some(RequestResult::Dropped { limit, error })),
             (Some(_), own) => {
-                self.fail(request, Verdict::Dropped { limit, error: own.unwrap_or(error) }, Cause::Limit(limit))
+                self.fail(request, RequestResult::Dropped { limit, error: own.unwrap_or(error) }, Cause::Limit(limit))
             }
         }
     }
@@ -105,7 +105,7 @@ impl<'m> World<'m> {
     }
 
     /// What goes wrong with a leg that passed every limit. A conflict is `Pending` until the caller hears of it.
-    fn setback(&mut self, request: usize) -> Option<Verdict> {
+    fn setback(&mut self, request: usize) -> Option<RequestResult> {
         let (state, service) = (&self.requests[request], &self.model.service);
         let (call, is_last) = (self.step_of(state).call, self.is_last_leg(request));
         let (caller, key) = (self.caller_of(request), state.full_key());
@@ -124,10 +124,10 @@ impl<'m> World<'m> {
         });
         self.requests[request].met_outage = is_in_outage;
         if is_conflict && !is_in_outage {
-            return Some(Verdict::Pending);
+            return Some(RequestResult::Pending);
         }
         (is_in_outage || (is_last && happens(service.failure_rate, luck)))
-            .then_some(Verdict::Failed(service.failure_error))
+            .then_some(RequestResult::Failed(service.failure_error))
     }
 
     fn apply(&mut self, request: usize) {
@@ -141,11 +141,11 @@ impl<'m> World<'m> {
         }
     }
 
-    fn send(&mut self, request: usize, setback: Option<Verdict>) {
+    fn send(&mut self, request: usize, setback: Option<RequestResult>) {
         self.requests[request].sent = Some(self.now);
         let workload = self.actions[self.requests[request].action].workload;
         let state = &self.requests[request];
-        let is_turned_away = state.met_outage || matches!(setback, Some(Verdict::Dropped { .. }));
+        let is_turned_away = state.met_outage || matches!(setback, Some(RequestResult::Dropped { .. }));
         let refusal_latency = self.call_of(request).refusal_latencies.get(state.leg).filter(|_| is_turned_away);
         match refusal_latency.unwrap_or(&self.leg_of(request).latency).draw(&mut self.workload_luck[workload].latency) {
             Span::ZERO => self.hear(request, setback),
@@ -159,16 +159,16 @@ impl<'m> World<'m> {
         }
     }
 
-    fn hear(&mut self, request: usize, setback: Option<Verdict>) {
+    fn hear(&mut self, request: usize, setback: Option<RequestResult>) {
         self.release(request);
         if setback.is_none() && self.leg_of(request).effect != Effect::None {
             self.cache.push((self.caller_of(request), self.requests[request].full_key(), self.now));
         }
         match setback {
-            Some(Verdict::Pending) => {
+            Some(RequestResult::Pending) => {
                 self.requests[request].conflicts += 1;
                 match self.model.service.on_conflict {
-                    Conflict::Fail(error) => self.fail(request, Verdict::Failed(error), Cause::Conflict),
+                    Conflict::Fail(error) => self.fail(request, RequestResult::Failed(error), Cause::Conflict),
                     _ => {
                         self.note_setback(request, Cause::Conflict);
                         self.begin_leg(request, 0);
@@ -177,17 +177,17 @@ impl<'m> World<'m> {
             }
             Some(verdict) => {
                 let is_write = self.leg_of(request).effect == Effect::Write;
-                self.requests[request].is_unknown_write = is_write && matches!(verdict, Verdict::Failed(_));
+                self.requests[request].is_unknown_write = is_write && matches!(verdict, RequestResult::Failed(_));
                 let cause = match verdict {
-                    Verdict::Dropped { limit, .. } => Cause::Limit(limit),
+                    RequestResult::Dropped { limit, .. } => Cause::Limit(limit),
                     _ if self.requests[request].met_outage => Cause::Outage,
                     _ => Cause::RandomFailures,
                 };
                 self.fail(request, verdict, cause);
             }
             None if !self.is_last_leg(request) => self.begin_leg(request, self.requests[request].leg + 1),
-            None if self.requests[request].found_held => self.fail(request, Verdict::Locked, Cause::Lock),
-            None => self.finish(request, Verdict::Ok),
+            None if self.requests[request].found_held => self.fail(request, RequestResult::Locked, Cause::Lock),
+            None => self.finish(request, RequestResult::Ok),
         }
     }
 }

@@ -31,9 +31,9 @@ mod waiting;
 
 use std::collections::BTreeMap;
 
-use quotasim_engine::luck::{Luck, PeopleLuck, WorkloadLuck};
 use quotasim_engine::model::{DeviceTypeId, LimitId, Row};
 use quotasim_engine::outcome::PeopleOutcome;
+use quotasim_engine::random::{PopulationRngs, RngSource, WorkloadRngs};
 use quotasim_engine::{Model, Span, StartingBudgets, Time};
 
 use self::actions::Action;
@@ -127,9 +127,9 @@ struct World<'m> {
     agenda: BTreeMap<(Time, Turn, u64), Task<'m>>,
     tickets: u64,
     starting_budgets: StartingBudgets<'m>,
-    luck: Luck,
-    people_luck: PeopleLuck,
-    workload_luck: Vec<WorkloadLuck>,
+    luck: RngSource,
+    people_luck: PopulationRngs,
+    workload_luck: Vec<WorkloadRngs>,
     users: Vec<User>,
     servers: Vec<Server>,
     divisions: Vec<Division>,
@@ -167,7 +167,7 @@ struct World<'m> {
 }
 
 pub(crate) fn simulate(model: &Model, seed: u64) -> Record {
-    let luck = Luck::new(seed, 0);
+    let luck = RngSource::new(seed, 0);
     let mut world = World {
         model,
         now: Time::ZERO,

@@ -1,7 +1,7 @@
 //! Whose workloads are whose, and whom a firing is handed to.
 
-use quotasim_engine::luck::pick;
 use quotasim_engine::model::{FanOut, Owners, Workload};
+use quotasim_engine::random::pick;
 use rand::Rng;
 
 use super::{Who, World};

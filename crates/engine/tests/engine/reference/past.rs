@@ -2,8 +2,8 @@
 //!
 //! The rules say what holds at 0s but not how it is drawn, so the order of the draws here is the engine's.
 
-use quotasim_engine::luck::Stream;
 use quotasim_engine::model::{Hosting, Place, PlaceId};
+use quotasim_engine::random::Generator;
 use quotasim_engine::{Quantity, Span, Time, Varying};
 use rand::RngExt;
 
@@ -25,7 +25,7 @@ struct Visit {
 }
 
 /// The length of a session that is under way, which is likelier to be a long one.
-fn length_under_way(session: Varying<Span>, luck: &mut Stream) -> Span {
+fn length_under_way(session: Varying<Span>, luck: &mut Generator) -> Span {
     match session {
         Varying::Fixed(length) => length,
         Varying::Uniform(low, high) => {

@@ -2,7 +2,7 @@
 
 use quotasim_engine::model::{GroupId, Owners, Replay, Row, Trigger};
 use quotasim_engine::outcome::{Mismatch, ReplayOutcome};
-use quotasim_engine::{Quantity, Span, Time, Verdict};
+use quotasim_engine::{Quantity, RequestResult, Span, Time};
 
 use super::actions::Action;
 use super::firing::Firing;
@@ -69,7 +69,7 @@ impl<'m> World<'m> {
                 continue;
             };
             let Some((at, (_, verdict))) = request.made.zip(request.outcome) else { continue };
-            let refused_by = if let Verdict::Dropped { limit, .. } = verdict { Some(limit) } else { None };
+            let refused_by = if let RequestResult::Dropped { limit, .. } = verdict { Some(limit) } else { None };
             outcome.compared += 1;
             outcome.refusals_predicted += u64::from(*was_refused && refused_by.is_some());
             outcome.refusals_missed += u64::from(*was_refused && refused_by.is_none());

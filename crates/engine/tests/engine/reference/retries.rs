@@ -1,7 +1,7 @@
 //! The wait between two attempts.
 
-use quotasim_engine::luck::Stream;
 use quotasim_engine::model::{Backoff, Jitter, Retry};
+use quotasim_engine::random::Generator;
 use quotasim_engine::{Quantity, Span, Varying};
 
 /// The failures so far, and the wait after the last of them.
@@ -12,7 +12,7 @@ pub(super) struct Tries {
 }
 
 /// The wait after one more failure.
-pub(super) fn wait(retry: &Retry, before: Tries, is_closing: bool, luck: &mut Stream) -> Span {
+pub(super) fn wait(retry: &Retry, before: Tries, is_closing: bool, luck: &mut Generator) -> Span {
     let plain = |k: u32| match &retry.backoff {
         Backoff::Exponential { wait, factor } => Span::from_f64(wait.to_f64() * factor.powi(k as i32)),
         Backoff::Ladder(waits) => waits[(k as usize).min(waits.len() - 1)],

@@ -1,8 +1,8 @@
 //! What an action's end sets off: follow-ups, and the kick of its user.
 
 use quotasim_engine::Span;
-use quotasim_engine::luck::happens;
 use quotasim_engine::model::{Ending, Owners};
+use quotasim_engine::random::happens;
 
 use super::actions::End;
 use super::firing::Firing;

@@ -1,7 +1,7 @@
 //! When each owner's workloads fire.
 
-use quotasim_engine::luck::pick;
 use quotasim_engine::model::{Owners, Trigger};
+use quotasim_engine::random::pick;
 use quotasim_engine::{Quantity, Span, Time};
 use rand::{Rng, RngExt};
 use rand_distr::Exp1;

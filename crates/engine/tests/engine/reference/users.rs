@@ -1,7 +1,7 @@
 //! Users as they come and go: along the shape, by session, and from place to place.
 
-use quotasim_engine::luck::{Stream, pick};
 use quotasim_engine::model::{GroupId, Owners, PlaceId};
+use quotasim_engine::random::{Generator, pick};
 use quotasim_engine::{Share, Span, Time};
 use rand::{Rng, RngExt};
 
@@ -19,7 +19,7 @@ pub(super) struct User {
 }
 
 /// The position of one of the shares. A choice of one takes no draw.
-fn draw_share(shares: Vec<Share>, luck: &mut Stream) -> usize {
+fn draw_share(shares: Vec<Share>, luck: &mut Generator) -> usize {
     if shares.len() < 2 {
         return 0;
     }

@@ -8,14 +8,14 @@ use rand_distr::Zipf;
 
 use crate::model::*;
 use crate::outcome::Cell;
-pub(crate) use step::{LegPlan, StepPlan, Toll, is_contended};
+pub(crate) use step::{CompiledCharge, CompiledLeg, CompiledStep, is_contended};
 
 /// Comparing keys takes time in the square of this.
 const MOST_CANDIDATE_KEYS: usize = 256;
 
 /// The kinds of [`Owners`], without their details.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum OwnerKind {
     #[default]
     User,
     Server,
@@ -25,9 +25,10 @@ pub(crate) enum Kind {
     Row,
 }
 
-const KINDS: [Kind; 6] = [Kind::User, Kind::Server, Kind::Client, Kind::Home, Kind::Device, Kind::Row];
+const KINDS: [OwnerKind; 6] =
+    [OwnerKind::User, OwnerKind::Server, OwnerKind::Client, OwnerKind::Home, OwnerKind::Device, OwnerKind::Row];
 
-impl From<Owners> for Kind {
+impl From<Owners> for OwnerKind {
     fn from(owners: Owners) -> Self {
         match owners {
             Owners::Users => Self::User,
@@ -41,8 +42,8 @@ impl From<Owners> for Kind {
 }
 
 #[derive(Debug)]
-pub(crate) struct Plan<'m> {
-    pub(crate) workloads: Vec<WorkloadPlan<'m>>,
+pub(crate) struct Compiled<'m> {
+    pub(crate) workloads: Vec<CompiledWorkload<'m>>,
     /// The limits that some step reaches.
     pub(crate) limits_in_use: Vec<LimitId>,
     /// For each limit, whether anything asks when it will have room.
@@ -59,14 +60,14 @@ pub(crate) struct Plan<'m> {
 }
 
 #[derive(Debug)]
-pub(crate) struct WorkloadPlan<'m> {
+pub(crate) struct CompiledWorkload<'m> {
     pub(crate) id: WorkloadId,
     pub(crate) spec: &'m Workload,
-    pub(crate) steps: Vec<StepPlan<'m>>,
+    pub(crate) steps: Vec<CompiledStep<'m>>,
     /// Whose trigger it is.
-    pub(crate) kind: Kind,
+    pub(crate) kind: OwnerKind,
     /// Whose actions they are, after the fan-out.
-    pub(crate) actor: Kind,
+    pub(crate) actor: OwnerKind,
     /// Its bit in an owner's `done`, if another workload waits for it; else 0.
     pub(crate) gate: u16,
     /// Whether its follow-ups can lead back to it.
@@ -89,7 +90,7 @@ pub(crate) struct WorkloadPlan<'m> {
     pub(crate) cells: Range<u32>,
 }
 
-impl<'m> Plan<'m> {
+impl<'m> Compiled<'m> {
     pub(crate) fn new(model: &'m Model) -> Self {
         let service = &model.service;
         let steps = || model.workloads.iter().flat_map(|workload| &workload.steps);
@@ -109,13 +110,13 @@ impl<'m> Plan<'m> {
 
             let first_cell = cells.len() as u32;
             add_cells(model, id, actors, &mut cells);
-            let plan_step = |(number, step)| StepPlan::new(model, step, number, caches, conflicts);
+            let plan_step = |(number, step)| CompiledStep::new(model, step, number, caches, conflicts);
             let steps: Vec<_> = (1..).zip(&spec.steps).map(plan_step).collect();
             let latencies =
                 || steps.iter().flat_map(|step| &step.legs).flat_map(|leg| [leg.latency, leg.refusal_latency]);
             let has_one_latency = latencies().all(|latency| Some(latency) == latencies().next());
             let follow_ups = spec.follow_ups.iter().map(|next| leads_to(model, next.workload, id)).collect::<Vec<_>>();
-            workloads.push(WorkloadPlan {
+            workloads.push(CompiledWorkload {
                 id,
                 spec,
                 steps,
@@ -215,12 +216,16 @@ fn add_cells(model: &Model, workload: WorkloadId, actors: Owners, cells: &mut Ve
 }
 
 /// Each actor remembers one key, which saves looking it up: of those that never change for it, the one in most steps.
-fn choose_own_key(model: &Model, kind: Kind, workloads: &mut [WorkloadPlan<'_>]) -> Option<(WorkloadId, usize)> {
+fn choose_own_key(
+    model: &Model,
+    kind: OwnerKind,
+    workloads: &mut [CompiledWorkload<'_>],
+) -> Option<(WorkloadId, usize)> {
     let changes = |variable| {
         matches!(variable, Variable::Action | Variable::Part | Variable::Shard | Variable::Peer | Variable::Other)
     };
     let is_same = |a: &Step, b: &Step| a.store == b.store && a.key == b.key;
-    let acting = workloads.iter().filter(|workload| workload.actor == kind && kind != Kind::Row);
+    let acting = workloads.iter().filter(|workload| workload.actor == kind && kind != OwnerKind::Row);
     let steps = acting.flat_map(|workload| workload.steps.iter().map(|step| (workload.id, step)));
     let fixed = steps.filter(|(_, step)| step.needs_key && !variables(model, step.spec).any(changes));
     let fixed: Vec<_> = fixed.map(|(id, step)| (id, step.number, step.spec)).take(MOST_CANDIDATE_KEYS).collect();

@@ -1,18 +1,18 @@
 //! A step with its legs and limits laid out flat.
 
-use crate::limiter::{RowOf, Rows};
+use crate::limiter::{RowLayout, RowOf};
 use crate::model::*;
 use crate::name::Digest;
 use crate::units::{Amount, Bytes, Span};
 use crate::varying::Varying;
 
 #[derive(Debug)]
-pub(crate) struct StepPlan<'m> {
+pub(crate) struct CompiledStep<'m> {
     pub(crate) number: u32,
     pub(crate) spec: &'m Step,
     pub(crate) call: &'m Call,
-    pub(crate) legs: Vec<LegPlan>,
-    pub(crate) pacer: Option<Toll>,
+    pub(crate) legs: Vec<CompiledLeg>,
+    pub(crate) pacer: Option<CompiledCharge>,
     /// The store's digest, if its name has no variables.
     pub(crate) store: Option<Digest>,
     /// Whether a limit, the cache, a conflict or a lock keeps anything about the key.
@@ -30,9 +30,9 @@ pub(crate) struct StepPlan<'m> {
 }
 
 #[derive(Debug)]
-pub(crate) struct LegPlan {
+pub(crate) struct CompiledLeg {
     /// Level after level.
-    pub(crate) tolls: Vec<Toll>,
+    pub(crate) charges: Vec<CompiledCharge>,
     pub(crate) latency: Varying<Span>,
     pub(crate) refusal_latency: Varying<Span>,
     pub(crate) effect: Effect,
@@ -45,7 +45,7 @@ pub(crate) struct LegPlan {
 
 /// What a step pays one limit.
 #[derive(Debug)]
-pub(crate) struct Toll {
+pub(crate) struct CompiledCharge {
     pub(crate) limit: LimitId,
     /// What the counter is found by, if that is all it takes.
     pub(crate) row: Option<RowOf>,
@@ -62,13 +62,13 @@ pub(crate) struct Toll {
     pub(crate) is_contended: bool,
 }
 
-impl Toll {
+impl CompiledCharge {
     fn new(model: &Model, step: &Step, charge: Charge, level_ends: usize) -> Self {
         let limit = &model.service.limits[charge.limit.index()];
         let is_pacer = limit.when_full == WhenFull::Pace;
         let batch = if is_pacer || limit.bytes_rounded_to.is_some() { 1 } else { step.units };
         let queue = if let WhenFull::Wait(queue) = limit.when_full { Some(queue) } else { None };
-        let rows = Rows::plan(limit, model, 0).filter(|_| limit.device_type.is_none());
+        let rows = RowLayout::plan(limit, model, 0).filter(|_| limit.device_type.is_none());
         Self {
             limit: charge.limit,
             row: rows.and_then(|rows| rows.direct()),
@@ -101,7 +101,7 @@ pub(crate) fn is_contended(model: &Model, limit: &Limit) -> bool {
         && limit.when_full != WhenFull::Pace
 }
 
-impl<'m> StepPlan<'m> {
+impl<'m> CompiledStep<'m> {
     pub(super) fn new(model: &'m Model, spec: &'m Step, number: u32, caches: bool, conflicts: bool) -> Self {
         let (service, taken) = (&model.service, model.service.legs(spec));
         let limit = |id: LimitId| &service.limits[id.index()];
@@ -113,13 +113,13 @@ impl<'m> StepPlan<'m> {
             || ((caches || conflicts) && has_effect(Effect::Write));
         let call = &service.calls[spec.call.index()];
         let plan_leg = |(index, leg): (usize, &Leg)| {
-            let mut tolls = Vec::new();
+            let mut charges = Vec::new();
             for level in &leg.levels {
-                let ends = tolls.len() + level.len();
-                tolls.extend(level.iter().map(|&charge| Toll::new(model, spec, charge, ends)));
+                let ends = charges.len() + level.len();
+                charges.extend(level.iter().map(|&charge| CompiledCharge::new(model, spec, charge, ends)));
             }
-            LegPlan {
-                tolls,
+            CompiledLeg {
+                charges,
                 latency: leg.latency,
                 refusal_latency: call.refusal_latencies.get(index).copied().unwrap_or(leg.latency),
                 effect: leg.effect,
@@ -129,7 +129,8 @@ impl<'m> StepPlan<'m> {
             }
         };
         let legs: Vec<_> = taken.iter().enumerate().map(plan_leg).collect();
-        let has_far_rows = |&id: &LimitId| Rows::plan(limit(id), model, 0).is_some_and(|rows| rows.of != RowOf::All);
+        let has_far_rows =
+            |&id: &LimitId| RowLayout::plan(limit(id), model, 0).is_some_and(|rows| rows.of != RowOf::All);
         let store = &model.stores[spec.store.index()];
         Self {
             number,
@@ -137,7 +138,7 @@ impl<'m> StepPlan<'m> {
             call,
             far_limits: charged().filter(has_far_rows).collect(),
             legs,
-            pacer: spec.pace.map(|limit| Toll::new(model, spec, Charge { limit, cost: 1 }, 1)),
+            pacer: spec.pace.map(|limit| CompiledCharge::new(model, spec, Charge { limit, cost: 1 }, 1)),
             store: store.name.variables().next().is_none().then(|| Digest::of_store(store, |_| 0)),
             needs_key,
             is_own_key: false,

@@ -12,68 +12,68 @@ use crate::name::Digest;
 use crate::units::Share;
 
 /// One stream of random values. This generator's output is fixed across releases of `rand`.
-pub type Stream = Xoshiro256PlusPlus;
+pub type Generator = Xoshiro256PlusPlus;
 
 /// The source of all of one run's streams.
 #[derive(Clone, Copy, Debug)]
-pub struct Luck(Digest);
+pub struct RngSource(Digest);
 
 /// A workload's streams.
 #[derive(Clone, Debug)]
-pub struct WorkloadLuck {
+pub struct WorkloadRngs {
     /// The phases of `every` at 0s, a newcomer's `first`, and the gaps of `rate`.
-    pub timing: Stream,
+    pub timing: Generator,
     /// Whose firing of `rate` it is.
-    pub owner: Stream,
+    pub owner: Generator,
     /// The `chance` of actions and of steps.
-    pub chance: Stream,
+    pub chance: Generator,
     /// `gap`, `delay` and a step's `wait`.
-    pub delay: Stream,
+    pub delay: Generator,
     /// One for each leg that reaches the service.
-    pub latency: Stream,
+    pub latency: Generator,
     /// Partial outages, and then the failure rate.
-    pub failure: Stream,
+    pub failure: Generator,
     /// One for each wait with jitter.
-    pub jitter: Stream,
+    pub jitter: Generator,
     /// Shards, other users, `any`, kicks and streams.
-    pub other: Stream,
+    pub other: Generator,
     /// The sizes of requests whose call stores no data.
-    pub size: Stream,
+    pub size: Generator,
 }
 
 /// The population's streams.
 #[derive(Clone, Debug)]
-pub struct PeopleLuck {
+pub struct PopulationRngs {
     /// Session lengths.
-    pub session: Stream,
+    pub session: Generator,
     /// Who leaves as the shape falls.
-    pub leaver: Stream,
+    pub leaver: Generator,
     /// Places, and stays in them.
-    pub place: Stream,
+    pub place: Generator,
     /// Groups.
-    pub group: Stream,
+    pub group: Generator,
     /// Teams at 0s.
-    pub team: Stream,
+    pub team: Generator,
     /// Which servers restart.
-    pub restart: Stream,
+    pub restart: Generator,
 }
 
-impl Luck {
+impl RngSource {
     /// The luck of one replication of a seed.
     pub fn new(seed: u64, replication: u32) -> Self {
         Self(Digest::EMPTY.word(seed).end().word(replication.into()).end())
     }
 
     /// The streams of the workload with this name.
-    pub fn workload(self, name: &str) -> WorkloadLuck {
+    pub fn workload(self, name: &str) -> WorkloadRngs {
         let [timing, owner, chance, delay, latency, failure, jitter, other, size] = streams(self.0.text(name).end());
-        WorkloadLuck { timing, owner, chance, delay, latency, failure, jitter, other, size }
+        WorkloadRngs { timing, owner, chance, delay, latency, failure, jitter, other, size }
     }
 
     /// The population's streams.
-    pub fn people(self) -> PeopleLuck {
+    pub fn people(self) -> PopulationRngs {
         let [session, leaver, place, group, team, restart] = streams(self.0.end().end());
-        PeopleLuck { session, leaver, place, group, team, restart }
+        PopulationRngs { session, leaver, place, group, team, restart }
     }
 
     /// The quantile at which a key sits in every distribution of sizes. The store's name must have no variables.
@@ -88,13 +88,13 @@ impl Luck {
     }
 }
 
-fn streams<const N: usize>(root: Digest) -> [Stream; N] {
-    std::array::from_fn(|purpose| Stream::seed_from_u64(root.word(purpose as u64).0))
+fn streams<const N: usize>(root: Digest) -> [Generator; N] {
+    std::array::from_fn(|purpose| Generator::seed_from_u64(root.word(purpose as u64).0))
 }
 
 /// Whether something with this chance happens. Takes nothing from the stream if it is certain either way.
 #[inline]
-pub fn happens(chance: Share, stream: &mut Stream) -> bool {
+pub fn happens(chance: Share, stream: &mut Generator) -> bool {
     chance.0 >= 1.0 || (chance.0 > 0.0 && stream.random::<f64>() < chance.0)
 }
 
@@ -105,7 +105,7 @@ pub fn pick(word: u64, len: usize) -> usize {
 }
 
 /// The position of the share that a draw falls in. Takes nothing from the stream if there is no choice.
-pub(crate) fn pick_by_share(shares: impl ExactSizeIterator<Item = Share>, stream: &mut Stream) -> usize {
+pub(crate) fn pick_by_share(shares: impl ExactSizeIterator<Item = Share>, stream: &mut Generator) -> usize {
     if shares.len() < 2 {
         return 0;
     }
