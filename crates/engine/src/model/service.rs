@@ -256,6 +256,40 @@ pub enum Algorithm {
     Concurrency,
 }
 
+impl Algorithm {
+    /// Whether the allowance is a rate, for each [`Limit::period`].
+    pub const fn has_period(self) -> bool {
+        match self {
+            Self::TokenBucket | Self::SlidingLog | Self::FixedWindow | Self::AnchoredWindow => true,
+            Self::Concurrency => false,
+        }
+    }
+
+    /// Whether unused allowance is kept as a balance, so that a [`Quota`]'s start and cap apply.
+    pub const fn saves_up(self) -> bool {
+        match self {
+            Self::TokenBucket => true,
+            Self::SlidingLog | Self::FixedWindow | Self::AnchoredWindow | Self::Concurrency => false,
+        }
+    }
+
+    /// Whether a charge counts for at most one period, and unused allowance is lost.
+    pub const fn is_window(self) -> bool {
+        match self {
+            Self::SlidingLog | Self::FixedWindow | Self::AnchoredWindow => true,
+            Self::TokenBucket | Self::Concurrency => false,
+        }
+    }
+
+    /// Whether a charge is returned when its request is answered.
+    pub const fn holds_until_answered(self) -> bool {
+        match self {
+            Self::Concurrency => true,
+            Self::TokenBucket | Self::SlidingLog | Self::FixedWindow | Self::AnchoredWindow => false,
+        }
+    }
+}
+
 /// What a limit can count by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Dimension {
