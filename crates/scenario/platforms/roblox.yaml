@@ -158,12 +158,12 @@ calls:
   ListOrderedDataStoreEntries: {<<: *cloud_list, family: ordered, charges: [experience.OrderedList, store.requests]}
 
 errors:
-  301: {label: GetAsync, aliases: [StandardReadGameServerThrottled, OrderedReadGameServerThrottled]}
-  302: {label: SetAsync, aliases: &write_names [StandardWriteGameServerThrottled, OrderedWriteGameServerThrottled]}
-  303: {label: IncrementAsync, aliases: *write_names}
-  304: {label: UpdateAsync, aliases: [StandardReadGameServerThrottled, StandardWriteGameServerThrottled]}
-  305: {label: GetSortedAsync, aliases: [OrderedListGameServerThrottled]}
-  306: {label: RemoveAsync, aliases: [StandardRemoveGameServerThrottled, OrderedRemoveGameServerThrottled]}
+  301: {label: GetAsync, colour: 1, aliases: [StandardReadGameServerThrottled, OrderedReadGameServerThrottled]}
+  302: {label: SetAsync, colour: 2, aliases: &write_names [StandardWriteGameServerThrottled, OrderedWriteGameServerThrottled]}
+  303: {label: IncrementAsync, colour: 3, aliases: *write_names}
+  304: {label: UpdateAsync, colour: 4, aliases: [StandardReadGameServerThrottled, StandardWriteGameServerThrottled]}
+  305: {label: GetSortedAsync, colour: 5, aliases: [OrderedListGameServerThrottled]}
+  306: {label: RemoveAsync, colour: 6, aliases: [StandardRemoveGameServerThrottled, OrderedRemoveGameServerThrottled]}
   ListKeysAsyncThrottle: {aliases: [StandardListGameServerThrottled]}
   105: {label: value too large}
 

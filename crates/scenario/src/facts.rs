@@ -18,6 +18,8 @@ pub struct PlatformFacts {
     pub setter: Option<Setter>,
     /// How much may be stored.
     pub storage: Option<StorageLimit>,
+    /// The errors that have the same colour in every chart, each with its position in the palette, from 0.
+    pub error_colours: Vec<(String, usize)>,
 }
 
 /// How well one limit is known.

@@ -75,6 +75,9 @@ impl Platform {
         let spec = PlatformSpec::read(&tree, log)?;
         facts.setter = spec.setter.as_ref().and_then(|setter| read_setter(setter, log));
         facts.storage = spec.storage_limit.as_ref().and_then(|limit| read_storage_limit(limit, log));
+        for (key, error) in items(&spec.errors) {
+            facts.error_colours.extend(error.colour.get().map(|colour| (key.to_string(), colour.0 as usize - 1)));
+        }
         let settings = spec.service.get().or_else(|| ServiceSpec::read(&Node::map(Vec::new(), &tree.at), log))?;
         let mut builder = Builder {
             spec: &spec,

@@ -270,6 +270,8 @@ section!(ErrorSpec {
     label: Name,
     /// Other names that logs give it.
     aliases: Many<Name>,
+    /// Which of the charts' ten colours the error always has, from 1.
+    colour: Count<1, 10>,
 });
 
 section!(HostingSpec {
