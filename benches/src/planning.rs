@@ -1,7 +1,7 @@
 //! Sweeps and plans, on all cores.
 
 use criterion::Criterion;
-use quotasim_planner::plan::{Assumptions, Options, Question};
+use quotasim_planner::plan::{Assumptions, Options, PlanQuery};
 use quotasim_planner::sweep::{Grid, Part};
 
 use crate::support::{document, run, scenario, slow_group};
@@ -21,7 +21,7 @@ pub(crate) fn plan(criterion: &mut Criterion) {
     for (name, size) in [("small", "workloads.world.size=100KB"), ("large", "workloads.world.size=2KB")] {
         let document = document("hot-key", &[size]);
         let options = Options { replications: 1, assumptions: Assumptions::Skip };
-        let search = || Question::check(&document).expect("a question").answer(options, &()).expect("a plan");
+        let search = || PlanQuery::check(&document).expect("a question").answer(options, &()).expect("a plan");
         group.bench_function(format!("search/{name}"), |bencher| bencher.iter(search));
         group.bench_function(format!("one run at the answer/{name}"), |bencher| {
             let answer = serde_json::to_value(search()).expect("a plan is JSON")["value"].clone();

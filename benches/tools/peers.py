@@ -73,21 +73,21 @@ def compare(field: dict[str, Engine], users: int, rounds: int, hold_to_targets: 
         for name, engine in field.items()
     }
     memory = {name: timings[0][name].peak_megabytes for name in field}
-    faults = [
-        f"{name} counts {fault}"
+    problems = [
+        f"{name} counts {problem}"
         for name, engine in field.items()
-        if name != "fleet-roblox" and (fault := disagreement(engine, timings[0][name], users))
+        if name != "fleet-roblox" and (problem := disagreement(engine, timings[0][name], users))
     ]
     print(f"\n{users:,} users\n  {'':14}{'M/s':>7}{'x simcore':>11}{'MB':>7}")
     for name in field:
         print(f"  {name:14}{speed[name] / 1e6:7.2f}{speed[name] / speed['simcore']:11.2f}{memory[name]:7.0f}")
     if hold_to_targets:
         targets = zip(MEMORY, TARGETS.get(users, ()))
-        faults += [f"{name} is below {least}x" for name, least in targets if speed[name] < least * speed["simcore"]]
+        problems += [f"{name} is below {least}x" for name, least in targets if speed[name] < least * speed["simcore"]]
     if hold_to_targets and users >= 1_000_000:
-        faults += [f"{name} takes over {most}x the memory" for name, most in MEMORY.items() if memory[name] > most * memory["simcore"]]
-    print("  " + ("; ".join(faults) or "counts agree"))
-    return not faults
+        problems += [f"{name} takes over {most}x the memory" for name, most in MEMORY.items() if memory[name] > most * memory["simcore"]]
+    print("  " + ("; ".join(problems) or "counts agree"))
+    return not problems
 
 
 def main() -> int:

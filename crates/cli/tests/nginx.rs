@@ -82,12 +82,12 @@ fn ask(connection: &mut BufReader<TcpStream>, path: &str) -> Fallible<bool> {
 
 /// Sends random traffic, in which some clients are far over their rate and others under it, and counts the refusals.
 fn send_traffic(address: SocketAddr) -> Fallible<u32> {
-    let (mut connection, mut luck, mut refused) = (connect(address)?, Xoshiro256PlusPlus::seed_from_u64(1), 0);
+    let (mut connection, mut rng, mut refused) = (connect(address)?, Xoshiro256PlusPlus::seed_from_u64(1), 0);
     for _ in 0..REQUESTS {
-        if luck.random_ratio(1, 4) {
-            sleep(Duration::from_micros(luck.random_range(0..8_000)));
+        if rng.random_ratio(1, 4) {
+            sleep(Duration::from_micros(rng.random_range(0..8_000)));
         }
-        let client = (luck.random::<f64>().powi(2) * f64::from(CLIENTS)) as u32;
+        let client = (rng.random::<f64>().powi(2) * f64::from(CLIENTS)) as u32;
         refused += u32::from(ask(&mut connection, &format!("/limited?client=c{client}"))?);
     }
     // nginx logs a request after answering it; one more answer shows that the last one is in the log.

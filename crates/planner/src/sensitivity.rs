@@ -4,7 +4,7 @@ use quotasim_scenario::{Diagnostics, Document, Origin, Override, Scenario};
 use serde::Serialize;
 
 use crate::queue::in_order;
-use crate::summary::Judged;
+use crate::summary::ThresholdResult;
 use crate::trial::{Effort, Trial};
 use crate::{Error, Monitor, Summary, compile};
 
@@ -56,7 +56,7 @@ pub struct AlternativeRun {
     /// The limit that binds.
     pub binding_limit: Option<String>,
     /// The thresholds, judged.
-    pub thresholds: Vec<Judged>,
+    pub thresholds: Vec<ThresholdResult>,
 }
 
 /// What `run --each-assumption --json` prints.

@@ -4,7 +4,7 @@ use quotasim_scenario::{Scenario, Storage};
 use serde::{Deserialize, Serialize};
 
 use crate::figure::{Metric, Scope};
-use crate::summary::Judged;
+use crate::summary::ThresholdResult;
 use crate::{Format, Summary, thresholds};
 
 /// How far ahead the day on which storage runs out is looked for: a hundred years.
@@ -50,7 +50,7 @@ pub struct Projection {
     /// Whether the thresholds on storage hold; `None` without any.
     pub passed: Option<bool>,
     /// Those thresholds.
-    pub thresholds: Vec<Judged>,
+    pub thresholds: Vec<ThresholdResult>,
     /// The figures that they can name.
     pub storage: StorageFigures,
     /// Every projected day.

@@ -3,7 +3,7 @@
 use quotasim_scenario::{Comparison, Diagnostic, Diagnostics, Document, Kind, Override, Scenario, Threshold};
 
 use crate::figure::{self, Metric, PathError};
-use crate::summary::Judged;
+use crate::summary::ThresholdResult;
 use crate::{Count, Summary, Unit};
 
 /// Compiles a scenario under some overrides, and checks that each threshold names a figure that its result can have.
@@ -27,11 +27,11 @@ pub(crate) fn with_metrics(scenario: &Scenario) -> impl Iterator<Item = (&Thresh
         .filter_map(|threshold| Some((threshold, Metric::of_threshold(threshold, scenario).ok()?)))
 }
 
-pub(crate) fn judge(scenario: &Scenario, summary: &Summary) -> Vec<Judged> {
+pub(crate) fn judge(scenario: &Scenario, summary: &Summary) -> Vec<ThresholdResult> {
     let judged = scenario.thresholds.iter().map(|threshold| {
         let metric = Metric::of_threshold(threshold, scenario).ok();
         let value = metric.as_ref().and_then(|metric| metric.measured(summary));
-        Judged {
+        ThresholdResult {
             threshold: threshold.text.clone(),
             metric: threshold.metric.join("."),
             unit: metric.map(|metric| metric.figure.unit),
@@ -39,7 +39,7 @@ pub(crate) fn judge(scenario: &Scenario, summary: &Summary) -> Vec<Judged> {
             bound: threshold.bound,
             value: value.map(Count),
             passed: value.is_some_and(|value| threshold.comparison.holds(value, threshold.bound)),
-            ..Judged::default()
+            ..ThresholdResult::default()
         }
     });
     judged.collect()

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::early_stop::EarlyStop;
 use crate::queue::in_order;
-use crate::summary::Judged;
+use crate::summary::ThresholdResult;
 use crate::{Error, Interval, Monitor, Pool, Recording, Summary, replicate, thresholds};
 
 /// Replications behind a planned value or a piece of advice, unless the user or the scenario asks for another number.
@@ -98,7 +98,7 @@ impl Trial {
     }
 }
 
-fn lasting_value(judged: &Judged) -> Option<f64> {
+fn lasting_value(judged: &ThresholdResult) -> Option<f64> {
     judged.steady_value.or(judged.value).map(|value| value.0)
 }
 

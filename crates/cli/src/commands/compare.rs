@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
 use quotasim_planner::Summary;
-use quotasim_planner::compare::{Entry, Luck, compare, sides};
+use quotasim_planner::compare::{Entry, Seeds, compare, sides};
 use quotasim_report::{Listing, Owner, Source, pages, shell_command};
 use quotasim_scenario::{Diagnostic, Diagnostics, Kind, units};
 
@@ -72,7 +72,7 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
         return Err(Diagnostics(faults).into());
     }
 
-    let luck = reader.luck(&entries);
+    let seeds = reader.seeds(&entries);
     let mut inputs: Vec<PathBuf> = paths.iter().flat_map(|&path| [path.into(), path.join("summary.json")]).collect();
     for (_, entry) in &entries {
         if let Entry::Scenario(scenario) = entry {
@@ -83,7 +83,7 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     let destination =
         args.output.open(Report { default_folder: Path::new("reports").join("comparison"), owner, inputs })?;
     let tolerance = args.tolerance.or(args.baseline.as_ref().map(|_| DEFAULT_TOLERANCE));
-    let comparison = compare(sides(entries, luck, &Progress::start("Comparing"))?, tolerance);
+    let comparison = compare(sides(entries, seeds, &Progress::start("Comparing"))?, tolerance);
     let flags = tolerance.map(|share| format!("--tolerance={}", units::format(share, Kind::Share)));
     let files = paths.iter().map(|path| path.display().to_string());
     let words = ["quotasim", "compare"].map(str::to_owned).into_iter().chain(files).chain(flags);
@@ -113,16 +113,16 @@ impl Reader<'_> {
         Ok(Entry::Scenario(Box::new(scenario)))
     }
 
-    fn luck(&self, entries: &[(String, Entry)]) -> Luck {
-        let shared = Luck::shared_by(entries.iter().map(|(_, entry)| entry));
-        let luck = Luck {
+    fn seeds(&self, entries: &[(String, Entry)]) -> Seeds {
+        let shared = Seeds::shared_by(entries.iter().map(|(_, entry)| entry));
+        let seeds = Seeds {
             seed: self.chosen.0.unwrap_or(shared.seed),
             replications: self.chosen.1.unwrap_or(shared.replications),
         };
         for (file, entry) in entries {
             let Entry::Scenario(own) = entry else { continue };
-            if own.seed != luck.seed || own.replications > luck.replications {
-                let Luck { seed, replications } = luck;
+            if own.seed != seeds.seed || own.replications > seeds.replications {
+                let Seeds { seed, replications } = seeds;
                 console::note(&format!(
                     "to share the others' luck, {file} runs with seed: {seed} and replications: {replications}"
                 ));
@@ -131,6 +131,6 @@ impl Reader<'_> {
                 console::note(&format!("{file} runs with its own values, and not its sweep"));
             }
         }
-        luck
+        seeds
     }
 }

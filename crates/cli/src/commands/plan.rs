@@ -1,6 +1,6 @@
 //! `quotasim plan`.
 
-use quotasim_planner::plan::{Assumptions, Options, Question};
+use quotasim_planner::plan::{Assumptions, Options, PlanQuery};
 use quotasim_planner::{REPLICATIONS, compile, validate};
 use quotasim_report::pages;
 
@@ -57,7 +57,7 @@ impl Replications {
 pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     args.output.start_threads()?;
     let document = args.input.document()?;
-    let question = Question::check(&document).map_err(|first| validate(&document).err().unwrap_or(first))?;
+    let question = PlanQuery::check(&document).map_err(|first| validate(&document).err().unwrap_or(first))?;
     let scenario = compile(&document, &[])?;
     show_warnings(&scenario);
     if scenario.swept_paths.iter().any(|path| path.eq_ignore_ascii_case(question.path())) {

@@ -80,7 +80,7 @@ fn pages_read_well_at_a_desk_on_a_phone_in_the_dark_and_on_paper() {
             assert!(seen["verdict"].as_str().unwrap().contains(verdict), "{context}");
             assert!(seen["tip"].as_str().unwrap().contains('%'), "{context}");
             assert!(seen["charts"] == pngs && seen["loads"] == 0, "{context}");
-            assert!(seen["faults"].as_array().unwrap().is_empty() && seen["scrolls_sideways"] == false, "{context}");
+            assert!(seen["problems"].as_array().unwrap().is_empty() && seen["scrolls_sideways"] == false, "{context}");
             assert!(number("smallest_chart_text") >= 8.5, "{context}");
             assert_eq!(number("chart_paper") < 0.5, view == "phone in the dark", "{context}");
             assert!((number("chart_paper") - number("chart_ink")).abs() > 0.7, "{context}");

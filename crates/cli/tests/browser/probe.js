@@ -6,21 +6,21 @@ addEventListener("load", () => {
   const box = (element) => element.getBoundingClientRect();
   const charts = all("svg").filter((svg) => box(svg).width > 0);
 
-  const faults = [];
+  const problems = [];
   for (const svg of charts) {
     const texts = all("text", svg);
     texts.forEach((text, index) => {
       const own = box(text);
       const frame = box(svg);
       if (own.left < frame.left || own.right > frame.right || own.top < frame.top || own.bottom > frame.bottom) {
-        faults.push(`cut off: ${text.textContent.trim()}`);
+        problems.push(`cut off: ${text.textContent.trim()}`);
       }
       // A line's box is taller than its letters.
       const slack = own.height / 4;
       for (const other of texts.slice(0, index)) {
         const { left, right, top, bottom } = box(other);
         if (own.left < right && left < own.right && own.top + slack < bottom && top + slack < own.bottom) {
-          faults.push(`overlap: ${text.textContent.trim()} | ${other.textContent.trim()}`);
+          problems.push(`overlap: ${text.textContent.trim()} | ${other.textContent.trim()}`);
         }
       }
     });
@@ -38,7 +38,7 @@ addEventListener("load", () => {
     verdict: page.querySelector(".answer").textContent,
     title: page.querySelector("h1").textContent,
     charts: charts.length,
-    faults,
+    problems,
     tip: page.getElementById("tip").hidden ? "" : page.getElementById("tip").textContent,
     scrolls_sideways: page.documentElement.scrollWidth > page.documentElement.clientWidth,
     smallest_chart_text: Math.min(...charts.flatMap((svg) => all("text", svg)).map(pixels)),

@@ -16,7 +16,7 @@ fn with_baseline(scenario: &str) -> Scratch {
 }
 
 #[test]
-fn sides_share_their_luck() {
+fn sides_use_the_same_seeds() {
     let scratch = Scratch::with(RANDOM);
     scratch.write("roomy.yaml", format!("{}seed: 9\n", RANDOM.replace("110", "120")));
     let comparison = scratch.run("compare scenario.yaml roomy.yaml --json --no-report").exits(0).says("seed: 1").json();

@@ -18,9 +18,9 @@ fn the_manual_s_commands_work() {
     let files = ["", "docs"].map(|folder| fs::read_dir(repository().join(folder)).unwrap()).into_iter().flatten();
     let pages: Vec<_> =
         files.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("md".as_ref())).collect();
-    let faults: Vec<String> =
+    let errors: Vec<String> =
         pages.par_iter().filter_map(|page| Some(format!("{}: {}", page.display(), follow(page).err()?))).collect();
-    assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+    assert!(errors.is_empty(), "{}", errors.join("\n\n"));
 }
 
 fn follow(page: &Path) -> Result<(), String> {

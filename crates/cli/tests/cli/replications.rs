@@ -79,7 +79,7 @@ fn a_minute_of_a_handful_of_requests_is_no_headline() {
 }
 
 #[test]
-fn the_seed_decides_the_luck() {
+fn the_seed_decides_the_random_numbers() {
     let longest = |command| result_of(command, RANDOM)["max"].as_f64();
     assert_eq!(longest("run"), longest("run --seed 1"));
     assert_ne!(longest("run"), longest("run --seed 2"));

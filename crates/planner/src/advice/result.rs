@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::summary::Judged;
+use crate::summary::ThresholdResult;
 use crate::{Count, Format, Summary};
 
 /// The changes that make a scenario pass.
@@ -48,7 +48,7 @@ pub struct Proposal {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Figures {
     /// The thresholds, judged.
-    pub thresholds: Vec<Judged>,
+    pub thresholds: Vec<ThresholdResult>,
     /// `dropped / requests`.
     pub drop_rate: Option<f64>,
     /// `lost / actions`.

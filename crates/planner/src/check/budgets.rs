@@ -7,7 +7,7 @@ use quotasim_engine::{Model, Time};
 
 use super::census::{Census, Occupancy, Population};
 use super::counters::{allowance, quota};
-use super::{Hazard, Warning};
+use super::{Warning, WarningKind};
 
 /// A budget that each server has, and the limit that all of them then share with other callers.
 #[derive(Debug)]
@@ -37,7 +37,7 @@ pub(crate) fn shared_budgets(model: &Model) -> Vec<SharedBudget> {
 
 pub(super) fn warnings(model: &Model, population: &Population) -> Vec<Warning> {
     let warning = |budget: SharedBudget| Warning {
-        kind: Hazard::ServersTogether,
+        kind: WarningKind::ServersTogether,
         limit: model.service.limits[budget.shared].path(),
         place: None,
         workloads: payers(model, budget.own).map(|index| model.workloads[index].name.clone()).collect(),

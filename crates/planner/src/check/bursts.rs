@@ -10,7 +10,7 @@ use super::counters::{self, Class, Cohort, Reach, Source, classify};
 use super::flows::{Flow, Sample};
 use super::meter::{Reading, Setup};
 use super::moments::{Cause, Moment};
-use super::{Hazard, LoadUnit, Warning, miniature, place_name, steady, timing};
+use super::{LoadUnit, Warning, WarningKind, miniature, place_name, steady, timing};
 
 /// The most actions of one firing that are simulated.
 const MOST_ACTIONS: u32 = 2_000;
@@ -64,13 +64,13 @@ pub(super) fn warnings(model: &Model, census: &Census, moment: &Moment, work: f6
     }
     let is_in_phase = |index: &usize| matches!(model.workloads[*index].trigger, Trigger::InPhase { .. });
     let kind = match moment.cause {
-        Cause::NewServer(_) => Hazard::JoinStorm,
-        _ if moment.workloads.iter().any(is_in_phase) => Hazard::InPhase,
-        _ => Hazard::Burst,
+        Cause::NewServer(_) => WarningKind::JoinStorm,
+        _ if moment.workloads.iter().any(is_in_phase) => WarningKind::InPhase,
+        _ => WarningKind::Burst,
     };
     let warnings = peaks.into_values().map(|peak| warning(model, kind, peak));
     warnings
-        .filter(|warning| warning.demand > warning.room || (kind == Hazard::InPhase && warning.demand > 1.0))
+        .filter(|warning| warning.demand > warning.room || (kind == WarningKind::InPhase && warning.demand > 1.0))
         .collect()
 }
 
@@ -228,7 +228,7 @@ fn peak(
     (worst.1 > 0.0).then_some(Peak { class, demand: worst.1, room: worst.2, workloads })
 }
 
-fn warning(model: &Model, kind: Hazard, peak: Peak) -> Warning {
+fn warning(model: &Model, kind: WarningKind, peak: Peak) -> Warning {
     let limit = &model.service.limits[peak.class.limit];
     Warning {
         kind,

@@ -105,7 +105,7 @@ pub enum LoadUnit {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Warning {
     /// Which kind of moment.
-    pub kind: Hazard,
+    pub kind: WarningKind,
     /// The limit, as `level.name`.
     pub limit: String,
     /// The place concerned, if there are several.
@@ -125,7 +125,7 @@ pub struct Warning {
 /// The kinds of [`Warning`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Hazard {
+pub enum WarningKind {
     /// A new server fills, against its startup budget.
     JoinStorm,
     /// Timers fire together.

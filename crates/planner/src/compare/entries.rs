@@ -1,4 +1,4 @@
-//! Running the scenarios of a comparison on the same luck.
+//! Running the scenarios of a comparison with the same seeds.
 
 use quotasim_scenario::Scenario;
 
@@ -29,14 +29,14 @@ impl Entry {
 
 /// The seed and the replications that every scenario of a comparison runs with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Luck {
+pub struct Seeds {
     /// The seed.
     pub seed: u64,
     /// The replications.
     pub replications: u32,
 }
 
-impl Luck {
+impl Seeds {
     /// That of the first stored result, which cannot change. Without one: the first scenario's seed, and the most
     /// replications that any asks for, but at least five.
     pub fn shared_by<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Self {
@@ -55,11 +55,11 @@ impl Luck {
 }
 
 /// The result of each entry. Each comes with its file's name, which labels it if the entries' own names are alike.
-pub fn sides(mut entries: Vec<(String, Entry)>, luck: Luck, monitor: &dyn Monitor) -> Result<Vec<Side>, Error> {
+pub fn sides(mut entries: Vec<(String, Entry)>, seeds: Seeds, monitor: &dyn Monitor) -> Result<Vec<Side>, Error> {
     for (_, entry) in &mut entries {
         if let Entry::Scenario(scenario) = entry {
-            (scenario.seed, scenario.replications) = (luck.seed, luck.replications);
-            monitor.expect(luck.replications.into());
+            (scenario.seed, scenario.replications) = (seeds.seed, seeds.replications);
+            monitor.expect(seeds.replications.into());
         }
     }
     let is_repeated = |at: usize| entries[..at].iter().any(|(_, other)| other.name() == entries[at].1.name());
@@ -69,7 +69,7 @@ pub fn sides(mut entries: Vec<(String, Entry)>, luck: Luck, monitor: &dyn Monito
         let result = match entry {
             Entry::Saved(result) => Summary::clone(result),
             Entry::Scenario(scenario) => {
-                replicate(scenario, 0..luck.replications, Recording::default(), monitor)?.summary(scenario)
+                replicate(scenario, 0..seeds.replications, Recording::default(), monitor)?.summary(scenario)
             }
         };
         Ok::<_, Error>(Side { label: if names_tell_apart { entry.name() } else { file }.to_owned(), result })

@@ -7,7 +7,7 @@ mod entries;
 mod guard;
 mod result;
 
-pub use entries::{Entry, Luck, sides};
+pub use entries::{Entry, Seeds, sides};
 use guard::{Change, Guard};
 use indexmap::IndexSet;
 pub use result::{Compared, Comparison, Row, Side};

@@ -8,7 +8,7 @@ use quotasim_scenario::{Scenario, Threshold};
 
 use super::names::NameKind;
 use super::{Figure, Names, PathError, Reader, Scope, path, table};
-use crate::summary::Judged;
+use crate::summary::ThresholdResult;
 use crate::{Figures, Summary, Unit};
 
 /// One number of a result, such as `workloads.load.p99`. It is displayed as its dotted path.
@@ -123,7 +123,7 @@ impl Summary {
     }
 }
 
-impl Judged {
+impl ThresholdResult {
     /// The unit of its value and its bound.
     pub fn unit(&self) -> Unit {
         let of_path = || Some(path::parse(&self.metric, Names::Any).ok()?.figure.unit);
@@ -166,7 +166,7 @@ mod tests {
 
     use super::*;
     use crate::Count;
-    use crate::summary::{Drops, FirstDrop, LimitFigures, ReplayFigures, WrongRow};
+    use crate::summary::{Drops, FirstDrop, LimitFigures, MismatchedRow, ReplayFigures};
 
     /// A result with every optional part.
     fn summary() -> Summary {
@@ -190,7 +190,7 @@ mod tests {
             accounts: one("sandbox", one("users", Default::default())),
             first_drop: Some(FirstDrop::default()),
             players: Some(Default::default()),
-            replay: Some(ReplayFigures { first_mismatch: Some(WrongRow::default()), ..Default::default() }),
+            replay: Some(ReplayFigures { first_mismatch: Some(MismatchedRow::default()), ..Default::default() }),
             storage: Some(Default::default()),
             intervals: one("workloads.v1.5.p99", Default::default()),
             ..Summary::default()
@@ -234,7 +234,7 @@ mod tests {
 
     #[test]
     fn a_threshold_stored_without_its_unit_gets_that_of_its_path() {
-        let unit = |path: &str| Judged { metric: path.to_owned(), ..Judged::default() }.unit();
+        let unit = |path: &str| ThresholdResult { metric: path.to_owned(), ..ThresholdResult::default() }.unit();
         assert_eq!(unit("workloads.v1.5.p99"), Unit::Seconds);
         assert_eq!(unit("limits.key.write.drops.workloads.peak_use"), Unit::Count);
     }

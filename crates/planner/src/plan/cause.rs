@@ -1,13 +1,13 @@
 //! What stops a plan at its edge.
 
 use crate::Summary;
-use crate::summary::{Judged, RANDOM_FAILURES};
+use crate::summary::{RANDOM_FAILURES, ThresholdResult};
 
 /// Why `result` does not pass, or not surely. `light` is a passing result far from the edge: a cause that does as much
 /// harm there is not what the planned value brings on.
 pub(super) fn cause(light: Option<&Summary>, result: &Summary) -> Option<String> {
     let judged = || result.thresholds.iter().enumerate();
-    let of_threshold = |(index, judged): (usize, &Judged)| {
+    let of_threshold = |(index, judged): (usize, &ThresholdResult)| {
         let before = light.and_then(|light| light.thresholds.get(index)).filter(|_| judged.later.is_none());
         let Some(before) = before.filter(|_| !judged.causes.is_empty()) else { return judged.cause.clone() };
         let rise = |(cause, part): (&String, &f64)| (cause.clone(), part - before.causes.get(cause).unwrap_or(&0.0));
@@ -22,7 +22,7 @@ pub(super) fn cause(light: Option<&Summary>, result: &Summary) -> Option<String>
         return of_failure.or_else(|| result.cause.clone());
     }
     // The thresholds hold on average, so the one nearest to its bound is what single runs fail.
-    let nearness = |judged: &Judged| {
+    let nearness = |judged: &ThresholdResult| {
         let high = result.intervals.get(&judged.metric).map(|interval| interval.high);
         let parts = (judged.unit() != crate::Unit::Seconds).then(|| judged.causes.values().sum());
         let values = high.into_iter().chain(parts).chain(judged.value.map(|value| value.0));

@@ -48,14 +48,14 @@ pub enum Assumptions {
 
 /// A plan that is known to be sound.
 #[derive(Debug)]
-pub struct Question {
+pub struct PlanQuery {
     document: Document,
     plan: Plan,
     /// The sweep, if it has a path beside the planned one.
     grid: Option<Grid>,
 }
 
-impl Question {
+impl PlanQuery {
     /// Checks a document's `plan` at both ends of its range, and its `sweep` at every point.
     pub fn check(document: &Document) -> Result<Self, Diagnostics> {
         let scenario = compile(document, &[])?;
@@ -85,11 +85,11 @@ impl Question {
     }
 
     /// Searches, at every point if there is a sweep.
-    pub fn answer(&self, options: Options, monitor: &dyn Monitor) -> Result<Planned, Error> {
+    pub fn answer(&self, options: Options, monitor: &dyn Monitor) -> Result<PlanResult, Error> {
         let threads = rayon::current_num_threads();
         let Some(grid) = &self.grid else {
             monitor.expect(likely_runs(&compile(&self.document, &[])?, options));
-            return Ok(Planned::One(Box::new(capacity(&self.document, &self.plan, options, threads, monitor)?)));
+            return Ok(PlanResult::One(Box::new(capacity(&self.document, &self.plan, options, threads, monitor)?)));
         };
         // Where the planned path is swept too, the search takes the place of that axis.
         let planned = grid.axes().iter().position(|axis| self.is_planned(axis));
@@ -112,7 +112,7 @@ impl Question {
         let mut points = Vec::new();
         in_order(indices.len(), one, |point| points.push(point))?;
         let axes = grid.axes().iter().filter(|axis| !self.is_planned(axis)).cloned().collect();
-        Ok(Planned::Frontier(Frontier { format: Format::CURRENT, name: grid.first().name.clone(), axes, points }))
+        Ok(PlanResult::Frontier(Frontier { format: Format::CURRENT, name: grid.first().name.clone(), axes, points }))
     }
 }
 
@@ -166,10 +166,10 @@ fn capacity(
         between: [Count(plan.low), Count(plan.high)],
         tolerance: plan.tolerance,
         outcome: match (value, beyond) {
-            (None, _) => Fit::NothingFits,
-            _ if stopping_cap.is_some() => Fit::AtCap,
-            (_, None) => Fit::AllFits,
-            _ => Fit::Edge,
+            (None, _) => PlanOutcome::NothingFits,
+            _ if stopping_cap.is_some() => PlanOutcome::AtCap,
+            (_, None) => PlanOutcome::AllFits,
+            _ => PlanOutcome::Edge,
         },
         value: value.map(Count),
         beyond: value.and(beyond).map(Count),

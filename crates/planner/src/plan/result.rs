@@ -5,21 +5,21 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::sensitivity::Alternative;
-use crate::summary::{Backlog, Judged};
+use crate::summary::{Backlog, ThresholdResult};
 use crate::sweep::Axis;
 use crate::{Count, Format, Summary, Unit, Verdict};
 
 /// One plan, or one for each point of a sweep.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
-pub enum Planned {
+pub enum PlanResult {
     /// Without a sweep.
     One(Box<Capacity>),
     /// With one.
     Frontier(Frontier),
 }
 
-impl Planned {
+impl PlanResult {
     /// Whether any value, at any point, meets the thresholds.
     pub fn fits(&self) -> bool {
         match self {
@@ -92,7 +92,7 @@ pub struct Capacity {
     /// How near to the edge the answer is.
     pub tolerance: f64,
     /// What the search found.
-    pub outcome: Fit,
+    pub outcome: PlanOutcome,
     /// The answer, which was simulated and passed.
     pub value: Option<Count>,
     /// The nearest value beyond it, which did not pass.
@@ -141,7 +141,7 @@ impl Capacity {
 /// How much of a range meets the thresholds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Fit {
+pub enum PlanOutcome {
     /// It has an edge.
     Edge,
     /// Its far end passes.
@@ -168,7 +168,7 @@ pub struct Probe {
     /// When it was stopped because it had to fail. Its figures then cover the run so far.
     pub stopped_at: Option<f64>,
     /// The thresholds, judged; empty if work piled up until the run could not go on.
-    pub thresholds: Vec<Judged>,
+    pub thresholds: Vec<ThresholdResult>,
     /// Work that piles up without bound there.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub backlog: Option<Backlog>,

@@ -11,7 +11,7 @@ use super::sums::add_tally;
 use super::worst_minute::{Part, WorstMinutes};
 use crate::Count;
 use crate::count::ratio;
-use crate::summary::{ErrorName, Figures, PlayerFigures, ReplayFigures, UserFigures, WrongRow};
+use crate::summary::{ErrorName, Figures, MismatchedRow, PlayerFigures, ReplayFigures, UserFigures};
 
 /// The sum of some runs of one model.
 #[derive(Clone, Copy)]
@@ -137,7 +137,7 @@ impl<'a> Counted<'a> {
             refusals_predicted: self.mean(replay.refusals_predicted),
             refusals_missed: self.mean(replay.refusals_missed),
             false_refusals: self.mean(replay.false_refusals),
-            first_mismatch: replay.first_mismatch.map(|wrong| WrongRow {
+            first_mismatch: replay.first_mismatch.map(|wrong| MismatchedRow {
                 line: wrong.line,
                 at: wrong.at.as_secs_f64(),
                 refused_by: wrong.refused_by.map(|limit| self.model.service.limits[limit.index()].path()),

@@ -7,7 +7,7 @@ use quotasim_scenario::{Comparison, Scenario, Threshold};
 use super::causes::{Weights, cause_name};
 use super::{Pool, Sum};
 use crate::figure::{Explanation, Metric, Pooling, Quantile, Scope, Worse};
-use crate::summary::{Backlog, Judged, LaterFailure, LaterLoad};
+use crate::summary::{Backlog, LaterFailure, LaterLoad, ThresholdResult};
 use crate::{Count, Summary, thresholds};
 
 /// A threshold's figure in one count.
@@ -79,7 +79,7 @@ impl Pool {
         self.conclude(scenario, summary, judged);
     }
 
-    fn conclude(&self, scenario: &Scenario, summary: &mut Summary, judged: Vec<Judged>) {
+    fn conclude(&self, scenario: &Scenario, summary: &mut Summary, judged: Vec<ThresholdResult>) {
         let model = &scenario.model;
         summary.backlog = self.after_end.backlog.map(|backlog| Backlog {
             cause: cause_name(model, backlog.cause),

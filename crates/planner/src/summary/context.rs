@@ -40,12 +40,12 @@ pub struct ReplayFigures {
     /// Really passed, but predicted to be refused.
     pub false_refusals: Count,
     /// The wrong prediction that is earliest in the file.
-    pub first_mismatch: Option<WrongRow>,
+    pub first_mismatch: Option<MismatchedRow>,
 }
 
 /// A row of a log that was predicted wrongly.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct WrongRow {
+pub struct MismatchedRow {
     /// Its line.
     pub line: u64,
     /// When its request was made.

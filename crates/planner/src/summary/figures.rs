@@ -89,7 +89,7 @@ pub struct WorstMinute {
 
 impl WorstMinute {
     /// Whether it dropped some of so few requests that its rate says little. Reports do not headline such a minute.
-    pub fn is_a_handful(&self) -> bool {
+    pub fn has_few_requests(&self) -> bool {
         const FEWEST_REQUESTS: f64 = 20.0;
         self.dropped.any() && self.requests.0 < FEWEST_REQUESTS
     }

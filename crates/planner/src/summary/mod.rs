@@ -44,7 +44,7 @@ pub struct Summary {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub backlog: Option<Backlog>,
     /// The thresholds, in the scenario's order.
-    pub thresholds: Vec<Judged>,
+    pub thresholds: Vec<ThresholdResult>,
     /// The figures of all workloads together.
     #[serde(flatten)]
     pub total: Figures,
@@ -132,12 +132,12 @@ impl Summary {
 
 /// A threshold and what was measured.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Judged {
+pub struct ThresholdResult {
     /// As the scenario has it, such as `drop_rate < 0.1%`.
     pub threshold: String,
     /// The path of the figure.
     pub metric: String,
-    /// The figure's unit. Results of 0.2.0 lack it, so read it with [`Judged::unit`].
+    /// The figure's unit. Results of 0.2.0 lack it, so read it with [`ThresholdResult::unit`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unit: Option<crate::Unit>,
     /// One of `<`, `<=`, `>`, `>=`, `==` and `!=`.
@@ -170,7 +170,7 @@ pub struct Judged {
     pub decided_by_chance: bool,
 }
 
-impl Judged {
+impl ThresholdResult {
     /// The figure that decides it: the one after the run's end if it breaks only then.
     pub fn decisive_value(&self) -> Option<f64> {
         self.later.map_or(self.value, |later| later.value).map(|value| value.0)

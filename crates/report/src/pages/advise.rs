@@ -191,7 +191,7 @@ fn csv(named: &[(String, &Proposal)], before: Option<&Figures>) -> DataFile {
 }
 
 fn chart(columns: &[(&str, &Figures)]) -> Chart {
-    let panel = |(index, judged): (usize, &quotasim_planner::summary::Judged)| {
+    let panel = |(index, judged): (usize, &quotasim_planner::summary::ThresholdResult)| {
         let bar = |(name, figures): &(&str, &Figures)| {
             let judged = figures.thresholds.get(index)?;
             let colour = if judged.passed { Colour::Pass } else { Colour::Fail };

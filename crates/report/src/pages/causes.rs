@@ -1,7 +1,7 @@
 //! Failures and their causes in words, for every page that shows a verdict.
 
 use quotasim_planner::Summary;
-use quotasim_planner::summary::{Backlog, Judged, LaterLoad, LimitFigures, RANDOM_FAILURES};
+use quotasim_planner::summary::{Backlog, LaterLoad, LimitFigures, RANDOM_FAILURES, ThresholdResult};
 
 use super::parts::{self, counted};
 use crate::Unit::{Clock, Count, Share};
@@ -63,7 +63,7 @@ fn new_servers(limit: &LimitFigures) -> Option<String> {
 }
 
 /// How a threshold fails, as a clause.
-pub(super) fn failure(judged: &Judged) -> String {
+pub(super) fn failure(judged: &ThresholdResult) -> String {
     let threshold = &judged.threshold;
     match judged.later {
         None if judged.too_many_lost => format!("`{threshold}` fails, because the actions at that percentile are lost"),

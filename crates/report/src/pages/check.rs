@@ -1,6 +1,6 @@
 //! The page of `check`.
 
-use quotasim_planner::check::{Conflicts, Crossing, Estimate, Hazard, LoadUnit, SteadyUse, Warning};
+use quotasim_planner::check::{Conflicts, Crossing, Estimate, LoadUnit, SteadyUse, Warning, WarningKind};
 
 use super::parts::{self, counted, listed};
 use crate::chart::{Axis, Bar, Bars, Colour, Plot, Rule};
@@ -24,7 +24,7 @@ pub fn check(estimate: &Estimate) -> Page {
     });
     let averages = "These are averages with no limit enforced, so without the retries that drops set off. `quotasim run` gives the verdict.";
     let (possible, mut moments): (Vec<_>, Vec<_>) =
-        estimate.warnings.iter().partition(|warning| warning.kind == Hazard::ServersTogether);
+        estimate.warnings.iter().partition(|warning| warning.kind == WarningKind::ServersTogether);
     moments.sort_by_key(|warning| warning.demand <= warning.room);
     let is_hiding = moments.iter().any(|warning| warning.demand > warning.room);
     let findings = moments.iter().take(MOST_MOMENTS).map(|moment| warning(moment));
@@ -124,18 +124,18 @@ fn warning(warning: &Warning) -> String {
         _ => format!("Its queue holds {}, so about {} are dropped.", warning.queue, Unit::Count.format(dropped)),
     };
     match warning.kind {
-        Hazard::JoinStorm => format!(
+        WarningKind::JoinStorm => format!(
             "Join storm: as a new server{of_place} fills, `{limit}` is asked for {demand} by {workloads}, and has {room}. {outcome}"
         ),
-        Hazard::InPhase => format!(
+        WarningKind::InPhase => format!(
             "Timers in phase: `{limit}` is asked for {demand} at once by {workloads}, and has {room} at the most. {outcome}"
         ),
-        Hazard::Burst => {
+        WarningKind::Burst => {
             format!(
                 "Burst: `{limit}` is asked for {demand} at once by {workloads}, and has {room} at the most. {outcome}"
             )
         }
-        Hazard::ServersTogether => format!(
+        WarningKind::ServersTogether => format!(
             "Servers together may exceed `{limit}`: their own budgets add up to {demand}, and it allows {room}."
         ),
     }

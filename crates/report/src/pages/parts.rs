@@ -1,7 +1,7 @@
 //! The parts that the pages of several commands take from a result.
 
 use quotasim_planner::Summary;
-use quotasim_planner::summary::Judged;
+use quotasim_planner::summary::ThresholdResult;
 
 use super::causes;
 use crate::chart::{Plot, Rule};
@@ -42,7 +42,7 @@ pub(super) fn listed(names: &[String]) -> String {
 }
 
 /// The unit of a threshold's figure.
-pub(super) fn unit_of(judged: &Judged) -> Unit {
+pub(super) fn unit_of(judged: &ThresholdResult) -> Unit {
     judged.unit().into()
 }
 
@@ -53,7 +53,7 @@ pub(super) fn interval(result: &Summary, metric: &str) -> Option<(f64, f64)> {
 }
 
 /// A threshold's figure, with as many digits as it takes to tell it from the bound.
-pub(super) fn measured(judged: &Judged) -> String {
+pub(super) fn measured(judged: &ThresholdResult) -> String {
     let unit = unit_of(judged);
     match judged.value {
         None if judged.too_many_lost => LOST.to_owned(),
@@ -64,12 +64,16 @@ pub(super) fn measured(judged: &Judged) -> String {
 }
 
 /// The figure that a threshold comes to after the run.
-pub(super) fn value_later(judged: &Judged) -> String {
-    measured(&Judged { value: judged.later.and_then(|later| later.value), too_many_lost: true, ..judged.clone() })
+pub(super) fn value_later(judged: &ThresholdResult) -> String {
+    measured(&ThresholdResult {
+        value: judged.later.and_then(|later| later.value),
+        too_many_lost: true,
+        ..judged.clone()
+    })
 }
 
 /// What follows a threshold's figure: how it goes on after the run, and why it fails.
-fn outcome(judged: &Judged) -> String {
+fn outcome(judged: &ThresholdResult) -> String {
     let later =
         judged.later.map(|later| format!(", then {} from {}", value_later(judged), Unit::Clock.format(later.at)));
     later.unwrap_or_default() + &judged.cause.as_ref().map(|cause| format!("; cause: {cause}")).unwrap_or_default()
@@ -77,7 +81,7 @@ fn outcome(judged: &Judged) -> String {
 
 /// The thresholds, judged, and a backlog that fails the result like one.
 pub(super) fn checks(result: &Summary) -> Vec<Check> {
-    let with_interval = |judged: &Judged| {
+    let with_interval = |judged: &ThresholdResult| {
         let range = |(low, high)| format!(" (95% interval {})", unit_of(judged).range(low, high));
         let measured = measured(judged) + &interval(result, &judged.metric).map(range).unwrap_or_default();
         Check { measured: measured + &outcome(judged), ..check(judged) }
@@ -91,7 +95,7 @@ pub(super) fn checks(result: &Summary) -> Vec<Check> {
 }
 
 /// One threshold, judged.
-pub(super) fn check(judged: &Judged) -> Check {
+pub(super) fn check(judged: &ThresholdResult) -> Check {
     Check { threshold: judged.threshold.clone(), measured: measured(judged) + &outcome(judged), passed: judged.passed }
 }
 

@@ -1,7 +1,9 @@
 //! Made-up results whose figures the tests know.
 
 use quotasim_planner::compare::{Compared, Row, Side};
-use quotasim_planner::summary::{Drops, ErrorName, FirstDrop, Judged, LimitFigures, PeakPeriod, PlayerFigures};
+use quotasim_planner::summary::{
+    Drops, ErrorName, FirstDrop, LimitFigures, PeakPeriod, PlayerFigures, ThresholdResult,
+};
 use quotasim_planner::sweep::{Axis, Point};
 use quotasim_planner::timeline::{Demand, DeviceLimit, DevicePeriod, Event, EventKind, LimitTimeline, TimeBin};
 use quotasim_planner::{Comparison, Count, DeviceTimeline, Figures, Interval, Summary, Sweep, Timeline, Unit};
@@ -48,14 +50,14 @@ pub(crate) fn result(errors: &[(&str, f64)]) -> Summary {
         replications: 1,
         duration: 3600.0,
         passed: Some(passed),
-        thresholds: vec![Judged {
+        thresholds: vec![ThresholdResult {
             threshold,
             metric,
             comparison,
             bound: 0.01,
             value: Some(Count(rate)),
             passed,
-            ..Judged::default()
+            ..ThresholdResult::default()
         }],
         binding_limit: Some("server.Write".into()),
         first_drop,

@@ -1,4 +1,4 @@
-//! Input that is loosely typed is read; input that is wrong is refused with its place and a remedy.
+//! Input that is loosely typed is read; input that is wrong is refused with its location and help.
 
 use super::case::{Case, roblox, scenario};
 
@@ -20,7 +20,7 @@ fn a_scenario_is_read_as_people_type_it() {
 }
 
 #[test]
-fn a_slip_is_shown_with_its_line_and_the_nearest_name() {
+fn a_typo_is_shown_with_its_line_and_the_nearest_name() {
     saving("every: 20s, call: SetAsync, sise: 2KB").is_refused(&["case.yaml:7", "sise", "size"]);
     saving("every: 20s, call: SetAsnyc").is_refused(&["case.yaml:7", "SetAsync"]);
     saving("every: 20, call: SetAsync").is_refused(&["case.yaml:7", "20s"]);

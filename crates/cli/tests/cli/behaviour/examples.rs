@@ -15,7 +15,7 @@ fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
 }
 
 /// A scenario must come to a verdict, and all that it describes must happen.
-fn fault_of(scratch: &Scratch, file: &Path) -> Option<String> {
+fn error_of(scratch: &Scratch, file: &Path) -> Option<String> {
     let ran = Ran::from(scratch.command("run --json --no-report").arg(file).output().unwrap());
     // The README's first command must succeed.
     let may_fail = !file.ends_with("launch-day.yaml");
@@ -33,7 +33,7 @@ fn every_example_asks_a_question_and_runs() {
     for file in examples {
         let text = fs::read_to_string(&file).unwrap();
         assert!(text.lines().next().is_some_and(|line| line.starts_with("# ") && line.ends_with('?')), "{file:?}");
-        assert_eq!(fault_of(&scratch, &file), None, "{file:?}");
+        assert_eq!(error_of(&scratch, &file), None, "{file:?}");
     }
 }
 
@@ -44,18 +44,18 @@ fn every_whole_scenario_in_the_manual_runs() {
         let name = file.strip_prefix(repository().join("scenarios")).unwrap();
         scratch.write(name.to_str().unwrap(), fs::read(&file).unwrap());
     }
-    let (mut count, mut faults) = (0, Vec::new());
+    let (mut count, mut errors) = (0, Vec::new());
     for page in [files("docs", "md"), files("", "md")].concat() {
         let text = fs::read_to_string(&page).unwrap();
         let blocks = text.split("\n```").skip(1).step_by(2).filter_map(|block| block.strip_prefix("yaml"));
         for block in blocks.filter(|block| block.contains("\nduration:")) {
             scratch.write("block.yaml", block);
             count += 1;
-            faults
-                .extend(fault_of(&scratch, Path::new("block.yaml")).map(|fault| format!("{page:?}:{block}\n{fault}")));
+            errors
+                .extend(error_of(&scratch, Path::new("block.yaml")).map(|error| format!("{page:?}:{block}\n{error}")));
         }
     }
-    assert!(count > 0 && faults.is_empty(), "{}", faults.join("\n\n"));
+    assert!(count > 0 && errors.is_empty(), "{}", errors.join("\n\n"));
 }
 
 #[test]

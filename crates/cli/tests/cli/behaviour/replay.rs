@@ -54,7 +54,7 @@ fn a_key_in_another_scope_is_another_key() {
 }
 
 #[test]
-fn what_a_log_leaves_in_doubt_is_pointed_out() {
+fn an_ambiguous_log_gets_a_warning() {
     let scratch = crate::support::Scratch::with(
         "duration: 1m\ncalls: {get: {charges: [a.r]}}\nreplay: calls.csv\n\
         limits: {a: {r: {algorithm: sliding_log, by: [user], base: 9, period: 1m}}}",

@@ -78,7 +78,7 @@ fn undone_work(sides: &[Side]) -> Option<String> {
 
 /// Which sides are lowest and highest in the first headline figure that differs.
 fn ranking(comparison: &Comparison) -> Option<String> {
-    let has_handful = comparison.sides.iter().any(|side| side.result.total.worst_minute.is_a_handful());
+    let has_handful = comparison.sides.iter().any(|side| side.result.total.worst_minute.has_few_requests());
     let differs = |row: &Row| row.cells.windows(2).any(|pair| shown(row, &pair[0]) != shown(row, &pair[1]));
     let mut telling = headlines(comparison).filter(|(_, row)| !(has_handful && row.metric == WORST_MINUTE.name));
     let (name, row) = telling.find(|(_, row)| differs(row))?;

@@ -1,6 +1,6 @@
 //! A plan at every point of a sweep.
 
-use quotasim_planner::plan::{Capacity, Effect, Fit, Frontier, FrontierPoint};
+use quotasim_planner::plan::{Capacity, Effect, Frontier, FrontierPoint, PlanOutcome};
 
 use super::words::{self, shown};
 use crate::chart::{Axis, Colour, Plot, Series, Style, Xy};
@@ -52,8 +52,8 @@ fn label(frontier: &Frontier, point: &FrontierPoint, skip: usize) -> String {
 fn answer(plan: &Capacity) -> String {
     match plan.value.map(|value| shown(plan, value)) {
         None => "nothing fits".to_owned(),
-        Some(value) if plan.outcome == Fit::AllFits => format!("{value} (all)"),
-        Some(value) if plan.outcome == Fit::AtCap => format!("{value} (cap)"),
+        Some(value) if plan.outcome == PlanOutcome::AllFits => format!("{value} (all)"),
+        Some(value) if plan.outcome == PlanOutcome::AtCap => format!("{value} (cap)"),
         Some(value) => value,
     }
 }
@@ -87,7 +87,7 @@ fn gathered(frontier: &Frontier, of: impl Fn(&Capacity) -> Vec<String>) -> Vec<S
 fn findings(frontier: &Frontier) -> Vec<String> {
     let sentence =
         |start: &str, names: Vec<String>| (!names.is_empty()).then(|| format!("{start} {}.", listed(&names)));
-    let whole = plans(frontier).filter(|plan| plan.outcome == Fit::AllFits).count();
+    let whole = plans(frontier).filter(|plan| plan.outcome == PlanOutcome::AllFits).count();
     let findings = [
         sentence("What binds:", gathered(frontier, |plan| plan.cause.iter().cloned().collect())),
         (whole > 0)
@@ -95,7 +95,7 @@ fn findings(frontier: &Frontier) -> Vec<String> {
         sentence(
             "At the points marked (cap), the answer is the platform's cap:",
             gathered(frontier, |plan| {
-                plan.cap.iter().filter(|_| plan.outcome == Fit::AtCap).map(|cap| cap.name.clone()).collect()
+                plan.cap.iter().filter(|_| plan.outcome == PlanOutcome::AtCap).map(|cap| cap.name.clone()).collect()
             }),
         ),
         sentence(
@@ -178,7 +178,7 @@ fn csv(frontier: &Frontier) -> DataFile {
         });
         csv.row(set.chain([
             Cell::maybe(plan.value.map(|value| value.0), Unit::Count),
-            Cell::Status((plan.outcome == Fit::AllFits).into()),
+            Cell::Status((plan.outcome == PlanOutcome::AllFits).into()),
             plan.binding_limit.as_ref().map_or(Cell::Empty, Cell::from),
             Cell::maybe(plan.headroom, Unit::Share),
             Cell::Status(plan.monotone.into()),
@@ -216,7 +216,7 @@ fn chart(frontier: &Frontier, first: &Capacity) -> Chart {
     };
     let y = Axis::fitting(&first.path, first.unit.into(), plans(frontier).filter_map(|plan| Some(plan.value?.0)));
     let mut plot = Xy::new(x, y, (0..lines.min(Colour::DISTINCT)).map(line).collect());
-    let end = plans(frontier).find(|plan| plan.outcome == Fit::AllFits).and_then(|plan| plan.value);
+    let end = plans(frontier).find(|plan| plan.outcome == PlanOutcome::AllFits).and_then(|plan| plan.value);
     plot.rules.extend(end.map(|end| crate::chart::Rule { label: "End of the range".into(), at: end.0 }));
     let side = if first.maximize { "below" } else { "above" };
     let cut = if lines > Colour::DISTINCT {

@@ -4,8 +4,8 @@ mod frontier;
 mod words;
 
 use quotasim_planner::Verdict;
-use quotasim_planner::plan::{AlternativePlan, Capacity, Effect, Planned, Probe};
-use quotasim_planner::summary::Judged;
+use quotasim_planner::plan::{AlternativePlan, Capacity, Effect, PlanResult, Probe};
+use quotasim_planner::summary::ThresholdResult;
 use words::shown;
 
 use super::alternatives::name;
@@ -14,10 +14,10 @@ use crate::chart::{Axis, Bar, Bars, Colour, Mark, Point, Rule, Series, Style, Xy
 use crate::{Cell, Chart, Csv, DataFile, Figure, Listing, Page, Status, Table, Unit, shell_command};
 
 /// The page of one plan, or of the frontier of a plan at every point of a sweep.
-pub fn plan(planned: &Planned) -> Page {
+pub fn plan(planned: &PlanResult) -> Page {
     let mut page = match planned {
-        Planned::One(plan) => one(plan),
-        Planned::Frontier(frontier) => frontier::page(frontier),
+        PlanResult::One(plan) => one(plan),
+        PlanResult::Frontier(frontier) => frontier::page(frontier),
     };
     page.files.insert(0, DataFile::json("plan.json", planned));
     let status = match (planned.fits(), planned.own_value_fits()) {
@@ -69,7 +69,7 @@ fn figures(plan: &Capacity) -> Vec<Figure> {
 }
 
 /// The thresholds, as the first probe that has a result judged them.
-fn thresholds(plan: &Capacity) -> &[Judged] {
+fn thresholds(plan: &Capacity) -> &[ThresholdResult] {
     plan.probes.iter().map(|probe| &probe.thresholds[..]).find(|judged| !judged.is_empty()).unwrap_or_default()
 }
 
@@ -157,7 +157,7 @@ fn caveated(other: &AlternativePlan) -> String {
 
 fn probes_chart(plan: &Capacity) -> Chart {
     let probes = by_value(plan);
-    let panel = |(index, judged): (usize, &Judged)| {
+    let panel = |(index, judged): (usize, &ThresholdResult)| {
         let points = probes.iter().filter_map(|probe| {
             let status = Status::from(probe.verdict == Verdict::Pass);
             Some(Point { x: probe.value.0, y: probe.thresholds.get(index)?.decisive_value()?, interval: None, status })

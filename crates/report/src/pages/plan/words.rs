@@ -1,6 +1,6 @@
 //! A plan in sentences.
 
-use quotasim_planner::plan::{Capacity, Effect, Fit, Probe};
+use quotasim_planner::plan::{Capacity, Effect, PlanOutcome, Probe};
 use quotasim_planner::summary::RANDOM_FAILURES;
 use quotasim_planner::{Count, Verdict};
 
@@ -22,7 +22,7 @@ pub(super) fn range(plan: &Capacity) -> String {
 }
 
 pub(super) fn verdict(plan: &Capacity) -> String {
-    let is_too_far = plan.value.is_some() && plan.outcome != Fit::AllFits && !plan.own_value_fits();
+    let is_too_far = plan.value.is_some() && plan.outcome != PlanOutcome::AllFits && !plan.own_value_fits();
     match plan.own_value.filter(|_| is_too_far) {
         Some(own) => format!("The scenario's own value, {}, does not fit. {}", shown(plan, own), answer(plan)),
         None => answer(plan),
@@ -41,14 +41,14 @@ fn answer(plan: &Capacity) -> String {
         );
     };
     let way = if plan.maximize { "up" } else { "down" };
-    if let Some(cap) = plan.cap.as_ref().filter(|_| plan.outcome == Fit::AtCap) {
+    if let Some(cap) = plan.cap.as_ref().filter(|_| plan.outcome == PlanOutcome::AtCap) {
         return format!("`{path}` can go {way} to {value}. The platform's cap `{}` stops it there.", cap.name);
     }
     match (plan.outcome, &plan.cause) {
-        (Fit::AllFits, _) if plan.monotone => {
+        (PlanOutcome::AllFits, _) if plan.monotone => {
             format!("The whole range fits: `{path}` can go {way} to {value}, and perhaps further.")
         }
-        (Fit::AllFits, _) => format!("The far end of the range fits: `{path}` can be {value}."),
+        (PlanOutcome::AllFits, _) => format!("The far end of the range fits: `{path}` can be {value}."),
         (_, Some(limit)) if plan.binding_limit.is_some() => {
             format!("`{path}` can go {way} to {value}. Beyond that, `{limit}` binds.")
         }
@@ -90,7 +90,9 @@ fn headroom(plan: &Capacity) -> Option<String> {
             format!("The scenario's own value, {own_shown}, is the answer: there is no headroom to count on.")
         }
         _ if headroom > 0.0 => format!("The scenario's own value, {own_shown}, can {towards} by {share}."),
-        _ if plan.outcome == Fit::AllFits => format!("The scenario's own value, {own_shown}, is outside the range."),
+        _ if plan.outcome == PlanOutcome::AllFits => {
+            format!("The scenario's own value, {own_shown}, is outside the range.")
+        }
         _ => format!("The scenario's own value, {own_shown}, is past the edge: it must {away} by {share}."),
     })
 }

@@ -80,7 +80,7 @@ impl Run<'_> {
         let series = self.series("", Style::Area, Colour::Fail, |bin| bin.drop_rate.or(Some(0.0)));
         let rules = parts::rules(self.result, |metric| matches!(metric, "drop_rate" | "worst_minute.drop_rate"));
         let share = |rate: Option<f64>| Unit::Share.format(rate.unwrap_or(f64::NAN));
-        let worst = Some(total.worst_minute).filter(|worst| !worst.is_a_handful());
+        let worst = Some(total.worst_minute).filter(|worst| !worst.has_few_requests());
         chart(self.plot(Axis::linear("Requests dropped", Unit::Share), vec![series], rules)).caption(format!(
             "In steps of {}. The whole run drops {}{}.",
             Unit::Seconds.format(self.bin_width()),

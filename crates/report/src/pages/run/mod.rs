@@ -64,7 +64,7 @@ fn figures(result: &Summary) -> Vec<Figure> {
             format!("median {}", shown(Unit::Seconds, total.p50)),
         ),
     ];
-    if !worst.is_a_handful() {
+    if !worst.has_few_requests() {
         figures.insert(1, Figure::new("Worst minute", shown(Unit::Share, worst.drop_rate), worst_at));
     }
     if result.users.peak > 0 {

@@ -184,7 +184,7 @@ fn demand(peak: &PeakPeriod) -> String {
 }
 
 fn worst_minute(result: &Summary) -> Option<String> {
-    let worst = Some(result.total.worst_minute).filter(|worst| !worst.is_a_handful())?;
+    let worst = Some(result.total.worst_minute).filter(|worst| !worst.has_few_requests())?;
     let (at, rate, overall) = (Clock.format(worst.at?), share(worst.drop_rate), share(result.total.drop_rate));
     let counts = format!("{} of {}", Count.format(worst.dropped.0), counted(worst.requests.0, "request"));
     Some(if result.replications > 1 {

@@ -1,7 +1,7 @@
 //! A sweep's charts: lines for one path, heat maps for two, and a panel of heat maps for more.
 
 use quotasim_planner::figure::DROP_RATE;
-use quotasim_planner::summary::Judged;
+use quotasim_planner::summary::ThresholdResult;
 use quotasim_planner::{Summary, Sweep};
 
 use super::{is_error_count, judged, judged_metrics};
@@ -52,7 +52,7 @@ impl Measure<'_> {
         }
     }
 
-    fn judged(threshold: &Judged) -> Measure<'_> {
+    fn judged(threshold: &ThresholdResult) -> Measure<'_> {
         let (metric, unit) = (threshold.metric.as_str(), unit_of(threshold));
         let value = Box::new(|result: &Summary| judged(result, metric));
         Measure {

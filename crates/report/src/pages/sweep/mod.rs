@@ -4,7 +4,7 @@ mod charts;
 mod words;
 
 use quotasim_planner::figure::{DROP_RATE, Explanation, LOST, Metric, Scope, WORST_MINUTE};
-use quotasim_planner::summary::Judged;
+use quotasim_planner::summary::ThresholdResult;
 use quotasim_planner::sweep::Point;
 use quotasim_planner::{Summary, Sweep};
 
@@ -61,8 +61,8 @@ fn judged(result: &Summary, metric: &str) -> Option<f64> {
 }
 
 /// The first threshold on each metric that is not in `known`.
-fn judged_metrics<'a>(sweep: &'a Sweep, known: &[String]) -> Vec<&'a Judged> {
-    let mut metrics: Vec<&Judged> = Vec::new();
+fn judged_metrics<'a>(sweep: &'a Sweep, known: &[String]) -> Vec<&'a ThresholdResult> {
+    let mut metrics: Vec<&ThresholdResult> = Vec::new();
     for judged in results(sweep).take(1).flat_map(|result| &result.thresholds) {
         if !known.contains(&judged.metric) && metrics.iter().all(|earlier| earlier.metric != judged.metric) {
             metrics.push(judged);
@@ -80,7 +80,7 @@ fn is_error_count(path: &str, result: &Summary) -> bool {
 
 /// A threshold passes if it holds at every point.
 fn checks(sweep: &Sweep, first: &Summary) -> Vec<Check> {
-    let check = |(index, threshold): (usize, &Judged)| {
+    let check = |(index, threshold): (usize, &ThresholdResult)| {
         let held =
             results(sweep).filter(|result| result.thresholds.get(index).is_some_and(|judged| judged.passed)).count();
         let measured =

@@ -83,7 +83,7 @@ fn most_binding(sweep: &Sweep) -> Option<String> {
 fn worst_point(sweep: &Sweep) -> Option<String> {
     let rates = sweep.points.iter().rev().filter_map(|point| Some((point, point.result.total.drop_rate?)));
     let (point, rate) = rates.filter(|(_, rate)| *rate > 0.0).max_by(|a, b| a.1.total_cmp(&b.1))?;
-    let minute = Some(point.result.total.worst_minute).filter(|worst| !worst.is_a_handful());
+    let minute = Some(point.result.total.worst_minute).filter(|worst| !worst.has_few_requests());
     let minute = minute.and_then(|worst| Some(format!(", and {} in its worst minute", Share.format(worst.drop_rate?))));
     Some(format!(
         "The worst point, {}, drops {} of its requests{}.",

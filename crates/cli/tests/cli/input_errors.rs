@@ -36,9 +36,9 @@ const FILES: [(&str, &str); 4] =
     [("game.yaml", SOUND), ("api.yaml", PLATFORM), ("saves.yaml", LIBRARY), ("users.csv", "time,users\n0,5\n60,7\n")];
 
 /// What is right, what is written instead, and the line at which that is shown.
-type Slip = (&'static str, &'static str, &'static str);
+type Typo = (&'static str, &'static str, &'static str);
 
-const SLIPS: [Slip; 13] = [
+const TYPOS: [Typo; 13] = [
     ("duration: 10m", "duration: 10", "game.yaml:2:"),
     ("capacity: 10}", "capacity: 10, capacity: 10}", "game.yaml:5:"),
     ("size: 1KB", "sise: 1KB", "game.yaml:7:"),
@@ -54,45 +54,45 @@ const SLIPS: [Slip; 13] = [
     ("60,7", "60,seven", "users.csv:3:"),
 ];
 
-/// `check` shows one error for each slip, and no other.
+/// `check` shows one error for each typo, and no other.
 #[track_caller]
-fn assert_shown(slips: &[Slip]) {
+fn assert_shown(typos: &[Typo]) {
     let scratch = Scratch::new();
     for (name, text) in FILES {
-        scratch.write(name, slips.iter().fold(text.to_owned(), |text, (right, wrong, _)| text.replace(right, wrong)));
+        scratch.write(name, typos.iter().fold(text.to_owned(), |text, (right, wrong, _)| text.replace(right, wrong)));
     }
-    let shown = scratch.run("check game.yaml --no-report").exits(if slips.is_empty() { 0 } else { 2 }).stderr;
-    assert_eq!(shown.matches("error: ").count(), slips.len(), "{slips:?}:\n{shown}");
-    assert!(slips.iter().all(|(.., place)| shown.contains(place)), "{slips:?}:\n{shown}");
+    let shown = scratch.run("check game.yaml --no-report").exits(if typos.is_empty() { 0 } else { 2 }).stderr;
+    assert_eq!(shown.matches("error: ").count(), typos.len(), "{typos:?}:\n{shown}");
+    assert!(typos.iter().all(|(.., place)| shown.contains(place)), "{typos:?}:\n{shown}");
 }
 
 #[test]
-fn no_slip_hides_another() {
+fn no_typo_hides_another() {
     assert_shown(&[]);
-    assert_shown(&SLIPS);
-    for (index, &first) in SLIPS.iter().enumerate() {
-        SLIPS[..index].iter().for_each(|&second| assert_shown(&[first, second]));
+    assert_shown(&TYPOS);
+    for (index, &first) in TYPOS.iter().enumerate() {
+        TYPOS[..index].iter().for_each(|&second| assert_shown(&[first, second]));
     }
 }
 
 #[test]
 fn what_rests_on_a_file_that_cannot_be_read_is_not_judged() {
-    let others = [SLIPS[0], SLIPS[3], SLIPS[4], SLIPS[7]];
+    let others = [TYPOS[0], TYPOS[3], TYPOS[4], TYPOS[7]];
     let unreadable = [("api.yaml", "apy.yaml", "game.yaml:1:"), ("use: saves", "use: safes", "game.yaml:7:")];
-    for slip in unreadable {
-        assert_shown(&[&others[..], &[slip]].concat());
+    for typo in unreadable {
+        assert_shown(&[&others[..], &[typo]].concat());
     }
 }
 
 #[test]
-fn a_slip_is_not_blamed_on_what_needs_it() {
-    for slip in [
+fn a_typo_is_not_blamed_on_what_needs_it() {
+    for typo in [
         ("vars:", "var:", "game.yaml:3:"),
         ("libraries:", "librarys:", "game.yaml:6:"),
         ("platform:", "platfrom:", "game.yaml:1:"),
         ("concurrent: 100,", "concurrent: 100, groups: {whale: 1, regular: 99%},", "game.yaml:4:"),
     ] {
-        assert_shown(&[slip]);
+        assert_shown(&[typo]);
     }
     let in_one_workload = ("key: 'k${profile}'", "key: '{usr}'", "game.yaml:11:");
     let others = [("capacity: 10}", "capacity: 0}", "game.yaml:5:"), ("30s,", "30s, pace: nope,", "game.yaml:11:")];
@@ -107,7 +107,7 @@ fn a_row_that_cannot_be_read_hides_no_other() {
 }
 
 #[test]
-fn a_sweep_names_a_point_only_for_a_fault_of_that_point() {
+fn a_sweep_names_a_point_only_for_an_error_of_that_point() {
     let scratch = Scratch::new();
     FILES.iter().for_each(|(name, text)| scratch.write(name, text));
     let shown = scratch.run("sweep game.yaml --set warmup=1 --set sweep.servers.capacity=[10,0]").exits(2).stderr;
@@ -118,7 +118,7 @@ fn a_sweep_names_a_point_only_for_a_fault_of_that_point() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn memory_that_the_system_refuses_is_an_error_with_a_remedy() {
+fn memory_that_the_system_refuses_is_an_error_with_help() {
     let scratch = Scratch::new();
     FILES.iter().for_each(|(name, text)| scratch.write(name, text));
     let line = "ulimit -v 500000; exec \"$0\" run game.yaml --threads 1 --set users.concurrent=50000000";
