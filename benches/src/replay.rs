@@ -2,11 +2,12 @@
 
 use std::io::{BufWriter, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use criterion::{BenchmarkId, Criterion, Throughput};
 use quotasim_scenario::Document;
 
-use crate::support::{run, slow_group};
+use crate::support::{Disk, run, slow_group};
 
 const ROWS_PER_SECOND: u64 = 100;
 
@@ -37,7 +38,9 @@ pub(crate) fn bench(criterion: &mut Criterion) {
             }
             bencher.iter(|| {
                 let document = Document::from_text(&text, &folder.path().join("replay.yaml"));
-                run(&document.and_then(|document| document.compile(&[])).expect("a sound scenario"))
+                run(&document
+                    .and_then(|document| document.with_files(Arc::new(Disk)).compile(&[]))
+                    .expect("a sound scenario"))
             });
         });
     }

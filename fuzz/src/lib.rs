@@ -1,7 +1,5 @@
 //! What the fuzz targets share. Any input may be refused; none may panic, hang or take all memory.
 
-use std::path::PathBuf;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use quotasim_engine::model::{Hosting, Users};
@@ -15,24 +13,14 @@ const MOST_PEOPLE: u64 = 3_000;
 const MOST_WORK: u64 = 3_000;
 const MOST_REPORTS: u32 = 50;
 
-/// The folder that scenarios are read as if from.
-pub static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder =
-        PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/target/scratch")).join(std::process::id().to_string());
-    std::fs::create_dir_all(&folder).expect("the scratch folder can be made");
-    folder
-});
-
-/// The text of an input, unless it could name a file outside [`FOLDER`].
-pub fn text(input: &[u8]) -> Option<&str> {
-    let text = str::from_utf8(input).ok()?;
-    let is_root = |(at, _): (usize, &str)| !text[..at].ends_with(|before: char| before.is_ascii_alphanumeric());
-    (!text.contains("..") && !text.contains('\\') && !text.match_indices('/').any(is_root)).then_some(text)
+/// Parses a scenario, which can read no file.
+pub fn document(text: &str) -> Option<Document> {
+    accepted(Document::from_text(text, "scenario.yaml".as_ref()))
 }
 
-/// Parses a scenario, and shows its faults to nobody.
-pub fn document(text: &str) -> Option<Document> {
-    accepted(Document::from_text(text, &FOLDER.join("scenario.yaml")))
+/// The text of an input.
+pub fn text(input: &[u8]) -> Option<&str> {
+    str::from_utf8(input).ok()
 }
 
 /// Renders a refusal, which must work too.

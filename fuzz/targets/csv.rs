@@ -2,7 +2,8 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use quotasim_fuzz::{FOLDER, document, run};
+use quotasim_fuzz::{document, run};
+use quotasim_scenario::{File, MemoryFiles};
 use quotasim_scenario::table::{LogFile, read_curve};
 
 const CURVE: &str = "
@@ -18,14 +19,13 @@ const LOGS: [&str; 2] = [
 ];
 
 fuzz_target!(|input: &[u8]| {
-    let path = FOLDER.join("input.csv");
-    std::fs::write(&path, input).expect("the scratch folder can be written");
+    let file = File { path: "input.csv".into(), files: MemoryFiles::single("input.csv", input) };
     // A platform takes far longer to compile than a file to refuse.
-    let curves = read_curve(&path).map(|_| &[CURVE][..]);
-    let logs = LogFile::scan(&path).map(|_| &LOGS[..]);
+    let curves = read_curve(&file).map(|_| &[CURVE][..]);
+    let logs = LogFile::scan(&file).map(|_| &LOGS[..]);
     for scenarios in [curves, logs] {
         match scenarios {
-            Ok(scenarios) => scenarios.iter().for_each(|text| run(&document(text).expect("it parses"), &[])),
+            Ok(scenarios) => scenarios.iter().for_each(|text| run(&document(text).expect("it parses").with_files(file.files.clone()), &[])),
             Err(problems) => assert!(!problems.to_string().is_empty(), "a refusal gives its reason"),
         }
     }

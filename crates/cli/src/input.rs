@@ -42,7 +42,7 @@ impl Overrides {
                 Err(Diagnostics(found)) => faults.extend(found),
             }
         }
-        match Document::read(path) {
+        match Document::read(path, crate::disk::files()) {
             Ok(document) if faults.is_empty() => Ok(document.with(&overrides)),
             Ok(_) => Err(Diagnostics(faults)),
             Err(Diagnostics(found)) => Err(Diagnostics([found, faults].concat())),

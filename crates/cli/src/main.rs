@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod disk;
 mod ending;
 mod input;
 mod memory;

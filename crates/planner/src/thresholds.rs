@@ -1,6 +1,6 @@
 //! Checking that thresholds name real figures, and judging them.
 
-use quotasim_scenario::{Comparison, Diagnostic, Diagnostics, Document, Kind, Override, Scenario, Threshold};
+use quotasim_scenario::{Comparison, Diagnostic, Diagnostics, Document, Override, Scenario, Threshold};
 
 use crate::figure::{self, Metric, PathError};
 use crate::summary::ThresholdResult;
@@ -77,25 +77,25 @@ fn unit_error(threshold: &Threshold, metric: &Metric) -> Option<Diagnostic> {
     // `drop_rate < 1` holds whatever happens, and was surely meant as 1%.
     let is_upper_bound = matches!(threshold.comparison, Comparison::Below | Comparison::AtMost);
     let is_beyond_all = bound > figure.ceiling || (bound == figure.ceiling && is_upper_bound);
-    if figure.unit == Unit::Share && threshold.kind == Kind::Share && bound > figure.ceiling {
+    if figure.unit == Unit::Share && threshold.kind == Unit::Share && bound > figure.ceiling {
         let message = format!("`{metric}` is never above 100%, so this comes out the same whatever happens");
         return Some(threshold.error(message).help("write a bound from 0% to 100%"));
     }
     let may_be_bytes = [figure::PEAK_DEMAND.name, figure::PEAK_ALLOWANCE.name].contains(&figure.name);
     let (what, example) = match (figure.unit, threshold.kind) {
-        (Unit::Share, Kind::Number) if is_beyond_all => ("a share", format!("{bound}%")),
-        (Unit::Seconds, Kind::Number) if bound != 0.0 => ("a time", format!("{bound}s")),
-        (_, Kind::Number)
-        | (Unit::Share, Kind::Share)
-        | (Unit::Seconds, Kind::Duration)
-        | (Unit::Bytes, Kind::Size) => {
+        (Unit::Share, Unit::Number) if is_beyond_all => ("a share", format!("{bound}%")),
+        (Unit::Seconds, Unit::Number) if bound != 0.0 => ("a time", format!("{bound}s")),
+        (_, Unit::Number)
+        | (Unit::Share, Unit::Share)
+        | (Unit::Seconds, Unit::Seconds)
+        | (Unit::Bytes, Unit::Bytes) => {
             return None;
         }
-        (Unit::Count, Kind::Size) if may_be_bytes => return None,
+        (Unit::Count, Unit::Bytes) if may_be_bytes => return None,
         (Unit::Share, _) => ("a share", "1%".to_owned()),
         (Unit::Seconds, _) => ("a time", "5s".to_owned()),
         (Unit::Bytes, _) => ("a size", "500MB".to_owned()),
-        (Unit::Count | Unit::PerSecond, _) => ("a plain number", "10".to_owned()),
+        _ => ("a plain number", "10".to_owned()),
     };
     let help = format!("write it as in `{metric} {} {example}`", threshold.comparison);
     Some(threshold.error(format!("`{metric}` is {what}, and its bound must be written as one")).help(help))

@@ -18,13 +18,12 @@ mod table;
 mod terminal;
 mod text;
 mod trace;
-mod unit;
 
 pub use chart::Chart;
 pub use data::{Csv, DataFile};
 pub use folder::{Claim, Folder, FolderError, Owner, Written};
 pub use page::{Assumption, Check, Figure, Listing, Page, Source, Status};
+pub use quotasim_planner::Unit;
 pub use table::{Cell, Table};
 pub use text::{printable, shell_command};
 pub use trace::{Trace, TraceFilter};
-pub use unit::Unit;

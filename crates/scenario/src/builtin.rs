@@ -45,7 +45,8 @@ impl Builtin {
         self.field("platform")
     }
 
-    pub(crate) fn among(builtins: &[Self], name: &str) -> Option<Self> {
+    /// The one of `builtins` with this name, in any letter case and with or without spaces and hyphens.
+    pub fn among(builtins: &[Self], name: &str) -> Option<Self> {
         fn letters(name: &str) -> impl Iterator<Item = u8> {
             name.bytes().filter(|byte| !b" -_".contains(byte)).map(|byte| byte.to_ascii_lowercase())
         }

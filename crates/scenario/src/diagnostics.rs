@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use crate::files::File;
 use crate::source::Location;
 use crate::table::line_of;
 
@@ -31,7 +32,7 @@ struct Parts {
 enum Place {
     Text(Location),
     /// A line of a CSV file, which may be too large to keep, and is read again to be shown.
-    Row(PathBuf, u64),
+    Row(File, u64),
 }
 
 impl Diagnostic {
@@ -104,10 +105,10 @@ impl Diagnostic {
                 let mark = AnnotationKind::Primary.span(start..start + first_line.len());
                 group = group.element(Snippet::source(&source.text).path(&source.name).annotation(mark));
             }
-            Some(Place::Row(path, line)) => {
-                let row = line_of(path, *line).unwrap_or_default();
+            Some(Place::Row(file, line)) => {
+                let row = line_of(file, *line).unwrap_or_default();
                 let mark = AnnotationKind::Primary.span(quoted_cell(&parts.message, &row).unwrap_or(0..row.len()));
-                let snippet = Snippet::source(row).line_start(*line as usize).path(path.to_string_lossy());
+                let snippet = Snippet::source(row).line_start(*line as usize).path(file.path.to_string_lossy());
                 group = group.element(snippet.annotation(mark));
             }
             None => {}
@@ -123,8 +124,8 @@ impl Diagnostic {
         self
     }
 
-    pub(crate) fn in_row(mut self, path: &Path, line: u64) -> Self {
-        self.0.place = Some(Place::Row(path.to_owned(), line));
+    pub(crate) fn in_row(mut self, file: &File, line: u64) -> Self {
+        self.0.place = Some(Place::Row(file.clone(), line));
         self
     }
 
@@ -146,7 +147,7 @@ impl Diagnostic {
     fn order(&self) -> (Option<(&Path, u64)>, &str) {
         let position = self.0.place.as_ref().map(|place| match place {
             Place::Text(location) => (Path::new(&location.source.name), location.range.start as u64),
-            Place::Row(path, line) => (path.as_path(), *line),
+            Place::Row(file, line) => (file.path.as_path(), *line),
         });
         (position, self.message())
     }

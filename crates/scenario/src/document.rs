@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use crate::compile::{self, Assembled};
 use crate::diagnostics::{Diagnostic, Diagnostics};
-use crate::files::{Cache, Files};
+use crate::files::{File, Files, MemoryFiles};
+use crate::loader::{Cache, Loader};
 use crate::overrides::{Origin, Override};
 use crate::read::Log;
 use crate::scenario::Scenario;
 use crate::search::{self, Axis, Plan};
 use crate::source::{Layer, Location, Source};
-use crate::units::{self, Kind};
+use crate::units::{self, Unit};
 use crate::yaml::{self, Node};
 
 /// A scenario's text and the overrides laid on it so far. Clones share the files that were read.
@@ -31,7 +32,7 @@ pub struct Setting {
     /// The value on one line, from whichever layer gives it; `None` if none does.
     pub text: Option<String>,
     /// The kind of number that the path takes; `None` if it takes none.
-    pub kind: Option<Kind>,
+    pub kind: Option<Unit>,
     /// The value in the base unit of that kind, if it is one number.
     pub number: Option<f64>,
     /// If the value comes from a variable or a library's parameter, the path of that, such as `vars.profile`.
@@ -39,22 +40,32 @@ pub struct Setting {
 }
 
 impl Document {
-    /// Reads and parses a file.
-    pub fn read(path: &Path) -> Result<Self, Diagnostics> {
-        Self::parse(&Source::read(path, Layer::Scenario)?, path)
+    /// Reads a scenario from `files`, which also supply the files that it names.
+    pub fn read(path: &Path, files: Arc<dyn Files>) -> Result<Self, Diagnostics> {
+        let file = File { path: path.to_owned(), files };
+        Self::parse(&Source::read(&file, Layer::Scenario)?, path, file.files)
     }
 
-    /// Parses text as if it were the file at `path`.
+    /// Parses text as if it were the file at `path`. If it names other files, use [`Document::with_files`].
     pub fn from_text(text: &str, path: &Path) -> Result<Self, Diagnostics> {
-        Self::parse(&Source::of_file(path, text.to_owned(), Layer::Scenario), path)
+        Self::parse(&Source::of_file(path, text.to_owned(), Layer::Scenario), path, Arc::new(MemoryFiles::default()))
     }
 
-    fn parse(source: &Arc<Source>, path: &Path) -> Result<Self, Diagnostics> {
+    fn parse(source: &Arc<Source>, path: &Path, files: Arc<dyn Files>) -> Result<Self, Diagnostics> {
         let (root, slips) = yaml::parse_with_slips(source, 0)?;
-        Ok(Self { path: path.to_owned(), root, slips, overrides: Vec::new(), cache: Arc::default() })
+        Ok(Self { path: path.to_owned(), root, slips, overrides: Vec::new(), cache: Arc::new(Cache::new(files)) })
     }
 
-    /// The file's path.
+    /// This document, reading the files that it names from `files`.
+    #[must_use]
+    pub fn with_files(self, files: Arc<dyn Files>) -> Self {
+        Self { cache: Arc::new(Cache::new(files)), ..self }
+    }
+
+    pub fn files(&self) -> &dyn Files {
+        &*self.cache.files
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -127,7 +138,7 @@ impl Document {
         let Some(assembled) = self.assemble(&mut Log::default()) else { return Setting::default() };
         let node = assembled.platform.tree.find(path).or(assembled.tree.find(path));
         let text = node.and_then(Node::as_text);
-        let kind = text.and_then(Kind::of_unit).or_else(|| self.kind_read_at(path));
+        let kind = text.and_then(Unit::written_in).or_else(|| self.kind_read_at(path));
         Setting {
             text: node.map(Node::to_string),
             kind,
@@ -149,26 +160,26 @@ impl Document {
         }
     }
 
-    fn files(&self) -> Files<'_> {
-        Files { cache: &self.cache, read: Vec::new() }
+    fn loader(&self) -> Loader<'_> {
+        Loader { cache: &self.cache, read: Vec::new() }
     }
 
     fn assemble(&self, log: &mut Log) -> Option<Assembled> {
-        self.assemble_with(&[], &mut self.files(), log)
+        self.assemble_with(&[], &mut self.loader(), log)
     }
 
-    fn assemble_with(&self, overrides: &[Override], files: &mut Files<'_>, log: &mut Log) -> Option<Assembled> {
+    fn assemble_with(&self, overrides: &[Override], files: &mut Loader<'_>, log: &mut Log) -> Option<Assembled> {
         self.slips.iter().for_each(|slip| log.report(slip.clone()));
         compile::assemble(&self.root, &self.overrides.iter().chain(overrides).collect::<Vec<_>>(), files, log)
     }
 
     fn build(&self, overrides: &[Override], log: &mut Log) -> Option<Scenario> {
-        let mut files = self.files();
+        let mut files = self.loader();
         let assembled = self.assemble_with(overrides, &mut files, log)?;
         compile::compile(&assembled, &self.path, &mut files, log)
     }
 
-    pub(crate) fn kind_read_at(&self, path: &str) -> Option<Kind> {
+    pub(crate) fn kind_read_at(&self, path: &str) -> Option<Unit> {
         self.read_marker(path).marked_kind
     }
 

@@ -1,115 +1,63 @@
-//! The files that a scenario names, each read once however often the scenario is compiled.
+//! How this crate reads files. It never touches the file system itself, so it also runs in a browser.
 
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use quotasim_engine::{Amount, Time};
+use encoding_rs_io::DecodeReaderBytes;
 
-use crate::builtin::Builtin;
-use crate::diagnostics::{Diagnostic, Diagnostics};
-use crate::platform::{Platform, PlatformKey};
-use crate::read::{At, Name};
-use crate::source::{Layer, Location, Source};
-use crate::table::{self, LogFile, Problems};
-use crate::yaml::{self, Node};
+/// Opens a scenario and the platforms, libraries, curves and logs that it names.
+pub trait Files: Debug + Send + Sync {
+    /// Starts to read a file. Every run streams its log again, so a file may be open several times at once.
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>>;
 
-/// Remembers what was made for the last few keys.
-#[derive(Debug)]
-pub(crate) struct Memo<K, V>(Mutex<Vec<(K, V)>>);
-
-impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Self(Mutex::default())
+    /// False for a folder, a pipe or a device, which cannot be read twice.
+    fn is_file(&self, path: &Path) -> io::Result<bool> {
+        self.open(path).map(|_| true)
     }
 }
 
-impl<K: PartialEq, V: Clone> Memo<K, V> {
-    const MOST: usize = 32;
-
-    pub(crate) fn get_or_make<E>(&self, key: K, make: impl FnOnce() -> Result<V, E>) -> Result<V, E> {
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, value)) = lock().iter().find(|(known, _)| *known == key) {
-            return Ok(value.clone());
-        }
-        let value = make()?;
-        let mut entries = lock();
-        // Another thread may have been quicker, and models are equal only if they share one log.
-        if let Some((_, value)) = entries.iter().find(|(known, _)| *known == key) {
-            return Ok(value.clone());
-        }
-        entries.truncate(Self::MOST - 1);
-        entries.insert(0, (key, value.clone()));
-        Ok(value)
-    }
-}
-
-type Curve = Arc<Vec<(Time, Amount)>>;
-
-/// What all compilations of one document share.
+/// Files in memory, by their paths.
 #[derive(Debug, Default)]
-pub(crate) struct Cache {
-    builtins: Memo<&'static str, Node>,
-    trees: Memo<PathBuf, Node>,
-    curves: Memo<PathBuf, Curve>,
-    logs: Memo<PathBuf, (Arc<LogFile>, Problems)>,
-    pub(crate) platforms: Memo<PlatformKey, Arc<Platform>>,
-}
+pub struct MemoryFiles(pub BTreeMap<PathBuf, Vec<u8>>);
 
-/// One compilation's way to the files.
-pub(crate) struct Files<'a> {
-    pub(crate) cache: &'a Cache,
-    pub(crate) read: Vec<PathBuf>,
-}
-
-impl Files<'_> {
-    /// One of the `builtins`, or else a file. `what` they are goes into the error.
-    pub(crate) fn tree(&mut self, name: &At<Name>, builtins: &[Builtin], what: &str) -> Result<Node, Diagnostics> {
-        if let Some(builtin) = Builtin::among(builtins, name) {
-            return self.cache.builtins.get_or_make(builtin.name, || builtin.parse());
-        }
-        let path = self.note(name);
-        self.cache.trees.get_or_make(path.clone(), || {
-            if !path.is_file() && !name.trim_end_matches('.').contains(['/', '\\', '.']) {
-                let fault =
-                    name.at.error(format!("there is no built-in {what} named `{}`, and no such file", name.value));
-                return Err(fault.suggest(name, builtins.iter().map(|builtin| builtin.name)).into());
-            }
-            yaml::parse(&Source::read(&path, Layer::Included).map_err(|fault| fault.at(&name.at))?, 0)
-        })
-    }
-
-    pub(crate) fn curve(&mut self, name: &At<Name>) -> Result<Curve, Diagnostics> {
-        let path = self.note(name);
-        let read =
-            || table::read_curve(&path).map(Arc::new).map_err(|problems| table_faults(&problems, &path, &name.at));
-        self.cache.curves.get_or_make(path.clone(), read)
-    }
-
-    /// What the log's sound rows hold, and the faults of the others.
-    pub(crate) fn log(&mut self, name: &At<Name>) -> Result<(Arc<LogFile>, Diagnostics), Diagnostics> {
-        let path = self.note(name);
-        let scan = || LogFile::scan(&path).map(|(file, problems)| (Arc::new(file), problems));
-        match self.cache.logs.get_or_make(path.clone(), scan) {
-            Ok((file, problems)) => Ok((file, table_faults(&problems, &path, &name.at))),
-            Err(problem) => Err(table_faults(&problem.into(), &path, &name.at)),
-        }
-    }
-
-    fn note(&mut self, name: &At<Name>) -> PathBuf {
-        let path = name.at.resolve(name);
-        crate::names::intern(&mut self.read, path.clone());
-        path
+impl MemoryFiles {
+    pub fn single(path: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> Arc<Self> {
+        Arc::new(Self(BTreeMap::from([(path.into(), bytes.into())])))
     }
 }
 
-/// The faults of a CSV file: each at its row, or else at the setting that names the file.
-pub(crate) fn table_faults(problems: &Problems, path: &Path, named_at: &Location) -> Diagnostics {
-    let fault = |problem: &table::Problem| {
-        let fault = match problem.line {
-            Some(line) => Diagnostic::new(&problem.message).in_row(path, line),
-            None => named_at.error(format!("{}: {}", path.display(), problem.message)),
-        };
-        fault.help(&problem.remedy)
-    };
-    Diagnostics(problems.0.iter().map(fault).collect())
+impl Files for MemoryFiles {
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
+        let missing = || io::Error::new(io::ErrorKind::NotFound, "no such file was given with the scenario");
+        Ok(Box::new(self.0.get(path).ok_or_else(missing)?.as_slice()))
+    }
+}
+
+/// A path, and the [`Files`] that can open it.
+#[derive(Clone, Debug)]
+pub struct File {
+    pub path: PathBuf,
+    pub files: Arc<dyn Files>,
+}
+
+/// A file's bytes, converted to UTF-8 if they start with a byte order mark.
+pub(crate) type Decoded<'a> = DecodeReaderBytes<Box<dyn Read + 'a>, Vec<u8>>;
+
+impl File {
+    pub(crate) fn open(&self) -> io::Result<Decoded<'_>> {
+        self.files.open(&self.path).map(DecodeReaderBytes::new)
+    }
+
+    pub(crate) fn is_file(&self) -> io::Result<bool> {
+        self.files.is_file(&self.path)
+    }
+}
+
+impl PartialEq for File {
+    fn eq(&self, other: &Self) -> bool {
+        self.path == other.path
+    }
 }

@@ -24,6 +24,7 @@ mod diagnostics;
 mod document;
 mod facts;
 mod files;
+mod loader;
 mod names;
 mod overrides;
 mod platform;
@@ -42,12 +43,13 @@ pub use builtin::{Builtin, LIBRARIES, PLATFORMS};
 pub use diagnostics::{Diagnostic, Diagnostics, nearest};
 pub use document::{Document, Setting};
 pub use facts::{Assumption, Certainty, Choice, LimitFacts, PlatformFacts, Setter, StorageLimit, Unknown};
+pub use files::{File, Files, MemoryFiles};
 pub use overrides::{Origin, Override};
 pub use platform::Platform;
 pub use scenario::{AccountRoom, DeletedStore, Room, Scenario, Storage, WorkloadSettings};
 pub use search::{Axis, Direction, Plan};
 pub use threshold::{Comparison, Threshold};
-pub use units::Kind;
+pub use units::Unit;
 pub use yaml::path_segment;
 
 /// The JSON Schema of a scenario file, made from the types that read one.

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::diagnostics::{Diagnostic, Diagnostics};
 use crate::source::{Layer, Location, Source};
-use crate::units::{self, Kind};
+use crate::units::{self, Unit};
 use crate::yaml::{self, Node, Value};
 
 /// Where an override comes from, for messages.
@@ -50,7 +50,7 @@ impl Override {
     }
 
     /// A number in the base unit of its kind: seconds, bytes, events a second, or a part of 1.
-    pub fn number(path: &str, number: f64, kind: Kind, origin: Origin) -> Self {
+    pub fn number(path: &str, number: f64, kind: Unit, origin: Origin) -> Self {
         Self::of_text(path, &units::format(number, kind), origin)
     }
 

@@ -9,7 +9,7 @@ use crate::overrides::{Origin, Override};
 use crate::read::{At, Either, FieldExt, Log, Name, Raw, Read};
 use crate::source::Location;
 use crate::spec::{PlanSpec, RangeSpec, Scale, SweepSpec};
-use crate::units::{self, Kind};
+use crate::units::{self, Unit};
 use crate::yaml::Node;
 
 /// One swept path.
@@ -20,7 +20,7 @@ pub struct Axis {
     /// Its values in order; at least one.
     pub values: Vec<Override>,
     /// If all of them are numbers: their kind, and each in the base unit of that.
-    pub numbers: Option<(Kind, Vec<f64>)>,
+    pub numbers: Option<(Unit, Vec<f64>)>,
     /// Whether they are a range with an even ratio.
     pub logarithmic: bool,
     at: Location,
@@ -50,7 +50,7 @@ pub struct Plan {
     /// Which end is wanted.
     pub direction: Direction,
     /// What the setting measures.
-    pub kind: Kind,
+    pub kind: Unit,
     /// The range's lower end, in the base unit of the kind.
     pub low: f64,
     /// Its upper end; above `low`.
@@ -74,11 +74,11 @@ impl Plan {
 }
 
 /// The kind of the numbers that go to a path: what their unit shows, or else what the path takes.
-fn kind_for<'a>(path: &str, values: impl IntoIterator<Item = &'a Node>, document: &Document) -> Option<Kind> {
-    values.into_iter().find_map(|value| Kind::of_unit(value.as_text()?)).or_else(|| document.kind_read_at(path))
+fn kind_for<'a>(path: &str, values: impl IntoIterator<Item = &'a Node>, document: &Document) -> Option<Unit> {
+    values.into_iter().find_map(|value| Unit::written_in(value.as_text()?)).or_else(|| document.kind_read_at(path))
 }
 
-fn number(node: &Node, kind: Kind, log: &mut Log) -> Option<f64> {
+fn number(node: &Node, kind: Unit, log: &mut Log) -> Option<f64> {
     log.number(node, kind, |text| units::parse(text, kind))
 }
 
@@ -94,7 +94,7 @@ fn refuse_path<T>(path: &At<Name>, value: &Node, document: &Document, log: &mut 
 
 /// A range's numbers, before they are listed.
 struct Range {
-    kind: Kind,
+    kind: Unit,
     from: f64,
     /// Added each time; or multiplied by, if the range is logarithmic.
     step: f64,
@@ -217,9 +217,9 @@ pub(crate) fn read_plan(node: &Node, document: &Document, log: &mut Log) -> Opti
     let [Raw(low), Raw(high)] = &between.value;
     let kind = kind_for(path, [low, high], document).or_else(|| refuse_path(path, low, document, log))?;
     // An allowance may have a fraction, but a range between whole numbers asks for a whole answer.
-    let is_whole = |end: &Node| end.as_text().is_some_and(|text| units::parse(text, Kind::Count).is_ok());
-    let is_count = kind == Kind::Number && is_whole(low) && is_whole(high) && document.is_count_at(path);
-    let kind = if is_count { Kind::Count } else { kind };
+    let is_whole = |end: &Node| end.as_text().is_some_and(|text| units::parse(text, Unit::Count).is_ok());
+    let is_count = kind == Unit::Number && is_whole(low) && is_whole(high) && document.is_count_at(path);
+    let kind = if is_count { Unit::Count } else { kind };
     let (low, high) = (number(low, kind, log)?, number(high, kind, log)?);
     if low >= high {
         return log.fail(between.at.error("this range is empty").help("put the lower end first"));

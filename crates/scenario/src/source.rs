@@ -1,16 +1,14 @@
 //! Texts that settings come from, and places in them.
 
-use std::fs::File;
 use std::hash::{Hash, Hasher};
 use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use encoding_rs_io::DecodeReaderBytes;
-
 use crate::bounds;
 use crate::diagnostics::Diagnostic;
+use crate::files::File;
 
 /// Who wrote a setting. Later wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,10 +44,10 @@ impl Source {
         Arc::new(Self { name: path.display().to_string(), text, folder, layer })
     }
 
-    pub(crate) fn read(path: &Path, layer: Layer) -> Result<Arc<Self>, Diagnostic> {
-        let mut text = String::new();
+    pub(crate) fn read(file: &File, layer: Layer) -> Result<Arc<Self>, Diagnostic> {
+        let (path, mut text) = (&file.path, String::new());
         let most = bounds::FILE_BYTES as u64 + 1;
-        match File::open(path).and_then(|file| DecodeReaderBytes::new(file).take(most).read_to_string(&mut text)) {
+        match file.open().and_then(|bytes| bytes.take(most).read_to_string(&mut text)) {
             Ok(_) => Ok(Self::of_file(path, text, layer)),
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {
                 Err(Diagnostic::new(format!("{} is not UTF-8 or UTF-16 text", path.display())).help("save it as UTF-8"))

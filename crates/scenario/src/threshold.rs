@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::diagnostics::Diagnostic;
 use crate::source::Location;
-use crate::units::{self, Kind};
+use crate::units::{self, Unit};
 use crate::yaml::same_name;
 
 /// A condition on one number of the result.
@@ -19,8 +19,8 @@ pub struct Threshold {
     pub comparison: Comparison,
     /// In seconds, bytes, a share of 1, or a plain number.
     pub bound: f64,
-    /// The unit that the bound was written with; [`Kind::Number`] for none.
-    pub kind: Kind,
+    /// The unit that the bound was written with; [`Unit::Number`] for none.
+    pub kind: Unit,
     location: Location,
 }
 
@@ -93,7 +93,7 @@ impl Threshold {
                 .error(format!("`{text}` is not a threshold"))
                 .help("write a figure of the result, one of < <= == != >= >, and a bound, as in `drop_rate < 0.1%`"));
         };
-        let kind = Kind::of_unit(bound).unwrap_or(Kind::Number);
+        let kind = Unit::written_in(bound).unwrap_or(Unit::Number);
         let bound = units::parse(bound, kind).map_err(|fault| fault.at(location))?;
         let metric = segments(metric.trim(), names);
         Ok(Self { text: text.to_owned(), metric, comparison, bound, kind, location: location.clone() })

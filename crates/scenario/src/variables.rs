@@ -3,7 +3,7 @@
 use crate::bounds;
 use crate::read::Log;
 use crate::source::Layer;
-use crate::units::{self, Kind};
+use crate::units::{self, Unit};
 use crate::yaml::{Entry, Node, Value, same_name};
 
 /// Writes variables out.
@@ -71,7 +71,7 @@ impl<'a> Variables<'a> {
             let Some((name, factor)) = reference.split_once('*') else {
                 return self.value(reference, node, depth, log);
             };
-            let factor = log.ok(units::parse(factor, Kind::Number).map_err(|fault| fault.at(&node.at)))?;
+            let factor = log.ok(units::parse(factor, Unit::Number).map_err(|fault| fault.at(&node.at)))?;
             return scale(&self.value(name.trim(), node, depth, log)?, factor, log);
         }
         let (mut filled, mut rest) = (String::new(), text);
@@ -145,7 +145,7 @@ fn map_changed<T: Clone>(items: &[T], mut change: impl FnMut(&T) -> Option<T>) -
 fn scale(node: &Node, factor: f64, log: &mut Log) -> Option<Node> {
     let value = match &node.value {
         Value::Text(text) if node.at.layer() != Layer::Marker => {
-            let kind = Kind::of_unit(text).unwrap_or(Kind::Number);
+            let kind = Unit::written_in(text).unwrap_or(Unit::Number);
             let number = log.ok(units::parse(text, kind).map_err(|fault| fault.at(&node.at)))?;
             Value::Text(units::format(number * factor, kind).into())
         }

@@ -6,7 +6,7 @@ use clap::ValueHint;
 use quotasim_planner::Summary;
 use quotasim_planner::compare::{Entry, Seeds, compare, sides};
 use quotasim_report::{Listing, Owner, Source, pages, shell_command};
-use quotasim_scenario::{Diagnostic, Diagnostics, Kind, units};
+use quotasim_scenario::{Diagnostic, Diagnostics, Unit, units};
 
 use crate::console;
 use crate::ending::{Answer, Failure};
@@ -45,7 +45,7 @@ pub(crate) struct Args {
 
 fn tolerance(text: &str) -> Result<f64, String> {
     let percent = text.trim().strip_suffix('%').or((text == "0").then_some(text));
-    let percent = percent.and_then(|number| units::parse(number, Kind::Number).ok());
+    let percent = percent.and_then(|number| units::parse(number, Unit::Number).ok());
     percent.map(|percent| percent / 100.0).ok_or_else(|| "write a percentage, as in `5%`".to_owned())
 }
 
@@ -84,7 +84,7 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
         args.output.open(Report { default_folder: Path::new("reports").join("comparison"), owner, inputs })?;
     let tolerance = args.tolerance.or(args.baseline.as_ref().map(|_| DEFAULT_TOLERANCE));
     let comparison = compare(sides(entries, seeds, &Progress::start("Comparing"))?, tolerance);
-    let flags = tolerance.map(|share| format!("--tolerance={}", units::format(share, Kind::Share)));
+    let flags = tolerance.map(|share| format!("--tolerance={}", units::format(share, Unit::Share)));
     let files = paths.iter().map(|path| path.display().to_string());
     let words = ["quotasim", "compare"].map(str::to_owned).into_iter().chain(files).chain(flags);
     let source = Source { command: shell_command(words.chain(args.overrides.words())), scenarios: reader.texts };

@@ -58,7 +58,7 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
 }
 
 fn has_homes(platform: &str) -> Result<bool, Failure> {
-    Ok(!Platform::load(platform)?.device_types.is_empty())
+    Ok(!Platform::load(platform, crate::disk::files())?.device_types.is_empty())
 }
 
 fn scenario(platform: Builtin, library: Option<Builtin>) -> Result<String, Failure> {

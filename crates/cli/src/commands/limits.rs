@@ -51,11 +51,11 @@ struct InForce {
 
 /// A platform, or the one in force in a scenario. A file that is neither has the faults of the nearer reading.
 fn platform(name: &str) -> Result<InForce, Diagnostics> {
-    let as_platform = match Platform::load(name) {
+    let as_platform = match Platform::load(name, crate::disk::files()) {
         Ok(Platform { service, facts, assumptions, .. }) => return Ok(InForce { service, facts, assumptions }),
         Err(faults) => faults,
     };
-    match Document::read(name.as_ref()).and_then(|document| document.compile(&[])) {
+    match Document::read(name.as_ref(), crate::disk::files()).and_then(|document| document.compile(&[])) {
         Ok(own) => Ok(InForce { service: own.model.service, facts: own.platform, assumptions: own.assumptions }),
         Err(faults) => Err(if faults.0.len() < as_platform.0.len() { faults } else { as_platform }),
     }

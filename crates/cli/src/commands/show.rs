@@ -31,9 +31,9 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     Ok(Answer::Fine)
 }
 
-/// The built-in `what` of this name, in any letter case.
+/// The built-in `what` of this name, in any spelling that a scenario accepts.
 pub(super) fn find(name: &str, what: &str, among: &[Builtin]) -> Result<Builtin, Diagnostic> {
-    among.iter().copied().find(|builtin| builtin.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+    Builtin::among(among, name).ok_or_else(|| {
         Diagnostic::new(format!("there is no built-in {what} `{name}`")).suggest(name, among.iter().map(|b| b.name))
     })
 }

@@ -80,7 +80,8 @@ sweep: {workloads.poll.every: [5s, 10s, 20s]}
 ",
     );
     scratch.write("curve.csv", "time,users\n0,10\n300,30\n");
-    let document = quotasim_scenario::Document::read(&scratch.path("scenario.yaml")).unwrap();
+    let text = std::fs::read_to_string(scratch.path("scenario.yaml")).unwrap();
+    let document = quotasim_scenario::Document::from_text(&text, "scenario.yaml".as_ref()).unwrap();
     let grid = Grid::check(&document).unwrap();
     std::fs::create_dir(scratch.path("out")).unwrap();
     let mut journal = Journal::open(&scratch.path("out"), &grid.fingerprint().unwrap(), Part::WHOLE).unwrap();

@@ -2,7 +2,7 @@
 
 use quotasim_engine::model::{Dimension, Hosting, Limit, Owners, Step, Trigger, Variable, WhenFull, Workload};
 use quotasim_engine::{Bytes, Share, Varying};
-use quotasim_scenario::{Document, Kind, Origin, Override, Scenario, WorkloadSettings, path_segment, units};
+use quotasim_scenario::{Document, Origin, Override, Scenario, Unit, WorkloadSettings, path_segment, units};
 
 use super::{Change, ChangeKind, requirements};
 use crate::{Summary, compile};
@@ -304,13 +304,13 @@ pub(super) fn readable(number: f64) -> f64 {
 }
 
 pub(super) fn seconds(seconds: f64) -> String {
-    units::format(seconds, Kind::Duration)
+    units::format(seconds, Unit::Seconds)
 }
 
 fn shrunk(size: Varying<Bytes>, factor: f64) -> String {
     let spell = |bytes: Bytes| {
         let bytes = bytes.0 as f64 / factor;
-        units::format(if bytes >= 1024.0 { (bytes / 1024.0).round() * 1024.0 } else { bytes }, Kind::Size)
+        units::format(if bytes >= 1024.0 { (bytes / 1024.0).round() * 1024.0 } else { bytes }, Unit::Bytes)
     };
     match size {
         Varying::Fixed(size) => spell(size),

@@ -162,7 +162,7 @@ fn capacity(
         name: scenario.name.clone(),
         path: plan.path.clone(),
         maximize,
-        unit: plan.kind.into(),
+        unit: plan.kind.in_results(),
         between: [Count(plan.low), Count(plan.high)],
         tolerance: plan.tolerance,
         outcome: match (value, beyond) {

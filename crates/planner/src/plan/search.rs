@@ -1,6 +1,6 @@
 //! Which value to try next. It follows from the verdicts so far alone, so threads cannot change it.
 
-use quotasim_scenario::{Direction, Kind, Plan, units};
+use quotasim_scenario::{Direction, Plan, Unit, units};
 
 use crate::Verdict;
 
@@ -32,7 +32,7 @@ pub(super) struct Search {
     /// The end that is expected to pass, and is the cheaper to simulate.
     pub(super) near: f64,
     pub(super) far: f64,
-    pub(super) kind: Kind,
+    pub(super) kind: Unit,
     pub(super) tolerance: f64,
     /// The scenario's own value.
     pub(super) own: Option<f64>,
@@ -154,8 +154,8 @@ impl Search {
     fn roundest(&self, one: f64, other: f64) -> f64 {
         let middle = f64::midpoint(one, other);
         let unit = match self.kind {
-            Kind::Size if middle >= 1024.0 => 1024.0,
-            Kind::Rate if middle < 100.0 => 1.0 / 60.0,
+            Unit::Bytes if middle >= 1024.0 => 1024.0,
+            Unit::PerSecond if middle < 100.0 => 1.0 / 60.0,
             _ => 1.0,
         };
         let to_digits =
@@ -170,7 +170,7 @@ impl Search {
 mod tests {
     use super::*;
 
-    fn search(near: f64, far: f64, kind: Kind) -> Search {
+    fn search(near: f64, far: f64, kind: Unit) -> Search {
         Search { near, far, kind, tolerance: 0.01, own: None }
     }
 
@@ -191,7 +191,7 @@ mod tests {
     #[test]
     fn any_edge_in_a_thousandfold_range_takes_twenty_probes_and_less_work_than_forty_runs() {
         for edge in (0..690).map(|step| (100.0 * (f64::from(step) / 100.0).exp()).floor()) {
-            let (answer, tried) = run(search(100.0, 100_000.0, Kind::Count), |users, _| users <= edge);
+            let (answer, tried) = run(search(100.0, 100_000.0, Unit::Count), |users, _| users <= edge);
             let answer = answer.unwrap();
             assert!(answer <= edge && answer * 1.01 >= edge, "{answer} for {edge}");
             assert!(tried.len() <= 20, "{tried:?}");
@@ -201,7 +201,7 @@ mod tests {
 
     #[test]
     fn the_smallest_value_is_found_from_above_and_zero_may_be_an_end() {
-        for (kind, far) in [(Kind::Duration, 0.0), (Kind::Rate, 0.3), (Kind::Size, 0.0), (Kind::Count, 0.0)] {
+        for (kind, far) in [(Unit::Seconds, 0.0), (Unit::PerSecond, 0.3), (Unit::Bytes, 0.0), (Unit::Count, 0.0)] {
             for edge in [1.0, 2.0, 17.0, 299.0] {
                 let answer = run(search(300.0, far, kind), |value, _| value >= edge).0.unwrap();
                 assert!(answer >= edge && answer <= edge * 1.01, "{answer} for {edge}");
@@ -213,21 +213,21 @@ mod tests {
 
     #[test]
     fn the_whole_range_may_fit_or_none_of_it() {
-        assert_eq!(run(search(0.0, 3.0, Kind::Count), |_, _| true).0, Some(3.0));
-        assert_eq!(run(search(1.0, 0.0, Kind::Share), |_, _| true).0, Some(0.0));
-        assert_eq!(run(search(1.0, 1e6, Kind::Count), |_, _| false).0, None);
+        assert_eq!(run(search(0.0, 3.0, Unit::Count), |_, _| true).0, Some(3.0));
+        assert_eq!(run(search(1.0, 0.0, Unit::Share), |_, _| true).0, Some(0.0));
+        assert_eq!(run(search(1.0, 1e6, Unit::Count), |_, _| false).0, None);
     }
 
     #[test]
     fn a_failing_near_end_does_not_hide_what_passes_further_out() {
-        assert_eq!(run(search(1.0, 1000.0, Kind::Count), |n, _| (20.0..=50.0).contains(&n)).0, Some(50.0));
+        assert_eq!(run(search(1.0, 1000.0, Unit::Count), |n, _| (20.0..=50.0).contains(&n)).0, Some(50.0));
     }
 
     #[test]
     fn added_replications_overrule_a_lucky_run_and_an_unlucky_one() {
         for single_run_edge in [700.0, 1300.0] {
             let passes = |users, settled| users <= if settled { 1000.0 } else { single_run_edge };
-            let answer = run(search(10.0, 1e4, Kind::Count), passes).0.unwrap();
+            let answer = run(search(10.0, 1e4, Unit::Count), passes).0.unwrap();
             assert!((990.0..=1000.0).contains(&answer), "{answer}");
         }
     }

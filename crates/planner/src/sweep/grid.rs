@@ -1,14 +1,13 @@
 //! The points of a sweep, all checked before any runs.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::hash::{Hash, Hasher};
 use std::io::{self, BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use quotasim_scenario::bounds::ALL_REQUESTS;
-use quotasim_scenario::{Diagnostic, Diagnostics, Document, LIBRARIES, Override, PLATFORMS, Scenario};
+use quotasim_scenario::{Diagnostic, Diagnostics, Document, Files, LIBRARIES, Override, PLATFORMS, Scenario};
 use rayon::prelude::*;
 use serde_json::Value;
 use siphasher::sip128::{Hasher128, SipHasher13};
@@ -124,7 +123,8 @@ impl Grid {
         PLATFORMS.iter().chain(LIBRARIES).for_each(|builtin| builtin.text.hash(&mut hasher));
         // Sorted by content, because each machine may keep the files in a folder of its own.
         let digest = |path: &PathBuf| {
-            digest_of_file(path).map_err(|error| Diagnostic::new(format!("cannot read {}: {error}", path.display())))
+            digest_of_file(self.document.files(), path)
+                .map_err(|error| Diagnostic::new(format!("cannot read {}: {error}", path.display())))
         };
         let files: BTreeSet<_> =
             self.files.iter().map(|path| Ok((path.file_name(), digest(path)?))).collect::<Result<_, Diagnostic>>()?;
@@ -199,7 +199,7 @@ fn describe(axis: &quotasim_scenario::Axis) -> Axis {
         path: axis.path.clone(),
         values: axis.values.iter().map(Override::value).collect(),
         numbers: axis.numbers.as_ref().map(|(_, numbers)| numbers.clone()),
-        unit: axis.numbers.as_ref().map(|&(kind, _)| kind.into()).unwrap_or_default(),
+        unit: axis.numbers.as_ref().map(|&(kind, _)| kind.in_results()).unwrap_or_default(),
         log: axis.logarithmic,
     }
 }
@@ -208,8 +208,8 @@ fn overrides(swept: &[quotasim_scenario::Axis], axes: &[Axis], index: usize) -> 
     swept.iter().zip(position(axes, index)).map(|(axis, place)| axis.values[place].clone()).collect()
 }
 
-fn digest_of_file(path: &PathBuf) -> io::Result<u128> {
-    let (mut file, mut hasher) = (BufReader::with_capacity(1 << 16, File::open(path)?), SipHasher13::new());
+fn digest_of_file(files: &dyn Files, path: &Path) -> io::Result<u128> {
+    let (mut file, mut hasher) = (BufReader::with_capacity(1 << 16, files.open(path)?), SipHasher13::new());
     loop {
         let bytes = file.fill_buf()?;
         hasher.write(bytes);

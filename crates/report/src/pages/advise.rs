@@ -116,7 +116,7 @@ fn rows(figures: &Figures) -> Vec<(String, Option<f64>, Unit)> {
     let judged = figures.thresholds.iter();
     let judged = judged.map(|judged| (judged.metric.clone(), judged.value.map(|value| value.0), unit_of(judged)));
     let main = [(DROP_RATE, figures.drop_rate), (LOSS_RATE, figures.loss_rate), (P99, figures.p99)];
-    let main = main.map(|(figure, value)| (figure.name.to_owned(), value, figure.unit.into()));
+    let main = main.map(|(figure, value)| (figure.name.to_owned(), value, figure.unit));
     let done = figures.completed.iter();
     let done = done.map(|(name, count)| (format!("workloads.{name}.completed"), Some(count.0), Unit::Count));
     let mut rows: Vec<(String, Option<f64>, Unit)> = Vec::new();

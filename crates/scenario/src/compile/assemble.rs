@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{displace, libraries, wildcards};
 use crate::bounds;
 use crate::diagnostics::nearest;
-use crate::files::Files;
+use crate::loader::Loader;
 use crate::overrides::{Origin, Override};
 use crate::platform::{self, Platform, PlatformFiles};
 use crate::read::{At, Log, Read, items, same_word};
@@ -42,7 +42,7 @@ fn section(change: &Override) -> &str {
 pub(crate) fn assemble(
     root: &Node,
     overrides: &[&Override],
-    files: &mut Files<'_>,
+    files: &mut Loader<'_>,
     log: &mut Log,
 ) -> Option<Assembled> {
     if !root.is_map() {

@@ -4,7 +4,7 @@ use crate::diagnostics::Diagnostic;
 use crate::names;
 use crate::overrides::Override;
 use crate::source::Location;
-use crate::units::{self, Kind};
+use crate::units::{self, Unit};
 use crate::yaml::{self, DISTRIBUTIONS, Node, same_name};
 
 /// The fields beside the one at `segments` that cannot stand with its new value.
@@ -66,7 +66,7 @@ pub(super) fn rebalance_shares(mut tree: Node, changes: &[&Override]) -> Result<
         let share = |name: &str| {
             let path = format!("{whole}.{name}{suffix}");
             let node = tree.find(&path)?.clone();
-            Some((units::parse(node.as_text()?, Kind::Share).ok()?, path, node))
+            Some((units::parse(node.as_text()?, Unit::Share).ok()?, path, node))
         };
         let parts = tree.find(&whole).map_or(&[][..], Node::entries).iter().take(crate::bounds::KINDS);
         let (given, others): (Vec<_>, Vec<_>) = parts
@@ -75,7 +75,7 @@ pub(super) fn rebalance_shares(mut tree: Node, changes: &[&Override]) -> Result<
         let [given_sum, others_sum] = [&given, &others].map(|parts| parts.iter().map(|part| part.0).sum::<f64>());
         if given_sum <= 1.0 && others_sum > 0.0 {
             for (share, path, node) in others {
-                let text = units::format(share / others_sum * (1.0 - given_sum), Kind::Share);
+                let text = units::format(share / others_sum * (1.0 - given_sum), Unit::Share);
                 tree = tree.set(&path, &node.at, &Node::text(&text, &node.at), None)?;
             }
         }

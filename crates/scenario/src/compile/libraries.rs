@@ -2,7 +2,7 @@
 
 use crate::bounds;
 use crate::builtin::LIBRARIES;
-use crate::files::Files;
+use crate::loader::Loader;
 use crate::names::{self, keys};
 use crate::read::{At, Log, Name, Raw, Read, items};
 use crate::spec::LibrarySpec;
@@ -21,7 +21,7 @@ struct Expansion {
 }
 
 /// The scenario with its own `workloads` and `pacers` laid over those of its libraries, and whether all could be read.
-pub(super) fn expand(scenario: &Node, files: &mut Files<'_>, log: &mut Log) -> Option<(Node, bool)> {
+pub(super) fn expand(scenario: &Node, files: &mut Loader<'_>, log: &mut Log) -> Option<(Node, bool)> {
     let (mut expansion, mut has_all) = (Expansion::default(), true);
     let mut tree = scenario.clone();
     if let Some(libraries) = scenario.get("libraries").filter(|libraries| libraries.is_map()) {
@@ -90,7 +90,7 @@ fn default_of(parameter: &Node) -> Node {
 }
 
 impl Expansion {
-    fn add(&mut self, instance: &Entry, files: &mut Files<'_>, log: &mut Log) -> Option<()> {
+    fn add(&mut self, instance: &Entry, files: &mut Loader<'_>, log: &mut Log) -> Option<()> {
         let given = &instance.node;
         if given.as_text().is_some() || matches!(given.value, Value::List(_)) {
             return log.mismatch(given, "a map of the library's parameters, such as `{size: 20KB}` or `{}`");

@@ -33,7 +33,7 @@ use quotasim_engine::{Span, Time};
 pub(crate) use self::assemble::{Assembled, assemble};
 use crate::bounds;
 use crate::diagnostics::Diagnostics;
-use crate::files::Files;
+use crate::loader::Loader;
 use crate::names;
 use crate::platform::Platform;
 use crate::read::{FieldExt, Log, Read, items};
@@ -59,7 +59,7 @@ struct Compiler<'a> {
 }
 
 /// After a fault, gives an outline that is only good for checking the thresholds.
-pub(crate) fn compile(assembled: &Assembled, path: &Path, files: &mut Files<'_>, log: &mut Log) -> Option<Scenario> {
+pub(crate) fn compile(assembled: &Assembled, path: &Path, files: &mut Loader<'_>, log: &mut Log) -> Option<Scenario> {
     let own = assembled.tree.filter(|key| names::position(key, PLATFORM_SECTIONS).is_none());
     let spec = ScenarioSpec::read(&own, log)?;
     let platform = &*assembled.platform;

@@ -6,12 +6,12 @@ use quotasim_engine::{Amount, Share, Span, Time};
 use super::Compiler;
 use super::keys::is_builtin_variable;
 use crate::bounds;
-use crate::files::Files;
+use crate::loader::Loader;
 use crate::names::{self, keys};
 use crate::read::{Allowance, At, Either, FieldExt, Log, Name, Raw, Read, items};
 use crate::source::Location;
 use crate::spec::{HomesSpec, UsersSpec};
-use crate::units::{self, Kind};
+use crate::units::{self, Unit};
 use crate::yaml::Node;
 
 /// Shares that add up to 100%, but for the rounding of those who write 33.3% three times, made to do so exactly.
@@ -19,7 +19,7 @@ pub(super) fn whole_shares(shares: Vec<Share>, at: &Location, log: &mut Log) -> 
     let sum: f64 = shares.iter().fold(0.0, |sum, share| sum + share.0);
     if (sum - 1.0).abs() > 0.0015 {
         log.report(
-            at.error(format!("these shares add up to {}", units::format(sum, Kind::Share)))
+            at.error(format!("these shares add up to {}", units::format(sum, Unit::Share)))
                 .help("make them add up to 100%"),
         );
         return shares;
@@ -28,7 +28,7 @@ pub(super) fn whole_shares(shares: Vec<Share>, at: &Location, log: &mut Log) -> 
 }
 
 impl Compiler<'_> {
-    pub(super) fn add_people(&mut self, files: &mut Files<'_>) {
+    pub(super) fn add_people(&mut self, files: &mut Loader<'_>) {
         let spec = self.spec;
         self.model.people.device_types.clone_from(&self.platform.device_types);
         self.model.people.projects = keys(items(&spec.projects)).map(str::to_owned).collect();
@@ -80,7 +80,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn users(&mut self, spec: &UsersSpec, files: &mut Files<'_>) -> Option<Users> {
+    fn users(&mut self, spec: &UsersSpec, files: &mut Loader<'_>) -> Option<Users> {
         if let Some(session) = spec.session.as_ref().filter(|session| session.mean() < Span::from_millis(1)) {
             self.log.report(
                 session
@@ -115,7 +115,7 @@ impl Compiler<'_> {
         })
     }
 
-    fn shape(&mut self, spec: &UsersSpec, files: &mut Files<'_>) -> Option<Vec<(Time, Amount)>> {
+    fn shape(&mut self, spec: &UsersSpec, files: &mut Loader<'_>) -> Option<Vec<(Time, Amount)>> {
         let Some(shape) = &spec.shape else {
             return Some(vec![(
                 Time::ZERO,

@@ -1,6 +1,5 @@
 //! A log of real calls as a workload.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use quotasim_engine::Span;
@@ -12,7 +11,8 @@ use super::Compiler;
 use super::keys::{DEFAULT_STORE, own_key};
 use crate::bounds;
 use crate::diagnostics::Diagnostic;
-use crate::files::{Files, table_faults};
+use crate::files::File;
+use crate::loader::{Loader, table_faults};
 use crate::names::{self, text};
 use crate::read::{At, Either, FieldExt, items};
 use crate::source::Location;
@@ -23,18 +23,18 @@ use crate::units::spell;
 /// A scanned log, and the setting that names it.
 struct Opened {
     file: Arc<LogFile>,
-    path: PathBuf,
+    source: File,
     at: Location,
 }
 
 impl Opened {
     fn error(&self, line: u64, message: &str) -> Diagnostic {
-        Diagnostic::new(message).in_row(&self.path, line)
+        Diagnostic::new(message).in_row(&self.source, line)
     }
 }
 
 impl Compiler<'_> {
-    pub(super) fn replay(&mut self, files: &mut Files<'_>) -> Option<Workload> {
+    pub(super) fn replay(&mut self, files: &mut Loader<'_>) -> Option<Workload> {
         let written = self.spec.replay.as_ref()?;
         let (name, speed, size) = match &written.value {
             Either::Short(file) => (At { value: file.clone(), at: written.at.clone() }, None, None),
@@ -50,7 +50,7 @@ impl Compiler<'_> {
         let speed = speed.map_or(1.0, |speed| speed.value);
         let (file, faults) = self.log.ok(files.log(&name))?;
         faults.0.into_iter().for_each(|fault| self.log.report(fault));
-        let log = Opened { file, path: name.at.resolve(&name), at: name.at };
+        let log = Opened { file, source: files.file(&name), at: name.at };
         if !self.platform_is_sound {
             return None;
         }
@@ -85,7 +85,7 @@ impl Compiler<'_> {
             speed,
         };
         let replay =
-            self.log.ok(log.file.bind(binding).map_err(|problems| table_faults(&problems, &log.path, &log.at)))?;
+            self.log.ok(log.file.bind(binding).map_err(|problems| table_faults(&problems, &log.source, &log.at)))?;
         Some(Workload::new("replay", Owners::Rows, Trigger::Replay(replay), steps))
     }
 

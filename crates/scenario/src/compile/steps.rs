@@ -228,7 +228,7 @@ impl Compiler<'_> {
     ) -> Option<LimitId> {
         let draft = &drafts.0[flat.draft];
         let (name, spec, usual_by) = match &pace.value {
-            Either::Short(name) if crate::units::Kind::of_unit(name).is_some() => {
+            Either::Short(name) if crate::units::Unit::written_in(name).is_some() => {
                 return self.log.fail(
                     pace.at
                         .error("`pace` takes a pacer's name or a map")

@@ -6,7 +6,7 @@ use super::{Platform, assumptions};
 use crate::bounds;
 use crate::builtin::{Builtin, PLATFORMS};
 use crate::facts::PlatformFacts;
-use crate::files::Files;
+use crate::loader::Loader;
 use crate::names;
 use crate::read::{At, Log, Name, Read, items};
 use crate::spec::{PLATFORM_SECTIONS, PlatformHeadSpec};
@@ -26,7 +26,7 @@ pub(crate) struct PlatformFiles {
 #[derive(Debug, PartialEq)]
 pub(crate) struct PlatformKey(Option<(Name, crate::source::Location)>, Node);
 
-pub(crate) fn read_files(name: Option<At<Name>>, files: &mut Files<'_>, log: &mut Log) -> Option<PlatformFiles> {
+pub(crate) fn read_files(name: Option<At<Name>>, files: &mut Loader<'_>, log: &mut Log) -> Option<PlatformFiles> {
     let mut trees: Vec<Node> = Vec::new();
     let mut next = name.clone();
     while let Some(name) = next {
@@ -52,7 +52,7 @@ impl PlatformFiles {
 
     /// The platform under a scenario's `assume` and its own sections. Most points of a sweep share one.
     /// After a fault it holds stand-ins, against which the rest of the scenario can still be checked.
-    pub(crate) fn for_scenario(&self, scenario: &Node, files: &Files<'_>, log: &mut Log) -> Option<Arc<Platform>> {
+    pub(crate) fn for_scenario(&self, scenario: &Node, files: &Loader<'_>, log: &mut Log) -> Option<Arc<Platform>> {
         let own =
             scenario.filter(|key| names::position(key, PLATFORM_SECTIONS.into_iter().chain(["assume"])).is_some());
         let key = PlatformKey(self.name.clone().map(|name| (name.value, name.at)), own.clone());

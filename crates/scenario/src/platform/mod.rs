@@ -17,7 +17,8 @@ pub(crate) use self::layers::{PlatformFiles, PlatformKey, read_files};
 pub(crate) use self::limits::quota;
 use crate::diagnostics::Diagnostics;
 use crate::facts::{Assumption, PlatformFacts, Setter, StorageLimit};
-use crate::files::{Cache, Files};
+use crate::files::Files;
+use crate::loader::{Cache, Loader};
 use crate::names::{self, text};
 use crate::read::{At, FieldExt, Log, Name, Read, items};
 use crate::source::{Layer, Location, Source};
@@ -49,9 +50,9 @@ pub struct Platform {
 
 impl Platform {
     /// A built-in platform by its name, or a platform file by its path, under its default assumptions.
-    pub fn load(name: &str) -> Result<Self, Diagnostics> {
+    pub fn load(name: &str, files: Arc<dyn Files>) -> Result<Self, Diagnostics> {
         let at = Location::new(&Source::new("platform", name.to_owned(), Layer::Override), 0..name.len());
-        let mut files = Files { cache: &Cache::default(), read: Vec::new() };
+        let mut files = Loader { cache: &Cache::new(files), read: Vec::new() };
         let mut log = Log::default();
         let nothing = Node::map(Vec::new(), &at);
         let platform = read_files(Some(At { value: name.into(), at }), &mut files, &mut log)

@@ -17,7 +17,7 @@ pub(crate) use varying::Lead;
 
 use crate::diagnostics::{Diagnostic, Diagnostics};
 use crate::source::{Layer, Location};
-use crate::units::Kind;
+use crate::units::Unit;
 use crate::yaml::{Node, Value};
 
 /// No reader goes through more, and each costs a search for the nearest name.
@@ -92,7 +92,7 @@ pub(crate) struct Log {
     muted: FxHashSet<Location>,
     pub(crate) warnings: Vec<Diagnostic>,
     /// The kind of number that a [`Layer::Marker`] was read as.
-    pub(crate) marked_kind: Option<Kind>,
+    pub(crate) marked_kind: Option<Unit>,
     /// Whether it was read as a count anywhere, or as a limit's allowance of requests.
     pub(crate) marked_count: bool,
 }
@@ -143,20 +143,20 @@ impl Log {
     pub(crate) fn number<T>(
         &mut self,
         node: &Node,
-        kind: Kind,
+        kind: Unit,
         parse: impl Fn(&str) -> Result<T, Diagnostic>,
     ) -> Option<T> {
         if node.at.layer() == Layer::Marker {
             self.marked_kind.get_or_insert(kind);
-            self.marked_count |= kind == Kind::Count;
+            self.marked_count |= kind == Unit::Count;
         }
         let wanted = match kind {
-            Kind::Duration => "a duration such as `30s`",
-            Kind::Size => "a size such as `20KB`",
-            Kind::Count => "a whole number",
-            Kind::Rate => "a rate such as `3/min`",
-            Kind::Share => "a share such as `20%`",
-            Kind::Number => "a number",
+            Unit::Seconds | Unit::Clock => "a duration such as `30s`",
+            Unit::Bytes => "a size such as `20KB`",
+            Unit::Count => "a whole number",
+            Unit::PerSecond => "a rate such as `3/min`",
+            Unit::Share => "a share such as `20%`",
+            Unit::Number => "a number",
         };
         let text = self.text(node, wanted)?;
         self.ok(parse(text.trim()).map_err(|fault| fault.at(&node.at)))

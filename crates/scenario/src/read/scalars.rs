@@ -10,7 +10,7 @@ use super::{Log, Read, Schema};
 use crate::bounds;
 use crate::diagnostics::Diagnostic;
 use crate::source::Layer;
-use crate::units::{self, Kind, Rate};
+use crate::units::{self, Rate, Unit};
 use crate::yaml::{Node, Value, same_name};
 
 /// Text, whatever YAML would take it for.
@@ -75,8 +75,8 @@ pub(crate) struct Allowance {
 }
 
 fn parse_allowance(text: &str) -> Result<Allowance, Diagnostic> {
-    let is_size = Kind::of_unit(text) == Some(Kind::Size);
-    match if is_size { units::parse(text, Kind::Size)? } else { units::parse_allowance(text)? } {
+    let is_size = Unit::written_in(text) == Some(Unit::Bytes);
+    match if is_size { units::parse(text, Unit::Bytes)? } else { units::parse_allowance(text)? } {
         number if number > bounds::ALLOWANCE => {
             Err(Diagnostic::new(format!("an allowance is at most {}", bounds::ALLOWANCE))
                 .help("write `base: unlimited` to turn a limit off"))
@@ -86,9 +86,9 @@ fn parse_allowance(text: &str) -> Result<Allowance, Diagnostic> {
 }
 
 fn parse_bytes(text: &str) -> Result<Bytes, Diagnostic> {
-    match units::parse(text, Kind::Size)? {
+    match units::parse(text, Unit::Bytes)? {
         bytes if bytes > bounds::SIZE.0 as f64 => {
-            let most = units::format(bounds::SIZE.0 as f64, Kind::Size);
+            let most = units::format(bounds::SIZE.0 as f64, Unit::Bytes);
             Err(Diagnostic::new(format!("`{text}` is too large: a size is at most {most}")))
         }
         bytes => Ok(Bytes(bytes as u64)),
@@ -96,7 +96,7 @@ fn parse_bytes(text: &str) -> Result<Bytes, Diagnostic> {
 }
 
 fn parse_share(text: &str) -> Result<Share, Diagnostic> {
-    match units::parse(text, Kind::Share)? {
+    match units::parse(text, Unit::Share)? {
         share if share > 1.0 => {
             Err(Diagnostic::new(format!("`{text}` is more than all")).help("write a share from 0% to 100%"))
         }
@@ -108,7 +108,7 @@ macro_rules! numbers {
     ($($type:ty, $kind:ident, $example:literal, $parse:expr;)*) => {$(
         impl Read for $type {
             fn read(node: &Node, log: &mut Log) -> Option<Self> {
-                log.number(node, Kind::$kind, $parse)
+                log.number(node, Unit::$kind, $parse)
             }
 
             fn schema() -> Schema {
@@ -119,19 +119,19 @@ macro_rules! numbers {
 }
 
 numbers! {
-    Span, Duration, "30s", units::parse_span;
-    Bytes, Size, "20KB", parse_bytes;
-    Size, Size, "20KB", |text| units::parse(text, Kind::Size).map(Size);
+    Span, Seconds, "30s", units::parse_span;
+    Bytes, Bytes, "20KB", parse_bytes;
+    Size, Bytes, "20KB", |text| units::parse(text, Unit::Bytes).map(Size);
     Share, Share, "20%", parse_share;
-    Rate, Rate, "3/min", units::parse_rate;
+    Rate, PerSecond, "3/min", units::parse_rate;
     u64, Count, 10, units::parse_whole;
-    f64, Number, 2, |text| units::parse(text, Kind::Number);
+    f64, Number, 2, |text| units::parse(text, Unit::Number);
 }
 
 impl Read for Allowance {
     fn read(node: &Node, log: &mut Log) -> Option<Self> {
         log.marked_count |= node.at.layer() == Layer::Marker;
-        log.number(node, Kind::Number, parse_allowance)
+        log.number(node, Unit::Number, parse_allowance)
     }
 
     fn schema() -> Schema {

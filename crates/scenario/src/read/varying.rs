@@ -3,7 +3,7 @@
 use quotasim_engine::{Quantity, Span, Varying};
 
 use super::{Log, Read, Schema, read_fields, section_schema};
-use crate::units::{self, Kind};
+use crate::units::{self, Unit};
 use crate::yaml::Node;
 
 impl<T: Read + Quantity + PartialOrd> Read for Varying<T> {
@@ -75,7 +75,7 @@ impl Quantity for Intervals {
 
 impl Read for Intervals {
     fn read(node: &Node, log: &mut Log) -> Option<Self> {
-        log.number(node, Kind::Share, |text| units::parse(text, Kind::Share).map(Self))
+        log.number(node, Unit::Share, |text| units::parse(text, Unit::Share).map(Self))
     }
 
     fn schema() -> Schema {

@@ -1,7 +1,6 @@
 //! Concurrent users over time.
 
-use std::path::Path;
-
+use crate::files::File;
 use quotasim_engine::{Amount, Time};
 use rustc_hash::FxHashSet;
 
@@ -19,10 +18,10 @@ const USERS_WORDS: &[&str] =
 /// Reads users at strictly rising times, the first of them 0s.
 ///
 /// Of an export with a block of rows for each platform or country, the block named `Total` is the curve.
-pub fn read_curve(path: &Path) -> Result<Vec<(Time, Amount)>, Problems> {
-    let layout = match Layout::find(path, named_start)? {
+pub fn read_curve(source: &File) -> Result<Vec<(Time, Amount)>, Problems> {
+    let layout = match Layout::find(source, named_start)? {
         Some(layout) => layout,
-        None => Layout::find(path, unnamed_start)?.ok_or_else(|| {
+        None => Layout::find(source, unnamed_start)?.ok_or_else(|| {
             Problem::new(
                 "there is no table of times and users in it",
                 "write the header `time,users`, and rows below it",
@@ -30,7 +29,7 @@ pub fn read_curve(path: &Path) -> Result<Vec<(Time, Amount)>, Problems> {
         })?,
     };
     let mut problems = Problems::default();
-    let mut records = records(path, &layout, &mut problems)?;
+    let mut records = records(source, &layout, &mut problems)?;
     let Some(first) = records.first() else {
         problems.add(
             Problem::new("there are no rows below the header", "add rows of a time and users").at(layout.header.line),
@@ -72,8 +71,8 @@ fn unnamed_start(rows: &[Vec<String>]) -> Option<Start> {
     Some(first.checked_sub(1).filter(|&above| is_wide(&rows[above])).map_or(Start::Data(first), Start::Header))
 }
 
-fn records(path: &Path, layout: &Layout, problems: &mut Problems) -> Result<Vec<Record>, Problem> {
-    let (mut table, mut record, mut records) = (layout.open(path)?, Record::default(), Vec::new());
+fn records(source: &File, layout: &Layout, problems: &mut Problems) -> Result<Vec<Record>, Problem> {
+    let (mut table, mut record, mut records) = (layout.open(source)?, Record::default(), Vec::new());
     while !problems.is_full() && table.read(&mut record)? {
         if records.len() == MOST_ROWS {
             return Err(Problem::new("a curve has at most 1,000,000 rows", "keep one row a minute").at(record.line));

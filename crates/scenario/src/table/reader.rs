@@ -1,13 +1,10 @@
 //! Rows of cells, with the lines that they are on.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
-
-use encoding_rs_io::DecodeReaderBytes;
 
 use super::header::Header;
 use super::problems::{Problem, quoted};
+use crate::files::{Decoded, File};
 
 /// Commas come last, since they are also found in the numbers and titles of files that use the others.
 const SEPARATORS: [u8; 4] = [b'\t', b';', b'|', b','];
@@ -35,9 +32,9 @@ pub(super) struct Layout {
 
 impl Layout {
     /// Tries each separator until `start` recognises a table in the file's first rows.
-    pub(super) fn find(path: &Path, start: impl Fn(&[Vec<String>]) -> Option<Start>) -> Result<Option<Self>, Problem> {
+    pub(super) fn find(file: &File, start: impl Fn(&[Vec<String>]) -> Option<Start>) -> Result<Option<Self>, Problem> {
         let mut top = Vec::new();
-        decoded(path)?.take(TOP_BYTES).read_to_end(&mut top).map_err(unreadable)?;
+        decoded(file)?.take(TOP_BYTES).read_to_end(&mut top).map_err(unreadable)?;
         if top.contains(&0) {
             return Err(Problem::new("this is not a text file", "save it as CSV, in UTF-8"));
         }
@@ -58,22 +55,22 @@ impl Layout {
         Ok(None)
     }
 
-    pub(super) fn open(&self, path: &Path) -> Result<Table<'_>, Problem> {
-        Ok(Table { records: Records::new(decoded(path)?, self.separator), layout: self })
+    pub(super) fn open<'a>(&'a self, file: &'a File) -> Result<Table<'a>, Problem> {
+        Ok(Table { records: Records::new(decoded(file)?, self.separator), layout: self })
     }
 }
 
-fn decoded(path: &Path) -> Result<DecodeReaderBytes<File, Vec<u8>>, Problem> {
+fn decoded(file: &File) -> Result<Decoded<'_>, Problem> {
     // A table is read more than once, and a second opening of a pipe would wait for ever.
-    if !path.metadata().map_err(unreadable)?.is_file() {
+    if !file.is_file().map_err(unreadable)? {
         return Err(Problem::new("this is a folder, a pipe or a device", "save the rows to a file, and name that"));
     }
-    File::open(path).map(DecodeReaderBytes::new).map_err(unreadable)
+    file.open().map_err(unreadable)
 }
 
 /// One line of a file, counted from 1, to show beside a fault.
-pub(crate) fn line_of(path: &Path, line: u64) -> Option<String> {
-    let mut lines = BufReader::with_capacity(1 << 16, LineFeeds::new(decoded(path).ok()?));
+pub(crate) fn line_of(file: &File, line: u64) -> Option<String> {
+    let mut lines = BufReader::with_capacity(1 << 16, LineFeeds::new(decoded(file).ok()?));
     for _ in 1..line {
         lines.get_mut().row_bytes = 0;
         lines.skip_until(b'\n').ok()?;
@@ -89,7 +86,7 @@ fn unreadable(error: impl std::fmt::Display) -> Problem {
 
 /// One pass over the rows below a header.
 pub(super) struct Table<'a> {
-    records: Records<DecodeReaderBytes<File, Vec<u8>>>,
+    records: Records<Decoded<'a>>,
     layout: &'a Layout,
 }
 

@@ -1,6 +1,6 @@
 //! Values written so that they read well and parse back.
 
-use super::Kind;
+use super::Unit;
 use super::number::point_may_group;
 
 /// A number without the noise of floating-point arithmetic.
@@ -9,7 +9,7 @@ pub(crate) fn tidy(number: f64) -> f64 {
 }
 
 /// A number in the base unit of its kind, as a scenario would spell it: `90s`, `40KB`, `3/min`, `0.1%`.
-pub fn format(number: f64, kind: Kind) -> String {
+pub fn format(number: f64, kind: Unit) -> String {
     let first_whole = |units: &[(f64, &str)]| {
         units
             .iter()
@@ -17,15 +17,17 @@ pub fn format(number: f64, kind: Kind) -> String {
             .find_map(|(count, unit)| (count >= 1.0 && count.fract() == 0.0).then(|| format!("{count}{unit}")))
     };
     match kind {
-        Kind::Duration => first_whole(&[(86_400.0, "d"), (3_600.0, "h"), (60.0, "m")]).unwrap_or_else(|| {
-            let nanoseconds = (number * 1e9).round();
-            if number > 0.0 && number < 1.0 {
-                format!("{}ms", nanoseconds / 1e6)
-            } else {
-                format!("{}s", tidy(nanoseconds / 1e9))
-            }
-        }),
-        Kind::Size => {
+        Unit::Seconds | Unit::Clock => {
+            first_whole(&[(86_400.0, "d"), (3_600.0, "h"), (60.0, "m")]).unwrap_or_else(|| {
+                let nanoseconds = (number * 1e9).round();
+                if number > 0.0 && number < 1.0 {
+                    format!("{}ms", nanoseconds / 1e6)
+                } else {
+                    format!("{}s", tidy(nanoseconds / 1e9))
+                }
+            })
+        }
+        Unit::Bytes => {
             let bytes = number.round();
             let short = |&(size, unit): &(f64, &str)| {
                 let count = (bytes / size * 100.0).round() / 100.0;
@@ -34,13 +36,13 @@ pub fn format(number: f64, kind: Kind) -> String {
             let units = [(1024f64.powi(3), "GB"), (1024f64.powi(2), "MB"), (1024.0, "KB")];
             units.iter().find_map(short).unwrap_or_else(|| format!("{bytes}B"))
         }
-        Kind::Count => number.round().to_string(),
-        Kind::Rate if number >= 100.0 => format!("{}/s", tidy(number)),
-        Kind::Rate if number * 60.0 >= 1.0 || number == 0.0 => format!("{}/min", tidy(number * 60.0)),
-        Kind::Rate if tidy(number * 3_600.0) >= 1.0 => format!("{}/h", tidy(number * 3_600.0)),
-        Kind::Rate => format!("{}/day", tidy(number * 86_400.0)),
-        Kind::Share => format!("{}%", tidy(number * 100.0)),
-        Kind::Number => {
+        Unit::Count => number.round().to_string(),
+        Unit::PerSecond if number >= 100.0 => format!("{}/s", tidy(number)),
+        Unit::PerSecond if number * 60.0 >= 1.0 || number == 0.0 => format!("{}/min", tidy(number * 60.0)),
+        Unit::PerSecond if tidy(number * 3_600.0) >= 1.0 => format!("{}/h", tidy(number * 3_600.0)),
+        Unit::PerSecond => format!("{}/day", tidy(number * 86_400.0)),
+        Unit::Share => format!("{}%", tidy(number * 100.0)),
+        Unit::Number => {
             let digits = tidy(number).to_string();
             if point_may_group(&digits) { digits + "0" } else { digits }
         }

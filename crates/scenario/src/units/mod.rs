@@ -1,8 +1,11 @@
 //! Durations, sizes, rates, shares and numbers, as people type them.
 
+mod display;
 mod format;
 mod number;
 mod parse;
+
+use serde::{Deserialize, Serialize};
 
 pub use format::format;
 pub(crate) use format::tidy;
@@ -10,44 +13,50 @@ pub(crate) use number::{parse_allowance, parse_whole};
 pub use parse::parse;
 pub(crate) use parse::{Rate, parse_rate, parse_span};
 
-/// What a number measures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// In seconds.
-    Duration,
-    /// In bytes.
-    Size,
-    /// A whole number.
+/// What a number measures: in a setting, a threshold, a result or a report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unit {
+    /// A number of things. In a scenario it must be whole.
+    #[default]
     Count,
-    /// In events a second.
-    Rate,
-    /// A part of 1.
-    Share,
-    /// A number that may have a fraction.
+    /// A number in a scenario that may have a fraction.
     Number,
+    Seconds,
+    /// An instant, in seconds from the start of the run.
+    Clock,
+    Bytes,
+    /// A part of a whole, where 1 is 100%.
+    Share,
+    PerSecond,
 }
 
-impl Kind {
+impl Unit {
     /// The kind that a value's unit shows, if it is a number with a unit.
-    pub fn of_unit(text: &str) -> Option<Self> {
+    pub fn written_in(text: &str) -> Option<Self> {
         let (digits, unit) = number::split(text);
         if digits.is_empty() || unit.is_empty() {
             None
         } else if unit == "%" {
             Some(Self::Share)
         } else if parse::split_rate(text).is_some() {
-            Some(Self::Rate)
+            Some(Self::PerSecond)
         } else if parse::bytes_in(unit).is_some() {
-            Some(Self::Size)
+            Some(Self::Bytes)
         } else {
             let first_unit = unit.split(|letter: char| !letter.is_alphabetic()).next();
-            first_unit.and_then(parse::nanoseconds_in).map(|_| Self::Duration)
+            first_unit.and_then(parse::nanoseconds_in).map(|_| Self::Seconds)
         }
+    }
+
+    /// Results call every plain number a count.
+    pub fn in_results(self) -> Self {
+        if self == Self::Number { Self::Count } else { self }
     }
 
     /// Whether only whole numbers are of this kind.
     pub fn is_whole(self) -> bool {
-        matches!(self, Self::Size | Self::Count)
+        matches!(self, Self::Bytes | Self::Count)
     }
 }
 
@@ -56,5 +65,5 @@ pub(crate) fn days(span: quotasim_engine::Span) -> f64 {
 }
 
 pub(crate) fn spell(span: quotasim_engine::Span) -> String {
-    format(span.as_secs_f64(), Kind::Duration)
+    format(span.as_secs_f64(), Unit::Seconds)
 }

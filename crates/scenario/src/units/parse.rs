@@ -3,7 +3,7 @@
 use quotasim_engine::Span;
 
 use super::number::{ambiguous_point, parse_digits, parse_plain, parse_whole, point_may_group, split};
-use super::{Kind, format, tidy};
+use super::{Unit, format, tidy};
 use crate::bounds;
 use crate::diagnostics::Diagnostic;
 
@@ -42,15 +42,15 @@ pub(super) fn bytes_in(unit: &str) -> Option<u64> {
 }
 
 /// A value of this kind, in seconds, bytes, events a second, a part of 1, or as it stands.
-pub fn parse(text: &str, kind: Kind) -> Result<f64, Diagnostic> {
+pub fn parse(text: &str, kind: Unit) -> Result<f64, Diagnostic> {
     let text = text.trim();
     let number = match kind {
-        Kind::Duration => parse_span(text).map(Span::as_secs_f64),
-        Kind::Size => parse_size(text),
-        Kind::Count => parse_whole(text).map(|count| count as f64),
-        Kind::Rate => parse_rate(text).map(Rate::per_second),
-        Kind::Share => parse_share(text),
-        Kind::Number => parse_plain(text),
+        Unit::Seconds | Unit::Clock => parse_span(text).map(Span::as_secs_f64),
+        Unit::Bytes => parse_size(text),
+        Unit::Count => parse_whole(text).map(|count| count as f64),
+        Unit::PerSecond => parse_rate(text).map(Rate::per_second),
+        Unit::Share => parse_share(text),
+        Unit::Number => parse_plain(text),
     }?;
     if kind.is_whole() && number > bounds::WHOLE {
         return Err(Diagnostic::new(format!("`{text}` is too large: the most is {:e}", bounds::WHOLE)));
@@ -95,7 +95,7 @@ pub(crate) fn parse_span(text: &str) -> Result<Span, Diagnostic> {
         }
     }
     if nanoseconds > bounds::SPAN.0 as f64 {
-        let most = format(bounds::SPAN.as_secs_f64(), Kind::Duration);
+        let most = format(bounds::SPAN.as_secs_f64(), Unit::Seconds);
         return Err(Diagnostic::new(format!("`{text}` is too long: a duration is at most {most}")));
     }
     Ok(Span(nanoseconds.round() as u64))

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use quotasim_scenario::{Document, Kind, units};
+use quotasim_scenario::{Document, MemoryFiles, Unit, units};
 
 use crate::{GAME, SAVE, compile, game, refusal, try_compile};
 
@@ -17,11 +17,9 @@ fn letter_case_digit_groups_and_spaced_units_change_nothing() {
 fn encodings_line_ends_and_no_break_spaces_change_nothing() {
     let text = format!("\u{feff}{GAME}{SAVE}").replace('\n', "\r\n").replace(' ', "\u{a0}");
     let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let folder = tempfile::tempdir().unwrap();
     for bytes in [text.as_bytes(), &utf16] {
-        let path = folder.path().join("game.yaml");
-        std::fs::write(&path, bytes).unwrap();
-        assert_eq!(Document::read(&path).unwrap().compile(&[]).unwrap().model, game(&[]).model);
+        let document = Document::read("game.yaml".as_ref(), MemoryFiles::single("game.yaml", bytes));
+        assert_eq!(document.unwrap().compile(&[]).unwrap().model, game(&[]).model);
     }
 }
 
@@ -53,13 +51,13 @@ fn what_could_mean_two_things_is_refused_with_the_readings() {
 #[test]
 fn units_have_their_values() {
     for (text, kind, value) in [
-        ("1h 30m", Kind::Duration, 5400.0),
-        ("1.5h", Kind::Duration, 5400.0),
-        ("1.2KB", Kind::Size, 1229.0),
-        ("1,00,000", Kind::Count, 1e5),
-        ("1/4s", Kind::Rate, 0.25),
-        ("30 per minute", Kind::Rate, 0.5),
-        ("0.7%", Kind::Share, 0.007),
+        ("1h 30m", Unit::Seconds, 5400.0),
+        ("1.5h", Unit::Seconds, 5400.0),
+        ("1.2KB", Unit::Bytes, 1229.0),
+        ("1,00,000", Unit::Count, 1e5),
+        ("1/4s", Unit::PerSecond, 0.25),
+        ("30 per minute", Unit::PerSecond, 0.5),
+        ("0.7%", Unit::Share, 0.007),
     ] {
         assert_eq!(units::parse(text, kind), Ok(value), "{text}");
     }
@@ -71,7 +69,7 @@ proptest! {
     #[test]
     fn a_formatted_value_parses_back(thousandths in 0u32..2_000_000) {
         let number = f64::from(thousandths) / 1000.0;
-        for kind in [Kind::Duration, Kind::Size, Kind::Count, Kind::Rate, Kind::Share, Kind::Number] {
+        for kind in [Unit::Seconds, Unit::Bytes, Unit::Count, Unit::PerSecond, Unit::Share, Unit::Number] {
             let number = if kind.is_whole() { thousandths.into() } else { number };
             let parsed = units::parse(&units::format(number, kind), kind).unwrap();
             prop_assert!((parsed - number).abs() <= number * 1e-9, "{number} as {kind:?} came back as {parsed}");
@@ -90,11 +88,11 @@ proptest! {
 
 #[test]
 fn what_could_not_be_written_out_and_read_again_is_refused() {
-    use quotasim_scenario::units::{Kind, format, parse};
+    use quotasim_scenario::units::{Unit, format, parse};
     for (kind, largest, beyond) in [
-        (Kind::Size, "900000TB", "1111111111111111111111111111112GB"),
-        (Kind::Count, "1e18", "18446744073709551615"),
-        (Kind::Rate, "1000/ns", "1001/ns"),
+        (Unit::Bytes, "900000TB", "1111111111111111111111111111112GB"),
+        (Unit::Count, "1e18", "18446744073709551615"),
+        (Unit::PerSecond, "1000/ns", "1001/ns"),
     ] {
         let number = parse(largest, kind).unwrap();
         assert!((parse(&format(number, kind), kind).unwrap() / number - 1.0).abs() < 1e-9, "{largest}");

@@ -2,7 +2,7 @@
 
 use quotasim_engine::model::WorkloadId;
 use quotasim_engine::{Bytes, Varying};
-use quotasim_scenario::{Diagnostics, Document, LIBRARIES, Scenario};
+use quotasim_scenario::{Diagnostics, Document, LIBRARIES, MemoryFiles, Scenario};
 
 use crate::{GAME, compile, workload};
 
@@ -15,9 +15,8 @@ workloads:
 ";
 
 fn with_library(rest: &str) -> Result<Scenario, Diagnostics> {
-    let folder = tempfile::tempdir().expect("a scratch folder");
-    std::fs::write(folder.path().join("saves.yaml"), LIBRARY).expect("a scratch file");
-    Document::from_text(&format!("{GAME}{rest}"), &folder.path().join("game.yaml"))?.compile(&[])
+    let document = Document::from_text(&format!("{GAME}{rest}"), "game/main.yaml".as_ref())?;
+    document.with_files(MemoryFiles::single("game/saves.yaml", LIBRARY)).compile(&[])
 }
 
 #[test]

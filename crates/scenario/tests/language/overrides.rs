@@ -2,7 +2,7 @@
 
 use quotasim_engine::model::Trigger;
 use quotasim_engine::{Amount, Span, Varying};
-use quotasim_scenario::{Comparison, Kind, Override};
+use quotasim_scenario::{Comparison, Override, Unit};
 
 use crate::{GAME, SAVE, compile, document, game, limit, workload};
 
@@ -39,10 +39,10 @@ fn a_variable_is_scaled_and_can_be_overridden() {
 fn a_setting_is_found_in_whichever_layer_gives_it() {
     let document = document(&format!("{}vars: {{players: 250}}\n{SAVE}", GAME.replace("100", "$players")));
     let facts = |path: &str| (document.setting(path).kind, document.setting(path).number);
-    assert_eq!(facts("vars.players"), (Some(Kind::Count), Some(250.0)));
-    assert_eq!(facts("limits.key.write.base"), (Some(Kind::Size), Some(4.0 * 1024.0 * 1024.0)));
-    assert_eq!(facts("limits.server.StandardRead.base"), (Some(Kind::Number), Some(60.0)));
-    assert_eq!(facts("workloads.save.delay"), (Some(Kind::Duration), None));
+    assert_eq!(facts("vars.players"), (Some(Unit::Count), Some(250.0)));
+    assert_eq!(facts("limits.key.write.base"), (Some(Unit::Bytes), Some(4.0 * 1024.0 * 1024.0)));
+    assert_eq!(facts("limits.server.StandardRead.base"), (Some(Unit::Number), Some(60.0)));
+    assert_eq!(facts("workloads.save.delay"), (Some(Unit::Seconds), None));
     assert_eq!(facts("workloads.save.call"), (None, None));
     assert_eq!(document.setting("users.concurrent").given_by.as_deref(), Some("vars.players"));
 }
@@ -62,7 +62,7 @@ fn a_thresholds_names_are_whole_and_in_their_own_case() {
     );
     let threshold = &scenario.thresholds[0];
     assert_eq!(threshold.metric, ["workloads", "v1.2 Save", "p99"]);
-    assert_eq!((threshold.comparison, threshold.bound, threshold.kind), (Comparison::AtMost, 90.0, Kind::Duration));
+    assert_eq!((threshold.comparison, threshold.bound, threshold.kind), (Comparison::AtMost, 90.0, Unit::Seconds));
 }
 
 #[test]

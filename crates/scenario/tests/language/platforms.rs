@@ -1,7 +1,7 @@
 //! Built-in platforms, their assumptions, and platform files.
 
 use quotasim_engine::Amount;
-use quotasim_scenario::{Document, PLATFORMS, Platform, Scenario};
+use quotasim_scenario::{Document, MemoryFiles, PLATFORMS, Platform, Scenario};
 
 use crate::{GAME, SAVE, compile, game, limit, refusal};
 
@@ -36,7 +36,7 @@ fn every_choice_of_every_assumption_changes_the_model() {
 #[test]
 fn every_built_in_limit_has_a_source_and_a_date() {
     for platform in PLATFORMS {
-        let platform = Platform::load(platform.name).unwrap();
+        let platform = Platform::load(platform.name, std::sync::Arc::new(MemoryFiles::default())).unwrap();
         assert_eq!(platform.facts.limits.len(), platform.service.limits.len());
         assert!(platform.facts.limits.iter().all(|facts| !facts.source.is_empty() && !facts.date.is_empty()));
     }
@@ -97,10 +97,9 @@ fn a_battery_doorbell_cannot_extend_a_stream() {
 
 #[test]
 fn a_platform_file_is_found_beside_its_scenario_and_has_its_own_faults() {
-    let folder = tempfile::tempdir().unwrap();
     let compile = |platform: &str| {
-        std::fs::write(folder.path().join("mine.yaml"), platform).unwrap();
-        Document::from_text(&format!("{GAME}{SAVE}").replace("roblox", "mine.yaml"), &folder.path().join("game.yaml"))?
+        Document::from_text(&format!("{GAME}{SAVE}").replace("roblox", "mine.yaml"), "game/main.yaml".as_ref())?
+            .with_files(MemoryFiles::single("game/mine.yaml", platform))
             .compile(&[])
     };
     assert_eq!(compile(PLATFORMS[0].text).unwrap().model, game(&[]).model);

@@ -1,6 +1,6 @@
 //! Sweeps and plans.
 
-use quotasim_scenario::{Direction, Kind, Override};
+use quotasim_scenario::{Direction, Override, Unit};
 
 use crate::{GAME, SAVE, document};
 
@@ -50,7 +50,7 @@ fn a_plan_has_its_range_in_base_units() {
         .unwrap();
     assert_eq!(
         (plan.direction, plan.kind, plan.low, plan.high, plan.tolerance),
-        (Direction::Minimize, Kind::Duration, 1.0, 300.0, 0.01)
+        (Direction::Minimize, Unit::Seconds, 1.0, 300.0, 0.01)
     );
     assert_eq!(plan.probe(10.75).to_string(), "workloads.save.every=10.75s");
 }

@@ -56,7 +56,7 @@ fn headlines(comparison: &Comparison) -> impl Iterator<Item = (&'static str, &Ro
 }
 
 fn shown(row: &Row, cell: &Compared) -> String {
-    cell.value.map_or("nothing to measure".to_owned(), |value| Unit::from(row.unit).format(value))
+    cell.value.map_or("nothing to measure".to_owned(), |value| row.unit.format(value))
 }
 
 fn signed(unit: Unit, value: f64) -> String {
@@ -108,7 +108,7 @@ fn table(title: &str, comparison: &Comparison, rows: &[&Row]) -> Table {
     let more = if has_difference_column(comparison) { &["Difference", "95% interval"][..] } else { &[] };
     let mut table = Table::new(title, ["Figure"].into_iter().chain(labels).chain(more.iter().copied()));
     for row in rows {
-        let unit = Unit::from(row.unit);
+        let unit = row.unit;
         let mut cells = vec![Cell::from(&row.metric)];
         cells.extend(row.cells.iter().map(|cell| Cell::maybe(cell.value, unit)));
         if let [_, cell] = &row.cells[..] {
@@ -131,7 +131,7 @@ fn values(comparison: &Comparison) -> Chart {
             colour: Colour::Nth(index),
         };
         let bars = comparison.sides.iter().zip(&row.cells).enumerate().map(bar).collect();
-        (name.to_owned(), Bars { axis: Axis::linear("", row.unit.into()), bars, rules: Vec::new() }.into())
+        (name.to_owned(), Bars { axis: Axis::linear("", row.unit), bars, rules: Vec::new() }.into())
     };
     Chart::new("side-by-side", "Side by side", Plot::Separate(headlines(comparison).map(panel).collect()))
 }
@@ -144,7 +144,7 @@ fn differences(comparison: &Comparison) -> Option<Chart> {
             Some(Bar { label: side.label.clone(), value: cell.difference?, range, colour: Colour::Nth(index) })
         });
         let rules = vec![Rule { label: "no difference".to_owned(), at: 0.0 }];
-        let bars = Bars { axis: Axis::linear("", row.unit.into()), bars: bars.collect(), rules };
+        let bars = Bars { axis: Axis::linear("", row.unit), bars: bars.collect(), rules };
         (!bars.bars.is_empty()).then(|| (name.to_owned(), bars.into()))
     };
     let panels: Vec<_> = headlines(comparison).filter_map(panel).collect();

@@ -211,10 +211,10 @@ fn chart(frontier: &Frontier, first: &Capacity) -> Chart {
         )
     };
     let x = match &across.numbers {
-        Some(numbers) => Axis::fitting(&across.path, across.unit.into(), numbers.iter().copied()),
+        Some(numbers) => Axis::fitting(&across.path, across.unit, numbers.iter().copied()),
         None => Axis::categories(&across.path, across.values.clone()),
     };
-    let y = Axis::fitting(&first.path, first.unit.into(), plans(frontier).filter_map(|plan| Some(plan.value?.0)));
+    let y = Axis::fitting(&first.path, first.unit, plans(frontier).filter_map(|plan| Some(plan.value?.0)));
     let mut plot = Xy::new(x, y, (0..lines.min(Colour::DISTINCT)).map(line).collect());
     let end = plans(frontier).find(|plan| plan.outcome == PlanOutcome::AllFits).and_then(|plan| plan.value);
     plot.rules.extend(end.map(|end| crate::chart::Rule { label: "End of the range".into(), at: end.0 }));

@@ -163,7 +163,7 @@ fn probes_chart(plan: &Capacity) -> Chart {
             Some(Point { x: probe.value.0, y: probe.thresholds.get(index)?.decisive_value()?, interval: None, status })
         });
         let series = vec![Series::new("Probes", Style::Points, Colour::Nth(0), points)];
-        let x = Axis::fitting(&plan.path, plan.unit.into(), probes.iter().map(|probe| probe.value.0));
+        let x = Axis::fitting(&plan.path, plan.unit, probes.iter().map(|probe| probe.value.0));
         let mut plot = Xy::new(x, Axis::linear(&judged.metric, unit_of(judged)), series);
         plot.rules.push(Rule { label: "Threshold".into(), at: judged.bound });
         plot.marks.extend(plan.value.map(|value| Mark { label: shown(plan, value), at: value.0, until: None }));
@@ -192,7 +192,7 @@ fn range_chart(plan: &Capacity) -> Option<Chart> {
     });
     let bars: Vec<Bar> = [bar("As assumed".into(), plan.value, Colour::Nth(0))].into_iter().chain(others).collect();
     let rules = plan.value.iter().map(|value| Rule { label: "As assumed".into(), at: value.0 }).collect();
-    let plot = Some(Bars { axis: Axis::linear(&plan.path, plan.unit.into()), bars, rules })
-        .filter(|plot| plot.bars.len() > 1)?;
+    let plot =
+        Some(Bars { axis: Axis::linear(&plan.path, plan.unit), bars, rules }).filter(|plot| plot.bars.len() > 1)?;
     Some(Chart::new("assumptions", "The answer under other assumptions", plot))
 }

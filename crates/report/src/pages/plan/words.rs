@@ -13,7 +13,7 @@ use crate::pages::parts::{self, counted, listed};
 pub(super) fn shown(plan: &Capacity, value: Count) -> String {
     match plan.probe(Some(value)) {
         Some(probe) if plan.unit != quotasim_planner::Unit::Count => probe.spelled.clone(),
-        _ => Unit::from(plan.unit).exact(value.0),
+        _ => plan.unit.exact(value.0),
     }
 }
 

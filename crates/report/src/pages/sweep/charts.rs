@@ -36,7 +36,7 @@ impl Measure<'_> {
             title,
             metric,
             label: "Requests dropped",
-            unit: DROP_RATE.unit.into(),
+            unit: DROP_RATE.unit,
             value: Box::new(|result| result.total.drop_rate),
         }
     }
@@ -105,7 +105,7 @@ struct Path<'a> {
 
 impl Path<'_> {
     fn chart_axis(&self) -> Axis {
-        let (path, unit) = (&self.axis.path, self.axis.unit.into());
+        let (path, unit) = (&self.axis.path, self.axis.unit);
         match &self.axis.numbers {
             None => Axis::categories(path, self.axis.values.clone()),
             Some(_) if self.axis.log => Axis::log(path, unit),
@@ -115,7 +115,7 @@ impl Path<'_> {
 
     fn name(&self, position: usize) -> String {
         match &self.axis.numbers {
-            Some(numbers) => Unit::from(self.axis.unit).exact(numbers[position]),
+            Some(numbers) => self.axis.unit.exact(numbers[position]),
             None => self.axis.values[position].clone(),
         }
     }

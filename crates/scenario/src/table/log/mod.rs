@@ -7,9 +7,9 @@ mod outcomes;
 mod rows;
 mod scan;
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::files::File;
 use quotasim_engine::Span;
 use quotasim_engine::model::{DeviceTypeId, ProjectId, Replay};
 
@@ -24,7 +24,7 @@ use super::reader::Layout;
 /// What a scan found in a log. It holds the labels, but neither the rows nor their keys.
 #[derive(Debug)]
 pub struct LogFile {
-    path: PathBuf,
+    source: File,
     layout: Layout,
     columns: Columns,
     /// The earliest row's time, in the time column's own count.
@@ -103,8 +103,8 @@ pub struct Binding {
 
 impl LogFile {
     /// Reads the whole log once. Beside its faults it gives what the sound rows hold, in which a platform may find more.
-    pub fn scan(path: &Path) -> Result<(Self, Problems), Problem> {
-        scan::scan(path)
+    pub fn scan(source: &File) -> Result<(Self, Problems), Problem> {
+        scan::scan(source)
     }
 
     /// A field's distinct values in order of first appearance. Scopes, keys and sizes are not listed.

@@ -24,7 +24,7 @@ pub(super) struct BoundLog {
 
 impl BoundLog {
     fn describe(&self, problem: &Problem) -> String {
-        format!("{}: {problem}", self.file.path.display())
+        format!("{}: {problem}", self.file.source.path.display())
     }
 }
 
@@ -32,7 +32,7 @@ impl Log for BoundLog {
     fn open(&self) -> Result<Box<dyn Rows + '_>, String> {
         Ok(Box::new(Pass {
             log: self,
-            table: self.file.layout.open(&self.file.path).map_err(|problem| self.describe(&problem))?,
+            table: self.file.layout.open(&self.file.source).map_err(|problem| self.describe(&problem))?,
             columns: self.file.columns.clone(),
             record: Record::default(),
             left: self.file.rows,

@@ -1,7 +1,6 @@
 //! The one pass that checks a log and gathers its labels.
 
-use std::path::Path;
-
+use crate::files::File;
 use quotasim_engine::Span;
 
 use super::columns::{self, Columns, FIELDS, Field};
@@ -12,11 +11,11 @@ use crate::bounds;
 use crate::table::problems::{Problem, Problems, quoted};
 use crate::table::reader::{Layout, Record};
 
-pub(super) fn scan(path: &Path) -> Result<(LogFile, Problems), Problem> {
-    let layout = Layout::find(path, columns::start)?.ok_or_else(columns::no_header)?;
-    let (mut file, mut problems) = pass(path, &layout, Columns::of(&layout.header)?)?;
+pub(super) fn scan(source: &File) -> Result<(LogFile, Problems), Problem> {
+    let layout = Layout::find(source, columns::start)?.ok_or_else(columns::no_header)?;
+    let (mut file, mut problems) = pass(source, &layout, Columns::of(&layout.header)?)?;
     if file.columns.times.guessed_wrong() || file.columns.numbers.guessed_wrong() {
-        (file, problems) = pass(path, &layout, file.columns)?;
+        (file, problems) = pass(source, &layout, file.columns)?;
     }
     // Programs write logs, and a program that separates cells with commas means decimals by "1.250".
     let doubts = [file.columns.times.doubt(), file.columns.numbers.doubt((layout.separator == b',').then_some('.'))];
@@ -30,9 +29,9 @@ pub(super) fn scan(path: &Path) -> Result<(LogFile, Problems), Problem> {
     Ok((file, problems))
 }
 
-fn pass(path: &Path, layout: &Layout, columns: Columns) -> Result<(LogFile, Problems), Problem> {
+fn pass(source: &File, layout: &Layout, columns: Columns) -> Result<(LogFile, Problems), Problem> {
     let mut file = LogFile {
-        path: path.to_owned(),
+        source: source.clone(),
         layout: layout.clone(),
         columns,
         zero: 0,
@@ -45,7 +44,7 @@ fn pass(path: &Path, layout: &Layout, columns: Columns) -> Result<(LogFile, Prob
         calls: Vec::new(),
         devices: Vec::new(),
     };
-    let (mut table, mut record) = (layout.open(path)?, Record::default());
+    let (mut table, mut record) = (layout.open(source)?, Record::default());
     let (mut problems, mut disorder) = (Problems::default(), Disorder::default());
     while !problems.is_full() && table.read(&mut record)? {
         file.rows += 1;

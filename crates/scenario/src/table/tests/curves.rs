@@ -4,7 +4,7 @@ use crate::table::{Problems, read_curve};
 const CLEAN: [(f64, f64); 3] = [(0.0, 950.0), (1800.0, 1250.5), (3600.0, 12000.0)];
 
 fn curve(bytes: impl AsRef<[u8]>) -> Result<Vec<(f64, f64)>, Problems> {
-    Ok(read_curve(saved(bytes).path())?.iter().map(|(at, users)| (at.as_secs_f64(), users.as_f64())).collect())
+    Ok(read_curve(&saved(bytes))?.iter().map(|(at, users)| (at.as_secs_f64(), users.as_f64())).collect())
 }
 
 fn with_times(header: &str, [a, b, c]: [&str; 3]) -> String {

@@ -1,15 +1,17 @@
+use std::io::{self, Cursor, Read};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use proptest::prelude::*;
 use quotasim_engine::model::{DeviceTypeId, ProjectId, Replay, Row};
 use quotasim_engine::{Bytes, Span, Time};
 
 use super::{assert_names, saved};
+use crate::files::{File, Files};
 use crate::table::{Binding, Field, LogFile, Problems};
 
-fn bound(path: &Path) -> Result<Replay, Problems> {
-    let (file, problems) = LogFile::scan(path)?;
+fn bound(source: &File) -> Result<Replay, Problems> {
+    let (file, problems) = LogFile::scan(source)?;
     let file = Arc::new(problems.or(file)?);
     file.bind(Binding {
         projects: (0..file.labels(Field::Project).len()).map(ProjectId::from_index).collect(),
@@ -31,8 +33,7 @@ fn streamed(replay: &Replay) -> Result<Vec<Row>, String> {
 }
 
 fn rows(text: &str) -> Result<Vec<Row>, Problems> {
-    let file = saved(text);
-    Ok(streamed(&bound(file.path())?).unwrap())
+    Ok(streamed(&bound(&saved(text))?).unwrap())
 }
 
 #[test]
@@ -58,7 +59,7 @@ fn labels_are_numbered_as_they_first_appear() {
 
 #[test]
 fn the_scan_says_where_a_call_lacks_a_field() {
-    let (file, problems) = LogFile::scan(saved("time,call,server\n5,get,s1\n6,get,\n9,put,s1\n").path()).unwrap();
+    let (file, problems) = LogFile::scan(&saved("time,call,server\n5,get,s1\n6,get,\n9,put,s1\n")).unwrap();
     let file = problems.or(file).unwrap();
     assert_eq!((file.rows, file.span), (3, Span::from_secs(4)));
     assert_eq!(file.calls.iter().map(|call| call.first_without(Field::Server)).collect::<Vec<_>>(), [Some(3), None]);
@@ -108,11 +109,18 @@ fn faults_are_named_by_their_lines() {
 
 #[test]
 fn a_log_may_grow_during_a_run_but_not_change() {
-    let file = saved("time,call\n0,a\n1,a\n");
-    let replay = bound(file.path()).unwrap();
-    std::fs::write(file.path(), "time,call\n0,a\n1,a\n2,b\n").unwrap();
+    #[derive(Debug)]
+    struct Changing(Mutex<&'static str>);
+    impl Files for Changing {
+        fn open(&self, _: &Path) -> io::Result<Box<dyn Read + '_>> {
+            Ok(Box::new(Cursor::new(*self.0.lock().unwrap())))
+        }
+    }
+    let log = Arc::new(Changing(Mutex::new("time,call\n0,a\n1,a\n")));
+    let replay = bound(&File { path: "log.csv".into(), files: log.clone() }).unwrap();
+    *log.0.lock().unwrap() = "time,call\n0,a\n1,a\n2,b\n";
     assert_eq!(streamed(&replay).unwrap().len(), 2);
-    std::fs::write(file.path(), "time,call\n0,a\n").unwrap();
+    *log.0.lock().unwrap() = "time,call\n0,a\n";
     assert!(streamed(&replay).unwrap_err().contains("has changed"));
 }
 

@@ -1,16 +1,11 @@
 mod curves;
 mod logs;
 
-use std::io::Write;
-
-use tempfile::NamedTempFile;
-
 use super::Problems;
+use crate::files::{File, MemoryFiles};
 
-fn saved(bytes: impl AsRef<[u8]>) -> NamedTempFile {
-    let mut file = NamedTempFile::new().unwrap();
-    file.write_all(bytes.as_ref()).unwrap();
-    file
+fn saved(bytes: impl AsRef<[u8]>) -> File {
+    File { path: "table.csv".into(), files: MemoryFiles::single("table.csv", bytes.as_ref()) }
 }
 
 #[track_caller]

@@ -1,34 +1,6 @@
-//! Numbers as people read them.
+//! Numbers rounded for a report: `12,345`, `1m 30s`, `3/min`.
 
-/// What a number measures.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Unit {
-    /// A count or any plain number: `12,345`, `0.25`.
-    #[default]
-    Count,
-    /// A part of a whole, where 1 is `100%`.
-    Share,
-    /// A length of time in seconds: `80ms`, `1m 30s`.
-    Seconds,
-    /// An instant in seconds from the start of the run: `21m 14s`, `2d 3h`.
-    Clock,
-    /// A size, where a KB is 1,024 bytes.
-    Bytes,
-    /// A rate in events a second, shown by the second, minute or hour: `3/min`.
-    PerSecond,
-}
-
-impl From<quotasim_planner::Unit> for Unit {
-    fn from(unit: quotasim_planner::Unit) -> Self {
-        match unit {
-            quotasim_planner::Unit::Count => Self::Count,
-            quotasim_planner::Unit::Seconds => Self::Seconds,
-            quotasim_planner::Unit::Bytes => Self::Bytes,
-            quotasim_planner::Unit::Share => Self::Share,
-            quotasim_planner::Unit::PerSecond => Self::PerSecond,
-        }
-    }
-}
+use super::Unit;
 
 const SIZES: [&str; 6] = ["B", "KB", "MB", "GB", "TB", "PB"];
 const TIMES: [(u64, &str); 4] = [(86_400, "d"), (3600, "h"), (60, "m"), (1, "s")];
@@ -49,7 +21,7 @@ impl Unit {
         format!("{} to {}", self.format(low), self.format(high))
     }
 
-    pub(crate) fn with_figures(self, value: f64, figures: i32) -> String {
+    pub fn with_figures(self, value: f64, figures: i32) -> String {
         if value.is_nan() {
             return "-".to_owned();
         }
@@ -61,7 +33,7 @@ impl Unit {
         }
         let number = |value| decimal(value, figures);
         match self {
-            Self::Count => number(value),
+            Self::Count | Self::Number => number(value),
             Self::Share => {
                 // Nearly all must not read as all.
                 let nines = if value < 1.0 { (-(1.0 - value).log10()).ceil().min(9.0) as i32 } else { 0 };
