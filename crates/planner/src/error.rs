@@ -37,7 +37,7 @@ pub enum Error {
 }
 
 impl From<Diagnostic> for Error {
-    fn from(fault: Diagnostic) -> Self {
-        Self::Input(fault.into())
+    fn from(error: Diagnostic) -> Self {
+        Self::Input(error.into())
     }
 }

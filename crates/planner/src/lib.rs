@@ -4,6 +4,7 @@
 //! result depends on how many threads that has.
 
 pub mod advice;
+mod canonical;
 pub mod check;
 pub mod compare;
 mod count;
@@ -16,12 +17,13 @@ mod interval;
 mod monitor;
 pub mod plan;
 mod pool;
+mod queries;
 mod queue;
 mod replicate;
 pub mod sensitivity;
 pub mod storage;
 mod stored;
-mod substance;
+
 pub mod summary;
 pub mod sweep;
 mod thresholds;

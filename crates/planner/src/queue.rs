@@ -33,6 +33,16 @@ pub(crate) fn in_order<T: Send, E: Send>(
     results.into_inner().unwrap_or_else(PoisonError::into_inner).error.map_or(Ok(()), Err)
 }
 
+/// Does `work` for each item in parallel, and collects the results as [`in_order`] gives them.
+pub(crate) fn try_map<I: Sync, T: Send, E: Send>(
+    items: &[I],
+    work: impl Fn(&I) -> Result<T, E> + Sync,
+) -> Result<Vec<T>, E> {
+    let mut results = Vec::new();
+    in_order(items.len(), |job| work(&items[job]), |result| results.push(result))?;
+    Ok(results)
+}
+
 struct Results<T, E, F> {
     due: usize,
     early: BTreeMap<usize, Result<T, E>>,

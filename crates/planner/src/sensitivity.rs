@@ -1,9 +1,10 @@
 //! How much of a verdict rests on what the vendor has not published.
 
-use quotasim_scenario::{Diagnostics, Document, Origin, Override, Scenario};
+use indexmap::IndexMap;
+use quotasim_scenario::{Assumption, Diagnostics, Document, Origin, Override, Scenario};
 use serde::Serialize;
 
-use crate::queue::in_order;
+use crate::queue::try_map;
 use crate::summary::ThresholdResult;
 use crate::trial::{Effort, Trial};
 use crate::{Error, Monitor, Summary, compile};
@@ -22,8 +23,7 @@ pub struct Alternative {
 impl Alternative {
     /// Every other answer to each unknown that can change this scenario's result.
     pub fn all(scenario: &Scenario) -> Vec<Self> {
-        let assumptions = scenario.assumptions.iter().filter(|assumption| assumption.matters);
-        let of_each = assumptions.flat_map(|assumption| {
+        let of_each = relevant(scenario).flat_map(|assumption| {
             assumption.alternatives().map(|choice| Self {
                 assumption: assumption.name().to_owned(),
                 choice: choice.name.clone(),
@@ -37,6 +37,15 @@ impl Alternative {
     pub(crate) fn apply(&self, document: &Document) -> Result<Document, Diagnostics> {
         Ok(document.with(&[Override::new(&format!("assume.{}", self.assumption), &self.choice, Origin::Probe)?]))
     }
+}
+
+fn relevant(scenario: &Scenario) -> impl Iterator<Item = &Assumption> {
+    scenario.assumptions.iter().filter(|assumption| assumption.matters)
+}
+
+/// The choice in force for each assumption that can change this scenario's result.
+pub(crate) fn choices(scenario: &Scenario) -> IndexMap<String, String> {
+    relevant(scenario).map(|assumption| (assumption.name().to_owned(), assumption.choice().name.clone())).collect()
 }
 
 /// A scenario's result under one alternative.
@@ -78,11 +87,11 @@ pub fn run_each<'a>(
 ) -> Result<Sensitivity<'a>, Error> {
     let all = Alternative::all(scenario);
     monitor.expect(all.len() as f64 * f64::from(scenario.replications));
-    let one = |index: usize| {
-        let trial = Trial::run(&compile(&all[index].apply(document)?, &[])?, Effort::Full(1), monitor)?;
+    let alternatives = try_map(&all, |alternative| {
+        let trial = Trial::run(&compile(&alternative.apply(document)?, &[])?, Effort::Full(1), monitor)?;
         let summary = trial.summary.unwrap_or_else(|| Summary { passed: Some(false), ..Summary::default() });
         Ok::<_, Error>(AlternativeRun {
-            alternative: all[index].clone(),
+            alternative: alternative.clone(),
             passed: summary.passed,
             changes_verdict: summary.passed != result.passed,
             drop_rate: summary.total.drop_rate,
@@ -90,8 +99,6 @@ pub fn run_each<'a>(
             binding_limit: summary.binding_limit,
             thresholds: summary.thresholds,
         })
-    };
-    let mut alternatives = Vec::new();
-    in_order(all.len(), one, |run| alternatives.push(run))?;
+    })?;
     Ok(Sensitivity { result, alternatives })
 }

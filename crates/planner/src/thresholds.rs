@@ -49,14 +49,14 @@ fn path_error(threshold: &Threshold, scenario: &Scenario, error: PathError) -> D
     let path = threshold.metric.join(".");
     match error {
         PathError::NotANumber { inside } => {
-            threshold.error(format!("`{path}` is not a number of the result")).help(match inside {
-                Some(first) => format!("name one inside it, such as `{path}.{first}`"),
+            threshold.error(format!("`{path}` is not a number in the result")).help(match inside {
+                Some(first) => format!("name a number inside it, such as `{path}.{first}`"),
                 None => "name a figure, as in `drop_rate < 0.1%`".to_owned(),
             })
         }
         PathError::NoInterval(figure) => threshold
-            .error(format!("`{figure}` has no interval, because replications do not average it"))
-            .help(format!("bound `{figure}` itself")),
+            .error(format!("`{figure}` has no interval, because it is not an average over replications"))
+            .help(format!("write the threshold on `{figure}` instead")),
         PathError::Unknown { found, name, known, is_error_key } => {
             let error = threshold.error(match found.as_str() {
                 "" => format!("this scenario's result has no `{name}`"),
@@ -78,7 +78,7 @@ fn unit_error(threshold: &Threshold, metric: &Metric) -> Option<Diagnostic> {
     let is_upper_bound = matches!(threshold.comparison, Comparison::Below | Comparison::AtMost);
     let is_beyond_all = bound > figure.ceiling || (bound == figure.ceiling && is_upper_bound);
     if figure.unit == Unit::Share && threshold.kind == Unit::Share && bound > figure.ceiling {
-        let message = format!("`{metric}` is never above 100%, so this comes out the same whatever happens");
+        let message = format!("`{metric}` is never above 100%, so this threshold gives the same answer in every run");
         return Some(threshold.error(message).help("write a bound from 0% to 100%"));
     }
     let may_be_bytes = [figure::PEAK_DEMAND.name, figure::PEAK_ALLOWANCE.name].contains(&figure.name);
@@ -98,5 +98,5 @@ fn unit_error(threshold: &Threshold, metric: &Metric) -> Option<Diagnostic> {
         _ => ("a plain number", "10".to_owned()),
     };
     let help = format!("write it as in `{metric} {} {example}`", threshold.comparison);
-    Some(threshold.error(format!("`{metric}` is {what}, and its bound must be written as one")).help(help))
+    Some(threshold.error(format!("`{metric}` is {what}, so its bound must be {what} too")).help(help))
 }

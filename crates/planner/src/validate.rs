@@ -20,7 +20,7 @@ pub fn validate(document: &Document) -> Result<Scenario, Diagnostics> {
     match (own, swept, planned) {
         (own, Ok(()), Ok(())) => own,
         (own, swept, planned) => {
-            let all = [own.err(), swept.err(), planned.err()].into_iter().flatten().flat_map(|faults| faults.0);
+            let all = [own.err(), swept.err(), planned.err()].into_iter().flatten().flat_map(|errors| errors.0);
             Err(Diagnostics::sorted(all.collect()))
         }
     }

@@ -1,6 +1,6 @@
 //! The names of stores and keys.
 
-use super::TeamId;
+use super::{People, TeamId};
 
 /// A store that steps name.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -64,4 +64,23 @@ pub enum Variable {
     Peer,
     /// Another user anywhere, drawn once an action. The user's own number if there is none.
     Other,
+}
+
+impl Variable {
+    /// How a template spells it between braces.
+    pub fn name(self, people: &People) -> &str {
+        match self {
+            Self::User => "user",
+            Self::Server => "server",
+            Self::Client => "client",
+            Self::Home => "home",
+            Self::Device => "device",
+            Self::Action => "n",
+            Self::Part => "part",
+            Self::Team(team) => people.users.as_ref().map_or("", |users| &users.teams[team.index()].name),
+            Self::Shard => "shard",
+            Self::Peer => "peer",
+            Self::Other => "other",
+        }
+    }
 }

@@ -1,11 +1,13 @@
 //! The changes worth trying, each from its mildest step to its strongest.
 
-use quotasim_engine::model::{Dimension, Hosting, Limit, Owners, Step, Trigger, Variable, WhenFull, Workload};
+use quotasim_engine::model::{Dimension, Hosting, Owners, Step, Trigger, Variable, WhenFull};
 use quotasim_engine::{Bytes, Share, Varying};
-use quotasim_scenario::{Document, Origin, Override, Scenario, Unit, WorkloadSettings, path_segment, units};
+use quotasim_scenario::{Document, Scenario, Unit, path_segment, units};
 
-use super::{Change, ChangeKind, requirements};
-use crate::{Summary, compile};
+use super::target::Target;
+use super::{Change, ChangeKind};
+use crate::Summary;
+use crate::queries::timer_interval;
 
 /// One kind of change to one workload, at rising strengths.
 pub(super) type Series = Vec<Change>;
@@ -18,15 +20,15 @@ const FACTORS: [f64; 11] = [1.1, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 6.0, 10.0, 20.0,
 
 /// Every series for a scenario that gave `result`, which is `None` if its run could not finish.
 pub(super) fn all(document: &Document, scenario: &Scenario, result: Option<&Summary>) -> Vec<Series> {
-    let subjects = scenario.model.workloads.iter().zip(&scenario.workloads);
-    let mut subjects: Vec<Subject> = subjects
-        .map(|(workload, settings)| Subject { document, scenario, result, workload, settings })
-        .filter(|subject| subject.workload.owners != Owners::Rows && subject.blame() > 0.0)
+    let targets = scenario.model.workloads.iter().zip(&scenario.workloads);
+    let mut targets: Vec<Target> = targets
+        .map(|(workload, settings)| Target { document, scenario, result, workload, settings })
+        .filter(|target| target.workload.owners != Owners::Rows && target.priority() > 0.0)
         .collect();
-    subjects.sort_by(|a, b| b.blame().total_cmp(&a.blame()));
-    subjects.truncate(WORKLOADS);
+    targets.sort_by(|a, b| b.priority().total_cmp(&a.priority()));
+    targets.truncate(WORKLOADS);
     let mut all_series: Vec<Series> = Vec::new();
-    for series in subjects.iter().flat_map(Subject::all_series).chain(smaller_servers(document, scenario, &subjects)) {
+    for series in targets.iter().flat_map(Target::all_series).chain(smaller_servers(document, scenario, &targets)) {
         let Some(first) = series.first() else { continue };
         // Workloads that take a value from one variable change together.
         match all_series.iter_mut().find(|known| known[0].set == first.set) {
@@ -38,127 +40,31 @@ pub(super) fn all(document: &Document, scenario: &Scenario, result: Option<&Summ
     all_series
 }
 
-/// A workload that may be to blame.
-pub(super) struct Subject<'a> {
-    pub(super) document: &'a Document,
-    pub(super) scenario: &'a Scenario,
-    result: Option<&'a Summary>,
-    pub(super) workload: &'a Workload,
-    pub(super) settings: &'a WorkloadSettings,
-}
-
-/// A step, and where it is.
-#[derive(Clone, Copy)]
-pub(super) struct StepAt<'a> {
-    pub(super) workload: &'a Workload,
-    pub(super) settings: &'a WorkloadSettings,
-    pub(super) step: &'a Step,
-    pub(super) path: &'a str,
-}
-
-impl Subject<'_> {
+impl Target<'_> {
     fn all_series(&self) -> Vec<Series> {
         let (interval, delay, phase) = (self.longer_interval(), self.random_delay(), self.own_phase());
         let own = [self.merge(), self.retry(), self.back_off(), self.guard(), self.smaller_value(), self.pace()];
         [interval, phase, delay].into_iter().chain(own).chain(self.split_keys()).chain(self.shared_pacers()).collect()
     }
 
-    /// The limits of a step that dropped or held requests, that a failing threshold names, or that cause a failure,
-    /// even one after the run's end. Its pacer counts only as a cause.
-    pub(super) fn strained(&self, step: &Step) -> impl Iterator<Item = &Limit> {
-        let service = &self.scenario.model.service;
-        service.limits_of(step).map(|limit| &service.limits[limit.index()]).filter(|limit| {
-            self.result.is_none_or(|result| {
-                let (label, named) = (limit.label(), format!("limits.{}.", limit.path()));
-                let mut failing = result.thresholds.iter().filter(|judged| !judged.passed);
-                result.limit(&label).is_some_and(|seen| seen.dropped.any() || seen.queued.any())
-                    || result.binding_limit.as_ref().filter(|_| result.passed == Some(false)) == Some(&label)
-                    || failing.any(|judged| judged.metric.starts_with(&named) || judged.causes.contains_key(&label))
-            })
-        })
-    }
-
-    pub(super) fn strains(&self, is: impl Fn(&Limit) -> bool) -> bool {
-        self.workload.steps.iter().any(|step| self.strained(step).any(&is))
-    }
-
-    pub(super) fn figures(&self) -> Option<&crate::Figures> {
-        self.result?.workloads.get(&self.workload.name)
-    }
-
-    /// Its requests to strained limits, and much more so its own losses.
-    fn blame(&self) -> f64 {
-        self.figures()
-            .map_or(1.0, |of| f64::from(self.strains(|_| true)) * of.requests.0 + 10.0 * (of.dropped.0 + of.lost.0))
-    }
-
-    /// The steps that meet a kind of strained limit, with their settings' paths.
-    pub(super) fn steps(&self, is: fn(&Limit) -> bool) -> impl Iterator<Item = (&Step, &String)> {
-        self.workload.steps.iter().zip(&self.settings.steps).filter(move |(step, _)| self.strained(step).any(is))
-    }
-
-    /// Every step of the scenario that has settings of its own, which a log's do not.
-    pub(super) fn all_steps(&self) -> impl Iterator<Item = StepAt<'_>> {
-        let workloads = self.scenario.model.workloads.iter().zip(&self.scenario.workloads);
-        workloads.filter(|(workload, _)| workload.owners != Owners::Rows).flat_map(|(workload, settings)| {
-            workload.steps.iter().zip(&settings.steps).map(move |(step, path)| StepAt {
-                workload,
-                settings,
-                step,
-                path,
-            })
-        })
-    }
-
-    pub(super) fn change(&self, kind: ChangeKind, size: f64, description: String, set: Vec<String>) -> Change {
-        Change {
-            kind,
-            workloads: vec![self.workload.name.clone()],
-            description,
-            set,
-            code: Vec::new(),
-            shares: Vec::new(),
-            size,
-        }
-    }
-
-    /// The path to set: that of the variable or library parameter behind a setting, unless that also sets a
-    /// requirement, such as a deadline or a threshold's bound.
-    pub(super) fn source_of(&self, path: String) -> String {
-        let setting = self.document.setting(&path);
-        let is_free = |variable: &String| {
-            let Some((number, kind)) = setting.number.zip(setting.kind) else { return true };
-            let probe = Override::number(variable, number / 2.0, kind, Origin::Flag);
-            compile(self.document, &[probe]).is_ok_and(|changed| requirements::are_kept(self.scenario, &changed, &[]))
-        };
-        setting.given_by.clone().filter(is_free).unwrap_or(path)
-    }
-
-    pub(super) fn run_length(&self) -> f64 {
-        (self.scenario.model.duration.0 - self.scenario.model.warmup.0) as f64 / 1e9
-    }
-
     fn longer_interval(&self) -> Series {
-        let (Trigger::Every { interval, .. } | Trigger::InPhase { interval, .. }) = self.workload.trigger else {
-            return Vec::new();
-        };
+        let Some(interval) = timer_interval(self.workload) else { return Vec::new() };
         let (old, name) = (interval.as_secs_f64(), &self.workload.name);
         let path = self.source_of(format!("{}.every", self.settings.path));
-        let longer = FACTORS.iter().filter(|_| self.strains(|_| true)).map(|factor| readable(old * factor));
+        let longer = FACTORS.iter().filter(|_| self.is_congested_at(|_| true)).map(|factor| readable(old * factor));
         let change = |new: f64| {
             let description = format!("Run `{name}` every {} instead of every {}", seconds(new), seconds(old));
-            self.change(
-                ChangeKind::LongerInterval,
-                libm::log2(new / old),
-                description,
-                vec![format!("{path}={}", seconds(new))],
-            )
+            let set = format!("{path}={}", seconds(new));
+            self.change(ChangeKind::LongerInterval, libm::log2(new / old), description, vec![set])
         };
         longer.filter(|new| *new <= self.run_length() / 2.0).map(change).collect()
     }
 
     fn own_phase(&self) -> Series {
-        let description = format!("Give each timer of `{}` its own phase", self.workload.name);
+        let description = format!(
+            "Start each timer of `{}` at a random time, so that the timers do not fire together",
+            self.workload.name
+        );
         let change =
             self.change(ChangeKind::OwnPhase, 0.05, description, vec![format!("{}.phase=null", self.settings.path)]);
         matches!(self.workload.trigger, Trigger::InPhase { .. }).then_some(change).into_iter().collect()
@@ -191,7 +97,8 @@ impl Subject<'_> {
             let set = format!("{}.delay={{uniform: [{least}, {}]}}", self.settings.path, seconds(most));
             self.change(ChangeKind::RandomDelay, weight * libm::log2(1.0 + most / 5.0), description, vec![set])
         };
-        let fits = |most: &f64| *most > old && *most <= longest.min(self.run_length()) && self.strains(|_| true);
+        let fits =
+            |most: &f64| *most > old && *most <= longest.min(self.run_length()) && self.is_congested_at(|_| true);
         delays.into_iter().filter(fits).map(change).collect()
     }
 
@@ -219,7 +126,8 @@ impl Subject<'_> {
             let set = format!("{}.merge={{gaps: [{gap_shown}]}}", self.settings.path);
             self.change(ChangeKind::Merge, 0.1 * libm::log2(1.0 + gap), description, vec![set])
         };
-        let is_worth_trying = latest_wins && comes_in_bursts && workload.merge.is_none() && self.strains(|_| true);
+        let is_worth_trying =
+            latest_wins && comes_in_bursts && workload.merge.is_none() && self.is_congested_at(|_| true);
         let gaps = [1.0, 2.0, 3.0, 5.0, 10.0, 15.0, 20.0, 30.0, 45.0, 60.0, 120.0];
         gaps.into_iter().filter(|gap| is_worth_trying && *gap <= self.run_length() / 2.0).map(change).collect()
     }
@@ -229,26 +137,17 @@ impl Subject<'_> {
             self.steps(|limit| matches!(limit.when_full, WhenFull::Wait(_))).filter(|(step, _)| step.budget.is_none())
         };
         let change = |reserve: u32| {
-            let keeping = if reserve == 0 { String::new() } else { format!(", and leave {reserve} for others") };
+            let keeping = if reserve == 0 {
+                String::new()
+            } else {
+                format!(", and leave {reserve} requests of it for other workloads")
+            };
             let description = format!("Make `{}` wait for its budget before each request{keeping}", self.workload.name);
-            let set = self.replace(
-                "budget",
-                &format!("{{reserve: {reserve}, otherwise: wait}}"),
-                paths().map(|(_, path)| path),
-            );
+            let budget = format!("{{reserve: {reserve}, otherwise: wait}}");
+            let set = self.replace("budget", &budget, paths().map(|(_, path)| path));
             self.change(ChangeKind::BudgetGuard, 0.15 + f64::from(reserve) / 200.0, description, set)
         };
         [0, 5, 20].into_iter().filter(|_| paths().next().is_some()).map(change).collect()
-    }
-
-    /// Settings that give a field of some steps a whole new value. Maps merge, so an old one is taken away first.
-    pub(super) fn replace<'p>(&self, field: &str, value: &str, steps: impl Iterator<Item = &'p String>) -> Vec<String> {
-        let of_step = |step| {
-            let path = format!("{step}.{field}");
-            let old = self.document.setting(&path).text.map(|_| format!("{path}=null"));
-            old.into_iter().chain([format!("{path}={value}")])
-        };
-        steps.flat_map(of_step).collect()
     }
 
     fn smaller_value(&self) -> Series {
@@ -272,7 +171,7 @@ impl Subject<'_> {
     }
 }
 
-fn smaller_servers(document: &Document, scenario: &Scenario, subjects: &[Subject]) -> Vec<Series> {
+fn smaller_servers(document: &Document, scenario: &Scenario, targets: &[Target]) -> Vec<Series> {
     let places = &scenario.model.people.places;
     let has_servers = document.setting("servers.capacity").number.is_some();
     let series = |place: &quotasim_engine::model::Place| {
@@ -283,18 +182,14 @@ fn smaller_servers(document: &Document, scenario: &Scenario, subjects: &[Subject
         };
         let mut sizes: Vec<u32> = FACTORS[..7].iter().map(|factor| (f64::from(old) / factor) as u32).collect();
         sizes.dedup();
-        let change = |new: u32| Change {
-            kind: ChangeKind::SmallerServers,
-            workloads: Vec::new(),
-            description: format!("Hold {servers} to {new} users instead of {old}"),
-            set: vec![format!("{path}={new}")],
-            code: Vec::new(),
-            shares: Vec::new(),
-            size: 0.5 + 2.0 * libm::log2(f64::from(old) / f64::from(new)),
+        let change = |new: u32| {
+            let description = format!("Limit {servers} to {new} users instead of {old}");
+            let size = 0.5 + 2.0 * libm::log2(f64::from(old) / f64::from(new));
+            Change::new(ChangeKind::SmallerServers, size, description, vec![format!("{path}={new}")])
         };
         sizes.into_iter().filter(|new| *new > 0).map(change).collect()
     };
-    let is_by_server = subjects.iter().any(|subject| subject.strains(|limit| limit.by == [Dimension::Server]));
+    let is_by_server = targets.iter().any(|target| target.is_congested_at(|limit| limit.by == [Dimension::Server]));
     places.iter().filter(|_| is_by_server).take(WORKLOADS).map(series).collect()
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use super::search::total_size;
 use super::{Change, ChangeKind, PROPOSALS, Proposal};
 
 #[derive(Default)]
@@ -15,17 +16,18 @@ impl Findings {
         found.extend(passed);
     }
 
-    /// The best proposal of each sort, and the best division. More replications count first, and then a smaller size.
+    /// The best proposal of each kinds, and the best division. More replications count first, and then a smaller size.
     pub(super) fn best(self) -> (Vec<Proposal>, Option<Proposal>) {
         let mut found = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let size = |proposal: &Proposal| proposal.changes.iter().map(|change| change.size).sum::<f64>();
-        found.sort_by(|a, b| b.replications.cmp(&a.replications).then(size(a).total_cmp(&size(b))));
+        found.sort_by(|a, b| {
+            b.replications.cmp(&a.replications).then(total_size(&a.changes).total_cmp(&total_size(&b.changes)))
+        });
         let is_division = |it: &Proposal| it.changes.iter().any(|change| change.kind == ChangeKind::DividedBudget);
         let (divisions, others): (Vec<_>, Vec<_>) = found.into_iter().partition(is_division);
-        let sort = |it: &Proposal| it.changes.iter().map(|it| (it.kind, it.workloads.clone())).collect::<Vec<_>>();
+        let kinds = |it: &Proposal| it.changes.iter().map(|it| (it.kind, it.workloads.clone())).collect::<Vec<_>>();
         let mut proposals: Vec<Proposal> = Vec::new();
         for proposal in others {
-            if proposals.len() < PROPOSALS && proposals.iter().all(|better| sort(better) != sort(&proposal)) {
+            if proposals.len() < PROPOSALS && proposals.iter().all(|better| kinds(better) != kinds(&proposal)) {
                 proposals.push(proposal);
             }
         }

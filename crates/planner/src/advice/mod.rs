@@ -7,20 +7,21 @@ mod paces;
 mod requirements;
 mod result;
 mod retries;
+mod search;
 mod shards;
 mod side_effects;
+mod target;
 
-use candidates::Series;
 use findings::Findings;
-use quotasim_scenario::{Comparison, Diagnostics, Document, Override, Scenario};
+use quotasim_scenario::{Diagnostics, Document, Override, Scenario};
 pub use result::*;
+use search::Adviser;
 
-use crate::queue::in_order;
 use crate::trial::{Effort, Trial, require_thresholds};
-use crate::{Error, Format, Monitor, Summary, Unit, Verdict, compile};
+use crate::{Error, Format, Monitor, Verdict, compile};
 
-/// The most changes in one proposal.
-const CHANGES: usize = 4;
+/// Candidates are screened by the scenario's own replications, run to their end to show how far they fall short.
+const SCREEN: Effort = Effort::Full(1);
 /// The most proposals.
 const PROPOSALS: usize = 5;
 
@@ -38,25 +39,17 @@ pub fn advise(document: &Document, replications: u32, monitor: &dyn Monitor) -> 
     let scenario = check(document)?;
     let expected = 12.0 * scenario.model.workloads.len().min(8) as f64 * f64::from(scenario.replications);
     monitor.expect(expected + (PROPOSALS as f64 + 3.0) * f64::from(replications.max(scenario.replications)));
-    let (screened, before) =
-        (Trial::run(&scenario, SCREEN, monitor)?, Trial::run(&scenario, Effort::Full(replications), monitor)?);
+    let screened = Trial::run(&scenario, SCREEN, monitor)?;
+    let before = &Trial::run(&scenario, Effort::Full(replications), monitor)?;
+    // A run that passes by chance cannot tell a good change from none.
+    let screened = if screened.verdict == Verdict::Pass { before } else { &screened };
     let findings = Findings::default();
-    let adviser = Adviser {
-        document,
-        scenario: &scenario,
-        findings: &findings,
-        replications,
-        monitor,
-        screened: &screened,
-        before: &before,
-    };
-    let passed = before.verdict == Verdict::Pass;
-    // Where the scenario's own run is lucky, it cannot tell a good change from none.
-    let adviser = if screened.verdict == Verdict::Pass { Adviser { screened: &before, ..adviser } } else { adviser };
+    let adviser =
+        Adviser { document, scenario: &scenario, findings: &findings, replications, monitor, screened, before };
     let mut advice = Advice {
         format: Format::CURRENT,
         name: scenario.name.clone(),
-        passed,
+        passed: before.verdict == Verdict::Pass,
         interrupted: false,
         proposals: Vec::new(),
         division: None,
@@ -81,270 +74,6 @@ impl Advice {
     }
 }
 
-/// Candidates are screened by the scenario's own replications, run to their end to show how far they fall short.
-const SCREEN: Effort = Effort::Full(1);
-
-#[derive(Clone, Copy)]
-struct Adviser<'a> {
-    document: &'a Document,
-    /// The unchanged scenario.
-    scenario: &'a Scenario,
-    findings: &'a Findings,
-    replications: u32,
-    monitor: &'a dyn Monitor,
-    /// The unchanged scenario, with as many replications as screen a candidate.
-    screened: &'a Trial,
-    /// The same with as many as confirm one.
-    before: &'a Trial,
-}
-
-/// Some changes, simulated.
-#[derive(Clone)]
-struct Attempt {
-    changes: Vec<Change>,
-    trial: Trial,
-    side_effect: Option<SideEffect>,
-}
-
-impl Attempt {
-    fn is_good(&self) -> bool {
-        self.trial.verdict == Verdict::Pass && self.side_effect.is_none()
-    }
-
-    /// Unlike the verdict, this leaves aside whether work piles up.
-    fn meets_thresholds(&self) -> bool {
-        self.trial.summary.as_ref().is_some_and(|result| result.thresholds.iter().all(|judged| judged.passed))
-    }
-
-    fn size(&self) -> f64 {
-        self.changes.iter().map(|change| change.size).sum()
-    }
-}
-
-/// What the steps of one series did, each with its position.
-type Bisection = Vec<(usize, Attempt)>;
-
-impl Adviser<'_> {
-    fn fill_in(&self, advice: &mut Advice) -> Result<(), Error> {
-        if !advice.passed {
-            (advice.proposals, advice.not_enough) = self.search()?;
-        }
-        advice.division = match (self.divide(&[])?, advice.proposals.first()) {
-            (None, Some(best)) => self.divide(&best.changes)?,
-            (division, _) => division,
-        };
-        Ok(())
-    }
-
-    /// Tries each series. If none is enough, keeps the step that helped most and tries them all again on top of it.
-    fn search(&self) -> Result<(Vec<Proposal>, Vec<Shortfall>), Error> {
-        let (mut kept, mut result) = (Vec::<Change>::new(), self.screened.summary.clone());
-        let (mut kept_series, mut not_enough) = (Vec::<Series>::new(), Vec::new());
-        while kept.len() < CHANGES {
-            let document = self.document.with(&overrides(&kept)?);
-            let mut all_series = candidates::all(&document, &compile(&document, &[])?, result.as_ref());
-            all_series.retain(|series| {
-                kept.iter().all(|old| (old.kind, &old.workloads) != (series[0].kind, &series[0].workloads))
-            });
-            let mut bisections = Vec::new();
-            in_order(
-                all_series.len(),
-                |index| self.bisect(&kept, &all_series[index]),
-                |bisection| bisections.push(bisection),
-            )?;
-            let proposals = self.propose(&kept_series, &all_series, &bisections)?;
-            if kept.is_empty() {
-                let failed = bisections.iter().filter(|bisection| proposals.is_empty() || mildest(bisection).is_none());
-                not_enough = failed.filter_map(shortfall).collect();
-            }
-            if !proposals.is_empty() {
-                return Ok((proposals, not_enough));
-            }
-            let tried = all_series
-                .iter()
-                .zip(bisections)
-                .flat_map(|(series, bisection)| bisection.into_iter().map(move |(_, a)| (series, a)));
-            let gain = |attempt: &Attempt| gap(result.as_ref()) - gap(attempt.trial.summary.as_ref());
-            let helpful = tried.filter(|(_, attempt)| attempt.side_effect.is_none() && gain(attempt) > 0.05);
-            let worth = |attempt: &Attempt| gain(attempt) / (2.0 + attempt.size());
-            let Some((series, best)) = helpful.max_by(|a, b| worth(&a.1).total_cmp(&worth(&b.1))) else { break };
-            kept_series.push(series.clone());
-            (kept, result) = (best.changes, best.trial.summary);
-            self.monitor.expect(3.0 * all_series.len() as f64 * f64::from(self.screened.replications));
-        }
-        Ok((Vec::new(), not_enough))
-    }
-
-    /// Bisects a series for its mildest step that passes on top of `kept`.
-    fn bisect(&self, kept: &[Change], series: &[Change]) -> Result<Bisection, Error> {
-        let (mut low, mut high, mut bisection) = (0, series.len(), Vec::new());
-        while low < high {
-            let middle = (low + high) / 2;
-            let Some(attempt) = self.attempt([kept, &series[middle..=middle]].concat(), self.screened)? else { break };
-            let holds = attempt.trial.verdict == Verdict::Pass;
-            let is_too_strong = match attempt.side_effect {
-                // A longer interval or a smaller value can only lessen a backlog.
-                Some(SideEffect::PilesUpWork) => !lessens_demand(series[middle].kind),
-                Some(SideEffect::LeavesWorkOut) => true,
-                Some(SideEffect::LosesWork) => holds,
-                None => holds || (!lessens_demand(series[middle].kind) && is_only_too_slow(&attempt.trial)),
-            };
-            (low, high) = if is_too_strong { (low, middle) } else { (middle + 1, high) };
-            bisection.push((middle, attempt));
-        }
-        Ok(bisection)
-    }
-
-    /// Confirms the smallest of the changes that passed their screening, trying stronger steps where that was chance.
-    fn propose(
-        &self,
-        kept_series: &[Series],
-        all_series: &[Series],
-        bisections: &[Bisection],
-    ) -> Result<Vec<Proposal>, Error> {
-        let mut found: Vec<_> = all_series
-            .iter()
-            .zip(bisections)
-            .filter_map(|(series, bisection)| Some((series, mildest(bisection)?)))
-            .collect();
-        found.sort_by(|a, b| a.1.1.size().total_cmp(&b.1.1.size()));
-        let mut confirmed = Vec::new();
-        for (series, (step, attempt)) in found {
-            let kept = &attempt.changes[..attempt.changes.len() - 1];
-            if confirmed.len() < if kept.is_empty() { PROPOSALS } else { 2 } {
-                let stronger =
-                    series[*step..].iter().take(4).map(|change| [kept, std::slice::from_ref(change)].concat());
-                confirmed
-                    .extend(self.first_confirmed(stronger)?.map(|good| self.minimise(good, kept_series)).transpose()?);
-            }
-        }
-        confirmed.sort_by(|a, b| a.size().total_cmp(&b.size()));
-        let mut proposals: Vec<Proposal> = confirmed.into_iter().filter_map(proposal).collect();
-        proposals.dedup_by(|a, b| a.set == b.set);
-        Ok(proposals)
-    }
-
-    /// Takes away or weakens the earlier changes of a proposal, which were chosen before the later ones were known.
-    fn minimise(&self, mut good: Attempt, all_series: &[Series]) -> Result<Attempt, Error> {
-        for (index, series) in all_series.iter().enumerate().rev() {
-            let milder = series.iter().take_while(|step| **step != good.changes[index]).map(std::slice::from_ref);
-            let candidates: Vec<Vec<Change>> = [&[][..]]
-                .into_iter()
-                .chain(milder)
-                .map(|step| [&good.changes[..index], step, &good.changes[index + 1..]].concat())
-                .collect();
-            good = self.first_screened(candidates)?.unwrap_or(good);
-        }
-        Ok(good)
-    }
-
-    fn divide(&self, with: &[Change]) -> Result<Option<Proposal>, Error> {
-        let document = self.document.with(&overrides(with)?);
-        let divisions = division::divisions(&document, &compile(&document, &[])?, self.before.summary.as_ref());
-        let candidates = divisions.into_iter().map(|division| [with, &[division]].concat());
-        Ok(self.first_screened(candidates)?.and_then(proposal))
-    }
-
-    /// The first candidate that passes its screening and then its confirmation.
-    fn first_screened(&self, candidates: impl IntoIterator<Item = Vec<Change>>) -> Result<Option<Attempt>, Error> {
-        for changes in candidates {
-            if self.attempt(changes.clone(), self.screened)?.is_some_and(|attempt| attempt.is_good())
-                && let Some(good) = self.first_confirmed([changes])?
-            {
-                return Ok(Some(good));
-            }
-        }
-        Ok(None)
-    }
-
-    fn first_confirmed(&self, candidates: impl IntoIterator<Item = Vec<Change>>) -> Result<Option<Attempt>, Error> {
-        for changes in candidates {
-            if let Some(good) = self.attempt(changes, self.before)?.filter(|a| self.is_sure(a)) {
-                return Ok(Some(good));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Advice is for the next run too, so it must hold in every replication unless the scenario pools its own.
-    fn is_sure(&self, attempt: &Attempt) -> bool {
-        attempt.is_good() && (attempt.trial.passes == attempt.trial.replications || self.scenario.replications > 1)
-    }
-
-    /// Simulates changes with as many replications as `baseline` had.
-    ///
-    /// `None` if the scenario does not take them, or if they would loosen a requirement.
-    fn attempt(&self, changes: Vec<Change>, baseline: &Trial) -> Result<Option<Attempt>, Error> {
-        let Ok(scenario) = compile(self.document, &overrides(&changes)?) else { return Ok(None) };
-        if !requirements::are_kept(self.scenario, &scenario, &changes) {
-            return Ok(None);
-        }
-        let trial = Trial::run(&scenario, Effort::Full(baseline.replications.min(self.replications)), self.monitor)?;
-        let side_effect = match &trial.summary {
-            Some(after) => side_effects::find(&scenario, &changes, baseline.summary.as_ref(), after),
-            None => Some(SideEffect::PilesUpWork),
-        };
-        let attempt = Attempt { changes, trial, side_effect };
-        self.findings.record(&attempt.changes, self.is_sure(&attempt).then(|| attempt.clone()).and_then(proposal));
-        Ok(Some(attempt))
-    }
-}
-
-fn lessens_demand(kind: ChangeKind) -> bool {
-    matches!(
-        kind,
-        ChangeKind::LongerInterval | ChangeKind::SmallerValue | ChangeKind::SplitKey | ChangeKind::SmallerServers
-    )
-}
-
-/// Whether nothing is lost and only thresholds on times fail, which a change that adds more waiting cannot cure.
-fn is_only_too_slow(trial: &Trial) -> bool {
-    trial.summary.as_ref().is_some_and(|result| {
-        let failing = || result.thresholds.iter().filter(|judged| !judged.passed);
-        result.total.lost.is_zero() && failing().next().is_some() && failing().all(|it| it.unit() == Unit::Seconds)
-    })
-}
-
 fn overrides(changes: &[Change]) -> Result<Vec<Override>, Diagnostics> {
     changes.iter().flat_map(|change| &change.set).map(|setting| setting.parse()).collect()
-}
-
-fn proposal(Attempt { changes, trial, .. }: Attempt) -> Option<Proposal> {
-    let set = changes.iter().flat_map(|change| change.set.clone()).collect();
-    Some(Proposal {
-        changes,
-        set,
-        replications: trial.replications,
-        passes: trial.passes,
-        after: trial.summary.as_ref()?.into(),
-    })
-}
-
-fn mildest(bisection: &Bisection) -> Option<&(usize, Attempt)> {
-    bisection.iter().filter(|(_, attempt)| attempt.is_good()).min_by_key(|(step, _)| *step)
-}
-
-fn shortfall(bisection: &Bisection) -> Option<Shortfall> {
-    let attempts = || bisection.iter().map(|(_, attempt)| attempt);
-    let tainted = attempts().rfind(|attempt| attempt.meets_thresholds() && attempt.side_effect.is_some());
-    let last = tainted.or(attempts().next_back())?;
-    Some(Shortfall {
-        change: last.changes.last()?.clone(),
-        side_effect: tainted.and_then(|attempt| attempt.side_effect),
-    })
-}
-
-/// How far a result is from passing: for each threshold that fails, 1 and the logarithm of how far it is out.
-fn gap(result: Option<&Summary>) -> f64 {
-    let Some(result) = result else { return 1e6 };
-    let failing = result.thresholds.iter().filter(|judged| !judged.passed).map(|judged| {
-        let is_floor =
-            [Comparison::Above, Comparison::AtLeast].iter().any(|sign| sign.to_string() == judged.comparison);
-        let scale = if judged.bound > 0.0 { judged.bound } else { 1e-6 };
-        let out = |value: f64| if is_floor { scale / value.max(1e-9) } else { value / scale };
-        let unmeasured =
-            if judged.causes.is_empty() { 100.0 } else { 20.0 + judged.causes.values().sum::<f64>() * 10.0 };
-        judged.decisive_value().map_or(unmeasured, |value| 1.0 + libm::log(out(value)).max(0.0))
-    });
-    failing.chain(result.backlog.iter().map(|backlog| 1.0 + libm::log1p(backlog.per_minute))).sum()
 }

@@ -1,18 +1,19 @@
 //! Slowing a workload with a pacer.
 
-use quotasim_engine::model::{Limit, Owners, Step, Trigger, WhenFull, Workload};
+use quotasim_engine::model::{Charge, Limit, Owners, Step, Trigger, WhenFull, Workload};
 use quotasim_engine::{Model, Span};
 use quotasim_scenario::{Document, WorkloadSettings, path_segment};
 
-use super::candidates::{Series, Subject, readable};
+use super::candidates::{Series, readable};
+use super::target::Target;
 use super::{Change, ChangeKind};
 use crate::check;
+use crate::queries::pacers;
 
-impl Subject<'_> {
+impl Target<'_> {
     /// Slows the named pacer that it has, or else gives each caller of a job one.
     pub(super) fn pace(&self) -> Series {
-        let (name, limits) = (&self.workload.name, &self.scenario.model.service.limits);
-        let pacers = self.workload.steps.iter().filter_map(|step| Some(&limits[step.pace?.index()]));
+        let (name, pacers) = (&self.workload.name, pacers(&self.scenario.model, self.workload));
         let mut named = pacers.map(|pacer| (pacer, format!("pacers.{}.rate", path_segment(&pacer.name))));
         let named = named.find(|(_, path)| self.document.setting(path).number.is_some());
         let fastest = named.as_ref().map_or_else(|| self.fastest_pace(), |(pacer, _)| per_minute(pacer));
@@ -33,7 +34,7 @@ impl Subject<'_> {
             self.change(ChangeKind::SlowerPace, 0.2 + 0.3 * libm::log2(factor), description, set)
         };
         let factors = (1..=31).map(|step| libm::pow(1.07, f64::from(step) * (1.0 + f64::from(step) / 16.0)));
-        factors.filter(|_| fastest.is_finite() && fastest > 0.0 && self.strains(|_| true)).map(change).collect()
+        factors.filter(|_| fastest.is_finite() && fastest > 0.0 && self.is_congested_at(|_| true)).map(change).collect()
     }
 
     /// Requests a minute above which a pace does nothing: what a job asks. Other workloads have no such figure.
@@ -57,12 +58,8 @@ impl Subject<'_> {
             is_fixed && limit.when_full == WhenFull::Refuse && limit.bytes_rounded_to.is_none()
         };
         let series = |limit: &Limit| {
-            let counts = |step: &Step| {
-                model
-                    .service
-                    .charges(step)
-                    .any(|charge| std::ptr::eq(&model.service.limits[charge.limit.index()], limit))
-            };
+            let is_this = |charge: &Charge| std::ptr::eq(&model.service.limits[charge.limit.index()], limit);
+            let counts = |step: &Step| model.service.charges(step).any(is_this);
             let all = model.workloads.iter().zip(&self.scenario.workloads);
             let ours = all.filter(|(other, _)| other.project == self.workload.project && other.owners != Owners::Rows);
             let counted: Vec<_> = ours.filter(|(other, _)| other.steps.iter().any(counts)).collect();
@@ -84,15 +81,14 @@ impl Subject<'_> {
             };
             [1.1, 1.25, 1.5, 2.0, 3.0].into_iter().map(change).filter(|change| !change.workloads.is_empty()).collect()
         };
-        let strained = self.workload.steps.iter().flat_map(|step| self.strained(step));
-        strained.filter(refuses_requests).filter(|_| model.people.places.is_empty()).map(series).collect()
+        let congested = self.workload.steps.iter().flat_map(|step| self.congested(step));
+        congested.filter(refuses_requests).filter(|_| model.people.places.is_empty()).map(series).collect()
     }
 }
 
 /// Requests a minute that the slowest of a workload's pacers lets through; infinite without one.
 pub(super) fn own_pace(model: &Model, workload: &Workload) -> f64 {
-    let pacers = workload.steps.iter().filter_map(|step| Some(&model.service.limits[step.pace?.index()]));
-    pacers.map(per_minute).fold(f64::INFINITY, f64::min)
+    pacers(model, workload).map(per_minute).fold(f64::INFINITY, f64::min)
 }
 
 fn per_minute(limit: &Limit) -> f64 {

@@ -41,12 +41,12 @@ pub struct Proposal {
     /// In how many of them, each by itself, every threshold held.
     pub passes: u32,
     /// The figures with them.
-    pub after: Figures,
+    pub after: ProposalFigures,
 }
 
 /// The figures that a proposal is judged by.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Figures {
+pub struct ProposalFigures {
     /// The thresholds, judged.
     pub thresholds: Vec<ThresholdResult>,
     /// `dropped / requests`.
@@ -59,7 +59,7 @@ pub struct Figures {
     pub completed: IndexMap<String, Count>,
 }
 
-impl From<&Summary> for Figures {
+impl From<&Summary> for ProposalFigures {
     fn from(result: &Summary) -> Self {
         Self {
             thresholds: result.thresholds.clone(),
@@ -91,6 +91,12 @@ pub struct Change {
     /// How large it is, for ranking: doubling an interval is 1.
     #[serde(skip)]
     pub size: f64,
+}
+
+impl Change {
+    pub(super) fn new(kind: ChangeKind, size: f64, description: String, set: Vec<String>) -> Self {
+        Self { kind, workloads: Vec::new(), description, set, code: Vec::new(), shares: Vec::new(), size }
+    }
 }
 
 /// What one party gets of a shared limit.

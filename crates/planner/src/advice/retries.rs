@@ -3,9 +3,10 @@
 use quotasim_engine::model::{Backoff, Jitter};
 
 use super::ChangeKind;
-use super::candidates::{Series, Subject, seconds};
+use super::candidates::{Series, seconds};
+use super::target::Target;
 
-impl Subject<'_> {
+impl Target<'_> {
     /// A fixed wait between attempts, for a workload that does not retry yet.
     pub(super) fn retry(&self) -> Series {
         let tries_once = self.workload.steps.iter().all(|step| step.retry.attempts == Some(1));
@@ -56,7 +57,7 @@ impl Subject<'_> {
         let calls = &self.scenario.model.service.calls;
         let adds_up = self.workload.steps.iter().any(|step| calls[step.call.index()].cumulative && !step.idempotent);
         if adds_up && self.figures().is_some_and(|of| of.failed.any()) {
-            ", and make it safe to apply twice"
+            ", and make its write safe to repeat (idempotent)"
         } else {
             ""
         }

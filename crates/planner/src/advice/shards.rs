@@ -3,11 +3,13 @@
 //! If writes are the trouble, each write goes to one shard, and each reader must then read all of them. If reads are,
 //! each read takes one copy, and each writer must then write all of them.
 
-use quotasim_engine::model::{Dimension, Effect, Piece, Step, Template, Variable};
+use quotasim_engine::model::{Dimension, Piece, Step, Template, Variable};
 
-use super::candidates::{Series, StepAt, Subject};
+use super::candidates::Series;
+use super::target::{StepAt, Target};
 use super::{Change, ChangeKind, overrides};
 use crate::compile;
+use crate::queries::writes;
 
 const FACTORS: [u32; 15] = [2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 512, 1024];
 
@@ -20,20 +22,17 @@ struct KeyUse<'a> {
     picks_one: bool,
 }
 
-impl Subject<'_> {
+impl Target<'_> {
     /// A series for the hot keys that it writes, and one for those that it reads.
     pub(super) fn split_keys(&self) -> Vec<Series> {
         [true, false].into_iter().filter_map(|for_writes| self.split(for_writes)).collect()
     }
 
-    fn writes(&self, step: &Step) -> bool {
-        self.scenario.model.service.legs(step).iter().any(|leg| leg.effect == Effect::Write)
-    }
-
     fn split(&self, for_writes: bool) -> Option<Series> {
         let hot = self.steps(|limit| limit.by.contains(&Dimension::Key)).map(|(step, _)| step);
         let is_shared = |step: &Step| !has(&step.key, Variable::User) && !has(&step.key, Variable::Action);
-        let hot: Vec<&Step> = hot.filter(|step| is_shared(step) && self.writes(step) == for_writes).collect();
+        let hot: Vec<&Step> =
+            hot.filter(|step| is_shared(step) && writes(&self.scenario.model, step) == for_writes).collect();
         let is_hot = |step: &Step| hot.iter().any(|hot| names_same_keys(hot, step));
         let mut steps: Vec<StepAt> = self.all_steps().filter(|at| is_hot(at.step)).collect();
         steps.dedup_by(|a, b| a.path == b.path && a.workload.name == b.workload.name);
@@ -58,7 +57,7 @@ impl Subject<'_> {
         let written = |path: &str| self.document.setting(&format!("{path}.key")).text;
         let key = written(at.path).or_else(|| written(&at.settings.path))?;
         let is_sharded = has(&at.step.key, Variable::Shard);
-        let picks_one = is_sharded || self.writes(at.step) == for_writes;
+        let picks_one = is_sharded || writes(&self.scenario.model, at.step) == for_writes;
         // A workload has one `spread`, and a step one `{part}`.
         let is_free = if picks_one {
             is_sharded || at.workload.spread.is_none()

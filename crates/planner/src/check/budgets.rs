@@ -40,7 +40,7 @@ pub(super) fn warnings(model: &Model, population: &Population) -> Vec<Warning> {
         kind: WarningKind::ServersTogether,
         limit: model.service.limits[budget.shared].path(),
         place: None,
-        workloads: payers(model, budget.own).map(|index| model.workloads[index].name.clone()).collect(),
+        workloads: charged_workloads(model, budget.own).map(|index| model.workloads[index].name.clone()).collect(),
         demand: budget.together.round(),
         room: budget.allowance,
         queue: 0,
@@ -50,7 +50,7 @@ pub(super) fn warnings(model: &Model, population: &Population) -> Vec<Warning> {
 }
 
 /// The positions of the workloads that pay a limit.
-fn payers(model: &Model, limit: usize) -> impl Iterator<Item = usize> + '_ {
+fn charged_workloads(model: &Model, limit: usize) -> impl Iterator<Item = usize> + '_ {
     (0..model.workloads.len()).filter(move |&index| {
         let workload = &model.workloads[index];
         let mut charges = workload.steps.iter().flat_map(|step| model.service.charges(step));
@@ -62,7 +62,7 @@ fn budgets(model: &Model, population: &Population) -> Vec<SharedBudget> {
     let limits = &model.service.limits;
     let is_reached = |(index, limit): (usize, &Limit)| {
         let counts_requests = limit.algorithm != Algorithm::Concurrency && limit.bytes_rounded_to.is_none();
-        counts_requests && payers(model, index).next().is_some()
+        counts_requests && charged_workloads(model, index).next().is_some()
     };
     let is_reached: Vec<bool> = limits.iter().enumerate().map(is_reached).collect();
     let mut pairs = BTreeSet::new();
@@ -78,7 +78,7 @@ fn budgets(model: &Model, population: &Population) -> Vec<SharedBudget> {
         };
         let periods = limits[shared].period.as_secs_f64() / limits[own].period.as_secs_f64();
         let is_job = |index: &usize| matches!(model.workloads[*index].owners, Owners::Clients(_));
-        let jobs: BTreeSet<usize> = payers(model, shared).filter(is_job).collect();
+        let jobs: BTreeSet<usize> = charged_workloads(model, shared).filter(is_job).collect();
         let fewest = jobs.iter().filter_map(|&job| {
             let job = &model.workloads[job];
             Some(model.people.users.as_ref()?.range(job.from, job.until.min(Time::at(model.duration)))[0] as f64)

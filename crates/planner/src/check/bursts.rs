@@ -8,9 +8,9 @@ use super::census::{Census, Population};
 use super::clusters::Cluster;
 use super::counters::{self, Class, Cohort, Reach, Source, classify};
 use super::flows::{Flow, Sample};
-use super::meter::{Reading, Setup};
-use super::moments::{Cause, Moment};
-use super::{LoadUnit, Warning, WarningKind, miniature, place_name, steady, timing};
+use super::meter::{Measurement, Setup};
+use super::moments::{Moment, MomentKind};
+use super::{LoadUnit, Warning, WarningKind, place_name, small_model, steady, timing};
 
 /// The most actions of one firing that are simulated.
 const MOST_ACTIONS: u32 = 2_000;
@@ -31,8 +31,8 @@ struct Peak {
 /// A new server's limits that are exceeded, or else the one limit that the moment strains most.
 pub(super) fn warnings(model: &Model, census: &Census, moment: &Moment, work: f64) -> Vec<Warning> {
     let (mut people, mut population) = (census.people.clone(), census.population());
-    if let Cause::Clock { users: Some(users) } | Cause::Restart { users: Some(users), .. } = moment.cause {
-        miniature::set_users(&mut people, users);
+    if let MomentKind::Clock { users: Some(users) } | MomentKind::Restart { users: Some(users), .. } = moment.kind {
+        small_model::set_users(&mut people, users);
         population = census.at(users, LoadUnit::Users);
     }
     let mut reaches = IndexMap::<Source, Vec<(usize, f64)>>::new();
@@ -55,16 +55,16 @@ pub(super) fn warnings(model: &Model, census: &Census, moment: &Moment, work: f6
         }
     }
     let mut peaks = IndexMap::<usize, Peak>::new();
-    let strain = |peak: &Peak| peak.demand / peak.room.max(1e-9);
+    let load = |peak: &Peak| peak.demand / peak.room.max(1e-9);
     for peak in classes.into_iter().filter_map(|(class, charges)| peak(model, &population, moment, class, charges)) {
-        let slot = if let Cause::NewServer(_) = moment.cause { peak.class.limit } else { 0 };
-        if peaks.get(&slot).is_none_or(|worst| strain(&peak) > strain(worst)) {
+        let slot = if let MomentKind::NewServer(_) = moment.kind { peak.class.limit } else { 0 };
+        if peaks.get(&slot).is_none_or(|worst| load(&peak) > load(worst)) {
             peaks.insert(slot, peak);
         }
     }
     let is_in_phase = |index: &usize| matches!(model.workloads[*index].trigger, Trigger::InPhase { .. });
-    let kind = match moment.cause {
-        Cause::NewServer(_) => WarningKind::JoinStorm,
+    let kind = match moment.kind {
+        MomentKind::NewServer(_) => WarningKind::JoinStorm,
         _ if moment.workloads.iter().any(is_in_phase) => WarningKind::InPhase,
         _ => WarningKind::Burst,
     };
@@ -77,25 +77,25 @@ pub(super) fn warnings(model: &Model, census: &Census, moment: &Moment, work: f6
 fn is_of_interest(model: &Model, moment: &Moment, class: &Class) -> bool {
     let limit = &model.service.limits[class.limit];
     let is_a_rate = limit.algorithm != Algorithm::Concurrency && limit.when_full != WhenFull::Pace;
-    is_a_rate && (limit.by == [Dimension::Server] || !matches!(moment.cause, Cause::NewServer(_)))
+    is_a_rate && (limit.by == [Dimension::Server] || !matches!(moment.kind, MomentKind::NewServer(_)))
 }
 
 /// How many owners' traffic reaches a counter at this moment.
 fn owners(model: &Model, population: &Population, moment: &Moment, source: &Source, reach: &Reach) -> f64 {
-    match &moment.cause {
-        Cause::Firing => reach.owners_in_one_firing(model, &model.workloads[moment.workloads[0]], population),
-        Cause::Restart { share, places, .. } => {
-            let is_meant = places.is_empty() || places.iter().any(|id| Some(id.index()) == source.cohort.place());
-            reach.owners(model, population) * f64::from(is_meant) * if reach.is_shared() { *share } else { 1.0 }
+    match &moment.kind {
+        MomentKind::Firing => reach.owners_in_one_firing(model, &model.workloads[moment.workloads[0]], population),
+        MomentKind::Restart { share, places, .. } => {
+            let is_selected = places.is_empty() || places.iter().any(|id| Some(id.index()) == source.cohort.place());
+            reach.owners(model, population) * f64::from(is_selected) * if reach.is_shared() { *share } else { 1.0 }
         }
-        Cause::NewServer(_) | Cause::Clock { .. } => reach.owners(model, population),
+        MomentKind::NewServer(_) | MomentKind::Clock { .. } => reach.owners(model, population),
     }
 }
 
 /// What each owner asks at each instant of the moment, with nothing else going on.
 fn run(model: &Model, people: &People, population: &Population, moment: &Moment, work: f64) -> Vec<Flow> {
-    let members = miniature::with_sequels(model, moment.workloads.clone());
-    let mut small = miniature::excerpt(model, people.clone(), &members);
+    let members = small_model::with_follow_ups(model, moment.workloads.clone());
+    let mut small = small_model::with_only(model, people.clone(), &members);
     // What conflicts add depends on the number of owners, which this run does not keep.
     small.service.on_conflict = Conflict::Overwrite;
     small.service.failure_rate = Share::NONE;
@@ -106,21 +106,21 @@ fn run(model: &Model, people: &People, population: &Population, moment: &Moment,
     let mut weights = Vec::new();
     for (workload, index) in small.workloads.iter_mut().zip(&members) {
         workload.stream = None;
-        workload.trigger = match moment.cause {
+        workload.trigger = match moment.kind {
             _ if !moment.workloads.contains(index) => Trigger::Called,
-            Cause::NewServer(_) => Trigger::Arrival,
+            MomentKind::NewServer(_) => Trigger::Arrival,
             _ => Trigger::At(vec![Time::ZERO]),
         };
-        weights.push(miniature::thin_out(workload, MOST_ACTIONS));
+        weights.push(small_model::downsample(workload, MOST_ACTIONS));
     }
     small.duration = timing::settle(&small) + Span::MINUTE;
-    if let Cause::NewServer(place) = moment.cause {
+    if let MomentKind::NewServer(place) = moment.kind {
         open_one_server(&mut small, place, population.places[place].fullest);
     } else {
         let requests = small.workloads.iter().map(|workload| f64::from(workload.count) * workload.steps.len() as f64);
         let size = work / 16.0 / requests.sum::<f64>().max(1.0);
-        small.people = miniature::shrunk(&small.people, size.max(1.0));
-        if moment.cause != Cause::Firing {
+        small.people = small_model::scaled_down(&small.people, size.max(1.0));
+        if moment.kind != MomentKind::Firing {
             let shared = Cluster { members: members.clone(), during: None }.shared_pacers(model);
             steady::slow_shared_pacers(&mut small, people, &shared);
         }
@@ -128,10 +128,12 @@ fn run(model: &Model, people: &People, population: &Population, moment: &Moment,
     let (mut flows, mut spent, mut runs) = (Vec::new(), 0.0, 0);
     while runs < MOST_RUNS && spent < work / 2.0 {
         let setup = Setup { from: Time::ZERO, is_timed: true, most_work: 4.0 * work, replication: runs };
-        let reading = Reading::take(&small, setup);
-        flows.extend(Sample { small: &small, members: &members, weights: &weights, reading: &reading }.instants(model));
+        let measured = Measurement::take(&small, setup);
+        flows.extend(
+            Sample { small: &small, members: &members, weights: &weights, measured: &measured }.instants(model),
+        );
         // Setting a run up costs as much as some hundred charges.
-        (spent, runs) = (spent + reading.work + 300.0, runs + 1);
+        (spent, runs) = (spent + measured.work + 300.0, runs + 1);
     }
     flows.iter_mut().for_each(|flow| flow.units /= f64::from(runs));
     flows
@@ -162,7 +164,7 @@ fn spread_out(charges: &[Charge], over: Span) -> Vec<Charge> {
     let mut sums = IndexMap::<usize, f64>::new();
     charges.iter().for_each(|&(_, units, workload)| *sums.entry(workload).or_default() += units);
     let slice = |nth: u32| {
-        let at = miniature::stretched(over, f64::from(nth) / f64::from(SLICES));
+        let at = small_model::scaled(over, f64::from(nth) / f64::from(SLICES));
         sums.iter().map(move |(&workload, units)| (at, units / f64::from(SLICES), workload))
     };
     (0..SLICES).flat_map(slice).collect()
@@ -177,18 +179,18 @@ fn peak(
 ) -> Option<Peak> {
     let (limit, quota) = (&model.service.limits[class.limit], class.quota(model));
     let allowance = Some(class.allowance(model, population)).filter(|allowance| allowance.is_finite())?;
-    if let (Cause::Restart { over: over @ Span(1..), .. }, None) = (&moment.cause, class.owner) {
+    if let (MomentKind::Restart { over: over @ Span(1..), .. }, None) = (&moment.kind, class.owner) {
         charges = spread_out(&charges, *over);
     }
     charges.sort_by_key(|&(at, ..)| at);
-    let rested = match quota.cap {
+    let full_balance = match quota.cap {
         Cap::Times(times) => allowance * times.as_f64(),
         Cap::At(cap) => cap.as_f64(),
         // A bucket without a cap is given one period's refill.
         Cap::Unlimited => allowance,
     };
-    let (start, filling) = match (&moment.cause, class.owner) {
-        (Cause::NewServer(_), Some(Cohort::Servers { place })) => {
+    let (start, filling) = match (&moment.kind, class.owner) {
+        (MomentKind::NewServer(_), Some(Cohort::Servers { place })) => {
             (quota.first_balance(quota.allowance(0)).map(Amount::as_f64), fill_time(&model.people, place))
         }
         _ => (None, Span::ZERO),
@@ -215,7 +217,7 @@ fn peak(
             if demand < gained(at) - gained(charges[first].0) {
                 (first, demand) = (last, 0.0);
             }
-            rested + gained(at) - gained(charges[first].0)
+            full_balance + gained(at) - gained(charges[first].0)
         };
         demand += units;
         if demand - room > worst.1 - worst.2 {

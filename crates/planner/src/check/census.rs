@@ -3,8 +3,9 @@
 use quotasim_engine::model::{Hosting, People};
 use quotasim_engine::{Model, Span, Time};
 
-use super::meter::{Reading, Setup};
-use super::{LoadUnit, miniature, timing};
+use super::meter::{Measurement, Setup};
+use super::{LoadUnit, small_model, timing};
+use crate::queries::homes;
 
 const MOST_USERS: f64 = 16_000.0;
 /// Runs are repeated with other seeds until they have done this much work.
@@ -44,13 +45,13 @@ pub(super) struct Census {
 
 impl Census {
     pub(super) fn take(model: &Model) -> Self {
-        let people = miniature::at_peak(model);
+        let people = small_model::at_peak(model);
         let capacity = |place: usize| match people.places.get(place).map(|place| place.hosting) {
             Some(Hosting::OnDemand { capacity, .. }) => f64::from(capacity),
             _ => 1.0,
         };
         let places = 0..people.places.len().max(1);
-        if !timing::servers_change(&people) || miniature::users(&people) == 0.0 {
+        if !timing::servers_change(&people) || small_model::users(&people) == 0.0 {
             let share = |place: usize| people.places.get(place).map_or(1.0, |place| place.share.0);
             return Self {
                 places: places.map(|place| (share(place), capacity(place))).collect(),
@@ -58,21 +59,20 @@ impl Census {
                 people,
             };
         }
-        let small = miniature::shrunk(&people, MOST_USERS.max(4.0 * miniature::fewest_users(&people)));
-        let (sampled, counts) = (miniature::users(&small), count(small));
+        let small = small_model::scaled_down(&people, MOST_USERS.max(4.0 * small_model::fewest_users(&people)));
+        let (sampled, counts) = (small_model::users(&small), count(small));
         let of_place = |place: usize| {
             let Occupancy { users, servers, .. } = counts[place];
             (users / sampled, if servers >= TYPICAL_SERVERS { users / servers } else { capacity(place) })
         };
-        let servers = (sampled == miniature::users(&people)).then(|| counts.iter().map(|of| of.servers).collect());
+        let servers = (sampled == small_model::users(&people)).then(|| counts.iter().map(|of| of.servers).collect());
         Self { places: places.map(of_place).collect(), servers, people }
     }
 
     pub(super) fn population(&self) -> Population {
-        let homes = self.people.homes.iter().map(|kind| f64::from(kind.count)).sum();
         match self.people.users {
-            Some(_) => self.at(miniature::users(&self.people), LoadUnit::Users),
-            None => self.at(homes, LoadUnit::Homes),
+            Some(_) => self.at(small_model::users(&self.people), LoadUnit::Users),
+            None => self.at(homes(&self.people), LoadUnit::Homes),
         }
     }
 
@@ -88,12 +88,17 @@ impl Census {
                 population
             }
             LoadUnit::Homes => {
-                let kinds = &self.people.homes;
-                let all: f64 = kinds.iter().map(|kind| f64::from(kind.count)).sum();
+                let (kinds, all) = (&self.people.homes, homes(&self.people));
                 let homes: Vec<f64> = kinds.iter().map(|kind| f64::from(kind.count) * load / all.max(1.0)).collect();
                 let users = kinds.iter().zip(&homes).map(|(kind, homes)| f64::from(kind.users) * homes).sum();
-                Population { users, places: vec![Occupancy::default(); self.places.len()], homes }
-                    .with_fleets(&self.people)
+                // A fixed fleet is there even without users.
+                let servers = |place: usize| match self.people.places.get(place).map(|place| place.hosting) {
+                    Some(Hosting::Fleet(servers)) => f64::from(servers),
+                    _ => 0.0,
+                };
+                let places =
+                    (0..self.places.len()).map(|place| Occupancy { servers: servers(place), ..Occupancy::default() });
+                Population { users, places: places.collect(), homes }
             }
         }
     }
@@ -105,24 +110,12 @@ impl Census {
             None => (0.0, 0.0),
             Some(Hosting::Fleet(servers)) => (f64::from(servers), (users / f64::from(servers)).ceil()),
             Some(Hosting::OnDemand { capacity, .. }) => {
-                let measured = self.servers.as_ref().filter(|_| load == miniature::users(&self.people));
+                let measured = self.servers.as_ref().filter(|_| load == small_model::users(&self.people));
                 let servers = measured.map_or((users / per_server).ceil(), |servers| servers[place]);
                 (servers, users.ceil().min(capacity.into()))
             }
         };
         Occupancy { users, servers, fullest }
-    }
-}
-
-impl Population {
-    /// A fixed fleet is there even without users.
-    fn with_fleets(mut self, people: &People) -> Self {
-        for (occupancy, place) in self.places.iter_mut().zip(&people.places) {
-            if let Hosting::Fleet(servers) = place.hosting {
-                occupancy.servers = servers.into();
-            }
-        }
-        self
     }
 }
 
@@ -133,18 +126,18 @@ fn count(people: People) -> Vec<Occupancy> {
     let mut model = Model { duration: settle + window, people, ..Model::default() };
     let (mut from, mut work, mut seconds) = (Time::at(settle), 0.0, 0.0);
     for replication in 0..MOST_RUNS {
-        let reading = Reading::take(&model, Setup { from, is_timed: false, most_work: 2.0 * WORK, replication });
-        if reading.length() == Span::ZERO {
+        let measured = Measurement::take(&model, Setup { from, is_timed: false, most_work: 2.0 * WORK, replication });
+        if measured.length() == Span::ZERO {
             // Some visits are so much shorter than others that the run never settled.
-            (from, model.duration) = (Time(reading.end.0 / 4), Span((reading.end.0 / 2).max(1)));
+            (from, model.duration) = (Time(measured.end.0 / 4), Span((measured.end.0 / 2).max(1)));
             continue;
         }
         for (place, count) in counts.iter_mut().enumerate() {
-            count.users += reading.users(place).iter().map(|group| group.seconds).sum::<f64>();
-            count.servers += reading.servers(place).seconds;
+            count.users += measured.users(place).iter().map(|group| group.seconds).sum::<f64>();
+            count.servers += measured.servers(place).seconds;
         }
-        seconds += reading.length().as_secs_f64();
-        work += reading.work;
+        seconds += measured.length().as_secs_f64();
+        work += measured.work;
         if work > WORK {
             break;
         }

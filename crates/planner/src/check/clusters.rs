@@ -8,7 +8,7 @@ use quotasim_engine::model::{Conflict, Dimension, Effect, LimitId, Owners, Step,
 use quotasim_engine::{Model, Span, Time};
 
 use super::counters::{pattern, variables};
-use super::miniature::{sequels, with_sequels};
+use super::small_model::{follow_ups, with_follow_ups};
 
 /// Workloads that are on in more combinations than this are all run together instead.
 const MOST_COMBINATIONS: usize = 12;
@@ -34,7 +34,7 @@ pub(super) fn active(model: &Model, workload: &Workload) -> Range<Time> {
 fn is_lasting(model: &Model, workload: &Workload) -> bool {
     let lasts = match workload.trigger {
         Trigger::Replay(_) | Trigger::Called => false,
-        Trigger::At(_) => sequels(workload).next().is_some(),
+        Trigger::At(_) => follow_ups(workload).next().is_some(),
         _ => true,
     };
     lasts && !active(model, workload).is_empty()
@@ -57,10 +57,13 @@ fn in_turns(model: &Model, members: &[usize]) -> Vec<Cluster> {
             turns.entry(on).or_default().push(from..until);
         }
         if turns.len() > MOST_COMBINATIONS {
-            return vec![Cluster { members: with_sequels(model, roots), during: None }];
+            return vec![Cluster { members: with_follow_ups(model, roots), during: None }];
         }
     }
-    turns.into_iter().map(|(on, during)| Cluster { members: with_sequels(model, on), during: Some(during) }).collect()
+    turns
+        .into_iter()
+        .map(|(on, during)| Cluster { members: with_follow_ups(model, on), during: Some(during) })
+        .collect()
 }
 
 fn connected(model: &Model) -> Vec<Vec<usize>> {
@@ -73,7 +76,7 @@ fn connected(model: &Model) -> Vec<Vec<usize>> {
     // For each key: the workloads that touch it, and whether any of them notices the others.
     let mut keys = IndexMap::<String, (Vec<usize>, bool)>::new();
     for (index, workload) in model.workloads.iter().enumerate() {
-        sequels(workload).chain(workload.after.map(|id| id.index())).for_each(|other| link(index, other));
+        follow_ups(workload).chain(workload.after.map(|id| id.index())).for_each(|other| link(index, other));
         for step in &workload.steps {
             step.pace.into_iter().for_each(|pacer| link(index, *pacers.entry(pacer).or_insert(index)));
             let (users, is_noticed) = keys.entry(pattern(model, step, &[Dimension::Key])).or_default();

@@ -3,32 +3,22 @@
 //! A run cannot simply report its busiest counter: of many equal ones that is the luckiest, and a small run has fewer
 //! owners behind a shared one. So charges are summed by class, and divided by the owners who made them.
 
-use std::fmt::Write;
-
 use quotasim_engine::model::{
-    DeviceTypeId, Dimension, FanOut, Limit, Owners, Piece, Quota, Step, Template, Variable, Workload,
+    CallId, DeviceTypeId, Dimension, FanOut, Limit, Owners, Piece, PlaceId, ProjectId, Quota, Step, Template, Variable,
+    Workload,
 };
 use quotasim_engine::{Amount, Model};
 
 use super::census::Population;
+use crate::queries::group_count;
 
-/// Owners who are alike.
+/// Owners who are alike. A `group` of `None` stands for all the groups of users that a workload is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Cohort {
-    /// `group` is `None` for all the groups that a workload is for.
-    Users {
-        place: usize,
-        group: Option<usize>,
-    },
-    Servers {
-        place: usize,
-    },
-    Clients {
-        group: usize,
-    },
-    Homes {
-        kind: usize,
-    },
+    Users { place: usize, group: Option<usize> },
+    Servers { place: usize },
+    Clients { group: usize },
+    Homes { kind: usize },
 }
 
 impl Cohort {
@@ -58,8 +48,8 @@ pub(super) struct Class {
     /// Who has one each; `None` if they are shared.
     pub(super) owner: Option<Cohort>,
     device_type: Option<DeviceTypeId>,
-    /// The project, call, store and key, as far as the limit counts by them.
-    name: String,
+    /// The project, the call, and the [`pattern`] of the store and key, as far as the limit counts by them.
+    name: (Option<ProjectId>, Option<CallId>, String),
 }
 
 /// Which of a cohort's owners reach one counter.
@@ -71,7 +61,7 @@ enum Extent {
     /// The users of the fullest server.
     Server,
     /// One of that server's users, for what the server hands to any of them.
-    Seat,
+    AnyUser,
     /// The members of a team of this size.
     Team(f64),
 }
@@ -112,7 +102,7 @@ impl Reach {
             Extent::All => all,
             Extent::One => 1.0,
             Extent::Server => there.fullest * self.group_share,
-            Extent::Seat => 1.0 / there.fullest.max(1.0),
+            Extent::AnyUser => 1.0 / there.fullest.max(1.0),
             Extent::Team(size) => all * (size / population.users).min(1.0),
         };
         owners * self.part
@@ -122,7 +112,7 @@ impl Reach {
     pub(super) fn owners_in_one_firing(&self, model: &Model, workload: &Workload, population: &Population) -> f64 {
         let extent = match (self.extent, workload.owners, self.cohort) {
             (Extent::All | Extent::Server, Owners::Servers, Cohort::Users { .. }) => Extent::Server,
-            (Extent::Seat, ..) => Extent::Seat,
+            (Extent::AnyUser, ..) => Extent::AnyUser,
             _ => Extent::One,
         };
         // A home's traffic is that of all its users or devices, of whom one fires.
@@ -151,7 +141,7 @@ pub(super) fn groups(model: &Model, source: &Source) -> Vec<usize> {
 }
 
 fn all_groups(model: &Model) -> Vec<usize> {
-    (0..model.people.users.as_ref().map_or(0, |users| users.groups.len()).max(1)).collect()
+    (0..group_count(&model.people)).collect()
 }
 
 fn devices(model: &Model, kind: usize, wanted: Option<DeviceTypeId>) -> f64 {
@@ -183,8 +173,8 @@ pub(super) fn pattern(model: &Model, step: &Step, by: &[Dimension]) -> String {
             match piece {
                 Piece::Text(part) => text += part,
                 Piece::Variable(Variable::Shard | Variable::Part) => text += "1",
-                Piece::Variable(Variable::User | Variable::Peer | Variable::Other) => text += "\0User",
-                Piece::Variable(variable) => write!(text, "\0{variable:?}").expect("a string takes any text"),
+                Piece::Variable(Variable::User | Variable::Peer | Variable::Other) => text += "\0{user}",
+                Piece::Variable(variable) => text += &format!("\0{{{}}}", variable.name(&model.people)),
             }
         }
         text.push('\0');
@@ -202,7 +192,7 @@ pub(super) fn classify(model: &Model, source: &Source) -> Vec<(Class, Reach)> {
         return Vec::new();
     }
     let by_user = by(Dimension::User) || has(Variable::User);
-    let by_stranger = has(Variable::Peer) || has(Variable::Other);
+    let by_other_user = has(Variable::Peer) || has(Variable::Other);
     let by_server = (by(Dimension::Server) || has(Variable::Server)) && !model.people.places.is_empty();
     let device_type = source.device_type.filter(|_| by(Dimension::Device) || has(Variable::Device));
     let team = variables(model, step, &limit.by).find_map(|variable| match variable {
@@ -217,23 +207,23 @@ pub(super) fn classify(model: &Model, source: &Source) -> Vec<(Class, Reach)> {
     let is_handed_to_a_user = matches!(workload.fan_out, Some(FanOut::Any(Owners::Users)));
     let (extent, owners) = match source.cohort {
         Cohort::Users { place, .. } if by_user => (Extent::One, each_group(place, groups(model, source))),
-        Cohort::Users { place, .. } if by_stranger => {
+        Cohort::Users { place, .. } if by_other_user => {
             reach.part *= reach.group_share;
             (Extent::One, each_group(place, all_groups(model)))
         }
         Cohort::Users { place, .. } if by_server => (Extent::Server, vec![Some(Cohort::Servers { place })]),
         Cohort::Users { .. } => (team.map_or(Extent::All, Extent::Team), vec![None]),
-        Cohort::Servers { place } if is_handed_to_a_user && (by_user || by_stranger) => {
-            (Extent::Seat, each_group(place, groups(model, source)))
+        Cohort::Servers { place } if is_handed_to_a_user && (by_user || by_other_user) => {
+            (Extent::AnyUser, each_group(place, groups(model, source)))
         }
         Cohort::Servers { .. } if by_server => (Extent::One, vec![Some(source.cohort)]),
         Cohort::Servers { .. } => (team.filter(|_| is_handed_to_a_user).map_or(Extent::All, Extent::Team), vec![None]),
         Cohort::Clients { .. } if by(Dimension::Client) || has(Variable::Client) => {
             (Extent::One, vec![Some(source.cohort)])
         }
-        Cohort::Homes { kind } if by_user || by_stranger || device_type.is_some() || has(Variable::Home) => {
+        Cohort::Homes { kind } if by_user || by_other_user || device_type.is_some() || has(Variable::Home) => {
             // The first user also makes the calls of the home and its devices.
-            if (by_user || by_stranger) && [workload.owners, workload.actors()].contains(&Owners::Users) {
+            if (by_user || by_other_user) && [workload.owners, workload.actors()].contains(&Owners::Users) {
                 reach.part /= f64::from(model.people.homes[kind].users);
             }
             reach.part /= device_type.map_or(1.0, |_| devices(model, kind, device_type));
@@ -243,7 +233,7 @@ pub(super) fn classify(model: &Model, source: &Source) -> Vec<(Class, Reach)> {
     };
     let (project, call) =
         (by(Dimension::Project).then_some(workload.project), by(Dimension::Call).then_some(step.call));
-    let name = format!("{project:?} {call:?} {}", pattern(model, step, &limit.by));
+    let name = (project, call, pattern(model, step, &limit.by));
     let class = |owner| Class { limit: source.limit, owner, device_type, name: name.clone() };
     owners.into_iter().map(|owner| (class(owner), Reach { extent, ..reach })).collect()
 }
@@ -271,7 +261,7 @@ impl Class {
 }
 
 pub(super) fn quota(limit: &Limit, place: Option<usize>) -> Quota {
-    limit.place_quotas.iter().find(|(id, _)| Some(id.index()) == place).map_or(limit.quota, |(_, quota)| *quota)
+    place.map_or(limit.quota, |place| limit.quota_in(PlaceId::from_index(place)))
 }
 
 pub(super) fn allowance(quota: Quota, users: f64) -> f64 {

@@ -7,7 +7,7 @@ use super::census::Census;
 use super::clusters::Cluster;
 use super::steady::{self, Traffic};
 use super::usage::{self, Usage};
-use super::{Crossing, LoadUnit, miniature};
+use super::{Crossing, LoadUnit, small_model};
 
 const GREATEST_LOAD: f64 = 1e8;
 /// Beyond this a server is no longer worth simulating.
@@ -20,7 +20,7 @@ const MOST_CLUSTERS_TO_PROBE: usize = 8;
 const PRECISION: f64 = 0.02;
 
 /// The search along one measure of load, for one limit.
-pub(super) struct Search<'a> {
+pub(super) struct CrossingSearch<'a> {
     pub(super) model: &'a Model,
     pub(super) census: &'a Census,
     pub(super) measured: &'a [(Cluster, Traffic)],
@@ -30,55 +30,55 @@ pub(super) struct Search<'a> {
     pub(super) classes: &'a [Usage],
 }
 
-impl Search<'_> {
+impl CrossingSearch<'_> {
     /// The nearest load at which the limit changes from fitting to not, or back.
     pub(super) fn crossing(&self) -> Option<Crossing> {
         let (now, of) = self.axis()?;
-        let first = self.in_proportion(self.classes, now, of);
-        let is_curved = |(cluster, traffic): &&(Cluster, Traffic)| self.reaches(traffic) && self.is_curved(cluster, of);
-        let curved = self.measured.iter().filter(is_curved).count();
-        if curved == 0 || curved > MOST_CLUSTERS_TO_PROBE {
+        let first = self.linear_crossing(self.classes, now, of);
+        let is_nonlinear =
+            |(cluster, traffic): &&(Cluster, Traffic)| self.reaches(traffic) && self.is_nonlinear(cluster, of);
+        let nonlinear = self.measured.iter().filter(is_nonlinear).count();
+        if nonlinear == 0 || nonlinear > MOST_CLUSTERS_TO_PROBE {
             return first;
         }
         let mut guess = first?;
         let over_now = self.is_over(self.classes, now, of);
         // The loads nearest to the crossing that are known to be like the present one, and unlike it.
-        let (mut like, mut unlike) = (now, None);
+        let (mut same_side, mut other_side) = (now, None);
         for _ in 0..MOST_PROBES {
             let load = guess.at.max(1.0);
             if of == LoadUnit::UsersPerServer && load > LARGEST_SERVER {
                 return None;
             }
             let people = self.people_at(load, of);
-            let again = |entry: &(Cluster, Traffic)| match is_curved(&entry) {
-                true => steady::measure(self.model, &people, &entry.0, WORK_OF_PROBE / curved as f64),
+            let again = |entry: &(Cluster, Traffic)| match is_nonlinear(&entry) {
+                true => steady::measure(self.model, &people, &entry.0, WORK_OF_PROBE / nonlinear as f64),
                 false => entry.1.clone(),
             };
             let traffic: Vec<Traffic> = self.measured.iter().map(again).collect();
             let classes =
                 usage::by_limit(self.model, &traffic, &self.census.at(load, of)).swap_remove(self.busiest.class.limit);
-            let runs_away = traffic.iter().any(|traffic| self.reaches(traffic) && traffic.runs_away());
-            if (runs_away || self.is_over(&classes, load, of)) == over_now {
-                like = load;
+            let diverges = traffic.iter().any(|traffic| self.reaches(traffic) && traffic.diverges());
+            if (diverges || self.is_over(&classes, load, of)) == over_now {
+                same_side = load;
             } else {
-                unlike = Some(load);
+                other_side = Some(load);
             }
-            let next = self.in_proportion(&classes, load, of).filter(|next| next.over_above == guess.over_above);
-            if let Some(next) = next.filter(|next| !runs_away && (next.at - load).abs() <= (PRECISION * load).max(1.0))
-            {
+            let next = self.linear_crossing(&classes, load, of).filter(|next| next.over_above == guess.over_above);
+            if let Some(next) = next.filter(|next| !diverges && (next.at - load).abs() <= (PRECISION * load).max(1.0)) {
                 return Some(next);
             }
-            guess.at = match unlike {
-                Some(unlike) if (like - unlike).abs() <= PRECISION * unlike => {
+            guess.at = match other_side {
+                Some(other_side) if (same_side - other_side).abs() <= PRECISION * other_side => {
                     return Some(Crossing { at: load, ..guess });
                 }
-                Some(unlike) => (like * unlike).sqrt().floor(),
+                Some(other_side) => (same_side * other_side).sqrt().floor(),
                 // Demand that levels off is always a little short of the allowance, so the steps must grow.
-                None if runs_away => (load / 2.0).floor(),
+                None if diverges => (load / 2.0).floor(),
                 None => (next?.at * next?.at / load).clamp(1.0, GREATEST_LOAD).floor(),
             };
         }
-        unlike.map(|_| guess)
+        other_side.map(|_| guess)
     }
 
     fn reaches(&self, traffic: &Traffic) -> bool {
@@ -92,12 +92,12 @@ impl Search<'_> {
         match self.busiest.class.place(self.model).filter(on_demand) {
             _ if self.busiest.only_slows_loops(self.model) => None,
             Some(place) => Some((self.census.population().places[place].fullest, LoadUnit::UsersPerServer)),
-            None => miniature::peak_load(self.model),
+            None => small_model::peak_load(self.model),
         }
     }
 
     /// Whether each owner of a cluster asks more or less as the load changes.
-    fn is_curved(&self, cluster: &Cluster, of: LoadUnit) -> bool {
+    fn is_nonlinear(&self, cluster: &Cluster, of: LoadUnit) -> bool {
         let has_fleet = self.model.people.places.iter().any(|place| matches!(place.hosting, Hosting::Fleet(_)));
         let is_other = |(pacer, _): &(LimitId, _)| pacer.index() != self.busiest.class.limit;
         let fills_servers = of == LoadUnit::UsersPerServer || has_fleet;
@@ -108,10 +108,10 @@ impl Search<'_> {
     fn people_at(&self, load: f64, of: LoadUnit) -> People {
         let mut people = self.census.people.clone();
         match of {
-            LoadUnit::Users => miniature::set_users(&mut people, load),
+            LoadUnit::Users => small_model::set_users(&mut people, load),
             LoadUnit::UsersPerServer => {
-                let users = miniature::users(&people).max(4.0 * load);
-                miniature::set_users(&mut people, users);
+                let users = small_model::users(&people).max(4.0 * load);
+                small_model::set_users(&mut people, users);
                 for place in &mut people.places {
                     if let Hosting::OnDemand { capacity, .. } = &mut place.hosting {
                         *capacity = load as u32;
@@ -128,14 +128,14 @@ impl Search<'_> {
 
     fn is_over(&self, classes: &[Usage], load: f64, of: LoadUnit) -> bool {
         let (population, place) = (self.census.at(load, of), self.busiest.class.place(self.model));
-        let is_meant = |usage: &&Usage| of != LoadUnit::UsersPerServer || usage.class.place(self.model) == place;
+        let is_selected = |usage: &&Usage| of != LoadUnit::UsersPerServer || usage.class.place(self.model) == place;
         // At the stated load the answer must be that of the table.
         let tolerance = if self.axis() == Some((load, of)) { usage::TOLERANCE } else { 1e-9 };
-        classes.iter().filter(is_meant).any(|usage| usage.is_over(self.model, &population, tolerance))
+        classes.iter().filter(is_selected).any(|usage| usage.is_over(self.model, &population, tolerance))
     }
 
     /// The crossing nearest to `now` if each owner asks at every load what it asks there.
-    fn in_proportion(&self, classes: &[Usage], now: f64, of: LoadUnit) -> Option<Crossing> {
+    fn linear_crossing(&self, classes: &[Usage], now: f64, of: LoadUnit) -> Option<Crossing> {
         let is_over = |load: f64| self.is_over(classes, load, of);
         let over_now = is_over(now);
         let flip = |step: fn(f64) -> f64| {

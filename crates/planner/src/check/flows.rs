@@ -1,13 +1,14 @@
 //! From the sums of a run to what each owner asks.
 
 use indexmap::IndexMap;
-use quotasim_engine::model::{Algorithm, Effect, FanOut, Owners, Spread, Step, Trigger, Variable};
+use quotasim_engine::model::{Algorithm, FanOut, Owners, Spread, Step, Trigger, Variable};
 use quotasim_engine::{Model, Span, Varying};
 use rustc_hash::FxBuildHasher;
 
 use super::counters::{self, Cohort, Source};
-use super::meter::{Headcount, Label, Reading, Sum};
-use super::miniature::sequels;
+use super::meter::{Headcount, Label, Measurement, Sum};
+use super::small_model::{are_follow_ups, follow_ups};
+use crate::queries::writes;
 
 /// So many evenly spaced quantiles stand for a distribution of sizes.
 const QUANTILES: usize = 2_048;
@@ -32,13 +33,13 @@ pub(super) struct Sample<'a> {
     pub(super) members: &'a [usize],
     /// For each of them, how many actions one stands for.
     pub(super) weights: &'a [f64],
-    pub(super) reading: &'a Reading,
+    pub(super) measured: &'a Measurement,
 }
 
 impl Sample<'_> {
     /// What each owner asks in a second.
     pub(super) fn rates(&self, model: &Model) -> Vec<Flow> {
-        self.flows(model, |headcount| headcount.seconds, self.reading.length().as_secs_f64())
+        self.flows(model, |headcount| headcount.seconds, self.measured.length().as_secs_f64())
     }
 
     /// What each owner asks at each instant, among owners who stay.
@@ -48,11 +49,10 @@ impl Sample<'_> {
 
     /// `present` measures users and servers, and `resident` is the same measure of an owner who is always there.
     fn flows(&self, model: &Model, present: fn(&Headcount) -> f64, resident: f64) -> Vec<Flow> {
-        let mut is_sequel = vec![false; self.members.len()];
-        self.small.workloads.iter().flat_map(sequels).for_each(|sequel| is_sequel[sequel] = true);
+        let is_follow_up = are_follow_ups(self.small);
         let mut sums = IndexMap::<(Source, u64), [Sum; 2], FxBuildHasher>::default();
-        for (label, sum) in &self.reading.sums {
-            let source = self.source(model, label, is_sequel[label.workload.index()]);
+        for (label, sum) in &self.measured.sums {
+            let source = self.source(model, label, is_follow_up[label.workload.index()]);
             let [all, first_shard] = sums.entry((source, label.at)).or_default();
             for total in [Some(all), label.is_first_shard.then_some(first_shard)].into_iter().flatten() {
                 total.charges += sum.charges * self.weights[label.workload.index()];
@@ -65,9 +65,9 @@ impl Sample<'_> {
                 let owners = match source.cohort {
                     Cohort::Users { place, .. } => {
                         let groups = counters::groups(model, &source).into_iter();
-                        groups.map(|group| present(&self.reading.users(place)[group])).sum()
+                        groups.map(|group| present(&self.measured.users(place)[group])).sum()
                     }
-                    Cohort::Servers { place } => present(&self.reading.servers(place)),
+                    Cohort::Servers { place } => present(&self.measured.servers(place)),
                     Cohort::Clients { group } => f64::from(self.small.people.clients[group].count) * resident,
                     Cohort::Homes { kind } => f64::from(self.small.people.homes[kind].count) * resident,
                 };
@@ -82,7 +82,7 @@ impl Sample<'_> {
     }
 
     /// The groups of a workload's users are pooled, unless another workload starts it, perhaps for only some of them.
-    fn source(&self, model: &Model, label: &Label, is_sequel: bool) -> Source {
+    fn source(&self, model: &Model, label: &Label, is_follow_up: bool) -> Source {
         let index = self.members[label.workload.index()];
         let (workload, place) = (&model.workloads[index], label.place.index());
         let owners = if let Some(FanOut::Each(actors)) = workload.fan_out { actors } else { workload.owners };
@@ -90,7 +90,7 @@ impl Sample<'_> {
             Owners::Servers => Cohort::Servers { place },
             Owners::Clients(group) => Cohort::Clients { group: group.index() },
             _ if model.people.users.is_some() => {
-                Cohort::Users { place, group: is_sequel.then_some(label.group.index()) }
+                Cohort::Users { place, group: is_follow_up.then_some(label.group.index()) }
             }
             _ => Cohort::Homes { kind: label.group.index() },
         };
@@ -139,7 +139,7 @@ impl Scale {
 /// What a workload's shards are drawn from. An action that another starts keeps that one's shard.
 fn spread(model: &Model, index: usize) -> Option<Spread> {
     let workload = &model.workloads[index];
-    let mut parents = model.workloads.iter().filter(|parent| sequels(parent).any(|sequel| sequel == index));
+    let mut parents = model.workloads.iter().filter(|parent| follow_ups(parent).any(|follow_up| follow_up == index));
     let inherited = (workload.trigger == Trigger::Called).then(|| parents.find_map(|parent| parent.spread));
     inherited.flatten().or(workload.spread)
 }
@@ -158,7 +158,7 @@ fn first_shard_share(Spread { keys, skew }: Spread) -> f64 {
 /// The mean of the sizes that are sent, each rounded up to a multiple of `grain`.
 fn mean_size(model: &Model, step: &Step, grain: u64) -> f64 {
     let most = model.service.calls[step.call.index()].max_size.map_or(u64::MAX, |(most, _)| most.0);
-    let writes = model.service.legs(step).iter().any(|leg| leg.effect == Effect::Write);
+    let writes = writes(model, step);
     let sizes = (0..QUANTILES).map(|nth| step.size.quantile((nth as f64 + 0.5) / QUANTILES as f64).0);
     let sent = sizes.filter(|&size| size <= most || !writes).map(|size| size.min(most).next_multiple_of(grain) as f64);
     let (sum, count) = sent.fold((0.0, 0.0), |(sum, count), size| (sum + size, count + 1.0));

@@ -7,6 +7,8 @@ use quotasim_engine::model::{DeviceTypeId, GroupId, LimitId, PlaceId, WorkloadId
 use quotasim_engine::{Demand, Model, Movement, Observer, Options, Outcome, Span, Time, simulate};
 use rustc_hash::FxBuildHasher;
 
+use crate::queries::group_count;
+
 /// Work is counted in charges. A user's or server's arrival or departure takes as long as this many.
 const WORK_OF_MOVEMENT: f64 = 2.0;
 
@@ -63,7 +65,7 @@ impl Headcount {
 
 /// What a run measured.
 #[derive(Debug)]
-pub(super) struct Reading {
+pub(super) struct Measurement {
     setup: Setup,
     pub(super) sums: IndexMap<Label, Sum, FxBuildHasher>,
     /// For each place: its servers, and then its users by group.
@@ -99,16 +101,16 @@ impl Totals {
     }
 
     /// Whether conflicts feed on themselves, so that requests come faster than they get through.
-    pub(super) fn runs_away(&self) -> bool {
+    pub(super) fn diverges(&self) -> bool {
         self.conflicts > 3.0 * self.requests && self.answered < 0.97 * self.requests
     }
 }
 
-impl Reading {
+impl Measurement {
     pub(super) fn take(model: &Model, setup: Setup) -> Self {
-        let groups = model.people.users.as_ref().map_or(0, |users| users.groups.len()).max(1);
+        let groups = group_count(&model.people);
         let nobody = Headcount { since: setup.from, ..Headcount::default() };
-        let mut reading = Self {
+        let mut measured = Self {
             setup,
             sums: IndexMap::default(),
             headcounts: vec![vec![nobody; 1 + groups]; model.people.places.len().max(1)],
@@ -120,13 +122,13 @@ impl Reading {
         };
         let options = Options { meter_only: true, replication: setup.replication, ..Options::default() };
         // A run that ends in an error has outgrown its memory. What it measured until then stands, as if it was stopped.
-        if let Ok(outcome) = simulate(model, options, &mut reading) {
-            reading.note_counts(&outcome);
-            reading.end = outcome.stopped_at.unwrap_or(Time::at(model.duration));
+        if let Ok(outcome) = simulate(model, options, &mut measured) {
+            measured.note_counts(&outcome);
+            measured.end = outcome.stopped_at.unwrap_or(Time::at(model.duration));
         }
-        let end = reading.end;
-        reading.headcounts.iter_mut().flatten().for_each(|headcount| headcount.advance(end));
-        reading
+        let end = measured.end;
+        measured.headcounts.iter_mut().flatten().for_each(|headcount| headcount.advance(end));
+        measured
     }
 
     /// The time that the readings cover.
@@ -159,7 +161,7 @@ impl Reading {
     }
 }
 
-impl Observer for Reading {
+impl Observer for Measurement {
     fn progress(&mut self, now: Time, so_far: &Outcome) -> ControlFlow<()> {
         self.note_counts(so_far);
         self.work += 1.0;

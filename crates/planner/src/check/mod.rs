@@ -12,9 +12,9 @@ mod counters;
 mod crossing;
 mod flows;
 mod meter;
-mod miniature;
 mod moments;
 mod result;
+mod small_model;
 mod steady;
 mod timing;
 mod usage;
@@ -38,16 +38,16 @@ use usage::Usage;
 use crate::Format;
 
 /// The work of some runs, in charges: of all together, and the least and the most of one.
-struct Budget {
+struct WorkBudget {
     all: f64,
     least: f64,
     most: f64,
 }
 
-const STEADY: Budget = Budget { all: 2_400_000.0, least: 8_000.0, most: 800_000.0 };
-const BURSTS: Budget = Budget { all: 200_000.0, least: 500.0, most: 40_000.0 };
+const STEADY: WorkBudget = WorkBudget { all: 2_400_000.0, least: 8_000.0, most: 800_000.0 };
+const BURSTS: WorkBudget = WorkBudget { all: 200_000.0, least: 500.0, most: 40_000.0 };
 
-impl Budget {
+impl WorkBudget {
     fn for_each_of(&self, runs: usize) -> f64 {
         (self.all / runs as f64).clamp(self.least, self.most)
     }
@@ -61,7 +61,7 @@ pub fn estimate(scenario: &Scenario) -> Estimate {
     let classes = usage::by_limit(model, measured.iter().map(|(_, traffic)| traffic), &population);
     let of_limit = |classes: &Vec<Usage>| {
         let busiest = usage::busiest(model, classes, &population)?;
-        let search = crossing::Search { model, census: &census, measured: &measured, busiest, classes };
+        let search = crossing::CrossingSearch { model, census: &census, measured: &measured, busiest, classes };
         Some(steady_use(model, busiest, &population, search.crossing()))
     };
     let mut limits: Vec<SteadyUse> = classes.par_iter().filter_map(of_limit).collect();
@@ -69,12 +69,11 @@ pub fn estimate(scenario: &Scenario) -> Estimate {
     let flows = measured.iter().flat_map(|(_, traffic)| &traffic.flows);
     let counted: BTreeSet<usize> = flows.map(|(flow, _)| flow.source.workload).collect();
     let not_counted = model.workloads.iter().enumerate().filter(|(index, _)| !counted.contains(index));
-    let assumptions = scenario.assumptions.iter().filter(|assumption| assumption.matters);
     Estimate {
         format: Format::CURRENT,
         name: scenario.name.clone(),
         platform: scenario.platform.name.clone(),
-        load: miniature::peak_load(model).map(|(at, of)| Load {
+        load: small_model::peak_load(model).map(|(at, of)| Load {
             at,
             of,
             servers: population.places.iter().map(|place| place.servers).sum::<f64>().round(),
@@ -83,12 +82,12 @@ pub fn estimate(scenario: &Scenario) -> Estimate {
         conflicts: conflicts(model, &measured, &population),
         warnings: warnings(model, &census),
         not_counted: not_counted.map(|(_, workload)| workload.name.clone()).collect(),
-        assumptions: assumptions.map(|taken| (taken.name().to_owned(), taken.choice().name.clone())).collect(),
+        assumptions: crate::sensitivity::choices(scenario),
     }
 }
 
 fn measure(model: &Model) -> Vec<(Cluster, Traffic)> {
-    let (clusters, people) = (clusters::all(model), miniature::at_peak(model));
+    let (clusters, people) = (clusters::all(model), small_model::at_peak(model));
     let work = STEADY.for_each_of(clusters.len());
     let traffic: Vec<Traffic> = clusters.par_iter().map(|of| steady::measure(model, &people, of, work)).collect();
     clusters.into_iter().zip(traffic).collect()
@@ -101,7 +100,7 @@ fn warnings(model: &Model, census: &Census) -> Vec<Warning> {
     // Moments that differ only in workloads that are elsewhere, or in their load, say the same thing.
     let mut worst = IndexMap::new();
     for warning in found.into_iter().chain(budgets::warnings(model, &census.population())) {
-        let subject = (warning.kind as u8, warning.limit.clone(), warning.place.clone(), warning.workloads.clone());
+        let subject = (warning.kind, warning.limit.clone(), warning.place.clone(), warning.workloads.clone());
         let known = worst.entry(subject).or_insert_with(|| warning.clone());
         if warning.demand - warning.room > known.demand - known.room {
             *known = warning;
@@ -142,7 +141,7 @@ fn conflicts(model: &Model, measured: &[(Cluster, Traffic)], population: &Popula
                 workload: model.workloads[*index].name.clone(),
                 per_minute: rounded(60.0 * charges * totals.conflicts / totals.charges.max(1.0)),
                 per_request: rounded(totals.conflicts / totals.requests.max(1.0)),
-                growing: totals.runs_away(),
+                growing: totals.diverges(),
             });
         }
     }

@@ -6,7 +6,7 @@ use quotasim_engine::model::{FanOut, Hosting, IncidentKind, Owners, PlaceId, Tri
 use quotasim_engine::{Model, Span, Time};
 
 use super::clusters::active;
-use super::{miniature, timing};
+use super::{small_model, timing};
 
 /// So many firings of each workload are compared with the others'.
 const MOST_FIRINGS: usize = 64;
@@ -15,11 +15,11 @@ const MOST_FIRINGS: usize = 64;
 #[derive(Clone, Debug)]
 pub(super) struct Moment {
     pub(super) workloads: Vec<usize>,
-    pub(super) cause: Cause,
+    pub(super) kind: MomentKind,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Cause {
+pub(super) enum MomentKind {
     /// A new server of this place fills.
     NewServer(usize),
     /// The clock says so, for all owners, when there are so many users.
@@ -39,7 +39,7 @@ pub(super) fn all(model: &Model) -> Vec<Moment> {
     moments
 }
 
-fn those(model: &Model, test: impl Fn(&Workload) -> bool) -> Vec<usize> {
+fn active_workloads(model: &Model, test: impl Fn(&Workload) -> bool) -> Vec<usize> {
     let fires = |workload: &Workload| !active(model, workload).is_empty() && test(workload);
     (0..model.workloads.len()).filter(|&index| fires(&model.workloads[index])).collect()
 }
@@ -51,13 +51,13 @@ fn users_at(model: &Model, at: Time) -> Option<f64> {
 fn new_servers(model: &Model) -> Vec<Moment> {
     let mut moments = Vec::new();
     for (index, place) in model.people.places.iter().enumerate() {
-        if miniature::has_newcomers(model) || matches!(place.hosting, Hosting::OnDemand { .. }) {
-            let arrivals = those(model, |workload| {
+        if small_model::has_newcomers(model) || matches!(place.hosting, Hosting::OnDemand { .. }) {
+            let arrivals = active_workloads(model, |workload| {
                 workload.trigger == Trigger::Arrival
                     && (workload.places.is_empty() || workload.places.contains(&PlaceId::from_index(index)))
             });
-            let cause = Cause::NewServer(index);
-            moments.extend(overlapping(model, &arrivals).map(|workloads| Moment { workloads, cause: cause.clone() }));
+            let kind = MomentKind::NewServer(index);
+            moments.extend(overlapping(model, &arrivals).map(|workloads| Moment { workloads, kind: kind.clone() }));
         }
     }
     moments
@@ -98,7 +98,7 @@ fn on_the_clock(model: &Model) -> Vec<Moment> {
         times.retain(|at| counted.contains(at) && fires_at(workload, *at));
         times.into_iter().for_each(|at| firing.entry(at).or_default().push(index));
     }
-    let timers = those(model, |workload| matches!(workload.trigger, Trigger::InPhase { .. }));
+    let timers = active_workloads(model, |workload| matches!(workload.trigger, Trigger::InPhase { .. }));
     let mut sets = BTreeMap::<Vec<usize>, Option<f64>>::new();
     for (at, mut workloads) in firing {
         workloads.extend(timers.iter().filter(|&&index| fires_at(&model.workloads[index], at)));
@@ -113,11 +113,11 @@ fn on_the_clock(model: &Model) -> Vec<Moment> {
     let mut most_users = vec![None; model.workloads.len()];
     let mut moments: Vec<Moment> = Vec::new();
     for (workloads, users) in sets {
-        let is_news = |index: &usize| most_users[*index].is_none_or(|most| users > most);
+        let adds_load = |index: &usize| most_users[*index].is_none_or(|most| users > most);
         let is_part = |moment: &Moment| workloads.iter().all(|index| moment.workloads.binary_search(index).is_ok());
-        if workloads.iter().any(is_news) || (moments.len() < MOST_FIRINGS && !moments.iter().any(is_part)) {
+        if workloads.iter().any(adds_load) || (moments.len() < MOST_FIRINGS && !moments.iter().any(is_part)) {
             workloads.iter().for_each(|&index| most_users[index] = Some(users));
-            moments.push(Moment { workloads, cause: Cause::Clock { users } });
+            moments.push(Moment { workloads, kind: MomentKind::Clock { users } });
         }
     }
     moments
@@ -146,17 +146,23 @@ fn firings(model: &Model) -> Vec<Moment> {
         };
         is_many && is_by_itself
     };
-    those(model, is_burst).into_iter().map(|index| Moment { workloads: vec![index], cause: Cause::Firing }).collect()
+    active_workloads(model, is_burst)
+        .into_iter()
+        .map(|index| Moment { workloads: vec![index], kind: MomentKind::Firing })
+        .collect()
 }
 
 fn restarts(model: &Model) -> impl Iterator<Item = Moment> + '_ {
     let counted = Time::at(model.warmup)..Time::at(model.duration);
     model.incidents.iter().filter(move |incident| counted.contains(&incident.at)).filter_map(|incident| {
         let IncidentKind::Restart { share, over, places } = &incident.kind else { return None };
-        let workloads = those(model, |workload| {
+        let workloads = active_workloads(model, |workload| {
             workload.trigger == Trigger::Departure && active(model, workload).contains(&incident.at)
         });
         let users = users_at(model, incident.at);
-        Some(Moment { workloads, cause: Cause::Restart { users, share: share.0, over: *over, places: places.clone() } })
+        Some(Moment {
+            workloads,
+            kind: MomentKind::Restart { users, share: share.0, over: *over, places: places.clone() },
+        })
     })
 }

@@ -9,9 +9,10 @@ use quotasim_engine::{Amount, Model, Span, Time};
 use super::clusters::{self, Cluster};
 use super::counters::Source;
 use super::flows::{Flow, Sample};
-use super::meter::{Reading, Setup, Totals};
-use super::miniature::{self, stretched};
+use super::meter::{Measurement, Setup, Totals};
+use super::small_model::{self, scaled};
 use super::timing;
+use crate::queries;
 
 /// The first run, which finds the cost of the traffic, has this many users, homes or clients if servers allow.
 const PILOT_SIZE: f64 = 16.0;
@@ -33,14 +34,14 @@ pub(super) struct Traffic {
 }
 
 impl Traffic {
-    pub(super) fn runs_away(&self) -> bool {
-        self.totals.iter().any(|(_, totals)| totals.runs_away())
+    pub(super) fn diverges(&self) -> bool {
+        self.totals.iter().any(|(_, totals)| totals.diverges())
     }
 }
 
 /// The size and times of the runs.
 #[derive(Clone, Copy, Debug)]
-struct Extent {
+struct RunSize {
     size: f64,
     settle: Span,
     window: Span,
@@ -48,7 +49,7 @@ struct Extent {
     runs: u32,
 }
 
-struct Bench<'a> {
+struct Experiment<'a> {
     model: &'a Model,
     cluster: &'a Cluster,
     /// The cluster among all the people who concern it.
@@ -58,34 +59,36 @@ struct Bench<'a> {
 
 /// Measures a cluster among `people`, with about `work` charges.
 pub(super) fn measure(model: &Model, people: &People, cluster: &Cluster, work: f64) -> Traffic {
-    let bench = Bench::new(model, people, cluster);
-    let mut extent = bench.size(work);
-    let mut first = bench.run(extent, 3.0 * work, 0);
+    let experiment = Experiment::new(model, people, cluster);
+    let mut run_size = experiment.size(work);
+    let mut first = experiment.run(run_size, 3.0 * work, 0);
     if first.1.end < Time::at(first.0.duration) {
         // The traffic grows with time, as when conflicts feed on themselves. The run is cut to what it could do.
-        extent = bench.shortened(extent, 0.7 * first.1.end.as_secs_f64() / first.0.duration.as_secs_f64());
-        first = bench.run(extent, 3.0 * work, 0);
+        run_size = experiment.shortened(run_size, 0.7 * first.1.end.as_secs_f64() / first.0.duration.as_secs_f64());
+        first = experiment.run(run_size, 3.0 * work, 0);
     }
     let mut flows = IndexMap::<Source, (Flow, Vec<Range<Time>>)>::new();
     let mut totals = vec![Totals::default(); cluster.members.len()];
-    for (small, reading) in [first].into_iter().chain((1..extent.runs).map(|nth| bench.run(extent, 3.0 * work, nth))) {
-        let share = 1.0 / f64::from(extent.runs);
-        let weight = |(position, thinned): (usize, &f64)| share * thinned * poisson_weight(&small, &reading, position);
-        let weights: Vec<f64> = bench.weights.iter().enumerate().map(weight).collect();
-        let sample = Sample { small: &small, members: &cluster.members, weights: &weights, reading: &reading };
+    for (small, measured) in
+        [first].into_iter().chain((1..run_size.runs).map(|nth| experiment.run(run_size, 3.0 * work, nth)))
+    {
+        let share = 1.0 / f64::from(run_size.runs);
+        let weight = |(position, thinned): (usize, &f64)| share * thinned * poisson_weight(&small, &measured, position);
+        let weights: Vec<f64> = experiment.weights.iter().enumerate().map(weight).collect();
+        let sample = Sample { small: &small, members: &cluster.members, weights: &weights, measured: &measured };
         for flow in sample.rates(model) {
-            let none = || (Flow { units: 0.0, charges: 0.0, ..flow }, bench.times(&flow, &small, &reading));
+            let none = || (Flow { units: 0.0, charges: 0.0, ..flow }, experiment.times(&flow, &small, &measured));
             let (mean, _) = flows.entry(flow.source).or_insert_with(none);
             (mean.units, mean.charges) = (mean.units + flow.units, mean.charges + flow.charges);
         }
-        totals.iter_mut().zip(&reading.totals).for_each(|(sum, of_run)| sum.add(of_run));
+        totals.iter_mut().zip(&measured.totals).for_each(|(sum, of_run)| sum.add(of_run));
     }
     Traffic { flows: flows.into_values().collect(), totals: cluster.members.iter().copied().zip(totals).collect() }
 }
 
-impl<'a> Bench<'a> {
+impl<'a> Experiment<'a> {
     fn new(model: &'a Model, people: &People, cluster: &'a Cluster) -> Self {
-        let mut full = miniature::excerpt(model, people.clone(), &cluster.members);
+        let mut full = small_model::with_only(model, people.clone(), &cluster.members);
         let acts = |owners: Owners| full.workloads.iter().any(|workload| workload.owners == owners);
         let has_clients = |group: usize| acts(Owners::Clients(ClientGroupId::from_index(group)));
         let idle_clients: Vec<usize> = (0..people.clients.len()).filter(|&group| !has_clients(group)).collect();
@@ -93,7 +96,7 @@ impl<'a> Bench<'a> {
         idle_clients.into_iter().for_each(|group| full.people.clients[group].count = 0);
         if only_clients {
             // Only a pacer that grows with the users notices them.
-            let users = miniature::users(people);
+            let users = small_model::users(people);
             for limit in &mut full.service.limits {
                 let from_users = Amount::from_f64(limit.quota.per_user.as_f64() * users);
                 limit.quota.base.0 = limit.quota.base.0.saturating_add(from_users.0);
@@ -102,10 +105,11 @@ impl<'a> Bench<'a> {
             full.people.device_types.clone_from(&people.device_types);
             full.service.limits.iter_mut().for_each(|limit| limit.place_quotas.clear());
         }
-        let has_newcomers = miniature::has_newcomers(model);
+        let has_newcomers = small_model::has_newcomers(model);
         for workload in &mut full.workloads {
             // Owners who stay arrive only once, but what that starts may go on.
-            let starts_more = workload.trigger == Trigger::Arrival && miniature::sequels(workload).next().is_some();
+            let starts_more =
+                workload.trigger == Trigger::Arrival && small_model::follow_ups(workload).next().is_some();
             if starts_more && has_newcomers && !timing::has_turnover(people, workload) {
                 workload.trigger = Trigger::At(vec![Time::ZERO]);
             }
@@ -115,23 +119,23 @@ impl<'a> Bench<'a> {
         }
         let weights = full.workloads.iter_mut().map(|workload| {
             let is_paced = workload.steps.iter().any(|step| step.pace.is_some());
-            if is_paced { 1.0 } else { miniature::thin_out(workload, MOST_ACTIONS) }
+            if is_paced { 1.0 } else { small_model::downsample(workload, MOST_ACTIONS) }
         });
         let weights = weights.collect();
         Self { model, cluster, full, weights }
     }
 
     /// Spends the work on more owners first, and then on more runs and a longer time.
-    fn size(&self, work: f64) -> Extent {
-        let (all, most) = (miniature::size(&self.full.people), work / WORK_PER_OWNER);
-        let fewest = miniature::fewest_users(&self.full.people).max(PILOT_SIZE).min(most).min(all);
+    fn size(&self, work: f64) -> RunSize {
+        let (all, most) = (small_model::size(&self.full.people), work / WORK_PER_OWNER);
+        let fewest = small_model::fewest_users(&self.full.people).max(PILOT_SIZE).min(most).min(all);
         let pilot =
-            Extent { size: fewest, settle: timing::settle(&self.full), window: timing::window(&self.full), runs: 1 };
-        let (small, reading) = self.run(pilot, work / 4.0, 0);
-        let piloted = miniature::size(&small.people);
-        let cost = reading.work.max(piloted) / piloted / reading.end.as_secs_f64().max(1e-9);
+            RunSize { size: fewest, settle: timing::settle(&self.full), window: timing::window(&self.full), runs: 1 };
+        let (small, measured) = self.run(pilot, work / 4.0, 0);
+        let piloted = small_model::size(&small.people);
+        let cost = measured.work.max(piloted) / piloted / measured.end.as_secs_f64().max(1e-9);
         // Time spent settling measures nothing, so the window is at least twice as long.
-        let window = pilot.window.max(stretched(pilot.settle, 2.0));
+        let window = pilot.window.max(scaled(pilot.settle, 2.0));
         let length = (pilot.settle + window).as_secs_f64();
         let shared = self.cluster.shared_pacers(self.model);
         let is_mixed = shared.iter().any(|(pacer, owners)| shared.iter().any(|of| of.0 == *pacer && of.1 != *owners));
@@ -144,7 +148,7 @@ impl<'a> Bench<'a> {
         if 1.5 * affordable < length {
             let settle = pilot.settle.min(Span::from_secs_f64(affordable));
             let window = pilot.window.min(Span::from_secs_f64(2.0 * affordable)).max(Span::from_secs_f64(affordable));
-            return Extent { size, settle, window: timing::in_whole_intervals(&self.full, window), runs: 1 };
+            return RunSize { size, settle, window: timing::in_whole_intervals(&self.full, window), runs: 1 };
         }
         // An owner keeps the phases of its timers for a whole run, so several runs tell more than a long one. Conflicts
         // that feed on themselves take time to show.
@@ -153,42 +157,44 @@ impl<'a> Bench<'a> {
         // An idle minute is work too.
         let spare = affordable.min(60.0 * work / 8.0) / runs - pilot.settle.as_secs_f64();
         let window = Span::from_secs_f64(spare.clamp(0.0, timing::LONGEST.as_secs_f64())).max(window);
-        Extent { size, window: timing::in_whole_intervals(&self.full, window), runs: runs as u32, ..pilot }
+        RunSize { size, window: timing::in_whole_intervals(&self.full, window), runs: runs as u32, ..pilot }
     }
 
-    fn shortened(&self, extent: Extent, factor: f64) -> Extent {
-        let window = timing::in_whole_intervals(&self.full, stretched(extent.window, factor).max(Span::FRAME));
-        Extent { settle: stretched(extent.settle, factor), window, runs: 1, ..extent }
+    fn shortened(&self, run_size: RunSize, factor: f64) -> RunSize {
+        let window = timing::in_whole_intervals(&self.full, scaled(run_size.window, factor).max(Span::FRAME));
+        RunSize { settle: scaled(run_size.settle, factor), window, runs: 1, ..run_size }
     }
 
-    fn run(&self, extent: Extent, most_work: f64, replication: u32) -> (Model, Reading) {
+    fn run(&self, run_size: RunSize, most_work: f64, replication: u32) -> (Model, Measurement) {
         let mut small = self.full.clone();
-        small.people = miniature::shrunk(&self.full.people, extent.size);
-        small.duration = extent.settle + extent.window;
+        small.people = small_model::scaled_down(&self.full.people, run_size.size);
+        small.duration = run_size.settle + run_size.window;
         slow_shared_pacers(&mut small, &self.full.people, &self.cluster.shared_pacers(self.model));
         if self.cluster.is_contended(self.model) {
             // Conflicts depend on how many requests are in flight at a key, so fewer owners must take longer.
-            let factor = miniature::size(&self.full.people) / miniature::size(&small.people);
+            let factor = small_model::size(&self.full.people) / small_model::size(&small.people);
             for leg in small.service.calls.iter_mut().flat_map(|call| &mut call.legs) {
-                leg.latency = leg.latency.map(|latency| stretched(latency, factor));
+                leg.latency = leg.latency.map(|latency| scaled(latency, factor));
             }
         }
-        let reading =
-            Reading::take(&small, Setup { from: Time::at(extent.settle), is_timed: false, most_work, replication });
-        (small, reading)
+        let measured = Measurement::take(
+            &small,
+            Setup { from: Time::at(run_size.settle), is_timed: false, most_work, replication },
+        );
+        (small, measured)
     }
 
     /// When a flow goes on. A job was run without end, and its speed says when it is done.
-    fn times(&self, flow: &Flow, small: &Model, reading: &Reading) -> Vec<Range<Time>> {
+    fn times(&self, flow: &Flow, small: &Model, measured: &Measurement) -> Vec<Range<Time>> {
         let own = |index: usize| {
             let (workload, position) = (&self.model.workloads[index], self.cluster.members.binary_search(&index).ok()?);
             let mut times = clusters::active(self.model, workload);
             if let Trigger::Loop(Some(laps)) = workload.trigger
                 && small.workloads[position].trigger == Trigger::Loop(None)
             {
-                let loops = actions_per_round(small, reading, position);
-                let lap = loops * reading.end.as_secs_f64() / reading.totals[position].actions.max(1.0);
-                times.end = times.end.min(times.start + stretched(Span::from_secs(1), lap * laps as f64));
+                let loops = actions_per_round(small, measured, position);
+                let lap = loops * measured.end.as_secs_f64() / measured.totals[position].actions.max(1.0);
+                times.end = times.end.min(times.start + scaled(Span::from_secs(1), lap * laps as f64));
             }
             Some(times)
         };
@@ -206,18 +212,18 @@ impl<'a> Bench<'a> {
 }
 
 /// The mean number of a workload's actors during the readings, times the actions of a firing.
-fn actions_per_round(small: &Model, reading: &Reading, position: usize) -> f64 {
+fn actions_per_round(small: &Model, measured: &Measurement, position: usize) -> f64 {
     let (workload, people) = (&small.workloads[position], &small.people);
-    let seconds = reading.length().as_secs_f64().max(1e-9);
+    let seconds = measured.length().as_secs_f64().max(1e-9);
     let is_in = |place: &usize| workload.places.is_empty() || workload.places.iter().any(|id| id.index() == *place);
     let is_of = |group: usize| workload.groups.is_empty() || workload.groups.iter().any(|id| id.index() == group);
     let places = (0..people.places.len().max(1)).filter(is_in);
     let homes = people.homes.iter().enumerate().filter(|(kind, _)| is_of(*kind)).map(|(_, kind)| kind);
     let owners: f64 = match workload.actors() {
         Owners::Clients(group) => people.clients[group.index()].count.into(),
-        Owners::Servers => places.map(|place| reading.servers(place).seconds / seconds).sum(),
+        Owners::Servers => places.map(|place| measured.servers(place).seconds / seconds).sum(),
         Owners::Users if people.users.is_some() => {
-            let groups = places.flat_map(|place| reading.users(place).iter().enumerate());
+            let groups = places.flat_map(|place| measured.users(place).iter().enumerate());
             groups.filter(|(group, _)| is_of(*group)).map(|(_, users)| users.seconds / seconds).sum()
         }
         Owners::Users => homes.map(|kind| f64::from(kind.count) * f64::from(kind.users)).sum(),
@@ -232,16 +238,16 @@ fn actions_per_round(small: &Model, reading: &Reading, position: usize) -> f64 {
 
 /// The actions that a Poisson workload makes on average, over those that it made in this run. Weighting by this takes
 /// the luck of the count out of the measurement (a control variate). It is 1 for other workloads.
-fn poisson_weight(small: &Model, reading: &Reading, position: usize) -> f64 {
+fn poisson_weight(small: &Model, measured: &Measurement, position: usize) -> f64 {
     const FEWEST_ACTIONS: u64 = 100;
-    let (workload, [before, by_the_end]) = (&small.workloads[position], reading.numbered[position]);
-    let is_sequel = small.workloads.iter().flat_map(miniature::sequels).any(|sequel| sequel == position);
-    let is_plain = workload.fan_out.is_none() && workload.merge.is_none() && workload.after.is_none() && !is_sequel;
+    let (workload, [before, by_the_end]) = (&small.workloads[position], measured.numbered[position]);
+    let is_follow_up = small_model::are_follow_ups(small)[position];
+    let is_plain = workload.fan_out.is_none() && workload.merge.is_none() && workload.after.is_none() && !is_follow_up;
     match workload.trigger {
         Trigger::Rate { per_second } if is_plain && by_the_end - before >= FEWEST_ACTIONS => {
-            let firings = per_second * reading.length().as_secs_f64();
+            let firings = per_second * measured.length().as_secs_f64();
             let made = (by_the_end - before) as f64;
-            let weight = firings * actions_per_round(small, reading, position) * workload.chance.0 / made;
+            let weight = firings * actions_per_round(small, measured, position) * workload.chance.0 / made;
             // A difference that luck cannot explain has a cause, such as owners who leave during a delay.
             if (weight - 1.0).abs() < 5.0 * (f64::from(workload.count) / made).sqrt() { weight } else { 1.0 }
         }
@@ -253,13 +259,13 @@ fn poisson_weight(small: &Model, reading: &Reading, position: usize) -> f64 {
 pub(super) fn slow_shared_pacers(small: &mut Model, all: &People, shared: &[(LimitId, Owners)]) {
     let count = |people: &People, owners: Owners| match owners {
         Owners::Clients(group) => f64::from(people.clients[group.index()].count),
-        _ => miniature::users(people) + people.homes.iter().map(|kind| f64::from(kind.count)).sum::<f64>(),
+        _ => small_model::users(people) + queries::homes(people),
     };
     for (index, pacer) in small.service.limits.iter_mut().enumerate() {
         let users = shared.iter().filter(|(id, _)| id.index() == index);
         let factor =
             users.map(|(_, owners)| count(all, *owners) / count(&small.people, *owners).max(1.0)).fold(1.0, f64::max);
-        pacer.period = stretched(pacer.period, factor);
+        pacer.period = scaled(pacer.period, factor);
         pacer.quota.per_user = Amount::from_f64(pacer.quota.per_user.as_f64() * factor);
     }
 }
@@ -268,12 +274,14 @@ pub(super) fn slow_shared_pacers(small: &mut Model, all: &People, shared: &[(Lim
 pub(crate) fn rate_of_loop(model: &Model, workload: &Workload) -> f64 {
     const LAPS: f64 = 500.0;
     let Some(index) = model.workloads.iter().position(|other| other.name == workload.name) else { return 0.0 };
-    let mut small = miniature::excerpt(model, miniature::shrunk(&miniature::at_peak(model), 1.0), &[index]);
+    let mut small =
+        small_model::with_only(model, small_model::scaled_down(&small_model::at_peak(model), 1.0), &[index]);
     let job = &mut small.workloads[0];
     (job.trigger, job.count) = (Trigger::Loop(None), 1);
     job.steps.iter_mut().for_each(|step| step.pace = None);
-    small.duration = stretched(timing::firing(model, &small.workloads[0]), LAPS);
-    let reading = Reading::take(&small, Setup { from: Time::ZERO, is_timed: false, most_work: 1e5, replication: 0 });
-    let loops = actions_per_round(&small, &reading, 0).max(1.0);
-    reading.totals[0].requests * f64::from(workload.count) / loops / reading.end.as_secs_f64().max(1e-9)
+    small.duration = scaled(timing::firing(model, &small.workloads[0]), LAPS);
+    let measured =
+        Measurement::take(&small, Setup { from: Time::ZERO, is_timed: false, most_work: 1e5, replication: 0 });
+    let loops = actions_per_round(&small, &measured, 0).max(1.0);
+    measured.totals[0].requests * f64::from(workload.count) / loops / measured.end.as_secs_f64().max(1e-9)
 }

@@ -4,7 +4,8 @@ use quotasim_engine::model::{Hosting, Owners, People, Trigger, Workload};
 use quotasim_engine::{Model, Span, Varying};
 
 use super::clusters::reads_cache;
-use super::miniature::{sequels, stretched};
+use super::small_model::{follow_ups, scaled};
+use crate::queries::{pacers, timer_interval};
 
 /// No run covers more.
 pub(super) const LONGEST: Span = Span::from_secs(800 * 86_400);
@@ -46,8 +47,8 @@ pub(super) fn of_people(people: &People) -> (Span, Span) {
     let round = people.places.iter().filter_map(|place| place.lifetime).max().unwrap_or_default();
     let visit = visit(people).unwrap_or_default();
     // The state at 0s is only close to the steady one in how full the servers are.
-    let settle = if servers_change(people) { stretched(round.max(visit), 2.0) } else { Span::ZERO };
-    (settle, stretched(round.max(visit), 2.0))
+    let settle = if servers_change(people) { scaled(round.max(visit), 2.0) } else { Span::ZERO };
+    (settle, scaled(round.max(visit), 2.0))
 }
 
 /// Whether the workload's owners come and go.
@@ -68,7 +69,7 @@ fn action(model: &Model, workload: &Workload) -> Span {
 
 /// About the longest from a firing to the last request of its own actions.
 pub(super) fn firing(model: &Model, workload: &Workload) -> Span {
-    let gaps = workload.gap.map_or(Span::ZERO, |gap| stretched(gap.mean(), 1.5 * f64::from(workload.count)));
+    let gaps = workload.gap.map_or(Span::ZERO, |gap| scaled(gap.mean(), 1.5 * f64::from(workload.count)));
     let merged = workload.merge.iter().flat_map(|merge| &merge.gaps).fold(Span::ZERO, |sum, gap| sum + *gap);
     action(model, workload) + gaps + merged
 }
@@ -79,13 +80,12 @@ pub(super) fn settle(model: &Model) -> Span {
         let own = firing(model, workload);
         let start = match workload.trigger {
             Trigger::Every { first: Some(first), .. } => long(first),
-            Trigger::Loop(Some(times)) => stretched(own, times as f64).min(visit(&model.people).map_or(own, thrice)),
+            Trigger::Loop(Some(times)) => scaled(own, times as f64).min(visit(&model.people).map_or(own, thrice)),
             _ => Span::ZERO,
         };
         let watch = workload.stream.as_ref().map_or(Span::ZERO, |stream| stream.watch.map_or(stream.lives, long));
         // A pacer lets its saved burst through at first.
-        let pacers = workload.steps.iter().filter_map(|step| step.pace).map(|id| &model.service.limits[id.index()]);
-        own + start + watch + pacers.map(|pacer| thrice(pacer.period)).max().unwrap_or_default()
+        own + start + watch + pacers(model, workload).map(|pacer| thrice(pacer.period)).max().unwrap_or_default()
     };
     let each: Vec<Span> = model.workloads.iter().map(of_workload).collect();
     // Workloads may follow each other, but a long chain is rare.
@@ -95,66 +95,49 @@ pub(super) fn settle(model: &Model) -> Span {
     // Those present at 0s have no cycle of follow-ups going and no backlog at a pacer, so they must have left.
     let builds_up = |workload: &Workload| {
         let is_paced = workload.steps.iter().any(|step| step.pace.is_some());
-        (is_paced || sequels(workload).next().is_some()) && has_turnover(&model.people, workload)
+        (is_paced || follow_ups(workload).next().is_some()) && has_turnover(&model.people, workload)
     };
     let replaced = longest_visit(&model.people, long).filter(|_| model.workloads.iter().any(builds_up));
-    let replaced = stretched(replaced.unwrap_or_default(), 1.5);
+    let replaced = scaled(replaced.unwrap_or_default(), 1.5);
     (chain + thrice(model.service.cache_lifetime) + replaced).max(people).min(LONGEST)
 }
 
 fn thrice(span: Span) -> Span {
-    stretched(span, 3.0)
+    scaled(span, 3.0)
 }
 
 fn involves_people(model: &Model) -> bool {
     model.workloads.iter().any(|workload| matches!(workload.owners, Owners::Users | Owners::Servers))
 }
 
-/// The intervals of the timers. A time that is a multiple of one holds an exact number of its firings.
-fn intervals(model: &Model) -> Vec<Span> {
-    let of_workload = |workload: &Workload| match workload.trigger {
-        Trigger::Every { interval, .. } | Trigger::InPhase { interval, .. } => Some(interval),
-        _ => None,
-    };
-    model.workloads.iter().filter_map(of_workload).collect()
-}
-
 /// The shortest time in which every workload does its work.
 pub(super) fn window(model: &Model) -> Span {
     let of_workload = |workload: &Workload| match workload.trigger {
         Trigger::Every { interval, .. } | Trigger::InPhase { interval, .. } => interval,
-        Trigger::Rate { per_second } if per_second > 0.0 => stretched(Span::from_secs(1), 1.0 / per_second),
+        Trigger::Rate { per_second } if per_second > 0.0 => scaled(Span::from_secs(1), 1.0 / per_second),
         Trigger::Arrival | Trigger::Departure => visit(&model.people).unwrap_or_default(),
-        Trigger::Called if sequels(workload).next().is_none() => Span::ZERO,
+        Trigger::Called if follow_ups(workload).next().is_none() => Span::ZERO,
         Trigger::Loop(Some(_)) => visit(&model.people).unwrap_or_default(),
         _ => {
             let extensions = workload.stream.iter().filter_map(|stream| Some(stream.extend.as_ref()?.every.mean()));
-            stretched(extensions.fold(action(model, workload), Span::max), CYCLES)
+            scaled(extensions.fold(action(model, workload), Span::max), CYCLES)
         }
     };
     let cycle = |workload: &Workload| {
-        let (Trigger::Every { interval, .. } | Trigger::InPhase { interval, .. }) = workload.trigger else {
-            return None;
-        };
+        let interval = timer_interval(workload)?;
         let is_cached = workload.steps.iter().any(|step| reads_cache(model, step));
         let gaps = workload.merge.iter().flat_map(|merge| merge.gaps.iter().copied());
         let held = gaps.chain(is_cached.then_some(model.service.cache_lifetime)).max()?;
-        (interval < held + action(model, workload)).then(|| stretched(held + interval, CYCLES))
+        (interval < held + action(model, workload)).then(|| scaled(held + interval, CYCLES))
     };
     let rounds = model.people.places.iter().filter_map(|place| place.lifetime).filter(|_| involves_people(model));
-    model
-        .workloads
-        .iter()
-        .map(of_workload)
-        .chain(model.workloads.iter().filter_map(cycle))
-        .chain(rounds)
-        .fold(Span::FRAME, Span::max)
-        .min(LONGEST)
+    let cycles = model.workloads.iter().filter_map(cycle);
+    model.workloads.iter().map(of_workload).chain(cycles).chain(rounds).fold(Span::FRAME, Span::max).min(LONGEST)
 }
 
 /// A time near `wanted` that is a multiple of as many timers' intervals as it can be, the longest first.
 pub(super) fn in_whole_intervals(model: &Model, wanted: Span) -> Span {
-    let mut intervals = intervals(model);
+    let mut intervals: Vec<Span> = model.workloads.iter().filter_map(timer_interval).collect();
     intervals.sort_unstable_by(|a, b| b.cmp(a));
     let mut unit = 1_u64;
     for interval in intervals {

@@ -56,11 +56,11 @@ pub(super) fn by_limit<'a>(
 
 /// The class with the greatest use, or for a limit that is off with the greatest demand.
 pub(super) fn busiest<'a>(model: &Model, classes: &'a [Usage], population: &Population) -> Option<&'a Usage> {
-    let strain = |usage: &'a Usage| {
+    let load = |usage: &'a Usage| {
         let (demand, allowance) = (usage.demand(model, population), usage.class.allowance(model, population));
         (demand > 0.0).then(|| (usage, if allowance.is_finite() { demand / allowance.max(1e-9) } else { demand }))
     };
-    let fullest = classes.iter().filter_map(strain).reduce(|most, next| if next.1 > most.1 { next } else { most });
+    let fullest = classes.iter().filter_map(load).reduce(|most, next| if next.1 > most.1 { next } else { most });
     fullest.map(|(usage, _)| usage)
 }
 

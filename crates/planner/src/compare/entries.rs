@@ -3,7 +3,7 @@
 use quotasim_scenario::Scenario;
 
 use super::Side;
-use crate::queue::in_order;
+use crate::queue::try_map;
 use crate::{Error, Monitor, Recording, Summary, replicate};
 
 /// With fewer, the interval of a difference is too wide to say much.
@@ -37,7 +37,7 @@ pub struct Seeds {
 }
 
 impl Seeds {
-    /// That of the first stored result, which cannot change. Without one: the first scenario's seed, and the most
+    /// That of the first stored result, which cannot difference. Without one: the first scenario's seed, and the most
     /// replications that any asks for, but at least five.
     pub fn shared_by<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Self {
         let mut shared = None::<Self>;
@@ -64,17 +64,13 @@ pub fn sides(mut entries: Vec<(String, Entry)>, seeds: Seeds, monitor: &dyn Moni
     }
     let is_repeated = |at: usize| entries[..at].iter().any(|(_, other)| other.name() == entries[at].1.name());
     let names_tell_apart = !(0..entries.len()).any(is_repeated);
-    let side = |job: usize| {
-        let (file, entry) = &entries[job];
+    try_map(&entries, |(file, entry)| {
         let result = match entry {
             Entry::Saved(result) => Summary::clone(result),
             Entry::Scenario(scenario) => {
                 replicate(scenario, 0..seeds.replications, Recording::default(), monitor)?.summary(scenario)
             }
         };
-        Ok::<_, Error>(Side { label: if names_tell_apart { entry.name() } else { file }.to_owned(), result })
-    };
-    let mut sides = Vec::new();
-    in_order(entries.len(), side, |side| sides.push(side))?;
-    Ok(sides)
+        Ok(Side { label: if names_tell_apart { entry.name() } else { file }.to_owned(), result })
+    })
 }

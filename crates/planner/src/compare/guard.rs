@@ -3,6 +3,7 @@
 use super::Compared;
 use crate::Summary;
 use crate::figure::{self, Figure, Metric, Scope, Worse};
+use crate::summary::ThresholdResult;
 
 /// The figures of the total that are guarded as they stand.
 const ALWAYS_GUARDED: [&Figure; 4] = [&figure::DROP_RATE, &figure::WORST_MINUTE, &figure::LOSS_RATE, &figure::P99];
@@ -25,7 +26,7 @@ pub(super) enum Guard {
 }
 
 /// One metric of a result against the baseline's.
-pub(super) struct Change<'a> {
+pub(super) struct Difference<'a> {
     pub(super) metric: &'a Metric,
     pub(super) baseline: &'a Summary,
     pub(super) result: &'a Summary,
@@ -59,27 +60,21 @@ impl Guard {
             return Some(Self::Headroom);
         }
         let path = metric.to_string();
-        let mut thresholds =
-            results.iter().flat_map(|result| &result.thresholds).filter(|judged| judged.metric == path);
-        thresholds.find_map(|judged| match judged.comparison.as_str() {
-            "<" | "<=" => Some(Self::Direction(Worse::Higher)),
-            "==" if judged.bound == 0.0 => Some(Self::Direction(Worse::Higher)),
-            ">" | ">=" => Some(Self::Direction(Worse::Lower)),
-            _ => None,
-        })
+        let thresholds = results.iter().flat_map(|result| &result.thresholds);
+        thresholds.filter(|threshold| threshold.metric == path).find_map(ThresholdResult::worse).map(Self::Direction)
     }
 
-    /// Whether a change is for the worse, by more than `tolerance` of the baseline's value and by more than chance.
-    pub(super) fn is_broken_by(self, change: &Change<'_>, tolerance: f64) -> bool {
+    /// Whether a difference is for the worse, by more than `tolerance` of the baseline's value and by more than chance.
+    pub(super) fn is_broken_by(self, difference: &Difference<'_>, tolerance: f64) -> bool {
         match self {
-            Self::Direction(worse) => change.is_worse(worse, tolerance),
-            Self::UndoneWork => change.leaves_more_undone(tolerance).unwrap_or(false),
-            Self::Headroom => change.loses_headroom(tolerance).unwrap_or(false),
+            Self::Direction(worse) => difference.is_worse(worse, tolerance),
+            Self::UndoneWork => difference.leaves_more_undone(tolerance).unwrap_or(false),
+            Self::Headroom => difference.loses_headroom(tolerance).unwrap_or(false),
         }
     }
 }
 
-impl Change<'_> {
+impl Difference<'_> {
     fn is_worse(&self, worse: Worse, tolerance: f64) -> bool {
         let Some(base) = self.base else { return false };
         // A figure that can no longer be measured is not known to be as good as it was.

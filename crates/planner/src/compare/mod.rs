@@ -8,7 +8,7 @@ mod guard;
 mod result;
 
 pub use entries::{Entry, Seeds, sides};
-use guard::{Change, Guard};
+use guard::{Difference, Guard};
 use indexmap::IndexSet;
 pub use result::{Compared, Comparison, Row, Side};
 
@@ -43,8 +43,8 @@ fn row(metric: &Metric, results: &[&Summary], tolerance: Option<f64>) -> Row {
         let pairs = paired_differences(&path, baseline, result);
         cell.difference = cell.value.zip(base).map(|(value, base)| value - base);
         cell.interval = cell.difference.and_then(|difference| Interval::around(difference, &pairs));
-        let change = Change { metric, baseline, result, base, cell, pairs: &pairs };
-        cell.regressed = guard.is_some_and(|(tolerance, guard)| guard.is_broken_by(&change, tolerance));
+        let difference = Difference { metric, baseline, result, base, cell, pairs: &pairs };
+        cell.regressed = guard.is_some_and(|(tolerance, guard)| guard.is_broken_by(&difference, tolerance));
     }
     Row { metric: path, unit: metric.figure.unit, guarded: guard.is_some(), cells }
 }

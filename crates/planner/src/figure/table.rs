@@ -1,4 +1,4 @@
-//! The rows of the table, by the kind of scope that they belong to.
+//! The rows of the table, by the kind of scope that they belong to. The fields that they read say what each means.
 
 use super::Explanation::{Cause, Conflict, DroppedRequests, FailedRequests, Lock, LostActions, SkippedActions};
 use super::Reader::{Limit, Summary, Traffic};
@@ -7,68 +7,44 @@ use super::{Explanation, Figure, Floor, Pooling, Quantile};
 use crate::Unit;
 use crate::summary::{CauseFigures, Figures, LimitFigures, Room};
 
-/// Requests made.
+/// A count of requests or actions that has the same name in a result and in the engine's tally.
+macro_rules! tallied {
+    ($field:ident) => {
+        count(stringify!($field), Traffic(|of, _| Some(of.$field.0))).floor(Floor::Count(|tally| tally.$field))
+    };
+}
+
 pub const REQUESTS: Figure = attempts("requests", Traffic(|of, _| Some(of.requests.0)));
-/// Requests that succeeded.
 pub const OK: Figure = count("ok", Traffic(|of, _| Some(of.ok.0))).good(DroppedRequests);
-/// Requests that the cache served.
 pub const CACHED: Figure = count("cached", Traffic(|of, _| Some(of.cached.0)));
-/// Requests that a limit or a full queue refused.
-pub const DROPPED: Figure = count("dropped", Traffic(|of, _| Some(of.dropped.0)))
-    .bad(DroppedRequests)
-    .floor(Floor::Count(|tally| tally.dropped));
-/// Requests that failed for another reason.
-pub const FAILED: Figure =
-    count("failed", Traffic(|of, _| Some(of.failed.0))).bad(FailedRequests).floor(Floor::Count(|tally| tally.failed));
-/// Requests that a closed server never sent.
-pub const ABANDONED: Figure = count("abandoned", Traffic(|of, _| Some(of.abandoned.0)))
-    .bad(LostActions)
-    .floor(Floor::Count(|tally| tally.abandoned));
-/// Requests unanswered at the end.
+pub const DROPPED: Figure = tallied!(dropped).bad(DroppedRequests);
+pub const FAILED: Figure = tallied!(failed).bad(FailedRequests);
+pub const ABANDONED: Figure = tallied!(abandoned).bad(LostActions);
 pub const PENDING: Figure = backlog("pending", Traffic(|of, _| Some(of.pending.0)));
-/// The share of requests dropped.
 pub const DROP_RATE: Figure =
     share("drop_rate", Traffic(|of, _| of.drop_rate)).bad(DroppedRequests).floor(Floor::DropRate);
-/// The drop rate in the worst minute.
 pub const WORST_MINUTE: Figure = Figure {
     pooling: Pooling::Mean,
     ..share("worst_minute.drop_rate", Traffic(|of, _| of.worst_minute.drop_rate))
         .bad(DroppedRequests)
         .floor(Floor::WorstMinute)
 };
-/// Actions triggered.
 pub const ACTIONS: Figure = attempts("actions", Traffic(|of, _| Some(of.actions.0)));
-/// Actions of which every step worked.
 pub const COMPLETED: Figure = count("completed", Traffic(|of, _| Some(of.completed.0))).good(LostActions);
-/// Actions that gave up, ran past their deadline or were abandoned.
-pub const LOST: Figure =
-    count("lost", Traffic(|of, _| Some(of.lost.0))).bad(LostActions).floor(Floor::Count(|tally| tally.lost));
-/// Actions left out, merged ones included.
-pub const SKIPPED: Figure = count("skipped", Traffic(|of, _| Some(of.skipped.0)))
-    .bad(SkippedActions)
-    .floor(Floor::Count(|tally| tally.skipped));
-/// Actions in progress at the end.
+pub const LOST: Figure = tallied!(lost).bad(LostActions);
+pub const SKIPPED: Figure = tallied!(skipped).bad(SkippedActions);
 pub const UNFINISHED: Figure = backlog("unfinished", Traffic(|of, _| Some(of.unfinished.0)));
-/// The share of actions lost.
 pub const LOSS_RATE: Figure = share("loss_rate", Traffic(|of, _| of.loss_rate)).bad(LostActions).floor(Floor::LossRate);
 /// The share of actions skipped. A merged action is not among them, since another does its work.
 pub const SKIP_RATE: Figure =
     share("skip_rate", Traffic(|of, _| share_of_actions(of, of.skipped.0 - of.merged.0))).bad(SkippedActions);
-/// The share of actions in progress at the end.
 pub const UNFINISHED_RATE: Figure =
     share("unfinished_rate", Traffic(|of, _| share_of_actions(of, of.unfinished.0))).bad(Explanation::UnfinishedWork);
-/// The median time of an action.
 pub const P50: Figure = time("p50", Quantile::P50, Traffic(|of, _| of.p50));
-/// The 95th percentile of the actions' times.
 pub const P95: Figure = time("p95", Quantile::P95, Traffic(|of, _| of.p95));
-/// The 99th percentile of the actions' times.
 pub const P99: Figure = time("p99", Quantile::P99, Traffic(|of, _| of.p99));
-/// The longest time of an action.
 pub const MAX: Figure = time("max", Quantile::Max, Traffic(|of, _| of.max));
-/// Streams that died while they were wanted.
-pub const STREAMS_CUT_SHORT: Figure = count("streams_cut_short", Traffic(|of, _| Some(of.streams_cut_short.0)))
-    .bad(LostActions)
-    .floor(Floor::Count(|tally| tally.streams_cut_short));
+pub const STREAMS_CUT_SHORT: Figure = tallied!(streams_cut_short).bad(LostActions);
 
 /// A result leaves out the errors that did not occur.
 const ERRORS: Figure =
@@ -94,9 +70,7 @@ pub(super) static TRAFFIC: &[Figure] = &[
     COMPLETED,
     LOST,
     SKIPPED,
-    count("merged", Traffic(|of, _| Some(of.merged.0)))
-        .explained(SkippedActions)
-        .floor(Floor::Count(|tally| tally.merged)),
+    tallied!(merged).explained(SkippedActions),
     UNFINISHED,
     LOSS_RATE,
     SKIP_RATE,
@@ -106,20 +80,12 @@ pub(super) static TRAFFIC: &[Figure] = &[
     P99,
     MAX,
     ERRORS,
-    count("conflicts", Traffic(|of, _| Some(of.conflicts.0)))
-        .bad(Conflict)
-        .floor(Floor::Count(|tally| tally.conflicts)),
-    count("unknown_writes", Traffic(|of, _| Some(of.unknown_writes.0)))
-        .bad(FailedRequests)
-        .floor(Floor::Count(|tally| tally.unknown_writes)),
-    count("risky_retries", Traffic(|of, _| Some(of.risky_retries.0)))
-        .bad(FailedRequests)
-        .floor(Floor::Count(|tally| tally.risky_retries)),
-    count("lock_waits", Traffic(|of, _| Some(of.lock_waits.0))).bad(Lock).floor(Floor::Count(|tally| tally.lock_waits)),
-    count("locks_stolen", Traffic(|of, _| Some(of.locks_stolen.0)))
-        .bad(Lock)
-        .floor(Floor::Count(|tally| tally.locks_stolen)),
-    count("kicks", Traffic(|of, _| Some(of.kicks.0))).bad(LostActions).floor(Floor::Count(|tally| tally.kicks)),
+    tallied!(conflicts).bad(Conflict),
+    tallied!(unknown_writes).bad(FailedRequests),
+    tallied!(risky_retries).bad(FailedRequests),
+    tallied!(lock_waits).bad(Lock),
+    tallied!(locks_stolen).bad(Lock),
+    tallied!(kicks).bad(LostActions),
     count("streams", Traffic(|of, _| Some(of.streams.0))),
     STREAMS_CUT_SHORT,
     count("causes.{cause}.lost", Traffic(|of, keys| Some(cause(of, keys)?.lost.0))).bad(Cause),
@@ -130,7 +96,6 @@ pub(super) static TRAFFIC: &[Figure] = &[
     count("causes.{cause}.refused", Traffic(|of, keys| Some(cause(of, keys)?.refused.0))).bad(Cause),
 ];
 
-/// A limit's demand over its allowance, in its worst period.
 pub const PEAK_USE: Figure = peak("peak_use", Unit::Share, Limit(|of, _| of.peak_use)).bad(Explanation::Limit);
 /// The demand in that period, in requests or bytes.
 pub const PEAK_DEMAND: Figure =
@@ -161,14 +126,11 @@ pub(super) static LIMIT: &[Figure] = &[
     share("drops.filled_by.{project}.{project}", Limit(filled_by)).explained(Explanation::Limit),
 ];
 
-/// Loads of a player's data that were lost.
 pub const LOADS_LOST: Figure = count("loads_lost", Summary(|of, _| Some(of.players?.loads_lost.0)))
     .bad(LostActions)
     .floor(Floor::Count(|tally| tally.lost));
-/// The 95th percentile of the time until a player's data is loaded.
 pub const LOAD_P95: Figure = time("load_p95", Quantile::P95, Summary(|of, _| of.players?.load_p95));
 
-/// The figures of the players' loads.
 pub(super) static LOADS: &[Figure] = &[
     attempts("loads", Summary(|of, _| Some(of.players?.loads.0))),
     LOADS_LOST,
@@ -178,15 +140,12 @@ pub(super) static LOADS: &[Figure] = &[
     time("load_max", Quantile::Max, Summary(|of, _| of.players?.load_max)),
 ];
 
-/// Final saves that were lost.
 pub const FINAL_SAVES_LOST: Figure = count("final_saves_lost", Summary(|of, _| Some(of.players?.final_saves_lost.0)))
     .bad(LostActions)
     .floor(Floor::Count(|tally| tally.lost));
-/// The minutes of play lost with final saves.
 pub const PLAY_MINUTES_LOST: Figure =
     count("play_minutes_lost", Summary(|of, _| Some(of.players?.play_minutes_lost))).bad(LostActions);
 
-/// The figures of the saves made as players leave.
 pub(super) static FINAL_SAVES: &[Figure] = &[
     attempts("final_saves", Summary(|of, _| Some(of.players?.final_saves.0))),
     FINAL_SAVES_LOST,
@@ -194,20 +153,16 @@ pub(super) static FINAL_SAVES: &[Figure] = &[
     PLAY_MINUTES_LOST,
 ];
 
-/// The share of users who lost an action.
 pub const USERS_AFFECTED: Figure = share("affected", Summary(|of, _| of.users.affected)).bad(LostActions);
 
-/// The figures of the users.
 pub(super) static USERS: &[Figure] = &[
     peak("peak", Unit::Count, Summary(|of, _| Some(of.users.peak.into()))),
     count("seen", Summary(|of, _| Some(of.users.seen.0))),
     USERS_AFFECTED,
 ];
 
-/// The figures of the servers.
 pub(super) static SERVERS: &[Figure] = &[peak("peak", Unit::Count, Summary(|of, _| Some(of.servers.peak.into())))];
 
-/// The figures of each store.
 pub(super) static STORES: &[Figure] = &[peak(
     "{store}.busiest_minute",
     Unit::Count,
@@ -240,7 +195,6 @@ pub(super) static REPLAY: &[Figure] = &[
     extreme("first_mismatch.at", Unit::Seconds, Summary(|of, _| Some(of.replay.as_ref()?.first_mismatch.as_ref()?.at))),
 ];
 
-/// The figures of the storage projection.
 pub(super) static STORAGE: &[Figure] = &[
     constant("days_left", Unit::Count, Summary(|of, _| Some(of.storage?.days_left.into()))).good(Explanation::Limit),
     constant("days", Unit::Count, Summary(|of, _| Some(of.storage?.days.into()))),
@@ -249,7 +203,6 @@ pub(super) static STORAGE: &[Figure] = &[
     constant("allowed_bytes", Unit::Bytes, Summary(|of, _| Some(of.storage?.allowed_bytes))).good(Explanation::Limit),
 ];
 
-/// The figures of the run itself.
 pub(super) static RUN: &[Figure] = &[
     constant("format", Unit::Count, Summary(|of, _| Some(of.format.number().into()))),
     constant("seed", Unit::Count, Summary(|of, _| Some(of.seed as f64))),

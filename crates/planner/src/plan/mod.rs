@@ -1,5 +1,6 @@
 //! The largest or smallest value of a setting at which all thresholds hold.
 
+mod alternatives;
 mod cause;
 mod prober;
 mod range;
@@ -8,13 +9,14 @@ mod search;
 
 use std::path::PathBuf;
 
+use alternatives::alternatives;
 use prober::{Evidence, Prober};
 use quotasim_scenario::{Diagnostic, Diagnostics, Direction, Document, Plan, Scenario, Setting, units};
 pub(crate) use range::check_ends;
 pub use result::*;
-use search::{Search, Step};
+use search::Search;
 
-use crate::queue::in_order;
+use crate::queue::try_map;
 use crate::sensitivity::Alternative;
 use crate::sweep::{Axis, Grid};
 use crate::trial::{Trial, require_thresholds};
@@ -61,7 +63,7 @@ impl PlanQuery {
         let scenario = compile(document, &[])?;
         let plan = document.plan()?.ok_or_else(|| {
             Diagnostic::new(format!("{} has no `plan`", document.path().display()))
-                .help("add one, as in `plan: {maximize: users.concurrent, between: [100, 1000000]}`")
+                .help("add a plan, as in `plan: {maximize: users.concurrent, between: [100, 1000000]}`")
         })?;
         require_thresholds(document, &scenario, "plan")?;
         check_ends(document, &plan)?;
@@ -97,9 +99,8 @@ impl PlanQuery {
         let indices: Vec<usize> =
             (0..grid.size()).filter(|&i| planned.is_none_or(|axis| position(i)[axis] == 0)).collect();
         monitor.expect(likely_runs(grid.first(), options) * indices.len() as f64);
-        let one = |job: usize| {
-            let (mut overrides, mut set, mut position) =
-                (grid.overrides(indices[job]), grid.set(indices[job]), position(indices[job]));
+        let points = try_map(&indices, |&index| {
+            let (mut overrides, mut set, mut position) = (grid.overrides(index), grid.set(index), position(index));
             if let Some(axis) = planned {
                 overrides.remove(axis);
                 set.shift_remove_index(axis);
@@ -108,9 +109,7 @@ impl PlanQuery {
             let plan =
                 capacity(&self.document.with(&overrides), &self.plan, options, threads / indices.len(), monitor)?;
             Ok::<_, Error>(FrontierPoint { set, position, plan })
-        };
-        let mut points = Vec::new();
-        in_order(indices.len(), one, |point| points.push(point))?;
+        })?;
         let axes = grid.axes().iter().filter(|axis| !self.is_planned(axis)).cloned().collect();
         Ok(PlanResult::Frontier(Frontier { format: Format::CURRENT, name: grid.first().name.clone(), axes, points }))
     }
@@ -206,52 +205,4 @@ fn probes(plan: &Plan, evidence: &Evidence, by_minute: bool) -> Vec<Probe> {
         thresholds: trial.summary.as_ref().map(|summary| summary.thresholds.clone()).unwrap_or_default(),
     };
     evidence.trials.iter().map(probe).collect()
-}
-
-/// `edge` is the answer and the value beyond it. If nothing fits, the cheap end is the one beyond.
-fn alternatives(
-    prober: &Prober<'_>,
-    scenario: &Scenario,
-    (value, beyond): (Option<f64>, Option<f64>),
-    options: Options,
-    monitor: &dyn Monitor,
-) -> Result<Vec<AlternativePlan>, Error> {
-    let all = if options.assumptions == Assumptions::Skip { Vec::new() } else { Alternative::all(scenario) };
-    let one = |index: usize| {
-        let document = &all[index].apply(prober.document)?;
-        let prober = Prober { document, ..*prober };
-        // One run picks out the alternatives that may matter, and added replications decide.
-        let surely = |value: Option<f64>, verdict: Verdict| {
-            let Some(value) = value else { return Ok::<_, Error>(false) };
-            let quick = prober.try_one(Step { value, settle: false }, monitor)?;
-            let is_final = quick.is_settled(prober.replications);
-            Ok(quick.verdict == verdict
-                && (is_final || prober.try_one(Step { value, settle: true }, monitor)?.verdict == verdict))
-        };
-        let mut plan = None;
-        let (worse, better) = if options.assumptions == Assumptions::PlanEach {
-            let options = Options { assumptions: Assumptions::Skip, ..options };
-            let under = capacity(document, prober.plan, options, prober.lanes / all.len(), monitor)?;
-            let reaches = |other: f64| under.value.is_some_and(|found| !prober.search.is_before(found.0, other));
-            let sides = (value.is_some_and(|value| !reaches(value)), beyond.is_some_and(reaches));
-            plan = Some(Replanned {
-                value: under.value,
-                binding_limit: under.binding_limit,
-                overdrawn_limits: under.overdrawn_limits,
-            });
-            sides
-        } else {
-            let worse = surely(value, Verdict::Fail)?;
-            (worse, !worse && surely(beyond, Verdict::Pass)?)
-        };
-        let effect = match (worse, better) {
-            (true, _) => Effect::Worse,
-            (_, true) => Effect::Better,
-            _ => Effect::Same,
-        };
-        Ok::<_, Error>(AlternativePlan { alternative: all[index].clone(), effect, plan })
-    };
-    let mut alternatives = Vec::new();
-    in_order(all.len(), one, |alternative| alternatives.push(alternative))?;
-    Ok(alternatives)
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use quotasim_scenario::{Document, Plan};
 
-use super::search::{Known, Search, Step};
+use super::search::{Known, NextProbe, Search};
 use crate::queue::in_order;
 use crate::trial::{Effort, Trial};
 use crate::{Error, Monitor, Verdict, compile};
@@ -36,11 +36,11 @@ impl Evidence {
 }
 
 /// A step and what came of it. An error counts only if the search gets to that step.
-type Tried = (Step, Result<Trial, Error>);
+type Tried = (NextProbe, Result<Trial, Error>);
 
 /// A step, and the verdicts of earlier guesses that would lead to it.
 struct Guess {
-    step: Step,
+    step: NextProbe,
     after: Vec<(usize, Verdict)>,
 }
 
@@ -65,18 +65,18 @@ impl Prober<'_> {
         Ok(evidence)
     }
 
-    pub(super) fn try_one(&self, step: Step, monitor: &dyn Monitor) -> Result<Trial, Error> {
+    pub(super) fn try_one(&self, step: NextProbe, monitor: &dyn Monitor) -> Result<Trial, Error> {
         let effort = if step.settle { Effort::Full(self.replications) } else { Effort::Quick };
         Trial::run(&compile(self.document, &[self.plan.probe(step.value)])?, effort, monitor)
     }
 
     /// Tries `first` and the likeliest steps after it. Each of those is given up once it cannot come.
-    fn try_ahead(&self, first: Step, known: &[Known], monitor: &dyn Monitor) -> Result<Vec<Tried>, Error> {
+    fn try_ahead(&self, first: NextProbe, known: &[Known], monitor: &dyn Monitor) -> Result<Vec<Tried>, Error> {
         let guesses = self.guesses(first, known);
         let verdicts: Vec<OnceLock<Option<Verdict>>> = guesses.iter().map(|_| OnceLock::new()).collect();
         let one = |index: usize| {
             let guess = &guesses[index];
-            let result = self.try_one(guess.step, &Wanted { monitor, after: &guess.after, verdicts: &verdicts });
+            let result = self.try_one(guess.step, &Speculation { monitor, after: &guess.after, verdicts: &verdicts });
             verdicts[index].get_or_init(|| result.as_ref().ok().map(|trial| trial.verdict));
             match result {
                 Err(Error::Cancelled) if monitor.cancelled() => Err(Error::Cancelled),
@@ -89,7 +89,7 @@ impl Prober<'_> {
         Ok(ready)
     }
 
-    fn guesses(&self, first: Step, known: &[Known]) -> Vec<Guess> {
+    fn guesses(&self, first: NextProbe, known: &[Known]) -> Vec<Guess> {
         let lanes = if first.settle { self.lanes / self.replications as usize } else { self.lanes };
         let mut guesses = vec![Guess { step: first, after: Vec::new() }];
         let mut parent = 0;
@@ -98,12 +98,12 @@ impl Prober<'_> {
                 let after = [&guesses[parent].after[..], &[(parent, verdict)]].concat();
                 let mut supposed = known.to_vec();
                 for &(index, verdict) in &after {
-                    let Step { value, settle } = guesses[index].step;
+                    let NextProbe { value, settle } = guesses[index].step;
                     self.search.learn(&mut supposed, Known { value, verdict, settled: settle });
                 }
                 // A guess far ahead could take many times the memory of any probe that is needed.
                 let is_cheap =
-                    |step: &Step| step.settle == first.settle && self.search.are_close(step.value, first.value);
+                    |step: &NextProbe| step.settle == first.settle && self.search.are_close(step.value, first.value);
                 guesses.extend(self.search.next(&supposed).filter(is_cheap).map(|step| Guess { step, after }));
             }
             parent += 1;
@@ -114,13 +114,13 @@ impl Prober<'_> {
 }
 
 /// Cancels a guess once an earlier one has come out otherwise.
-struct Wanted<'a> {
+struct Speculation<'a> {
     monitor: &'a dyn Monitor,
     after: &'a [(usize, Verdict)],
     verdicts: &'a [OnceLock<Option<Verdict>>],
 }
 
-impl Monitor for Wanted<'_> {
+impl Monitor for Speculation<'_> {
     fn advance(&self, work: f64) {
         self.monitor.advance(work);
     }

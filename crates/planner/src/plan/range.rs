@@ -4,7 +4,7 @@ use quotasim_engine::model::Users;
 use quotasim_scenario::{Diagnostics, Document, Plan, Scenario};
 
 use super::Cap;
-use crate::substance::substance;
+use crate::canonical::canonical_form;
 use crate::{Count, compile};
 
 /// The plan with its range cut off at the platform's cap, and that cap, if one end of the range is beyond it.
@@ -43,12 +43,13 @@ pub(crate) fn check_ends(document: &Document, plan: &Plan) -> Result<(), Diagnos
     if let Some((peak, reached)) = high.model.unreached_peak().filter(|_| peak(&low) != peak(&high)) {
         let share = reached * 100 / peak;
         let message = format!(
-            "the run reaches only {share}% of the shape's peak, so the answer would be a load that was never tried"
+            "the run reaches only {share}% of the shape's peak, so the planned number of users would never be simulated"
         );
         return Err(plan.error(message).help("make `duration` longer, or begin the shape nearer to its peak").into());
     }
-    if cap.is_none() && substance(low) == substance(high) {
-        let message = format!("planning `{}` changes nothing: both ends give the same simulation", plan.path);
+    if cap.is_none() && canonical_form(low) == canonical_form(high) {
+        let message =
+            format!("planning `{}` changes nothing: both ends of the range give the same simulation", plan.path);
         return Err(plan.error(message).help("plan a setting that a workload uses").into());
     }
     Ok(())

@@ -20,7 +20,7 @@ pub(super) struct Known {
 
 /// A value to try.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Step {
+pub(super) struct NextProbe {
     pub(super) value: f64,
     /// Whether to settle it.
     pub(super) settle: bool,
@@ -58,9 +58,9 @@ impl Search {
         known[..end].iter().rposition(|known| known.verdict == Verdict::Pass)
     }
 
-    pub(super) fn next(&self, known: &[Known]) -> Option<Step> {
-        let quick = |value| Some(Step { value, settle: false });
-        let settle = |known: &Known| (!known.settled).then_some(Step { value: known.value, settle: true });
+    pub(super) fn next(&self, known: &[Known]) -> Option<NextProbe> {
+        let quick = |value| Some(NextProbe { value, settle: false });
+        let settle = |known: &Known| (!known.settled).then_some(NextProbe { value: known.value, settle: true });
         let Some(last) = known.last() else { return quick(self.near) };
         let Some(answer) = Self::answer(known) else {
             // What passes may be an island, so the steps are shorter until one is found.
@@ -71,16 +71,18 @@ impl Search {
             return quick(self.outward(last.value, 1.0));
         }
         let Some(beyond) = known.get(answer + 1) else {
-            return self.look(known, safe.value, safe.value).or_else(|| settle(safe));
+            return self.side_probe(known, safe.value, safe.value).or_else(|| settle(safe));
         };
         // Once added replications have overturned a verdict, single runs say too little this close to the edge.
         let is_settling = safe.settled || beyond.settled;
         match self.between(safe.value, beyond.value) {
             Some(value) if is_settling => {
-                settle(safe).or_else(|| settle(beyond)).or(Some(Step { value, settle: true }))
+                settle(safe).or_else(|| settle(beyond)).or(Some(NextProbe { value, settle: true }))
             }
             Some(value) => quick(value),
-            None => settle(safe).or_else(|| settle(beyond)).or_else(|| self.look(known, safe.value, beyond.value)),
+            None => {
+                settle(safe).or_else(|| settle(beyond)).or_else(|| self.side_probe(known, safe.value, beyond.value))
+            }
         }
     }
 
@@ -94,7 +96,7 @@ impl Search {
     }
 
     /// Halving takes it for granted that there is one edge. These values, off its path, can show otherwise.
-    fn look(&self, known: &[Known], safe: f64, beyond: f64) -> Option<Step> {
+    fn side_probe(&self, known: &[Known], safe: f64, beyond: f64) -> Option<NextProbe> {
         let (low, high) = (self.near.min(self.far), self.near.max(self.far));
         let is_new = |value: f64, within: f64| known.iter().all(|known| self.distance(known.value, value) > within);
         let own = self.own.filter(|&own| (self.is_before(own, safe) || self.are_close(own, safe)) && is_new(own, 0.0));
@@ -103,7 +105,7 @@ impl Search {
             is_new(value, by.abs() / 2.0).then_some(value)
         });
         let value = own.into_iter().chain(aside).find(|value| (low..=high).contains(value))?;
-        (known.len() < PROBES).then_some(Step { value, settle: false })
+        (known.len() < PROBES).then_some(NextProbe { value, settle: false })
     }
 
     /// Ratios cannot reach zero, so a range that includes it is stepped through as if it ended here.
@@ -178,7 +180,7 @@ mod tests {
     fn run(search: Search, passes: impl Fn(f64, bool) -> bool) -> (Option<f64>, Vec<f64>) {
         let mut known = Vec::new();
         for _ in 0..200 {
-            let Some(Step { value, settle }) = search.next(&known) else {
+            let Some(NextProbe { value, settle }) = search.next(&known) else {
                 let answer = Search::answer(&known).map(|answer| known[answer].value);
                 return (answer, known.iter().map(|known| known.value).collect());
             };

@@ -8,7 +8,7 @@ use quotasim_engine::outcome::{Cell, Tally};
 use quotasim_engine::{Model, Outcome, Span};
 
 use super::sums::add_tally;
-use super::worst_minute::{Part, WorstMinutes};
+use super::worst_minute::{Breakdown, WorstMinutes};
 use crate::Count;
 use crate::count::ratio;
 use crate::summary::{ErrorName, Figures, MismatchedRow, PlayerFigures, ReplayFigures, UserFigures};
@@ -39,13 +39,13 @@ impl<'a> Counted<'a> {
     pub(super) fn by<'n>(
         self,
         names: impl IntoIterator<Item = &'n String>,
-        part: fn(usize) -> Part,
+        part: fn(usize) -> Breakdown,
     ) -> IndexMap<String, Figures> {
         names.into_iter().enumerate().map(|(position, name)| (name.clone(), self.figures(part(position)))).collect()
     }
 
-    pub(super) fn figures(self, part: Part) -> Figures {
-        let tally = &*self.tally(|cell| Part::all_of(cell).any(|of| of == part));
+    pub(super) fn figures(self, part: Breakdown) -> Figures {
+        let tally = &*self.tally(|cell| Breakdown::all_of(cell).any(|of| of == part));
         let [p50, p95, p99, max] = percentiles(tally);
         let mut errors = IndexMap::<String, Count>::new();
         for (kind, &count) in self.model.service.errors.iter().zip(&tally.errors).filter(|(_, count)| **count > 0) {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use indexmap::{IndexMap, IndexSet};
-use quotasim_engine::model::{Dimension, Limit, LimitId, Piece, Template, Variable, WhenFull};
+use quotasim_engine::model::{Dimension, Limit, LimitId, Piece, Template, WhenFull};
 use quotasim_engine::outcome::{LimitOutcome, Peak};
 use quotasim_engine::{Amount, Model, Span};
 
@@ -155,16 +155,9 @@ pub(crate) fn store_names(model: &Model) -> Vec<String> {
 }
 
 fn spell(model: &Model, template: &Template) -> String {
-    let variable = |variable| match variable {
-        Variable::Action => "n".to_owned(),
-        Variable::Team(team) => {
-            model.people.users.as_ref().map(|users| users.teams[team.index()].name.clone()).unwrap_or_default()
-        }
-        named => format!("{named:?}").to_lowercase(),
-    };
     let pieces = template.0.iter().map(|piece| match piece {
         Piece::Text(text) => text.clone(),
-        Piece::Variable(found) => format!("{{{}}}", variable(*found)),
+        Piece::Variable(variable) => format!("{{{}}}", variable.name(&model.people)),
     });
     Some(pieces.collect::<String>()).filter(|name| !name.is_empty()).unwrap_or_else(|| "default".to_owned())
 }

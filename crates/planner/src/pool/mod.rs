@@ -16,7 +16,7 @@ use later::AfterEnd;
 pub(crate) use limits::store_names;
 use quotasim_engine::{Outcome, Time};
 use quotasim_scenario::Scenario;
-use worst_minute::{Part, WorstMinutes};
+use worst_minute::{Breakdown, WorstMinutes};
 
 use crate::device::Busiest;
 use crate::figure::{Metric, main_metrics};
@@ -146,12 +146,11 @@ impl Sum {
     /// The result without its thresholds and intervals.
     fn figures(&self, scenario: &Scenario) -> Summary {
         let (model, counted) = (&scenario.model, self.counted(scenario));
-        let total = counted.figures(Part::Total);
-        let workloads = counted.by(model.workloads.iter().map(|w| &w.name), Part::Workload);
+        let total = counted.figures(Breakdown::Total);
+        let workloads = counted.by(model.workloads.iter().map(|w| &w.name), Breakdown::Workload);
         let places = model.people.places.iter().map(|place| &place.name).filter(|_| model.people.places.len() > 1);
-        let mut device_types = counted.by(&model.people.device_types, Part::DeviceType);
+        let mut device_types = counted.by(&model.people.device_types, Breakdown::DeviceType);
         device_types.retain(|_, figures| figures.actions.any());
-        let assumptions = scenario.assumptions.iter().filter(|assumption| assumption.matters);
         Summary {
             format: Format::CURRENT,
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -171,8 +170,8 @@ impl Sum {
             total,
             never_fired: workloads.iter().filter(|(_, w)| w.actions.is_zero()).map(|(name, _)| name.clone()).collect(),
             workloads,
-            places: counted.by(places, Part::Place),
-            projects: counted.by(&model.people.projects, Part::Project),
+            places: counted.by(places, Breakdown::Place),
+            projects: counted.by(&model.people.projects, Breakdown::Project),
             device_types,
             limits: counted.limits(),
             pacers: counted.pacers(),
@@ -185,7 +184,7 @@ impl Sum {
             storage: scenario.storage.as_ref().map(crate::storage::figures),
             untested_limits: counted.untested_limits(),
             overdrawn_limits: counted.overdrawn_limits(),
-            assumptions: assumptions.map(|taken| (taken.name().to_owned(), taken.choice().name.clone())).collect(),
+            assumptions: crate::sensitivity::choices(scenario),
             accounts: accounts(scenario),
             intervals: IndexMap::new(),
             by_replication: IndexMap::new(),

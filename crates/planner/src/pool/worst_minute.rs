@@ -12,7 +12,7 @@ use crate::summary::WorstMinute;
 
 /// A part of a result that has figures of its own, by its index in the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Part {
+pub(super) enum Breakdown {
     Total,
     Workload(usize),
     Place(usize),
@@ -20,7 +20,7 @@ pub(super) enum Part {
     DeviceType(usize),
 }
 
-impl Part {
+impl Breakdown {
     /// The parts that count a cell.
     pub(super) fn all_of(cell: &Cell) -> impl Iterator<Item = Self> + use<> {
         [Self::Total, Self::Workload(cell.workload.index()), Self::Project(cell.project.index())]
@@ -32,7 +32,7 @@ impl Part {
 
 /// The worst minutes of some replications, for each part that made a request.
 #[derive(Clone, Debug, Default)]
-pub(super) struct WorstMinutes(BTreeMap<Part, Worst>);
+pub(super) struct WorstMinutes(BTreeMap<Breakdown, Worst>);
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Worst {
@@ -47,10 +47,10 @@ struct Worst {
 impl WorstMinutes {
     /// Takes the minutes out of one replication's cells, and keeps only the worst.
     pub(super) fn take_from(cells: &mut [Cell]) -> Self {
-        let mut parts = BTreeMap::<Part, Vec<Minute>>::new();
+        let mut parts = BTreeMap::<Breakdown, Vec<Minute>>::new();
         for cell in cells {
             let minutes = std::mem::take(&mut cell.tally.minutes);
-            Part::all_of(cell).for_each(|part| add_minutes(parts.entry(part).or_default(), &minutes));
+            Breakdown::all_of(cell).for_each(|part| add_minutes(parts.entry(part).or_default(), &minutes));
         }
         let worst = parts.into_iter().filter_map(|(part, minutes)| {
             let minute = worst_of(&minutes);
@@ -73,7 +73,7 @@ impl WorstMinutes {
         }
     }
 
-    pub(super) fn of(&self, part: Part) -> WorstMinute {
+    pub(super) fn of(&self, part: Breakdown) -> WorstMinute {
         let pooled = |worst: &Worst| WorstMinute { drop_rate: Some(worst.mean_rate), ..worst.minute };
         self.0.get(&part).map(pooled).unwrap_or_default()
     }
@@ -109,9 +109,9 @@ mod tests {
         let mut pooled = replication(0, [2, 0]);
         pooled.absorb(replication(1, [0, 4]));
         let mean = WorstMinute { drop_rate: Some(0.375), at: Some(60.0), requests: Count(8.0), dropped: Count(4.0) };
-        for part in [Part::Total, Part::Workload(0), Part::Project(0), Part::DeviceType(0)] {
+        for part in [Breakdown::Total, Breakdown::Workload(0), Breakdown::Project(0), Breakdown::DeviceType(0)] {
             assert_eq!(pooled.of(part), mean);
         }
-        assert_eq!([0, 1, 2].map(|place| pooled.of(Part::Place(place)).drop_rate), [Some(0.25), Some(0.5), None]);
+        assert_eq!([0, 1, 2].map(|place| pooled.of(Breakdown::Place(place)).drop_rate), [Some(0.25), Some(0.5), None]);
     }
 }

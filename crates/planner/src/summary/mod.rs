@@ -14,6 +14,7 @@ use indexmap::IndexMap;
 pub use limits::*;
 use serde::{Deserialize, Serialize};
 
+use crate::figure::Worse;
 use crate::{Count, Format, Interval};
 
 /// The result of all replications of one scenario.
@@ -112,6 +113,10 @@ pub struct Summary {
 }
 
 impl Summary {
+    pub(crate) fn failed_thresholds(&self) -> impl Iterator<Item = &ThresholdResult> {
+        self.thresholds.iter().filter(|threshold| !threshold.passed)
+    }
+
     /// Every limit with its `level.name`.
     pub fn all_limits(&self) -> impl Iterator<Item = (String, &LimitFigures)> {
         self.limits
@@ -171,6 +176,16 @@ pub struct ThresholdResult {
 }
 
 impl ThresholdResult {
+    /// The direction in which the figure moves towards a failure; `None` if the threshold bounds it from neither side.
+    pub(crate) fn worse(&self) -> Option<Worse> {
+        match self.comparison.as_str() {
+            "<" | "<=" => Some(Worse::Higher),
+            "==" if self.bound == 0.0 => Some(Worse::Higher),
+            ">" | ">=" => Some(Worse::Lower),
+            _ => None,
+        }
+    }
+
     /// The figure that decides it: the one after the run's end if it breaks only then.
     pub fn decisive_value(&self) -> Option<f64> {
         self.later.map_or(self.value, |later| later.value).map(|value| value.0)

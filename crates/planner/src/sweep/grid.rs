@@ -14,7 +14,7 @@ use siphasher::sip128::{Hasher128, SipHasher13};
 
 use super::result::position;
 use super::{Axis, Part, Sweep};
-use crate::substance::substance;
+use crate::canonical::canonical_form;
 use crate::{Count, Format, compile};
 
 /// Points are checked so many at a time. Once as many are bad, the rest have nothing new to tell.
@@ -36,19 +36,19 @@ impl Grid {
     /// Checks every point of a document's `sweep`.
     pub fn check(document: &Document) -> Result<Self, Diagnostics> {
         let checked = document.sweep().and_then(|swept| Self::check_points(document, swept));
-        checked.map_err(|Diagnostics(faults)| {
+        checked.map_err(|Diagnostics(errors)| {
             // A fault of the file itself is found at every point, and is shown without naming one.
             let own = compile(document, &[]).err().unwrap_or_default().0;
-            let is_shared = |fault: &Diagnostic| faults.iter().any(|found| found.is_like(fault));
+            let is_shared = |error: &Diagnostic| errors.iter().any(|found| found.is_like(error));
             let is_unswept = document.sweep().map_or(true, |swept| swept.is_empty());
-            let own: Vec<_> = own.into_iter().filter(|fault| is_unswept || is_shared(fault)).collect();
-            Diagnostics::sorted([own, faults].concat())
+            let own: Vec<_> = own.into_iter().filter(|error| is_unswept || is_shared(error)).collect();
+            Diagnostics::sorted([own, errors].concat())
         })
     }
 
     fn check_points(document: &Document, swept: Vec<quotasim_scenario::Axis>) -> Result<Self, Diagnostics> {
         if swept.is_empty() {
-            let help = "add one, as in `sweep: {users.concurrent: [1000, 10000]}`, or use `quotasim run`";
+            let help = "add a sweep, as in `sweep: {users.concurrent: [1000, 10000]}`, or use `quotasim run`";
             return Err(Diagnostic::new(format!("{} has no `sweep`", document.path().display())).help(help).into());
         }
         let axes: Vec<Axis> = swept.iter().map(describe).collect();
@@ -58,10 +58,13 @@ impl Grid {
         // A number inside a range brings no new names, and matters only if an end of the range does.
         let is_inner = |index| inner.iter().zip(position(&axes, index)).any(|(inner, place)| inner[place]);
         let corners: Vec<usize> = (0..size).filter(|&index| !is_inner(index)).collect();
-        let question = |index| document.compile(&overrides(index)).ok().map(substance);
-        let idle = (0..axes.len()).filter(|&axis| is_idle(&axes, axis, &corners, question));
-        let mut found = Findings { faults: idle.map(|axis| idle_fault(&swept[axis])).collect(), ..Findings::default() };
-        let has_idle_axis = !found.faults.is_empty();
+        let canonical = |index| document.compile(&overrides(index)).ok().map(canonical_form);
+        let idle = (0..axes.len()).filter(|&axis| has_no_effect(&axes, axis, &corners, canonical));
+        let mut found = CheckedPoints {
+            errors: idle.map(|axis| no_effect_error(&swept[axis])).collect(),
+            ..CheckedPoints::default()
+        };
+        let has_useless_axis = !found.errors.is_empty();
         let look_at = |index| {
             // Looking up the thresholds' names is half of a check.
             let check = if is_inner(index) { Document::compile } else { compile };
@@ -70,15 +73,17 @@ impl Grid {
         for start in (0..size).step_by(BATCH) {
             let batch: Vec<_> = (start..size.min(start + BATCH)).into_par_iter().map(look_at).collect();
             batch.into_iter().for_each(|point| found.add(point));
-            if found.bad_points >= BATCH || has_idle_axis {
+            if found.bad_points >= BATCH || has_useless_axis {
                 break;
             } else if found.costs.iter().sum::<f64>() > ALL_REQUESTS {
-                let fault = swept[0].error(format!("this sweep would make more than {ALL_REQUESTS:.0e} requests"));
-                return Err(fault.help("take fewer points or replications, or let `plan` search for the edge").into());
+                let error = swept[0].error(format!("this sweep would make more than {ALL_REQUESTS:.0e} requests"));
+                return Err(error
+                    .help("use fewer points or replications, or let `plan` search for the largest value that passes")
+                    .into());
             }
         }
-        if !found.faults.is_empty() {
-            return Err(Diagnostics(found.faults));
+        if !found.errors.is_empty() {
+            return Err(Diagnostics(found.errors));
         }
         let first = document.compile(&overrides(0))?;
         Ok(Self { document: document.clone(), swept, axes, costs: found.costs, files: found.files, first })
@@ -162,23 +167,23 @@ impl Grid {
 }
 
 /// Whether an axis has several values, and they all ask the same sound question at each of the `corners`.
-fn is_idle<Q: PartialEq>(
+fn has_no_effect<Q: PartialEq>(
     axes: &[Axis],
     axis: usize,
     corners: &[usize],
-    question: impl Fn(usize) -> Option<Q> + Sync,
+    canonical: impl Fn(usize) -> Option<Q> + Sync,
 ) -> bool {
     let stride: usize = axes[axis + 1..].iter().map(|later| later.values.len()).product();
     let is_change = |&index: &usize| match position(axes, index)[axis] {
         0 => false,
-        place => question(index).is_none_or(|asked| Some(asked) != question(index - place * stride)),
+        place => canonical(index).is_none_or(|form| Some(form) != canonical(index - place * stride)),
     };
     axes[axis].values.len() > 1 && !corners.par_iter().any(is_change)
 }
 
-fn idle_fault(axis: &quotasim_scenario::Axis) -> Diagnostic {
+fn no_effect_error(axis: &quotasim_scenario::Axis) -> Diagnostic {
     axis.error(format!("sweeping `{}` changes nothing: every value gives the same simulation", axis.path))
-        .help("sweep a setting that a workload uses and that no other swept path replaces, or take this one out")
+        .help("sweep a setting that a workload uses and that no other swept path replaces, or remove this path")
 }
 
 /// For each of an axis's values, whether it is a number strictly inside their range.
@@ -222,24 +227,24 @@ fn digest_of_file(files: &dyn Files, path: &Path) -> io::Result<u128> {
 
 /// What checking the points has shown so far.
 #[derive(Default)]
-struct Findings {
+struct CheckedPoints {
     costs: Vec<f64>,
     files: BTreeSet<PathBuf>,
-    faults: Vec<Diagnostic>,
+    errors: Vec<Diagnostic>,
     bad_points: usize,
 }
 
-impl Findings {
+impl CheckedPoints {
     fn add(&mut self, point: Result<(f64, Vec<PathBuf>), Diagnostics>) {
         match point {
             Ok((cost, files)) => {
                 self.costs.push(cost);
                 self.files.extend(files);
             }
-            Err(Diagnostics(mut faults)) => {
+            Err(Diagnostics(mut errors)) => {
                 self.bad_points += 1;
-                faults.retain(|fault| self.faults.iter().all(|known| known.message() != fault.message()));
-                self.faults.extend(faults);
+                errors.retain(|error| self.errors.iter().all(|known| known.message() != error.message()));
+                self.errors.extend(errors);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The page of `advise`.
 
-use quotasim_planner::advice::{Advice, Figures, Proposal, SideEffect};
+use quotasim_planner::advice::{Advice, Proposal, ProposalFigures, SideEffect};
 use quotasim_planner::figure::{DROP_RATE, LOSS_RATE, P99};
 
 use super::parts::{self, counted, unit_of};
@@ -13,9 +13,9 @@ pub fn advise(advice: &Advice) -> Page {
         advice.proposals.iter().enumerate().map(|(index, proposal)| (format!("Change {}", index + 1), proposal));
     let named: Vec<(String, &Proposal)> =
         numbered.chain(advice.division.iter().map(|d| ("Division".to_owned(), d))).collect();
-    let before = advice.before.as_ref().map(Figures::from);
+    let before = advice.before.as_ref().map(ProposalFigures::from);
     let columns = before.iter().map(|before| ("Before", before));
-    let columns: Vec<(&str, &Figures)> =
+    let columns: Vec<(&str, &ProposalFigures)> =
         columns.chain(named.iter().map(|(name, p)| (name.as_str(), &p.after))).collect();
     let mut page = Page {
         kind: "advise",
@@ -112,7 +112,7 @@ fn listings(name: &str, proposal: &Proposal) -> Vec<Listing> {
 }
 
 /// The thresholds' figures, the main ones, and what each workload got done where that changed.
-fn rows(figures: &Figures) -> Vec<(String, Option<f64>, Unit)> {
+fn rows(figures: &ProposalFigures) -> Vec<(String, Option<f64>, Unit)> {
     let judged = figures.thresholds.iter();
     let judged = judged.map(|judged| (judged.metric.clone(), judged.value.map(|value| value.0), unit_of(judged)));
     let main = [(DROP_RATE, figures.drop_rate), (LOSS_RATE, figures.loss_rate), (P99, figures.p99)];
@@ -128,7 +128,7 @@ fn rows(figures: &Figures) -> Vec<(String, Option<f64>, Unit)> {
     rows
 }
 
-fn figures(columns: &[(&str, &Figures)], is_alone: bool) -> Table {
+fn figures(columns: &[(&str, &ProposalFigures)], is_alone: bool) -> Table {
     let mut table = Table::new("Before and after", ["Figure"].into_iter().chain(columns.iter().map(|(name, _)| *name)));
     let columns: Vec<_> = columns.iter().map(|(_, figures)| rows(figures)).collect();
     for (index, (metric, first, unit)) in columns.iter().take(usize::from(!is_alone)).flatten().enumerate() {
@@ -171,7 +171,7 @@ fn not_enough(advice: &Advice, has_advice: bool) -> Table {
     Table { detail: has_advice, ..table }
 }
 
-fn csv(named: &[(String, &Proposal)], before: Option<&Figures>) -> DataFile {
+fn csv(named: &[(String, &Proposal)], before: Option<&ProposalFigures>) -> DataFile {
     let mut csv = Csv::new(["advice", "description", "flags", "figure", "before", "after"]);
     let before = before.map(rows).unwrap_or_default();
     for (name, proposal) in named {
@@ -190,9 +190,9 @@ fn csv(named: &[(String, &Proposal)], before: Option<&Figures>) -> DataFile {
     csv.finish("advice.csv")
 }
 
-fn chart(columns: &[(&str, &Figures)]) -> Chart {
+fn chart(columns: &[(&str, &ProposalFigures)]) -> Chart {
     let panel = |(index, judged): (usize, &quotasim_planner::summary::ThresholdResult)| {
-        let bar = |(name, figures): &(&str, &Figures)| {
+        let bar = |(name, figures): &(&str, &ProposalFigures)| {
             let judged = figures.thresholds.get(index)?;
             let colour = if judged.passed { Colour::Pass } else { Colour::Fail };
             Some(Bar { label: (*name).to_owned(), value: judged.value?.0, range: None, colour })

@@ -4,6 +4,7 @@ use quotasim_engine::model::{Hosting, IncidentKind, People, Trigger, Workload, W
 use quotasim_engine::{Amount, Model, Span, Time};
 
 use super::LoadUnit;
+use crate::queries::homes;
 
 /// With this many servers of a place, the one that is not full hardly shows.
 const FEWEST_SERVERS: f64 = 12.0;
@@ -13,7 +14,7 @@ pub(super) fn peak_load(model: &Model) -> Option<(f64, LoadUnit)> {
     match &model.people.users {
         Some(users) => Some((users.range(Time::at(model.warmup), Time::at(model.duration))[1] as f64, LoadUnit::Users)),
         None if model.people.homes.is_empty() => None,
-        None => Some((model.people.homes.iter().map(|kind| f64::from(kind.count)).sum(), LoadUnit::Homes)),
+        None => Some((homes(&model.people), LoadUnit::Homes)),
     }
 }
 
@@ -47,28 +48,28 @@ pub(super) fn size(people: &People) -> f64 {
     users(people).max(counts.max().unwrap_or(0).into()).max(1.0)
 }
 
-/// The fewest users that fill servers and teams as the whole population does.
-pub(super) fn fewest_users(people: &People) -> f64 {
-    let on_servers = people.places.iter().map(|place| match place.hosting {
+/// The users on a full server of each place.
+fn server_sizes(people: &People) -> impl Iterator<Item = f64> {
+    people.places.iter().map(|place| match place.hosting {
         Hosting::OnDemand { capacity, .. } => f64::from(capacity),
         Hosting::Fleet(servers) => users(people) / f64::from(servers),
-    });
+    })
+}
+
+/// The fewest users that fill servers and teams as the whole population does.
+pub(super) fn fewest_users(people: &People) -> f64 {
     let in_teams = people.users.iter().flat_map(|users| &users.teams).map(|team| f64::from(team.size));
-    (FEWEST_SERVERS * on_servers.sum::<f64>()).max(2.0 * in_teams.fold(0.0, f64::max))
+    (FEWEST_SERVERS * server_sizes(people).sum::<f64>()).max(2.0 * in_teams.fold(0.0, f64::max))
 }
 
 /// The same people with no population much above `size`. Servers are as full as before.
-pub(super) fn shrunk(people: &People, size: f64) -> People {
+pub(super) fn scaled_down(people: &People, size: f64) -> People {
     let (mut small, all) = (people.clone(), users(people));
     let counts = small.homes.iter_mut().map(|kind| &mut kind.count);
     for count in counts.chain(small.clients.iter_mut().map(|group| &mut group.count)) {
         *count = (*count).min(size.ceil() as u32);
     }
-    let per_server = |hosting| match hosting {
-        Hosting::OnDemand { capacity, .. } => f64::from(capacity),
-        Hosting::Fleet(servers) => all / f64::from(servers),
-    };
-    let whole_server = people.places.iter().map(|place| per_server(place.hosting)).reduce(f64::max).unwrap_or(1.0);
+    let whole_server = server_sizes(people).reduce(f64::max).unwrap_or(1.0);
     let kept = ((size / whole_server).ceil() * whole_server).round().max(1.0);
     if kept < all {
         set_users(&mut small, kept);
@@ -82,7 +83,7 @@ pub(super) fn shrunk(people: &People, size: f64) -> People {
 }
 
 /// A model with only the workloads at these positions, which rise. Each is on from 0s, and without end.
-pub(super) fn excerpt(model: &Model, people: People, members: &[usize]) -> Model {
+pub(super) fn with_only(model: &Model, people: People, members: &[usize]) -> Model {
     let new_id = |id: WorkloadId| members.binary_search(&id.index()).ok().map(WorkloadId::from_index);
     let renumbered = |&index: &usize| {
         let mut workload = Workload { from: Time::ZERO, until: Time::NEVER, ..model.workloads[index].clone() };
@@ -114,7 +115,7 @@ pub(super) fn excerpt(model: &Model, people: People, members: &[usize]) -> Model
 }
 
 /// The workloads that an action of this one can start.
-pub(super) fn sequels(workload: &Workload) -> impl Iterator<Item = usize> + '_ {
+pub(super) fn follow_ups(workload: &Workload) -> impl Iterator<Item = usize> + '_ {
     let of_stream = workload
         .stream
         .iter()
@@ -122,13 +123,20 @@ pub(super) fn sequels(workload: &Workload) -> impl Iterator<Item = usize> + '_ {
     workload.follow_ups.iter().map(|next| next.workload).chain(of_stream).map(WorkloadId::index)
 }
 
+/// For each workload, whether another can start it.
+pub(super) fn are_follow_ups(model: &Model) -> Vec<bool> {
+    let mut is_follow_up = vec![false; model.workloads.len()];
+    model.workloads.iter().flat_map(follow_ups).for_each(|index| is_follow_up[index] = true);
+    is_follow_up
+}
+
 /// These workloads and all that they can start, in rising order.
-pub(super) fn with_sequels(model: &Model, mut members: Vec<usize>) -> Vec<usize> {
+pub(super) fn with_follow_ups(model: &Model, mut members: Vec<usize>) -> Vec<usize> {
     let mut next = 0;
     while let Some(&index) = members.get(next) {
-        for sequel in sequels(&model.workloads[index]) {
-            if !members.contains(&sequel) {
-                members.push(sequel);
+        for follow_up in follow_ups(&model.workloads[index]) {
+            if !members.contains(&follow_up) {
+                members.push(follow_up);
             }
         }
         next += 1;
@@ -138,16 +146,16 @@ pub(super) fn with_sequels(model: &Model, mut members: Vec<usize>) -> Vec<usize>
 }
 
 /// Lets each firing start no more than `most` actions, over the same time. Gives what an action then stands for.
-pub(super) fn thin_out(workload: &mut Workload, most: u32) -> f64 {
-    if workload.count <= most || workload.merge.is_some() || sequels(workload).next().is_some() {
+pub(super) fn downsample(workload: &mut Workload, most: u32) -> f64 {
+    if workload.count <= most || workload.merge.is_some() || follow_ups(workload).next().is_some() {
         return 1.0;
     }
     let weight = f64::from(workload.count) / f64::from(most);
     workload.count = most;
-    workload.gap = workload.gap.map(|gap| gap.map(|gap| stretched(gap, weight)));
+    workload.gap = workload.gap.map(|gap| gap.map(|gap| scaled(gap, weight)));
     weight
 }
 
-pub(super) fn stretched(span: Span, factor: f64) -> Span {
+pub(super) fn scaled(span: Span, factor: f64) -> Span {
     Span((span.0 as f64 * factor) as u64)
 }

@@ -4,7 +4,7 @@ use quotasim_engine::model::Limit;
 use quotasim_scenario::Scenario;
 
 /// Equal for two scenarios that must give the same result. A limit that no step pays makes no difference.
-pub(crate) fn substance(scenario: Scenario) -> impl PartialEq {
+pub(crate) fn canonical_form(scenario: Scenario) -> impl PartialEq {
     let mut model = scenario.model;
     let mut is_paid = vec![false; model.service.limits.len()];
     for step in model.workloads.iter().flat_map(|workload| &workload.steps) {

@@ -1,0 +1,104 @@
+//! A workload that advice may change: the limits that congest it, and the paths of its settings.
+
+use quotasim_engine::model::{Limit, Owners, Step, Workload};
+use quotasim_scenario::{Document, Origin, Override, Scenario, WorkloadSettings};
+
+use super::{Change, ChangeKind, requirements};
+use crate::figure::{Metric, Scope};
+use crate::{Summary, compile};
+
+pub(super) struct Target<'a> {
+    pub(super) document: &'a Document,
+    pub(super) scenario: &'a Scenario,
+    pub(super) result: Option<&'a Summary>,
+    pub(super) workload: &'a Workload,
+    pub(super) settings: &'a WorkloadSettings,
+}
+
+/// A step, and where it is.
+#[derive(Clone, Copy)]
+pub(super) struct StepAt<'a> {
+    pub(super) workload: &'a Workload,
+    pub(super) settings: &'a WorkloadSettings,
+    pub(super) step: &'a Step,
+    pub(super) path: &'a str,
+}
+
+impl Target<'_> {
+    /// The limits of a step that dropped or held requests, that a failing threshold names, or that cause a failure,
+    /// even one after the run's end. Its pacer counts only as a cause.
+    pub(super) fn congested(&self, step: &Step) -> impl Iterator<Item = &Limit> {
+        let service = &self.scenario.model.service;
+        service.limits_of(step).map(|limit| &service.limits[limit.index()]).filter(|limit| {
+            self.result.is_none_or(|result| {
+                let label = limit.label();
+                let scope = Scope::Limit { level: limit.level.clone(), name: limit.name.clone() };
+                let names_limit = |path: &str| Metric::parse(path, result).is_some_and(|metric| metric.scope == scope);
+                result.limit(&label).is_some_and(|seen| seen.dropped.any() || seen.queued.any())
+                    || result.binding_limit.as_ref().filter(|_| result.passed == Some(false)) == Some(&label)
+                    || result
+                        .failed_thresholds()
+                        .any(|failed| failed.causes.contains_key(&label) || names_limit(&failed.metric))
+            })
+        })
+    }
+
+    pub(super) fn is_congested_at(&self, is: impl Fn(&Limit) -> bool) -> bool {
+        self.workload.steps.iter().any(|step| self.congested(step).any(&is))
+    }
+
+    pub(super) fn figures(&self) -> Option<&crate::Figures> {
+        self.result?.workloads.get(&self.workload.name)
+    }
+
+    /// Its requests to congested limits, and much more so its own losses.
+    pub(super) fn priority(&self) -> f64 {
+        self.figures().map_or(1.0, |of| {
+            f64::from(self.is_congested_at(|_| true)) * of.requests.0 + 10.0 * (of.dropped.0 + of.lost.0)
+        })
+    }
+
+    /// The steps that meet a kind of congested limit, with their settings' paths.
+    pub(super) fn steps(&self, is: fn(&Limit) -> bool) -> impl Iterator<Item = (&Step, &String)> {
+        self.workload.steps.iter().zip(&self.settings.steps).filter(move |(step, _)| self.congested(step).any(is))
+    }
+
+    /// Every step of the scenario that has settings of its own, which a log's do not.
+    pub(super) fn all_steps(&self) -> impl Iterator<Item = StepAt<'_>> {
+        let workloads = self.scenario.model.workloads.iter().zip(&self.scenario.workloads);
+        workloads.filter(|(workload, _)| workload.owners != Owners::Rows).flat_map(|(workload, settings)| {
+            let steps = workload.steps.iter().zip(&settings.steps);
+            steps.map(move |(step, path)| StepAt { workload, settings, step, path })
+        })
+    }
+
+    pub(super) fn change(&self, kind: ChangeKind, size: f64, description: String, set: Vec<String>) -> Change {
+        Change { workloads: vec![self.workload.name.clone()], ..Change::new(kind, size, description, set) }
+    }
+
+    /// The path to set: that of the variable or library parameter behind a setting, unless that also sets a
+    /// requirement, such as a deadline or a threshold's bound.
+    pub(super) fn source_of(&self, path: String) -> String {
+        let setting = self.document.setting(&path);
+        let is_free = |variable: &String| {
+            let Some((number, kind)) = setting.number.zip(setting.kind) else { return true };
+            let probe = Override::number(variable, number / 2.0, kind, Origin::Flag);
+            compile(self.document, &[probe]).is_ok_and(|changed| requirements::are_kept(self.scenario, &changed, &[]))
+        };
+        setting.given_by.clone().filter(is_free).unwrap_or(path)
+    }
+
+    pub(super) fn run_length(&self) -> f64 {
+        (self.scenario.model.duration.0 - self.scenario.model.warmup.0) as f64 / 1e9
+    }
+
+    /// Settings that give a field of some steps a whole new value. Maps merge, so an old one is taken away first.
+    pub(super) fn replace<'p>(&self, field: &str, value: &str, steps: impl Iterator<Item = &'p String>) -> Vec<String> {
+        let of_step = |step| {
+            let path = format!("{step}.{field}");
+            let old = self.document.setting(&path).text.map(|_| format!("{path}=null"));
+            old.into_iter().chain([format!("{path}={value}")])
+        };
+        steps.flat_map(of_step).collect()
+    }
+}
