@@ -1,4 +1,4 @@
-//! What a scenario asks, apart from how it was written.
+//! A scenario's canonical form: what is simulated, without how it was written.
 
 use quotasim_engine::model::Limit;
 use quotasim_scenario::Scenario;

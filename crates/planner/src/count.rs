@@ -10,12 +10,10 @@ use serde::{Deserialize, Serialize, Serializer};
 pub struct Count(pub f64);
 
 impl Count {
-    /// Whether anything was counted.
     pub fn any(self) -> bool {
         self.0 > 0.0
     }
 
-    /// Whether nothing was.
     pub fn is_zero(&self) -> bool {
         !self.any()
     }

@@ -42,7 +42,8 @@ impl<'a> EarlyStop<'a> {
         let (model, scope, replications) = (self.model, &metric.scope, self.replications);
         let tallies = || so_far.cells.iter().filter(|cell| scope.includes(model, cell)).map(|cell| &cell.tally);
         let sum = |of: &dyn Fn(&Tally) -> u64| tallies().map(of).sum::<u64>() as f64;
-        // The most that may yet go well in one replication. Without a ceiling, a rate is only known to be above zero.
+        // The most actions or requests that one replication can have. Without such a bound, a rate is only known to be
+        // above zero.
         let most = |per_action: &dyn Fn(usize) -> Option<f64>| {
             let workloads =
                 (0..model.workloads.len()).filter(|&index| scope.includes_workload(&model.workloads[index]));
@@ -83,7 +84,6 @@ impl<'a> EarlyStop<'a> {
     }
 }
 
-/// The most requests that one action makes.
 fn most_requests(model: &Model, workload: usize) -> Option<f64> {
     let steps = model.workloads[workload].steps.iter();
     steps

@@ -6,32 +6,16 @@ use std::path::PathBuf;
 use quotasim_engine::RunError;
 use quotasim_scenario::{Diagnostic, Diagnostics};
 
-/// Why there is no result.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The input is at fault.
     #[error(transparent)]
     Input(#[from] Diagnostics),
-    /// A run could not finish.
     #[error(transparent)]
     Run(#[from] RunError),
-    /// A run could not finish, at one point of a sweep.
     #[error("at the point {point}: {source}")]
-    Point {
-        /// The swept values.
-        point: String,
-        /// What stopped it.
-        source: RunError,
-    },
-    /// A file could not be written.
+    Point { point: String, source: RunError },
     #[error("cannot write {}: {source}; make room there and run the same command again, which resumes", path.display())]
-    Write {
-        /// The file.
-        path: PathBuf,
-        /// What the system said.
-        source: io::Error,
-    },
-    /// The [`Monitor`](crate::Monitor) asked to stop.
+    Write { path: PathBuf, source: io::Error },
     #[error("interrupted")]
     Cancelled,
 }

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 pub struct Format(u32);
 
 impl Format {
-    /// What this release writes.
     pub const CURRENT: Self = Self(1);
 
     pub(crate) fn number(self) -> u32 {

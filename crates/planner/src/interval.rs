@@ -1,4 +1,4 @@
-//! Confidence intervals across replications, which are independent as the requests of one run are not.
+//! Confidence intervals across replications. Replications are independent; the requests of one run are not.
 
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
@@ -6,20 +6,17 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 /// A 95% confidence interval.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Interval {
-    /// Its lower end.
     pub low: f64,
-    /// Its upper end.
     pub high: f64,
 }
 
 impl Interval {
-    /// Student's interval around `estimate`, as wide as the spread of `samples` asks. It takes two samples.
+    /// Student's interval around `estimate`, from the spread of `samples`; `None` with fewer than two samples.
     pub fn around(estimate: f64, samples: &[f64]) -> Option<Self> {
         let margin = student(samples.len() as f64 - 1.0)? * variance_of_mean(samples).sqrt();
         Some(Self { low: estimate - margin, high: estimate + margin })
     }
 
-    /// Whether `value` lies within it.
     pub fn contains(self, value: f64) -> bool {
         (self.low..=self.high).contains(&value)
     }

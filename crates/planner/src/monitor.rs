@@ -1,11 +1,11 @@
 //! Following and interrupting long work.
 
-/// Hears how work is going, from any thread, and can cancel it. `()` hears nothing.
+/// Receives progress from any thread, and can cancel the work. `()` ignores all progress.
 pub trait Monitor: Sync {
-    /// So much more work lies ahead. Its unit is the caller's, such as one run.
+    /// Announces more work to come. The caller chooses the unit, such as one run.
     fn expect(&self, _work: f64) {}
 
-    /// So much more of it is done.
+    /// Reports work that is done, in the same unit.
     fn advance(&self, _work: f64) {}
 
     /// Whether to give up, with [`Error::Cancelled`](crate::Error::Cancelled).

@@ -1,7 +1,7 @@
 //! Handing numbered jobs to rayon's threads, strictly in order.
 //!
-//! A parallel iterator gives each thread a stretch of the jobs. A queue instead lets the dearest start first, and
-//! keeps few results waiting for their turn.
+//! A parallel iterator gives each thread a range of the jobs. A queue instead lets the most expensive job start first,
+//! and keeps few results waiting for their turn.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};

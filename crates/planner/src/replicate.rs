@@ -8,10 +8,9 @@ use quotasim_scenario::Scenario;
 use crate::queue::in_order;
 use crate::{DeviceTimeline, Error, Monitor, Pool, Summary, Timeline, device};
 
-/// Whether a run is not worth going on with, from its time and its counts so far.
+/// Decides whether to stop a run early, from its time and its counts so far.
 pub type Stop<'a> = &'a (dyn Fn(Time, &Outcome) -> bool + Sync);
 
-/// How much of a run to record.
 #[derive(Clone, Copy, Default)]
 pub struct Recording<'a> {
     /// Keep figures over time, for [`Pool::timeline`].
@@ -20,14 +19,11 @@ pub struct Recording<'a> {
     pub stop: Option<Stop<'a>>,
 }
 
-/// A scenario's result, and what its charts need.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
-    /// The result.
     pub summary: Summary,
-    /// The figures over time, if charts were asked for.
     pub timeline: Option<Timeline>,
-    /// With those, the busiest device, if a limit by device was reached.
+    /// The busiest device, if charts were asked for and a limit by device was reached.
     pub device: Option<DeviceTimeline>,
 }
 
@@ -99,7 +95,6 @@ fn watch(
     Ok(outcome?)
 }
 
-/// Connects a run to a [`Monitor`].
 struct Watcher<'a> {
     inner: &'a mut dyn Observer,
     monitor: &'a dyn Monitor,
@@ -124,7 +119,6 @@ impl Observer for Watcher<'_> {
     }
 }
 
-/// Ends a run whose verdict is known.
 struct Stopper<'a> {
     scenario: &'a Scenario,
     stop: Option<Stop<'a>>,

@@ -9,19 +9,17 @@ use crate::summary::ThresholdResult;
 use crate::trial::{Effort, Trial};
 use crate::{Error, Monitor, Summary, compile};
 
-/// Another answer to one of the platform's unknowns.
+/// Another choice for one of the platform's assumptions.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Alternative {
-    /// The unknown's name under `assume`.
+    /// The assumption's name under `assume`.
     pub assumption: String,
-    /// The answer.
     pub choice: String,
-    /// What it means.
     pub meaning: String,
 }
 
 impl Alternative {
-    /// Every other answer to each unknown that can change this scenario's result.
+    /// Every other choice for each assumption that can change this scenario's result.
     pub fn all(scenario: &Scenario) -> Vec<Self> {
         let of_each = relevant(scenario).flat_map(|assumption| {
             assumption.alternatives().map(|choice| Self {
@@ -33,7 +31,6 @@ impl Alternative {
         of_each.collect()
     }
 
-    /// The document with this answer in force.
     pub(crate) fn apply(&self, document: &Document) -> Result<Document, Diagnostics> {
         Ok(document.with(&[Override::new(&format!("assume.{}", self.assumption), &self.choice, Origin::Probe)?]))
     }
@@ -48,33 +45,25 @@ pub(crate) fn choices(scenario: &Scenario) -> IndexMap<String, String> {
     relevant(scenario).map(|assumption| (assumption.name().to_owned(), assumption.choice().name.clone())).collect()
 }
 
-/// A scenario's result under one alternative.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct AlternativeRun {
-    /// Which.
     #[serde(flatten)]
     pub alternative: Alternative,
     /// Whether all thresholds hold; `None` without thresholds.
     pub passed: Option<bool>,
-    /// Whether that differs from the scenario's own verdict.
     pub changes_verdict: bool,
-    /// `None` if there were no requests, or work piled up until the run could not go on.
+    /// `None`, like `loss_rate`, if there was nothing to measure or the run could not finish.
     pub drop_rate: Option<f64>,
-    /// Likewise.
     pub loss_rate: Option<f64>,
-    /// The limit that binds.
     pub binding_limit: Option<String>,
-    /// The thresholds, judged.
     pub thresholds: Vec<ThresholdResult>,
 }
 
 /// What `run --each-assumption --json` prints.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Sensitivity<'a> {
-    /// The scenario's own result.
     #[serde(flatten)]
     pub result: &'a Summary,
-    /// Its result under each alternative, one at a time.
     pub alternatives: Vec<AlternativeRun>,
 }
 

@@ -10,50 +10,39 @@ use crate::{Format, Summary, thresholds};
 /// How far ahead the day on which storage runs out is looked for: a hundred years.
 pub const HORIZON: u32 = 36_500;
 
-/// The figures under `storage` in a result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StorageFigures {
     /// The first day on which more is stored than allowed, counted from day 0; [`HORIZON`] if there is none.
     pub days_left: u32,
-    /// Whether there is such a day.
     pub runs_out: bool,
     /// The days that were projected.
     pub days: u32,
-    /// The greatest share of the allowance in use on any of them.
+    /// The greatest share of the allowance in use on any projected day.
     pub peak_use: f64,
-    /// What is stored on the last of them.
+    /// The bytes stored on the last projected day, when `allowed_bytes` may be.
     pub stored_bytes: f64,
-    /// What may be stored on it.
     pub allowed_bytes: f64,
 }
 
-/// One day of a [`Projection`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Day {
-    /// Its number, from 0.
     pub day: u32,
     /// All users who have ever come.
     pub lifetime_users: f64,
     /// What counts against the allowance, compressed.
     pub stored_bytes: f64,
-    /// The allowance.
     pub allowed_bytes: f64,
 }
 
 /// What `storage --json` prints.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Projection {
-    /// The layout of this object.
     pub format: Format,
-    /// The scenario's name.
     pub name: String,
     /// Whether the thresholds on storage hold; `None` without any.
     pub passed: Option<bool>,
-    /// Those thresholds.
     pub thresholds: Vec<ThresholdResult>,
-    /// The figures that they can name.
     pub storage: StorageFigures,
-    /// Every projected day.
     pub days: Vec<Day>,
 }
 

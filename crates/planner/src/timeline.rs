@@ -1,40 +1,32 @@
 //! Figures over time, for charts. Times are seconds from the start; counts are means over replications.
 
-/// A run over time.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Timeline {
     /// The keys of the errors that occurred, in the order of [`TimeBin::errors`].
     pub errors: Vec<String>,
     /// The workloads, in the order of [`TimeBin::lost`].
     pub workloads: Vec<String>,
-    /// The kinds of queue with their places, in the order of [`TimeBin::deepest_queue`].
+    /// Each kind of queue with its length, in the order of [`TimeBin::deepest_queue`].
     pub queues: Vec<(String, u32)>,
     /// Stretches of one width from 0s; the last may be shorter.
     pub bins: Vec<TimeBin>,
     /// Demand against allowance for each limit that was reached, the fullest first and those that are off last.
     pub limits: Vec<LimitTimeline>,
-    /// Restarts and outages.
     pub events: Vec<Event>,
 }
 
 /// One stretch of a [`Timeline`]. Requests belong to when they were made, and actions to when they started.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TimeBin {
-    /// Its start.
     pub at: f64,
-    /// Its length.
     pub width: f64,
-    /// Requests made.
     pub requests: f64,
-    /// Those dropped.
     pub dropped: f64,
-    /// `dropped / requests`.
     pub drop_rate: Option<f64>,
     /// Requests dropped or failed, by error.
     pub errors: Vec<f64>,
-    /// Actions started.
     pub actions: f64,
-    /// Those lost, by workload.
+    /// Actions lost, by workload.
     pub lost: Vec<f64>,
     /// The most concurrent users.
     pub users: u32,
@@ -44,20 +36,15 @@ pub struct TimeBin {
     pub deepest_queue: Vec<u32>,
     /// The most waiters in all queues together.
     pub waiting: u64,
-    /// The mean time that completed loads took.
     pub mean_load: Option<f64>,
-    /// The longest of them.
     pub longest_load: Option<f64>,
-    /// Minutes of play lost with final saves.
     pub play_minutes_lost: f64,
 }
 
-/// One limit over time.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LimitTimeline {
     /// `level.name`.
     pub limit: String,
-    /// The allowance's period.
     pub period: f64,
     /// Whether demand and allowance are bytes, not requests.
     pub bytes: bool,
@@ -70,38 +57,29 @@ pub struct LimitTimeline {
 /// One counter's demand, refused or not, in one period.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Demand {
-    /// The demand.
     pub demand: f64,
     /// The allowance; `None` if the limit is off.
     pub allowance: Option<f64>,
 }
 
-/// A restart or an outage.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
-    /// Its name.
     pub name: String,
-    /// Its start.
     pub at: f64,
     /// Its length; zero for a restart of all at once.
     pub length: f64,
-    /// What it is.
     pub kind: EventKind,
 }
 
-/// The kinds of [`Event`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EventKind {
-    /// Servers close.
     Restart,
-    /// The service fails.
     Outage,
 }
 
 /// The commands that the busiest device got, in the one replication where it was busiest.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DeviceTimeline {
-    /// Its type.
     pub device_type: String,
     /// Its number, as traces give it.
     pub device: u32,
@@ -111,14 +89,11 @@ pub struct DeviceTimeline {
     pub limits: Vec<DeviceLimit>,
 }
 
-/// One limit of a [`DeviceTimeline`].
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DeviceLimit {
     /// `level.name`.
     pub limit: String,
-    /// The allowance's period.
     pub period: f64,
-    /// The allowance.
     pub allowance: f64,
     /// The periods on the clock in which commands reached the limit, in order.
     pub periods: Vec<DevicePeriod>,
@@ -127,9 +102,7 @@ pub struct DeviceLimit {
 /// One period on the clock at one device. A window that opens between clock periods can let more than the allowance into one.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DevicePeriod {
-    /// Its start.
     pub at: f64,
-    /// Commands that the device took, by project.
     pub admitted: Vec<u64>,
     /// Commands that this limit refused, by project.
     pub refused: Vec<u64>,

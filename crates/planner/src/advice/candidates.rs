@@ -12,7 +12,7 @@ use crate::queries::timer_interval;
 /// One kind of change to one workload, at rising strengths.
 pub(super) type Series = Vec<Change>;
 
-/// So many of the workloads behind the trouble are looked at.
+/// Advice considers at most this many workloads.
 const WORKLOADS: usize = 8;
 /// In seconds. A user who must wait longer for a first request has in effect been turned away.
 const LONGEST_WAIT_TO_JOIN: f64 = 60.0;
@@ -85,12 +85,12 @@ impl Target<'_> {
         };
         let old = self.workload.delay.map_or(0.0, |delay| delay.quantile(0.99).as_secs_f64());
         let delays = [1.0, 2.0, 5.0, 10.0, 15.0, 20.0, 30.0, 45.0, 60.0, 90.0, 120.0, 180.0, 300.0, 600.0, 1800.0];
-        // A delay that the scenario has may be needed, so no action starts sooner than it did.
+        // The scenario may need its delay, so no action starts sooner than it did.
         let least = match self.workload.delay {
             Some(Varying::Fixed(least) | Varying::Uniform(least, _)) => seconds(least.as_secs_f64()),
             _ => seconds(0.0),
         };
-        // A user who has just joined is waiting for it.
+        // A delay counts for more when a user who has just joined is waiting.
         let weight = if self.workload.trigger == Trigger::Arrival { 0.5 } else { 0.25 };
         let change = |most: f64| {
             let description = format!("Start `{}` after a random delay of up to {}", self.workload.name, seconds(most));
@@ -151,7 +151,7 @@ impl Target<'_> {
     }
 
     fn smaller_value(&self) -> Series {
-        // A value is as large for whoever else reads or writes its key.
+        // Every step that reads or writes the same key must get the same size.
         let own: Vec<&Step> = self.steps(|limit| limit.bytes_rounded_to.is_some()).map(|(step, _)| step).collect();
         let has_same_value =
             |step: &Step| own.iter().any(|own| (own.store, &own.key, own.size) == (step.store, &step.key, step.size));
@@ -193,7 +193,7 @@ fn smaller_servers(document: &Document, scenario: &Scenario, targets: &[Target])
     places.iter().filter(|_| is_by_server).take(WORKLOADS).map(series).collect()
 }
 
-/// A number to two figures, or whole if it has three.
+/// Rounds to two significant digits, or to a whole number if it has three digits.
 pub(super) fn readable(number: f64) -> f64 {
     if (100.0..1000.0).contains(&number) { number.round() } else { format!("{number:.1e}").parse().unwrap_or(number) }
 }

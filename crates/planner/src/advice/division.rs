@@ -10,7 +10,7 @@ use super::{BudgetShare, Change, ChangeKind};
 use crate::Summary;
 use crate::check::{SharedBudget, rate_of_loop, shared_budgets};
 
-/// The jobs' shares to try, in order. Players come first, so jobs get more than half only if no less will do.
+/// The jobs' shares to try, in order. Users come first, so jobs get more than half only if no smaller share passes.
 const JOB_SHARES: [f64; 7] = [0.5, 0.35, 0.2, 0.1, 0.03, 0.65, 0.8];
 /// A job needs no pace if this many times its demand is within its share. That much is then set aside for it.
 const MARGIN: f64 = 2.0;
@@ -40,7 +40,7 @@ struct Divider<'a> {
 struct Job {
     index: usize,
     callers: f64,
-    /// What it asks of the limit in one period.
+    /// The job's demand on the limit in one period.
     demand: f64,
     /// The pace, in requests a minute for each caller, that spends one unit of the limit in each period.
     pace_per_unit: f64,
@@ -148,7 +148,7 @@ impl Divider<'_> {
             let from = workload.from.max(Time::at(model.warmup)).as_secs_f64();
             let active = (workload.until.min(Time::at(model.duration)).as_secs_f64() - from).max(period);
             let measured = self.result.and_then(|result| result.workloads.get(&workload.name));
-            // A rare burst is low on average, and still comes within one period.
+            // A rare burst has a low average, but all of it falls within one period.
             let burst = f64::from(workload.count) * callers * requests;
             measured.map_or(f64::INFINITY, |figures| figures.requests.0 / active * period).max(burst)
         };

@@ -16,7 +16,8 @@ impl Findings {
         found.extend(passed);
     }
 
-    /// The best proposal of each kinds, and the best division. More replications count first, and then a smaller size.
+    /// The best proposal for each combination of kinds, and the best division: by most replications, then by smallest
+    /// size.
     pub(super) fn best(self) -> (Vec<Proposal>, Option<Proposal>) {
         let mut found = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
         found.sort_by(|a, b| {

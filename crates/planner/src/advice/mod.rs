@@ -22,19 +22,18 @@ use crate::{Error, Format, Monitor, Verdict, compile};
 
 /// Candidates are screened by the scenario's own replications, run to their end to show how far they fall short.
 const SCREEN: Effort = Effort::Full(1);
-/// The most proposals.
 const PROPOSALS: usize = 5;
 
-/// Checks that a document can be advised on.
+/// Compiles a document, and checks that it has thresholds.
 pub fn check(document: &Document) -> Result<Scenario, Diagnostics> {
     let scenario = compile(document, &[])?;
     require_thresholds(document, &scenario, "advise")?;
     Ok(scenario)
 }
 
-/// Looks for changes that make a scenario pass over so many replications, or over its own if those are more.
+/// Looks for changes that make a scenario pass over `replications`, or over its own replications if those are more.
 ///
-/// If the monitor cancels it once the unchanged scenario has run, it gives what it has found so far.
+/// If the monitor cancels after the unchanged scenario has run, the advice holds what was found so far.
 pub fn advise(document: &Document, replications: u32, monitor: &dyn Monitor) -> Result<Advice, Error> {
     let scenario = check(document)?;
     let expected = 12.0 * scenario.model.workloads.len().min(8) as f64 * f64::from(scenario.replications);
@@ -68,7 +67,6 @@ pub fn advise(document: &Document, replications: u32, monitor: &dyn Monitor) -> 
 }
 
 impl Advice {
-    /// Whether the scenario passes, as it is or with some advice.
     pub fn can_pass(&self) -> bool {
         self.passed || !self.proposals.is_empty() || self.division.is_some()
     }

@@ -11,7 +11,7 @@ use crate::check;
 use crate::queries::pacers;
 
 impl Target<'_> {
-    /// Slows the named pacer that it has, or else gives each caller of a job one.
+    /// Slows the workload's named pacer, or else gives each caller of a job a new pacer.
     pub(super) fn pace(&self) -> Series {
         let (name, pacers) = (&self.workload.name, pacers(&self.scenario.model, self.workload));
         let mut named = pacers.map(|pacer| (pacer, format!("pacers.{}.rate", path_segment(&pacer.name))));
@@ -37,7 +37,7 @@ impl Target<'_> {
         factors.filter(|_| fastest.is_finite() && fastest > 0.0 && self.is_congested_at(|_| true)).map(change).collect()
     }
 
-    /// Requests a minute above which a pace does nothing: what a job asks. Other workloads have no such figure.
+    /// A job's own requests a minute, above which a pace has no effect. Infinite for a workload that is not a job.
     fn fastest_pace(&self) -> f64 {
         let model = &self.scenario.model;
         if let (Owners::Clients(group), Trigger::Loop(_)) = (self.workload.owners, &self.workload.trigger) {
@@ -49,8 +49,8 @@ impl Target<'_> {
         f64::INFINITY
     }
 
-    /// For each limit that refuses it, one pacer in front of every workload of its project that the limit counts.
-    /// Game servers share no memory in which to keep one.
+    /// For each limit that refuses this workload: one pacer for all of the project's workloads that the limit counts.
+    /// Game servers are left out, because they have no shared memory for such a pacer.
     pub(super) fn shared_pacers(&self) -> Vec<Series> {
         let model = &self.scenario.model;
         let refuses_requests = |limit: &&Limit| {

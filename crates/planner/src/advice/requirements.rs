@@ -5,7 +5,7 @@ use quotasim_scenario::Scenario;
 
 use super::{Change, ChangeKind};
 
-/// Whether `changed`, which is `original` with `changes`, still asks for the same under the same conditions.
+/// Whether `changed`, which is `original` with `changes`, has the same requirements and the same conditions.
 ///
 /// A change can reach further than its own setting, through a variable or by replacing a map.
 pub(super) fn are_kept(original: &Scenario, changed: &Scenario, changes: &[Change]) -> bool {

@@ -9,9 +9,7 @@ use crate::{Count, Format, Summary};
 /// The changes that make a scenario pass.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Advice {
-    /// The layout of this object.
     pub format: Format,
-    /// The scenario's name.
     pub name: String,
     /// Whether the scenario passes as it is, in its own run and over all replications.
     pub passed: bool,
@@ -19,7 +17,7 @@ pub struct Advice {
     pub interrupted: bool,
     /// Alternatives, each enough by itself, the smallest first.
     pub proposals: Vec<Proposal>,
-    /// Limits for the servers and paces for the jobs that keep within what they share, if any such passed.
+    /// Limits for the servers and paces for the jobs that together stay within the limits that they share.
     pub division: Option<Proposal>,
     /// Whether there was a shared limit to divide.
     pub division_tried: bool,
@@ -32,30 +30,21 @@ pub struct Advice {
 /// Changes that were simulated together and passed.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Proposal {
-    /// What they are.
     pub changes: Vec<Change>,
-    /// All of their settings, each as `--set` takes it.
+    /// The settings of all the changes, each as `--set` takes it.
     pub set: Vec<String>,
-    /// How many replications were run.
     pub replications: u32,
-    /// In how many of them, each by itself, every threshold held.
+    /// The number of replications in which every threshold held.
     pub passes: u32,
-    /// The figures with them.
     pub after: ProposalFigures,
 }
 
-/// The figures that a proposal is judged by.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ProposalFigures {
-    /// The thresholds, judged.
     pub thresholds: Vec<ThresholdResult>,
-    /// `dropped / requests`.
     pub drop_rate: Option<f64>,
-    /// `lost / actions`.
     pub loss_rate: Option<f64>,
-    /// The 99th percentile of the actions' times.
     pub p99: Option<f64>,
-    /// Completed actions, by workload.
     pub completed: IndexMap<String, Count>,
 }
 
@@ -71,16 +60,12 @@ impl From<&Summary> for ProposalFigures {
     }
 }
 
-/// One change to a scenario.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Change {
-    /// Its kind.
     pub kind: ChangeKind,
-    /// The workloads that it changes.
     pub workloads: Vec<String>,
-    /// What to do, in words.
     pub description: String,
-    /// Its settings, each as `--set` takes it.
+    /// Each setting as `--set` takes it.
     pub set: Vec<String>,
     /// Lines for the caller's own code.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -88,7 +73,7 @@ pub struct Change {
     /// For a division, who gets how much of each shared limit.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub shares: Vec<BudgetShare>,
-    /// How large it is, for ranking: doubling an interval is 1.
+    /// The size of the change, for ranking: doubling an interval is 1.
     #[serde(skip)]
     pub size: f64,
 }
@@ -99,7 +84,6 @@ impl Change {
     }
 }
 
-/// What one party gets of a shared limit.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct BudgetShare {
     /// The limit, as `level.name`.
@@ -112,44 +96,33 @@ pub struct BudgetShare {
     pub party: String,
     /// The most that the party takes in one period.
     pub amount: f64,
-    /// How that amount comes about, in words.
     pub reason: String,
 }
 
-/// The kinds of [`Change`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ChangeKind {
-    /// A timer fires less often.
     LongerInterval,
-    /// Each owner's timer runs at its own phase.
     OwnPhase,
-    /// Actions start after a random delay.
     RandomDelay,
     /// Only the latest of a burst of commands is sent.
     Merge,
-    /// Failed requests are tried again after a fixed wait.
     Retry,
-    /// Failed requests are tried again after growing, random waits.
     BackOff,
     /// Requests wait for the caller's budget.
     BudgetGuard,
-    /// Fewer bytes are read or written.
     SmallerValue,
-    /// A hot key becomes several.
     SplitKey,
-    /// A pacer spaces the requests.
     SlowerPace,
-    /// Servers hold fewer users.
     SmallerServers,
     /// A shared limit is divided between servers and jobs.
     DividedBudget,
 }
 
-/// A kind of change that did not do.
+/// A kind of change that was not enough.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Shortfall {
-    /// The step of it that was tried last, or that met the thresholds by a side effect.
+    /// The step that was tried last, or the step that met the thresholds by a side effect.
     #[serde(flatten)]
     pub change: Change,
     /// What it did instead of the work, if it met the thresholds that way.

@@ -13,7 +13,6 @@ use crate::queue::try_map;
 use crate::trial::{Effort, Trial};
 use crate::{Error, Monitor, Summary, Unit, Verdict, compile};
 
-/// The most changes in one proposal.
 const CHANGES: usize = 4;
 
 pub(super) struct Adviser<'a> {
@@ -23,13 +22,12 @@ pub(super) struct Adviser<'a> {
     pub(super) findings: &'a Findings,
     pub(super) replications: u32,
     pub(super) monitor: &'a dyn Monitor,
-    /// The unchanged scenario, with as many replications as screen a candidate.
+    /// The unchanged scenario, run with as many replications as a candidate's screening.
     pub(super) screened: &'a Trial,
-    /// The same with as many as confirm one.
+    /// The unchanged scenario, run with as many replications as a candidate's confirmation.
     pub(super) before: &'a Trial,
 }
 
-/// Some changes, simulated.
 #[derive(Clone)]
 struct Attempt {
     changes: Vec<Change>,
@@ -42,7 +40,7 @@ impl Attempt {
         self.trial.verdict == Verdict::Pass && self.side_effect.is_none()
     }
 
-    /// Unlike the verdict, this leaves aside whether work piles up.
+    /// Unlike the verdict, this ignores a growing backlog.
     fn meets_thresholds(&self) -> bool {
         self.trial.summary.as_ref().is_some_and(|result| result.thresholds.iter().all(|judged| judged.passed))
     }
@@ -124,7 +122,8 @@ impl Adviser<'_> {
         Ok(bisection)
     }
 
-    /// Confirms the smallest of the changes that passed their screening, trying stronger steps where that was chance.
+    /// Confirms the smallest changes that passed their screening. If a step passed only by chance, tries stronger
+    /// steps.
     fn propose(
         &self,
         kept_series: &[Series],
@@ -263,7 +262,7 @@ fn shortfall(bisection: &Bisection) -> Option<Shortfall> {
     })
 }
 
-/// How far a result is from passing: for each threshold that fails, 1 and the logarithm of how far it is out.
+/// How far a result is from passing. Each failed threshold adds 1, plus the logarithm of its value over its bound.
 fn gap(result: Option<&Summary>) -> f64 {
     let Some(result) = result else { return 1e6 };
     let failing = result.failed_thresholds().map(|judged| {

@@ -1,7 +1,7 @@
-//! Splitting a hot key, for everybody who uses it.
+//! Splitting a hot key, in every workload that uses it.
 //!
-//! If writes are the trouble, each write goes to one shard, and each reader must then read all of them. If reads are,
-//! each read takes one copy, and each writer must then write all of them.
+//! If writes are the problem, each write goes to one shard, and each reader must read all shards. If reads are the
+//! problem, each read takes one copy, and each writer must write all copies.
 
 use quotasim_engine::model::{Dimension, Piece, Step, Template, Variable};
 
@@ -13,7 +13,6 @@ use crate::queries::writes;
 
 const FACTORS: [u32; 15] = [2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 512, 1024];
 
-/// A step that uses a key which is to be split.
 struct KeyUse<'a> {
     at: StepAt<'a>,
     /// The key as it is written.
@@ -23,7 +22,7 @@ struct KeyUse<'a> {
 }
 
 impl Target<'_> {
-    /// A series for the hot keys that it writes, and one for those that it reads.
+    /// One series for the hot keys that the workload writes, and one for the hot keys that it reads.
     pub(super) fn split_keys(&self) -> Vec<Series> {
         [true, false].into_iter().filter_map(|for_writes| self.split(for_writes)).collect()
     }
@@ -106,7 +105,7 @@ impl Target<'_> {
         })
     }
 
-    /// Settings that make a step send so many requests at once.
+    /// Settings that make a step send `count` requests at once.
     fn in_parallel(&self, StepAt { step, path, .. }: StepAt<'_>, count: u32) -> Vec<String> {
         if self.scenario.workloads.iter().all(|workload| workload.path != path) {
             return vec![format!("{path}.count={count}")];

@@ -6,7 +6,7 @@ use quotasim_scenario::Scenario;
 use super::{Change, ChangeKind, SideEffect};
 use crate::{Figures, Summary};
 
-/// The share of a workload's actions by which two runs may differ without it meaning anything.
+/// The share of a workload's actions by which two runs may differ by chance.
 const SLACK: f64 = 0.02;
 
 /// What `after`, the result of `scenario` with `changes`, leaves undone that `before` did.
@@ -41,7 +41,7 @@ fn of_figures(workload: &Workload, was: &Figures, now: &Figures, fires_less: boo
     let grew =
         |part: fn(&Figures) -> f64, by: f64| share(now, part) > share(was, part) + by && part(now) > part(was) + 1.0;
     let is_left_out = match workload.trigger {
-        // A job may be slowed, but one that ended within the run must still do so.
+        // A job may be slowed, but a job that ended within the run must still do so.
         Trigger::Loop(Some(times)) if was.unfinished.is_zero() && was.actions.0 >= times as f64 => {
             now.actions.0 < was.actions.0 * (1.0 - SLACK)
         }

@@ -15,7 +15,6 @@ pub(super) struct Target<'a> {
     pub(super) settings: &'a WorkloadSettings,
 }
 
-/// A step, and where it is.
 #[derive(Clone, Copy)]
 pub(super) struct StepAt<'a> {
     pub(super) workload: &'a Workload,
@@ -51,14 +50,14 @@ impl Target<'_> {
         self.result?.workloads.get(&self.workload.name)
     }
 
-    /// Its requests to congested limits, and much more so its own losses.
+    /// How promising the workload is to change: its requests to congested limits, plus ten times its drops and losses.
     pub(super) fn priority(&self) -> f64 {
         self.figures().map_or(1.0, |of| {
             f64::from(self.is_congested_at(|_| true)) * of.requests.0 + 10.0 * (of.dropped.0 + of.lost.0)
         })
     }
 
-    /// The steps that meet a kind of congested limit, with their settings' paths.
+    /// The steps that are congested at a limit for which `is` holds, with their settings' paths.
     pub(super) fn steps(&self, is: fn(&Limit) -> bool) -> impl Iterator<Item = (&Step, &String)> {
         self.workload.steps.iter().zip(&self.settings.steps).filter(move |(step, _)| self.congested(step).any(is))
     }
@@ -92,7 +91,7 @@ impl Target<'_> {
         (self.scenario.model.duration.0 - self.scenario.model.warmup.0) as f64 / 1e9
     }
 
-    /// Settings that give a field of some steps a whole new value. Maps merge, so an old one is taken away first.
+    /// Settings that replace a field of some steps. Maps merge, so an old value is removed first.
     pub(super) fn replace<'p>(&self, field: &str, value: &str, steps: impl Iterator<Item = &'p String>) -> Vec<String> {
         let of_step = |step| {
             let path = format!("{step}.{field}");

@@ -12,21 +12,19 @@ use super::{Warning, WarningKind};
 /// A budget that each server has, and the limit that all of them then share with other callers.
 #[derive(Debug)]
 pub(crate) struct SharedBudget {
-    /// The servers' limit, by its position.
+    /// The index of the servers' limit.
     pub(crate) own: usize,
-    /// The shared limit, by its position.
+    /// The index of the shared limit.
     pub(crate) shared: usize,
-    /// The users at the peak.
+    /// The users at the peak, where `servers` and `allowance` are taken too.
     pub(crate) users: f64,
-    /// The servers then.
     pub(crate) servers: f64,
-    /// What their budgets add up to, in a period of the shared limit.
+    /// The sum of the servers' budgets, in one period of the shared limit.
     pub(crate) together: f64,
-    /// The shared allowance then.
     pub(crate) allowance: f64,
-    /// The workloads of clients that use the shared limit, by their positions.
+    /// The indices of the clients' workloads that use the shared limit.
     pub(crate) jobs: BTreeSet<usize>,
-    /// The least allowance while they run.
+    /// The least allowance while the jobs run.
     pub(crate) least_allowance: f64,
 }
 
@@ -49,7 +47,6 @@ pub(super) fn warnings(model: &Model, population: &Population) -> Vec<Warning> {
     budgets(model, population).into_iter().filter(|budget| budget.together > budget.allowance).map(warning).collect()
 }
 
-/// The positions of the workloads that pay a limit.
 fn charged_workloads(model: &Model, limit: usize) -> impl Iterator<Item = usize> + '_ {
     (0..model.workloads.len()).filter(move |&index| {
         let workload = &model.workloads[index];

@@ -1,4 +1,4 @@
-//! Running one moment by itself, and holding what it asks against what a rested counter can give.
+//! Simulating one moment by itself, and comparing its demand with what a counter allows after being idle.
 
 use indexmap::IndexMap;
 use quotasim_engine::model::{Algorithm, Cap, Conflict, Dimension, Hosting, People, Trigger, WhenFull};
@@ -14,13 +14,13 @@ use super::{LoadUnit, Warning, WarningKind, place_name, small_model, steady, tim
 
 /// The most actions of one firing that are simulated.
 const MOST_ACTIONS: u32 = 2_000;
-/// A moment among few owners is repeated with other seeds, up to so many times.
+/// A moment among few owners is repeated with other seeds, up to this many times.
 const MOST_RUNS: u32 = 32;
 
-/// What a class's busiest counter is asked for at one time, and by which workload.
+/// The time of a charge on a class's busiest counter, its units, and its workload's index.
 type Charge = (Span, f64, usize);
 
-/// The stretch of a moment in which demand is furthest above room.
+/// The part of a moment in which demand is furthest above what the limit allows.
 struct Peak {
     class: Class,
     demand: f64,
@@ -28,7 +28,7 @@ struct Peak {
     workloads: Vec<usize>,
 }
 
-/// A new server's limits that are exceeded, or else the one limit that the moment strains most.
+/// A new server's limits that are exceeded, or else the one limit that the moment loads most.
 pub(super) fn warnings(model: &Model, census: &Census, moment: &Moment, work: f64) -> Vec<Warning> {
     let (mut people, mut population) = (census.people.clone(), census.population());
     if let MomentKind::Clock { users: Some(users) } | MomentKind::Restart { users: Some(users), .. } = moment.kind {
@@ -92,11 +92,11 @@ fn owners(model: &Model, population: &Population, moment: &Moment, source: &Sour
     }
 }
 
-/// What each owner asks at each instant of the moment, with nothing else going on.
+/// Each owner's demand at each instant of the moment, without any other traffic.
 fn run(model: &Model, people: &People, population: &Population, moment: &Moment, work: f64) -> Vec<Flow> {
     let members = small_model::with_follow_ups(model, moment.workloads.clone());
     let mut small = small_model::with_only(model, people.clone(), &members);
-    // What conflicts add depends on the number of owners, which this run does not keep.
+    // The cost of conflicts depends on the number of owners, which this run scales down.
     small.service.on_conflict = Conflict::Overwrite;
     small.service.failure_rate = Share::NONE;
     small.people.users.iter_mut().for_each(|users| users.session = None);

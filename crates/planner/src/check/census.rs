@@ -11,7 +11,7 @@ const MOST_USERS: f64 = 16_000.0;
 /// Runs are repeated with other seeds until they have done this much work.
 const WORK: f64 = 400_000.0;
 const MOST_RUNS: u32 = 200;
-/// With fewer servers, the one that is filling says little about how full more of them would be.
+/// With fewer servers, the one that is still filling distorts the mean users of a server.
 const TYPICAL_SERVERS: f64 = 10.0;
 
 /// The mean numbers of owners at one load.
@@ -119,7 +119,6 @@ impl Census {
     }
 }
 
-/// The mean users and servers of each place.
 fn count(people: People) -> Vec<Occupancy> {
     let (settle, window) = timing::of_people(&people);
     let mut counts = vec![Occupancy::default(); people.places.len()];

@@ -16,13 +16,13 @@ const MOST_COMBINATIONS: usize = 12;
 /// Workloads that are on together, and that affect each other through a key, a pacer or their order.
 #[derive(Clone, Debug)]
 pub(super) struct Cluster {
-    /// Their positions, which rise.
+    /// The workloads' indices, in ascending order.
     pub(super) members: Vec<usize>,
-    /// When just these are on; `None` if each is on in its own time.
+    /// The times at which exactly these workloads are active; `None` if each keeps its own times.
     pub(super) during: Option<Vec<Range<Time>>>,
 }
 
-/// When a workload fires. One that is on at the end of the run stays on.
+/// When a workload fires. A workload that is active at the end of the run stays active.
 pub(super) fn active(model: &Model, workload: &Workload) -> Range<Time> {
     let first = if let Trigger::At(times) = &workload.trigger { times.first().copied() } else { None };
     let (from, end) = (first.unwrap_or(workload.from), Time::at(model.duration));
@@ -113,7 +113,7 @@ fn can_conflict(model: &Model, step: &Step) -> bool {
     writes_after_reading && model.service.on_conflict != Conflict::Overwrite
 }
 
-/// Whether everybody meets at the same few keys or counters, rather than each owner or team having its own.
+/// Whether all owners use the same few keys or counters, rather than each owner or team having its own.
 fn is_common(model: &Model, step: &Step, by: &[Dimension]) -> bool {
     let callers = [Dimension::Server, Dimension::Client, Dimension::User, Dimension::Device];
     !by.iter().any(|dimension| callers.contains(dimension))
@@ -140,7 +140,7 @@ impl Cluster {
         shared.map(|(pacer, owners, _)| (pacer, owners)).collect()
     }
 
-    /// Whether what a user asks depends on how many share its server's cache or pacer.
+    /// Whether a user's demand depends on how many users share the server's cache or pacer.
     pub(super) fn depends_on_neighbours(&self, model: &Model) -> bool {
         self.steps(model).any(|(workload, step)| {
             let is_own_key = variables(model, step, &[Dimension::Key]).any(|variable| variable == Variable::User);

@@ -1,7 +1,8 @@
 //! Classes of counters that are alike, and how many owners reach the busiest counter of a class.
 //!
-//! A run cannot simply report its busiest counter: of many equal ones that is the luckiest, and a small run has fewer
-//! owners behind a shared one. So charges are summed by class, and divided by the owners who made them.
+//! A run cannot simply report its busiest counter. Among many equal counters the busiest is only a random outlier, and
+//! a small run has fewer owners behind a shared counter. So charges are summed by class, and divided by the number of
+//! owners who made them.
 
 use quotasim_engine::model::{
     CallId, DeviceTypeId, Dimension, FanOut, Limit, Owners, Piece, PlaceId, ProjectId, Quota, Step, Template, Variable,
@@ -45,7 +46,7 @@ pub(super) struct Source {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Class {
     pub(super) limit: usize,
-    /// Who has one each; `None` if they are shared.
+    /// The owners who each have their own counter; `None` if the counters are shared.
     pub(super) owner: Option<Cohort>,
     device_type: Option<DeviceTypeId>,
     /// The project, the call, and the [`pattern`] of the store and key, as far as the limit counts by them.
@@ -60,7 +61,7 @@ enum Extent {
     One,
     /// The users of the fullest server.
     Server,
-    /// One of that server's users, for what the server hands to any of them.
+    /// One of that server's users, for an action that the server gives to a random user.
     AnyUser,
     /// The members of a team of this size.
     Team(f64),
@@ -73,7 +74,7 @@ pub(super) struct Reach {
     extent: Extent,
     /// The share of the users that are in the cohort's groups.
     group_share: f64,
-    /// The counter's part of what each of those owners asks.
+    /// The counter's share of each owner's demand.
     part: f64,
 }
 
@@ -108,7 +109,7 @@ impl Reach {
         owners * self.part
     }
 
-    /// The same for a single firing, which is of one owner, or of one server for all its users.
+    /// Like `owners`, for a single firing: of one owner, or of one server for all its users.
     pub(super) fn owners_in_one_firing(&self, model: &Model, workload: &Workload, population: &Population) -> f64 {
         let extent = match (self.extent, workload.owners, self.cohort) {
             (Extent::All | Extent::Server, Owners::Servers, Cohort::Users { .. }) => Extent::Server,
@@ -124,13 +125,11 @@ impl Reach {
         Self { extent, part: self.part.min(firing), ..*self }.owners(model, population)
     }
 
-    /// Whether all owners reach the counter.
     pub(super) fn is_shared(&self) -> bool {
         self.extent == Extent::All
     }
 }
 
-/// The groups of users behind a source.
 pub(super) fn groups(model: &Model, source: &Source) -> Vec<usize> {
     let only = &model.workloads[source.workload].groups;
     match source.cohort {

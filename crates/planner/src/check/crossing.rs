@@ -12,14 +12,13 @@ use super::{Crossing, LoadUnit, small_model};
 const GREATEST_LOAD: f64 = 1e8;
 /// Beyond this a server is no longer worth simulating.
 const LARGEST_SERVER: f64 = 10_000.0;
-/// Traffic that is not in proportion to the load is measured again at up to so many loads, with so much work each.
+/// Traffic that is not linear in the load is measured again, at up to this many loads.
 const MOST_PROBES: usize = 7;
 const WORK_OF_PROBE: f64 = 20_000.0;
 const MOST_CLUSTERS_TO_PROBE: usize = 8;
 /// The search ends when the load is known to within this share.
 const PRECISION: f64 = 0.02;
 
-/// The search along one measure of load, for one limit.
 pub(super) struct CrossingSearch<'a> {
     pub(super) model: &'a Model,
     pub(super) census: &'a Census,
@@ -31,7 +30,7 @@ pub(super) struct CrossingSearch<'a> {
 }
 
 impl CrossingSearch<'_> {
-    /// The nearest load at which the limit changes from fitting to not, or back.
+    /// The nearest load at which the demand goes over the allowance, or comes back under it.
     pub(super) fn crossing(&self) -> Option<Crossing> {
         let (now, of) = self.axis()?;
         let first = self.linear_crossing(self.classes, now, of);
@@ -43,7 +42,7 @@ impl CrossingSearch<'_> {
         }
         let mut guess = first?;
         let over_now = self.is_over(self.classes, now, of);
-        // The loads nearest to the crossing that are known to be like the present one, and unlike it.
+        // The nearest known loads on each side of the crossing. The present load is on `same_side`.
         let (mut same_side, mut other_side) = (now, None);
         for _ in 0..MOST_PROBES {
             let load = guess.at.max(1.0);
@@ -96,7 +95,7 @@ impl CrossingSearch<'_> {
         }
     }
 
-    /// Whether each owner of a cluster asks more or less as the load changes.
+    /// Whether the demand of each owner in a cluster changes with the load.
     fn is_nonlinear(&self, cluster: &Cluster, of: LoadUnit) -> bool {
         let has_fleet = self.model.people.places.iter().any(|place| matches!(place.hosting, Hosting::Fleet(_)));
         let is_other = |(pacer, _): &(LimitId, _)| pacer.index() != self.busiest.class.limit;
@@ -129,12 +128,12 @@ impl CrossingSearch<'_> {
     fn is_over(&self, classes: &[Usage], load: f64, of: LoadUnit) -> bool {
         let (population, place) = (self.census.at(load, of), self.busiest.class.place(self.model));
         let is_selected = |usage: &&Usage| of != LoadUnit::UsersPerServer || usage.class.place(self.model) == place;
-        // At the stated load the answer must be that of the table.
+        // At the scenario's own load, the answer must agree with the reported `over`.
         let tolerance = if self.axis() == Some((load, of)) { usage::TOLERANCE } else { 1e-9 };
         classes.iter().filter(is_selected).any(|usage| usage.is_over(self.model, &population, tolerance))
     }
 
-    /// The crossing nearest to `now` if each owner asks at every load what it asks there.
+    /// The crossing nearest to `now`, assuming that each owner's demand is the same at every load.
     fn linear_crossing(&self, classes: &[Usage], now: f64, of: LoadUnit) -> Option<Crossing> {
         let is_over = |load: f64| self.is_over(classes, load, of);
         let over_now = is_over(now);

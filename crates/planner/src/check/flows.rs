@@ -1,4 +1,4 @@
-//! From the sums of a run to what each owner asks.
+//! Turning the sums of a run into the demand of one owner.
 
 use indexmap::IndexMap;
 use quotasim_engine::model::{Algorithm, FanOut, Owners, Spread, Step, Trigger, Variable};
@@ -10,10 +10,10 @@ use super::meter::{Headcount, Label, Measurement, Sum};
 use super::small_model::{are_follow_ups, follow_ups};
 use crate::queries::writes;
 
-/// So many evenly spaced quantiles stand for a distribution of sizes.
+/// This many evenly spaced quantiles stand for a distribution of sizes.
 const QUANTILES: usize = 2_048;
 
-/// What one owner asks: in a second, or at one instant of a timed run.
+/// One owner's demand: in a second, or at one instant of a timed run.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Flow {
     pub(super) source: Source,
@@ -27,22 +27,21 @@ pub(super) struct Flow {
 
 /// A run of some of a model's workloads.
 pub(super) struct Sample<'a> {
-    /// The small model that was run.
     pub(super) small: &'a Model,
-    /// The position in the whole model of each of its workloads.
+    /// For each workload of `small`, its index in the whole model.
     pub(super) members: &'a [usize],
-    /// For each of them, how many actions one stands for.
+    /// For each workload of `small`, how many real actions one simulated action stands for.
     pub(super) weights: &'a [f64],
     pub(super) measured: &'a Measurement,
 }
 
 impl Sample<'_> {
-    /// What each owner asks in a second.
+    /// Each owner's demand in a second.
     pub(super) fn rates(&self, model: &Model) -> Vec<Flow> {
         self.flows(model, |headcount| headcount.seconds, self.measured.length().as_secs_f64())
     }
 
-    /// What each owner asks at each instant, among owners who stay.
+    /// Each owner's demand at each instant, among owners who stay.
     pub(super) fn instants(&self, model: &Model) -> Vec<Flow> {
         self.flows(model, |headcount| headcount.now, 1.0)
     }
@@ -99,13 +98,13 @@ impl Sample<'_> {
     }
 }
 
-/// What a source's sums are divided and multiplied by.
 #[derive(Clone, Copy)]
 struct Scale {
     owners: f64,
     /// The busiest shard's share; `None` if that shard's own charges must be used.
     shard_share: Option<f64>,
-    /// The mean units of a charge, if they vary. A shared key has one size in a run, which is luck.
+    /// The mean units of a charge, if they vary. One run cannot measure this, since a shared key draws its size only
+    /// once.
     units: Option<f64>,
     seconds_in_flight: f64,
 }
@@ -136,7 +135,7 @@ impl Scale {
     }
 }
 
-/// What a workload's shards are drawn from. An action that another starts keeps that one's shard.
+/// The distribution of a workload's shards. A follow-up keeps the shard of the action that started it.
 fn spread(model: &Model, index: usize) -> Option<Spread> {
     let workload = &model.workloads[index];
     let mut parents = model.workloads.iter().filter(|parent| follow_ups(parent).any(|follow_up| follow_up == index));

@@ -12,10 +12,9 @@ use crate::queries::group_count;
 /// Work is counted in charges. A user's or server's arrival or departure takes as long as this many.
 const WORK_OF_MOVEMENT: f64 = 2.0;
 
-/// What a run records.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Setup {
-    /// The readings begin at this time.
+    /// Nothing is measured before this time.
     pub(super) from: Time,
     /// Keeps the charges of different instants apart.
     pub(super) is_timed: bool,
@@ -24,7 +23,6 @@ pub(super) struct Setup {
     pub(super) replication: u32,
 }
 
-/// What tells charges apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Label {
     /// Zero unless the run is timed.
@@ -45,11 +43,10 @@ pub(super) struct Sum {
     pub(super) units: f64,
 }
 
-/// The number of some users or servers over time.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Headcount {
     pub(super) now: f64,
-    /// Its integral from the start of the readings.
+    /// The integral of `now` over the measured time.
     pub(super) seconds: f64,
     since: Time,
 }
@@ -63,7 +60,6 @@ impl Headcount {
     }
 }
 
-/// What a run measured.
 #[derive(Debug)]
 pub(super) struct Measurement {
     setup: Setup,
@@ -72,7 +68,7 @@ pub(super) struct Measurement {
     headcounts: Vec<Vec<Headcount>>,
     /// For each workload, over the whole run.
     pub(super) totals: Vec<Totals>,
-    /// For each workload, the highest number of an action before the readings, and by their end.
+    /// For each workload, the highest number of an action before the measured time, and by its end.
     pub(super) numbered: Vec<[u64; 2]>,
     pub(super) work: f64,
     /// The model's duration, unless the run was stopped.
@@ -87,7 +83,6 @@ pub(super) struct Totals {
     pub(super) requests: f64,
     pub(super) actions: f64,
     pub(super) conflicts: f64,
-    /// The requests that have their answer.
     answered: f64,
 }
 
@@ -100,7 +95,7 @@ impl Totals {
         self.answered += other.answered;
     }
 
-    /// Whether conflicts feed on themselves, so that requests come faster than they get through.
+    /// Whether conflicts cause further conflicts, so that requests come faster than they are answered.
     pub(super) fn diverges(&self) -> bool {
         self.conflicts > 3.0 * self.requests && self.answered < 0.97 * self.requests
     }
@@ -131,7 +126,6 @@ impl Measurement {
         measured
     }
 
-    /// The time that the readings cover.
     pub(super) fn length(&self) -> Span {
         self.end.max(self.setup.from) - self.setup.from
     }

@@ -37,7 +37,7 @@ use usage::Usage;
 
 use crate::Format;
 
-/// The work of some runs, in charges: of all together, and the least and the most of one.
+/// The work allowed for some runs, in charges: in total, and the least and the most for one run.
 struct WorkBudget {
     all: f64,
     least: f64,
@@ -97,7 +97,7 @@ fn warnings(model: &Model, census: &Census) -> Vec<Warning> {
     let moments = moments::all(model);
     let work = BURSTS.for_each_of(moments.len());
     let found: Vec<Warning> = moments.par_iter().flat_map(|of| bursts::warnings(model, census, of, work)).collect();
-    // Moments that differ only in workloads that are elsewhere, or in their load, say the same thing.
+    // Moments that differ only in their load, or in unrelated workloads, give the same warning.
     let mut worst = IndexMap::new();
     for warning in found.into_iter().chain(budgets::warnings(model, &census.population())) {
         let subject = (warning.kind, warning.limit.clone(), warning.place.clone(), warning.workloads.clone());
@@ -129,7 +129,7 @@ fn steady_use(model: &Model, usage: &Usage, population: &Population, crosses: Op
     }
 }
 
-/// Each workload's conflicts, in the company in which it has the most.
+/// Each workload's conflicts, in the cluster in which it has the most.
 fn conflicts(model: &Model, measured: &[(Cluster, Traffic)], population: &Population) -> Vec<Conflicts> {
     let mut all = Vec::new();
     for (_, traffic) in measured {
@@ -151,7 +151,7 @@ fn conflicts(model: &Model, measured: &[(Cluster, Traffic)], population: &Popula
     all
 }
 
-/// To nine digits, which leaves out the errors of floating point.
+/// Rounds to nine digits, which hides floating-point error.
 fn rounded(value: f64) -> f64 {
     format!("{value:.8e}").parse().unwrap_or(value)
 }

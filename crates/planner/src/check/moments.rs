@@ -8,10 +8,10 @@ use quotasim_engine::{Model, Span, Time};
 use super::clusters::active;
 use super::{small_model, timing};
 
-/// So many firings of each workload are compared with the others'.
+/// This many firings of each workload are compared with the other workloads' firings.
 const MOST_FIRINGS: usize = 64;
 
-/// Workloads that fire together, by their positions.
+/// The indices of workloads that fire together.
 #[derive(Clone, Debug)]
 pub(super) struct Moment {
     pub(super) workloads: Vec<usize>,
@@ -22,11 +22,11 @@ pub(super) struct Moment {
 pub(super) enum MomentKind {
     /// A new server of this place fills.
     NewServer(usize),
-    /// The clock says so, for all owners, when there are so many users.
+    /// Timers of all owners fire at one instant, when there are `users`.
     Clock { users: Option<f64> },
     /// One owner's firing starts many requests.
     Firing,
-    /// A share of the servers of some places close within `over`, when there are so many users.
+    /// A share of the servers of some places close within `over`, when there are `users`.
     Restart { users: Option<f64>, share: f64, over: Span, places: Vec<PlaceId> },
 }
 
@@ -107,7 +107,7 @@ fn on_the_clock(model: &Model) -> Vec<Moment> {
         let (users, now) = (sets.entry(workloads).or_default(), users_at(model, at));
         *users = if now > *users { now } else { *users };
     }
-    // The largest sets first, which leave nothing to say about their parts.
+    // The largest sets come first, since a subset of one adds nothing new.
     let mut sets: Vec<_> = sets.into_iter().collect();
     sets.sort_by_key(|(workloads, _)| std::cmp::Reverse(workloads.len()));
     let mut most_users = vec![None; model.workloads.len()];

@@ -8,11 +8,8 @@ use crate::Format;
 /// A scenario's steady demand, measured on short runs that enforce no limit.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Estimate {
-    /// The layout of this object.
     pub format: Format,
-    /// The scenario's name.
     pub name: String,
-    /// The platform's name, if the scenario has one.
     pub platform: Option<String>,
     /// The load at which `limits` and `conflicts` hold; `None` if there are only clients.
     pub load: Option<Load>,
@@ -20,9 +17,9 @@ pub struct Estimate {
     pub limits: Vec<SteadyUse>,
     /// The workloads whose writes meet another caller's, the most first.
     pub conflicts: Vec<Conflicts>,
-    /// What the averages hide.
+    /// Bursts and other risks that the steady demand does not show.
     pub warnings: Vec<Warning>,
-    /// The workloads that have no steady rate, and are in no demand.
+    /// The workloads that have no steady rate, so that no demand includes them.
     pub not_counted: Vec<String>,
     /// The platform's unknowns, as the scenario settles them.
     pub assumptions: IndexMap<String, String>,
@@ -31,9 +28,7 @@ pub struct Estimate {
 /// The greatest load of a run after its warm-up.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Load {
-    /// The number of users or homes.
     pub at: f64,
-    /// Which of the two it counts.
     pub of: LoadUnit,
     /// The mean number of open servers at that load.
     pub servers: f64,
@@ -42,7 +37,6 @@ pub struct Load {
 /// A workload's writes that meet another caller's write since their read.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Conflicts {
-    /// The workload's name.
     pub workload: String,
     /// Conflicts a minute, among all its owners.
     pub per_minute: f64,
@@ -61,9 +55,8 @@ pub struct SteadyUse {
     pub place: Option<String>,
     /// In one period; for a limit of concurrency, in flight.
     pub demand: f64,
-    /// The same way; `None` if the limit is off.
+    /// Measured like `demand`; `None` if the limit is off.
     pub allowance: Option<f64>,
-    /// `demand / allowance`.
     #[serde(rename = "use")]
     pub used: Option<f64>,
     /// Whether the demand is above the allowance. A pacer that only slows loops never is.
@@ -72,7 +65,7 @@ pub struct SteadyUse {
     pub period: Option<f64>,
     /// Whether demand and allowance are bytes, not requests.
     pub bytes: bool,
-    /// The load at which they cross, if any does.
+    /// The load at which demand and allowance cross, if there is such a load.
     pub crosses: Option<Crossing>,
     /// The demand by workload, the most first.
     pub workloads: IndexMap<String, f64>,
@@ -81,57 +74,47 @@ pub struct SteadyUse {
 /// The last load at which a demand fits its allowance.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Crossing {
-    /// That load.
     pub at: f64,
-    /// What it counts.
     pub of: LoadUnit,
-    /// Whether greater loads are too much. If not, smaller ones are, as when users bring more allowance than demand.
+    /// Whether loads above `at` do not fit. If false, loads below it do not, as when a user adds more allowance than
+    /// demand.
     pub over_above: bool,
 }
 
-/// What a load counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LoadUnit {
-    /// Concurrent users.
     Users,
-    /// The users of one server.
     UsersPerServer,
-    /// Homes.
     Homes,
 }
 
-/// A moment at which a limit is asked for more than its average shows.
+/// A moment at which the demand on a limit is higher than its average shows.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Warning {
-    /// Which kind of moment.
     pub kind: WarningKind,
     /// The limit, as `level.name`.
     pub limit: String,
     /// The place concerned, if there are several.
     pub place: Option<String>,
-    /// The workloads that ask.
     pub workloads: Vec<String>,
-    /// What is asked.
     pub demand: f64,
-    /// What the limit gives without a wait.
+    /// The demand that the limit admits without a wait.
     pub room: f64,
-    /// The places in its queue.
+    /// The length of the limit's queue.
     pub queue: u32,
     /// Whether demand and room are bytes, not requests.
     pub bytes: bool,
 }
 
-/// The kinds of [`Warning`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum WarningKind {
     /// A new server fills, against its startup budget.
     JoinStorm,
-    /// Timers fire together.
     InPhase,
     /// One firing starts many requests.
     Burst,
-    /// The servers' own budgets, which are the demand, add up to more than a limit that they share.
+    /// The servers' own budgets add up to more than a limit that they share. Their sum is the demand.
     ServersTogether,
 }

@@ -6,7 +6,7 @@ use quotasim_engine::{Amount, Model, Span, Time};
 use super::LoadUnit;
 use crate::queries::homes;
 
-/// With this many servers of a place, the one that is not full hardly shows.
+/// With this many servers of a place, the one server that is not full hardly changes the mean.
 const FEWEST_SERVERS: f64 = 12.0;
 
 /// The scenario's greatest load after the warm-up; `None` if it has only clients.
@@ -18,14 +18,13 @@ pub(super) fn peak_load(model: &Model) -> Option<(f64, LoadUnit)> {
     }
 }
 
-/// Whether users or servers arrive other than in place of those whose time is up.
+/// Whether any users or servers arrive, apart from replacements for those that leave.
 pub(super) fn has_newcomers(model: &Model) -> bool {
     let mut shape = model.people.users.iter().flat_map(|users| users.shape.windows(2));
     shape.any(|pair| pair[1].1 > pair[0].1)
         || model.incidents.iter().any(|incident| matches!(incident.kind, IncidentKind::Restart { .. }))
 }
 
-/// The scenario's people, with the users at their peak throughout.
 pub(super) fn at_peak(model: &Model) -> People {
     let mut people = model.people.clone();
     set_users(&mut people, peak_load(model).map_or(0.0, |(load, _)| load));
@@ -48,7 +47,6 @@ pub(super) fn size(people: &People) -> f64 {
     users(people).max(counts.max().unwrap_or(0).into()).max(1.0)
 }
 
-/// The users on a full server of each place.
 fn server_sizes(people: &People) -> impl Iterator<Item = f64> {
     people.places.iter().map(|place| match place.hosting {
         Hosting::OnDemand { capacity, .. } => f64::from(capacity),
@@ -82,7 +80,7 @@ pub(super) fn scaled_down(people: &People, size: f64) -> People {
     small
 }
 
-/// A model with only the workloads at these positions, which rise. Each is on from 0s, and without end.
+/// A model with only the workloads at these indices, which must ascend. Each is active from 0s, without end.
 pub(super) fn with_only(model: &Model, people: People, members: &[usize]) -> Model {
     let new_id = |id: WorkloadId| members.binary_search(&id.index()).ok().map(WorkloadId::from_index);
     let renumbered = |&index: &usize| {
@@ -123,14 +121,13 @@ pub(super) fn follow_ups(workload: &Workload) -> impl Iterator<Item = usize> + '
     workload.follow_ups.iter().map(|next| next.workload).chain(of_stream).map(WorkloadId::index)
 }
 
-/// For each workload, whether another can start it.
 pub(super) fn are_follow_ups(model: &Model) -> Vec<bool> {
     let mut is_follow_up = vec![false; model.workloads.len()];
     model.workloads.iter().flat_map(follow_ups).for_each(|index| is_follow_up[index] = true);
     is_follow_up
 }
 
-/// These workloads and all that they can start, in rising order.
+/// These workloads and all that they can start, in ascending order.
 pub(super) fn with_follow_ups(model: &Model, mut members: Vec<usize>) -> Vec<usize> {
     let mut next = 0;
     while let Some(&index) = members.get(next) {
@@ -145,7 +142,7 @@ pub(super) fn with_follow_ups(model: &Model, mut members: Vec<usize>) -> Vec<usi
     members
 }
 
-/// Lets each firing start no more than `most` actions, over the same time. Gives what an action then stands for.
+/// Limits each firing to `most` actions, over the same time. Returns how many real actions each then stands for.
 pub(super) fn downsample(workload: &mut Workload, most: u32) -> f64 {
     if workload.count <= most || workload.merge.is_some() || follow_ups(workload).next().is_some() {
         return 1.0;

@@ -18,18 +18,17 @@ use crate::queries;
 const PILOT_SIZE: f64 = 16.0;
 /// The most actions of one firing that are simulated.
 const MOST_ACTIONS: u32 = 500;
-/// Work for each owner of a run, under which its setting up would outweigh its traffic.
+/// The least work for each owner. With less, setting the run up would cost more than its traffic.
 const WORK_PER_OWNER: f64 = 8.0;
-/// The work is divided among up to so many runs, each with at least so much.
+/// The work is divided among at most `MOST_RUNS` runs, each of at least `WORK_PER_RUN`.
 const MOST_RUNS: f64 = 32.0;
 const WORK_PER_RUN: f64 = 10_000.0;
 
-/// The steady traffic of a cluster.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Traffic {
-    /// For each owner and second, with the times at which it goes on.
+    /// The demand of one owner in a second, with the times at which it is active.
     pub(super) flows: Vec<(Flow, Vec<Range<Time>>)>,
-    /// For each workload, by its position in the scenario, the counts of the run.
+    /// The counts of the run, by each workload's index in the scenario.
     pub(super) totals: Vec<(usize, Totals)>,
 }
 
@@ -39,20 +38,18 @@ impl Traffic {
     }
 }
 
-/// The size and times of the runs.
 #[derive(Clone, Copy, Debug)]
 struct RunSize {
     size: f64,
     settle: Span,
     window: Span,
-    /// With different seeds.
     runs: u32,
 }
 
 struct Experiment<'a> {
     model: &'a Model,
     cluster: &'a Cluster,
-    /// The cluster among all the people who concern it.
+    /// The cluster's workloads, with the whole population that concerns them.
     full: Model,
     weights: Vec<f64>,
 }
@@ -63,7 +60,7 @@ pub(super) fn measure(model: &Model, people: &People, cluster: &Cluster, work: f
     let mut run_size = experiment.size(work);
     let mut first = experiment.run(run_size, 3.0 * work, 0);
     if first.1.end < Time::at(first.0.duration) {
-        // The traffic grows with time, as when conflicts feed on themselves. The run is cut to what it could do.
+        // The traffic grows with time, as when conflicts cause conflicts. The run is shortened to fit the work.
         run_size = experiment.shortened(run_size, 0.7 * first.1.end.as_secs_f64() / first.0.duration.as_secs_f64());
         first = experiment.run(run_size, 3.0 * work, 0);
     }
@@ -95,7 +92,7 @@ impl<'a> Experiment<'a> {
         let only_clients = full.workloads.iter().all(|workload| matches!(workload.owners, Owners::Clients(_)));
         idle_clients.into_iter().for_each(|group| full.people.clients[group].count = 0);
         if only_clients {
-            // Only a pacer that grows with the users notices them.
+            // The users matter to clients only through a pacer whose rate grows with the users.
             let users = small_model::users(people);
             for limit in &mut full.service.limits {
                 let from_users = Amount::from_f64(limit.quota.per_user.as_f64() * users);
@@ -107,7 +104,7 @@ impl<'a> Experiment<'a> {
         }
         let has_newcomers = small_model::has_newcomers(model);
         for workload in &mut full.workloads {
-            // Owners who stay arrive only once, but what that starts may go on.
+            // Owners who stay arrive only once, but their arrival may start follow-ups that continue.
             let starts_more =
                 workload.trigger == Trigger::Arrival && small_model::follow_ups(workload).next().is_some();
             if starts_more && has_newcomers && !timing::has_turnover(people, workload) {
@@ -150,8 +147,8 @@ impl<'a> Experiment<'a> {
             let window = pilot.window.min(Span::from_secs_f64(2.0 * affordable)).max(Span::from_secs_f64(affordable));
             return RunSize { size, settle, window: timing::in_whole_intervals(&self.full, window), runs: 1 };
         }
-        // An owner keeps the phases of its timers for a whole run, so several runs tell more than a long one. Conflicts
-        // that feed on themselves take time to show.
+        // An owner keeps the phases of its timers for a whole run, so several runs tell more than one long run. But
+        // conflicts that cause conflicts take a long run to show.
         let most_runs = if is_contended { 1.0 } else { MOST_RUNS.min(most / size).min(work / WORK_PER_RUN) };
         let runs = (affordable / length).min(most_runs).floor().max(1.0);
         // An idle minute is work too.
@@ -184,7 +181,7 @@ impl<'a> Experiment<'a> {
         (small, measured)
     }
 
-    /// When a flow goes on. A job was run without end, and its speed says when it is done.
+    /// When a flow is active. A job was run without end, so its speed says when it would finish.
     fn times(&self, flow: &Flow, small: &Model, measured: &Measurement) -> Vec<Range<Time>> {
         let own = |index: usize| {
             let (workload, position) = (&self.model.workloads[index], self.cluster.members.binary_search(&index).ok()?);
@@ -211,7 +208,7 @@ impl<'a> Experiment<'a> {
     }
 }
 
-/// The mean number of a workload's actors during the readings, times the actions of a firing.
+/// The mean number of a workload's actors during the measured time, times the actions of a firing.
 fn actions_per_round(small: &Model, measured: &Measurement, position: usize) -> f64 {
     let (workload, people) = (&small.workloads[position], &small.people);
     let seconds = measured.length().as_secs_f64().max(1e-9);
@@ -236,8 +233,8 @@ fn actions_per_round(small: &Model, measured: &Measurement, position: usize) -> 
     owners * f64::from(workload.count)
 }
 
-/// The actions that a Poisson workload makes on average, over those that it made in this run. Weighting by this takes
-/// the luck of the count out of the measurement (a control variate). It is 1 for other workloads.
+/// The expected actions of a Poisson workload, over its actions in this run. Weighting by this ratio removes the
+/// sampling error of the count (a control variate). It is 1 for other workloads.
 fn poisson_weight(small: &Model, measured: &Measurement, position: usize) -> f64 {
     const FEWEST_ACTIONS: u64 = 100;
     let (workload, [before, by_the_end]) = (&small.workloads[position], measured.numbered[position]);
@@ -248,7 +245,7 @@ fn poisson_weight(small: &Model, measured: &Measurement, position: usize) -> f64
             let firings = per_second * measured.length().as_secs_f64();
             let made = (by_the_end - before) as f64;
             let weight = firings * actions_per_round(small, measured, position) * workload.chance.0 / made;
-            // A difference that luck cannot explain has a cause, such as owners who leave during a delay.
+            // A difference beyond sampling error has a real cause, such as owners who leave during a delay.
             if (weight - 1.0).abs() < 5.0 * (f64::from(workload.count) / made).sqrt() { weight } else { 1.0 }
         }
         _ => 1.0,

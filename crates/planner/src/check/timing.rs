@@ -1,4 +1,5 @@
-//! How long a run must settle before it is steady, and how long it must then be watched. No figure is taken from here.
+//! How long a run must warm up before it is steady, and how long it must then be measured. No reported figure comes
+//! from these estimates.
 
 use quotasim_engine::model::{Hosting, Owners, People, Trigger, Workload};
 use quotasim_engine::{Model, Span, Varying};
@@ -42,7 +43,7 @@ pub(super) fn servers_change(people: &People) -> bool {
     })
 }
 
-/// The time to settle and the time to watch, for the population alone.
+/// The warm-up and the measured time, for the population alone.
 pub(super) fn of_people(people: &People) -> (Span, Span) {
     let round = people.places.iter().filter_map(|place| place.lifetime).max().unwrap_or_default();
     let visit = visit(people).unwrap_or_default();
@@ -51,7 +52,6 @@ pub(super) fn of_people(people: &People) -> (Span, Span) {
     (settle, scaled(round.max(visit), 2.0))
 }
 
-/// Whether the workload's owners come and go.
 pub(super) fn has_turnover(people: &People, workload: &Workload) -> bool {
     match workload.owners {
         Owners::Users => visit(people).is_some(),
@@ -92,7 +92,8 @@ pub(super) fn settle(model: &Model) -> Span {
     let chain = each.iter().fold(Span::ZERO, |sum, span| sum + *span);
     let chain = chain.min(thrice(each.iter().copied().max().unwrap_or_default()));
     let people = if involves_people(model) { of_people(&model.people).0 } else { Span::ZERO };
-    // Those present at 0s have no cycle of follow-ups going and no backlog at a pacer, so they must have left.
+    // Users present at 0s have no cycle of follow-ups and no backlog at a pacer, so the warm-up lasts until they have
+    // left.
     let builds_up = |workload: &Workload| {
         let is_paced = workload.steps.iter().any(|step| step.pace.is_some());
         (is_paced || follow_ups(workload).next().is_some()) && has_turnover(&model.people, workload)

@@ -1,4 +1,4 @@
-//! What steady traffic asks of a limit's busiest counter in one period.
+//! The steady demand on a limit's busiest counter in one period.
 
 use std::ops::Range;
 
@@ -24,7 +24,7 @@ pub(super) struct Usage {
 struct Term {
     workload: usize,
     reach: Reach,
-    /// For each owner: in a second at first, and then in the fullest period.
+    /// One owner's demand: in a second at first, and in the fullest period after `in_fullest_period`.
     units: f64,
     during: Range<Time>,
 }
@@ -97,7 +97,7 @@ impl Usage {
         self.terms.iter().map(|term| term.units * term.reach.owners(model, population)).sum()
     }
 
-    /// The demand by the workloads' positions, the most first.
+    /// The demand by workload index, the greatest first.
     pub(super) fn by_workload(&self, model: &Model, population: &Population) -> IndexMap<usize, f64> {
         let mut workloads = IndexMap::<usize, f64>::new();
         for term in &self.terms {
@@ -107,7 +107,7 @@ impl Usage {
         workloads
     }
 
-    /// A loop waits for its pacer, so nothing piles up in front of that.
+    /// A loop waits for its pacer, so no backlog grows at a pacer that only loops use.
     pub(super) fn only_slows_loops(&self, model: &Model) -> bool {
         model.service.limits[self.class.limit].when_full == WhenFull::Pace
             && self.terms.iter().all(|term| matches!(model.workloads[term.workload].trigger, Trigger::Loop(_)))

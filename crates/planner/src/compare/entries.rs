@@ -9,12 +9,9 @@ use crate::{Error, Monitor, Recording, Summary, replicate};
 /// With fewer, the interval of a difference is too wide to say much.
 const LEAST_REPLICATIONS: u32 = 5;
 
-/// Something to compare.
 #[derive(Clone, Debug)]
 pub enum Entry {
-    /// A scenario, still to be run.
     Scenario(Box<Scenario>),
-    /// A result that was stored.
     Saved(Box<Summary>),
 }
 
@@ -30,15 +27,13 @@ impl Entry {
 /// The seed and the replications that every scenario of a comparison runs with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Seeds {
-    /// The seed.
     pub seed: u64,
-    /// The replications.
     pub replications: u32,
 }
 
 impl Seeds {
-    /// That of the first stored result, which cannot difference. Without one: the first scenario's seed, and the most
-    /// replications that any asks for, but at least five.
+    /// Those of the first stored result, which cannot change. Without a stored result: the first scenario's seed, and
+    /// the most replications that any scenario asks for, but at least five.
     pub fn shared_by<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Self {
         let mut shared = None::<Self>;
         for entry in entries {
@@ -54,7 +49,7 @@ impl Seeds {
     }
 }
 
-/// The result of each entry. Each comes with its file's name, which labels it if the entries' own names are alike.
+/// The result of each entry. The file names label the sides if two entries have the same name.
 pub fn sides(mut entries: Vec<(String, Entry)>, seeds: Seeds, monitor: &dyn Monitor) -> Result<Vec<Side>, Error> {
     for (_, entry) in &mut entries {
         if let Entry::Scenario(scenario) = entry {

@@ -11,21 +11,19 @@ const ALWAYS_GUARDED: [&Figure; 4] = [&figure::DROP_RATE, &figure::WORST_MINUTE,
 /// The `peak_use` above which a limit's headroom is guarded.
 const WELL_USED: f64 = 0.25;
 
-/// The standard errors by which a count must rise where no interval speaks for it.
+/// The standard errors by which a count must rise to be more than chance.
 const STANDARD_ERRORS: f64 = 3.0;
 
-/// How a baseline guards one metric.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Guard {
-    /// It must not move in this direction.
+    /// The metric must not move in this direction.
     Direction(Worse),
-    /// It is the share of actions that were skipped or left unfinished.
+    /// The metric is the share of actions that were skipped or left unfinished.
     UndoneWork,
-    /// It is a limit's `peak_use`.
+    /// The metric is a limit's `peak_use`.
     Headroom,
 }
 
-/// One metric of a result against the baseline's.
 pub(super) struct Difference<'a> {
     pub(super) metric: &'a Metric,
     pub(super) baseline: &'a Summary,
@@ -37,7 +35,6 @@ pub(super) struct Difference<'a> {
     pub(super) pairs: &'a [f64],
 }
 
-/// The `peak_use` of each limit that is well used in a result.
 pub(super) fn headroom_metrics(result: &Summary) -> impl Iterator<Item = Metric> {
     result.limits.iter().flat_map(|(level, limits)| {
         let well_used = limits.iter().filter(|(_, limit)| limit.peak_use > Some(WELL_USED));
@@ -47,7 +44,6 @@ pub(super) fn headroom_metrics(result: &Summary) -> impl Iterator<Item = Metric>
 }
 
 impl Guard {
-    /// The guard on a metric, if it has one.
     pub(super) fn of(metric: &Metric, results: &[&Summary]) -> Option<Self> {
         let is_total = |figure: &'static Figure| *metric == Metric::new(Scope::All, figure);
         if ALWAYS_GUARDED.into_iter().any(is_total) {
@@ -105,7 +101,7 @@ impl Difference<'_> {
     }
 
     fn loses_headroom(&self, tolerance: f64) -> Option<bool> {
-        /// A result does not say how many requests made up a peak of bytes, so it is taken to vary as so many would.
+        /// A result does not say how many requests made up a peak of bytes, so this number is assumed.
         const REQUESTS_IN_A_PEAK_OF_BYTES: f64 = 100.0;
         let (before, after) = (self.metric.scope.limit(self.baseline)?, self.metric.scope.limit(self.result)?);
         let (peak_use, peak) = (after.peak_use?, after.peak.as_ref()?);

@@ -1,7 +1,7 @@
 //! Results side by side.
 //!
-//! Replications with one seed and number use the same random numbers, so each is set against its like, and what is left of the
-//! spread belongs to the difference between the scenarios.
+//! Replications with the same seed and index use common random numbers, so they are compared in pairs. Most of the
+//! sampling error then cancels in the difference.
 
 mod entries;
 mod guard;
@@ -15,8 +15,8 @@ pub use result::{Compared, Comparison, Row, Side};
 use crate::figure::{self, Metric, main_metrics};
 use crate::{Format, Interval, Summary};
 
-/// Sets results against the first of them. With a `tolerance`, the first is a baseline: the others must not fall behind
-/// by more than that share of its figures, and their own thresholds must hold.
+/// Compares results with the first. With a `tolerance`, the first is a baseline: no other result may be worse by more
+/// than that share of the baseline's figures, and each must pass its own thresholds.
 pub fn compare(sides: Vec<Side>, tolerance: Option<f64>) -> Comparison {
     let results: Vec<_> = sides.iter().map(|side| &side.result).collect();
     let of_result = |result: &&Summary| {

@@ -4,10 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Format, Interval, Summary, Unit};
 
-/// Two or more results side by side. The others are measured against the first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
-    /// The layout of this object.
     pub format: Format,
     /// With a baseline, whether nothing regressed and the other sides' own thresholds hold; else `None`.
     pub passed: Option<bool>,
@@ -15,25 +13,19 @@ pub struct Comparison {
     pub tolerance: Option<f64>,
     /// The figures compared: the main ones, the thresholds' metrics, the well-used limits', and each workload's.
     pub rows: Vec<Row>,
-    /// What is compared.
     pub sides: Vec<Side>,
 }
 
-/// One scenario or saved result.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Side {
-    /// Its name, or its file where names are alike.
+    /// The scenario's name, or its file's name if two scenarios have the same name.
     pub label: String,
-    /// Its result.
     pub result: Summary,
 }
 
-/// One figure on every side.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
-    /// Its path.
     pub metric: String,
-    /// Its unit.
     pub unit: Unit,
     /// Whether the baseline guards it.
     pub guarded: bool,
@@ -41,12 +33,11 @@ pub struct Row {
     pub cells: Vec<Compared>,
 }
 
-/// One figure on one side.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Compared {
     /// The figure; `None` if there was nothing to measure.
     pub value: Option<f64>,
-    /// This side's less the first side's; `None` on the first side.
+    /// This side's value minus the first side's; `None` on the first side.
     pub difference: Option<f64>,
     /// The 95% interval of the difference, if both sides have several replications.
     pub interval: Option<Interval>,

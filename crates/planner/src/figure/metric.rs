@@ -14,9 +14,7 @@ use crate::{Figures, Summary, Unit};
 /// One number of a result, such as `workloads.load.p99`. It is displayed as its dotted path.
 #[derive(Clone, Debug)]
 pub struct Metric {
-    /// What it is measured over.
     pub scope: Scope,
-    /// Its row of the table.
     pub figure: &'static Figure,
     /// The names that the row leaves open, such as the error of `errors.{error}`.
     pub keys: Vec<String>,
@@ -31,7 +29,6 @@ pub(super) enum End {
 }
 
 impl Metric {
-    /// A figure that needs no key, within a scope that has it.
     pub fn new(scope: Scope, figure: &'static Figure) -> Self {
         Self { scope, figure, keys: Vec::new(), end: None }
     }
@@ -41,12 +38,12 @@ impl Metric {
         path::parse(path, Names::Summary(summary)).ok()
     }
 
-    /// The metric that one of a scenario's thresholds bounds. [`compile`](crate::compile) refuses those without one.
+    /// The metric that a threshold bounds. [`compile`](crate::compile) refuses a threshold that names no metric.
     pub(crate) fn of_threshold(threshold: &Threshold, scenario: &Scenario) -> Result<Self, PathError> {
         path::parse(&threshold.metric.join("."), Names::Scenario(scenario))
     }
 
-    /// Its value; `None` if the result lacks its scope, or it is a rate or a time of nothing.
+    /// `None` if the result lacks the scope, or if a rate or a time had nothing to measure.
     pub fn value(&self, summary: &Summary) -> Option<f64> {
         if let Some(end) = self.end {
             let interval = summary.intervals.get(&self.estimate().to_string())?;
@@ -64,7 +61,7 @@ impl Metric {
         }
     }
 
-    /// Its value as a threshold takes it. Where nothing was tried nothing is lost, which proves nothing.
+    /// The value for a threshold. It is `None` in a scope without actions, where a count of zero proves nothing.
     pub fn measured(&self, summary: &Summary) -> Option<f64> {
         let has_evidence = match self.scope {
             Scope::Storage => true,
@@ -74,7 +71,6 @@ impl Metric {
         self.value(summary).filter(|_| has_evidence)
     }
 
-    /// Whether it is an end of its figure's interval, rather than the figure.
     pub fn is_interval_end(&self) -> bool {
         self.end.is_some()
     }
@@ -124,7 +120,6 @@ impl Summary {
 }
 
 impl ThresholdResult {
-    /// The unit of its value and its bound.
     pub fn unit(&self) -> Unit {
         let of_path = || Some(path::parse(&self.metric, Names::Any).ok()?.figure.unit);
         self.unit.or_else(of_path).unwrap_or_default()

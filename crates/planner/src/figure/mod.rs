@@ -21,14 +21,11 @@ pub use table::*;
 use crate::summary::LimitFigures;
 use crate::{Figures, Summary, Unit};
 
-/// One row of the table of figures.
 #[derive(Clone, Copy, Debug)]
 pub struct Figure {
     /// Its path within its scope. A part in braces stands for a key, as in `errors.{error}`.
     pub name: &'static str,
-    /// What it measures.
     pub unit: Unit,
-    /// How the values of several replications become one.
     pub pooling: Pooling,
     /// Which way is worse; `None` if neither is.
     pub worse: Option<Worse>,
@@ -44,10 +41,8 @@ pub struct Figure {
     read: Reader,
 }
 
-/// How the values of several replications become one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pooling {
-    /// Their mean.
     Mean,
     /// A rate or a percentile over the requests or actions of all replications together.
     Pooled,
@@ -57,37 +52,28 @@ pub enum Pooling {
     Constant,
 }
 
-/// The direction in which a figure gets worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Worse {
-    /// A higher value is worse.
     Higher,
-    /// A lower value is worse.
     Lower,
 }
 
 /// What explains a figure that fails its threshold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Explanation {
-    /// The reasons why the scope's actions were lost.
     LostActions,
-    /// The reasons why its actions were skipped.
     SkippedActions,
     /// What its unfinished actions are waiting for.
     UnfinishedWork,
     /// What its actions at this quantile spent their time on.
     Time(Quantile),
-    /// The limits that dropped its requests.
     DroppedRequests,
-    /// The reasons why its requests failed.
     FailedRequests,
     /// The source of the error that the metric's key names.
     Error,
     /// The cause that the metric's key names.
     Cause,
-    /// A session lock.
     Lock,
-    /// Writes that conflict.
     Conflict,
     /// The limit, pacer or storage allowance that is the metric's scope.
     Limit,
@@ -95,16 +81,11 @@ pub enum Explanation {
     Nothing,
 }
 
-/// A point in the distribution of the actions' times.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Quantile {
-    /// The median.
     P50,
-    /// The 95th percentile.
     P95,
-    /// The 99th percentile.
     P99,
-    /// The longest time.
     Max,
 }
 
@@ -141,7 +122,8 @@ enum Reader {
 }
 
 impl Figure {
-    /// Whether replications give it a confidence interval. An extreme estimates nothing that one could surround.
+    /// Whether replications give the figure a confidence interval. An extreme is not an estimate of a mean, so it has
+    /// none.
     pub fn has_interval(&self) -> bool {
         matches!(self.pooling, Pooling::Mean | Pooling::Pooled)
     }

@@ -5,7 +5,6 @@ use quotasim_scenario::Scenario;
 
 use crate::{Summary, pool};
 
-/// What a name in a path stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum NameKind {
     Workload,
@@ -50,7 +49,6 @@ pub(crate) enum Names<'a> {
     Scenario(&'a Scenario),
     /// What a result has, and any error or cause, since it leaves out those that did not occur.
     Summary(&'a Summary),
-    /// Any name at all.
     Any,
 }
 

@@ -9,7 +9,7 @@ use super::names::NameKind;
 use super::scope::{SECTIONS, Section};
 use super::{Figure, Metric, Names};
 
-/// Fields of a result that are not numbers. They are listed only so that an error can say so.
+/// Fields of a result that are not numbers. They are listed so that an error message can say so.
 const NOT_NUMBERS: [&str; 20] = [
     "version",
     "name",
@@ -33,7 +33,6 @@ const NOT_NUMBERS: [&str; 20] = [
     "pacers.{pacer}.peak.bytes",
 ];
 
-/// Why a path names no figure.
 #[derive(Debug, PartialEq)]
 pub(crate) enum PathError {
     /// The path is right as far as `found`, and `name` is none of the `known` parts that can follow.
@@ -167,7 +166,8 @@ fn descend<'p>(
         return descend(node.words.get(word).filter(|_| is_there).ok_or(furthest)?, after, names, taken);
     };
     let mut ends: Vec<usize> = rest.match_indices('.').map(|(dot, _)| dot).chain([rest.len()]).collect();
-    // Of known names the longest is meant. Where any name will do, the longest would swallow the table's own words.
+    // The longest known name wins. If any name is allowed, the shortest wins, or it would swallow the figure's own
+    // name.
     if !matches!(names, Names::Any) {
         ends.reverse();
     }

@@ -18,12 +18,10 @@ const fn row(name: &'static str, unit: Unit, pooling: Pooling, read: Reader) -> 
     }
 }
 
-/// A count that adds up over a run.
 pub(super) const fn count(name: &'static str, read: Reader) -> Figure {
     Figure { only_grows: true, ..row(name, Unit::Count, Pooling::Mean, read) }
 }
 
-/// A count of what was tried.
 pub(super) const fn attempts(name: &'static str, read: Reader) -> Figure {
     Figure { counts_attempts: true, ..count(name, read) }
 }
@@ -33,7 +31,6 @@ pub(super) const fn backlog(name: &'static str, read: Reader) -> Figure {
     row(name, Unit::Count, Pooling::Mean, read).bad(Explanation::UnfinishedWork)
 }
 
-/// A part of a whole.
 pub(super) const fn share(name: &'static str, read: Reader) -> Figure {
     Figure { ceiling: 1.0, ..row(name, Unit::Share, Pooling::Pooled, read) }
 }
@@ -46,7 +43,6 @@ pub(super) const fn time(name: &'static str, quantile: Quantile, read: Reader) -
     figure.bad(Explanation::Time(quantile)).floor(Floor::Time(quantile))
 }
 
-/// The greatest value so far.
 pub(super) const fn peak(name: &'static str, unit: Unit, read: Reader) -> Figure {
     Figure { only_grows: true, ..extreme(name, unit, read) }
 }

@@ -11,42 +11,28 @@ use crate::{Figures, Summary};
 /// What a figure is measured over.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Scope {
-    /// All requests and actions.
     All,
-    /// The requests and actions of a workload.
     Workload(String),
-    /// The requests and actions on a place's servers.
     Place(String),
-    /// The requests and actions of a project.
     Project(String),
-    /// The requests and actions about devices of a type.
     DeviceType(String),
-    /// One of the service's limits.
     Limit {
-        /// The name of its level.
         level: String,
-        /// Its name within the level.
         name: String,
     },
-    /// One of the callers' own pacers.
     Pacer(String),
     /// The actions that load a player's data.
     Loads,
     /// The actions that save a player's data as the player leaves.
     FinalSaves,
-    /// The users.
     Users,
-    /// The servers.
     Servers,
     /// The stores. The metric's key names one.
     Stores,
     /// The accounts. The metric's keys name one, and one of its caps.
     Accounts,
-    /// The rows of a replayed log.
     Replay,
-    /// The storage projection.
     Storage,
-    /// The run itself.
     Run,
 }
 
@@ -83,7 +69,6 @@ pub(super) static SECTIONS: [Section; 16] = [
 ];
 
 impl Scope {
-    /// How the paths of its figures begin.
     pub(super) fn prefix(&self) -> String {
         match self {
             Self::All | Self::Run => String::new(),
@@ -145,7 +130,6 @@ impl Scope {
         }
     }
 
-    /// Whether the actions that `cell` counts are within it.
     pub fn includes(&self, model: &Model, cell: &Cell) -> bool {
         let people = &model.people;
         match self {
@@ -156,7 +140,6 @@ impl Scope {
         }
     }
 
-    /// Whether a result counts any action within it.
     pub(super) fn has_actions(&self, summary: &Summary) -> bool {
         match self {
             Self::Workload(_) | Self::Place(_) | Self::Project(_) | Self::DeviceType(_) => {

@@ -97,10 +97,8 @@ pub(super) static TRAFFIC: &[Figure] = &[
 ];
 
 pub const PEAK_USE: Figure = peak("peak_use", Unit::Share, Limit(|of, _| of.peak_use)).bad(Explanation::Limit);
-/// The demand in that period, in requests or bytes.
 pub const PEAK_DEMAND: Figure =
     extreme("peak.demand", Unit::Count, Limit(|of, _| Some(of.peak.as_ref()?.demand as f64))).bad(Explanation::Limit);
-/// The allowance in that period, in requests or bytes.
 pub const PEAK_ALLOWANCE: Figure =
     extreme("peak.allowance", Unit::Count, Limit(|of, _| Some(of.peak.as_ref()?.allowance?.0)))
         .good(Explanation::Limit);
@@ -170,7 +168,6 @@ pub(super) static STORES: &[Figure] = &[peak(
 )
 .bad(Explanation::Nothing)];
 
-/// The room under each of an account's caps.
 pub(super) static ACCOUNTS: &[Figure] = &[
     constant("{account}.{cap}.used", Unit::Count, Summary(|of, keys| Some(room(of, keys)?.used as f64)))
         .bad(Explanation::Nothing),
@@ -179,7 +176,6 @@ pub(super) static ACCOUNTS: &[Figure] = &[
         .good(Explanation::Nothing),
 ];
 
-/// The figures that set predictions against a log's real outcomes.
 pub(super) static REPLAY: &[Figure] = &[
     count("compared", Summary(|of, _| Some(of.replay.as_ref()?.compared.0))),
     count("agreed", Summary(|of, _| Some(of.replay.as_ref()?.agreed.0))).good(Explanation::Nothing),

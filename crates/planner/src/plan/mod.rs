@@ -22,12 +22,10 @@ use crate::sweep::{Axis, Grid};
 use crate::trial::{Trial, require_thresholds};
 use crate::{Count, Error, Format, Monitor, REPLICATIONS, Verdict, compile};
 
-/// How thorough a plan is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
     /// Replications on each side of the edge; the scenario's own if those are more.
     pub replications: u32,
-    /// What to do about the platform's assumptions.
     pub assumptions: Assumptions,
 }
 
@@ -40,15 +38,14 @@ impl Default for Options {
 /// What a plan does with each alternative of the platform's assumptions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Assumptions {
-    /// Nothing.
     Skip,
-    /// Tries both sides of the edge.
+    /// Tries the answer and the value beyond it.
     AtEdge,
-    /// Plans again.
+    /// Searches again.
     PlanEach,
 }
 
-/// A plan that is known to be sound.
+/// A plan that has been validated.
 #[derive(Debug)]
 pub struct PlanQuery {
     document: Document,
@@ -72,7 +69,6 @@ impl PlanQuery {
         Ok(Self { document: document.clone(), plan, grid })
     }
 
-    /// The planned path.
     pub fn path(&self) -> &str {
         &self.plan.path
     }
@@ -148,7 +144,8 @@ fn capacity(
     let maximize = plan.direction == Direction::Maximize;
     let lightest = evidence.known.iter().find(|known| known.verdict == Verdict::Pass).map(|known| known.value);
     let cause = summary(beyond).and_then(|failing| cause::cause(summary(lightest), failing));
-    // An end at which nothing happens fails for want of anything to measure, which says nothing of the others.
+    // At an end of the range where nothing happens, thresholds fail for lack of data. That says nothing about other
+    // values.
     let is_idle = |value| {
         summary(Some(value))
             .is_some_and(|result| result.thresholds.iter().all(|judged| judged.passed || judged.value.is_none()))

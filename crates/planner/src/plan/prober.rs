@@ -9,7 +9,6 @@ use crate::queue::in_order;
 use crate::trial::{Effort, Trial};
 use crate::{Error, Monitor, Verdict, compile};
 
-/// Tries values of one setting.
 pub(super) struct Prober<'a> {
     pub(super) document: &'a Document,
     pub(super) plan: &'a Plan,
@@ -20,7 +19,6 @@ pub(super) struct Prober<'a> {
     pub(super) lanes: usize,
 }
 
-/// What a search found.
 #[derive(Default)]
 pub(super) struct Evidence {
     /// From the near end outward.
@@ -35,10 +33,10 @@ impl Evidence {
     }
 }
 
-/// A step and what came of it. An error counts only if the search gets to that step.
+/// A probe and its result. An error counts only if the search reaches that probe.
 type Tried = (NextProbe, Result<Trial, Error>);
 
-/// A step, and the verdicts of earlier guesses that would lead to it.
+/// A speculative probe, and the verdicts of earlier guesses that would lead to it.
 struct Guess {
     step: NextProbe,
     after: Vec<(usize, Verdict)>,
@@ -70,7 +68,7 @@ impl Prober<'_> {
         Trial::run(&compile(self.document, &[self.plan.probe(step.value)])?, effort, monitor)
     }
 
-    /// Tries `first` and the likeliest steps after it. Each of those is given up once it cannot come.
+    /// Tries `first` and the probes most likely to follow. A guess is cancelled once the search can no longer reach it.
     fn try_ahead(&self, first: NextProbe, known: &[Known], monitor: &dyn Monitor) -> Result<Vec<Tried>, Error> {
         let guesses = self.guesses(first, known);
         let verdicts: Vec<OnceLock<Option<Verdict>>> = guesses.iter().map(|_| OnceLock::new()).collect();
@@ -113,7 +111,7 @@ impl Prober<'_> {
     }
 }
 
-/// Cancels a guess once an earlier one has come out otherwise.
+/// Cancels a guess once an earlier guess has had another verdict than this one needs.
 struct Speculation<'a> {
     monitor: &'a dyn Monitor,
     after: &'a [(usize, Verdict)],

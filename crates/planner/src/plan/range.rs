@@ -7,7 +7,7 @@ use super::Cap;
 use crate::canonical::canonical_form;
 use crate::{Count, compile};
 
-/// The plan with its range cut off at the platform's cap, and that cap, if one end of the range is beyond it.
+/// If one end of the range is beyond a cap of the platform: the plan with its range cut at that cap, and the cap.
 pub(super) fn within_caps(document: &Document, plan: &Plan) -> Result<(Plan, Option<Cap>), Diagnostics> {
     let errors_at = |value: f64| compile(document, &[plan.probe(value)]).err();
     let (mut valid, mut invalid, refusal) = match (errors_at(plan.low), errors_at(plan.high)) {
@@ -35,7 +35,7 @@ pub(super) fn within_caps(document: &Document, plan: &Plan) -> Result<(Plan, Opt
     Ok((plan, Some(Cap { name: name.to_owned(), value: Count(valid), error: error.message().to_owned() })))
 }
 
-/// Refuses a range with an end that the scenario does not take, that makes no difference, or that a run never reaches.
+/// Refuses a range whose ends are invalid, give the same simulation, or are never reached within the run.
 pub(crate) fn check_ends(document: &Document, plan: &Plan) -> Result<(), Diagnostics> {
     let (plan, cap) = within_caps(document, plan)?;
     let (low, high) = (compile(document, &[plan.probe(plan.low)])?, compile(document, &[plan.probe(plan.high)])?);

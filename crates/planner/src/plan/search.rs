@@ -6,27 +6,24 @@ use crate::Verdict;
 
 /// The greatest ratio of one outward step.
 const STRIDE: f64 = 4.0;
-/// Looks to either side of the edge are made only while there are fewer probes than this.
+/// Side probes are made only while there are fewer probes than this.
 const PROBES: usize = 20;
 
-/// What is known of one value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Known {
     pub(super) value: f64,
     pub(super) verdict: Verdict,
-    /// Whether it ran to its end with all the replications that an edge takes.
+    /// Whether the value ran to its end with all the replications that confirm an edge.
     pub(super) settled: bool,
 }
 
-/// A value to try.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct NextProbe {
     pub(super) value: f64,
-    /// Whether to settle it.
+    /// Whether to run it to its end with all the replications that confirm an edge.
     pub(super) settle: bool,
 }
 
-/// The range, and how finely it is searched.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Search {
     /// The end that is expected to pass, and is the cheaper to simulate.
@@ -34,7 +31,6 @@ pub(super) struct Search {
     pub(super) far: f64,
     pub(super) kind: Unit,
     pub(super) tolerance: f64,
-    /// The scenario's own value.
     pub(super) own: Option<f64>,
 }
 
@@ -63,7 +59,7 @@ impl Search {
         let settle = |known: &Known| (!known.settled).then_some(NextProbe { value: known.value, settle: true });
         let Some(last) = known.last() else { return quick(self.near) };
         let Some(answer) = Self::answer(known) else {
-            // What passes may be an island, so the steps are shorter until one is found.
+            // Only a narrow part of the range may pass, so the steps are shorter until a value passes.
             return if last.value == self.far { settle(&known[0]) } else { quick(self.outward(last.value, 0.5)) };
         };
         let safe = &known[answer];
@@ -95,7 +91,7 @@ impl Search {
         if self.near < self.far { one < other } else { one > other }
     }
 
-    /// Halving takes it for granted that there is one edge. These values, off its path, can show otherwise.
+    /// Bisection assumes that there is only one edge. Values beside its path can show that there are more.
     fn side_probe(&self, known: &[Known], safe: f64, beyond: f64) -> Option<NextProbe> {
         let (low, high) = (self.near.min(self.far), self.near.max(self.far));
         let is_new = |value: f64, within: f64| known.iter().all(|known| self.distance(known.value, value) > within);
@@ -226,7 +222,7 @@ mod tests {
     }
 
     #[test]
-    fn added_replications_overrule_a_lucky_run_and_an_unlucky_one() {
+    fn added_replications_overrule_a_single_run_that_passes_or_fails_by_chance() {
         for single_run_edge in [700.0, 1300.0] {
             let passes = |users, settled| users <= if settled { 1000.0 } else { single_run_edge };
             let answer = run(search(10.0, 1e4, Unit::Count), passes).0.unwrap();

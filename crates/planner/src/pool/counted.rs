@@ -13,7 +13,6 @@ use crate::Count;
 use crate::count::ratio;
 use crate::summary::{ErrorName, Figures, MismatchedRow, PlayerFigures, ReplayFigures, UserFigures};
 
-/// The sum of some runs of one model.
 #[derive(Clone, Copy)]
 pub(super) struct Counted<'a> {
     pub(super) model: &'a Model,
@@ -27,7 +26,6 @@ impl<'a> Counted<'a> {
         Count(sum as f64 / f64::from(self.runs))
     }
 
-    /// The counts of the chosen cells together.
     pub(super) fn tally(self, chosen: impl Fn(&Cell) -> bool) -> Cow<'a, Tally> {
         let mut tallies = self.sum.cells.iter().filter(|cell| chosen(cell)).map(|cell| &cell.tally);
         let mut sum = tallies.next().map_or_else(Cow::default, Cow::Borrowed);

@@ -12,7 +12,6 @@ use crate::Count;
 use crate::summary::{Drops, FirstDrop, HotSpot, LimitFigures, NewServers, PeakPeriod, StoreFigures};
 
 impl<'a> Counted<'a> {
-    /// The service's limits, without the pacers.
     pub(super) fn service_limits(self) -> impl Iterator<Item = (&'a Limit, &'a LimitOutcome)> + Clone {
         self.model.service.limits.iter().zip(&self.sum.limits).filter(|(limit, _)| limit.when_full != WhenFull::Pace)
     }

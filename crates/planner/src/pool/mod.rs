@@ -23,18 +23,17 @@ use crate::figure::{Metric, main_metrics};
 use crate::summary::{Room, ServerFigures};
 use crate::{Format, Interval, Summary, Timeline, thresholds};
 
-/// The sum of some replications of one scenario. It takes no more memory for many of them than for two, but for a few
-/// figures of each.
+/// The sum of some replications of one scenario. Its memory grows by only a few figures with each replication.
 #[derive(Clone, Debug, Default)]
 pub struct Pool {
     sum: Sum,
     after_end: AfterEnd,
-    /// The main figures of each replication. Left empty for a lone one, whose figures are the pool's.
+    /// The main figures of each replication. Empty for a single replication, whose figures are the pool's.
     samples: IndexMap<Metric, Vec<Option<f64>>>,
     busiest_device: Option<Busiest>,
 }
 
-/// One count of each of some replications, added together.
+/// The counts of some replications, added together.
 #[derive(Clone, Debug, Default)]
 struct Sum {
     runs: u32,
@@ -45,7 +44,6 @@ struct Sum {
 }
 
 impl Pool {
-    /// A pool of one replication.
     pub fn of(scenario: &Scenario, replication: u32, mut outcome: Outcome) -> Self {
         let length = Time::at(scenario.model.duration) - Time::at(scenario.model.warmup);
         let after_end = outcome.later.take().map(|later| AfterEnd::of(*later, &outcome, length)).unwrap_or_default();
@@ -74,17 +72,16 @@ impl Pool {
         }
     }
 
-    /// How many replications it holds.
     pub fn replications(&self) -> u32 {
         self.sum.runs
     }
 
-    /// The earliest time at which any of them was stopped. The result then covers only what had run, and does not pass.
+    /// The earliest time at which a replication was stopped. The result then covers only what had run, and does not
+    /// pass.
     pub fn stopped(&self) -> Option<Time> {
         self.sum.outcome.stopped_at
     }
 
-    /// The result, with its thresholds judged.
     pub fn summary(&self, scenario: &Scenario) -> Summary {
         let mut summary = self.sum.figures(scenario);
         summary.by_replication =
@@ -94,7 +91,6 @@ impl Pool {
         summary
     }
 
-    /// The figures over time, if they were recorded.
     pub fn timeline(&self, scenario: &Scenario) -> Option<Timeline> {
         self.sum.counted(scenario).timeline()
     }

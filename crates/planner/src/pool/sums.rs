@@ -5,7 +5,6 @@ use std::ops::AddAssign;
 use quotasim_engine::Harm;
 use quotasim_engine::outcome::{Bin, LimitOutcome, Minute, Outcome, Peak, ReplayOutcome, Tally};
 
-/// Adds counts and keeps the greater of peaks.
 pub(crate) fn add_outcome(sum: &mut Outcome, more: Outcome) {
     let key = |cell: &quotasim_engine::outcome::Cell| (cell.workload, cell.place, cell.project, cell.device_type);
     sum.cells.extend(more.cells);

@@ -21,7 +21,6 @@ pub(super) enum Breakdown {
 }
 
 impl Breakdown {
-    /// The parts that count a cell.
     pub(super) fn all_of(cell: &Cell) -> impl Iterator<Item = Self> + use<> {
         [Self::Total, Self::Workload(cell.workload.index()), Self::Project(cell.project.index())]
             .into_iter()
@@ -59,7 +58,6 @@ impl WorstMinutes {
         Self(worst.collect())
     }
 
-    /// Adds later replications.
     pub(super) fn absorb(&mut self, later: Self) {
         for (part, later) in later.0 {
             let worst = self.0.entry(part).or_default();

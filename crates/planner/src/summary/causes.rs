@@ -10,33 +10,26 @@ use crate::Count;
 /// The cause that the service's failure rate is given as.
 pub const RANDOM_FAILURES: &str = "random_failures";
 
-/// What one cause did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CauseFigures {
     /// `out_of_attempts + past_deadline + at_shutdown`.
     pub lost: Count,
-    /// Lost actions that used up their attempts.
     pub out_of_attempts: Count,
-    /// Lost actions that ran past their deadline.
     pub past_deadline: Count,
-    /// Lost actions whose server shut down.
     pub at_shutdown: Count,
     /// Actions that a budget guard skipped, or that were merged.
     pub skipped: Count,
-    /// Actions under way at the end.
     pub unfinished: Count,
     /// Requests that were dropped, failed or found a lock held.
     pub refused: Count,
-    /// The seconds that actions waited for it, in all. It is 0 for `latency`, which is the rest of their time.
+    /// The total seconds that actions waited for this cause. It is 0 for `latency`, which is the rest of their time.
     pub waited: f64,
-    /// The minutes of play lost with final saves.
     pub play_minutes_lost: f64,
 }
 
 /// How a threshold that holds within the run breaks after its end.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LaterFailure {
-    /// What breaks it.
     pub by: LaterLoad,
     /// When the harm begins.
     pub at: f64,
@@ -48,16 +41,13 @@ pub struct LaterFailure {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LaterLoad {
-    /// The actions that were under way.
     ActionsInProgress,
-    /// The load at the end.
     SteadyLoad,
 }
 
 /// Actions that pile up without bound.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Backlog {
-    /// What they wait for.
     pub cause: String,
     /// The workload with the most of them.
     pub workload: String,
@@ -72,16 +62,14 @@ pub struct Backlog {
 pub struct HotSpot {
     /// The key after its store's name, or the device's type and number.
     pub name: String,
-    /// Whether it is a key.
     pub is_key: bool,
-    /// At least this share of those requests were its own.
+    /// At least this share of the refused and delayed requests were for this key or device.
     pub share: f64,
 }
 
 /// What a server's own limit did on servers that had opened within the minute before.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct NewServers {
-    /// The balance that a server opens with.
     pub starting_budget: Count,
     /// The legs that the limit made wait there.
     pub queued: Count,

@@ -11,7 +11,6 @@ use crate::Count;
 pub struct Figures {
     /// `ok + dropped + failed + abandoned + pending`.
     pub requests: Count,
-    /// Answered with success.
     pub ok: Count,
     /// The part of `ok` that the cache served.
     pub cached: Count,
@@ -23,13 +22,10 @@ pub struct Figures {
     pub abandoned: Count,
     /// Unanswered at the end.
     pub pending: Count,
-    /// `dropped / requests`.
     pub drop_rate: Option<f64>,
-    /// The minute on the clock with the greatest drop rate.
     pub worst_minute: WorstMinute,
     /// `completed + lost + skipped + unfinished`.
     pub actions: Count,
-    /// Every step worked.
     pub completed: Count,
     /// Gave up, ran past the deadline, or were abandoned.
     pub lost: Count,
@@ -39,15 +35,11 @@ pub struct Figures {
     pub merged: Count,
     /// Under way at the end, or waiting to start.
     pub unfinished: Count,
-    /// `lost / actions`.
     pub loss_rate: Option<f64>,
     /// The median time from an action's trigger to its last answer.
     pub p50: Option<f64>,
-    /// Its 95th percentile.
     pub p95: Option<f64>,
-    /// Its 99th percentile.
     pub p99: Option<f64>,
-    /// The longest.
     pub max: Option<f64>,
     /// Dropped and failed requests, by code or name. Errors that did not occur are left out.
     pub errors: IndexMap<String, Count>,
@@ -55,15 +47,12 @@ pub struct Figures {
     pub conflicts: Count,
     /// Writes that failed and may have been applied.
     pub unknown_writes: Count,
-    /// Retries of those that would add up if applied twice.
+    /// Retries of an unknown write that is not idempotent, so that its effect may be applied twice.
     pub risky_retries: Count,
     /// Tries that found a session lock held by another caller.
     pub lock_waits: Count,
-    /// Session locks taken from their holder.
     pub locks_stolen: Count,
-    /// Users kicked for a lost action.
     pub kicks: Count,
-    /// Streams opened.
     pub streams: Count,
     /// Streams that died while they were wanted.
     pub streams_cut_short: Count,
@@ -72,69 +61,56 @@ pub struct Figures {
     pub causes: IndexMap<String, CauseFigures>,
 }
 
-/// The minute with the greatest drop rate, by when requests were made; the earliest of equals.
+/// The minute with the greatest drop rate, by when requests were made; the earliest of equal minutes.
 ///
-/// Each replication has its own. `drop_rate` is the mean of theirs, and the other fields describe the worst of them.
+/// Each replication has its own worst minute. `drop_rate` is their mean, and the other fields describe the worst of
+/// them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct WorstMinute {
-    /// `dropped / requests` in that minute.
     pub drop_rate: Option<f64>,
     /// When it began; `None` if nothing was dropped.
     pub at: Option<f64>,
-    /// The requests made in it.
     pub requests: Count,
-    /// Those dropped.
     pub dropped: Count,
 }
 
 impl WorstMinute {
-    /// Whether it dropped some of so few requests that its rate says little. Reports do not headline such a minute.
+    /// Whether the minute has drops, but too few requests for its rate to mean much. Reports do not headline such a
+    /// minute.
     pub fn has_few_requests(&self) -> bool {
         const FEWEST_REQUESTS: f64 = 20.0;
         self.dropped.any() && self.requests.0 < FEWEST_REQUESTS
     }
 }
 
-/// The users.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct UserFigures {
-    /// The most at once.
     pub peak: u32,
     /// All who were there at some time.
     pub seen: Count,
-    /// The share of them who lost an action; `None` where no workload belongs to a user.
+    /// The share of users who lost an action; `None` where no workload belongs to a user.
     pub affected: Option<f64>,
 }
 
-/// The servers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ServerFigures {
-    /// The most open at once.
     pub peak: u32,
 }
 
-/// Loading and saving as players feel it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PlayerFigures {
-    /// Loads started.
     pub loads: Count,
-    /// Those that gave up.
     pub loads_lost: Count,
     /// The median time until the data was loaded.
     pub load_p50: Option<f64>,
-    /// Its 95th percentile.
     pub load_p95: Option<f64>,
-    /// Its 99th percentile.
     pub load_p99: Option<f64>,
-    /// The longest.
     pub load_max: Option<f64>,
     /// Saves started as a player left.
     pub final_saves: Count,
-    /// Those that were lost.
     pub final_saves_lost: Count,
-    /// Those still under way at the end.
     #[serde(default)]
     pub final_saves_unfinished: Count,
-    /// The minutes of play lost with the lost ones, over all players.
+    /// The minutes of play lost with lost final saves, over all players.
     pub play_minutes_lost: f64,
 }

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use super::{HotSpot, NewServers};
 use crate::Count;
 
-/// What one limit saw.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LimitFigures {
     /// The legs of requests that reached it.
@@ -17,10 +16,9 @@ pub struct LimitFigures {
     pub queued: Count,
     /// The busiest counter's demand over its allowance, in its worst period on the clock.
     pub peak_use: Option<f64>,
-    /// That period; for a limit that is off, the one with the greatest demand.
+    /// The period of `peak_use`; for a limit that is off, the period with the greatest demand.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub peak: Option<Box<PeakPeriod>>,
-    /// Whom it dropped, if anybody.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub drops: Option<Box<Drops>>,
     /// The key or the device that stands out among those that it dropped or held up.
@@ -36,22 +34,19 @@ pub struct LimitFigures {
 pub struct PeakPeriod {
     /// When the period began.
     pub at: f64,
-    /// Its length.
     pub period: f64,
-    /// The demand.
     pub demand: u64,
     /// The allowance; `None` if the limit is off.
     pub allowance: Option<Count>,
-    /// Whether those two are bytes, not requests.
+    /// Whether demand and allowance are bytes, not requests.
     pub bytes: bool,
 }
 
-/// The requests that one limit dropped.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Drops {
     /// When it dropped the first, in any replication.
     pub first_at: f64,
-    /// Those on servers that had opened within the minute before.
+    /// The drops on servers that had opened within the minute before.
     pub on_new_servers: Count,
     /// By workload, the most first.
     pub workloads: IndexMap<String, Count>,
@@ -63,9 +58,7 @@ pub struct Drops {
 /// Where drops began: at the limit that dropped first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FirstDrop {
-    /// When.
     pub at: f64,
-    /// That limit.
     pub limit: String,
     /// The workload that it dropped most.
     pub workload: String,
@@ -75,7 +68,6 @@ pub struct FirstDrop {
     pub on_new_servers: bool,
 }
 
-/// One store's traffic.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StoreFigures {
     /// The most requests that reached it in a minute on the clock.

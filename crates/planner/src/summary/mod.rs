@@ -20,17 +20,11 @@ use crate::{Count, Format, Interval};
 /// The result of all replications of one scenario.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
-    /// The layout of this object.
     pub format: Format,
-    /// The release of quotasim that made it.
     pub version: String,
-    /// The scenario's name.
     pub name: String,
-    /// The platform's name, if the scenario has one.
     pub platform: Option<String>,
-    /// The seed.
     pub seed: u64,
-    /// How many replications were pooled.
     pub replications: u32,
     /// The length of each.
     pub duration: f64,
@@ -44,26 +38,21 @@ pub struct Summary {
     /// Work that piles up without bound if the load at the end goes on. Looked for only with thresholds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub backlog: Option<Backlog>,
-    /// The thresholds, in the scenario's order.
     pub thresholds: Vec<ThresholdResult>,
-    /// The figures of all workloads together.
     #[serde(flatten)]
     pub total: Figures,
     /// In a failed result, the limit or pacer that caused a failure, if one did. Otherwise the limit that dropped most;
     /// failing that, the one that made most wait; failing that, the fullest.
     pub binding_limit: Option<String>,
-    /// Where drops began.
     pub first_drop: Option<FirstDrop>,
     /// What the errors that occurred mean, by their key in `errors`.
     pub error_names: IndexMap<String, ErrorName>,
-    /// By workload.
     pub workloads: IndexMap<String, Figures>,
     /// The workloads that started no counted action.
     pub never_fired: Vec<String>,
     /// By place, if there are several.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub places: IndexMap<String, Figures>,
-    /// By project.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub projects: IndexMap<String, Figures>,
     /// By device type, for those that any action concerned.
@@ -71,15 +60,12 @@ pub struct Summary {
     pub device_types: IndexMap<String, Figures>,
     /// Every limit, by level and then by name.
     pub limits: IndexMap<String, IndexMap<String, LimitFigures>>,
-    /// The callers' own pacers, by name.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub pacers: IndexMap<String, LimitFigures>,
     /// Each store's busiest minute, where the platform has a limit by store.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub stores: IndexMap<String, StoreFigures>,
-    /// The users.
     pub users: UserFigures,
-    /// The servers.
     pub servers: ServerFigures,
     /// Loading and saving as players feel it, if any workload loads or saves their data.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -99,7 +85,7 @@ pub struct Summary {
     /// period covers for them until after the run.
     #[serde(default)]
     pub overdrawn_limits: Vec<String>,
-    /// The platform's unknowns, as this run settled them.
+    /// The choice in force for each assumption that can change this result.
     pub assumptions: IndexMap<String, String>,
     /// The room left under the platform's caps, by account and then by what is capped.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
@@ -117,7 +103,6 @@ impl Summary {
         self.thresholds.iter().filter(|threshold| !threshold.passed)
     }
 
-    /// Every limit with its `level.name`.
     pub fn all_limits(&self) -> impl Iterator<Item = (String, &LimitFigures)> {
         self.limits
             .iter()
@@ -129,25 +114,21 @@ impl Summary {
         self.limit(cause).or_else(|| self.pacers.get(cause.strip_prefix("pacers.")?))
     }
 
-    /// The limit called `level.name`.
     pub fn limit(&self, path: &str) -> Option<&LimitFigures> {
         self.limits.iter().find_map(|(level, limits)| limits.get(path.strip_prefix(level)?.strip_prefix('.')?))
     }
 }
 
-/// A threshold and what was measured.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ThresholdResult {
     /// As the scenario has it, such as `drop_rate < 0.1%`.
     pub threshold: String,
-    /// The path of the figure.
     pub metric: String,
     /// The figure's unit. Results of 0.2.0 lack it, so read it with [`ThresholdResult::unit`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unit: Option<crate::Unit>,
     /// One of `<`, `<=`, `>`, `>=`, `==` and `!=`.
     pub comparison: String,
-    /// What the figure is compared with.
     pub bound: f64,
     /// The figure within the run; `None` if there was nothing to measure, which fails. In a percentile a lost action is
     /// slower than any other.
@@ -163,7 +144,6 @@ pub struct ThresholdResult {
     /// The figure with the load going on, if the run went on because something was still changing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub steady_value: Option<Count>,
-    /// Why it fails.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
     /// Each cause's part of the figure at its worst, the greatest first. For a time: the share of actions that it made
@@ -186,7 +166,7 @@ impl ThresholdResult {
         }
     }
 
-    /// The figure that decides it: the one after the run's end if it breaks only then.
+    /// The figure that decides the threshold: the figure after the run's end if it fails only then.
     pub fn decisive_value(&self) -> Option<f64> {
         self.later.map_or(self.value, |later| later.value).map(|value| value.0)
     }

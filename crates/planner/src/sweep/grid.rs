@@ -17,10 +17,10 @@ use super::{Axis, Part, Sweep};
 use crate::canonical::canonical_form;
 use crate::{Count, Format, compile};
 
-/// Points are checked so many at a time. Once as many are bad, the rest have nothing new to tell.
+/// Points are checked in batches of this size. After this many invalid points, checking stops.
 const BATCH: usize = 256;
 
-/// A sweep that is known to be sound. It keeps no models: each is built again when its point runs.
+/// A sweep that has been validated. It keeps no models: each is built again when its point runs.
 #[derive(Debug)]
 pub struct Grid {
     document: Document,
@@ -33,11 +33,10 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// Checks every point of a document's `sweep`.
     pub fn check(document: &Document) -> Result<Self, Diagnostics> {
         let checked = document.sweep().and_then(|swept| Self::check_points(document, swept));
         checked.map_err(|Diagnostics(errors)| {
-            // A fault of the file itself is found at every point, and is shown without naming one.
+            // An error of the file itself is found at every point, so it is shown without naming a point.
             let own = compile(document, &[]).err().unwrap_or_default().0;
             let is_shared = |error: &Diagnostic| errors.iter().any(|found| found.is_like(error));
             let is_unswept = document.sweep().map_or(true, |swept| swept.is_empty());
@@ -89,22 +88,18 @@ impl Grid {
         Ok(Self { document: document.clone(), swept, axes, costs: found.costs, files: found.files, first })
     }
 
-    /// The scenario at the first point.
     pub fn first(&self) -> &Scenario {
         &self.first
     }
 
-    /// The swept paths.
     pub fn axes(&self) -> &[Axis] {
         &self.axes
     }
 
-    /// How many points there are.
     pub fn size(&self) -> usize {
         self.costs.len()
     }
 
-    /// The overrides that make a point.
     pub fn overrides(&self, index: usize) -> Vec<Override> {
         overrides(&self.swept, &self.axes, index)
     }
@@ -166,7 +161,7 @@ impl Grid {
     }
 }
 
-/// Whether an axis has several values, and they all ask the same sound question at each of the `corners`.
+/// Whether an axis has several values that all give the same valid scenario, at each of the `corners`.
 fn has_no_effect<Q: PartialEq>(
     axes: &[Axis],
     axis: usize,
@@ -194,7 +189,7 @@ fn inner_values(axis: &Axis) -> Vec<bool> {
 }
 
 fn cost(scenario: &Scenario) -> f64 {
-    /// Setting a run up and summing it costs about as much as so many requests.
+    /// Setting a run up and summing it costs about as much as this many requests.
     const OVERHEAD: f64 = 2_000.0;
     (scenario.estimated_requests + OVERHEAD) * f64::from(scenario.replications)
 }
@@ -225,7 +220,6 @@ fn digest_of_file(files: &dyn Files, path: &Path) -> io::Result<u128> {
     }
 }
 
-/// What checking the points has shown so far.
 #[derive(Default)]
 struct CheckedPoints {
     costs: Vec<f64>,

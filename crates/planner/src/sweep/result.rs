@@ -6,12 +6,9 @@ use serde_json::Value;
 
 use crate::{Format, Summary, Unit};
 
-/// A result for every combination of the swept values.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sweep {
-    /// The layout of this object.
     pub format: Format,
-    /// The scenario's name.
     pub name: String,
     /// The swept paths, in the file's order.
     pub axes: Vec<Axis>,
@@ -35,16 +32,13 @@ pub(crate) fn position(axes: &[Axis], mut index: usize) -> Vec<usize> {
     position
 }
 
-/// One swept path.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Axis {
-    /// The setting's dotted path.
     pub path: String,
     /// Its values, as a scenario or `--set` would spell them.
     pub values: Vec<String>,
-    /// The same as numbers of `unit`, if all are numbers of one unit.
+    /// The values as numbers of `unit`, if all are numbers of one unit.
     pub numbers: Option<Vec<f64>>,
-    /// The unit of `numbers`.
     pub unit: Unit,
     /// Whether the values are a logarithmic range.
     pub log: bool,
@@ -57,7 +51,6 @@ pub struct Point {
     pub index: usize,
     /// The swept values by path: numbers of the axis's unit where the axis has them, else text.
     pub set: IndexMap<String, Value>,
-    /// The result.
     #[serde(flatten)]
     pub result: Summary,
 }
