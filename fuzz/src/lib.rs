@@ -25,7 +25,7 @@ pub fn text(input: &[u8]) -> Option<&str> {
 
 /// Renders a refusal, which must work too.
 pub fn accepted<T>(result: Result<T, Diagnostics>) -> Option<T> {
-    result.map_err(|faults| assert!(!faults.render(true).is_empty(), "a refusal gives its reason")).ok()
+    result.map_err(|errors| assert!(!errors.render(true).is_empty(), "a refusal gives its reason")).ok()
 }
 
 /// Runs a valid scenario with one setting changed.
@@ -38,8 +38,8 @@ pub fn run_with(valid: &Document, path: &str, value: &str) {
 /// A scenario of a target's own.
 pub fn valid(text: &str) -> Document {
     let document = document(text).expect("the target's scenario parses");
-    if let Err(faults) = quotasim_planner::compile(&document, &[]) {
-        panic!("{}", faults.render(false));
+    if let Err(errors) = quotasim_planner::compile(&document, &[]) {
+        panic!("{}", errors.render(false));
     }
     document
 }
@@ -69,9 +69,9 @@ fn people(model: &Model) -> u64 {
     let fleets =
         people.places.iter().map(|place| if let Hosting::Fleet(servers) = place.hosting { servers } else { 0 });
     let clients = people.clients.iter().map(|group| group.count);
-    let at_home = people.homes.iter().map(|kind| {
-        let each = kind.devices.iter().map(|(_, devices)| *devices).chain([kind.users]);
-        u64::from(kind.count) * each.map(u64::from).sum::<u64>()
+    let at_home = people.homes.iter().map(|unit| {
+        let each = unit.devices.iter().map(|(_, devices)| *devices).chain([unit.users]);
+        u64::from(unit.count) * each.map(u64::from).sum::<u64>()
     });
     users.unwrap_or(0) + fleets.chain(clients).map(u64::from).chain(at_home).sum::<u64>()
 }

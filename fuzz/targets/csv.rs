@@ -26,7 +26,7 @@ fuzz_target!(|input: &[u8]| {
     for scenarios in [curves, logs] {
         match scenarios {
             Ok(scenarios) => scenarios.iter().for_each(|text| run(&document(text).expect("it parses").with_files(file.files.clone()), &[])),
-            Err(problems) => assert!(!problems.to_string().is_empty(), "a refusal gives its reason"),
+            Err(errors) => assert!(!errors.to_string().is_empty(), "a refusal gives its reason"),
         }
     }
 });

@@ -37,7 +37,7 @@ impl Alternative {
 }
 
 fn relevant(scenario: &Scenario) -> impl Iterator<Item = &Assumption> {
-    scenario.assumptions.iter().filter(|assumption| assumption.matters)
+    scenario.assumptions.iter().filter(|assumption| assumption.is_relevant)
 }
 
 /// The choice in force for each assumption that can change this scenario's result.

@@ -77,12 +77,12 @@ fn unit_error(threshold: &Threshold, metric: &Metric) -> Option<Diagnostic> {
     // `drop_rate < 1` holds whatever happens, and was surely meant as 1%.
     let is_upper_bound = matches!(threshold.comparison, Comparison::Below | Comparison::AtMost);
     let is_beyond_all = bound > figure.ceiling || (bound == figure.ceiling && is_upper_bound);
-    if figure.unit == Unit::Share && threshold.kind == Unit::Share && bound > figure.ceiling {
+    if figure.unit == Unit::Share && threshold.unit == Unit::Share && bound > figure.ceiling {
         let message = format!("`{metric}` is never above 100%, so this threshold gives the same answer in every run");
         return Some(threshold.error(message).help("write a bound from 0% to 100%"));
     }
     let may_be_bytes = [figure::PEAK_DEMAND.name, figure::PEAK_ALLOWANCE.name].contains(&figure.name);
-    let (what, example) = match (figure.unit, threshold.kind) {
+    let (what, example) = match (figure.unit, threshold.unit) {
         (Unit::Share, Unit::Number) if is_beyond_all => ("a share", format!("{bound}%")),
         (Unit::Seconds, Unit::Number) if bound != 0.0 => ("a time", format!("{bound}s")),
         (_, Unit::Number)

@@ -1,8 +1,8 @@
 //! The platforms and libraries that come with the program.
 
 use crate::diagnostics::Diagnostics;
-use crate::source::{Layer, Source};
-use crate::yaml::{self, Node};
+use crate::syntax::source::{Layer, Source};
+use crate::syntax::yaml::{self, Node};
 
 /// A built-in YAML file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

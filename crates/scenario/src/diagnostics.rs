@@ -7,7 +7,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::files::File;
-use crate::source::Location;
+use crate::syntax::source::Location;
 use crate::table::line_of;
 
 /// More than these would scroll the first off the screen.
@@ -17,7 +17,7 @@ const MOST_SHOWN: usize = 20;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnostic(Box<Parts>);
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 struct Parts {
     message: String,
     place: Option<Place>,
@@ -33,19 +33,14 @@ enum Place {
     Text(Location),
     /// A line of a CSV file, which may be too large to keep, and is read again to be shown.
     Row(File, u64),
+    /// A line of the CSV file that is being read, until [`Diagnostic::in_file`] names the file.
+    Line(u64),
 }
 
 impl Diagnostic {
     /// An error that has no place in a file.
     pub fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Parts {
-            message: message.into(),
-            place: None,
-            help: None,
-            notes: vec![],
-            is_warning: false,
-            cap: None,
-        }))
+        Self(Box::new(Parts { message: message.into(), ..Parts::default() }))
     }
 
     /// Says what to write instead.
@@ -111,7 +106,7 @@ impl Diagnostic {
                 let snippet = Snippet::source(row).line_start(*line as usize).path(file.path.to_string_lossy());
                 group = group.element(snippet.annotation(mark));
             }
-            None => {}
+            Some(Place::Line(_)) | None => {}
         }
         let printable = |text: &String| text.replace(char::is_control, " ");
         group = group.elements(parts.notes.iter().map(|note| Level::NOTE.message(printable(note))));
@@ -124,9 +119,29 @@ impl Diagnostic {
         self
     }
 
-    pub(crate) fn in_row(mut self, file: &File, line: u64) -> Self {
+    pub(crate) fn at_line(mut self, line: u64) -> Self {
+        self.0.place = Some(Place::Line(line));
+        self
+    }
+
+    pub(crate) fn line(&self) -> Option<u64> {
+        if let Some(Place::Line(line)) = self.0.place { Some(line) } else { None }
+    }
+
+    /// Points an error of a CSV file at its row, or else at the setting that names the file.
+    pub(crate) fn in_file(mut self, file: &File, named_at: &Location) -> Self {
+        let Some(line) = self.line() else {
+            self.0.message = format!("{}: {}", file.path.display(), self.0.message);
+            return self.at(named_at);
+        };
         self.0.place = Some(Place::Row(file.clone(), line));
         self
+    }
+
+    /// The error of a CSV file on one line, for a run that meets it.
+    pub(crate) fn one_line(&self) -> String {
+        let line = self.line().map(|line| format!("line {line}: ")).unwrap_or_default();
+        format!("{line}{}; {}", self.0.message, self.0.help.as_deref().unwrap_or_default())
     }
 
     pub(crate) fn location(&self) -> Option<&Location> {
@@ -148,6 +163,7 @@ impl Diagnostic {
         let position = self.0.place.as_ref().map(|place| match place {
             Place::Text(location) => (Path::new(&location.source.name), location.range.start as u64),
             Place::Row(file, line) => (file.path.as_path(), *line),
+            Place::Line(line) => (Path::new(""), *line),
         });
         (position, self.message())
     }
@@ -177,7 +193,7 @@ pub struct Diagnostics(pub Vec<Diagnostic>);
 impl Diagnostics {
     /// The faults, with an empty line between them.
     pub fn render(&self, colour: bool) -> String {
-        let mut blocks: Vec<String> = self.0.iter().take(MOST_SHOWN).map(|fault| fault.render(colour)).collect();
+        let mut blocks: Vec<String> = self.0.iter().take(MOST_SHOWN).map(|error| error.render(colour)).collect();
         if self.0.len() > MOST_SHOWN {
             blocks.push("... and more errors, which are shown once these are mended".to_owned());
         }
@@ -185,16 +201,16 @@ impl Diagnostics {
     }
 
     /// In the order of their files, and of those that are alike the first.
-    pub fn sorted(mut faults: Vec<Diagnostic>) -> Self {
-        faults.sort_by(|a, b| a.order().cmp(&b.order()));
-        faults.dedup_by(|a, b| a.is_like(b));
-        Self(faults)
+    pub fn sorted(mut errors: Vec<Diagnostic>) -> Self {
+        errors.sort_by(|a, b| a.order().cmp(&b.order()));
+        errors.dedup_by(|a, b| a.is_like(b));
+        Self(errors)
     }
 }
 
 impl From<Diagnostic> for Diagnostics {
-    fn from(fault: Diagnostic) -> Self {
-        Self(vec![fault])
+    fn from(error: Diagnostic) -> Self {
+        Self(vec![error])
     }
 }
 
@@ -218,8 +234,8 @@ pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
         let lower = candidate.to_lowercase();
         let edits = strsim::osa_distance(&name, &lower);
         let is_part = length >= 4 && lower.len() >= 4 && (lower.contains(&name) || name.starts_with(&lower));
-        let is_slip = edits <= (length / 3).max(1);
-        (is_slip || is_part).then_some((!is_slip, edits, candidate))
+        let is_typo = edits <= (length / 3).max(1);
+        (is_typo || is_part).then_some((!is_typo, edits, candidate))
     };
     let known = known.into_iter().filter(|candidate| candidate.len() <= LONGEST_NAME);
     known.filter_map(distance).min_by_key(|&(is_far, edits, _)| (is_far, edits)).map(|(.., candidate)| candidate)

@@ -3,17 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::compile::{self, Assembled};
 use crate::diagnostics::{Diagnostic, Diagnostics};
+use crate::expand::{self, Expanded};
 use crate::files::{File, Files, MemoryFiles};
 use crate::loader::{Cache, Loader};
 use crate::overrides::{Origin, Override};
-use crate::read::Log;
 use crate::scenario::Scenario;
-use crate::search::{self, Axis, Plan};
-use crate::source::{Layer, Location, Source};
+use crate::search::{self, Axis, PlanRange};
+use crate::syntax::read::{At, Name, NumberType, Read, Sink};
+use crate::syntax::source::{Layer, Location, Source};
+use crate::syntax::spec::{self, ScenarioSpec, is_platform_section};
+use crate::syntax::yaml::{self, Node};
 use crate::units::{self, Unit};
-use crate::yaml::{self, Node};
+use crate::{lint, lower};
 
 /// A scenario's text and the overrides laid on it so far. Clones share the files that were read.
 #[derive(Clone, Debug)]
@@ -21,7 +23,7 @@ pub struct Document {
     path: PathBuf,
     root: Node,
     /// Faults of the YAML, which are reported with those of its meaning.
-    slips: Vec<Diagnostic>,
+    yaml_errors: Vec<Diagnostic>,
     overrides: Vec<Override>,
     cache: Arc<Cache>,
 }
@@ -32,7 +34,7 @@ pub struct Setting {
     /// The value on one line, from whichever layer gives it; `None` if none does.
     pub text: Option<String>,
     /// The kind of number that the path takes; `None` if it takes none.
-    pub kind: Option<Unit>,
+    pub unit: Option<Unit>,
     /// The value in the base unit of that kind, if it is one number.
     pub number: Option<f64>,
     /// If the value comes from a variable or a library's parameter, the path of that, such as `vars.profile`.
@@ -52,8 +54,8 @@ impl Document {
     }
 
     fn parse(source: &Arc<Source>, path: &Path, files: Arc<dyn Files>) -> Result<Self, Diagnostics> {
-        let (root, slips) = yaml::parse_with_slips(source, 0)?;
-        Ok(Self { path: path.to_owned(), root, slips, overrides: Vec::new(), cache: Arc::new(Cache::new(files)) })
+        let (root, yaml_errors) = yaml::parse_with_errors(source, 0)?;
+        Ok(Self { path: path.to_owned(), root, yaml_errors, overrides: Vec::new(), cache: Arc::new(Cache::new(files)) })
     }
 
     /// This document, reading the files that it names from `files`.
@@ -102,14 +104,14 @@ impl Document {
         overrides: &[Override],
         check: impl FnOnce(&Scenario) -> Vec<Diagnostic>,
     ) -> Result<Scenario, Diagnostics> {
-        let mut log = Log::default();
-        let scenario = self.build(overrides, &mut log);
-        scenario.as_ref().map(check).into_iter().flatten().for_each(|fault| log.report(fault));
-        log.finish(scenario).map_err(|faults| {
+        let mut sink = Sink::default();
+        let scenario = self.build(overrides, &mut sink);
+        scenario.as_ref().map(check).into_iter().flatten().for_each(|error| sink.report(error));
+        sink.finish(scenario).map_err(|errors| {
             let tried = self.overrides.iter().chain(overrides).filter(|change| change.origin != Origin::Flag);
             match tried.map(Override::to_string).collect::<Vec<_>>().join(", ") {
-                point if point.is_empty() => faults,
-                point => Diagnostics(faults.0.into_iter().map(|fault| fault.note(format!("with {point}"))).collect()),
+                point if point.is_empty() => errors,
+                point => Diagnostics(errors.0.into_iter().map(|error| error.note(format!("with {point}"))).collect()),
             }
         })
     }
@@ -120,38 +122,39 @@ impl Document {
     }
 
     /// What is under `plan`.
-    pub fn plan(&self) -> Result<Option<Plan>, Diagnostics> {
+    pub fn plan(&self) -> Result<Option<PlanRange>, Diagnostics> {
         self.section("plan", search::read_plan)
     }
 
     /// Faults elsewhere are no obstacle: whoever compiles a point will meet them.
-    fn section<T>(&self, name: &str, read: fn(&Node, &Self, &mut Log) -> Option<T>) -> Result<Option<T>, Diagnostics> {
-        let mut log = Log::default();
-        let Some(assembled) = self.assemble(&mut log) else { return log.finish(None) };
-        let faults_before = log.fault_count;
-        let section = assembled.tree.get(name).and_then(|node| read(node, self, &mut log));
-        if log.fault_count == faults_before { Ok(section) } else { log.finish(None) }
+    fn section<T>(&self, name: &str, read: fn(&Node, &Self, &mut Sink) -> Option<T>) -> Result<Option<T>, Diagnostics> {
+        let mut sink = Sink::default();
+        let Some(expanded) = self.expand(&mut sink) else { return sink.finish(None) };
+        let errors_before = sink.error_count;
+        let section = expanded.tree.get(name).and_then(|node| read(node, self, &mut sink));
+        if sink.error_count == errors_before { Ok(section) } else { sink.finish(None) }
     }
 
-    /// What is in force at a dotted path. It takes about as long as two compilations.
+    /// What is in force at a dotted path.
     pub fn setting(&self, path: &str) -> Setting {
-        let Some(assembled) = self.assemble(&mut Log::default()) else { return Setting::default() };
-        let node = assembled.platform.tree.find(path).or(assembled.tree.find(path));
+        let Some(expanded) = self.expand(&mut Sink::default()) else { return Setting::default() };
+        let node = expanded.platform.tree.find(path).or(expanded.tree.find(path));
         let text = node.and_then(Node::as_text);
-        let kind = text.and_then(Unit::written_in).or_else(|| self.kind_read_at(path));
+        let declared = || spec::number_at(path).or_else(|| type_where_used(&expanded.tree, node?));
+        let unit = text.and_then(Unit::written_in).or_else(|| Some(declared()?.unit));
         Setting {
             text: node.map(Node::to_string),
-            kind,
-            number: text.zip(kind).and_then(|(text, kind)| units::parse(text, kind).ok()),
+            unit,
+            number: text.zip(unit).and_then(|(text, unit)| units::parse(text, unit).ok()),
             given_by: node
-                .and_then(|node| giver(&assembled.tree, &node.at))
-                .filter(|giver| !yaml::same_name(giver, path)),
+                .and_then(|node| definition(&expanded.tree, &node.at))
+                .filter(|definition| !yaml::same_name(definition, path)),
         }
     }
 
     /// An error that points at a dotted path, or at as much of it as the file has.
     pub fn error(&self, path: &str, message: impl Into<String>) -> Diagnostic {
-        let tree = self.assemble(&mut Log::default()).map_or_else(|| self.root.clone(), |assembled| assembled.tree);
+        let tree = self.expand(&mut Sink::default()).map_or_else(|| self.root.clone(), |expanded| expanded.tree);
         match tree.descend(path) {
             (_, rest) if rest.len() == path.len() => {
                 Diagnostic::new(format!("{}: {}", self.path.display(), message.into()))
@@ -164,41 +167,48 @@ impl Document {
         Loader { cache: &self.cache, read: Vec::new() }
     }
 
-    fn assemble(&self, log: &mut Log) -> Option<Assembled> {
-        self.assemble_with(&[], &mut self.loader(), log)
+    fn expand(&self, sink: &mut Sink) -> Option<Expanded> {
+        self.expand_with(&[], &mut self.loader(), sink)
     }
 
-    fn assemble_with(&self, overrides: &[Override], files: &mut Loader<'_>, log: &mut Log) -> Option<Assembled> {
-        self.slips.iter().for_each(|slip| log.report(slip.clone()));
-        compile::assemble(&self.root, &self.overrides.iter().chain(overrides).collect::<Vec<_>>(), files, log)
+    fn expand_with(&self, overrides: &[Override], files: &mut Loader<'_>, sink: &mut Sink) -> Option<Expanded> {
+        self.yaml_errors.iter().for_each(|error| sink.report(error.clone()));
+        expand::expand(&self.root, &self.overrides.iter().chain(overrides).collect::<Vec<_>>(), files, sink)
     }
 
-    fn build(&self, overrides: &[Override], log: &mut Log) -> Option<Scenario> {
-        let mut files = self.loader();
-        let assembled = self.assemble_with(overrides, &mut files, log)?;
-        compile::compile(&assembled, &self.path, &mut files, log)
+    fn build(&self, overrides: &[Override], sink: &mut Sink) -> Option<Scenario> {
+        let mut loader = self.loader();
+        let expanded = self.expand_with(overrides, &mut loader, sink)?;
+        let spec = ScenarioSpec::read(&expanded.tree.filter(|key| !is_platform_section(key)), sink)?;
+        let mut lowered = lower::lower(&expanded, &spec, &self.path, &mut loader, sink);
+        if sink.error_count == 0 {
+            lint::check_workloads(&spec, &lowered.scenario.model, sink);
+        }
+        if sink.error_count > 0 {
+            return Some(lower::stub(&expanded, &spec, lowered.scenario.thresholds));
+        }
+        lint::lint(&mut lowered, &spec, &expanded.platform, sink)?;
+        Some(lowered.scenario)
     }
 
-    pub(crate) fn kind_read_at(&self, path: &str) -> Option<Unit> {
-        self.read_marker(path).marked_kind
-    }
-
-    /// Whether the value at a path counts things, even where the language allows it a fraction.
-    pub(crate) fn is_count_at(&self, path: &str) -> bool {
-        self.read_marker(path).marked_count
-    }
-
-    /// Puts a marker at the path and sees what it is read as, which also follows variables and libraries' parameters.
-    fn read_marker(&self, path: &str) -> Log {
-        let at = Location::new(&Source::new(path, "1".to_owned(), Layer::Marker), 0..1);
-        let mut log = Log::default();
-        self.build(&[Override::of_node(path, &at, Node::text("1", &at), Origin::Probe)], &mut log);
-        log
+    /// The type of number that a path takes. For a variable, that depends on where its `value` ends up.
+    pub(crate) fn number_type(&self, path: &At<Name>, value: &Node) -> Option<NumberType> {
+        spec::number_at(path).or_else(|| {
+            let change = Override::of_node(path, &path.at, value.clone(), Origin::Probe);
+            let expanded = self.expand_with(&[change], &mut self.loader(), &mut Sink::default())?;
+            type_where_used(&expanded.tree, value)
+        })
     }
 }
 
+/// The type of the settings that use a variable's or a parameter's value. If one needs a whole number, that wins.
+fn type_where_used(tree: &Node, value: &Node) -> Option<NumberType> {
+    let types = tree.paths_of(&value.at).into_iter().filter_map(|path| spec::number_at(&path));
+    types.min_by_key(|number| (number.unit != Unit::Count, !number.is_count))
+}
+
 /// The path of the variable or the library's parameter whose value was written `at`.
-fn giver(tree: &Node, at: &Location) -> Option<String> {
+fn definition(tree: &Node, at: &Location) -> Option<String> {
     let within = |prefix: &str, map: &Node| {
         map.entries()
             .iter()

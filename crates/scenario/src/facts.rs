@@ -114,7 +114,7 @@ pub struct Assumption {
     /// The position of the answer in force among [`Unknown::choices`].
     pub chosen: usize,
     /// Whether another answer could change this scenario's result.
-    pub matters: bool,
+    pub is_relevant: bool,
 }
 
 impl Assumption {

@@ -1,5 +1,8 @@
 //! Reads quotasim scenarios into checked models.
 //!
+//! A scenario passes through four phases, each a folder: `syntax` parses YAML and declares the fields, `expand` applies
+//! overrides, variables, platform layers and libraries, `lower` builds the engine's model, and `lint` checks the model.
+//!
 //! ```
 //! use quotasim_scenario::Document;
 //!
@@ -19,42 +22,41 @@
 
 pub mod bounds;
 mod builtin;
-mod compile;
 mod diagnostics;
 mod document;
+mod expand;
 mod facts;
 mod files;
+mod lint;
 mod loader;
+mod lower;
 mod names;
 mod overrides;
-mod platform;
-mod read;
 mod scenario;
 mod search;
-mod source;
-mod spec;
+mod sink;
+mod syntax;
 pub mod table;
 mod threshold;
 pub mod units;
-mod variables;
-mod yaml;
 
 pub use builtin::{Builtin, LIBRARIES, PLATFORMS};
 pub use diagnostics::{Diagnostic, Diagnostics, nearest};
 pub use document::{Document, Setting};
 pub use facts::{Assumption, Certainty, Choice, LimitFacts, PlatformFacts, Setter, StorageLimit, Unknown};
 pub use files::{File, Files, MemoryFiles};
+pub use lower::platform::Platform;
 pub use overrides::{Origin, Override};
-pub use platform::Platform;
 pub use scenario::{AccountRoom, DeletedStore, Room, Scenario, Storage, WorkloadSettings};
-pub use search::{Axis, Direction, Plan};
+pub use search::{Axis, Direction, PlanRange};
+pub use syntax::yaml::path_segment;
 pub use threshold::{Comparison, Threshold};
 pub use units::Unit;
-pub use yaml::path_segment;
 
 /// The JSON Schema of a scenario file, made from the types that read one.
 pub fn json_schema() -> serde_json::Value {
-    use read::Read;
+    use syntax::read::Read;
+    use syntax::spec;
     let mut schema = spec::ScenarioSpec::schema();
     if let (Some(all), Some(more)) =
         (schema["properties"].as_object_mut(), spec::PlatformSpec::schema()["properties"].as_object_mut())

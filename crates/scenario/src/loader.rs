@@ -6,25 +6,26 @@ use std::sync::{Arc, Mutex, PoisonError};
 use quotasim_engine::{Amount, Time};
 
 use crate::builtin::Builtin;
-use crate::diagnostics::{Diagnostic, Diagnostics};
+use crate::diagnostics::Diagnostics;
+use crate::expand::layers::PlatformKey;
 use crate::files::{File, Files};
-use crate::platform::{Platform, PlatformKey};
-use crate::read::{At, Name};
-use crate::source::{Layer, Location, Source};
-use crate::table::{self, LogFile, Problems};
-use crate::yaml::{self, Node};
+use crate::lower::platform::Platform;
+use crate::syntax::read::{At, Name};
+use crate::syntax::source::{Layer, Location, Source};
+use crate::syntax::yaml::{self, Node};
+use crate::table::{self, LogFile};
 
 /// Remembers what was made for the last few keys.
 #[derive(Debug)]
-pub(crate) struct Memo<K, V>(Mutex<Vec<(K, V)>>);
+pub(crate) struct RecentCache<K, V>(Mutex<Vec<(K, V)>>);
 
-impl<K, V> Default for Memo<K, V> {
+impl<K, V> Default for RecentCache<K, V> {
     fn default() -> Self {
         Self(Mutex::default())
     }
 }
 
-impl<K: PartialEq, V: Clone> Memo<K, V> {
+impl<K: PartialEq, V: Clone> RecentCache<K, V> {
     const MOST: usize = 32;
 
     pub(crate) fn get_or_make<E>(&self, key: K, make: impl FnOnce() -> Result<V, E>) -> Result<V, E> {
@@ -50,11 +51,11 @@ type Curve = Arc<Vec<(Time, Amount)>>;
 #[derive(Debug)]
 pub(crate) struct Cache {
     pub(crate) files: Arc<dyn Files>,
-    builtins: Memo<&'static str, Node>,
-    trees: Memo<PathBuf, Node>,
-    curves: Memo<PathBuf, Curve>,
-    logs: Memo<PathBuf, (Arc<LogFile>, Problems)>,
-    pub(crate) platforms: Memo<PlatformKey, Arc<Platform>>,
+    builtins: RecentCache<&'static str, Node>,
+    trees: RecentCache<PathBuf, Node>,
+    curves: RecentCache<PathBuf, Curve>,
+    logs: RecentCache<PathBuf, (Arc<LogFile>, Diagnostics)>,
+    pub(crate) platforms: RecentCache<PlatformKey, Arc<Platform>>,
 }
 
 impl Cache {
@@ -79,28 +80,27 @@ impl Loader<'_> {
         let file = self.file(name);
         self.cache.trees.get_or_make(file.path.clone(), || {
             if !file.is_file().unwrap_or(false) && !name.trim_end_matches('.').contains(['/', '\\', '.']) {
-                let fault =
+                let error =
                     name.at.error(format!("there is no built-in {what} named `{}`, and no such file", name.value));
-                return Err(fault.suggest(name, builtins.iter().map(|builtin| builtin.name)).into());
+                return Err(error.suggest(name, builtins.iter().map(|builtin| builtin.name)).into());
             }
-            yaml::parse(&Source::read(&file, Layer::Included).map_err(|fault| fault.at(&name.at))?, 0)
+            yaml::parse(&Source::read(&file, Layer::Included).map_err(|error| error.at(&name.at))?, 0)
         })
     }
 
     pub(crate) fn curve(&mut self, name: &At<Name>) -> Result<Curve, Diagnostics> {
         let file = self.file(name);
-        let read =
-            || table::read_curve(&file).map(Arc::new).map_err(|problems| table_faults(&problems, &file, &name.at));
+        let read = || table::read_curve(&file).map(Arc::new).map_err(|errors| locate_errors(errors, &file, &name.at));
         self.cache.curves.get_or_make(file.path.clone(), read)
     }
 
     /// What the log's sound rows hold, and the faults of the others.
     pub(crate) fn log(&mut self, name: &At<Name>) -> Result<(Arc<LogFile>, Diagnostics), Diagnostics> {
         let file = self.file(name);
-        let scan = || LogFile::scan(&file).map(|(log, problems)| (Arc::new(log), problems));
+        let scan = || LogFile::scan(&file).map(|(log, errors)| (Arc::new(log), errors));
         match self.cache.logs.get_or_make(file.path.clone(), scan) {
-            Ok((log, problems)) => Ok((log, table_faults(&problems, &file, &name.at))),
-            Err(problem) => Err(table_faults(&problem.into(), &file, &name.at)),
+            Ok((log, errors)) => Ok((log, locate_errors(errors, &file, &name.at))),
+            Err(error) => Err(locate_errors(error.into(), &file, &name.at)),
         }
     }
 
@@ -111,14 +111,6 @@ impl Loader<'_> {
     }
 }
 
-/// The faults of a CSV file: each at its row, or else at the setting that names the file.
-pub(crate) fn table_faults(problems: &Problems, file: &File, named_at: &Location) -> Diagnostics {
-    let fault = |problem: &table::Problem| {
-        let fault = match problem.line {
-            Some(line) => Diagnostic::new(&problem.message).in_row(file, line),
-            None => named_at.error(format!("{}: {}", file.path.display(), problem.message)),
-        };
-        fault.help(&problem.remedy)
-    };
-    Diagnostics(problems.0.iter().map(fault).collect())
+pub(crate) fn locate_errors(errors: Diagnostics, file: &File, named_at: &Location) -> Diagnostics {
+    Diagnostics(errors.0.into_iter().map(|error| error.in_file(file, named_at)).collect())
 }

@@ -1,7 +1,7 @@
 //! Finding things by the names that users give them.
 
-use crate::read::{At, Log, Name};
-use crate::yaml::same_name;
+use crate::syntax::read::{At, Name, Sink};
+use crate::syntax::yaml::same_name;
 
 /// The position of a name among the `known` ones, in any letter case.
 pub(crate) fn position<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<usize> {
@@ -13,11 +13,11 @@ pub(crate) fn find<'a>(
     name: &At<Name>,
     what: &str,
     known: impl IntoIterator<Item = &'a str> + Clone,
-    log: &mut Log,
+    sink: &mut Sink,
 ) -> Option<usize> {
     position(name, known.clone()).or_else(|| {
-        let fault = name.at.error(format!("there is no {what} named `{}`", name.value));
-        log.fail(if log.is_full() { fault } else { fault.suggest(name, known) })
+        let error = name.at.error(format!("there is no {what} named `{}`", name.value));
+        sink.fail(if sink.is_full() { error } else { error.suggest(name, known) })
     })
 }
 

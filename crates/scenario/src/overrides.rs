@@ -4,9 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::diagnostics::{Diagnostic, Diagnostics};
-use crate::source::{Layer, Location, Source};
+use crate::syntax::source::{Layer, Location, Source};
+use crate::syntax::yaml::{self, Node, Value};
 use crate::units::{self, Unit};
-use crate::yaml::{self, Node, Value};
 
 /// Where an override comes from, for messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,8 +50,8 @@ impl Override {
     }
 
     /// A number in the base unit of its kind: seconds, bytes, events a second, or a part of 1.
-    pub fn number(path: &str, number: f64, kind: Unit, origin: Origin) -> Self {
-        Self::of_text(path, &units::format(number, kind), origin)
+    pub fn number(path: &str, number: f64, unit: Unit, origin: Origin) -> Self {
+        Self::of_text(path, &units::format(number, unit), origin)
     }
 
     /// The setting's dotted path.

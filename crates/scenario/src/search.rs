@@ -6,11 +6,11 @@ use crate::bounds;
 use crate::diagnostics::Diagnostic;
 use crate::document::Document;
 use crate::overrides::{Origin, Override};
-use crate::read::{At, Either, FieldExt, Log, Name, Raw, Read};
-use crate::source::Location;
-use crate::spec::{PlanSpec, RangeSpec, Scale, SweepSpec};
+use crate::syntax::read::{At, Either, FieldExt, Many, Name, Raw, Read, Sink};
+use crate::syntax::source::Location;
+use crate::syntax::spec::{PlanSpec, RangeSpec, Scale, SweepSpec};
+use crate::syntax::yaml::Node;
 use crate::units::{self, Unit};
-use crate::yaml::Node;
 
 /// One swept path.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,13 +44,13 @@ pub enum Direction {
 
 /// What `plan` searches.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Plan {
+pub struct PlanRange {
     /// The setting's dotted path.
     pub path: String,
     /// Which end is wanted.
     pub direction: Direction,
     /// What the setting measures.
-    pub kind: Unit,
+    pub unit: Unit,
     /// The range's lower end, in the base unit of the kind.
     pub low: f64,
     /// Its upper end; above `low`.
@@ -60,10 +60,10 @@ pub struct Plan {
     at: Location,
 }
 
-impl Plan {
+impl PlanRange {
     /// The override that tries a value.
     pub fn probe(&self, value: f64) -> Override {
-        let node = Override::number(&self.path, value, self.kind, Origin::Probe).node;
+        let node = Override::number(&self.path, value, self.unit, Origin::Probe).node;
         Override::of_node(&self.path, &self.at, node, Origin::Probe)
     }
 
@@ -74,18 +74,19 @@ impl Plan {
 }
 
 /// The kind of the numbers that go to a path: what their unit shows, or else what the path takes.
-fn kind_for<'a>(path: &str, values: impl IntoIterator<Item = &'a Node>, document: &Document) -> Option<Unit> {
-    values.into_iter().find_map(|value| Unit::written_in(value.as_text()?)).or_else(|| document.kind_read_at(path))
+fn unit_for(path: &At<Name>, values: &[&Node], document: &Document) -> Option<Unit> {
+    let written = values.iter().find_map(|value| Unit::written_in(value.as_text()?));
+    written.or_else(|| Some(document.number_type(path, values.first()?)?.unit))
 }
 
-fn number(node: &Node, kind: Unit, log: &mut Log) -> Option<f64> {
-    log.number(node, kind, |text| units::parse(text, kind))
+fn number(node: &Node, unit: Unit, sink: &mut Sink) -> Option<f64> {
+    sink.number(node, unit, |text| units::parse(text, unit))
 }
 
 /// Says why no number can go to a path.
-fn refuse_path<T>(path: &At<Name>, value: &Node, document: &Document, log: &mut Log) -> Option<T> {
-    log.ok(document.compile(&[Override::of_node(path, &path.at, value.clone(), Origin::Flag)]))?;
-    log.fail(
+fn refuse_path<T>(path: &At<Name>, value: &Node, document: &Document, sink: &mut Sink) -> Option<T> {
+    sink.ok(document.compile(&[Override::of_node(path, &path.at, value.clone(), Origin::Flag)]))?;
+    sink.fail(
         path.at
             .error(format!("`{}` is not a setting that takes a number", path.value))
             .help("name one that does, or sweep a list of its values"),
@@ -94,7 +95,7 @@ fn refuse_path<T>(path: &At<Name>, value: &Node, document: &Document, log: &mut 
 
 /// A range's numbers, before they are listed.
 struct Range {
-    kind: Unit,
+    unit: Unit,
     from: f64,
     /// Added each time; or multiplied by, if the range is logarithmic.
     step: f64,
@@ -103,29 +104,29 @@ struct Range {
 }
 
 impl Range {
-    fn read(path: &At<Name>, spec: &RangeSpec, document: &Document, log: &mut Log) -> Option<Self> {
-        let (from, to) = (&spec.need(&spec.from, "from: 10", log)?.0, &spec.need(&spec.to, "to: 100", log)?.0);
-        let kind = kind_for(path, [from, to], document).or_else(|| refuse_path(path, from, document, log))?;
-        let (from, to) = (number(from, kind, log)?, number(to, kind, log)?);
+    fn read(path: &At<Name>, spec: &RangeSpec, document: &Document, sink: &mut Sink) -> Option<Self> {
+        let (from, to) = (&spec.need(&spec.from, "from: 10", sink)?.0, &spec.need(&spec.to, "to: 100", sink)?.0);
+        let unit = unit_for(path, &[from, to], document).or_else(|| refuse_path(path, from, document, sink))?;
+        let (from, to) = (number(from, unit, sink)?, number(to, unit, sink)?);
         let logarithmic = spec.factor.is_some() || spec.scale.get() == Some(Scale::Log);
         if logarithmic && from.min(to) == 0.0 {
-            return log.fail(spec.origin.error("a logarithmic range cannot reach zero").help("start it above zero"));
+            return sink.fail(spec.origin.error("a logarithmic range cannot reach zero").help("start it above zero"));
         }
         let (distance, step) = match (&spec.step, &spec.factor, spec.points.get()) {
-            (Some(step), None, None) if !logarithmic => (to - from, number(&step.0, kind, log)?),
+            (Some(step), None, None) if !logarithmic => (to - from, number(&step.0, unit, sink)?),
             (None, Some(factor), None) => ((to / from).ln(), factor.ln().abs()),
             (None, None, Some(points)) => {
                 let distance = if logarithmic { (to / from).ln() } else { to - from };
                 (distance, if distance == 0.0 { 1.0 } else { distance.abs() / f64::from(points.0 - 1) })
             }
-            _ if spec.is_faulty => return None,
+            _ if spec.has_errors => return None,
             _ => {
                 let help = "write `step: 10`, `factor: 2`, `points: 5`, or `points: 5, scale: log`";
-                return log.fail(spec.origin.error("a range needs exactly one way to space its values").help(help));
+                return sink.fail(spec.origin.error("a range needs exactly one way to space its values").help(help));
             }
         };
         if step == 0.0 || !step.is_finite() {
-            return log.fail(
+            return sink.fail(
                 spec.origin
                     .error("this range would never reach its end")
                     .help("write a `step` above 0, or a `factor` above 1"),
@@ -133,7 +134,7 @@ impl Range {
         }
         let count = (distance.abs() / step + 1e-9).floor() + 1.0;
         let step = step.copysign(distance);
-        Some(Self { kind, from, step: if logarithmic { step.exp() } else { step }, count, logarithmic })
+        Some(Self { unit, from, step: if logarithmic { step.exp() } else { step }, count, logarithmic })
     }
 
     fn values(&self, at: &Location) -> Vec<Node> {
@@ -142,56 +143,56 @@ impl Range {
         };
         // A logarithmic range's values have no end of digits, and nobody wants 316.227766s.
         let round = |value: f64| {
-            if self.logarithmic && !self.kind.is_whole() {
+            if self.logarithmic && !self.unit.is_whole() {
                 format!("{value:.5e}").parse().unwrap_or(value)
             } else {
                 value
             }
         };
         let mut texts: Vec<String> =
-            (0..self.count as u32).map(|index| units::format(round(value(index.into()).max(0.0)), self.kind)).collect();
+            (0..self.count as u32).map(|index| units::format(round(value(index.into()).max(0.0)), self.unit)).collect();
         texts.dedup();
         texts.iter().map(|text| Node::text(text, at)).collect()
     }
 }
 
-pub(crate) fn read_sweep(node: &Node, document: &Document, log: &mut Log) -> Option<Vec<Axis>> {
-    let sweep = SweepSpec::read(node, log)?;
+pub(crate) fn read_sweep(node: &Node, document: &Document, sink: &mut Sink) -> Option<Vec<Axis>> {
+    let sweep = SweepSpec::read(node, sink)?;
     let mut written = Vec::new();
     for (path, values) in sweep.iter() {
         match values {
-            Either::Short(list) if list.is_empty() => log.report(
+            Either::Short(list) if list.is_empty() => sink.report(
                 path.at
                     .error("this path has no values to sweep")
                     .help("list some, as in `[10, 30]`, or remove the path"),
             ),
             Either::Short(list) => written.push((path, Either::Short(list))),
             Either::Long(range) => {
-                written.extend(Range::read(path, range, document, log).map(|range| (path, Either::Long(range))))
+                written.extend(Range::read(path, range, document, sink).map(|range| (path, Either::Long(range))))
             }
         }
     }
-    let count = |values: &Either<&crate::read::Many<Raw>, Range>| match values {
+    let count = |values: &Either<&Many<Raw>, Range>| match values {
         Either::Short(list) => list.len() as f64,
         Either::Long(range) => range.count,
     };
     let points: f64 = written.iter().map(|(_, values)| count(values)).product();
     if points > bounds::SWEEP_POINTS as f64 {
-        let fault =
+        let error =
             node.at.error(format!("this sweep has {points:.0} points, and the most is {}", bounds::SWEEP_POINTS));
-        return log.fail(fault.help("take larger steps, or let `plan` search for the edge"));
+        return sink.fail(error.help("take larger steps, or let `plan` search for the edge"));
     }
-    let axis = |(path, values): (&At<Name>, Either<&crate::read::Many<Raw>, Range>)| {
-        let (nodes, kind, logarithmic) = match values {
+    let axis = |(path, values): (&At<Name>, Either<&Many<Raw>, Range>)| {
+        let (nodes, unit, logarithmic) = match values {
             Either::Short(list) => {
                 let nodes: Vec<Node> = list.iter().map(|value| value.0.clone()).collect();
-                let kind = kind_for(path, &nodes, document);
-                (nodes, kind, false)
+                let unit = unit_for(path, &Vec::from_iter(&nodes), document);
+                (nodes, unit, false)
             }
-            Either::Long(range) => (range.values(&path.at), Some(range.kind), range.logarithmic),
+            Either::Long(range) => (range.values(&path.at), Some(range.unit), range.logarithmic),
         };
-        let numbers = kind.and_then(|kind| {
-            Some((kind, nodes.iter().map(|node| units::parse(node.as_text()?, kind).ok()).collect::<Option<_>>()?))
+        let numbers = unit.and_then(|unit| {
+            Some((unit, nodes.iter().map(|node| units::parse(node.as_text()?, unit).ok()).collect::<Option<_>>()?))
         });
         let values = nodes.into_iter().map(|node| Override::of_node(path, &path.at, node, Origin::Sweep)).collect();
         Axis { path: path.to_string(), values, numbers, logarithmic, at: path.at.clone() }
@@ -199,36 +200,37 @@ pub(crate) fn read_sweep(node: &Node, document: &Document, log: &mut Log) -> Opt
     Some(written.into_iter().map(axis).collect())
 }
 
-pub(crate) fn read_plan(node: &Node, document: &Document, log: &mut Log) -> Option<Plan> {
-    let spec = PlanSpec::read(node, log)?;
+pub(crate) fn read_plan(node: &Node, document: &Document, sink: &mut Sink) -> Option<PlanRange> {
+    let spec = PlanSpec::read(node, sink)?;
     let (path, direction) = match (&spec.maximize, &spec.minimize) {
         (Some(path), None) => (path, Direction::Maximize),
         (None, Some(path)) => (path, Direction::Minimize),
-        _ if spec.is_faulty => return None,
+        _ if spec.has_errors => return None,
         _ => {
-            return log.fail(
+            return sink.fail(
                 node.at
                     .error("a plan has either `maximize` or `minimize`")
                     .help("write it as in `maximize: users.concurrent`"),
             );
         }
     };
-    let between = spec.need(&spec.between, "between: [100, 100000]", log)?;
+    let between = spec.need(&spec.between, "between: [100, 100000]", sink)?;
     let [Raw(low), Raw(high)] = &between.value;
-    let kind = kind_for(path, [low, high], document).or_else(|| refuse_path(path, low, document, log))?;
+    let unit = unit_for(path, &[low, high], document).or_else(|| refuse_path(path, low, document, sink))?;
     // An allowance may have a fraction, but a range between whole numbers asks for a whole answer.
     let is_whole = |end: &Node| end.as_text().is_some_and(|text| units::parse(text, Unit::Count).is_ok());
-    let is_count = kind == Unit::Number && is_whole(low) && is_whole(high) && document.is_count_at(path);
-    let kind = if is_count { Unit::Count } else { kind };
-    let (low, high) = (number(low, kind, log)?, number(high, kind, log)?);
+    let counts = || document.number_type(path, low).is_some_and(|number| number.is_count);
+    let is_count = unit == Unit::Number && is_whole(low) && is_whole(high) && counts();
+    let unit = if is_count { Unit::Count } else { unit };
+    let (low, high) = (number(low, unit, sink)?, number(high, unit, sink)?);
     if low >= high {
-        return log.fail(between.at.error("this range is empty").help("put the lower end first"));
+        return sink.fail(between.at.error("this range is empty").help("put the lower end first"));
     }
     let tolerance = spec.tolerance.or_default(Share(0.01)).0;
-    log.refuse(
+    sink.refuse(
         spec.tolerance.at().filter(|_| tolerance < 1e-6),
         "`tolerance` must be at least 0.0001%",
         "the default is 1%",
     );
-    Some(Plan { path: path.to_string(), direction, kind, low, high, tolerance, at: path.at.clone() })
+    Some(PlanRange { path: path.to_string(), direction, unit, low, high, tolerance, at: path.at.clone() })
 }

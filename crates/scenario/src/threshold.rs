@@ -3,9 +3,9 @@
 use std::fmt;
 
 use crate::diagnostics::Diagnostic;
-use crate::source::Location;
+use crate::syntax::source::Location;
+use crate::syntax::yaml::same_name;
 use crate::units::{self, Unit};
-use crate::yaml::same_name;
 
 /// A condition on one number of the result.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +20,7 @@ pub struct Threshold {
     /// In seconds, bytes, a share of 1, or a plain number.
     pub bound: f64,
     /// The unit that the bound was written with; [`Unit::Number`] for none.
-    pub kind: Unit,
+    pub unit: Unit,
     location: Location,
 }
 
@@ -93,10 +93,10 @@ impl Threshold {
                 .error(format!("`{text}` is not a threshold"))
                 .help("write a figure of the result, one of < <= == != >= >, and a bound, as in `drop_rate < 0.1%`"));
         };
-        let kind = Unit::written_in(bound).unwrap_or(Unit::Number);
-        let bound = units::parse(bound, kind).map_err(|fault| fault.at(location))?;
+        let unit = Unit::written_in(bound).unwrap_or(Unit::Number);
+        let bound = units::parse(bound, unit).map_err(|error| error.at(location))?;
         let metric = segments(metric.trim(), names);
-        Ok(Self { text: text.to_owned(), metric, comparison, bound, kind, location: location.clone() })
+        Ok(Self { text: text.to_owned(), metric, comparison, bound, unit, location: location.clone() })
     }
 }
 

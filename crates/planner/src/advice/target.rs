@@ -80,7 +80,7 @@ impl Target<'_> {
     pub(super) fn source_of(&self, path: String) -> String {
         let setting = self.document.setting(&path);
         let is_free = |variable: &String| {
-            let Some((number, kind)) = setting.number.zip(setting.kind) else { return true };
+            let Some((number, kind)) = setting.number.zip(setting.unit) else { return true };
             let probe = Override::number(variable, number / 2.0, kind, Origin::Flag);
             compile(self.document, &[probe]).is_ok_and(|changed| requirements::are_kept(self.scenario, &changed, &[]))
         };

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use alternatives::alternatives;
 use prober::{Evidence, Prober};
-use quotasim_scenario::{Diagnostic, Diagnostics, Direction, Document, Plan, Scenario, Setting, units};
+use quotasim_scenario::{Diagnostic, Diagnostics, Direction, Document, PlanRange, Scenario, Setting, units};
 pub(crate) use range::check_ends;
 pub use result::*;
 use search::Search;
@@ -49,7 +49,7 @@ pub enum Assumptions {
 #[derive(Debug)]
 pub struct PlanQuery {
     document: Document,
-    plan: Plan,
+    plan: PlanRange,
     /// The sweep, if it has a path beside the planned one.
     grid: Option<Grid>,
 }
@@ -125,7 +125,7 @@ fn likely_runs(scenario: &Scenario, options: Options) -> f64 {
 
 fn capacity(
     document: &Document,
-    plan: &Plan,
+    plan: &PlanRange,
     options: Options,
     lanes: usize,
     monitor: &dyn Monitor,
@@ -158,7 +158,7 @@ fn capacity(
         name: scenario.name.clone(),
         path: plan.path.clone(),
         maximize,
-        unit: plan.kind.in_results(),
+        unit: plan.unit.in_results(),
         between: [Count(plan.low), Count(plan.high)],
         tolerance: plan.tolerance,
         outcome: match (value, beyond) {
@@ -186,10 +186,10 @@ fn capacity(
 }
 
 /// `by_minute` keeps a high rate in the unit that the scenario gives it.
-fn probes(plan: &Plan, evidence: &Evidence, by_minute: bool) -> Vec<Probe> {
+fn probes(plan: &PlanRange, evidence: &Evidence, by_minute: bool) -> Vec<Probe> {
     let spell = |value: f64| match (value * 60.0).round() {
         whole if by_minute && whole / 60.0 == value => format!("{whole}/min"),
-        _ => units::format(value, plan.kind),
+        _ => units::format(value, plan.unit),
     };
     let probe = |(value, trial): &(f64, Trial)| Probe {
         value: Count(*value),

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use quotasim_scenario::{Document, Plan};
+use quotasim_scenario::{Document, PlanRange};
 
 use super::search::{Known, NextProbe, Search};
 use crate::queue::in_order;
@@ -11,7 +11,7 @@ use crate::{Error, Monitor, Verdict, compile};
 
 pub(super) struct Prober<'a> {
     pub(super) document: &'a Document,
-    pub(super) plan: &'a Plan,
+    pub(super) plan: &'a PlanRange,
     pub(super) search: Search,
     /// The replications that settle a value.
     pub(super) replications: u32,

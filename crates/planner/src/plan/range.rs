@@ -1,19 +1,19 @@
 //! The part of a plan's range that can be searched.
 
 use quotasim_engine::model::Users;
-use quotasim_scenario::{Diagnostics, Document, Plan, Scenario};
+use quotasim_scenario::{Diagnostics, Document, PlanRange, Scenario};
 
 use super::Cap;
 use crate::canonical::canonical_form;
 use crate::{Count, compile};
 
 /// If one end of the range is beyond a cap of the platform: the plan with its range cut at that cap, and the cap.
-pub(super) fn within_caps(document: &Document, plan: &Plan) -> Result<(Plan, Option<Cap>), Diagnostics> {
+pub(super) fn within_caps(document: &Document, plan: &PlanRange) -> Result<(PlanRange, Option<Cap>), Diagnostics> {
     let errors_at = |value: f64| compile(document, &[plan.probe(value)]).err();
     let (mut valid, mut invalid, refusal) = match (errors_at(plan.low), errors_at(plan.high)) {
         (None, None) => return Ok((plan.clone(), None)),
-        (None, Some(errors)) if plan.kind.is_whole() => (plan.low, plan.high, errors),
-        (Some(errors), None) if plan.kind.is_whole() => (plan.high, plan.low, errors),
+        (None, Some(errors)) if plan.unit.is_whole() => (plan.low, plan.high, errors),
+        (Some(errors), None) if plan.unit.is_whole() => (plan.high, plan.low, errors),
         (Some(errors), _) | (_, Some(errors)) => return Err(errors),
     };
     let mut nearest_errors = refusal.clone();
@@ -36,7 +36,7 @@ pub(super) fn within_caps(document: &Document, plan: &Plan) -> Result<(Plan, Opt
 }
 
 /// Refuses a range whose ends are invalid, give the same simulation, or are never reached within the run.
-pub(crate) fn check_ends(document: &Document, plan: &Plan) -> Result<(), Diagnostics> {
+pub(crate) fn check_ends(document: &Document, plan: &PlanRange) -> Result<(), Diagnostics> {
     let (plan, cap) = within_caps(document, plan)?;
     let (low, high) = (compile(document, &[plan.probe(plan.low)])?, compile(document, &[plan.probe(plan.high)])?);
     let peak = |scenario: &Scenario| scenario.model.people.users.as_ref().map(Users::peak);

@@ -1,6 +1,6 @@
 //! Which value to try next. It follows from the verdicts so far alone, so threads cannot change it.
 
-use quotasim_scenario::{Direction, Plan, Unit, units};
+use quotasim_scenario::{Direction, PlanRange, Unit, units};
 
 use crate::Verdict;
 
@@ -35,10 +35,10 @@ pub(super) struct Search {
 }
 
 impl Search {
-    pub(super) fn new(plan: &Plan, own: Option<f64>) -> Self {
+    pub(super) fn new(plan: &PlanRange, own: Option<f64>) -> Self {
         let (near, far) =
             if plan.direction == Direction::Maximize { (plan.low, plan.high) } else { (plan.high, plan.low) };
-        Self { near, far, kind: plan.kind, tolerance: plan.tolerance, own }
+        Self { near, far, kind: plan.unit, tolerance: plan.tolerance, own }
     }
 
     /// Adds to `known`, which is kept in order from the near end.

@@ -4,11 +4,12 @@ use crate::files::File;
 use quotasim_engine::{Amount, Time};
 use rustc_hash::FxHashSet;
 
+use super::errors::{invalid, quoted};
 use super::header::{Header, words};
 use super::numbers::{Numbers, ONE, is_number};
-use super::problems::{Problem, Problems, quoted};
 use super::reader::{Layout, Record, Start};
 use super::times::{TimeColumn, is_time, is_time_name};
+use crate::diagnostics::{Diagnostic, Diagnostics};
 
 const MOST_ROWS: usize = 1_000_000;
 const MOST_USERS: i128 = 1_000_000_000_000 * ONE;
@@ -18,27 +19,24 @@ const USERS_WORDS: &[&str] =
 /// Reads users at strictly rising times, the first of them 0s.
 ///
 /// Of an export with a block of rows for each platform or country, the block named `Total` is the curve.
-pub fn read_curve(source: &File) -> Result<Vec<(Time, Amount)>, Problems> {
+pub fn read_curve(source: &File) -> Result<Vec<(Time, Amount)>, Diagnostics> {
     let layout = match Layout::find(source, named_start)? {
         Some(layout) => layout,
         None => Layout::find(source, unnamed_start)?.ok_or_else(|| {
-            Problem::new(
-                "there is no table of times and users in it",
-                "write the header `time,users`, and rows below it",
-            )
+            invalid("there is no table of times and users in it", "write the header `time,users`, and rows below it")
         })?,
     };
-    let mut problems = Problems::default();
-    let mut records = records(source, &layout, &mut problems)?;
+    let mut errors = Diagnostics::default();
+    let mut records = records(source, &layout, &mut errors)?;
     let Some(first) = records.first() else {
-        problems.add(
-            Problem::new("there are no rows below the header", "add rows of a time and users").at(layout.header.line),
+        errors.add(
+            invalid("there are no rows below the header", "add rows of a time and users").at_line(layout.header.line),
         );
-        return Err(problems);
+        return Err(errors);
     };
     let mut times = TimeColumn::named(&layout.header).unwrap_or_else(|| unnamed_times(&layout.header, first));
     let users = users_column(&layout.header, &times, &records)?;
-    keep_total_block(&mut records, &layout.header, &times, &mut problems);
+    keep_total_block(&mut records, &layout.header, &times, &mut errors);
 
     let mut numbers = Numbers::default();
     let mut read = points(&records, &mut times, users, &mut numbers);
@@ -47,12 +45,12 @@ pub fn read_curve(source: &File) -> Result<Vec<(Time, Amount)>, Problems> {
         read = points(&records, &mut times, users, &mut numbers);
     }
     // Where commas separate the cells, "1,200" users are twelve hundred.
-    let doubts = [times.doubt(), numbers.doubt((layout.separator == b',').then_some(','))];
+    let ambiguities = [times.ambiguity(), numbers.ambiguity((layout.separator == b',').then_some(','))];
     let mut points = Vec::new();
-    for point in doubts.into_iter().flatten().map(Err).chain(read) {
-        point.map_or_else(|problem| problems.add(problem), |point| points.push(point));
+    for point in ambiguities.into_iter().flatten().map(Err).chain(read) {
+        point.map_or_else(|error| errors.add(error), |point| points.push(point));
     }
-    in_order(problems.or(points)?)
+    in_order(errors.or(points)?)
 }
 
 fn is_users_name(name: &str) -> bool {
@@ -71,15 +69,15 @@ fn unnamed_start(rows: &[Vec<String>]) -> Option<Start> {
     Some(first.checked_sub(1).filter(|&above| is_wide(&rows[above])).map_or(Start::Data(first), Start::Header))
 }
 
-fn records(source: &File, layout: &Layout, problems: &mut Problems) -> Result<Vec<Record>, Problem> {
+fn records(source: &File, layout: &Layout, errors: &mut Diagnostics) -> Result<Vec<Record>, Diagnostic> {
     let (mut table, mut record, mut records) = (layout.open(source)?, Record::default(), Vec::new());
-    while !problems.is_full() && table.read(&mut record)? {
+    while !errors.is_full() && table.read(&mut record)? {
         if records.len() == MOST_ROWS {
-            return Err(Problem::new("a curve has at most 1,000,000 rows", "keep one row a minute").at(record.line));
+            return Err(invalid("a curve has at most 1,000,000 rows", "keep one row a minute").at_line(record.line));
         }
         table
             .check(&record)
-            .map_or_else(|problem| problems.add(problem.at(record.line)), |()| records.push(record.clone()));
+            .map_or_else(|error| errors.add(error.at_line(record.line)), |()| records.push(record.clone()));
     }
     Ok(records)
 }
@@ -90,7 +88,7 @@ fn unnamed_times(header: &Header, first: &Record) -> TimeColumn {
     TimeColumn::at(header, find(|cell| is_time(cell) && !is_number(cell)).or_else(|| find(is_time)).unwrap_or(0))
 }
 
-fn users_column(header: &Header, times: &TimeColumn, records: &[Record]) -> Result<usize, Problem> {
+fn users_column(header: &Header, times: &TimeColumn, records: &[Record]) -> Result<usize, Diagnostic> {
     let has_numbers = |&column: &usize| records.iter().any(|record| record.cell(column).is_ok_and(is_number));
     let numeric: Vec<usize> =
         (0..header.cells.len()).filter(|&column| !times.uses(column)).filter(has_numbers).collect();
@@ -103,16 +101,16 @@ fn users_column(header: &Header, times: &TimeColumn, records: &[Record]) -> Resu
     if numeric.is_empty() {
         let named = header.all(is_users_name).first().copied();
         return named
-            .ok_or_else(|| Problem::new("no column holds numbers of users", "add one named `users`").at(header.line));
+            .ok_or_else(|| invalid("no column holds numbers of users", "add one named `users`").at_line(header.line));
     }
     let names: Vec<String> =
         numeric.iter().map(|&column| format!("{} (column {})", quoted(&header.cells[column]), column + 1)).collect();
     let message = format!("several columns could be the users: {}", names.join(", "));
-    Err(Problem::new(message, "name the right one `users`").at(header.line))
+    Err(invalid(message, "name the right one `users`").at_line(header.line))
 }
 
 /// The other blocks are parts of the total, so each of their times must be one of its times.
-fn keep_total_block(records: &mut Vec<Record>, header: &Header, times: &TimeColumn, problems: &mut Problems) {
+fn keep_total_block(records: &mut Vec<Record>, header: &Header, times: &TimeColumn, errors: &mut Diagnostics) {
     let is_total = |record: &Record, column| record.bytes(column).eq_ignore_ascii_case(b"total");
     let time = |record: &Record| times.text(record).unwrap_or_default().into_owned();
     let times_repeat = records.iter().map(time).collect::<FxHashSet<_>>().len() < records.len();
@@ -122,8 +120,8 @@ fn keep_total_block(records: &mut Vec<Record>, header: &Header, times: &TimeColu
     let mut known: FxHashSet<String> = records.iter().map(time).collect();
     for part in parts.iter().filter(|part| known.insert(time(part))) {
         let message = format!("the `Total` block has no row at {}", quoted(&time(part)));
-        problems.add(
-            Problem::new(message, "add one or correct its label, or delete the other rows of that time").at(part.line),
+        errors.add(
+            invalid(message, "add one or correct its label, or delete the other rows of that time").at_line(part.line),
         );
     }
 }
@@ -139,7 +137,7 @@ fn points(
     times: &mut TimeColumn,
     users: usize,
     numbers: &mut Numbers,
-) -> Vec<Result<Point, Problem>> {
+) -> Vec<Result<Point, Diagnostic>> {
     let mut point = |record: &Record| {
         let nanos = times.read(record, numbers)?;
         let text = record.cell(users)?;
@@ -150,24 +148,24 @@ fn points(
                 } else {
                     format!("{} is not a number of users", quoted(text))
                 };
-                Problem::new(message, "write a number from 0 up, or delete the row")
+                invalid(message, "write a number from 0 up, or delete the row")
             })?;
         Ok(Point { line: record.line, nanos, users: Amount((count * i128::from(Amount::ONE.0) / ONE) as u64) })
     };
-    records.iter().map(|record| point(record).map_err(|problem: Problem| problem.at(record.line))).collect()
+    records.iter().map(|record| point(record).map_err(|error: Diagnostic| error.at_line(record.line))).collect()
 }
 
 /// Rows may run from the oldest or from the newest.
-fn in_order(mut points: Vec<Point>) -> Result<Vec<(Time, Amount)>, Problems> {
+fn in_order(mut points: Vec<Point>) -> Result<Vec<(Time, Amount)>, Diagnostics> {
     if points.windows(2).all(|pair| pair[0].nanos > pair[1].nanos) {
         points.reverse();
     }
-    let mut problems = Problems::default();
+    let mut errors = Diagnostics::default();
     for pair in points.windows(2).filter(|pair| pair[0].nanos >= pair[1].nanos) {
         let message = format!("this row's time is not after that of line {}", pair[0].line);
-        let remedy = "keep one row for each time, in order; of several blocks of rows, name the whole `Total`";
-        problems.add(Problem::new(message, remedy).at(pair[1].line));
+        let help = "keep one row for each time, in order; of several blocks of rows, name the whole `Total`";
+        errors.add(invalid(message, help).at_line(pair[1].line));
     }
     let zero = points.first().map_or(0, |point| point.nanos);
-    problems.or(points.iter().map(|point| (Time((point.nanos - zero) as u64), point.users)).collect())
+    errors.or(points.iter().map(|point| (Time((point.nanos - zero) as u64), point.users)).collect())
 }

@@ -5,8 +5,9 @@ use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
-use super::choice::Choice;
-use super::problems::{Problem, quoted};
+use super::convention::Convention;
+use super::errors::{invalid, quoted};
+use crate::diagnostics::Diagnostic;
 
 /// Spellings with one meaning. A short year comes before a long one, which would read `26` as the year 26.
 const DATES: &[&str] = &[
@@ -49,7 +50,7 @@ pub(super) struct Moment {
 /// Reads the dates of one column.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Dates {
-    order: Choice<Order>,
+    order: Convention<Order>,
     /// The last date and its text, which the next row probably shares.
     last: Option<(String, Date)>,
     several_days: bool,
@@ -57,7 +58,7 @@ pub(super) struct Dates {
 
 impl Dates {
     /// `None` if the text is no date.
-    pub(super) fn read(&mut self, text: &str, line: u64) -> Result<Option<Moment>, Problem> {
+    pub(super) fn read(&mut self, text: &str, line: u64) -> Result<Option<Moment>, Diagnostic> {
         let text = text.trim_start_matches('[').trim_end_matches(']');
         if let Some(moment) = iso(text) {
             self.several_days = true;
@@ -69,7 +70,7 @@ impl Dates {
         Ok(time.and_then(|(time, offset)| moment(date, time, offset)))
     }
 
-    fn date<'a>(&mut self, text: &'a str, line: u64) -> Result<Option<(Date, &'a str)>, Problem> {
+    fn date<'a>(&mut self, text: &'a str, line: u64) -> Result<Option<(Date, &'a str)>, Diagnostic> {
         if let Some((spelling, date)) = &self.last
             && let Some(rest) = text.strip_prefix(spelling.as_str()).filter(|rest| ends_a_date(rest))
         {
@@ -86,7 +87,7 @@ impl Dates {
         Ok(found)
     }
 
-    fn in_either_order<'a>(&mut self, text: &'a str, line: u64) -> Result<Option<(Date, &'a str)>, Problem> {
+    fn in_either_order<'a>(&mut self, text: &'a str, line: u64) -> Result<Option<(Date, &'a str)>, Diagnostic> {
         let day_first = EITHER_ORDER.iter().find_map(|(format, _)| date_prefix(format, text));
         let month_first = EITHER_ORDER.iter().find_map(|(_, format)| date_prefix(format, text));
         let order = match (day_first, month_first) {
@@ -96,7 +97,7 @@ impl Dates {
                 let order = if day_first.is_some() { Order::DayFirst } else { Order::MonthFirst };
                 self.order.prove(order, line).map_err(|earlier| {
                     let message = format!("{} has day and month in another order than line {earlier}", quoted(text));
-                    Problem::new(message, "write dates as year-month-day, as in 2026-03-04")
+                    invalid(message, "write dates as year-month-day, as in 2026-03-04")
                 })?;
                 order
             }
@@ -114,10 +115,10 @@ impl Dates {
     }
 
     /// A date that could be two. Only the gaps between rows are used, so within one day it makes no difference.
-    pub(super) fn doubt(&self) -> Option<Problem> {
-        let (text, line) = self.order.open_doubt().filter(|_| self.several_days)?;
+    pub(super) fn ambiguity(&self) -> Option<Diagnostic> {
+        let (text, line) = self.order.open_ambiguity().filter(|_| self.several_days)?;
         let message = format!("{} could have the day or the month first, and no other date shows which", quoted(text));
-        Some(Problem::new(message, "write dates as year-month-day, as in 2026-03-04").at(line))
+        Some(invalid(message, "write dates as year-month-day, as in 2026-03-04").at_line(line))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The names of a table's columns.
 
-use super::problems::{Problem, quoted};
+use super::errors::{invalid, quoted};
+use crate::diagnostics::Diagnostic;
 
 /// The row that names the columns.
 #[derive(Clone, Debug, Default)]
@@ -27,14 +28,14 @@ impl Header {
     }
 
     /// The column with the first of these names that any has.
-    pub(super) fn find(&self, names: &[&str]) -> Result<Option<usize>, Problem> {
+    pub(super) fn find(&self, names: &[&str]) -> Result<Option<usize>, Diagnostic> {
         for name in names {
             match self.all(|other| other.replace(' ', "") == name.replace([' ', '_'], ""))[..] {
                 [] => {}
                 [column] => return Ok(Some(column)),
                 [column, ..] => {
                     let message = format!("two columns are named {}", quoted(&self.cells[column]));
-                    return Err(Problem::new(message, "rename or delete one").at(self.line));
+                    return Err(invalid(message, "rename or delete one").at_line(self.line));
                 }
             }
         }

@@ -3,13 +3,13 @@
 //! A file is read whatever its separator, line ends, title rows and spelling of numbers and dates. What could be read
 //! in two ways is decided from the whole file, or refused. No row is left out without a word.
 
-mod choice;
+mod convention;
 mod curve;
 mod dates;
+mod errors;
 mod header;
 mod log;
 mod numbers;
-mod problems;
 mod reader;
 #[cfg(test)]
 mod tests;
@@ -17,5 +17,4 @@ mod times;
 
 pub use curve::read_curve;
 pub use log::{Binding, Field, Label, LogFile, LoggedCall, LoggedDevice};
-pub use problems::{Problem, Problems};
 pub(crate) use reader::line_of;

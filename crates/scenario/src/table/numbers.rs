@@ -1,7 +1,8 @@
 //! Numbers with a decimal point or comma, and with or without digit groups.
 
-use super::choice::Choice;
-use super::problems::{Problem, quoted};
+use super::convention::Convention;
+use super::errors::{invalid, quoted};
+use crate::diagnostics::Diagnostic;
 
 /// One, in the billionths that numbers are read in. Integers keep a timestamp's nanoseconds exact.
 pub(super) const ONE: i128 = 1_000_000_000;
@@ -20,12 +21,12 @@ enum DecimalMark {
 /// Reads the numbers of one file, which all have the same decimal mark.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Numbers {
-    mark: Choice<DecimalMark>,
+    mark: Convention<DecimalMark>,
 }
 
 impl Numbers {
     /// The number in billionths, or `None` if the text is no number.
-    pub(super) fn read(&mut self, text: &str, line: u64) -> Result<Option<i128>, Problem> {
+    pub(super) fn read(&mut self, text: &str, line: u64) -> Result<Option<i128>, Diagnostic> {
         let (point, comma) = (parse(text, '.', ','), || parse(text, ',', '.'));
         // Most cells are plain digits, or have decimals that no digit group could be. Reading those twice is wasted.
         let comma = match text.bytes().rposition(|byte| !byte.is_ascii_digit()) {
@@ -43,7 +44,7 @@ impl Numbers {
             (None, Some(comma)) => (DecimalMark::Comma, comma),
         };
         self.mark.prove(mark, line).map_err(|earlier| {
-            Problem::new(
+            invalid(
                 format!("{} has another decimal mark than the number on line {earlier}", quoted(text)),
                 "write all numbers alike, as in 1234.5",
             )
@@ -56,11 +57,12 @@ impl Numbers {
     }
 
     /// A number that could mean two things, unless its mark is one that the caller expects of such a file.
-    pub(super) fn doubt(&self, expected: Option<char>) -> Option<Problem> {
-        let (text, line) = self.mark.open_doubt().filter(|(text, _)| !expected.is_some_and(|c| text.contains(c)))?;
+    pub(super) fn ambiguity(&self, expected: Option<char>) -> Option<Diagnostic> {
+        let (text, line) =
+            self.mark.open_ambiguity().filter(|(text, _)| !expected.is_some_and(|c| text.contains(c)))?;
         let whole = text.replace(['.', ','], "");
         let message = format!("{} could be {whole} or a number with three decimals", quoted(text));
-        Some(Problem::new(message, format!("write it without digit groups, as {whole} or {text}0")).at(line))
+        Some(invalid(message, format!("write it without digit groups, as {whole} or {text}0")).at_line(line))
     }
 }
 

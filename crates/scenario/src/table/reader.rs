@@ -2,8 +2,9 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use super::errors::{invalid, quoted};
 use super::header::Header;
-use super::problems::{Problem, quoted};
+use crate::diagnostics::Diagnostic;
 use crate::files::{Decoded, File};
 
 /// Commas come last, since they are also found in the numbers and titles of files that use the others.
@@ -32,11 +33,14 @@ pub(super) struct Layout {
 
 impl Layout {
     /// Tries each separator until `start` recognises a table in the file's first rows.
-    pub(super) fn find(file: &File, start: impl Fn(&[Vec<String>]) -> Option<Start>) -> Result<Option<Self>, Problem> {
+    pub(super) fn find(
+        file: &File,
+        start: impl Fn(&[Vec<String>]) -> Option<Start>,
+    ) -> Result<Option<Self>, Diagnostic> {
         let mut top = Vec::new();
         decoded(file)?.take(TOP_BYTES).read_to_end(&mut top).map_err(unreadable)?;
         if top.contains(&0) {
-            return Err(Problem::new("this is not a text file", "save it as CSV, in UTF-8"));
+            return Err(invalid("this is not a text file", "save it as CSV, in UTF-8"));
         }
         for separator in SEPARATORS {
             let (mut records, mut record) = (Records::new(top.as_slice(), separator), Record::default());
@@ -55,15 +59,15 @@ impl Layout {
         Ok(None)
     }
 
-    pub(super) fn open<'a>(&'a self, file: &'a File) -> Result<Table<'a>, Problem> {
+    pub(super) fn open<'a>(&'a self, file: &'a File) -> Result<Table<'a>, Diagnostic> {
         Ok(Table { records: Records::new(decoded(file)?, self.separator), layout: self })
     }
 }
 
-fn decoded(file: &File) -> Result<Decoded<'_>, Problem> {
+fn decoded(file: &File) -> Result<Decoded<'_>, Diagnostic> {
     // A table is read more than once, and a second opening of a pipe would wait for ever.
     if !file.is_file().map_err(unreadable)? {
-        return Err(Problem::new("this is a folder, a pipe or a device", "save the rows to a file, and name that"));
+        return Err(invalid("this is a folder, a pipe or a device", "save the rows to a file, and name that"));
     }
     file.open().map_err(unreadable)
 }
@@ -80,8 +84,8 @@ pub(crate) fn line_of(file: &File, line: u64) -> Option<String> {
     Some(String::from_utf8_lossy(&bytes).trim_end().to_owned())
 }
 
-fn unreadable(error: impl std::fmt::Display) -> Problem {
-    Problem::new(format!("cannot read it: {error}"), "check the path, which is relative to the file that names it")
+fn unreadable(error: impl std::fmt::Display) -> Diagnostic {
+    invalid(format!("cannot read it: {error}"), "check the path, which is relative to the file that names it")
 }
 
 /// One pass over the rows below a header.
@@ -92,7 +96,7 @@ pub(super) struct Table<'a> {
 
 impl Table<'_> {
     /// Overwrites `record` with the next row that holds data; false at the end.
-    pub(super) fn read(&mut self, record: &mut Record) -> Result<bool, Problem> {
+    pub(super) fn read(&mut self, record: &mut Record) -> Result<bool, Diagnostic> {
         while self.records.read(record)? {
             if record.line >= self.layout.first_line && !self.is_comment(record) && !self.repeats_header(record) {
                 return Ok(true);
@@ -112,12 +116,12 @@ impl Table<'_> {
     }
 
     /// Finds a row whose cells are not where the header says, or that has swallowed others.
-    pub(super) fn check(&self, record: &Record) -> Result<(), Problem> {
+    pub(super) fn check(&self, record: &Record) -> Result<(), Diagnostic> {
         let width = self.layout.header.cells.len();
         if record.spans_lines {
             let is_row = |line: &[u8]| line.iter().filter(|&&byte| byte == self.layout.separator).count() + 1 >= width;
             if record.cells.iter().any(|cell| cell.split(|&byte| byte == b'\n').skip(1).any(is_row)) {
-                return Err(Problem::new(
+                return Err(invalid(
                     "a quotation mark opens a cell that takes in the rows below",
                     "close or delete it",
                 ));
@@ -125,7 +129,7 @@ impl Table<'_> {
         }
         match (width..record.cells.len()).find(|&column| !record.bytes(column).is_empty()) {
             None => Ok(()),
-            Some(column) => Err(Problem::new(
+            Some(column) => Err(invalid(
                 format!("the table has {width} columns, but this row goes on with {}", quoted(record.cell(column)?)),
                 format!("put quotation marks around a value that holds {:?}", char::from(self.layout.separator)),
             )),
@@ -151,11 +155,11 @@ impl Record {
         }
     }
 
-    pub(super) fn cell(&self, column: usize) -> Result<&str, Problem> {
+    pub(super) fn cell(&self, column: usize) -> Result<&str, Diagnostic> {
         let bytes = self.bytes(column);
         str::from_utf8(bytes).map(str::trim).map_err(|_| {
             let message = format!("{} is not in UTF-8", quoted(&String::from_utf8_lossy(bytes)));
-            Problem::new(message, "save the file as UTF-8")
+            invalid(message, "save the file as UTF-8")
         })
     }
 
@@ -176,7 +180,7 @@ impl<R: Read> Records<R> {
         )
     }
 
-    fn read(&mut self, record: &mut Record) -> Result<bool, Problem> {
+    fn read(&mut self, record: &mut Record) -> Result<bool, Diagnostic> {
         loop {
             let before = self.0.position().line();
             self.0.get_mut().get_mut().0.row_bytes = 0;
@@ -185,7 +189,7 @@ impl<R: Read> Records<R> {
                 Ok(false) => return Ok(false),
                 Err(_) if self.0.get_ref().get_ref().0.row_bytes > LONGEST_ROW => {
                     return Err(
-                        Problem::new("this row is longer than 1 MB", "look for an open quotation mark").at(before)
+                        invalid("this row is longer than 1 MB", "look for an open quotation mark").at_line(before)
                     );
                 }
                 Err(error) => return Err(unreadable(error)),

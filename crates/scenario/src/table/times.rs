@@ -6,10 +6,11 @@ use std::ops::Range;
 use jiff::civil::Time;
 
 use super::dates::{Dates, compact, time_of_day};
+use super::errors::{invalid, quoted};
 use super::header::Header;
 use super::numbers::{Numbers, ONE};
-use super::problems::{Problem, quoted};
 use super::reader::Record;
+use crate::diagnostics::Diagnostic;
 
 const HOUR: i128 = 3_600 * ONE;
 const DAY: i128 = 24 * HOUR;
@@ -65,7 +66,7 @@ pub(super) fn is_time(text: &str) -> bool {
 
 /// The ways to give a time. Two of them share no zero, so a column keeps to one.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Kind {
+enum TimeKind {
     Elapsed,
     Epoch,
     Clock,
@@ -83,9 +84,9 @@ pub(super) struct TimeColumn {
     unit: Option<i128>,
     named_date: bool,
     dates: Dates,
-    first: Option<(Kind, i128, u64)>,
+    first: Option<(TimeKind, i128, u64)>,
     /// The first bare number, while every one so far could be a spreadsheet's date.
-    serial_doubt: Option<(String, u64)>,
+    maybe_serial_date: Option<(String, u64)>,
     last_clock: i128,
 }
 
@@ -115,7 +116,7 @@ impl TimeColumn {
     }
 
     /// The row's time as it is written.
-    pub(super) fn text<'a>(&self, record: &'a Record) -> Result<Cow<'a, str>, Problem> {
+    pub(super) fn text<'a>(&self, record: &'a Record) -> Result<Cow<'a, str>, Diagnostic> {
         let text = record.cell(self.column)?;
         let Some(date) = self.date_column.map(|column| record.cell(column)).transpose()? else {
             return Ok(text.into());
@@ -124,12 +125,12 @@ impl TimeColumn {
     }
 
     /// The row's time in nanoseconds, from a zero that all the rows share.
-    pub(super) fn read(&mut self, record: &Record, numbers: &mut Numbers) -> Result<i128, Problem> {
+    pub(super) fn read(&mut self, record: &Record, numbers: &mut Numbers) -> Result<i128, Diagnostic> {
         let text = self.text(record)?;
         let (kind, nanos) = self.spelled(&text, record.line, numbers)?.ok_or_else(|| {
             let message =
                 if text.is_empty() { "the row has no time".into() } else { format!("{} is not a time", quoted(&text)) };
-            Problem::new(
+            invalid(
                 message,
                 "write seconds, as in 90, or a date and time, as in 2026-03-04 21:30:00; or delete the row",
             )
@@ -137,20 +138,25 @@ impl TimeColumn {
         let (first_kind, first, first_line) = *self.first.get_or_insert((kind, nanos, record.line));
         if kind != first_kind {
             let message = format!("{} is another kind of time than the one on line {first_line}", quoted(&text));
-            return Err(Problem::new(message, "write all times alike, and all with a time zone or all without"));
+            return Err(invalid(message, "write all times alike, and all with a time zone or all without"));
         }
         if (nanos - first).abs() > LONGEST {
             let message = format!("{} is over 100 years from the time on line {first_line}", quoted(&text));
-            return Err(Problem::new(message, "correct it"));
+            return Err(invalid(message, "correct it"));
         }
         Ok(nanos)
     }
 
-    fn spelled(&mut self, text: &str, line: u64, numbers: &mut Numbers) -> Result<Option<(Kind, i128)>, Problem> {
+    fn spelled(
+        &mut self,
+        text: &str,
+        line: u64,
+        numbers: &mut Numbers,
+    ) -> Result<Option<(TimeKind, i128)>, Diagnostic> {
         let may_be_date =
-            self.unit.is_none_or(|unit| unit == DAY) && self.first.is_none_or(|(kind, ..)| kind == Kind::LocalDate);
+            self.unit.is_none_or(|unit| unit == DAY) && self.first.is_none_or(|(kind, ..)| kind == TimeKind::LocalDate);
         if let Some(moment) = may_be_date.then(|| compact(text)).flatten() {
-            return Ok(Some((Kind::LocalDate, moment.nanos)));
+            return Ok(Some((TimeKind::LocalDate, moment.nanos)));
         }
         if !text.contains(':')
             && let Some(number) = numbers.read(text, line)?
@@ -158,34 +164,39 @@ impl TimeColumn {
             return Ok(self.bare_number(number, text, line));
         }
         if let Some(moment) = self.dates.read(text, line)? {
-            return Ok(Some((if moment.has_offset { Kind::DateWithOffset } else { Kind::LocalDate }, moment.nanos)));
+            return Ok(Some((
+                if moment.has_offset { TimeKind::DateWithOffset } else { TimeKind::LocalDate },
+                moment.nanos,
+            )));
         }
         if let Some((time, _)) = time_of_day(text) {
-            return Ok(Some((Kind::Clock, self.on_the_clock(time))));
+            return Ok(Some((TimeKind::Clock, self.on_the_clock(time))));
         }
-        Ok(humantime::parse_duration(&text.to_lowercase()).ok().map(|span| (Kind::Elapsed, span.as_nanos() as i128)))
+        Ok(humantime::parse_duration(&text.to_lowercase())
+            .ok()
+            .map(|span| (TimeKind::Elapsed, span.as_nanos() as i128)))
     }
 
-    fn bare_number(&mut self, number: i128, text: &str, line: u64) -> Option<(Kind, i128)> {
+    fn bare_number(&mut self, number: i128, text: &str, line: u64) -> Option<(TimeKind, i128)> {
         if let Some(unit) = self.unit {
-            return Some((Kind::Elapsed, number.checked_mul(unit)? / ONE));
+            return Some((TimeKind::Elapsed, number.checked_mul(unit)? / ONE));
         }
         if !SERIAL_DATES.contains(&number) {
-            self.serial_doubt = None;
+            self.maybe_serial_date = None;
         } else if self.named_date {
             // Spreadsheets keep days, to about a millisecond.
-            return Some((Kind::LocalDate, (number * 86_400 + 500_000) / 1_000_000 * 1_000_000));
+            return Some((TimeKind::LocalDate, (number * 86_400 + 500_000) / 1_000_000 * 1_000_000));
         } else if self.first.is_none() {
-            self.serial_doubt = Some((text.to_owned(), line));
+            self.maybe_serial_date = Some((text.to_owned(), line));
         }
         // Unix time in seconds reaches 10^11 in the year 5138, so anything greater is in a finer unit.
-        let is_elapsed = matches!(self.first, Some((Kind::Elapsed, ..)));
+        let is_elapsed = matches!(self.first, Some((TimeKind::Elapsed, ..)));
         Some(match (number / ONE).max(1).ilog10() {
-            0..=8 => (Kind::Elapsed, number),
-            9..=10 => (if is_elapsed { Kind::Elapsed } else { Kind::Epoch }, number),
-            11..=13 => (Kind::Epoch, number / 1_000),
-            14..=16 => (Kind::Epoch, number / 1_000_000),
-            _ => (Kind::Epoch, number / ONE),
+            0..=8 => (TimeKind::Elapsed, number),
+            9..=10 => (if is_elapsed { TimeKind::Elapsed } else { TimeKind::Epoch }, number),
+            11..=13 => (TimeKind::Epoch, number / 1_000),
+            14..=16 => (TimeKind::Epoch, number / 1_000_000),
+            _ => (TimeKind::Epoch, number / ONE),
         })
     }
 
@@ -209,11 +220,11 @@ impl TimeColumn {
     }
 
     /// A time that could mean two things.
-    pub(super) fn doubt(&self) -> Option<Problem> {
-        self.dates.doubt().or_else(|| {
-            let (text, line) = self.serial_doubt.as_ref()?;
+    pub(super) fn ambiguity(&self) -> Option<Diagnostic> {
+        self.dates.ambiguity().or_else(|| {
+            let (text, line) = self.maybe_serial_date.as_ref()?;
             let message = format!("{} could be seconds, or a date as a spreadsheet stores it", quoted(text));
-            Some(Problem::new(message, "name the column `seconds` or `date`").at(*line))
+            Some(invalid(message, "name the column `seconds` or `date`").at_line(*line))
         })
     }
 }

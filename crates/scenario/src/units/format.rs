@@ -9,14 +9,14 @@ pub(crate) fn tidy(number: f64) -> f64 {
 }
 
 /// A number in the base unit of its kind, as a scenario would spell it: `90s`, `40KB`, `3/min`, `0.1%`.
-pub fn format(number: f64, kind: Unit) -> String {
+pub fn format(number: f64, unit: Unit) -> String {
     let first_whole = |units: &[(f64, &str)]| {
         units
             .iter()
-            .map(|&(size, unit)| (tidy(number / size), unit))
-            .find_map(|(count, unit)| (count >= 1.0 && count.fract() == 0.0).then(|| format!("{count}{unit}")))
+            .map(|&(size, symbol)| (tidy(number / size), symbol))
+            .find_map(|(count, symbol)| (count >= 1.0 && count.fract() == 0.0).then(|| format!("{count}{symbol}")))
     };
-    match kind {
+    match unit {
         Unit::Seconds | Unit::Clock => {
             first_whole(&[(86_400.0, "d"), (3_600.0, "h"), (60.0, "m")]).unwrap_or_else(|| {
                 let nanoseconds = (number * 1e9).round();
@@ -29,9 +29,9 @@ pub fn format(number: f64, kind: Unit) -> String {
         }
         Unit::Bytes => {
             let bytes = number.round();
-            let short = |&(size, unit): &(f64, &str)| {
+            let short = |&(size, symbol): &(f64, &str)| {
                 let count = (bytes / size * 100.0).round() / 100.0;
-                (count >= 1.0 && (count * size).round() == bytes).then(|| format!("{count}{unit}"))
+                (count >= 1.0 && (count * size).round() == bytes).then(|| format!("{count}{symbol}"))
             };
             let units = [(1024f64.powi(3), "GB"), (1024f64.powi(2), "MB"), (1024.0, "KB")];
             units.iter().find_map(short).unwrap_or_else(|| format!("{bytes}B"))

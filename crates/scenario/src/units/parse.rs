@@ -42,9 +42,9 @@ pub(super) fn bytes_in(unit: &str) -> Option<u64> {
 }
 
 /// A value of this kind, in seconds, bytes, events a second, a part of 1, or as it stands.
-pub fn parse(text: &str, kind: Unit) -> Result<f64, Diagnostic> {
+pub fn parse(text: &str, unit: Unit) -> Result<f64, Diagnostic> {
     let text = text.trim();
-    let number = match kind {
+    let number = match unit {
         Unit::Seconds | Unit::Clock => parse_span(text).map(Span::as_secs_f64),
         Unit::Bytes => parse_size(text),
         Unit::Count => parse_whole(text).map(|count| count as f64),
@@ -52,7 +52,7 @@ pub fn parse(text: &str, kind: Unit) -> Result<f64, Diagnostic> {
         Unit::Share => parse_share(text),
         Unit::Number => parse_plain(text),
     }?;
-    if kind.is_whole() && number > bounds::WHOLE {
+    if unit.is_whole() && number > bounds::WHOLE {
         return Err(Diagnostic::new(format!("`{text}` is too large: the most is {:e}", bounds::WHOLE)));
     }
     Ok(number)

@@ -50,7 +50,7 @@ fn what_could_mean_two_things_is_refused_with_the_readings() {
 
 #[test]
 fn units_have_their_values() {
-    for (text, kind, value) in [
+    for (text, unit, value) in [
         ("1h 30m", Unit::Seconds, 5400.0),
         ("1.5h", Unit::Seconds, 5400.0),
         ("1.2KB", Unit::Bytes, 1229.0),
@@ -59,7 +59,7 @@ fn units_have_their_values() {
         ("30 per minute", Unit::PerSecond, 0.5),
         ("0.7%", Unit::Share, 0.007),
     ] {
-        assert_eq!(units::parse(text, kind), Ok(value), "{text}");
+        assert_eq!(units::parse(text, unit), Ok(value), "{text}");
     }
 }
 
@@ -69,10 +69,10 @@ proptest! {
     #[test]
     fn a_formatted_value_parses_back(thousandths in 0u32..2_000_000) {
         let number = f64::from(thousandths) / 1000.0;
-        for kind in [Unit::Seconds, Unit::Bytes, Unit::Count, Unit::PerSecond, Unit::Share, Unit::Number] {
-            let number = if kind.is_whole() { thousandths.into() } else { number };
-            let parsed = units::parse(&units::format(number, kind), kind).unwrap();
-            prop_assert!((parsed - number).abs() <= number * 1e-9, "{number} as {kind:?} came back as {parsed}");
+        for unit in [Unit::Seconds, Unit::Bytes, Unit::Count, Unit::PerSecond, Unit::Share, Unit::Number] {
+            let number = if unit.is_whole() { thousandths.into() } else { number };
+            let parsed = units::parse(&units::format(number, unit), unit).unwrap();
+            prop_assert!((parsed - number).abs() <= number * 1e-9, "{number} as {unit:?} came back as {parsed}");
         }
     }
 
@@ -80,8 +80,8 @@ proptest! {
     fn a_damaged_file_compiles_or_is_refused_with_a_reason(at in 0usize..120, cut in 0usize..6, junk in "[-{}\\[\\]:,&*$.%/ \n0-9eé저]{0,4}") {
         let mut text = format!("{GAME}{SAVE}");
         text.replace_range(at..at + cut, &junk);
-        if let Err(faults) = try_compile(&text, &[]) {
-            prop_assert!(faults.to_string().starts_with("error: "), "{text}");
+        if let Err(errors) = try_compile(&text, &[]) {
+            prop_assert!(errors.to_string().starts_with("error: "), "{text}");
         }
     }
 }
@@ -89,13 +89,13 @@ proptest! {
 #[test]
 fn what_could_not_be_written_out_and_read_again_is_refused() {
     use quotasim_scenario::units::{Unit, format, parse};
-    for (kind, largest, beyond) in [
+    for (unit, largest, beyond) in [
         (Unit::Bytes, "900000TB", "1111111111111111111111111111112GB"),
         (Unit::Count, "1e18", "18446744073709551615"),
         (Unit::PerSecond, "1000/ns", "1001/ns"),
     ] {
-        let number = parse(largest, kind).unwrap();
-        assert!((parse(&format(number, kind), kind).unwrap() / number - 1.0).abs() < 1e-9, "{largest}");
-        assert!(parse(beyond, kind).unwrap_err().message().contains("is too"), "{beyond}");
+        let number = parse(largest, unit).unwrap();
+        assert!((parse(&format(number, unit), unit).unwrap() / number - 1.0).abs() < 1e-9, "{largest}");
+        assert!(parse(beyond, unit).unwrap_err().message().contains("is too"), "{beyond}");
     }
 }

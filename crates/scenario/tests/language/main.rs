@@ -16,7 +16,7 @@ const GAME: &str = "platform: roblox\nduration: 10m\nusers: {concurrent: 100}\ns
 const SAVE: &str = "workloads:\n  save: {per: user, every: 30s, call: SetAsync}\n";
 
 fn document(text: &str) -> Document {
-    Document::from_text(text, "game.yaml".as_ref()).unwrap_or_else(|faults| panic!("{faults}"))
+    Document::from_text(text, "game.yaml".as_ref()).unwrap_or_else(|errors| panic!("{errors}"))
 }
 
 fn try_compile(text: &str, flags: &[&str]) -> Result<Scenario, Diagnostics> {
@@ -25,7 +25,7 @@ fn try_compile(text: &str, flags: &[&str]) -> Result<Scenario, Diagnostics> {
 }
 
 fn compile(text: &str, flags: &[&str]) -> Scenario {
-    try_compile(text, flags).unwrap_or_else(|faults| panic!("{faults}"))
+    try_compile(text, flags).unwrap_or_else(|errors| panic!("{errors}"))
 }
 
 /// A game that saves, under these flags.

@@ -38,7 +38,7 @@ fn a_variable_is_scaled_and_can_be_overridden() {
 #[test]
 fn a_setting_is_found_in_whichever_layer_gives_it() {
     let document = document(&format!("{}vars: {{players: 250}}\n{SAVE}", GAME.replace("100", "$players")));
-    let facts = |path: &str| (document.setting(path).kind, document.setting(path).number);
+    let facts = |path: &str| (document.setting(path).unit, document.setting(path).number);
     assert_eq!(facts("vars.players"), (Some(Unit::Count), Some(250.0)));
     assert_eq!(facts("limits.key.write.base"), (Some(Unit::Bytes), Some(4.0 * 1024.0 * 1024.0)));
     assert_eq!(facts("limits.server.StandardRead.base"), (Some(Unit::Number), Some(60.0)));
@@ -62,7 +62,7 @@ fn a_thresholds_names_are_whole_and_in_their_own_case() {
     );
     let threshold = &scenario.thresholds[0];
     assert_eq!(threshold.metric, ["workloads", "v1.2 Save", "p99"]);
-    assert_eq!((threshold.comparison, threshold.bound, threshold.kind), (Comparison::AtMost, 90.0, Unit::Seconds));
+    assert_eq!((threshold.comparison, threshold.bound, threshold.unit), (Comparison::AtMost, 90.0, Unit::Seconds));
 }
 
 #[test]

@@ -44,11 +44,12 @@ fn every_built_in_limit_has_a_source_and_a_date() {
 
 #[test]
 fn an_assumption_matters_only_if_the_scenario_meets_it() {
-    let matters =
-        |flags: &[&str], name: &str| game(flags).assumptions.iter().find(|known| known.name() == name).unwrap().matters;
-    assert!(matters(&[], "failures") && !matters(&["service.failure_rate=1%"], "failures"));
-    assert!(!matters(&[], "update_read") && matters(&["workloads.save.call=UpdateAsync"], "update_read"));
-    assert!(matters(&[], "server_fill") && !matters(&["servers={count: 4}"], "server_fill"));
+    let is_relevant = |flags: &[&str], name: &str| {
+        game(flags).assumptions.iter().find(|known| known.name() == name).unwrap().is_relevant
+    };
+    assert!(is_relevant(&[], "failures") && !is_relevant(&["service.failure_rate=1%"], "failures"));
+    assert!(!is_relevant(&[], "update_read") && is_relevant(&["workloads.save.call=UpdateAsync"], "update_read"));
+    assert!(is_relevant(&[], "server_fill") && !is_relevant(&["servers={count: 4}"], "server_fill"));
 }
 
 #[test]

@@ -9,12 +9,12 @@ fn all_of_a_files_faults_are_shown_at_once_and_no_others() {
     let text = format!(
         "{GAME}workloads:\n  a: {{per: user, evry: 30s, call: SetAsync}}\n  b: {{per: user, every: 1s, call: GetAsinc}}\nwarmup: 5\n"
     );
-    let faults = try_compile(&text, &[]).unwrap_err();
-    assert_eq!(faults.0.len(), 3, "{faults}");
+    let errors = try_compile(&text, &[]).unwrap_err();
+    assert_eq!(errors.0.len(), 3, "{errors}");
     for part in
         ["game.yaml:6:18", "did you mean `every`?", "game.yaml:7:", "did you mean `GetAsync`?", "game.yaml:8:9", "^^^^"]
     {
-        assert!(faults.to_string().contains(part), "{part} in {faults}");
+        assert!(errors.to_string().contains(part), "{part} in {errors}");
     }
 }
 

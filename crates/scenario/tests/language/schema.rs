@@ -11,7 +11,7 @@ fn fits(yaml: &str) -> bool {
 /// The few keywords of JSON Schema that ours uses. Any other fails the test.
 fn is_valid(value: &Value, schema: &Value) -> bool {
     let list = |value: &Value| value.as_array().cloned().unwrap_or_else(|| vec![value.clone()]);
-    let kind = match value {
+    let unit = match value {
         Value::Null => "null",
         Value::Bool(_) => "boolean",
         Value::Number(_) => "number",
@@ -22,7 +22,7 @@ fn is_valid(value: &Value, schema: &Value) -> bool {
     let Value::Object(keywords) = schema else { return *schema == json!(true) };
     let (mut fields, items) = (value.as_object().into_iter().flatten(), value.as_array());
     keywords.iter().all(|(keyword, rule)| match keyword.as_str() {
-        "type" => list(rule).contains(&json!(kind)),
+        "type" => list(rule).contains(&json!(unit)),
         "enum" => list(rule).contains(value),
         "anyOf" => list(rule).iter().any(|option| is_valid(value, option)),
         "pattern" if rule == "^\\$" => value.as_str().is_none_or(|text| text.starts_with('$')),

@@ -49,7 +49,7 @@ fn a_plan_has_its_range_in_base_units() {
         .unwrap()
         .unwrap();
     assert_eq!(
-        (plan.direction, plan.kind, plan.low, plan.high, plan.tolerance),
+        (plan.direction, plan.unit, plan.low, plan.high, plan.tolerance),
         (Direction::Minimize, Unit::Seconds, 1.0, 300.0, 0.01)
     );
     assert_eq!(plan.probe(10.75).to_string(), "workloads.save.every=10.75s");

@@ -2,9 +2,10 @@
 
 use quotasim_engine::Bytes;
 
+use crate::diagnostics::Diagnostic;
+use crate::table::errors::{invalid, quoted};
 use crate::table::header::{Header, words};
 use crate::table::numbers::{Numbers, ONE};
-use crate::table::problems::{Problem, quoted};
 use crate::table::reader::{Record, Start};
 use crate::table::times::{TimeColumn, is_time_name};
 
@@ -78,8 +79,8 @@ pub(super) fn start(rows: &[Vec<String>]) -> Option<Start> {
     rows.iter().position(is_header).map(Start::Header)
 }
 
-pub(super) fn no_header() -> Problem {
-    Problem::new("no row names a `time` and a `call` column", "start the log with a header such as `time,call,user`")
+pub(super) fn no_header() -> Diagnostic {
+    invalid("no row names a `time` and a `call` column", "start the log with a header such as `time,call,user`")
 }
 
 /// A log's columns, and what has been learned of their spelling.
@@ -95,7 +96,7 @@ pub(super) struct Columns {
 }
 
 impl Columns {
-    pub(super) fn of(header: &Header) -> Result<Self, Problem> {
+    pub(super) fn of(header: &Header) -> Result<Self, Diagnostic> {
         let mut fields = [None; FIELDS];
         for field in Field::ALL {
             fields[field as usize] = header.find(field.names())?;
@@ -118,15 +119,15 @@ impl Columns {
     }
 
     /// Empty if the log has no such column.
-    pub(super) fn cell<'a>(&self, record: &'a Record, field: Field) -> Result<&'a str, Problem> {
+    pub(super) fn cell<'a>(&self, record: &'a Record, field: Field) -> Result<&'a str, Diagnostic> {
         self.column(field).map_or(Ok(""), |column| record.cell(column))
     }
 
-    pub(super) fn time(&mut self, record: &Record) -> Result<i128, Problem> {
+    pub(super) fn time(&mut self, record: &Record) -> Result<i128, Diagnostic> {
         self.times.read(record, &mut self.numbers)
     }
 
-    pub(super) fn size(&mut self, record: &Record) -> Result<Option<Bytes>, Problem> {
+    pub(super) fn size(&mut self, record: &Record) -> Result<Option<Bytes>, Diagnostic> {
         let text = self.cell(record, Field::Size)?;
         if matches!(text, "" | "-") {
             return Ok(None);
@@ -138,9 +139,7 @@ impl Columns {
         let number = number.filter(|number| unit != Some(1) || number % ONE == 0);
         match number.zip(unit).and_then(|(number, unit)| u64::try_from((number * unit + ONE / 2) / ONE).ok()) {
             Some(bytes) => Ok(Some(Bytes(bytes))),
-            None => {
-                Err(Problem::new(format!("{} is not a size", quoted(text)), "write whole bytes, as in 1200, or 1.2KB"))
-            }
+            None => Err(invalid(format!("{} is not a size", quoted(text)), "write whole bytes, as in 1200, or 1.2KB")),
         }
     }
 }
@@ -151,13 +150,13 @@ fn size_unit(word: &str) -> Option<i128> {
 
 /// Columns of other names are left alone, so one that is a letter away from a missing field must not pass.
 /// Many games log a `score`, which is no slip.
-fn check_misspellings(header: &Header, fields: &[Option<usize>]) -> Result<(), Problem> {
+fn check_misspellings(header: &Header, fields: &[Option<usize>]) -> Result<(), Diagnostic> {
     for field in Field::ALL.into_iter().filter(|&field| fields[field as usize].is_none()) {
         let near = header.all(|name| name != "score" && strsim::osa_distance(name, &words(field.name())) == 1);
         if let Some(&column) = near.iter().find(|&&column| !fields.contains(&Some(column))) {
             let message = format!("the column {} would not be read", quoted(&header.cells[column]));
-            let remedy = format!("name it `{}`, or something less alike if it holds something else", field.name());
-            return Err(Problem::new(message, remedy).at(header.line));
+            let help = format!("name it `{}`, or something less alike if it holds something else", field.name());
+            return Err(invalid(message, help).at_line(header.line));
         }
     }
     Ok(())

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::table::problems::{Problem, quoted};
+use crate::diagnostics::Diagnostic;
+use crate::table::errors::{invalid, quoted};
 
 /// Among more labels than this, two that look alike are taken for generated ids, not for a slip.
 const FEW: usize = 100;
@@ -55,19 +56,23 @@ impl Labels {
     }
 
     /// Two labels that may or may not be meant as one.
-    pub(super) fn doubt(&self) -> Option<Problem> {
+    pub(super) fn ambiguity(&self) -> Option<Diagnostic> {
         let labels = self.labels.get(..).filter(|labels| labels.len() <= FEW)?;
         labels.iter().enumerate().find_map(|(at, label)| {
-            let twin = labels[..at].iter().find(|other| look(&other.text) == look(&label.text))?;
-            let message =
-                format!("{} is nearly the same as {} on line {}", quoted(&label.text), quoted(&twin.text), twin.line);
-            Some(Problem::new(message, "spell them alike if they are the same, or less alike if not").at(label.line))
+            let lookalike = labels[..at].iter().find(|other| canonical(&other.text) == canonical(&label.text))?;
+            let message = format!(
+                "{} is nearly the same as {} on line {}",
+                quoted(&label.text),
+                quoted(&lookalike.text),
+                lookalike.line
+            );
+            Some(invalid(message, "spell them alike if they are the same, or less alike if not").at_line(label.line))
         })
     }
 }
 
 /// A label without its letter case, the form of its accents and a full stop.
-fn look(text: &str) -> String {
+fn canonical(text: &str) -> String {
     text.trim_end_matches('.').nfkc().flat_map(char::to_lowercase).collect()
 }
 

@@ -18,8 +18,8 @@ use self::columns::{Columns, FIELDS};
 pub use self::labels::Label;
 use self::labels::{Calls, Labels};
 use self::rows::BoundLog;
-use super::problems::{Problem, Problems};
 use super::reader::Layout;
+use crate::diagnostics::{Diagnostic, Diagnostics};
 
 /// What a scan found in a log. It holds the labels, but neither the rows nor their keys.
 #[derive(Debug)]
@@ -103,7 +103,7 @@ pub struct Binding {
 
 impl LogFile {
     /// Reads the whole log once. Beside its faults it gives what the sound rows hold, in which a platform may find more.
-    pub fn scan(source: &File) -> Result<(Self, Problems), Problem> {
+    pub fn scan(source: &File) -> Result<(Self, Diagnostics), Diagnostic> {
         scan::scan(source)
     }
 
@@ -113,12 +113,12 @@ impl LogFile {
     }
 
     /// Two stores whose names look alike. To a service they are two, so this is no fault.
-    pub fn twin_stores(&self) -> Option<Problem> {
-        self.labels[Field::Store as usize].doubt()
+    pub fn lookalike_stores(&self) -> Option<Diagnostic> {
+        self.labels[Field::Store as usize].ambiguity()
     }
 
     /// The log as the engine reads it. Fails on a real outcome that means nothing on this platform.
-    pub fn bind(self: &Arc<Self>, binding: Binding) -> Result<Replay, Problems> {
+    pub fn bind(self: &Arc<Self>, binding: Binding) -> Result<Replay, Diagnostics> {
         let was_refused = outcomes::interpret(self.labels(Field::Outcome), &binding)?;
         let mut counts = vec![0; binding.device_type_count];
         let place = |&device_type: &DeviceTypeId| {

@@ -5,7 +5,8 @@ use std::collections::{BinaryHeap, VecDeque};
 
 use quotasim_engine::model::Row;
 
-use crate::table::problems::Problem;
+use crate::diagnostics::Diagnostic;
+use crate::table::errors::invalid;
 
 /// The most rows that are held back to put a log in order.
 const MOST_HELD: usize = 1_000_000;
@@ -25,13 +26,13 @@ pub(super) struct Disorder {
 }
 
 impl Disorder {
-    pub(super) fn note(&mut self, time: i128) -> Result<(), Problem> {
+    pub(super) fn note(&mut self, time: i128) -> Result<(), Diagnostic> {
         let (earliest, latest) = self.range.unwrap_or((time, time));
         if time < latest {
             let later_marks = self.marks.len() - self.marks.partition_point(|&mark| mark <= time);
             self.most = self.most.max(later_marks * STRIDE + self.rows % STRIDE);
             if self.most > MOST_HELD {
-                return Err(Problem::new(
+                return Err(invalid(
                     "this row belongs over a million rows further up",
                     "sort the log by time, oldest first",
                 ));

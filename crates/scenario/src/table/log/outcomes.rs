@@ -1,14 +1,15 @@
 //! What a log's real outcomes say: was the call refused by a limit?
 
 use super::{Binding, Label};
-use crate::table::problems::{Problem, Problems, quoted};
+use crate::diagnostics::Diagnostics;
+use crate::table::errors::{invalid, quoted};
 
 const REFUSED: &[&str] = &["429", "503", "dropped", "refused", "rejected", "throttled", "limited", "toomanyrequests"];
 const PASSED: &[&str] = &["ok", "success", "succeeded", "passed", "allowed", "accepted", "cached", "failed"];
 
 /// For each distinct outcome, whether it is a refusal. A call that failed for another reason did pass the limits.
-pub(super) fn interpret(outcomes: &[Label], binding: &Binding) -> Result<Vec<bool>, Problems> {
-    let mut problems = Problems::default();
+pub(super) fn interpret(outcomes: &[Label], binding: &Binding) -> Result<Vec<bool>, Diagnostics> {
+    let mut errors = Diagnostics::default();
     let mut meanings = Vec::new();
     for outcome in outcomes {
         // An error may come with its text, as in `429 Too Many Requests`.
@@ -17,13 +18,12 @@ pub(super) fn interpret(outcomes: &[Label], binding: &Binding) -> Result<Vec<boo
             Some(meaning) => meanings.push(meaning),
             None => {
                 let message = format!("{} is not an outcome", quoted(&outcome.text));
-                let remedy =
-                    "write `ok`, `dropped`, an HTTP status, or the name or code of one of the platform's errors";
-                problems.add(Problem::new(message, remedy).at(outcome.line));
+                let help = "write `ok`, `dropped`, an HTTP status, or the name or code of one of the platform's errors";
+                errors.add(invalid(message, help).at_line(outcome.line));
             }
         }
     }
-    problems.or(meanings)
+    errors.or(meanings)
 }
 
 fn is_refusal(word: &str, binding: &Binding) -> Option<bool> {

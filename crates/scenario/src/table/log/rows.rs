@@ -8,7 +8,8 @@ use quotasim_engine::model::{DeviceTypeId, Log, ProjectId, Row, Rows};
 use super::LogFile;
 use super::columns::{Columns, Field};
 use super::order::Held;
-use crate::table::problems::Problem;
+use crate::diagnostics::Diagnostic;
+use crate::table::errors::invalid;
 use crate::table::reader::{Record, Table};
 
 /// A log, with what each of its labels means.
@@ -23,8 +24,8 @@ pub(super) struct BoundLog {
 }
 
 impl BoundLog {
-    fn describe(&self, problem: &Problem) -> String {
-        format!("{}: {problem}", self.file.source.path.display())
+    fn describe(&self, error: &Diagnostic) -> String {
+        format!("{}: {}", self.file.source.path.display(), error.one_line())
     }
 }
 
@@ -32,7 +33,7 @@ impl Log for BoundLog {
     fn open(&self) -> Result<Box<dyn Rows + '_>, String> {
         Ok(Box::new(Pass {
             log: self,
-            table: self.file.layout.open(&self.file.source).map_err(|problem| self.describe(&problem))?,
+            table: self.file.layout.open(&self.file.source).map_err(|error| self.describe(&error))?,
             columns: self.file.columns.clone(),
             record: Record::default(),
             left: self.file.rows,
@@ -59,16 +60,16 @@ struct Pass<'a> {
 
 impl Rows for Pass<'_> {
     fn read(&mut self, row: &mut Row) -> Result<bool, String> {
-        self.next_in_time(row).map_err(|problem| self.log.describe(&problem))
+        self.next_in_time(row).map_err(|error| self.log.describe(&error))
     }
 }
 
-fn changed() -> Problem {
-    Problem::new("the log has changed since it was checked", "replay a copy of it")
+fn changed() -> Diagnostic {
+    invalid("the log has changed since it was checked", "replay a copy of it")
 }
 
 impl Pass<'_> {
-    fn next_in_time(&mut self, row: &mut Row) -> Result<bool, Problem> {
+    fn next_in_time(&mut self, row: &mut Row) -> Result<bool, Diagnostic> {
         let disorder = self.log.file.disorder;
         let found = if disorder == 0 {
             self.next_in_file(row)?
@@ -84,7 +85,7 @@ impl Pass<'_> {
         Ok(found)
     }
 
-    fn next_in_file(&mut self, row: &mut Row) -> Result<bool, Problem> {
+    fn next_in_file(&mut self, row: &mut Row) -> Result<bool, Diagnostic> {
         if self.left == 0 {
             return Ok(false);
         }
@@ -92,11 +93,11 @@ impl Pass<'_> {
         if !self.table.read(&mut self.record)? {
             return Err(changed());
         }
-        self.fill(row).map_err(|problem| problem.at(self.record.line))?;
+        self.fill(row).map_err(|error| error.at_line(self.record.line))?;
         Ok(true)
     }
 
-    fn fill(&mut self, row: &mut Row) -> Result<(), Problem> {
+    fn fill(&mut self, row: &mut Row) -> Result<(), Diagnostic> {
         let (log, file, record) = (self.log, &*self.log.file, &self.record);
         row.line = record.line;
         row.at = Time(u64::try_from(self.columns.time(record)? - file.zero).map_err(|_| changed())?);

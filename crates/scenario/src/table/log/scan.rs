@@ -8,28 +8,30 @@ use super::labels::{Calls, Label};
 use super::order::Disorder;
 use super::{LogFile, LoggedCall, LoggedDevice};
 use crate::bounds;
-use crate::table::problems::{Problem, Problems, quoted};
+use crate::diagnostics::{Diagnostic, Diagnostics};
+use crate::table::errors::{invalid, quoted};
 use crate::table::reader::{Layout, Record};
 
-pub(super) fn scan(source: &File) -> Result<(LogFile, Problems), Problem> {
+pub(super) fn scan(source: &File) -> Result<(LogFile, Diagnostics), Diagnostic> {
     let layout = Layout::find(source, columns::start)?.ok_or_else(columns::no_header)?;
-    let (mut file, mut problems) = pass(source, &layout, Columns::of(&layout.header)?)?;
+    let (mut file, mut errors) = pass(source, &layout, Columns::of(&layout.header)?)?;
     if file.columns.times.guessed_wrong() || file.columns.numbers.guessed_wrong() {
-        (file, problems) = pass(source, &layout, file.columns)?;
+        (file, errors) = pass(source, &layout, file.columns)?;
     }
     // Programs write logs, and a program that separates cells with commas means decimals by "1.250".
-    let doubts = [file.columns.times.doubt(), file.columns.numbers.doubt((layout.separator == b',').then_some('.'))];
-    let twins =
-        [Field::Server, Field::Client, Field::User, Field::Device].map(|field| file.labels[field as usize].doubt());
-    doubts.into_iter().chain(twins).flatten().for_each(|doubt| problems.add(doubt));
+    let ambiguities =
+        [file.columns.times.ambiguity(), file.columns.numbers.ambiguity((layout.separator == b',').then_some('.'))];
+    let lookalikes =
+        [Field::Server, Field::Client, Field::User, Field::Device].map(|field| file.labels[field as usize].ambiguity());
+    ambiguities.into_iter().chain(lookalikes).flatten().for_each(|ambiguity| errors.add(ambiguity));
     if file.rows == 0 {
-        problems
-            .add(Problem::new("there are no rows below the header", "add a row for each call").at(layout.header.line));
+        errors
+            .add(invalid("there are no rows below the header", "add a row for each call").at_line(layout.header.line));
     }
-    Ok((file, problems))
+    Ok((file, errors))
 }
 
-fn pass(source: &File, layout: &Layout, columns: Columns) -> Result<(LogFile, Problems), Problem> {
+fn pass(source: &File, layout: &Layout, columns: Columns) -> Result<(LogFile, Diagnostics), Diagnostic> {
     let mut file = LogFile {
         source: source.clone(),
         layout: layout.clone(),
@@ -45,23 +47,23 @@ fn pass(source: &File, layout: &Layout, columns: Columns) -> Result<(LogFile, Pr
         devices: Vec::new(),
     };
     let (mut table, mut record) = (layout.open(source)?, Record::default());
-    let (mut problems, mut disorder) = (Problems::default(), Disorder::default());
-    while !problems.is_full() && table.read(&mut record)? {
+    let (mut errors, mut disorder) = (Diagnostics::default(), Disorder::default());
+    while !errors.is_full() && table.read(&mut record)? {
         file.rows += 1;
         match table.check(&record).and_then(|()| file.note(&record)) {
-            Ok(time) => disorder.note(time).map_err(|problem| problem.at(record.line))?,
-            Err(problem) => problems.add(problem.at(record.line)),
+            Ok(time) => disorder.note(time).map_err(|error| error.at_line(record.line))?,
+            Err(error) => errors.add(error.at_line(record.line)),
         }
     }
     let (earliest, latest) = disorder.range.unwrap_or_default();
     (file.zero, file.span, file.disorder) = (earliest, Span((latest - earliest) as u64), disorder.most);
     file.columns.times.rewind();
-    Ok((file, problems))
+    Ok((file, errors))
 }
 
 impl LogFile {
     /// Takes in one row, and gives its time.
-    fn note(&mut self, record: &Record) -> Result<i128, Problem> {
+    fn note(&mut self, record: &Record) -> Result<i128, Diagnostic> {
         let time = self.columns.time(record)?;
         self.columns.size(record)?;
         let call = self.note_call(record)?;
@@ -81,20 +83,17 @@ impl LogFile {
         Ok(time)
     }
 
-    fn note_call(&mut self, record: &Record) -> Result<usize, Problem> {
+    fn note_call(&mut self, record: &Record) -> Result<usize, Diagnostic> {
         let (call, store) = (record.cell(self.columns.call)?, self.columns.cell(record, Field::Store)?);
         if let Some(position) = self.call_index.position(call, store) {
             return Ok(position.into());
         }
         if call.is_empty() {
-            return Err(Problem::new("the row has no call", "write one of the platform's calls, or delete the row"));
+            return Err(invalid("the row has no call", "write one of the platform's calls, or delete the row"));
         }
         if self.calls.len() == bounds::ENTRIES {
-            let remedy = "give stores that are alike one name, and move what tells them apart into the key";
-            return Err(Problem::new(
-                format!("a log can have at most {} pairs of call and store", bounds::ENTRIES),
-                remedy,
-            ));
+            let help = "give stores that are alike one name, and move what tells them apart into the key";
+            return Err(invalid(format!("a log can have at most {} pairs of call and store", bounds::ENTRIES), help));
         }
         self.labels[Field::Store as usize].add(store, record.line);
         self.call_index.insert(call, store, self.calls.len() as u16);
@@ -108,7 +107,7 @@ impl LogFile {
         Ok(self.calls.len() - 1)
     }
 
-    fn note_label(&mut self, field: Field, text: &str, line: u64) -> Result<Option<usize>, Problem> {
+    fn note_label(&mut self, field: Field, text: &str, line: u64) -> Result<Option<usize>, Diagnostic> {
         let labels = &mut self.labels[field as usize];
         let (position, most) = match field {
             Field::Store | Field::Size => return Ok(None),
@@ -121,12 +120,12 @@ impl LogFile {
         };
         if position >= most {
             let message = format!("the column `{}` has more than {most} different values", field.name());
-            return Err(Problem::new(message, "check that it is the right column, or replay a part of the log"));
+            return Err(invalid(message, "check that it is the right column, or replay a part of the log"));
         }
         Ok(Some(position as usize))
     }
 
-    fn note_device(&mut self, device: usize, given: Option<usize>, call: usize, line: u64) -> Result<(), Problem> {
+    fn note_device(&mut self, device: usize, given: Option<usize>, call: usize, line: u64) -> Result<(), Diagnostic> {
         if device >= self.devices.len() {
             self.devices.resize(device + 1, LoggedDevice { line, call, device_type: None });
         }
@@ -138,7 +137,7 @@ impl LogFile {
             let name = &self.labels[Field::Device as usize].all()[device].text;
             let (now, before) = (quoted(&types[other].text), quoted(&types[device_type].text));
             let message = format!("the device {} is a {now} here, but a {before} further up", quoted(name));
-            return Err(Problem::new(message, "give each device a label of its own"));
+            return Err(invalid(message, "give each device a label of its own"));
         }
         let (seen, text) = (&mut self.calls[call].device_types, &types[device_type].text);
         if seen.iter().all(|label| label.text != *text) {

@@ -1,9 +1,10 @@
 use super::{assert_names, saved};
-use crate::table::{Problems, read_curve};
+use crate::Diagnostics;
+use crate::table::read_curve;
 
 const CLEAN: [(f64, f64); 3] = [(0.0, 950.0), (1800.0, 1250.5), (3600.0, 12000.0)];
 
-fn curve(bytes: impl AsRef<[u8]>) -> Result<Vec<(f64, f64)>, Problems> {
+fn curve(bytes: impl AsRef<[u8]>) -> Result<Vec<(f64, f64)>, Diagnostics> {
     Ok(read_curve(&saved(bytes))?.iter().map(|(at, users)| (at.as_secs_f64(), users.as_f64())).collect())
 }
 
@@ -102,19 +103,19 @@ fn what_could_mean_two_things_is_refused() {
 fn every_bad_row_is_named_by_its_line() {
     for end in ["\n", "\r\n", "\r"] {
         let text = ["time,users", "", "0,n/a", "60,", "", "soon,5", "180,-1", "240,1,5", "Total,6"].join(end);
-        let problems = curve(text).unwrap_err();
+        let errors = curve(text).unwrap_err();
         for (line, words) in
             [(3, "`n/a`"), (4, "no users"), (6, "`soon`"), (7, "`-1`"), (8, "2 columns"), (9, "`Total`")]
         {
-            assert_names(&problems, Some(line), words);
+            assert_names(&errors, Some(line), words);
         }
     }
 }
 
 #[test]
 fn an_open_quotation_mark_cannot_swallow_rows() {
-    let problems = curve("time,users,note\n0,1,\n60,2,\"oops\n120,3,\n180,4,\n").unwrap_err();
-    assert_names(&problems, Some(3), "quotation mark");
+    let errors = curve("time,users,note\n0,1,\n60,2,\"oops\n120,3,\n180,4,\n").unwrap_err();
+    assert_names(&errors, Some(3), "quotation mark");
     let endless = format!("time,users,note\n0,1,\"{}", "x".repeat(2 << 20));
     assert_names(&curve(endless).unwrap_err(), Some(2), "longer than 1 MB");
 }

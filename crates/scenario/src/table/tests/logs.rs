@@ -7,12 +7,13 @@ use quotasim_engine::model::{DeviceTypeId, ProjectId, Replay, Row};
 use quotasim_engine::{Bytes, Span, Time};
 
 use super::{assert_names, saved};
+use crate::Diagnostics;
 use crate::files::{File, Files};
-use crate::table::{Binding, Field, LogFile, Problems};
+use crate::table::{Binding, Field, LogFile};
 
-fn bound(source: &File) -> Result<Replay, Problems> {
-    let (file, problems) = LogFile::scan(source)?;
-    let file = Arc::new(problems.or(file)?);
+fn bound(source: &File) -> Result<Replay, Diagnostics> {
+    let (file, errors) = LogFile::scan(source)?;
+    let file = Arc::new(errors.or(file)?);
     file.bind(Binding {
         projects: (0..file.labels(Field::Project).len()).map(ProjectId::from_index).collect(),
         device_types: file.devices.iter().map(|d| DeviceTypeId::from_index(d.device_type.unwrap())).collect(),
@@ -32,7 +33,7 @@ fn streamed(replay: &Replay) -> Result<Vec<Row>, String> {
     Ok(rows)
 }
 
-fn rows(text: &str) -> Result<Vec<Row>, Problems> {
+fn rows(text: &str) -> Result<Vec<Row>, Diagnostics> {
     Ok(streamed(&bound(&saved(text))?).unwrap())
 }
 
@@ -59,8 +60,8 @@ fn labels_are_numbered_as_they_first_appear() {
 
 #[test]
 fn the_scan_says_where_a_call_lacks_a_field() {
-    let (file, problems) = LogFile::scan(&saved("time,call,server\n5,get,s1\n6,get,\n9,put,s1\n")).unwrap();
-    let file = problems.or(file).unwrap();
+    let (file, errors) = LogFile::scan(&saved("time,call,server\n5,get,s1\n6,get,\n9,put,s1\n")).unwrap();
+    let file = errors.or(file).unwrap();
     assert_eq!((file.rows, file.span), (3, Span::from_secs(4)));
     assert_eq!(file.calls.iter().map(|call| call.first_without(Field::Server)).collect::<Vec<_>>(), [Some(3), None]);
     assert_eq!(file.calls[1].first_without(Field::User), Some(4));

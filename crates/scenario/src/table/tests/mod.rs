@@ -1,7 +1,7 @@
 mod curves;
 mod logs;
 
-use super::Problems;
+use crate::Diagnostics;
 use crate::files::{File, MemoryFiles};
 
 fn saved(bytes: impl AsRef<[u8]>) -> File {
@@ -9,7 +9,7 @@ fn saved(bytes: impl AsRef<[u8]>) -> File {
 }
 
 #[track_caller]
-fn assert_names(problems: &Problems, line: Option<u64>, words: &str) {
-    let found = problems.0.iter().any(|problem| problem.line == line && problem.to_string().contains(words));
-    assert!(found, "expected {words:?} at line {line:?} in:\n{problems}");
+fn assert_names(errors: &Diagnostics, line: Option<u64>, words: &str) {
+    let found = errors.0.iter().any(|error| error.line() == line && error.one_line().contains(words));
+    assert!(found, "expected {words:?} at line {line:?} in:\n{errors}");
 }

@@ -1,0 +1,87 @@
+//! What an override displaces, so that one `--set` or one swept path is enough to ask another question.
+
+use crate::diagnostics::Diagnostic;
+use crate::names;
+use crate::overrides::Override;
+use crate::syntax::source::Location;
+use crate::syntax::yaml::{self, DISTRIBUTIONS, Node, same_name};
+use crate::units::{self, Unit};
+
+/// The fields beside the one at `segments` that cannot stand with its new value.
+fn conflicts(segments: &[&str], value: &Node) -> &'static [&'static str] {
+    let is = |word: &str| value.as_text().is_some_and(|text| same_name(&text.replace(['-', ' '], "_"), word));
+    match segments {
+        ["servers", "count"] | ["places", _, "count"] => &["capacity"],
+        ["servers", "capacity"] | ["places", _, "capacity"] => &["count"],
+        ["workloads", _, "every"] => &["at", "rate", "when", "loop"],
+        ["workloads", _, "at" | "rate" | "when" | "loop"] => &["at", "every", "rate", "when", "loop", "phase", "first"],
+        ["workloads", _, .., "retry", "waits"] => &["wait", "factor"],
+        ["workloads", _, .., "retry", "wait"] => &["waits"],
+        ["limits", _, _, "algorithm"] if is("concurrency") => &["start", "cap", "closing_lift", "period"],
+        ["limits", _, _, "algorithm"] if !is("token_bucket") => &["start", "cap", "closing_lift"],
+        [_, _, .., name] | [_, _, .., name, "median" | "p95"] if DISTRIBUTIONS.contains(name) => &DISTRIBUTIONS,
+        _ => &[],
+    }
+}
+
+/// The tree without the settings that `value` at an override's path takes the place of.
+pub(super) fn remove_conflicts(tree: &Node, path: &str, at: &Location, value: &Node) -> Result<Node, Diagnostic> {
+    let path = path.to_ascii_lowercase();
+    let segments = yaml::segments(&path);
+    let conflicts = if value.is_null() { &[] } else { conflicts(&segments, value) };
+    let inner = usize::from(matches!(segments[..], [.., "lognormal", _]));
+    let Some((field, parent)) = segments[..segments.len() - inner].split_last() else { return Ok(tree.clone()) };
+    let parent = parent.join(".");
+    match tree.find(&parent).filter(|node| node.is_map() && !conflicts.is_empty()) {
+        Some(node) => {
+            let stays = |key: &str| same_name(key, field) || names::position(key, conflicts.iter().copied()).is_none();
+            tree.set(&parent, at, &node.filter(stays), None)
+        }
+        None => Ok(tree.clone()),
+    }
+}
+
+/// A library's workload without its trigger, if the scenario's changes to it give another.
+pub(super) fn remove_trigger(workload: &Node, changes: &Node) -> Node {
+    let is_trigger = |key: &str| names::position(key, ["at", "every", "rate", "when", "loop"]).is_some();
+    let has_trigger = changes.entries().iter().any(|entry| is_trigger(&entry.key) && !entry.node.is_null());
+    if has_trigger { workload.filter(|key| !is_trigger(key) || changes.entry(key).is_some()) } else { workload.clone() }
+}
+
+/// For a path to one of several shares of a whole: the path of their map, and what follows a name in it.
+fn share_group(path: &str) -> Option<(String, &'static str)> {
+    match yaml::segments(&path.to_ascii_lowercase())[..] {
+        ["places", _, "share"] => Some(("places".to_owned(), ".share")),
+        ["places", place, "next", _] => Some((format!("places.{place}.next"), "")),
+        ["users", "groups", _] => Some(("users.groups".to_owned(), "")),
+        _ => None,
+    }
+}
+
+/// The shares that no override gave divide what the others leave, in their own proportions.
+pub(super) fn rebalance_shares(mut tree: Node, changes: &[&Override]) -> Result<Node, Diagnostic> {
+    let mut groups = Vec::new();
+    changes
+        .iter()
+        .filter_map(|change| share_group(change.path()))
+        .for_each(|whole| _ = names::intern(&mut groups, whole));
+    for (whole, suffix) in groups {
+        let share = |name: &str| {
+            let path = format!("{whole}.{name}{suffix}");
+            let node = tree.find(&path)?.clone();
+            Some((units::parse(node.as_text()?, Unit::Share).ok()?, path, node))
+        };
+        let parts = tree.find(&whole).map_or(&[][..], Node::entries).iter().take(crate::bounds::KINDS);
+        let (given, others): (Vec<_>, Vec<_>) = parts
+            .filter_map(|part| share(&part.key))
+            .partition(|(_, path, _)| changes.iter().any(|change| same_name(change.path(), path)));
+        let [given_sum, others_sum] = [&given, &others].map(|parts| parts.iter().map(|part| part.0).sum::<f64>());
+        if given_sum <= 1.0 && others_sum > 0.0 {
+            for (share, path, node) in others {
+                let text = units::format(share / others_sum * (1.0 - given_sum), Unit::Share);
+                tree = tree.set(&path, &node.at, &Node::text(&text, &node.at), None)?;
+            }
+        }
+    }
+    Ok(tree)
+}

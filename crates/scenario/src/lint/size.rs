@@ -1,0 +1,184 @@
+//! About how much work a run is, so that one that could never finish is refused at once.
+
+use quotasim_engine::model::{
+    FanOut, GroupId, HomeKind, Hosting, IncidentKind, Owners, People, Trigger, Users, Workload,
+};
+use quotasim_engine::{Span, Time};
+
+use super::{Linter, workload_error};
+use crate::bounds;
+use crate::lower::owners::homes;
+use crate::lower::triggers::action_time;
+use crate::syntax::read::FieldExt;
+
+/// About the most owners of a kind at one time. It only sizes a run: no figure is taken from it.
+fn population(people: &People, owners: Owners, groups: &[GroupId]) -> f64 {
+    let peak = || people.users.as_ref().map_or(0, Users::peak) as f64;
+    let in_homes = |each: &dyn Fn(&HomeKind) -> f64| {
+        homes(people, groups).map(|kind| f64::from(kind.count) * each(kind)).sum::<f64>()
+    };
+    match owners {
+        Owners::Users => peak() + in_homes(&|kind| kind.users.into()),
+        Owners::Servers => (people.places.iter())
+            .map(|place| match place.hosting {
+                Hosting::Fleet(count) => count.into(),
+                Hosting::OnDemand { capacity, .. } => (peak() * place.share.0.max(0.01) / f64::from(capacity)).ceil(),
+            })
+            .sum(),
+        Owners::Clients(group) => people.clients[group.index()].count.into(),
+        Owners::Homes => in_homes(&|_| 1.0),
+        Owners::Devices(wanted) => in_homes(&|kind| {
+            kind.devices
+                .iter()
+                .filter(|(found, _)| wanted.is_none_or(|wanted| wanted == *found))
+                .map(|&(_, count)| f64::from(count))
+                .sum()
+        }),
+        Owners::Rows => 1.0,
+    }
+}
+
+/// The owners who act if each owner of a workload's trigger fires once.
+fn actors(people: &People, workload: &Workload) -> f64 {
+    match workload.fan_out {
+        Some(FanOut::Each(Owners::Devices(wanted))) if workload.owners == Owners::Users => {
+            let homes = population(people, Owners::Homes, &workload.groups).max(1.0);
+            population(people, Owners::Users, &workload.groups)
+                * population(people, Owners::Devices(wanted), &workload.groups)
+                / homes
+        }
+        Some(FanOut::Each(actors)) => population(people, actors, &workload.groups),
+        _ => population(people, workload.owners, &workload.groups),
+    }
+}
+
+impl Linter<'_> {
+    /// Requests in a run, without retries and follow-ups, as if the users were at their peak throughout.
+    pub(super) fn estimate(&mut self) -> Option<f64> {
+        let people = &self.model.people;
+        let visits = self.visits();
+        let arrivals = population(people, Owners::Users, &[]) * visits;
+        if arrivals > bounds::REQUESTS {
+            let message = format!(
+                "users would join servers about {arrivals:.1e} times, and the most in a run is {:.0e}",
+                bounds::REQUESTS
+            );
+            let error = self.spec.users.at().unwrap_or(&self.spec.origin).error(message);
+            return self.sink.fail(error.help("make `duration` shorter, or sessions and stays longer"));
+        }
+        let mut totals = Vec::new();
+        for (index, workload) in self.model.workloads.iter().enumerate() {
+            let actors = actors(people, workload);
+            let counts = || workload.steps.iter().map(|step| f64::from(step.count));
+            let per_owner = f64::from(workload.count) * counts().fold(0.0, f64::max);
+            let is_together = matches!(workload.trigger, Trigger::At(_) | Trigger::InPhase { .. } | Trigger::Loop(_));
+            let at_once = if is_together { actors * per_owner } else { per_owner };
+            if at_once > bounds::BURST {
+                let message = format!(
+                    "the workload `{}` would start {at_once:.1e} requests at once, and the most is {:.0e}",
+                    workload.name,
+                    bounds::BURST
+                );
+                return self.sink.fail(
+                    workload_error(self.spec, self.model, index, message).help("lower its `count`, or use `loop`"),
+                );
+            }
+            let per_action = if workload.owners == Owners::Rows { 1.0 } else { counts().sum() };
+            totals.push(actors * self.firings(workload, visits) * f64::from(workload.count).max(1.0) * per_action);
+        }
+        let total: f64 = totals.iter().sum();
+        if total > bounds::REQUESTS {
+            let busiest = (0..totals.len()).max_by(|a, b| totals[*a].total_cmp(&totals[*b]))?;
+            let message =
+                format!("a run would make about {total:.1e} requests, and the most is {:.0e}", bounds::REQUESTS);
+            return self.sink.fail(
+                workload_error(self.spec, self.model, busiest, message)
+                    .help("this workload makes the most; let it fire less often, or make `duration` shorter"),
+            );
+        }
+        if let Some(runs) =
+            self.spec.replications.as_ref().filter(|runs| total * f64::from(runs.0) > bounds::ALL_REQUESTS)
+        {
+            let (all, most) = (total * f64::from(runs.0), bounds::ALL_REQUESTS);
+            let message = format!("these replications would make about {all:.1e} requests, and the most is {most:.0e}");
+            return self.sink.fail(runs.at.error(message).help("a run this large varies little, so a few are enough"));
+        }
+        Some(total)
+    }
+
+    /// For each workload, a count of actions that one run is most unlikely to pass; `None` where only a run can tell.
+    pub(super) fn most_actions(&self) -> Vec<Option<f64>> {
+        let (model, people) = (&self.model, &self.model.people);
+        let is_kicking = model.workloads.iter().any(|workload| workload.kick.0 > 0.0);
+        let levels: Vec<f64> = people.users.iter().flat_map(|users| &users.shape).map(|(_, n)| n.as_f64()).collect();
+        let moved: f64 = levels.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum();
+        let visits = self.visits() + moved / population(people, Owners::Users, &[]).max(1.0);
+        // Servers that lose users, or that are slow to take them, may be far more than the users need.
+        let has_sparse_servers = people.places.iter().any(|place| match place.hosting {
+            Hosting::Fleet(_) => false,
+            Hosting::OnDemand { fill_time, .. } => {
+                fill_time > Span::ZERO || place.lifetime.is_some() || place.stay.is_some()
+            }
+        });
+        let of_workload = |workload: &Workload| {
+            let once = match (&workload.trigger, workload.owners) {
+                (_, Owners::Servers) if has_sparse_servers => return None,
+                (Trigger::At(_) | Trigger::InPhase { .. } | Trigger::Rate { .. }, _) => 1.0,
+                (Trigger::Every { first: None, .. }, _) => 1.0,
+                (Trigger::Every { .. }, _) if !is_kicking => visits,
+                (Trigger::Arrival | Trigger::Departure, Owners::Users) if !is_kicking => 1.0,
+                _ => return None,
+            };
+            let firings = actors(people, workload) * (once + self.firings(workload, visits));
+            workload.stream.is_none().then_some(100.0 + 2.0 * firings * f64::from(workload.count) * workload.chance.0)
+        };
+        let mut most: Vec<Option<f64>> = model.workloads.iter().map(of_workload).collect();
+        for workload in &model.workloads {
+            let of_stream = workload
+                .stream
+                .iter()
+                .flat_map(|stream| stream.stop.into_iter().chain(stream.extend.as_ref().map(|extend| extend.workload)));
+            workload
+                .follow_ups
+                .iter()
+                .map(|next| next.workload)
+                .chain(of_stream)
+                .for_each(|next| most[next.index()] = None);
+        }
+        most
+    }
+
+    /// How many times a run fills each seat on a server.
+    fn visits(&self) -> f64 {
+        let (people, duration) = (&self.model.people, self.model.duration.as_secs_f64());
+        let session = people.users.as_ref().and_then(|users| users.session).map(|session| session.mean());
+        let stays =
+            people.places.iter().flat_map(|place| [place.stay.map(|stay| stay.mean()), place.lifetime]).flatten();
+        let restarts = self
+            .model
+            .incidents
+            .iter()
+            .filter(|incident| matches!(incident.kind, IncidentKind::Restart { .. }))
+            .count();
+        1.0 + restarts as f64 + stays.chain(session).min().map_or(0.0, |shortest| duration / shortest.as_secs_f64())
+    }
+
+    /// For each owner.
+    fn firings(&self, workload: &Workload, visits: f64) -> f64 {
+        let seconds = (workload.until.min(Time::at(self.model.duration)) - workload.from).as_secs_f64();
+        match &workload.trigger {
+            Trigger::At(times) => times.len() as f64,
+            Trigger::Every { interval, .. } | Trigger::InPhase { interval, .. } => seconds / interval.as_secs_f64(),
+            Trigger::Rate { per_second } => seconds * per_second,
+            Trigger::Arrival | Trigger::Departure => visits,
+            Trigger::Loop(actions) => {
+                let each = Some(action_time(&self.model.service, workload))
+                    .filter(|time| *time > Span::ZERO)
+                    .unwrap_or(Span::FRAME);
+                (seconds / each.as_secs_f64()).min(actions.map_or(f64::MAX, |actions| actions as f64 * visits))
+            }
+            Trigger::Called => 0.0,
+            Trigger::Replay(_) => self.logged_rows as f64,
+        }
+    }
+}

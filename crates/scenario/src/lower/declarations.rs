@@ -1,0 +1,85 @@
+//! Workloads as they were written, and the names by which they refer to each other.
+
+use quotasim_engine::model::Ending;
+use rustc_hash::FxHashMap;
+
+use crate::names;
+use crate::syntax::read::{At, Name, items};
+use crate::syntax::spec::{StreamSpec, WorkloadSpec};
+
+/// A workload as it was written.
+#[derive(Clone, Copy)]
+pub(super) struct Declaration<'a> {
+    pub(super) name: &'a At<Name>,
+    pub(super) spec: &'a WorkloadSpec,
+    /// The instance of a library that it is part of.
+    pub(super) library: Option<&'a str>,
+}
+
+impl<'a> Declaration<'a> {
+    pub(super) fn is_own(&self) -> bool {
+        self.library.is_none()
+    }
+
+    /// What a name means inside its library.
+    pub(super) fn scoped(&self, name: &str) -> String {
+        self.library.map_or_else(|| name.to_owned(), |library| format!("{library}/{name}"))
+    }
+
+    pub(super) fn follow_ups(&self) -> impl Iterator<Item = (Ending, &'a At<Name>)> {
+        let spec = self.spec;
+        let endings =
+            [(Ending::Completed, &spec.then), (Ending::Lost, &spec.on_lost), (Ending::Unknown, &spec.on_unknown)];
+        endings.into_iter().flat_map(|(ending, names)| items(names).iter().map(move |name| (ending, name)))
+    }
+
+    /// The workloads that its actions start.
+    pub(super) fn started(&self) -> impl Iterator<Item = &'a At<Name>> {
+        let of_stream =
+            |stream: &'a At<StreamSpec>| stream.extend.iter().flat_map(|extend| &extend.with).chain(&stream.stop);
+        self.follow_ups().map(|(_, name)| name).chain(self.spec.stream.iter().flat_map(of_stream))
+    }
+}
+
+pub(super) struct Declarations<'a>(pub(super) Vec<Declaration<'a>>);
+
+impl Declarations<'_> {
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.0.iter().map(|decl| &*decl.name.value)
+    }
+
+    /// The workload that a name in the workload `from` refers to.
+    pub(super) fn resolve(&self, from: usize, name: &str) -> Option<usize> {
+        names::position(&self.0[from].scoped(name), self.names()).or_else(|| names::position(name, self.names()))
+    }
+
+    /// For each workload, whether another starts or calls it.
+    pub(super) fn are_referred_to(&self) -> Vec<bool> {
+        let positions: FxHashMap<String, usize> = self.names().map(str::to_ascii_lowercase).zip(0..).collect();
+        let position = |name: &str| positions.get(&name.to_ascii_lowercase()).copied();
+        let mut referred = vec![false; self.0.len()];
+        for (from, decl) in self.0.iter().enumerate() {
+            let calls = items(&decl.spec.steps).iter().flat_map(|step| &step.call).chain(&decl.spec.call);
+            let targets =
+                decl.started().chain(calls).filter_map(|name| position(&decl.scoped(name)).or(position(name)));
+            targets.filter(|target| *target != from).for_each(|target| referred[target] = true);
+        }
+        referred
+    }
+}
+
+impl Declarations<'_> {
+    /// The path of a workload's settings, as `--set` takes it.
+    pub(super) fn path(&self, index: usize) -> String {
+        let name: &str = &self.0[index].name.value;
+        // Beside a workload `save.retry`, the path `save.retry` would not lead into `save`.
+        let extends_it = |other: &Declaration<'_>| {
+            let other: &str = &other.name.value;
+            other.as_bytes().get(name.len()) == Some(&b'.')
+                && crate::syntax::yaml::same_name(&other[..name.len()], name)
+        };
+        let segment =
+            if self.0.iter().any(extends_it) { crate::syntax::yaml::quoted } else { crate::syntax::yaml::path_segment };
+        format!("workloads.{}", segment(name))
+    }
+}

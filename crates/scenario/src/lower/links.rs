@@ -1,0 +1,132 @@
+//! How workloads wait for each other and start each other.
+
+use quotasim_engine::Span;
+use quotasim_engine::model::{Extend, FollowUp, Owners, SaveId, Stream, Workload, WorkloadId};
+
+use super::Lowering;
+use super::owners::{Selector, same_kind};
+use super::steps::FlatStep;
+use super::workload_table::WorkloadTable;
+use crate::names;
+use crate::syntax::read::{At, FieldExt, Name};
+use crate::syntax::spec::{StreamSpec, WorkloadSpec};
+
+impl Lowering<'_> {
+    /// Fills in what refers to other workloads.
+    pub(super) fn link(
+        &mut self,
+        table: &mut WorkloadTable<'_>,
+        index: usize,
+        flat: &[FlatStep],
+        workload: &mut Workload,
+    ) {
+        let decl = table.decls.0[index];
+        // A workload that is one call of another stands for that, with its place among a player's saves.
+        let callee = flat.first().map(|step| step.decl).filter(|_| decl.spec.steps.is_none());
+        let sources = || [index].into_iter().chain(callee).map(|source| (source, table.decls.0[source]));
+        if let Some(deadline) = sources().find_map(|(_, source)| self.deadline(source.spec)) {
+            workload.deadline = Some(deadline.value);
+            self.sink.refuse(
+                Some(&deadline.at).filter(|_| deadline.value == Span::ZERO),
+                "`deadline` must be above zero",
+                "leave it out for none",
+            );
+        }
+        if let Some((source, name)) = sources().find_map(|(source, decl)| Some((source, decl.spec.after.as_ref()?))) {
+            workload.after = self.linked_workload(table, index, source, name, |target| target.actors());
+        }
+        let role = sources().find_map(|(_, source)| {
+            let data = source.spec.data.as_ref().map_or(source.library.unwrap_or_default(), |data| &data.value);
+            Some((source.spec.role.get()?, data.to_ascii_lowercase()))
+        });
+        for (on, name) in decl.follow_ups() {
+            workload.follow_ups.extend(
+                self.linked_workload(table, index, index, name, |target| target.owners)
+                    .map(|workload| FollowUp { on, workload }),
+            );
+        }
+        workload.stream = decl.spec.stream.as_ref().and_then(|stream| self.stream(table, index, stream, flat));
+        workload.role = role.map(|(role, data)| (role, SaveId::from_index(names::intern(&mut table.saves, data))));
+    }
+
+    /// It may stand in two places, and then the later layer's wins.
+    fn deadline(&mut self, spec: &WorkloadSpec) -> Option<At<Span>> {
+        let both = [spec.deadline.as_ref(), spec.retry.as_ref().and_then(|retry| retry.deadline.as_ref())];
+        if let [Some(own), Some(of_retry)] = both
+            && own.at.layer() == of_retry.at.layer()
+            && own.value != of_retry.value
+        {
+            self.sink
+                .report(of_retry.at.error("the workload has another `deadline` of its own").help("keep one of them"));
+        }
+        both.into_iter().flatten().max_by_key(|deadline| deadline.at.layer()).cloned()
+    }
+
+    /// The workload that `name`, written in `source`, gives the workload `index` to wait for or to start.
+    /// `None` also if that is turned off.
+    fn linked_workload(
+        &mut self,
+        table: &WorkloadTable<'_>,
+        index: usize,
+        source: usize,
+        name: &At<Name>,
+        whose: fn(&Selector) -> Owners,
+    ) -> Option<WorkloadId> {
+        let was_removed = self
+            .spec
+            .workloads
+            .iter()
+            .flat_map(|workloads| &workloads.removed)
+            .any(|removed| **removed == *table.decls.0[source].scoped(name));
+        if was_removed {
+            return None;
+        }
+        let target = table
+            .decls
+            .resolve(source, name)
+            .or_else(|| names::find(name, "workload", table.decls.names(), self.sink))?;
+        if !same_kind(table.selectors[index].as_ref()?.actors(), whose(table.selectors[target].as_ref()?)) {
+            let message = format!("`{}` and `{}` have different owners", table.decls.0[index].name.value, name.value);
+            return self.sink.fail(name.at.error(message).help("give both the same `per`"));
+        }
+        Some(table.ids[target])
+    }
+
+    fn stream(
+        &mut self,
+        table: &WorkloadTable<'_>,
+        index: usize,
+        spec: &StreamSpec,
+        flat: &[FlatStep],
+    ) -> Option<Stream> {
+        let of_call = flat.iter().find_map(|step| self.platform.call_spec(step.call).stream_lives.clone());
+        let lives = spec.lives.clone().or(of_call);
+        let lives = spec.need(&lives, "lives: 5m", self.sink)?;
+        let mut extend = None;
+        if let Some(written) = &spec.extend {
+            let (with, every) = (
+                written.need(&written.with, "with: extend", self.sink)?,
+                written.need(&written.every, "every: 4m", self.sink)?,
+            );
+            self.sink.refuse(
+                Some(&every.at).filter(|_| every.mean() < Span::from_millis(1)),
+                "`every` must be at least 1ms on average",
+                "write how often the stream is extended",
+            );
+            let linked_workload = self.linked_workload(table, index, index, with, |target| target.owners);
+            extend = linked_workload.map(|workload| Extend {
+                workload,
+                every: every.value,
+                times: written.times.get().map(|times| times.0),
+            });
+        }
+        self.sink.refuse(
+            Some(&lives.at).filter(|_| lives.value < Span::from_millis(1)),
+            "`lives` must be at least 1ms",
+            "write how long a stream lasts by itself",
+        );
+        let stop =
+            spec.stop.as_ref().and_then(|name| self.linked_workload(table, index, index, name, |target| target.owners));
+        Some(Stream { watch: spec.watch.get(), lives: lives.value, extend, stop, reopen: spec.reopen.get() })
+    }
+}

@@ -1,0 +1,180 @@
+//! The third phase: builds the engine's model from the typed fields.
+
+mod accounts;
+mod data;
+mod declarations;
+mod events;
+mod keys;
+mod links;
+pub(crate) mod owners;
+mod people;
+mod places;
+pub(crate) mod platform;
+mod relevance;
+mod replay;
+mod retry;
+mod steps;
+mod storage;
+mod stub;
+pub(crate) mod triggers;
+mod workload_table;
+mod workloads;
+
+use std::path::Path;
+
+use quotasim_engine::model::{Model, ProjectId};
+use quotasim_engine::{Span, Time};
+
+pub(crate) use self::stub::stub;
+use crate::bounds;
+use crate::expand::Expanded;
+use crate::loader::Loader;
+use crate::lower::platform::Platform;
+use crate::names;
+use crate::scenario::{Scenario, WorkloadSettings};
+use crate::syntax::read::{FieldExt, Sink, items};
+use crate::syntax::spec::ScenarioSpec;
+use crate::threshold::Threshold;
+use crate::units::spell;
+
+/// A model as it is built.
+struct Lowering<'a> {
+    spec: &'a ScenarioSpec,
+    platform: &'a Platform,
+    model: Model,
+    settings: Vec<WorkloadSettings>,
+    /// The names of the pacers that were added to the model's limits, in order.
+    pacers: Vec<String>,
+    /// If not, a call, limit or figure that seems to be missing may only have had a fault.
+    platform_is_valid: bool,
+    /// A sweep or a plan may go through a value at which a workload has no owner.
+    is_point: bool,
+    logged_rows: u64,
+    sink: &'a mut Sink,
+}
+
+/// A scenario, and what the lints need besides. After an error, only its thresholds may be used.
+pub(crate) struct Lowered {
+    pub(crate) scenario: Scenario,
+    pub(crate) pacers: Vec<String>,
+    pub(crate) logged_rows: u64,
+}
+
+pub(crate) fn lower(
+    expanded: &Expanded,
+    spec: &ScenarioSpec,
+    path: &Path,
+    files: &mut Loader<'_>,
+    sink: &mut Sink,
+) -> Lowered {
+    let platform = &*expanded.platform;
+    let model = Model { service: platform.service.clone(), ..Model::default() };
+    let mut lowering = Lowering {
+        spec,
+        platform,
+        model,
+        settings: Vec::new(),
+        pacers: Vec::new(),
+        platform_is_valid: expanded.platform_is_valid,
+        is_point: expanded.is_point,
+        logged_rows: 0,
+        sink,
+    };
+    lowering.set_times();
+    let errors_before = lowering.sink.error_count;
+    lowering.add_people(files);
+    let people_are_valid = lowering.sink.error_count == errors_before && !expanded.people_have_errors(spec);
+    let accounts = lowering.check_accounts();
+    let replay = lowering.replay(files);
+    lowering.add_workloads(replay, &expanded.tree, people_are_valid);
+    lowering.add_events();
+    let storage = spec.storage.as_ref().and_then(|storage| lowering.storage(storage));
+    let thresholds = lowering.thresholds();
+    let is_valid = lowering.sink.error_count == 0;
+    let assumptions = if is_valid { relevance::assumptions(platform, &lowering.model) } else { Vec::new() };
+    let stem = || path.file_stem().map_or("scenario".into(), |stem| stem.to_string_lossy().into_owned());
+    let scenario = Scenario {
+        name: spec.name.as_ref().map_or_else(stem, |name| name.replace(char::is_control, " ").trim().to_owned()),
+        seed: spec.seed.or_default(1),
+        replications: spec.replications.get().map_or(1, |count| count.0),
+        thresholds,
+        swept_paths: names::keys(items(&spec.sweep)).map(str::to_owned).collect(),
+        storage,
+        accounts,
+        platform: platform.facts.clone(),
+        assumptions,
+        workloads: lowering.settings,
+        files: std::mem::take(&mut files.read),
+        model: lowering.model,
+        ..Scenario::default()
+    };
+    Lowered { scenario, pacers: lowering.pacers, logged_rows: lowering.logged_rows }
+}
+
+impl Lowering<'_> {
+    fn set_times(&mut self) {
+        let spec = self.spec;
+        let is_only_storage = spec.storage.is_some() && items(&spec.workloads).is_empty() && spec.replay.is_none();
+        // Without a duration, nothing else is refused for coming after the end.
+        self.model.duration = if is_only_storage { Span::MINUTE } else { bounds::DURATION };
+        match if is_only_storage {
+            spec.duration.as_ref()
+        } else {
+            spec.need(&spec.duration, "duration: 1h", self.sink)
+        } {
+            Some(duration) if duration.value == Span::ZERO => {
+                self.sink.report(duration.at.error("`duration` must be above zero"))
+            }
+            Some(duration) if duration.value > bounds::DURATION => {
+                self.sink.report(duration.at.error(format!("`duration` can be at most {}", spell(bounds::DURATION))));
+            }
+            Some(duration) => self.model.duration = duration.value,
+            None => {}
+        }
+        self.model.warmup = spec.warmup.or_default(Span::ZERO);
+        if self.model.warmup >= self.model.duration {
+            self.sink.refuse(
+                spec.warmup.at(),
+                "`warmup` takes the whole run, so nothing is left to count",
+                "make it shorter than `duration`",
+            );
+        }
+    }
+
+    fn end(&self) -> Time {
+        Time::at(self.model.duration)
+    }
+
+    fn project_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.model.people.projects.iter().map(String::as_str)
+    }
+
+    fn project_spec(&self, project: ProjectId) -> Option<&crate::syntax::spec::ProjectSpec> {
+        items(&self.spec.projects).get(project.index()).map(|(_, project)| project)
+    }
+
+    fn thresholds(&mut self) -> Vec<Threshold> {
+        let (model, written) = (&self.model, items(&self.spec.thresholds));
+        if written.is_empty() {
+            return Vec::new();
+        }
+        let known: Vec<&str> = (model.workloads.iter().map(|workload| &workload.name))
+            .chain(model.service.errors.iter().map(|error| &error.key))
+            .chain(model.service.limits.iter().flat_map(|limit| [&limit.level, &limit.name]))
+            .chain(model.people.places.iter().map(|place| &place.name))
+            .chain(&model.people.projects)
+            .chain(&model.people.device_types)
+            .map(String::as_str)
+            .chain(names::keys(items(&self.spec.workloads)))
+            .collect();
+        written
+            .iter()
+            .take(bounds::ENTRIES + 1)
+            .enumerate()
+            .filter_map(|(index, text)| match index {
+                bounds::ENTRIES => self.sink.fail(text.at.error(format!("there can be at most {index} thresholds"))),
+                _ => self.sink.ok(Threshold::parse(text, &text.at, &known)),
+            })
+            .collect()
+    }
+}

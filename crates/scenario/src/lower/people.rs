@@ -1,0 +1,194 @@
+//! Users, clients, homes and projects.
+
+use quotasim_engine::model::{ClientGroup, DeviceTypeId, Group, HomeKind, Team, Users};
+use quotasim_engine::{Amount, Share, Span, Time};
+
+use super::Lowering;
+use super::keys::is_builtin_variable;
+use crate::bounds;
+use crate::loader::Loader;
+use crate::names::{self, keys};
+use crate::syntax::read::{At, Either, FieldExt, Name, Read, ShapeValue, Sink, items};
+use crate::syntax::source::Location;
+use crate::syntax::spec::{HomesSpec, UsersSpec};
+use crate::syntax::yaml::Node;
+use crate::units::{self, Unit};
+
+/// Shares that add up to 100%, but for the rounding of those who write 33.3% three times, made to do so exactly.
+pub(super) fn normalise_shares(shares: Vec<Share>, at: &Location, sink: &mut Sink) -> Vec<Share> {
+    let sum: f64 = shares.iter().fold(0.0, |sum, share| sum + share.0);
+    if (sum - 1.0).abs() > 0.0015 {
+        sink.report(
+            at.error(format!("these shares add up to {}", units::format(sum, Unit::Share)))
+                .help("make them add up to 100%"),
+        );
+        return shares;
+    }
+    shares.into_iter().map(|share| Share(share.0 / sum)).collect()
+}
+
+impl Lowering<'_> {
+    pub(super) fn add_people(&mut self, files: &mut Loader<'_>) {
+        let spec = self.spec;
+        self.model.people.device_types.clone_from(&self.platform.device_types);
+        self.model.people.projects = keys(items(&spec.projects)).map(str::to_owned).collect();
+        self.model.people.users = spec.users.as_ref().and_then(|users| self.users(users, files));
+        if spec.users.is_some() {
+            self.sink.refuse(
+                spec.homes.at(),
+                "a scenario has `users` or `homes`, not both",
+                "give each kind of home its own `users`",
+            );
+        }
+        self.add_places();
+        for (name, homes) in items(&spec.homes) {
+            let homes = self.homes(name, homes);
+            self.model.people.homes.push(homes);
+        }
+        for (name, clients) in items(&spec.clients) {
+            if self.builtin_owners(name).is_some() {
+                self.sink.report(
+                    name.at
+                        .error(format!("`per: {}` already means something else", name.value))
+                        .help("give these clients another name"),
+                );
+            }
+            self.model
+                .people
+                .clients
+                .push(ClientGroup { name: name.to_string(), count: clients.count.get().map_or(1, |count| count.0) });
+        }
+        let people = &self.model.people;
+        let in_homes = |each: fn(&HomeKind) -> f64| {
+            people.homes.iter().map(|kind| f64::from(kind.count) * each(kind)).sum::<f64>()
+        };
+        let totals = [
+            ("users of homes", in_homes(|kind| kind.users.into()), spec.homes.at()),
+            (
+                "devices",
+                in_homes(|kind| kind.devices.iter().map(|&(_, count)| f64::from(count)).sum()),
+                spec.homes.at(),
+            ),
+            ("clients", people.clients.iter().map(|group| f64::from(group.count)).sum(), spec.clients.at()),
+        ];
+        for (what, total, at) in totals.into_iter().filter(|(_, total, _)| *total > bounds::PEOPLE as f64) {
+            self.sink.refuse(
+                at,
+                &format!("there are {total} {what}, and the most is {}", bounds::PEOPLE),
+                "simulate a part of them",
+            );
+        }
+    }
+
+    fn users(&mut self, spec: &UsersSpec, files: &mut Loader<'_>) -> Option<Users> {
+        if let Some(session) = spec.session.as_ref().filter(|session| session.mean() < Span::from_millis(1)) {
+            self.sink.report(
+                session
+                    .at
+                    .error("a `session` must last at least 1ms on average")
+                    .help("leave it out to keep users for the whole run"),
+            );
+        }
+        let groups = items(&spec.groups);
+        // A share that could not be read is missing from the sum.
+        spec.groups.at().filter(|_| spec.has_errors).into_iter().for_each(|at| self.sink.mute(at));
+        let shares = spec
+            .groups
+            .at()
+            .map(|at| normalise_shares(groups.iter().map(|(_, share)| *share).collect(), at, self.sink));
+        for (name, _) in items(&spec.teams).iter().filter(|(name, _)| is_builtin_variable(name)) {
+            self.sink.report(
+                name.at
+                    .error(format!("`{{{}}}` already means something else in keys", name.value))
+                    .help("give this team another name"),
+            );
+        }
+        Some(Users {
+            session: spec.session.get(),
+            groups: keys(groups)
+                .zip(shares.unwrap_or_default())
+                .map(|(name, share)| Group { name: name.to_owned(), share })
+                .collect(),
+            teams: items(&spec.teams)
+                .iter()
+                .map(|(name, size)| Team { name: name.to_string(), size: size.0 })
+                .collect(),
+            shape: self.shape(spec, files)?,
+        })
+    }
+
+    fn shape(&mut self, spec: &UsersSpec, files: &mut Loader<'_>) -> Option<Vec<(Time, Amount)>> {
+        let Some(shape) = &spec.shape else {
+            return Some(vec![(
+                Time::ZERO,
+                Amount::whole(spec.need(&spec.concurrent, "concurrent: 1000", self.sink)?.0.into()),
+            )]);
+        };
+        let (points, are_shares): (Vec<(Time, f64)>, bool) = match &shape.value {
+            Either::Short(file) => {
+                let curve = self.sink.ok(files.curve(&At { value: file.clone(), at: shape.at.clone() }))?;
+                (curve.iter().map(|&(time, users)| (time, users.as_f64())).collect(), false)
+            }
+            Either::Long(points) if points.is_empty() && !spec.has_errors => {
+                let error = shape.at.error("this shape has no points");
+                return self.sink.fail(error.help("write them as in `{0s: 0%, 10m: 100%}`"));
+            }
+            Either::Long(points) => read_points(points, self.sink),
+        };
+        let peak = points.iter().map(|&(_, value)| value).fold(0.0, f64::max);
+        let concurrent = if are_shares {
+            Some(spec.need(&spec.concurrent, "concurrent: 1000", self.sink)?)
+        } else {
+            spec.concurrent.as_ref()
+        };
+        let (to, from) = match concurrent.map(|count| f64::from(count.0)) {
+            Some(concurrent) if are_shares || peak == 0.0 => (concurrent, 1.0),
+            Some(concurrent) => (concurrent, peak),
+            None if peak > bounds::PEOPLE as f64 => {
+                let error = shape
+                    .at
+                    .error(format!("this shape rises to {peak} concurrent users, and the most is {}", bounds::PEOPLE));
+                return self.sink.fail(error.help("scale it with `concurrent`"));
+            }
+            None => (1.0, 1.0),
+        };
+        Some(points.into_iter().map(|(time, value)| (time, Amount::from_f64(value * to / from))).collect())
+    }
+
+    fn homes(&mut self, name: &str, spec: &HomesSpec) -> HomeKind {
+        let devices =
+            items(&spec.devices).iter().filter_map(|(name, count)| Some((self.device_type(name)?, count.0))).collect();
+        let count = spec.count.get().map_or(1, |count| count.0);
+        HomeKind { name: name.to_owned(), count, users: spec.users.get().map_or(1, |users| users.0), devices }
+    }
+
+    /// A platform that lists no device types takes any.
+    pub(super) fn device_type(&mut self, name: &At<Name>) -> Option<DeviceTypeId> {
+        let types = &mut self.model.people.device_types;
+        let is_open = self.platform.spec.device_types.is_none() && types.len() < bounds::KINDS;
+        if is_open && names::position(name, types.iter().map(String::as_str)).is_none() {
+            types.push(name.to_string());
+        }
+        names::find(name, "device type", types.iter().map(String::as_str), self.sink).map(DeviceTypeId::from_index)
+    }
+}
+
+/// The points of a shape in order of time, and whether their values are shares rather than users.
+fn read_points(written: &[(At<Name>, At<ShapeValue>)], sink: &mut Sink) -> (Vec<(Time, f64)>, bool) {
+    let are_shares = written.iter().any(|(_, value)| value.is_share);
+    let mut points = Vec::new();
+    for (time, value) in written {
+        if are_shares && !value.is_share && value.number != 0.0 {
+            let error = value.at.error("this value has no `%`, but other points of the shape are shares");
+            sink.report(error.help("write all points as shares, or all as numbers of users"));
+        }
+        match Span::read(&Node::text(time, &time.at), sink).map(Time::at) {
+            Some(when) if points.last().is_some_and(|&(last, _)| when <= last) => {
+                let error = time.at.error(format!("`{}` is not later than the point before it", time.value));
+                sink.report(error.help("list the points in order of time"));
+            }
+            when => points.extend(when.map(|when| (when, value.number))),
+        }
+    }
+    (points, are_shares)
+}

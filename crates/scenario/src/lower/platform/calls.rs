@@ -1,0 +1,177 @@
+//! Calls, and the limits that each of their legs pays.
+
+use quotasim_engine::model::{Call, Charge, Effect, Leg, LimitId, WhenFull};
+use quotasim_engine::{Span, Varying};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Builder;
+use crate::names::{self, keys};
+use crate::syntax::read::{At, Either, Field, FieldExt, Name, Sink, items};
+use crate::syntax::spec::{CallSpec, LegSpec, RefusedCalls};
+use crate::syntax::yaml::same_name;
+
+/// A call of one leg holds that leg's fields itself.
+fn legs(call: &CallSpec) -> Vec<LegSpec> {
+    let CallSpec { origin, has_errors, charges, cost, latency, effect, cached, legs, .. } = call.clone();
+    match legs {
+        Some(legs) => legs.value.0.into_iter().map(|leg| leg.value).collect(),
+        None => vec![LegSpec { origin, has_errors, charges, cost, latency, effect, cached }],
+    }
+}
+
+/// The limits that a leg names, each with its own cost if it has one.
+fn charges(leg: &LegSpec) -> impl Iterator<Item = (At<Name>, Option<u32>)> {
+    items(&leg.charges).iter().flat_map(|charge| match &charge.value {
+        Either::Short(path) => vec![(At { value: path.clone(), at: charge.at.clone() }, None)],
+        Either::Long(costs) => costs.iter().map(|(path, cost)| (path.clone(), Some(cost.0))).collect(),
+    })
+}
+
+/// The latest layer's setting; within a layer, the last of these, which go from general to particular.
+fn latest<T: Copy, const N: usize>(settings: [&Field<T>; N]) -> Option<T> {
+    settings.into_iter().flatten().max_by_key(|setting| setting.at.layer()).map(|setting| setting.value)
+}
+
+impl Builder<'_> {
+    /// The paths of the limits that calls name, in lower case.
+    pub(super) fn charged_paths(&self) -> FxHashSet<String> {
+        let legs: Vec<LegSpec> = items(&self.spec.calls).iter().flat_map(|(_, call)| legs(call)).collect();
+        legs.iter().flat_map(charges).map(|(path, _)| path.to_ascii_lowercase()).collect()
+    }
+
+    pub(super) fn add_calls(&mut self, sink: &mut Sink) {
+        let calls = items(&self.spec.calls);
+        let paths = self.service.limits.iter().map(|limit| limit.path().to_ascii_lowercase());
+        let ids: FxHashMap<String, LimitId> = paths.zip((0..).map(LimitId::from_index)).collect();
+        let mut attached = vec![Vec::new(); calls.len()];
+        for (index, limit) in self.limit_specs.iter().enumerate() {
+            for call in items(&limit.calls).iter().filter_map(|call| names::find(call, "call", keys(calls), sink)) {
+                attached[call].push(LimitId::from_index(index));
+            }
+        }
+        for ((name, spec), attached) in calls.iter().zip(attached) {
+            let leg_specs = legs(spec);
+            if let Some(legs) = &spec.legs {
+                if !matches!(leg_specs.len(), 1 | 2) {
+                    sink.report(legs.at.error("a call has one leg, or two: a read and then a write"));
+                }
+                let misplaced =
+                    [spec.charges.at(), spec.cost.at(), spec.latency.at(), spec.effect.at(), spec.cached.at()];
+                sink.refuse(
+                    misplaced.into_iter().flatten().next(),
+                    "a call with `legs` has this field in each leg",
+                    "move it there",
+                );
+            }
+            let mut call = Call {
+                name: name.to_string(),
+                cumulative: spec.cumulative.or_default(false),
+                hides_retry_time: !latest([&self.settings.retry_after, &spec.retry_after]).unwrap_or(true),
+                ..Call::default()
+            };
+            for (index, leg) in leg_specs.iter().enumerate() {
+                let cacheable = leg.cached.or_default(false);
+                let effect = if leg_specs.len() == 1 && !cacheable {
+                    Effect::None
+                } else {
+                    [Effect::Read, Effect::Write][index.min(1)]
+                };
+                let attached = if index == 0 { &attached[..] } else { &[] };
+                let effect = leg.effect.or_default(effect);
+                let levels = self.levels(leg, attached, &ids, sink);
+                call.legs.push(Leg { levels, latency: self.latency(&leg.latency, effect), effect, cacheable });
+                call.refusal_latencies.push(self.latency(&self.settings.refusal_latency, effect));
+            }
+            call.queue_full_error = spec.queue_full.as_ref().map(|error| self.error(error));
+            items(&spec.devices).iter().for_each(|device_type| _ = self.device_type(device_type, sink));
+            self.service.calls.push(call);
+        }
+        self.name_limits_errors();
+        if let Some(bound) = self.spec.data.as_ref().and_then(|data| data.value.value.as_ref()) {
+            let error = self.error(&bound.error.or_default("TooLarge".into()));
+            let most = bound.need(&bound.most, "most: 1MB", sink).map(|most| (most.value, error));
+            self.service.calls.iter_mut().for_each(|call| call.max_size = most);
+        }
+    }
+
+    fn levels(
+        &self,
+        leg: &LegSpec,
+        attached: &[LimitId],
+        ids: &FxHashMap<String, LimitId>,
+        sink: &mut Sink,
+    ) -> Vec<Vec<Charge>> {
+        let limits = &self.service.limits;
+        let usual_cost = |limit: LimitId| match leg.cost.get() {
+            Some(cost) if limits[limit.index()].bytes_rounded_to.is_none() => cost.0,
+            _ => 1,
+        };
+        let mut paid: Vec<Charge> = Vec::new();
+        for (path, cost) in charges(leg) {
+            match ids.get(&path.to_ascii_lowercase()) {
+                Some(&limit) if paid.iter().any(|charge| charge.limit == limit) => {
+                    sink.report(
+                        path.at
+                            .error("this limit is charged twice")
+                            .help(format!("write `{}: 2` to pay it two units", path.value)),
+                    );
+                }
+                Some(&limit) => paid.push(Charge { limit, cost: cost.unwrap_or_else(|| usual_cost(limit)) }),
+                None if self.was_removed(&path) || sink.is_full() => {}
+                None => {
+                    let known: Vec<String> = limits.iter().map(|limit| limit.path()).collect();
+                    let error = path.at.error(format!("there is no limit named `{}`", path.value));
+                    sink.report(error.suggest(&path, known.iter().map(String::as_str)));
+                }
+            }
+        }
+        for &limit in attached {
+            if paid.iter().all(|charge| charge.limit != limit) {
+                paid.push(Charge { limit, cost: usual_cost(limit) });
+            }
+        }
+        // The caller's own limits come before any of the service's, whatever their levels.
+        let is_callers = |charge: &Charge| matches!(limits[charge.limit.index()].when_full, WhenFull::Wait(_));
+        paid.sort_by_key(|charge| (!is_callers(charge), charge.limit));
+        let all_or_none = self.settings.refused_calls.get() == Some(RefusedCalls::Free);
+        let together = |a: &Charge, b: &Charge| {
+            is_callers(a) == is_callers(b)
+                && (is_callers(a) || all_or_none || limits[a.limit.index()].level == limits[b.limit.index()].level)
+        };
+        paid.chunk_by(together).map(<[Charge]>::to_vec).collect()
+    }
+
+    /// Whether a `null` took the limit or its level away, so that no call pays it any more.
+    fn was_removed(&self, path: &str) -> bool {
+        let (Some(levels), Some((level, name))) = (&self.spec.limits, path.split_once('.')) else { return false };
+        levels.removed.iter().any(|removed| same_name(removed, level))
+            || levels.iter().any(|(other, limits)| {
+                same_name(other, level) && limits.removed.iter().any(|removed| same_name(removed, name))
+            })
+    }
+
+    /// The service's latency for a leg with this effect, unless `particular` overrides it.
+    fn latency(&self, particular: &Field<Varying<Span>>, effect: Effect) -> Varying<Span> {
+        let by_effect =
+            if effect == Effect::Write { &self.settings.write_latency } else { &self.settings.read_latency };
+        latest([&self.settings.latency, by_effect, particular]).unwrap_or(Varying::Fixed(Span::ZERO))
+    }
+
+    /// A caller's limit needs no error of its own if each of its calls has one for a full queue.
+    fn name_limits_errors(&mut self) {
+        let mut queue_errors = vec![None; self.service.limits.len()];
+        for call in &self.service.calls {
+            for charge in call.charges() {
+                let shared = queue_errors[charge.limit.index()].get_or_insert(call.queue_full_error);
+                *shared = call.queue_full_error.and(*shared);
+            }
+        }
+        for (index, queue_error) in queue_errors.into_iter().enumerate() {
+            let limit = &self.service.limits[index];
+            self.service.limits[index].error = match (limit.when_full, queue_error.flatten()) {
+                (WhenFull::Wait(_), Some(error)) => error,
+                _ => self.error(&self.limit_specs[index].error.or_default(limit.name.as_str().into())),
+            };
+        }
+    }
+}

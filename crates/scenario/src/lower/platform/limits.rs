@@ -1,0 +1,215 @@
+//! Limits and their queues.
+
+use quotasim_engine::model::{
+    Algorithm, Cap, DeviceTypeId, Dimension, ErrorId, Limit, Queue, QueueId, Quota, WhenFull,
+};
+use quotasim_engine::{Amount, Bytes, Span};
+
+use super::Builder;
+use crate::bounds;
+use crate::facts::{Certainty, LimitFacts, Setter};
+use crate::names::{self, keys, text};
+use crate::syntax::read::{Allowance, At, Field, FieldExt, Name, Sink, items};
+use crate::syntax::source::Location;
+use crate::syntax::spec::{LimitSpec, LimitUnit, QueueOrder, WhenFullWord};
+use crate::syntax::yaml::same_name;
+
+impl Builder<'_> {
+    pub(super) fn add_limits(&mut self, sink: &mut Sink) {
+        let charged = self.charged_paths();
+        for (level, limits) in items(&self.spec.limits) {
+            for (name, spec) in limits.iter() {
+                if self.service.limits.len() == bounds::ENTRIES {
+                    return sink.report(name.at.error(format!("there can be at most {} limits", bounds::ENTRIES)));
+                }
+                let path = format!("{}.{}", level.value, name.value);
+                if name.at.is_own() && spec.calls.is_none() && !charged.contains(&path.to_ascii_lowercase()) {
+                    sink.report(self.uncharged(level, name));
+                    continue;
+                }
+                let limit = self.limit(level, name, spec, sink);
+                let figures = [
+                    spec.algorithm.at(),
+                    spec.base.at(),
+                    spec.per_user.at(),
+                    spec.period.at(),
+                    spec.start.at(),
+                    spec.cap.at(),
+                ];
+                self.facts.limits.push(LimitFacts {
+                    source: text(&spec.source),
+                    date: text(&spec.date),
+                    certainty: spec.certainty.or_default(Certainty::Unstated),
+                    note: text(&spec.note).trim().to_owned(),
+                    overridden: !name.at.is_own() && figures.into_iter().flatten().any(Location::is_own),
+                });
+                self.service.limits.push(limit);
+                self.limit_specs.push(spec.clone());
+            }
+        }
+        let is_used = |name: &str| self.service.queues.iter().any(|queue| queue.name == name);
+        for (name, _) in items(&self.spec.queues).iter().filter(|(name, _)| name.at.is_own() && !is_used(name)) {
+            let error = name
+                .at
+                .error(format!("no limit uses a queue named `{}`", name.value))
+                .help("name it as a limit's `queue`");
+            sink.report(error.suggest(name, self.service.queues.iter().map(|queue| queue.name.as_str())));
+        }
+    }
+
+    /// A limit that nothing pays is most often a slip for one that the platform has.
+    fn uncharged(&self, level: &At<Name>, name: &At<Name>) -> crate::Diagnostic {
+        let levels = items(&self.spec.limits);
+        let error = |at: &Location| {
+            at.error(format!("no call pays the limit `{}.{}`", level.value, name.value))
+                .help("list it under a call's `charges`, or give it `calls`")
+        };
+        let included = |name: &&At<Name>| !name.at.is_own();
+        if level.at.is_own() {
+            error(&level.at)
+                .suggest(level, levels.iter().map(|(name, _)| name).filter(included).map(|name| &*name.value))
+        } else {
+            let siblings =
+                levels.iter().filter(|(other, _)| other.value == level.value).flat_map(|(_, limits)| limits.iter());
+            error(&name.at).suggest(name, siblings.map(|(name, _)| name).filter(included).map(|name| &*name.value))
+        }
+    }
+
+    /// After a fault the limit is a stand-in, so that the calls that pay it can still be checked.
+    fn limit(&mut self, level: &str, name: &str, spec: &LimitSpec, sink: &mut Sink) -> Limit {
+        let algorithm = spec
+            .need(&spec.algorithm, "algorithm: sliding_log", sink)
+            .map_or(Algorithm::TokenBucket, |field| field.value);
+        if spec.per_user.is_none() {
+            spec.need(&spec.base, "base: 100", sink);
+        }
+        if algorithm == Algorithm::Concurrency {
+            sink.refuse(
+                own(&spec.period),
+                "a limit of concurrency has no `period`",
+                "remove it; `base` requests may be in flight at once",
+            );
+        } else if let Some(period) =
+            spec.need(&spec.period, "period: 1m", sink).filter(|period| period.value < Span::from_millis(1))
+        {
+            sink.report(period.at.error("`period` must be at least 1ms"));
+        }
+        let mut by: Vec<Dimension> = Vec::new();
+        items(&spec.by).iter().for_each(|dimension| _ = names::intern(&mut by, dimension.value));
+        let is_by_server = by.contains(&Dimension::Server);
+        if is_by_server {
+            sink.refuse(
+                own(&spec.users_lag),
+                "`users_lag` is for limits that follow all concurrent users",
+                "remove it, or `server` from `by`",
+            );
+        }
+        if let Some(lag) = spec.users_lag.as_ref().filter(|lag| (Span(1)..Span::from_millis(1)).contains(&lag.value)) {
+            sink.report(
+                lag.at.error("`users_lag` must be at least 1ms").help("leave it out to follow the users at once"),
+            );
+        }
+        let counts_bytes = spec.unit.get() == Some(LimitUnit::Bytes);
+        if !counts_bytes {
+            sink.refuse(spec.round.at(), "`round` is for limits that count bytes", "add `unit: bytes`");
+        }
+        let when_full = match (&spec.queue, spec.when_full.get()) {
+            (Some(queue), _) => {
+                sink.refuse(
+                    own(&spec.when_full),
+                    "a limit with a `queue` makes requests wait there",
+                    "remove `when_full` or `queue`",
+                );
+                self.queue(queue, sink).map_or(WhenFull::Refuse, WhenFull::Wait)
+            }
+            (None, Some(WhenFullWord::SendBack)) => WhenFull::SendBack,
+            (None, _) => WhenFull::Refuse,
+        };
+        let mut limit = Limit {
+            level: level.to_owned(),
+            name: name.to_owned(),
+            algorithm,
+            by,
+            period: spec.period.or_default(Span::MINUTE),
+            quota: Quota::default(),
+            place_quotas: Vec::new(),
+            bytes_rounded_to: counts_bytes.then(|| spec.round.or_default(Bytes(1)).max(Bytes(1))),
+            device_type: spec
+                .device_type
+                .as_ref()
+                .and_then(|name| self.device_type(name, sink))
+                .map(DeviceTypeId::from_index),
+            users_lag: spec.users_lag.get().filter(|lag| *lag > Span::ZERO && !is_by_server),
+            when_full,
+            // Set once the calls are known.
+            error: ErrorId(0),
+        };
+        limit.quota = quota(&limit, spec, self.facts.setter.as_ref(), sink);
+        limit
+    }
+
+    fn queue(&mut self, name: &At<Name>, sink: &mut Sink) -> Option<QueueId> {
+        let queues = items(&self.spec.queues);
+        let (name, length) = &queues[names::find(name, "queue under `queues`", keys(queues), sink)?];
+        let strict = self.settings.queue_order.get() == Some(QueueOrder::Strict);
+        let queue = Queue { name: name.to_string(), length: length.0, strict };
+        Some(QueueId::from_index(names::intern(&mut self.service.queues, queue)))
+    }
+}
+
+/// Where the user wrote a field. One that a platform wrote may be left over from another choice of its assumptions.
+fn own<T: Clone>(field: &Field<T>) -> Option<&Location> {
+    field.at().filter(|at| at.is_own())
+}
+
+/// The figures of a limit, checked against its kind and against what the platform's setter takes.
+pub(crate) fn quota(limit: &Limit, spec: &LimitSpec, setter: Option<&Setter>, sink: &mut Sink) -> Quota {
+    let is_bucket = limit.algorithm == Algorithm::TokenBucket;
+    if !is_bucket {
+        let bucket_field = own(&spec.start).or(own(&spec.cap)).or(own(&spec.closing_lift));
+        sink.refuse(
+            bucket_field,
+            "only a token bucket has a balance",
+            "remove this, or write `algorithm: token_bucket`",
+        );
+    }
+    let base: Field<Allowance> = spec.base.as_ref().and_then(|base| Some(At { value: base.0?, at: base.at.clone() }));
+    let setter = setter.filter(|setter| same_name(&setter.level, &limit.level));
+    let figures =
+        [("base", &base, setter.map(|it| &it.base)), ("per_user", &spec.per_user, setter.map(|it| &it.per_user))];
+    let allowances = [&base, &spec.per_user].into_iter().flatten().filter(|figure| figure.is_size).map(|it| &it.at);
+    let balances = [&spec.start, &spec.cap].into_iter().flatten().filter(|figure| figure.is_size).map(|it| &it.at);
+    for at in allowances.chain(balances).filter(|_| limit.bytes_rounded_to.is_none()) {
+        sink.report(
+            at.error("this limit counts requests, not bytes").help("write a plain number, or add `unit: bytes`"),
+        );
+    }
+    for (field, figure, range) in figures {
+        let Some(figure) = figure.as_ref().filter(|figure| !figure.is_size) else { continue };
+        if let Some((setter, range)) = setter.zip(range).filter(|(_, range)| !range.contains(&figure.amount.as_f64())) {
+            let message = format!("{} takes a `{field}` from {} to {}", setter.function, range.start(), range.end());
+            sink.report(figure.at.error(message).help("write a value in that range").of_cap(&setter.function));
+        }
+    }
+    let without_figure = if spec.base.is_none() { Amount::ZERO } else { Amount::UNLIMITED };
+    let base = base.map_or(without_figure, |base| base.amount);
+    let has_balance = is_bucket && base != Amount::UNLIMITED;
+    let (start, start_times) = match spec.start.get().filter(|_| has_balance).map(|start| start.level) {
+        None => (None, None),
+        Some(Cap::At(start)) => (Some(start), None),
+        Some(Cap::Unlimited) => (Some(Amount::UNLIMITED), None),
+        Some(Cap::Times(times)) => (None, Some(times)),
+    };
+    Quota {
+        base,
+        per_user: spec.per_user.get().map_or(Amount::ZERO, |per_user| per_user.amount),
+        start,
+        start_times,
+        cap: spec.cap.get().filter(|_| has_balance).map(|cap| cap.level).unwrap_or_default(),
+        closing_balance: spec
+            .closing_lift
+            .get()
+            .filter(|_| has_balance)
+            .map(|times| Amount::from_f64((base.as_f64() * times).min(bounds::ALLOWANCE))),
+    }
+}

@@ -1,0 +1,191 @@
+//! From a platform's files, the chosen assumptions and a scenario's changes to the engine's service.
+
+pub(crate) mod assumptions;
+mod calls;
+mod limits;
+
+use std::sync::Arc;
+
+use quotasim_engine::Share;
+use quotasim_engine::Span;
+use quotasim_engine::model::{CallId, Conflict, ErrorId, ErrorKind, Service};
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::assumptions::Dependency;
+pub(crate) use self::limits::quota;
+use crate::diagnostics::Diagnostics;
+use crate::expand::layers::read_files;
+use crate::facts::{Assumption, PlatformFacts, Setter, StorageLimit};
+use crate::files::Files;
+use crate::loader::{Cache, Loader};
+use crate::names::{self, text};
+use crate::syntax::read::{At, FieldExt, Name, Read, Sink, items};
+use crate::syntax::source::{Layer, Location, Source};
+use crate::syntax::spec::{CallSpec, LimitSpec, OnConflict, PlatformSpec, ServiceSpec, SetterSpec, StorageLimitSpec};
+use crate::syntax::yaml::{Node, same_name};
+use crate::units::days;
+
+/// A platform, without the people and workloads of a scenario.
+#[derive(Clone, Debug)]
+pub struct Platform {
+    /// Its calls, limits and queues.
+    pub service: Service,
+    /// The standing of its figures.
+    pub facts: Arc<PlatformFacts>,
+    /// Its named unknowns.
+    pub assumptions: Vec<Assumption>,
+    /// The names of its device types.
+    pub device_types: Vec<String>,
+    /// All its layers as one tree.
+    pub(crate) tree: Node,
+    pub(crate) spec: PlatformSpec,
+    /// For each of the service's limits.
+    pub(crate) limit_specs: Vec<LimitSpec>,
+    /// For each assumption, what its choices change.
+    pub(crate) dependencies: Vec<Vec<Dependency>>,
+    /// By name or alias, in lower case.
+    call_ids: FxHashMap<String, CallId>,
+}
+
+impl Platform {
+    /// A built-in platform by its name, or a platform file by its path, under its default assumptions.
+    pub fn load(name: &str, files: Arc<dyn Files>) -> Result<Self, Diagnostics> {
+        let at = Location::new(&Source::new("platform", name.to_owned(), Layer::Override), 0..name.len());
+        let mut files = Loader { cache: &Cache::new(files), read: Vec::new() };
+        let mut sink = Sink::default();
+        let nothing = Node::map(Vec::new(), &at);
+        let platform = read_files(Some(At { value: name.into(), at }), &mut files, &mut sink)
+            .and_then(|layers| layers.build(&nothing, &mut sink));
+        sink.finish(platform)
+    }
+
+    pub(crate) fn call_id(&self, name: &str) -> Option<CallId> {
+        self.call_ids.get(&name.to_ascii_lowercase()).copied()
+    }
+
+    pub(crate) fn call_spec(&self, call: CallId) -> &CallSpec {
+        &items(&self.spec.calls)[call.index()].1
+    }
+
+    pub(crate) fn call_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.service.calls.iter().map(|call| call.name.as_str())
+    }
+
+    pub(crate) fn from_tree(tree: Node, mut facts: PlatformFacts, sink: &mut Sink) -> Option<Self> {
+        let spec = PlatformSpec::read(&tree, sink)?;
+        facts.setter = spec.setter.as_ref().and_then(|setter| read_setter(setter, sink));
+        facts.storage = spec.storage_limit.as_ref().and_then(|limit| read_storage_limit(limit, sink));
+        for (key, error) in items(&spec.errors) {
+            facts.error_colours.extend(error.colour.get().map(|colour| (key.to_string(), colour.0 as usize - 1)));
+        }
+        let settings = spec.service.get().or_else(|| ServiceSpec::read(&Node::map(Vec::new(), &tree.at), sink))?;
+        let mut builder = Builder {
+            spec: &spec,
+            settings: &settings,
+            service: Service::default(),
+            device_types: items(&spec.device_types).iter().map(|name| name.to_string()).collect(),
+            limit_specs: Vec::new(),
+            facts,
+        };
+        builder.add_limits(sink);
+        builder.add_calls(sink);
+        builder.add_settings();
+        let Builder { service, device_types, limit_specs, facts, .. } = builder;
+        let mut call_ids = FxHashMap::default();
+        for (index, (name, call)) in items(&spec.calls).iter().enumerate() {
+            call_ids.insert(name.to_ascii_lowercase(), CallId::from_index(index));
+            for alias in items(&call.aliases) {
+                call_ids.entry(alias.to_ascii_lowercase()).or_insert(CallId::from_index(index));
+            }
+        }
+        let (assumptions, dependencies) = (Vec::new(), Vec::new());
+        Some(Self {
+            service,
+            facts: Arc::new(facts),
+            assumptions,
+            device_types,
+            tree,
+            spec,
+            limit_specs,
+            dependencies,
+            call_ids,
+        })
+    }
+}
+
+struct Builder<'a> {
+    spec: &'a PlatformSpec,
+    settings: &'a ServiceSpec,
+    service: Service,
+    device_types: Vec<String>,
+    limit_specs: Vec<LimitSpec>,
+    facts: PlatformFacts,
+}
+
+impl Builder<'_> {
+    /// Only errors that can happen are listed, so that no threshold passes on one that is never counted.
+    fn error(&mut self, key: &str) -> ErrorId {
+        let known = self.service.errors.iter().position(|error| same_name(&error.key, key));
+        ErrorId::from_index(known.unwrap_or_else(|| {
+            let described =
+                items(&self.spec.errors).iter().find(|(name, _)| same_name(name, key)).map(|(_, error)| error);
+            self.service.errors.push(ErrorKind {
+                key: key.to_owned(),
+                label: described.map(|error| text(&error.label)).unwrap_or_default(),
+                aliases: described
+                    .iter()
+                    .flat_map(|error| items(&error.aliases))
+                    .map(|alias| alias.to_string())
+                    .collect(),
+            });
+            self.service.errors.len() - 1
+        }))
+    }
+
+    /// A platform that lists no device types takes any.
+    fn device_type(&mut self, name: &At<Name>, sink: &mut Sink) -> Option<usize> {
+        if self.spec.device_types.is_none()
+            && names::position(name, self.device_types.iter().map(String::as_str)).is_none()
+        {
+            self.device_types.push(name.to_string());
+        }
+        names::find(name, "device type", self.device_types.iter().map(String::as_str), sink)
+    }
+
+    fn add_settings(&mut self) {
+        let settings = self.settings;
+        self.service.failure_rate = settings.failure_rate.or_default(Share::NONE);
+        self.service.failure_error = self.error(&settings.failure_error.or_default("Failed".into()));
+        self.service.cache_lifetime = settings.cache.or_default(Span::ZERO);
+        self.service.on_conflict = match settings.on_conflict.or_default(OnConflict::Overwrite) {
+            OnConflict::Overwrite => Conflict::Overwrite,
+            OnConflict::Rerun => Conflict::Rerun,
+            OnConflict::Fail => Conflict::Fail(self.error(&settings.conflict_error.or_default("Conflict".into()))),
+        };
+    }
+}
+
+fn read_setter(spec: &SetterSpec, sink: &mut Sink) -> Option<Setter> {
+    let function = spec.need(&spec.function, "function: setLimit", sink)?.to_string();
+    let range = |ends: &Option<At<[f64; 2]>>| ends.get().map_or(0.0..=f64::MAX, |[low, high]| low..=high);
+    Some(Setter {
+        code: spec
+            .code
+            .as_ref()
+            .map_or_else(|| format!("{function}({{name}}, {{base}}, {{per_user}})"), |code| code.to_string()),
+        level: spec.need(&spec.level, "level: server", sink)?.to_string(),
+        base: range(&spec.base),
+        per_user: range(&spec.per_user),
+        function,
+    })
+}
+
+fn read_storage_limit(spec: &StorageLimitSpec, sink: &mut Sink) -> Option<StorageLimit> {
+    Some(StorageLimit {
+        base: spec.need(&spec.base, "base: 1GB", sink)?.0,
+        per_user: spec.per_user.get().map_or(0.0, |size| size.0),
+        deleted_store_days: spec.deleted_stores_count_for.get().map_or(0.0, days),
+        source: text(&spec.source),
+        date: text(&spec.date),
+    })
+}

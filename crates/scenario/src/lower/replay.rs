@@ -1,0 +1,248 @@
+//! A log of real calls as a workload.
+
+use std::sync::Arc;
+
+use quotasim_engine::Span;
+use quotasim_engine::model::{
+    CallId, DeviceTypeId, Dimension, Hosting, Owners, ProjectId, Step, Template, Trigger, WhenFull, Workload,
+};
+
+use super::Lowering;
+use super::keys::{DEFAULT_STORE, own_key};
+use crate::bounds;
+use crate::diagnostics::Diagnostic;
+use crate::files::File;
+use crate::loader::{Loader, locate_errors};
+use crate::names::{self, text};
+use crate::syntax::read::{At, Either, FieldExt, items};
+use crate::syntax::source::Location;
+use crate::syntax::spec::Caller;
+use crate::table::{Binding, Field, Label, LogFile, LoggedCall};
+use crate::units::spell;
+
+/// A scanned log, and the setting that names it.
+struct Opened {
+    file: Arc<LogFile>,
+    source: File,
+    at: Location,
+}
+
+impl Opened {
+    fn error(&self, line: u64, message: &str) -> Diagnostic {
+        Diagnostic::new(message).at_line(line).in_file(&self.source, &self.at)
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn replay(&mut self, files: &mut Loader<'_>) -> Option<Workload> {
+        let written = self.spec.replay.as_ref()?;
+        let (name, speed, size) = match &written.value {
+            Either::Short(file) => (At { value: file.clone(), at: written.at.clone() }, None, None),
+            Either::Long(spec) => {
+                (spec.need(&spec.file, "file: calls.csv", self.sink)?.clone(), spec.speed.as_ref(), spec.size.get())
+            }
+        };
+        if let Some(speed) = speed.filter(|speed| !(1e-3..=1e9).contains(&speed.value)) {
+            return self.sink.fail(
+                speed.at.error("`speed` must be from 0.001 to 1000000000").help("2 plays the log twice as fast"),
+            );
+        }
+        let speed = speed.map_or(1.0, |speed| speed.value);
+        let (file, errors) = self.sink.ok(files.log(&name))?;
+        errors.0.into_iter().for_each(|error| self.sink.report(error));
+        let log = Opened { file, source: files.file(&name), at: name.at };
+        if !self.platform_is_valid {
+            return None;
+        }
+        self.logged_rows = log.file.rows;
+        let steps: Vec<Option<Step>> = log.file.calls.iter().map(|call| self.logged_step(&log, call)).collect();
+        self.check_extent(&log, speed);
+        let mut steps: Vec<Step> = steps.into_iter().collect::<Option<_>>()?;
+        steps.iter_mut().for_each(|step| step.size = size.unwrap_or(step.size));
+        self.warn_of_absent_callers(&log, &steps);
+        if let Some(lookalike) = log.file.lookalike_stores() {
+            self.sink.warn(lookalike.in_file(&log.source, &log.at).note("the simulation treats them as two stores"));
+        }
+
+        let projects = log
+            .file
+            .labels(Field::Project)
+            .iter()
+            .map(|label| self.logged_project(&log, label))
+            .collect::<Option<_>>()?;
+        let device_types = self.logged_device_types(&log, &steps)?;
+        let (refusals, failures) = self.error_names();
+        let device_type_count = self.model.people.device_types.len();
+        let binding = Binding {
+            projects,
+            default_project: ProjectId(0),
+            default_scope: self.platform.spec.data.as_ref().map(|data| text(&data.default_scope)).unwrap_or_default(),
+            device_types,
+            device_type_count,
+            refusals,
+            failures,
+            speed,
+        };
+        let replay =
+            self.sink.ok(log.file.bind(binding).map_err(|errors| locate_errors(errors, &log.source, &log.at)))?;
+        Some(Workload::new("replay", Owners::Rows, Trigger::Replay(replay), steps))
+    }
+
+    fn logged_step(&mut self, log: &Opened, logged: &LoggedCall) -> Option<Step> {
+        let name = &logged.call.text;
+        let Some(call) = self.platform.call_id(name) else {
+            return self.sink.fail(
+                log.error(logged.call.line, &format!("there is no call named `{name}`"))
+                    .suggest(name, self.platform.call_names()),
+            );
+        };
+        let spec = self.platform.call_spec(call);
+        let needs = [
+            (Field::Server, spec.caller.get() == Some(Caller::Server)),
+            (Field::Device, spec.devices.is_some()),
+            (Field::Project, items(&self.spec.projects).len() > 1),
+        ];
+        for (field, _) in needs.into_iter().filter(|(_, is_needed)| *is_needed) {
+            if let Some(line) = logged.first_without(field) {
+                self.sink.report(
+                    log.error(line, &format!("`{name}` needs a `{}`", field.name()))
+                        .help("add that column, and fill it in on this row"),
+                );
+            }
+        }
+        if let (Some(line), Some(_), true) =
+            (logged.first_without(Field::User), logged.first_with(Field::User), self.counts_by(call, Dimension::User))
+        {
+            self.sink.report(
+                log.error(line, &format!("`{name}` is counted by user, and this row has none"))
+                    .help("fill in its `user`"),
+            );
+        }
+        let owners =
+            [(Field::Device, Owners::Devices(None)), (Field::User, Owners::Users), (Field::Server, Owners::Servers)];
+        let owner = owners
+            .into_iter()
+            .find(|(field, _)| logged.first_with(*field).is_some())
+            .map_or(Owners::Rows, |(_, owner)| owner);
+        let store = Template::literal(if logged.store.is_empty() { DEFAULT_STORE } else { &logged.store });
+        Some(Step::new(call, self.store(text(&spec.family), store, &log.at)?, own_key(owner)))
+    }
+
+    fn counts_by(&self, call: CallId, dimension: Dimension) -> bool {
+        let service = &self.model.service;
+        let mut charges = service.calls[call.index()].charges();
+        charges.any(|charge| service.limits[charge.limit.index()].by.contains(&dimension))
+    }
+
+    /// One home's or one job's log needs no column for it, but a log of many does.
+    fn warn_of_absent_callers(&mut self, log: &Opened, steps: &[Step]) {
+        let callers =
+            [(Field::Server, Dimension::Server), (Field::Client, Dimension::Client), (Field::User, Dimension::User)];
+        let has_several = |field| log.file.labels(field).len() > 1;
+        let Some((other, _)) = callers.into_iter().find(|(field, _)| has_several(*field)) else { return };
+        for (field, dimension) in callers.into_iter().filter(|(field, _)| log.file.labels(*field).is_empty()) {
+            if steps.iter().any(|step| self.counts_by(step.call, dimension)) {
+                let (name, other) = (field.name(), other.name());
+                let message = format!(
+                    "a limit counts by {name}, and the log has no `{name}` column, so every {other} shares one counter"
+                );
+                self.sink.warn(
+                    log.at.error(message).help(format!("add the column, or change the limit's `by` to `{other}`")),
+                );
+            }
+        }
+    }
+
+    /// Whether the scenario has the log's servers, and lasts as long.
+    fn check_extent(&mut self, log: &Opened, speed: f64) {
+        // Only the run knows how many servers open on demand, and it refuses a row whose server is not there.
+        let fleets = self.model.people.places.iter().map(|place| match place.hosting {
+            Hosting::Fleet(servers) => Some(servers as usize),
+            Hosting::OnDemand { .. } => None,
+        });
+        let labels = log.file.labels(Field::Server);
+        if let Some(servers) = fleets.sum::<Option<usize>>()
+            && let Some(extra) = labels.get(servers)
+        {
+            let message = format!("the log has {} servers, and the scenario has {servers}", labels.len());
+            self.sink
+                .report(log.error(extra.line, &message).help(format!("write `servers: {{count: {}}}`", labels.len())));
+        }
+        let span = Span::from_secs_f64(log.file.span.as_secs_f64() / speed);
+        if span >= self.model.duration {
+            let message = format!(
+                "the log lasts {}, and its rows from {} on are not played",
+                spell(span),
+                spell(self.model.duration)
+            );
+            let enough = Span::from_secs((span.0 / Span::MINUTE.0 + 1) * 60);
+            self.sink.warn(log.at.error(message).help(format!("write `duration: {}` to play them all", spell(enough))));
+        }
+    }
+
+    /// A scenario that declares no projects has the log's.
+    fn logged_project(&mut self, log: &Opened, label: &Label) -> Option<ProjectId> {
+        if let Some(index) = names::position(&label.text, self.project_names()) {
+            return Some(ProjectId::from_index(index));
+        }
+        let projects = &mut self.model.people.projects;
+        if self.spec.projects.is_some() {
+            let error = log.error(label.line, &format!("there is no project named `{}` under `projects`", label.text));
+            return self.sink.fail(error.suggest(&label.text, projects.iter().map(String::as_str)));
+        } else if projects.len() == bounds::KINDS {
+            return self.sink.fail(log.error(label.line, &format!("there can be at most {} projects", bounds::KINDS)));
+        }
+        projects.push(label.text.to_string());
+        Some(ProjectId::from_index(projects.len() - 1))
+    }
+
+    /// A device whose type the log leaves out has the only type that takes its first call.
+    fn logged_device_types(&mut self, log: &Opened, steps: &[Step]) -> Option<Vec<DeviceTypeId>> {
+        let type_named =
+            |this: &mut Self, name: &Arc<str>| this.device_type(&At { value: name.clone(), at: log.at.clone() });
+        let labelled: Vec<DeviceTypeId> = log
+            .file
+            .labels(Field::DeviceType)
+            .iter()
+            .map(|label| type_named(self, &label.text))
+            .collect::<Option<_>>()?;
+        for (logged, step) in log.file.calls.iter().zip(steps) {
+            for label in &logged.device_types {
+                let device_type = type_named(self, &label.text)?;
+                if let Some((message, help)) = self.lacks_call(device_type, step.call) {
+                    self.sink.report(log.error(label.line, &message).help(help));
+                }
+            }
+        }
+        let platform = self.platform;
+        let device_type = |device: &crate::table::LoggedDevice| match (
+            device.device_type,
+            items(&platform.call_spec(steps[device.call].call).devices),
+        ) {
+            (Some(label), _) => Some(labelled[label]),
+            (None, [only]) => type_named(self, only),
+            (None, []) if platform.device_types.is_empty() => type_named(self, &"device".into()),
+            (None, _) => self.sink.fail(
+                log.error(device.line, "the type of this device is not known").help("add a `device_type` column"),
+            ),
+        };
+        log.file.devices.iter().map(device_type).collect()
+    }
+
+    /// The names of the errors with which limits and queues refuse, and those of the others.
+    fn error_names(&self) -> (Vec<String>, Vec<String>) {
+        let service = &self.model.service;
+        let of_limits =
+            service.limits.iter().filter(|limit| limit.when_full != WhenFull::Pace).map(|limit| limit.error);
+        let refusing: Vec<usize> = of_limits
+            .chain(service.calls.iter().filter_map(|call| call.queue_full_error))
+            .map(|error| error.index())
+            .collect();
+        let (mut refusals, mut failures) = (Vec::new(), Vec::new());
+        for (index, error) in service.errors.iter().enumerate() {
+            let names = if refusing.contains(&index) { &mut refusals } else { &mut failures };
+            names.extend([&error.key].into_iter().chain(&error.aliases).cloned());
+        }
+        (refusals, failures)
+    }
+}

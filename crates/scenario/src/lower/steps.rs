@@ -1,0 +1,308 @@
+//! A workload's steps, and the pacers in front of them.
+
+use quotasim_engine::model::{
+    Algorithm, Budget, CallId, Cap, Dimension, Limit, LimitId, Otherwise, Owners, Piece, Quota, Step, Template,
+    WhenFull,
+};
+use quotasim_engine::{Amount, Share};
+
+use super::declarations::{Declaration, Declarations};
+use super::keys::{DEFAULT_STORE, own_key, push};
+use super::owners::Selector;
+use super::{Lowering, retry};
+use crate::bounds;
+use crate::names::{self, keys, text};
+use crate::syntax::read::{At, Either, FieldExt, Name, items};
+use crate::syntax::spec::{PacerSpec, StepSpec};
+
+/// A step of one of the platform's calls, with all that it inherits.
+pub(super) struct FlatStep {
+    pub(super) call: CallId,
+    pub(super) spec: StepSpec,
+    /// Where its settings are, for overrides.
+    pub(super) path: String,
+    /// The workload that it was written in.
+    pub(super) decl: usize,
+}
+
+impl Lowering<'_> {
+    /// A workload's steps, with each call of another workload replaced by the steps of that.
+    pub(super) fn flatten(&mut self, decls: &Declarations<'_>, index: usize, depth: usize) -> Option<Vec<FlatStep>> {
+        let Declaration { name, spec, .. } = decls.0[index];
+        let (defaults, path) = (spec.as_step(), decls.path(index));
+        let mut written = Vec::new();
+        if let Some(steps) = &spec.steps {
+            let misplaced = [
+                spec.call.at(),
+                spec.wait.at(),
+                spec.cancel.at(),
+                spec.lock.at(),
+                spec.keys.at(),
+                spec.entries.at(),
+                spec.page_size.at(),
+            ];
+            self.sink.refuse(
+                misplaced.into_iter().flatten().next(),
+                "a workload with `steps` has this field in its steps",
+                "move it into one of them",
+            );
+            for (number, step) in steps.iter().enumerate() {
+                step.retry.iter().for_each(|retry| retry::refuse_deadline(retry, self.sink));
+                let mut step = step.value.clone();
+                step.inherit(&defaults);
+                written.push((step, format!("{path}.steps.{number}")));
+            }
+            for at in spec.unused_defaults().into_iter().filter(|at| at.is_own()) {
+                let warning =
+                    at.error(format!("every step of `{}` has its own, so this default is not used", name.value));
+                self.sink.warn(warning.help(format!("change it in the steps, which are `{path}.steps.0` and so on")));
+            }
+            if written.is_empty() && !spec.has_errors {
+                return self.sink.fail(steps.at.error("`steps` is empty").help("list some, as in `[{call: NAME}]`"));
+            }
+        } else {
+            written.push((defaults, path));
+        }
+        let mut flat = Vec::new();
+        for (step, path) in written {
+            let Some(name) = step.need(&step.call, "call: NAME", self.sink).cloned() else { continue };
+            if let Some(call) = self.platform.call_id(&name) {
+                flat.push(FlatStep { call, spec: step, path, decl: index });
+            } else if let Some(callee) = decls.resolve(index, &name).filter(|callee| *callee != index) {
+                if depth == bounds::CHAIN {
+                    return self.sink.fail(
+                        name.at
+                            .error(format!("more than {depth} workloads call each other"))
+                            .help("check that none of them calls itself"),
+                    );
+                }
+                for inner in self.flatten(decls, callee, depth + 1)? {
+                    let mut spec = step.clone();
+                    spec.inherit(&inner.spec);
+                    flat.push(FlatStep { spec, ..inner });
+                }
+            } else {
+                let callable = decls.0.iter().filter(|decl| !decl.is_own()).map(|decl| &*decl.name.value);
+                self.unknown_call(&name, callable);
+            }
+            if flat.len() > bounds::STEPS || self.sink.is_full() {
+                return self.sink.fail(name.at.error(format!("a workload can have at most {} steps", bounds::STEPS)));
+            }
+        }
+        Some(flat)
+    }
+
+    /// Reports it, unless a fault in the platform may be why it is missing. `others` are callable too.
+    pub(super) fn unknown_call<'n>(
+        &mut self,
+        name: &At<Name>,
+        others: impl IntoIterator<Item = &'n str>,
+    ) -> Option<CallId> {
+        let written = self.platform.tree.get("calls").filter(|calls| calls.is_map());
+        if !self.platform_is_valid && written.is_none_or(|calls| calls.entry(name).is_some()) {
+            self.sink.mute(&name.at);
+        }
+        let error = name.at.error(format!("there is no call named `{}`", name.value));
+        let mut known: Vec<&str> = self.platform.call_names().collect();
+        if known.is_empty() {
+            return self
+                .sink
+                .fail(error.help("name a `platform`, as in `platform: roblox`, or describe the API under `calls`"));
+        }
+        others.into_iter().for_each(|other| known.push(other));
+        self.sink.fail(error.suggest(name, known))
+    }
+
+    /// The engine's step, and how many times it is taken: once for each page.
+    pub(super) fn step(
+        &mut self,
+        flat: &FlatStep,
+        decls: &Declarations<'_>,
+        selector: &Selector,
+        has_spread: bool,
+    ) -> Option<(Step, usize)> {
+        let (spec, call, actors) = (&flat.spec, &self.platform.service.calls[flat.call.index()], selector.actors());
+        let at = spec.call.at().unwrap_or(&spec.origin);
+        self.check_caller(flat.call, selector, at);
+        let pacer = spec.pace.as_ref().map(|pace| self.pacer(pace, decls, flat, actors));
+        let retry = spec.retry.as_ref().map(|retry| retry::retry(retry, self.sink));
+        let units_and_pages = self.units_and_pages(flat);
+        let mut template = |field: &Option<At<Name>>, default: Template| {
+            field.as_ref().map_or(Some(default), |text| self.template(text, actors, has_spread))
+        };
+        let (store, scope, key) = (
+            template(&spec.store, Template::literal(DEFAULT_STORE)),
+            template(&spec.scope, Template::default()),
+            template(&spec.key, own_key(actors)),
+        );
+        let (store, mut scoped, key) = (store?, scope?, key?);
+        self.check_data(spec, &store, &scoped, &key);
+        let default_scope = self.platform.spec.data.as_ref().and_then(|data| data.default_scope.get());
+        if scoped.0.is_empty() || spec.scope.get() == default_scope {
+            scoped = key;
+        } else {
+            [Piece::Text("/".to_owned())].into_iter().chain(key.0).for_each(|piece| push(&mut scoped, piece));
+        }
+        let store = self.store(text(&self.platform.call_spec(flat.call).family), store, at)?;
+
+        let mut step = Step::new(flat.call, store, scoped);
+        step.size = spec.size.or_default(step.size);
+        step.count = spec.count.get().map_or(1, |count| count.0);
+        if step.count > bounds::PARALLEL {
+            let message = format!("a step can make at most {} requests at once", bounds::PARALLEL);
+            self.sink.refuse(spec.count.at(), &message, "give the workload the `count`, or a `loop`");
+        }
+        step.chance = spec.chance.or_default(Share::ALL);
+        step.use_cache = spec.cache.or_default(true);
+        step.cancel = spec.cancel.or_default(false);
+        step.idempotent = spec.idempotent.or_default(false);
+        step.wait = spec.wait.get();
+        step.lock = spec.lock.as_ref().map(|lock| retry::lock(lock, self.sink));
+        if call.legs.len() < 2 {
+            let needs_update = spec.cancel.at().filter(|_| step.cancel).or(spec.lock.at());
+            self.sink.refuse(
+                needs_update,
+                &format!("`{}` does not read and then write", call.name),
+                "`cancel` and `lock` are for an update",
+            );
+        }
+
+        if let Some(budget) = &spec.budget {
+            let mut charges = call.charges();
+            if charges
+                .any(|charge| matches!(self.model.service.limits[charge.limit.index()].when_full, WhenFull::Wait(_)))
+            {
+                let reserve = budget.reserve.get().map_or(0, |reserve| reserve.0);
+                step.budget = Some(Budget { reserve, otherwise: budget.otherwise.or_default(Otherwise::Wait) });
+            } else if self.platform_is_valid {
+                self.sink.report(
+                    budget
+                        .at
+                        .error(format!("the caller of `{}` has no budget to look at", call.name))
+                        .help("use `pace` to slow it down"),
+                );
+            }
+        }
+        if let Some(retry) = retry {
+            step.retry = retry?;
+        }
+        if let Some(pacer) = pacer {
+            step.pace = Some(pacer?);
+        }
+        let pages;
+        (step.units, pages) = units_and_pages?;
+        Some((step, pages))
+    }
+
+    fn units_and_pages(&mut self, flat: &FlatStep) -> Option<(u32, usize)> {
+        let (spec, call, name) =
+            (&flat.spec, self.platform.call_spec(flat.call), &self.platform.service.calls[flat.call.index()].name);
+        let mut within =
+            |asked: Option<&At<crate::syntax::read::Count<1>>>, most: Option<u32>, what: &str| match (asked, most) {
+                (None, _) => Some(None),
+                (Some(asked), None) => self.sink.fail(
+                    asked
+                        .at
+                        .error(format!("`{name}` takes no number of {what}"))
+                        .help("remove this; `count` makes several requests"),
+                ),
+                (Some(asked), Some(most)) if asked.0 > most => self.sink.fail(
+                    asked.at.error(format!("`{name}` takes at most {most} {what}")).of_cap(format!("calls.{name}")),
+                ),
+                (Some(asked), _) => Some(Some(asked.0)),
+            };
+        let page = call.page.get().map(|page| page.0);
+        let units = within(spec.keys.as_ref(), call.batch.get().map(|batch| batch.0), "keys")?.unwrap_or(1);
+        let page_size = within(spec.page_size.as_ref(), page, "entries in a page")?.or(page).unwrap_or(1);
+        let entries =
+            within(spec.entries.as_ref(), page.map(|_| page_size.saturating_mul(bounds::STEPS as u32)), "entries")?;
+        Some((units, entries.map_or(1, |entries| entries.div_ceil(page_size)) as usize))
+    }
+
+    fn pacer(
+        &mut self,
+        pace: &At<Either<Name, PacerSpec>>,
+        decls: &Declarations<'_>,
+        flat: &FlatStep,
+        actors: Owners,
+    ) -> Option<LimitId> {
+        let decl = &decls.0[flat.decl];
+        let (name, spec, usual_by) = match &pace.value {
+            Either::Short(name) if crate::units::Unit::written_in(name).is_some() => {
+                return self.sink.fail(
+                    pace.at
+                        .error("`pace` takes a pacer's name or a map")
+                        .help(format!("write `pace: {{rate: {name}}}`")),
+                );
+            }
+            Either::Short(name) => {
+                let pacers = items(&self.spec.pacers);
+                let scoped = names::position(&decl.scoped(name), keys(pacers));
+                let index = scoped.or_else(|| {
+                    names::find(
+                        &At { value: name.clone(), at: pace.at.clone() },
+                        "pacer under `pacers`",
+                        keys(pacers),
+                        self.sink,
+                    )
+                })?;
+                (pacers[index].0.to_string(), &pacers[index].1, None)
+            }
+            Either::Long(spec) => {
+                let by = match actors {
+                    Owners::Servers => Dimension::Server,
+                    Owners::Clients(_) | Owners::Rows => Dimension::Client,
+                    Owners::Users | Owners::Homes => Dimension::User,
+                    Owners::Devices(_) => Dimension::Device,
+                };
+                // A workload's own bucket is in front of all its steps, and a step's in front of that step alone.
+                let is_shared = decl.spec.pace.at() == Some(&pace.at);
+                let step = flat.path.strip_prefix(&decls.path(flat.decl)).filter(|_| !is_shared);
+                (format!("workloads.{}{}", decl.name.value, step.unwrap_or_default()), spec, Some(by))
+            }
+        };
+        let known = self.pacers.iter().position(|known| *known == name);
+        let index = self.platform.service.limits.len() + known.unwrap_or(self.pacers.len());
+        if known.is_some() {
+            return Some(LimitId::from_index(index));
+        }
+        let rate = spec.need(&spec.rate, "rate: 60/min", self.sink)?;
+        if Amount::from_f64(rate.amount) == Amount::ZERO {
+            return self.sink.fail(
+                rate.at
+                    .error("a pacer at this rate would let nothing through")
+                    .help("raise it, or write `enabled: false` in the workload"),
+            );
+        } else if self.pacers.len() == bounds::ENTRIES {
+            return self.sink.fail(pace.at.error(format!("there can be at most {} pacers", bounds::ENTRIES)));
+        }
+        let burst = Amount::whole(spec.burst.get().map_or(1, |burst| burst.0.into()));
+        let mut by = Vec::new();
+        items(&spec.by)
+            .iter()
+            .map(|dimension| dimension.value)
+            .chain(usual_by.filter(|_| spec.by.is_none()))
+            .for_each(|dimension| _ = names::intern(&mut by, dimension));
+        self.model.service.limits.push(Limit {
+            level: String::new(),
+            name: name.strip_prefix("workloads.").unwrap_or(&name).to_owned(),
+            algorithm: Algorithm::TokenBucket,
+            by,
+            period: rate.period,
+            quota: Quota {
+                base: Amount::from_f64(rate.amount),
+                start: Some(burst),
+                cap: Cap::At(burst),
+                ..Quota::default()
+            },
+            place_quotas: Vec::new(),
+            bytes_rounded_to: None,
+            device_type: None,
+            users_lag: None,
+            when_full: WhenFull::Pace,
+            error: self.model.service.failure_error,
+        });
+        self.pacers.push(name);
+        Some(LimitId::from_index(index))
+    }
+}

@@ -1,0 +1,139 @@
+//! When a workload fires.
+
+use quotasim_engine::model::{Owners, Service, Trigger, Workload};
+use quotasim_engine::{Span, Time};
+
+use super::Lowering;
+use crate::syntax::read::{FieldExt, items};
+use crate::syntax::source::Location;
+use crate::syntax::spec::{When, WorkloadSpec};
+use crate::units::spell;
+
+/// The triggers that it names.
+pub(super) fn written(spec: &WorkloadSpec) -> impl Iterator<Item = (&'static str, &Location)> {
+    let triggers = [
+        ("at", spec.at.at()),
+        ("every", spec.every.at()),
+        ("rate", spec.rate.at()),
+        ("when", spec.when.at()),
+        ("loop", spec.r#loop.at()),
+    ];
+    triggers.into_iter().filter_map(|(name, at)| Some((name, at?)))
+}
+
+impl Lowering<'_> {
+    pub(super) fn trigger(&mut self, spec: &WorkloadSpec, owners: Owners) -> Option<Trigger> {
+        let mut triggers = written(spec);
+        if let (Some((first, _)), Some((second, at))) = (triggers.next(), triggers.next()) {
+            let error = at.error(format!("a workload has one trigger, and this has both `{first}` and `{second}`"));
+            return self.sink.fail(error.help("remove one, or set it to `null`"));
+        }
+        if spec.every.is_none() {
+            let misplaced = spec.phase.at().or(spec.first.at()).filter(|at| at.is_own());
+            self.sink.refuse(
+                misplaced,
+                "this is for a workload with `every`",
+                "remove it; `from` and `delay` put off other triggers",
+            );
+        }
+        Some(if let Some(times) = &spec.at {
+            let mut times: Vec<Time> = times.iter().map(|time| Time::at(time.value)).collect();
+            times.sort_unstable();
+            Trigger::At(times)
+        } else if let Some(every) = &spec.every {
+            if every.value == Span::ZERO {
+                return self.sink.fail(
+                    every
+                        .at
+                        .error("`every` is zero, so time would never move")
+                        .help("write an interval such as `1s`, or use `loop`"),
+                );
+            }
+            match spec.phase.get() {
+                Some(phase) => {
+                    self.sink.refuse(
+                        spec.first.at().filter(|at| at.is_own()),
+                        "`phase` already says when it first fires",
+                        "remove `first` or `phase`",
+                    );
+                    Trigger::InPhase { interval: every.value, phase: Time::at(phase) }
+                }
+                None => Trigger::Every {
+                    interval: every.value,
+                    first: spec.first.get().map(|first| first.at_interval(every.value)),
+                },
+            }
+        } else if let Some(rate) = &spec.rate {
+            Trigger::Rate { per_second: rate.per_second() }
+        } else if let Some(when) = &spec.when {
+            let (needed, help) = match when.value {
+                When::Join | When::Leave => {
+                    (Owners::Users, "`join` and `leave` are for `per: user`; a server has `start` and `close`")
+                }
+                When::Start | When::Close => {
+                    (Owners::Servers, "`start` and `close` are for `per: server`; a user has `join` and `leave`")
+                }
+            };
+            if owners != needed {
+                return self.sink.fail(when.at.error("this never happens to the workload's owner").help(help));
+            } else if self.spec.homes.is_some() {
+                return self.sink.fail(
+                    when.at
+                        .error("the users of `homes` neither join nor leave")
+                        .help("write `at: 0s` for the start of the run"),
+                );
+            }
+            if matches!(when.value, When::Join | When::Start) { Trigger::Arrival } else { Trigger::Departure }
+        } else {
+            spec.r#loop.get().map_or(Trigger::Called, |actions| Trigger::Loop(actions.0))
+        })
+    }
+
+    /// Refuses a workload that would stop the clock, and points out one that can never be counted.
+    pub(super) fn check_timing(&mut self, spec: &WorkloadSpec, workload: &Workload) {
+        if workload.trigger == Trigger::Loop(None)
+            && action_time(&self.model.service, workload) == Span::ZERO
+            && self.platform_is_valid
+        {
+            let help = "add a `wait` or a `pace`, or give the service a `latency`";
+            self.sink.refuse(
+                spec.r#loop.at(),
+                "`loop: forever` with neither latency nor `wait` would keep time from moving",
+                help,
+            );
+        }
+        if workload.until <= workload.from {
+            self.sink.refuse(
+                spec.until.at(),
+                "`until` is not after `from`, so the workload never fires",
+                "make it later",
+            );
+        }
+        let first = items(&spec.at).iter().min_by_key(|time| time.value).or(spec.phase.as_ref());
+        if let Some(late) = [first, spec.from.as_ref()]
+            .into_iter()
+            .flatten()
+            .find(|time| Time::at(time.value) >= self.end() && time.at.is_own())
+        {
+            let message = format!(
+                "the run ends at {}, before the workload `{}` fires",
+                spell(self.model.duration),
+                workload.name
+            );
+            self.sink.warn(late.at.error(message).help("make `duration` longer"));
+        }
+    }
+}
+
+/// The mean time that one action of a loop takes when nothing holds it up.
+pub(crate) fn action_time(service: &Service, workload: &Workload) -> Span {
+    let mut time = workload.delay.map_or(Span::ZERO, |delay| delay.mean());
+    for step in &workload.steps {
+        let pacer = step.pace.map(|pacer| &service.limits[pacer.index()]);
+        let paced = pacer
+            .map_or(Span::ZERO, |pacer| Span::from_secs_f64(pacer.period.as_secs_f64() / pacer.quota.base.as_f64()));
+        let latency = service.legs(step).iter().fold(Span::ZERO, |sum, leg| sum + leg.latency.mean());
+        time = time + paced.max(latency + step.wait.map_or(Span::ZERO, |wait| wait.mean()));
+    }
+    time
+}

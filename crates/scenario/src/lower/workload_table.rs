@@ -1,0 +1,161 @@
+//! Which workloads take part, and in what order.
+
+use quotasim_engine::model::{Owners, Workload, WorkloadId};
+
+use super::declarations::{Declaration, Declarations};
+use super::owners::Selector;
+use super::steps::FlatStep;
+use super::{Lowering, triggers};
+use crate::bounds;
+use crate::names::{self, keys};
+use crate::scenario::WorkloadSettings;
+use crate::syntax::read::{At, FieldExt, Name, items};
+use crate::syntax::spec::WorkloadSpec;
+use crate::syntax::yaml::Node;
+
+/// The drafts that are in the model.
+pub(super) struct WorkloadTable<'a> {
+    pub(super) decls: Declarations<'a>,
+    pub(super) selectors: Vec<Option<Selector>>,
+    pub(super) ids: Vec<WorkloadId>,
+    /// The names of the bodies of saved data.
+    pub(super) saves: Vec<String>,
+}
+
+impl<'a> Lowering<'a> {
+    /// Workloads keep the order of the file, which decides who goes first at one instant.
+    pub(super) fn add_workloads(&mut self, replay: Option<Workload>, tree: &Node, people_are_valid: bool) {
+        let place_of = |section: &str| names::position(section, tree.entries().iter().map(|entry| &*entry.key));
+        let libraries = keys(items(&self.spec.libraries));
+        let decl = |(name, spec): &'a (At<Name>, WorkloadSpec)| {
+            let library = name
+                .rsplit_once('/')
+                .map(|(library, _)| library)
+                .filter(|library| !name.at.is_own() && names::position(library, libraries.clone()).is_some());
+            Declaration { name, spec, library }
+        };
+        let mut decls = Declarations(items(&self.spec.workloads).iter().map(decl).collect());
+        decls.0.sort_by_key(|decl| place_of(if decl.is_own() { "workloads" } else { "libraries" }));
+        let is_enabled = |index: &usize| decls.0[*index].spec.enabled.or_default(true);
+        let mut flats: Vec<Option<Vec<FlatStep>>> = Vec::new();
+        let mut step_count = 0;
+        for index in 0..decls.0.len() {
+            let is_wanted =
+                is_enabled(&index) && !self.report_incomplete(&decls, index) && step_count <= bounds::ALL_STEPS;
+            flats.push(is_wanted.then(|| self.flatten(&decls, index, 0)).flatten());
+            step_count += flats[index].as_ref().map_or(0, Vec::len);
+        }
+        if !people_are_valid {
+            return;
+        }
+        let selectors = self.select_all(&decls, &flats);
+        let replay_is_first = replay.is_some()
+            && [place_of("workloads"), place_of("libraries")]
+                .into_iter()
+                .flatten()
+                .all(|place| Some(place) > place_of("replay"));
+        let number = |next: &mut usize, selector: &Option<Selector>| {
+            Some(WorkloadId::from_index(std::mem::replace(next, *next + usize::from(selector.is_some()))))
+        };
+        let ids = selectors.iter().scan(usize::from(replay_is_first), number).collect();
+        let mut table = WorkloadTable { decls, selectors, ids, saves: Vec::new() };
+        step_count = 0;
+        for (index, flat) in flats.iter().enumerate() {
+            if let Some((workload, settings)) = flat.as_ref().and_then(|flat| self.workload(&mut table, index, flat)) {
+                step_count += workload.steps.len();
+                self.model.workloads.push(workload);
+                self.settings.push(settings);
+            }
+            if step_count > bounds::ALL_STEPS {
+                return self.sink.report(
+                    table.decls.0[index]
+                        .name
+                        .at
+                        .error(format!("there can be at most {} steps in all", bounds::ALL_STEPS)),
+                );
+            }
+        }
+        if let Some(replay) = replay {
+            let index = if replay_is_first { 0 } else { self.model.workloads.len() };
+            let settings = WorkloadSettings {
+                only_overwrites: false,
+                path: "replay".to_owned(),
+                steps: vec!["replay".to_owned(); replay.steps.len()],
+                library: None,
+            };
+            self.model.workloads.insert(index, replay);
+            self.settings.insert(index, settings);
+        }
+    }
+
+    /// Settings under a name that is a slip for another workload's.
+    fn report_incomplete(&mut self, decls: &Declarations<'_>, index: usize) -> bool {
+        let Declaration { name, spec, .. } = decls.0[index];
+        let is_incomplete = spec.per.is_none() && spec.call.is_none() && spec.steps.is_none() && !spec.has_errors;
+        if self.spec.replay.is_some() && crate::syntax::yaml::same_name(name, "replay") {
+            let error = name.at.error("`replay` is the log's workload, which is played as it was recorded");
+            self.sink.report(error.help("set `replay.speed` or `replay.size`, or give this workload another name"));
+        } else if is_incomplete {
+            let error = name.at.error(format!(
+                "there is no workload `{}` to change, and a new one needs `per` and `call`",
+                name.value
+            ));
+            self.sink.report(error.suggest(name, decls.names().filter(|other| *other != &*name.value)));
+        }
+        is_incomplete
+    }
+
+    /// The cast of each workload that has a trigger and owners, or that one of those starts.
+    fn select_all(&mut self, decls: &Declarations<'_>, flats: &[Option<Vec<FlatStep>>]) -> Vec<Option<Selector>> {
+        let mut selectors: Vec<Option<Selector>> = vec![None; flats.len()];
+        let has_trigger = |index: &usize| triggers::written(decls.0[*index].spec).next().is_some();
+        let mut pending: std::collections::VecDeque<(usize, Option<Selector>)> =
+            (0..flats.len()).filter(has_trigger).map(|index| (index, None)).collect();
+        let mut is_seen = vec![false; flats.len()];
+        let mut left_out = Vec::new();
+        while let Some((index, starter)) = pending.pop_front() {
+            let decl = decls.0[index];
+            if std::mem::replace(&mut is_seen[index], true) || flats[index].is_none() {
+                continue;
+            }
+            let Some(selector) = self.selector(decl.spec, decl.is_own(), starter.as_ref()) else { continue };
+            if selector.has_no_owners(&self.model.people)
+                && !(self.is_point && decl.is_own() && !selector.is_empty && self.declares(selector.owners))
+            {
+                left_out.push((decl, selector));
+                continue;
+            }
+            pending.extend(
+                decl.started()
+                    .filter_map(|name| decls.resolve(index, name))
+                    .map(|started| (started, Some(selector.clone()))),
+            );
+            selectors[index] = Some(selector);
+        }
+        // A library leaves out what this scenario has nobody for, such as its cameras' streams, so long as anything remains.
+        let remains = |library| {
+            decls.0.iter().zip(&selectors).any(|(decl, selector)| decl.library == library && selector.is_some())
+        };
+        for (decl, selector) in left_out.iter().filter(|(decl, _)| decl.is_own() || !remains(decl.library)) {
+            self.report_no_owners(decl.name, decl.spec, selector);
+        }
+        for (index, (decl, is_referred_to)) in decls.0.iter().zip(decls.are_referred_to()).enumerate() {
+            let is_idle = !has_trigger(&index) && !is_referred_to && flats[index].is_some();
+            if is_idle && decl.is_own() && !decl.spec.has_errors && !self.sink.is_full() {
+                let error = decl.name.at.error(format!("nothing starts the workload `{}`", decl.name.value));
+                self.sink.report(error.help("give it a trigger: `at`, `every`, `rate`, `when` or `loop`"));
+            }
+        }
+        selectors
+    }
+
+    /// Whether the scenario has a section for such owners, though it may count none.
+    fn declares(&self, owners: Owners) -> bool {
+        match owners {
+            Owners::Users => self.spec.users.is_some() || self.spec.homes.is_some(),
+            Owners::Servers => !self.model.people.places.is_empty(),
+            Owners::Homes | Owners::Devices(_) => self.spec.homes.is_some(),
+            Owners::Clients(_) | Owners::Rows => true,
+        }
+    }
+}

@@ -1,0 +1,334 @@
+//! Calls, limits, queues, and what else a platform says.
+
+use quotasim_engine::model::{Algorithm, Cap, Dimension, Effect};
+use quotasim_engine::{Amount, Bytes, Share, Span, Varying};
+
+use super::{LargeMap, SmallMap};
+use crate::facts::Certainty;
+use crate::syntax::read::{
+    Allowance, At, Count, Either, Many, Name, NumberType, OrUnlimited, Raw, Read, Schema, Sink, Size, choice, section,
+    word_enum,
+};
+use crate::syntax::yaml::{Node, same_name};
+
+word_enum!(Caller { "server" => Server, "user" => User });
+word_enum!(LimitUnit { "requests" => Requests, "bytes" => Bytes });
+word_enum!(WhenFullWord { "refuse" => Refuse, "send_back" => SendBack });
+word_enum!(QueueOrder { "per_limit" => PerLimit, "strict" => Strict });
+word_enum!(RefusedCalls { "charged" => Charged, "free" => Free });
+word_enum!(OnConflict { "overwrite" => Overwrite, "rerun" => Rerun, "fail" => Fail });
+choice!(Effect { "none" => None, "read" => Read, "write" => Write, });
+choice!(Certainty { "documented" => Documented, "measured" => Measured, "assumed" => Assumed, "unpublished" => Unpublished, });
+choice!(Algorithm {
+    "token_bucket" => TokenBucket,
+    "sliding_log" => SlidingLog,
+    "fixed_window" => FixedWindow,
+    "anchored_window" => AnchoredWindow,
+    "concurrency" => Concurrency,
+});
+choice!(Dimension {
+    "server" => Server,
+    "client" => Client,
+    "user" => User,
+    "project" => Project,
+    "device" => Device,
+    "store" => Store,
+    "key" => Key,
+    "call" => Call,
+});
+
+/// What a bucket holds: so much, a multiple of its allowance, or no end.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Balance {
+    pub(crate) level: Cap,
+    pub(crate) is_size: bool,
+}
+
+impl Read for Balance {
+    fn read(node: &Node, sink: &mut Sink) -> Option<Self> {
+        const MOST_TIMES: f64 = 1e6;
+        let Some(times) = node.as_text().and_then(|text| text.strip_suffix(['x', 'X', '×'])) else {
+            let OrUnlimited(given) = OrUnlimited::<Allowance>::read(node, sink)?;
+            let level = given.map_or(Cap::Unlimited, |given| Cap::At(given.amount));
+            return Some(Self { level, is_size: given.is_some_and(|given| given.is_size) });
+        };
+        match f64::read(&Node::text(times, &node.at), sink)? {
+            times if times > MOST_TIMES => {
+                sink.fail(node.at.error(format!("write at most {MOST_TIMES}x, or `unlimited`")))
+            }
+            times => Some(Self { level: Cap::Times(Amount::from_f64(times)), is_size: false }),
+        }
+    }
+
+    fn schema() -> Schema {
+        OrUnlimited::<Allowance>::schema()
+    }
+
+    fn number_at(path: &[&str]) -> Option<NumberType> {
+        Allowance::number_at(path)
+    }
+}
+
+/// Whether a key names one of the sections of a platform, which a scenario may hold too.
+pub(crate) fn is_platform_section(key: &str) -> bool {
+    PlatformSpec::FIELDS.iter().any(|section| same_name(section, key))
+}
+
+section!(PlatformSpec {
+    /// What can be called.
+    calls: LargeMap<CallSpec>,
+    /// The limits by level and name. Levels are judged in this order.
+    limits: SmallMap<LargeMap<LimitSpec>>,
+    /// The callers' queues, each with its length.
+    queues: SmallMap<At<Count>>,
+    /// Latency, failures, the cache and conflicts.
+    service: ServiceSpec,
+    /// What errors are called, by their code or name.
+    errors: LargeMap<ErrorSpec>,
+    /// How servers open and close.
+    hosting: HostingSpec,
+    /// The types of device that homes may have.
+    device_types: Many<Name>,
+    /// The caps on a developer account.
+    accounts: AccountsSpec,
+    /// What can never be stored.
+    data: DataSpec,
+    /// The function with which callers set their own limits.
+    setter: SetterSpec,
+    /// How much may be stored.
+    storage_limit: StorageLimitSpec,
+});
+
+/// A limit's path, or a map from that to a cost.
+pub(crate) type ChargeSpec = Either<Name, LargeMap<Count<1>>>;
+
+section!(CallSpec {
+    /// The limits that it pays, as `level.name`, or as `level.name: cost`.
+    charges: Many<ChargeSpec>,
+    /// The units that it pays each limit that counts requests. Default 1.
+    cost: Count<1>,
+    /// From sending to the answer. Default: the service's.
+    latency: Varying<Span>,
+    /// What it does to its key. Default none.
+    effect: Effect,
+    /// Whether the caller's cache may answer it.
+    cached: bool,
+    /// For an update, instead of the five fields above: its read, and its write.
+    legs: Many<LegSpec>,
+    /// Other names for it.
+    aliases: Many<Name>,
+    /// Only a server, or only a home's user, may make it.
+    caller: Caller,
+    /// It is made on a device, of one of these types.
+    devices: Many<Name>,
+    /// Stores of different families never share a key.
+    family: Name,
+    /// What a drop at a full queue is counted as. Default: the limit's error.
+    queue_full: Name,
+    /// Whether applying it twice differs from applying it once.
+    cumulative: bool,
+    /// Whether it replaces what the last such call set, as a setpoint does, so that a client may send only the latest.
+    overwrites: bool,
+    /// Whether its refusals say when to try again. Default: the service's.
+    retry_after: bool,
+    /// It takes up to so many keys, and is charged for each.
+    batch: Count<1>,
+    /// It lists up to so many entries at a time.
+    page: Count<1>,
+    /// It opens a stream that lives this long unless it is extended.
+    stream_lives: Span,
+});
+
+section!(LegSpec {
+    /// The limits that it pays, as `level.name`, or as `level.name: cost`.
+    charges: Many<ChargeSpec>,
+    /// The units that it pays each limit that counts requests. Default 1.
+    cost: Count<1>,
+    /// From sending to the answer. Default: the service's.
+    latency: Varying<Span>,
+    /// What it does to its key. Default: the first leg reads, and the second writes.
+    effect: Effect,
+    /// Whether the caller's cache may answer it.
+    cached: bool,
+});
+
+section!(LimitSpec {
+    /// How it decides.
+    algorithm: Algorithm,
+    /// The allowance per period without users, or `unlimited`.
+    base: OrUnlimited<Allowance>,
+    /// Added for each user: the server's if `by` has server, else all concurrent users.
+    per_user: Allowance,
+    /// The allowance's period.
+    period: Span,
+    /// One counter for each combination of these. Default: one for all.
+    by: Many<Dimension>,
+    /// A bucket's first balance. Default: its cap.
+    start: Balance,
+    /// Where a bucket's refill stops: a number, a multiple such as 3x, or `unlimited`. Default 1x.
+    cap: Balance,
+    /// As its server closes, a bucket is lifted to so many times its base.
+    closing_lift: f64,
+    /// What it counts. Default requests.
+    unit: LimitUnit,
+    /// Sizes are rounded up to a multiple of this.
+    round: Bytes,
+    /// The limit lives in the caller, and makes requests wait in this queue.
+    queue: Name,
+    /// Without room, the service refuses (the default), or sends the request back to its caller's queue.
+    when_full: WhenFullWord,
+    /// What a refusal is counted as. Default: the limit's name.
+    error: Name,
+    /// Only requests about a device of this type are judged.
+    device_type: Name,
+    /// The number of concurrent users is read only this often.
+    users_lag: Span,
+    /// Calls that pay it, besides those that name it under `charges`.
+    calls: Many<Name>,
+    /// Who says so.
+    source: Name,
+    /// When they said it.
+    date: Name,
+    /// How well it is known.
+    certainty: Certainty,
+    /// What else a reader should know.
+    note: Name,
+});
+
+section!(ServiceSpec {
+    /// From sending to the answer.
+    latency: Varying<Span>,
+    /// The same, for legs that do not write.
+    read_latency: Varying<Span>,
+    /// The same, for legs that write.
+    write_latency: Varying<Span>,
+    /// From sending to a refusal, or to an outage's error. Default: the service's latency, never a call's own.
+    refusal_latency: Varying<Span>,
+    /// Whether refusals say when to try again. If not, `until_room` waits a whole period. Default true.
+    retry_after: bool,
+    /// The share of requests that pass every limit and still fail.
+    failure_rate: Share,
+    /// What such a failure is counted as. Default Failed.
+    failure_error: Name,
+    /// How long a caller's cache holds a key.
+    cache: Span,
+    /// What a write meets when another caller wrote the key since its read. Default overwrite.
+    on_conflict: OnConflict,
+    /// What a failure by conflict is counted as. Default Conflict.
+    conflict_error: Name,
+    /// Whether a queue serves each limit's waiters in order (the default), or all of them.
+    queue_order: QueueOrder,
+    /// Whether levels already passed stay charged for a refused call (the default).
+    refused_calls: RefusedCalls,
+});
+
+section!(ErrorSpec {
+    /// What it is, for a reader.
+    label: Name,
+    /// Other names that logs give it.
+    aliases: Many<Name>,
+    /// Which of the charts' ten colours the error always has, from 1.
+    colour: Count<1, 10>,
+});
+
+section!(HostingSpec {
+    /// From leaving one server to joining the next.
+    rejoin: Span,
+    /// What a closed server has not sent this much later is abandoned.
+    close_deadline: Span,
+    /// How long a new server takes to fill, unless its place says.
+    fill_time: Span,
+});
+
+section!(AccountsSpec {
+    /// The most projects.
+    projects: Count,
+    /// The most homes that they reach.
+    structures: Count,
+    /// The most users in one of those.
+    users_per_structure: Count,
+    /// The most users in all of them.
+    users: Count,
+});
+
+section!(DataSpec {
+    /// Characters in a store's name.
+    store: BoundSpec,
+    /// Characters in a scope.
+    scope: BoundSpec,
+    /// Characters in a key.
+    key: BoundSpec,
+    /// Bytes in a value.
+    value: BoundSpec,
+    /// Characters in all metadata.
+    metadata: BoundSpec,
+    /// Characters in a metadata key.
+    metadata_key: BoundSpec,
+    /// Characters in a metadata value.
+    metadata_value: BoundSpec,
+    /// The error for an empty key.
+    empty_key_error: Name,
+    /// The scope of a step that names none.
+    default_scope: Name,
+});
+
+section!(BoundSpec {
+    /// The most that is taken.
+    most: Bytes,
+    /// The error for more.
+    error: Name,
+});
+
+section!(SetterSpec {
+    /// Its name.
+    function: Name,
+    /// A line that calls it, with {name}, {base} and {per_user}.
+    code: Name,
+    /// The level whose limits it sets.
+    level: Name,
+    /// The least and the greatest base that it takes.
+    base: [f64; 2],
+    /// The same for the allowance per user.
+    per_user: [f64; 2],
+});
+
+section!(StorageLimitSpec {
+    /// Bytes without users.
+    base: Size,
+    /// Bytes for each lifetime user.
+    per_user: Size,
+    /// How long a deleted store still counts.
+    deleted_stores_count_for: Span,
+    /// Who says so.
+    source: Name,
+    /// When they said it.
+    date: Name,
+});
+
+section!(UnknownSpec {
+    /// What is not known.
+    description: Name,
+    /// The possible answers. The first is the default.
+    choices: SmallMap<ChoiceSpec>,
+});
+
+section!(ChoiceSpec {
+    /// What it means, and on whose word.
+    description: Name,
+    /// The settings that it lays over the platform's.
+    set: Raw,
+});
+
+section!(
+    /// What a platform file holds besides the sections of a [`PlatformSpec`].
+    PlatformHeadSpec {
+        /// One sentence on what it is.
+        description: Name,
+        /// The platform that it changes: a built-in name or a path.
+        extends: Name,
+        /// Values for `$name` elsewhere in the file.
+        vars: LargeMap<Raw>,
+        /// What the vendor leaves unsaid.
+        assumptions: SmallMap<UnknownSpec>,
+    }
+);

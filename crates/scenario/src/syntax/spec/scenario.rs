@@ -1,0 +1,160 @@
+//! The top of a scenario, and of a library file.
+
+use quotasim_engine::{Bytes, Share, Span, Varying};
+
+use super::{ClientsSpec, HomesSpec, LargeMap, PacerSpec, PlaceSpec, ProjectSpec, SmallMap, UsersSpec, WorkloadSpec};
+use crate::bounds;
+use crate::syntax::read::{Count, Either, Many, Name, Raw, Size, section, word_enum};
+use crate::units::Rate;
+
+section!(ScenarioSpec {
+    /// Its name in reports. Default: the file's stem.
+    name: Name,
+    /// A built-in platform, or the path of a platform file.
+    platform: Name,
+    /// The length of the run.
+    duration: Span,
+    /// The first part of the run, which is simulated but not counted.
+    warmup: Span,
+    /// The seed of the random streams. Default 1.
+    seed: u64,
+    /// Independent runs. Default 1.
+    replications: Count<1, { bounds::REPLICATIONS }>,
+    /// Values that other settings use as $name.
+    vars: LargeMap<Raw>,
+    /// A choice for each of the platform's named unknowns.
+    assume: SmallMap<crate::syntax::read::At<Name>>,
+    /// Users who come and go.
+    users: UsersSpec,
+    /// The servers that they are on.
+    servers: PlaceSpec,
+    /// Kinds of server, instead of `servers`.
+    places: SmallMap<PlaceSpec>,
+    /// Groups of callers that are not servers.
+    clients: LargeMap<ClientsSpec>,
+    /// Kinds of home, instead of `users`.
+    homes: SmallMap<HomesSpec>,
+    /// The projects that call.
+    projects: SmallMap<ProjectSpec>,
+    /// Leaky buckets that several workloads share.
+    pacers: LargeMap<PacerSpec>,
+    /// Ready-made workloads, each with `use`, `project`, `in`, `only` and its own parameters.
+    libraries: SmallMap<SmallMap<Raw>>,
+    /// What people do.
+    workloads: LargeMap<WorkloadSpec>,
+    /// A CSV log of real calls to play again.
+    replay: Either<Name, ReplaySpec>,
+    /// Restarts and outages.
+    events: LargeMap<EventSpec>,
+    /// What must hold, as in `drop_rate < 0.1%`.
+    thresholds: Many<Name>,
+    /// For each dotted path, a list of values or a range.
+    sweep: SweepSpec,
+    /// The setting whose largest or smallest passing value is wanted.
+    plan: PlanSpec,
+    /// How stored data grows.
+    storage: StorageSpec,
+});
+
+section!(LibrarySpec {
+    /// One sentence on what it is.
+    description: Name,
+    /// Where its behaviour was read.
+    source: Name,
+    /// The built-in platform that it is written for.
+    platform: Name,
+    /// What a scenario may set, each with its default.
+    parameters: LargeMap<Raw>,
+    /// Its pacers.
+    pacers: Raw,
+    /// Its workloads.
+    workloads: Raw,
+});
+
+section!(ReplaySpec {
+    /// The path of the log.
+    file: Name,
+    /// Plays it so many times faster. Default 1.
+    speed: f64,
+    /// The size of rows that give none. Default 1KB.
+    size: Varying<Bytes>,
+});
+
+section!(EventSpec {
+    /// When it begins.
+    at: Span,
+    /// The share of servers that restart.
+    restart: Share,
+    /// They close one by one over this time. Default: all at once.
+    over: Span,
+    /// Only servers of these places restart.
+    r#in: Many<Name>,
+    /// How long the service is down.
+    outage: Span,
+    /// The share of requests that fail in the outage. Default 100%.
+    share: Share,
+    /// Only these calls fail.
+    calls: Many<Name>,
+});
+
+word_enum!(Scale { "linear" => Linear, "log" | "logarithmic" => Log });
+
+pub(crate) type SweepSpec = SmallMap<Either<Many<Raw>, RangeSpec>>;
+
+section!(RangeSpec {
+    /// The first value.
+    from: Raw,
+    /// The last value.
+    to: Raw,
+    /// The difference from one value to the next.
+    step: Raw,
+    /// The ratio of one value to the one before.
+    factor: f64,
+    /// The number of values.
+    points: Count<2>,
+    /// How `points` are spaced. Default linear.
+    scale: Scale,
+});
+
+section!(PlanSpec {
+    /// The dotted path of a setting to make as large as fits.
+    maximize: Name,
+    /// The dotted path of a setting to make as small as fits.
+    minimize: Name,
+    /// The range to search.
+    between: [Raw; 2],
+    /// How near to the edge the answer must be. Default 1%.
+    tolerance: Share,
+});
+
+section!(StorageSpec {
+    /// How far to project. Default 730d.
+    horizon: Span,
+    /// Users so far. Default 0.
+    lifetime_users: u64,
+    /// Users who come for the first time, as in 5000/day.
+    new_users: Rate,
+    /// What each user stores at first.
+    size: Size,
+    /// What each user's data gains in a day.
+    daily_growth: Size,
+    /// For how long after a user came it does so. Default: for ever.
+    grows_for: Span,
+    /// Data that belongs to no user.
+    other: Size,
+    /// What that gains in a day.
+    other_daily_growth: Size,
+    /// The compressed size as a share of the plain size. Default 100%.
+    compressed_to: Share,
+    /// Users' keys that are deleted, as in 100/day.
+    deleted_keys: Rate,
+    /// Stores that are deleted.
+    deleted_stores: LargeMap<DeletedStoreSpec>,
+});
+
+section!(DeletedStoreSpec {
+    /// When it is deleted. Default 0d.
+    at: Span,
+    /// Its size.
+    size: Size,
+});
