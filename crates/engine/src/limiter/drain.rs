@@ -2,14 +2,13 @@
 //!
 //! Demand is taken to vary as a Poisson count does, by its square root.
 
-use super::bucket::Bucket;
-use super::{Counter, CounterSlot, Limiter, Load, State};
-use crate::model::Algorithm;
+use super::algorithm::{Counting, State, dispatch};
+use super::{Counter, CounterSlot, Limiter, Load};
 use crate::slab::Slot;
 use crate::units::{Amount, Span, Time};
 
 /// Demand within so many standard deviations of the allowance may be above it.
-const DOUBT: f64 = 2.0;
+const UNCERTAIN: f64 = 2.0;
 /// Counters within so many standard deviations of their allowance are judged together.
 const ALIKE: f64 = 4.0;
 /// Demand and allowance that differ by less than this share are equal.
@@ -73,10 +72,10 @@ impl Limiter<'_> {
 
     /// `lifetime` tells how long a counter lasts, from its server's load.
     pub(crate) fn drain(&self, sample: Sample, now: Time, loads: &[Load], lifetime: impl Fn(Load) -> Span) -> Drain {
-        if self.offered == 0 || self.limit.algorithm == Algorithm::Concurrency {
+        if self.offered == 0 || !self.limit.algorithm.has_period() {
             return Drain::default();
         }
-        let periods = sample.length.as_secs_f64() / self.period.as_secs_f64();
+        let periods = sample.length.as_secs_f64() / self.rules.period.as_secs_f64();
         let (mut total, mut active) = (0.0, 0.0_f64);
         for counter in &self.counters {
             total += f64::from(counter.demand());
@@ -85,42 +84,34 @@ impl Limiter<'_> {
         let size = (total / self.offered as f64).max(1.0);
         // The busiest of so many equal counters is this many standard deviations above their mean.
         let by_chance = libm::sqrt(2.0 * libm::log(active.max(1.0)));
-        let doubt = (DOUBT - by_chance).max(0.0);
-        let is_bucket = self.limit.algorithm == Algorithm::TokenBucket;
+        let margin = (UNCERTAIN - by_chance).max(0.0);
+        let saves_up = self.limit.algorithm.saves_up();
         let (mut drain, mut near) = (Drain::default(), Vec::new());
         for (index, counter) in self.counters.iter().enumerate() {
             let server = loads[self.server_of(index)];
-            let allowance = self.allowance_for(server);
+            let at = self.rules.at(server, now);
             let before = self.demand_at_change.get(index).filter(|_| sample.since_change).copied().unwrap_or(0.0);
-            let (demand, per_period) = (f64::from(counter.demand() - before) / size, allowance.as_f64() / size);
+            let (demand, per_period) = (f64::from(counter.demand() - before) / size, at.allowance.as_f64() / size);
             let allowed = per_period * periods;
             // A window is also full in the periods that are busier than the mean.
-            let clustering = if is_bucket { 0.0 } else { doubt * per_period.sqrt() * periods };
-            if allowance == Amount::UNLIMITED || demand + ALIKE * allowed.sqrt() + clustering < allowed {
+            let clustering = if saves_up { 0.0 } else { margin * per_period.sqrt() * periods };
+            if at.allowance == Amount::UNLIMITED || demand + ALIKE * allowed.sqrt() + clustering < allowed {
                 continue;
             }
-            let (reserve, cap) = match counter.state {
-                State::Bucket(mut bucket) => {
-                    let scale = &self.rules[self.load(server).rule()].scale;
-                    bucket.refill(now, scale, allowance);
-                    bucket.level(scale, allowance)
-                }
-                state => ((allowance.as_f64() - state.used(now) as f64).max(0.0), f64::INFINITY),
-            };
+            let (reserve, cap) = dispatch!(counter.state, it => it.reserve(at));
             let (reserve, is_full) = (reserve / size, (cap - reserve).abs() < 1.0);
             // The sample has seen the whole life of counters that do not last longer than it.
             let outlasts_sample = lifetime(server) > sample.length;
-            if outlasts_sample && demand > 0.0 && demand + doubt * demand.sqrt() + clustering > allowed {
+            if outlasts_sample && demand > 0.0 && demand + margin * demand.sqrt() + clustering > allowed {
                 drain.is_tight = true;
-                let is_settled = is_bucket && (is_full || (sample.saw_shortage && reserve <= DOUBT * demand.sqrt()));
-
+                let is_settled = saves_up && (is_full || (sample.saw_shortage && reserve <= UNCERTAIN * demand.sqrt()));
                 drain.has_reserve |= !is_settled;
             }
             let counter = CounterSlot::new(index);
             near.push(Balance { counter, demand, allowed, reserve, is_full, lifetime: lifetime(server) });
         }
         if drain.has_reserve {
-            drain.find_overdrawn(&near, by_chance, is_bucket, sample.length, now);
+            drain.find_overdrawn(&near, by_chance, saves_up, sample.length, now);
         }
         drain
     }
@@ -129,41 +120,27 @@ impl Limiter<'_> {
     pub(crate) fn use_up(&mut self, drain: &Drain, now: Time, until: Time, loads: &[Load]) {
         self.clear_expired(now);
         for &counter in &drain.overdrawn {
-            let load = self.load(loads[self.server_of(counter.index())]);
-            let allowance = self.allowance(load);
-            match &mut self.counters[counter.index()].state {
-                State::Bucket(bucket) => {
-                    *bucket = Bucket::new(Some(Amount::ZERO), now, &self.rules[load.rule()].scale, allowance)
-                }
-                State::Log(account) => {
-                    let room = allowance.floor().saturating_sub(account.used);
-                    self.log.charge(counter, account, room, now + self.period);
-                }
-                State::Window(window) => {
-                    window.charge(allowance.floor().saturating_sub(window.used(now)), now, until);
-                    window.ends = window.ends.max(until);
-                }
-                State::InFlight(_) => {}
-            }
+            let at = self.rules.at(loads[self.server_of(counter.index())], now);
+            dispatch!(&mut self.counters[counter.index()].state, it => it.use_up(counter, until, at, &mut self.log));
         }
     }
 }
 
 impl Drain {
     /// A counter is overdrawn if chance cannot explain its demand, or if the counters like it are overdrawn together.
-    fn find_overdrawn(&mut self, near: &[Balance], by_chance: f64, is_bucket: bool, length: Span, now: Time) {
+    fn find_overdrawn(&mut self, near: &[Balance], by_chance: f64, saves_up: bool, length: Span, now: Time) {
         let stands_out = |of: &Balance| of.demand - by_chance * of.demand.sqrt() > of.allowed * (1.0 + ROUNDING);
         let alike = near.iter().filter(|of| of.demand < of.allowed + ALIKE * of.allowed.sqrt() || !stands_out(of));
         let (demand, allowed) = alike.fold((0.0, 0.0), |sum, of| (sum.0 + of.demand, sum.1 + of.allowed));
         let use_of_alike = if allowed > 0.0 { demand / allowed } else { 0.0 };
         for balance in near.iter().filter(|balance| !balance.is_full) {
             let demand = if stands_out(balance) { balance.demand } else { balance.allowed * use_of_alike };
-            let net_demand = if is_bucket { demand - balance.allowed } else { demand };
+            let net_demand = if saves_up { demand - balance.allowed } else { demand };
             let lasts = Span::from_secs_f64(length.as_secs_f64() * balance.reserve / net_demand);
             if demand > balance.allowed * (1.0 + ROUNDING) && lasts < balance.lifetime {
                 self.overdrawn.push(balance.counter);
                 self.used_up = Some(self.used_up.map_or(now + lasts, |first| first.min(now + lasts)));
-                let share = if is_bucket { 1.0 } else { 1.0 - balance.allowed / demand };
+                let share = if saves_up { 1.0 } else { 1.0 - balance.allowed / demand };
                 self.share_without_room = self.share_without_room.max(share);
             }
         }

@@ -1,29 +1,30 @@
 //! One limit's counters: whether there is room now, and if not, when there will be.
 
-mod bucket;
+mod algorithm;
+mod concurrency;
 mod drain;
 mod fifo;
 mod layout;
 mod meter;
 mod sliding_log;
 mod table;
+mod token_bucket;
 mod window;
 
-pub(crate) use bucket::PERIODS_SAVED_WITHOUT_CAP;
 pub(crate) use drain::{Drain, Sample};
 pub(crate) use layout::{RowLayout, RowOf};
 pub(crate) use table::{InitialState, Label};
+pub(crate) use token_bucket::PERIODS_SAVED_WITHOUT_CAP;
 
-use crate::model::{Algorithm, Dimension, Limit, Model, PlaceId, Quota};
+use crate::model::{Dimension, Limit, Model, PlaceId, Quota};
 use crate::outcome::LimitOutcome;
 use crate::slab::{Slot, slots};
 use crate::units::{Amount, Span, Time};
-use bucket::{Bucket, Scale};
-
+use algorithm::{Context, Counting, State, dispatch};
 use meter::{Peaks, Reading};
-use sliding_log::{Account, SlidingLog};
+use sliding_log::ChargeLog;
 use table::Hashed;
-use window::Window;
+use token_bucket::Scale;
 
 slots! {
     /// One of a limit's counters.
@@ -46,11 +47,6 @@ impl Load {
     /// The first place, for a caller that is no server.
     pub(crate) fn place(self) -> PlaceId {
         PlaceId(self.rule.saturating_sub(1))
-    }
-
-    #[inline(always)]
-    fn rule(self) -> usize {
-        self.rule.into()
     }
 }
 
@@ -76,27 +72,6 @@ impl AdmitMode {
 }
 
 #[derive(Clone, Copy, Debug)]
-enum State {
-    Bucket(Bucket),
-    Log(Account),
-    Window(Window),
-    InFlight(u64),
-}
-
-impl State {
-    #[inline(always)]
-    fn used(&self, now: Time) -> u64 {
-        match self {
-            Self::Log(account) => account.used,
-            Self::Window(window) => window.used(now),
-            Self::InFlight(units) => *units,
-            Self::Bucket(_) => 0,
-        }
-    }
-}
-
-/// One cache line.
-#[derive(Clone, Copy, Debug)]
 #[repr(align(64))]
 struct Counter {
     state: State,
@@ -106,10 +81,28 @@ struct Counter {
     earlier_demand: f32,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Rule {
-    quota: Quota,
-    scale: Scale,
+const _: () = assert!(size_of::<Counter>() == 64, "a counter is one cache line");
+
+/// What decides the allowances of a limit's counters.
+#[derive(Debug)]
+struct Rules {
+    /// The limit's own, and then each place's.
+    quotas: Vec<(Quota, Scale)>,
+    by_server: bool,
+    /// All concurrent users, as this limit last heard.
+    users: u32,
+    period: Span,
+    /// The end of the current period on the clock.
+    period_ends: Time,
+}
+
+impl Rules {
+    #[inline(always)]
+    fn at(&self, server: Load, now: Time) -> Context<'_> {
+        let load = if self.by_server { server } else { Load { users: self.users, rule: 0 } };
+        let (quota, scale) = &self.quotas[usize::from(load.rule)];
+        Context { now, allowance: quota.allowance(load.users), quota, scale, period_ends: self.period_ends }
+    }
 }
 
 #[derive(Debug)]
@@ -119,14 +112,8 @@ pub(crate) struct Limiter<'m> {
     rows: Option<RowLayout>,
     counters: Vec<Counter>,
     hashed: Hashed,
-    /// The limit's own, and then each place's.
-    rules: Vec<Rule>,
-    /// All concurrent users, as this limit last heard.
-    users: u32,
-    period: Span,
-    /// The end of the current period on the clock.
-    period_ends: Time,
-    log: SlidingLog,
+    rules: Rules,
+    log: ChargeLog,
     peaks: Peaks,
     waiters: u32,
     /// Legs that reached it.
@@ -146,25 +133,20 @@ pub(crate) struct Needs {
 
 impl<'m> Limiter<'m> {
     pub(crate) fn new(limit: &'m Limit, model: &Model, needs: Needs) -> Self {
-        let is_metered = limit.algorithm != Algorithm::Concurrency;
+        let is_metered = limit.algorithm.has_period();
         let period = if is_metered { limit.period } else { Span::MINUTE };
-        let rules = (0..=model.people.places.len()).map(|rule| {
-            let own = limit.place_quotas.iter().find(|(place, _)| Load::of_empty_server(*place).rule() == rule);
-            let quota = own.map_or(limit.quota, |(_, quota)| *quota);
-            Rule { quota, scale: Scale::new(&quota, period) }
-        });
+        let of_places = (0..model.people.places.len()).map(|place| limit.quota_in(PlaceId::from_index(place)));
+        let quotas = [limit.quota].into_iter().chain(of_places).map(|quota| (quota, Scale::new(&quota, period)));
+        let by_server = limit.by.contains(&Dimension::Server);
         let stores = if limit.by == [Dimension::Store] { model.stores.len() } else { 0 };
         Self {
             limit,
-            by_server: limit.by.contains(&Dimension::Server),
+            by_server,
             rows: RowLayout::plan(limit, model, needs.first_device),
             counters: Vec::new(),
             hashed: Hashed::default(),
-            rules: rules.collect(),
-            users: 0,
-            period,
-            period_ends: Time::ZERO,
-            log: SlidingLog::new(needs.forecasts),
+            rules: Rules { quotas: quotas.collect(), by_server, users: 0, period, period_ends: Time::ZERO },
+            log: ChargeLog::new(needs.forecasts),
             peaks: Peaks::new(period, (needs.series && is_metered).then_some(model.duration), stores),
             waiters: 0,
             offered: 0,
@@ -172,46 +154,35 @@ impl<'m> Limiter<'m> {
         }
     }
 
-    /// What decides the allowance of a request from a server with this load.
-    #[inline]
-    fn load(&self, server: Load) -> Load {
-        if self.by_server { server } else { Load { users: self.users, rule: 0 } }
-    }
-
     pub(crate) fn follows_users(&self) -> bool {
-        self.rules.iter().any(|rule| rule.quota.per_user > Amount::ZERO)
+        self.rules.quotas.iter().any(|(quota, _)| quota.per_user > Amount::ZERO)
     }
 
     pub(crate) fn lifts_on_closing(&self) -> bool {
-        self.rules.iter().any(|rule| rule.quota.closing_balance.is_some())
-    }
-
-    #[inline]
-    fn allowance(&self, load: Load) -> Amount {
-        self.rules[load.rule()].quota.allowance(load.users)
+        self.rules.quotas.iter().any(|(quota, _)| quota.closing_balance.is_some())
     }
 
     /// The allowance that a request from a server with this load meets.
     pub(crate) fn allowance_for(&self, server: Load) -> Amount {
-        self.allowance(self.load(server))
+        self.rules.at(server, Time::ZERO).allowance
     }
 
     /// Brings the limit, and one counter's reading, into the period that now is in.
     #[inline(never)]
     fn turn_period(&mut self, counter: usize, now: Time) {
-        if now >= self.period_ends {
-            self.period_ends = Time(now.0 - now.0 % self.period.0) + self.period;
+        if now >= self.rules.period_ends {
+            self.rules.period_ends = Time(now.0 - now.0 % self.rules.period.0) + self.rules.period;
         }
-        if self.counters[counter].reading.ends != self.period_ends {
+        if self.counters[counter].reading.ends != self.rules.period_ends {
             self.close_reading(counter);
         }
     }
 
     #[inline]
     fn close_reading(&mut self, counter: usize) {
-        let fresh = Reading { ends: self.period_ends, ..Reading::default() };
+        let fresh = Reading { ends: self.rules.period_ends, ..Reading::default() };
         let reading = std::mem::replace(&mut self.counters[counter].reading, fresh);
-        if reading.demand == 0 || self.limit.algorithm == Algorithm::Concurrency {
+        if reading.demand == 0 || !self.limit.algorithm.has_period() {
             return;
         }
         self.counters[counter].earlier_demand += reading.demand as f32;
@@ -228,71 +199,39 @@ impl<'m> Limiter<'m> {
     #[inline(always)]
     pub(crate) fn admit(&mut self, claim: Claim, now: Time, mode: AdmitMode) -> bool {
         let slot = claim.counter.index();
-        if now >= self.period_ends || (mode.measure && self.counters[slot].reading.ends != self.period_ends) {
+        if now >= self.rules.period_ends || (mode.measure && self.counters[slot].reading.ends != self.rules.period_ends)
+        {
             self.turn_period(slot, now);
         }
-        let load = self.load(claim.server);
-        let Rule { quota, scale } = &self.rules[load.rule()];
-        let allowance = quota.allowance(load.users);
+        let at = self.rules.at(claim.server, now);
         let Counter { state, reading, .. } = &mut self.counters[slot];
         if mode.measure {
             self.offered += 1;
             reading.demand = reading.demand.saturating_add(claim.units);
-            reading.allowance = reading.allowance.max(allowance);
+            reading.allowance = reading.allowance.max(at.allowance);
         }
-        if allowance == Amount::UNLIMITED {
+        if at.allowance == Amount::UNLIMITED {
             return true;
         }
-        // Apart from the others, so that it takes a branch and not a jump through a table.
-        if let State::Bucket(bucket) = state {
-            return bucket.admit(claim.units, now, scale, allowance, mode.pay);
+        // A shortcut, so that the commonest algorithm takes a branch and not a jump through a table.
+        if let State::TokenBucket(bucket) = state {
+            return bucket.admit(claim, mode.pay, at, &mut self.log);
         }
-        let fits = |used: u64| used.saturating_add(claim.units) <= allowance.floor();
-        match state {
-            State::Bucket(_) => false,
-            State::Log(account) => {
-                if !fits(account.used) || self.log.has_batch_to_clear(now) {
-                    self.clear_expired(now);
-                }
-                let State::Log(account) = &mut self.counters[slot].state else { return false };
-                let fits = fits(account.used);
-                if fits && mode.pay {
-                    self.log.charge(claim.counter, account, claim.units, now + self.period);
-                }
-                fits
-            }
-            State::Window(window) => {
-                let fits = fits(window.used(now));
-                if fits && mode.pay {
-                    let is_on_the_clock = self.limit.algorithm == Algorithm::FixedWindow;
-                    window.charge(claim.units, now, if is_on_the_clock { self.period_ends } else { now + self.period });
-                }
-                fits
-            }
-            State::InFlight(units) => {
-                let fits = fits(*units);
-                if fits && mode.pay {
-                    *units += claim.units;
-                }
-                fits
-            }
-        }
+        dispatch!(state, it => if !it.is_stale(claim.units, at, &self.log) {
+            return it.admit(claim, mode.pay, at, &mut self.log);
+        });
+        self.admit_after_clearing(claim, now, mode.pay)
+    }
+
+    #[inline(never)]
+    fn admit_after_clearing(&mut self, claim: Claim, now: Time, pay: bool) -> bool {
+        self.clear_expired(now);
+        let at = self.rules.at(claim.server, now);
+        dispatch!(&mut self.counters[claim.counter.index()].state, it => it.admit(claim, pay, at, &mut self.log))
     }
 
     pub(crate) fn has_room(&mut self, claim: Claim, now: Time) -> bool {
         self.admit(claim, now, AdmitMode { measure: false, pay: false })
-    }
-
-    #[inline(never)]
-    pub(crate) fn clear_expired(&mut self, now: Time) {
-        while let Some(charge) = self.log.first_expired(now) {
-            if let Some(upcoming) = self.log.upcoming() {
-                self.prefetch(upcoming);
-            }
-            let State::Log(account) = &mut self.counters[charge.counter.index()].state else { return };
-            self.log.clear(charge, account);
-        }
-        self.log.plan_batch(now + self.period);
     }
 
     /// The first instant at which the claim fits, if the allowance holds and nothing else is charged or returned.
@@ -300,29 +239,19 @@ impl<'m> Limiter<'m> {
         if self.has_room(claim, now) {
             return now;
         }
-        let load = self.load(claim.server);
-        let allowance = self.allowance(load);
-        match (&self.counters[claim.counter.index()].state, allowance.floor().checked_sub(claim.units)) {
-            (State::Bucket(bucket), _) => bucket.forecast(claim.units, &self.rules[load.rule()].scale, allowance),
-            (State::Log(account), Some(most)) => self.log.forecast(account, most),
-            (State::Window(window), Some(_)) => window.ends,
-            (State::InFlight(_), _) | (_, None) => Time::NEVER,
-        }
+        let at = self.rules.at(claim.server, now);
+        dispatch!(&self.counters[claim.counter.index()].state, it => it.forecast(claim.units, at, &self.log))
     }
 
-    /// Ends a claim on a limit of concurrency.
+    /// Ends a claim whose request has been answered.
     pub(crate) fn give_back(&mut self, claim: Claim) {
-        if let State::InFlight(units) = &mut self.counters[claim.counter.index()].state {
-            *units = units.saturating_sub(claim.units);
-        }
+        dispatch!(&mut self.counters[claim.counter.index()].state, it => it.give_back(claim.units));
     }
 
     /// How many of the counter's latest charges stand in the way of a refused claim.
     pub(crate) fn charges_in_the_way(&self, claim: Claim, now: Time) -> u64 {
-        match self.limit.algorithm {
-            Algorithm::TokenBucket => self.allowance_for(claim.server).floor(),
-            _ => self.counters[claim.counter.index()].state.used(now),
-        }
+        let at = self.rules.at(claim.server, now);
+        dispatch!(&self.counters[claim.counter.index()].state, it => it.charges_in_the_way(at))
     }
 
     #[inline]

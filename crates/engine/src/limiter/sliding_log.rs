@@ -1,8 +1,10 @@
 //! The sliding log. All counters of a limit share one, since their charges expire in the order they were made.
 
-use super::CounterSlot;
+use super::algorithm::{Context, Counting, State};
 use super::fifo::Fifo;
-use crate::units::Time;
+use super::{Claim, CounterSlot, Limiter};
+use crate::slab::Slot;
+use crate::units::{Amount, Time};
 
 /// Expired charges are cleared when this many are waiting, unless a counter looks full sooner:
 /// in a batch, the processor fetches their counters side by side.
@@ -10,42 +12,39 @@ const BATCH: usize = 64;
 
 /// One counter's part of the log. Charges are numbered from the start of the run.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Account {
+pub(super) struct SlidingLog {
     /// May still include charges that have expired.
-    pub(super) used: u64,
-    /// Charges before this belong to an earlier tenant of the counter's slot. With links, the oldest live one.
+    used: u64,
+    /// Charges before this belong to an earlier counter in the same slot. With links, the oldest live one.
     oldest: u64,
     newest: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Charge {
+struct Charge {
     expires: Time,
-    pub(super) counter: CounterSlot,
+    counter: CounterSlot,
     units: u32,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct SlidingLog {
+pub(super) struct ChargeLog {
     charges: Fifo<Charge>,
     /// For each charge, how much further on its counter's next one is. Kept only where forecasts are asked for.
     links: Option<Fifo<u32>>,
     /// The number of the first of `charges`.
     first: u64,
+    /// When enough will have expired for another batch.
     batch_expires: Time,
 }
 
-impl SlidingLog {
+impl ChargeLog {
     pub(super) fn new(forecasts: bool) -> Self {
         Self { links: forecasts.then(Fifo::default), ..Self::default() }
     }
 
-    pub(super) fn open_account(&self) -> Account {
-        Account { used: 0, oldest: self.first + self.charges.len() as u64, newest: 0 }
-    }
-
     #[inline(always)]
-    pub(super) fn charge(&mut self, counter: CounterSlot, account: &mut Account, units: u64, expires: Time) {
+    fn charge(&mut self, counter: CounterSlot, account: &mut SlidingLog, units: u64, expires: Time) {
         match u32::try_from(units) {
             Ok(0) => {}
             Ok(units) => self.append(Charge { expires, counter, units }, account),
@@ -54,7 +53,7 @@ impl SlidingLog {
     }
 
     #[cold]
-    fn charge_in_parts(&mut self, counter: CounterSlot, account: &mut Account, mut units: u64, expires: Time) {
+    fn charge_in_parts(&mut self, counter: CounterSlot, account: &mut SlidingLog, mut units: u64, expires: Time) {
         while units > 0 {
             let part = u32::try_from(units).unwrap_or(u32::MAX);
             self.append(Charge { expires, counter, units: part }, account);
@@ -63,7 +62,7 @@ impl SlidingLog {
     }
 
     #[inline(always)]
-    fn append(&mut self, charge: Charge, account: &mut Account) {
+    fn append(&mut self, charge: Charge, account: &mut SlidingLog) {
         if let Some(links) = &mut self.links {
             let number = self.first + links.len() as u64;
             if account.used == 0 {
@@ -77,52 +76,81 @@ impl SlidingLog {
         self.charges.push_back(charge);
         account.used += u64::from(charge.units);
     }
+}
 
-    #[inline]
-    pub(super) fn has_batch_to_clear(&self, now: Time) -> bool {
-        self.batch_expires <= now
-    }
-
-    /// Notes when enough will have expired for another batch. Until then, only a counter that looks full clears any.
-    pub(super) fn plan_batch(&mut self, if_few: Time) {
-        self.batch_expires = self.charges.get(BATCH).map_or(if_few, |charge| charge.expires);
-    }
-
-    /// The counter of a charge that will be cleared soon.
-    #[inline]
-    pub(super) fn upcoming(&self) -> Option<CounterSlot> {
-        self.charges.get(BATCH / 4).map(|charge| charge.counter)
-    }
-
-    #[inline]
-    pub(super) fn first_expired(&self, now: Time) -> Option<Charge> {
-        self.charges.get(0).filter(|charge| charge.expires <= now)
-    }
-
-    /// Removes the charge that `first_expired` gave, from the log and from its counter's account.
-    #[inline]
-    pub(super) fn clear(&mut self, charge: Charge, account: &mut Account) {
-        self.charges.pop_front();
-        let link = self.links.as_mut().and_then(Fifo::pop_front).unwrap_or(0);
-        if self.first >= account.oldest {
-            account.used -= u64::from(charge.units);
-            account.oldest = self.first + u64::from(link);
+impl Limiter<'_> {
+    /// Removes the charges that have expired from the log, and from their counters.
+    #[inline(never)]
+    pub(crate) fn clear_expired(&mut self, now: Time) {
+        let log = &mut self.log;
+        while let Some(charge) = log.charges.get(0).filter(|charge| charge.expires <= now) {
+            if let Some(upcoming) = log.charges.get(BATCH / 4) {
+                prefetch_index::prefetch_index(&self.counters, upcoming.counter.index());
+            }
+            let State::SlidingLog(account) = &mut self.counters[charge.counter.index()].state else { return };
+            log.charges.pop_front();
+            let link = log.links.as_mut().and_then(Fifo::pop_front).unwrap_or(0);
+            if log.first >= account.oldest {
+                account.used -= u64::from(charge.units);
+                account.oldest = log.first + u64::from(link);
+            }
+            log.first += 1;
         }
-        self.first += 1;
+        log.batch_expires = log.charges.get(BATCH).map_or(now + self.rules.period, |charge| charge.expires);
+    }
+}
+
+impl Counting for SlidingLog {
+    fn open(_: Option<Amount>, _: Context<'_>, log: &ChargeLog) -> Self {
+        Self { used: 0, oldest: log.first + log.charges.len() as u64, newest: 0 }
     }
 
-    /// When no more than `most` of the account's charges will be left.
-    pub(super) fn forecast(&self, account: &Account, most: u64) -> Time {
-        let links = self.links.as_ref().expect("the plan keeps links wherever a forecast is asked for");
-        let mut position = (account.oldest - self.first) as usize;
-        let mut used = account.used;
+    #[inline(always)]
+    fn is_stale(&self, units: u64, at: Context<'_>, log: &ChargeLog) -> bool {
+        !at.fits(self.used, units) || log.batch_expires <= at.now
+    }
+
+    #[inline(always)]
+    fn admit(&mut self, claim: Claim, pay: bool, at: Context<'_>, log: &mut ChargeLog) -> bool {
+        let fits = at.fits(self.used, claim.units);
+        if fits && pay {
+            log.charge(claim.counter, self, claim.units, at.now + at.scale.period);
+        }
+        fits
+    }
+
+    fn forecast(&self, units: u64, at: Context<'_>, log: &ChargeLog) -> Time {
+        let Some(most) = at.allowance.floor().checked_sub(units) else { return Time::NEVER };
+        let links = log.links.as_ref().expect("a limit that is asked for forecasts keeps links");
+        let (mut position, mut used) = ((self.oldest - log.first) as usize, self.used);
         loop {
-            let charge = self.charges.get(position).expect("a link leads to a charge");
+            let charge = log.charges.get(position).expect("a link leads to a charge");
             used -= u64::from(charge.units);
             if used <= most {
                 return charge.expires;
             }
             position += links.get(position).unwrap_or(0) as usize;
         }
+    }
+
+    fn give_back(&mut self, _: u64) {}
+
+    fn settle(&mut self, _: bool, _: Context<'_>) {}
+
+    fn charges_in_the_way(&self, _: Context<'_>) -> u64 {
+        self.used
+    }
+
+    fn is_idle(&mut self, _: Context<'_>) -> bool {
+        self.used == 0
+    }
+
+    fn reserve(self, at: Context<'_>) -> (f64, f64) {
+        at.unused(self.used)
+    }
+
+    fn use_up(&mut self, counter: CounterSlot, _: Time, at: Context<'_>, log: &mut ChargeLog) {
+        let room = at.allowance.floor().saturating_sub(self.used);
+        log.charge(counter, self, room, at.now + at.scale.period);
     }
 }

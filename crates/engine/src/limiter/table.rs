@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use super::bucket::Bucket;
+use super::algorithm::{Counting, State, dispatch};
 use super::meter::Reading;
-use super::window::Window;
-use super::{Counter, CounterSlot, Limiter, Load, RowOf, State};
-use crate::model::{Algorithm, CallId, ProjectId, StoreId};
+use super::{Counter, CounterSlot, Limiter, Load, RowOf};
+use crate::model::{CallId, ProjectId, StoreId};
 use crate::name::{Digest, DigestMap};
 use crate::slab::{Slot, SweepGauge, grown};
 use crate::units::{Amount, Time};
@@ -70,23 +69,11 @@ impl Limiter<'_> {
         Some(CounterSlot(row.wrapping_mul(rows.width).wrapping_add(within)))
     }
 
-    fn fresh(&self, initial: InitialState) -> Counter {
-        let load = self.load(initial.load);
-        let rule = &self.rules[load.rule()];
-        let state = match self.limit.algorithm {
-            Algorithm::TokenBucket => {
-                let start = rule.quota.first_balance(self.allowance(load)).filter(|_| !initial.was_running);
-                State::Bucket(Bucket::new(start, initial.at, &rule.scale, self.allowance(load)))
-            }
-            Algorithm::SlidingLog => State::Log(self.log.open_account()),
-            Algorithm::FixedWindow | Algorithm::AnchoredWindow => State::Window(Window::default()),
-            Algorithm::Concurrency => State::InFlight(0),
-        };
-        Counter { state, reading: Reading::default(), waiters: 0, earlier_demand: 0.0 }
-    }
-
     fn open(&mut self, counters: Range<usize>, initial: InitialState) {
-        let fresh = self.fresh(initial);
+        let at = self.rules.at(initial.load, initial.at);
+        let balance = at.quota.first_balance(at.allowance).filter(|_| !initial.was_running);
+        let state = State::open(self.limit.algorithm, balance, at, &self.log);
+        let fresh = Counter { state, reading: Reading::default(), waiters: 0, earlier_demand: 0.0 };
         for reused in counters.start..counters.end.min(self.counters.len()) {
             self.close_reading(reused);
             self.counters[reused] = Counter { earlier_demand: self.counters[reused].earlier_demand, ..fresh };
@@ -96,7 +83,7 @@ impl Limiter<'_> {
         }
     }
 
-    /// Gives a slot's new tenant fresh counters, and any slot below it that has none yet.
+    /// Opens fresh counters for a slot that is taken anew, and for any slot below it that has none yet.
     pub(crate) fn open_row(&mut self, slot: u32, initial: InitialState) {
         if let Some(rows) = self.rows {
             self.open(rows.counters(slot), initial);
@@ -105,9 +92,9 @@ impl Limiter<'_> {
 
     /// Gives the buckets of a server that is running at 0s their balance.
     pub(crate) fn set_starting_balance(&mut self, server: u32, load: Load, balance: Amount) {
-        let bucket = Bucket::new(Some(balance), Time::ZERO, &self.rules[load.rule()].scale, self.allowance(load));
+        let state = State::open(self.limit.algorithm, Some(balance), self.rules.at(load, Time::ZERO), &self.log);
         for counter in self.followers(server) {
-            self.counters[counter].state = State::Bucket(bucket);
+            self.counters[counter].state = state;
         }
     }
 
@@ -174,22 +161,10 @@ impl Limiter<'_> {
     }
 
     fn is_idle(&mut self, slot: CounterSlot, now: Time, server: Load) -> bool {
-        let load = self.load(server);
-        let (rule, allowance) = (&self.rules[load.rule()], self.allowance(load));
-        let counter = &mut self.counters[slot.index()];
-        if counter.waiters > 0 || (counter.reading.demand > 0 && counter.reading.ends > now) {
-            return false;
-        }
-        match &mut counter.state {
-            _ if allowance == Amount::UNLIMITED => true,
-            State::Bucket(bucket) => {
-                bucket.refill(now, &rule.scale, allowance);
-                // One that starts above its cap would come back richer.
-                let start = Bucket::new(rule.quota.first_balance(allowance), now, &rule.scale, allowance);
-                bucket.is_at_cap(&rule.scale, allowance) && !start.is_above_cap(&rule.scale, allowance)
-            }
-            _ => counter.state.used(now) == 0,
-        }
+        let at = self.rules.at(server, now);
+        let Counter { state, reading, waiters, .. } = &mut self.counters[slot.index()];
+        let is_in_use = *waiters > 0 || (reading.demand > 0 && reading.ends > now);
+        !is_in_use && (at.allowance == Amount::UNLIMITED || dispatch!(state, it => it.is_idle(at)))
     }
 
     /// The counters whose allowance follows a server's users, or for a limit not by server, all users.
@@ -204,17 +179,10 @@ impl Limiter<'_> {
 
     /// Refills buckets at the allowance that is about to change. `closing` also lifts them to their closing balance.
     pub(crate) fn settle(&mut self, server: u32, load: Load, now: Time, closing: bool) {
-        if self.limit.algorithm != Algorithm::TokenBucket {
-            return;
-        }
-        let load = self.load(load);
-        let (rule, allowance) = (self.rules[load.rule()], self.allowance(load));
-        for counter in self.followers(server) {
-            if let State::Bucket(bucket) = &mut self.counters[counter].state {
-                bucket.refill(now, &rule.scale, allowance);
-                if let Some(least) = rule.quota.closing_balance.filter(|_| closing) {
-                    bucket.lift_to(least, &rule.scale);
-                }
+        if self.limit.algorithm.saves_up() {
+            let at = self.rules.at(load, now);
+            for counter in self.followers(server) {
+                dispatch!(&mut self.counters[counter].state, it => it.settle(closing, at));
             }
         }
     }
@@ -222,10 +190,10 @@ impl Limiter<'_> {
     /// Tells a limit that is not by server of the concurrent users.
     pub(crate) fn set_users(&mut self, users: u32, now: Time) {
         self.settle(0, Load::default(), now, false);
-        self.users = users;
+        self.rules.users = users;
     }
 
-    /// Those of `followers` that somebody waits for.
+    /// The `followers` that requests are waiting for.
     pub(crate) fn awaited(&self, server: u32) -> Vec<CounterSlot> {
         if self.waiters == 0 {
             return Vec::new();

@@ -313,8 +313,17 @@ pub enum Dimension {
 
 impl Dimension {
     /// As a limit's `by` spells it.
-    pub fn word(self) -> String {
-        format!("{self:?}").to_lowercase()
+    pub const fn word(self) -> &'static str {
+        match self {
+            Self::Server => "server",
+            Self::Client => "client",
+            Self::User => "user",
+            Self::Project => "project",
+            Self::Device => "device",
+            Self::Store => "store",
+            Self::Key => "key",
+            Self::Call => "call",
+        }
     }
 }
 

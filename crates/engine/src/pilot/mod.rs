@@ -7,7 +7,7 @@ mod bound;
 mod sample;
 
 use crate::limiter::PERIODS_SAVED_WITHOUT_CAP;
-use crate::model::{Algorithm, Cap, Dimension, Hosting, Limit, LimitId, Model, PlaceId, Quota, WhenFull};
+use crate::model::{Cap, Dimension, Hosting, Limit, LimitId, Model, PlaceId, Quota, WhenFull};
 use crate::shape::users_at;
 use crate::units::{Amount, Span, Time};
 use bound::Bound;
@@ -116,7 +116,7 @@ impl<'m> StartingBudgets<'m> {
 /// The limit's quota in a place, if the limit is a budget that each server saves up.
 fn budget_quota(limit: &Limit, place: PlaceId) -> Option<Quota> {
     let quota = limit.quota_in(place);
-    let is_budget = limit.algorithm == Algorithm::TokenBucket && limit.by == [Dimension::Server];
+    let is_budget = limit.algorithm.saves_up() && limit.by == [Dimension::Server];
     (is_budget && limit.when_full != WhenFull::Pace && quota.base != Amount::UNLIMITED).then_some(quota)
 }
 
