@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use quotasim_engine::Amount;
-use quotasim_engine::model::{Algorithm, Dimension, Limit, Service, WhenFull};
+use quotasim_engine::model::{Dimension, Limit, Service, WhenFull};
 use quotasim_report::{Cell, Table, Unit};
 use quotasim_scenario::{Assumption, Diagnostics, Document, Platform, PlatformFacts};
 
@@ -92,7 +92,7 @@ fn describe(name: &str, platform: &InForce, args: &Args) -> Vec<Table> {
 }
 
 fn counters(limit: &Limit) -> String {
-    let dimensions: Vec<String> = limit.by.iter().map(|dimension| dimension.word()).collect();
+    let dimensions: Vec<&str> = limit.by.iter().map(|dimension| dimension.word()).collect();
     if dimensions.is_empty() { "one for all".to_owned() } else { dimensions.join(", ") }
 }
 
@@ -102,10 +102,10 @@ fn amount(limit: &Limit, amount: Amount) -> String {
 
 fn allowance(limit: &Limit, players: u32) -> String {
     let allowed = amount(limit, limit.quota.allowance(players));
-    match limit.algorithm {
+    match limit.algorithm.has_period() {
         _ if limit.quota.base == Amount::UNLIMITED => "off".to_owned(),
-        Algorithm::Concurrency => format!("{allowed} at once"),
-        _ => format!("{allowed} in {}", Unit::Seconds.format(limit.period.as_secs_f64())),
+        false => format!("{allowed} at once"),
+        true => format!("{allowed} in {}", Unit::Seconds.format(limit.period.as_secs_f64())),
     }
 }
 

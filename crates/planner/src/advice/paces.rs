@@ -65,7 +65,7 @@ impl Target<'_> {
             let counted: Vec<_> = ours.filter(|(other, _)| other.steps.iter().any(counts)).collect();
             let pacer =
                 format!("for-{}", limit.name.replace(|letter: char| !letter.is_alphanumeric() && letter != '_', "-"));
-            let by: Vec<String> = limit.by.iter().map(|dimension| dimension.word()).collect();
+            let by: Vec<&str> = limit.by.iter().map(|dimension| dimension.word()).collect();
             let change = |factor: f64| {
                 let rate = readable(per_minute(limit) / factor);
                 // The new pacer takes the place of a workload's own, and must not let it go faster.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use quotasim_engine::model::{Algorithm, Dimension, Limit, Owners};
+use quotasim_engine::model::{Dimension, Limit, Owners};
 use quotasim_engine::{Model, Time};
 
 use super::census::{Census, Occupancy, Population};
@@ -58,7 +58,7 @@ fn charged_workloads(model: &Model, limit: usize) -> impl Iterator<Item = usize>
 fn budgets(model: &Model, population: &Population) -> Vec<SharedBudget> {
     let limits = &model.service.limits;
     let is_reached = |(index, limit): (usize, &Limit)| {
-        let counts_requests = limit.algorithm != Algorithm::Concurrency && limit.bytes_rounded_to.is_none();
+        let counts_requests = limit.algorithm.has_period() && limit.bytes_rounded_to.is_none();
         counts_requests && charged_workloads(model, index).next().is_some()
     };
     let is_reached: Vec<bool> = limits.iter().enumerate().map(is_reached).collect();

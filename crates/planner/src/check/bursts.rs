@@ -1,7 +1,7 @@
 //! Simulating one moment by itself, and comparing its demand with what a counter allows after being idle.
 
 use indexmap::IndexMap;
-use quotasim_engine::model::{Algorithm, Cap, Conflict, Dimension, Hosting, People, Trigger, WhenFull};
+use quotasim_engine::model::{Cap, Conflict, Dimension, Hosting, People, Trigger, WhenFull};
 use quotasim_engine::{Amount, Model, Share, Span, Time};
 
 use super::census::{Census, Population};
@@ -76,7 +76,7 @@ pub(super) fn warnings(model: &Model, census: &Census, moment: &Moment, work: f6
 
 fn is_of_interest(model: &Model, moment: &Moment, class: &Class) -> bool {
     let limit = &model.service.limits[class.limit];
-    let is_a_rate = limit.algorithm != Algorithm::Concurrency && limit.when_full != WhenFull::Pace;
+    let is_a_rate = limit.algorithm.has_period() && limit.when_full != WhenFull::Pace;
     is_a_rate && (limit.by == [Dimension::Server] || !matches!(moment.kind, MomentKind::NewServer(_)))
 }
 
@@ -205,7 +205,7 @@ fn peak(
     };
     let (mut first, mut demand, mut worst) = (0, 0.0, (0..0, 0.0, f64::INFINITY));
     for (last, &(at, units, _)) in charges.iter().enumerate() {
-        let room = if limit.algorithm != Algorithm::TokenBucket {
+        let room = if !limit.algorithm.saves_up() {
             while charges[first].0 + limit.period <= at {
                 demand -= charges[first].1;
                 first += 1;

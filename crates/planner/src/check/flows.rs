@@ -1,7 +1,7 @@
 //! Turning the sums of a run into the demand of one owner.
 
 use indexmap::IndexMap;
-use quotasim_engine::model::{Algorithm, FanOut, Owners, Spread, Step, Trigger, Variable};
+use quotasim_engine::model::{FanOut, Owners, Spread, Step, Trigger, Variable};
 use quotasim_engine::{Model, Span, Varying};
 use rustc_hash::FxBuildHasher;
 
@@ -125,7 +125,7 @@ impl Scale {
         };
         let cost: u32 = leg.charges().filter(|charge| charge.limit.index() == source.limit).map(|c| c.cost).sum();
         let grain = limit.bytes_rounded_to.filter(|_| !matches!(step.size, Varying::Fixed(_)));
-        let is_concurrency = limit.algorithm == Algorithm::Concurrency;
+        let is_concurrency = limit.algorithm.holds_until_answered();
         Self {
             owners,
             shard_share,

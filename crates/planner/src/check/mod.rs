@@ -27,7 +27,6 @@ use clusters::Cluster;
 use counters::Reach;
 use indexmap::IndexMap;
 use quotasim_engine::Model;
-use quotasim_engine::model::Algorithm;
 use quotasim_scenario::Scenario;
 use rayon::prelude::*;
 pub use result::*;
@@ -120,7 +119,7 @@ fn steady_use(model: &Model, usage: &Usage, population: &Population, crosses: Op
         allowance,
         used: allowance.filter(|allowance| *allowance > 0.0).map(|allowance| demand / allowance),
         over: usage.is_over(model, population, usage::TOLERANCE),
-        period: (limit.algorithm != Algorithm::Concurrency).then(|| limit.period.as_secs_f64()),
+        period: limit.algorithm.has_period().then(|| limit.period.as_secs_f64()),
         bytes: limit.bytes_rounded_to.is_some(),
         crosses,
         workloads: (workloads.into_iter())

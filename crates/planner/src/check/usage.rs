@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use quotasim_engine::model::{Algorithm, Dimension, Limit, Trigger, WhenFull};
+use quotasim_engine::model::{Dimension, Limit, Trigger, WhenFull};
 use quotasim_engine::{Model, Span, Time};
 
 use super::census::Population;
@@ -68,7 +68,7 @@ impl Usage {
     /// Workloads add up only as far as one period holds them both.
     fn in_fullest_period(model: &Model, class: Class, mut terms: Vec<Term>, population: &Population) -> Self {
         let limit = &model.service.limits[class.limit];
-        let is_instant = limit.algorithm == Algorithm::Concurrency;
+        let is_instant = !limit.algorithm.has_period();
         let period = if is_instant { Span(1) } else { limit.period };
         let overlap = |during: &Range<Time>, from: Time| {
             let (start, end) = (during.start.max(from), during.end.min(from + period));
@@ -123,7 +123,7 @@ impl Usage {
 /// mean one, except for what is asked once a visit.
 fn life(model: &Model, limit: &Limit, class: &Class, trigger: &Trigger) -> Option<Span> {
     match class.owner? {
-        _ if limit.algorithm == Algorithm::Concurrency => None,
+        _ if !limit.algorithm.has_period() => None,
         Cohort::Users { .. } if limit.by.contains(&Dimension::User) => {
             let session = model.people.users.as_ref()?.session?;
             let is_once = matches!(trigger, Trigger::Arrival | Trigger::Departure);

@@ -83,7 +83,7 @@ impl Builder<'_> {
         if spec.per_user.is_none() {
             spec.need(&spec.base, "base: 100", sink);
         }
-        if algorithm == Algorithm::Concurrency {
+        if !algorithm.has_period() {
             sink.refuse(
                 own(&spec.period),
                 "a limit of concurrency has no `period`",
@@ -164,7 +164,7 @@ fn own<T: Clone>(field: &Field<T>) -> Option<&Location> {
 
 /// The figures of a limit, checked against its kind and against what the platform's setter takes.
 pub(crate) fn quota(limit: &Limit, spec: &LimitSpec, setter: Option<&Setter>, sink: &mut Sink) -> Quota {
-    let is_bucket = limit.algorithm == Algorithm::TokenBucket;
+    let is_bucket = limit.algorithm.saves_up();
     if !is_bucket {
         let bucket_field = own(&spec.start).or(own(&spec.cap)).or(own(&spec.closing_lift));
         sink.refuse(
