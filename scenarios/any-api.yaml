@@ -1,4 +1,4 @@
-# Our product calls a search service for each customer. How many customers fit its plan, and which limit binds first?
+# Our product calls a search service for each customer. How many customers fit, and which limit is reached first?
 name: Search API
 platform: platforms/search-api.yaml
 duration: 2h

@@ -1,4 +1,4 @@
-# A utility sets back 50,000 homes' thermostats at once. Which homes miss the command, and does waiting for room save it?
+# A utility turns down the thermostats of 50,000 homes at once. Which homes miss the command, and does a later retry help?
 name: Commercial fleet
 platform: nest-commercial
 duration: 20m

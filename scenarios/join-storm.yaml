@@ -1,4 +1,4 @@
-# A stream sends 10,000 players to fresh servers, and each reads four keys. How large may a server be?
+# A live stream sends 10,000 players to new servers, and each player reads four keys. How large may a server be?
 name: Join storm
 platform: roblox
 duration: 3m

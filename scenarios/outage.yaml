@@ -1,4 +1,4 @@
-# The data stores fail for a minute. How many saves do six attempts lose, with and without back-off?
+# The data stores fail for a minute. How many saves are lost after six attempts, with and without back-off?
 name: Outage
 platform: roblox
 duration: 10m
@@ -20,6 +20,6 @@ events:
 thresholds:
   - workloads.save.loss_rate < 0.1%
 
-# A factor of 1 is no back-off.
+# A factor of 1 means no back-off.
 sweep:
   workloads.save.retry.factor: [1, 1.5, 2, 3]

@@ -15,7 +15,7 @@ workloads:
     kick: 100%
     steps:
       - {call: UpdateAsync, key: "{user}_{part}", count: 8, retry: {attempts: 3, wait: 500ms}}
-  # So is one whose autosave fails, lest they play on without being saved.
+  # A player whose autosave fails is kicked too, so that nobody plays without being saved.
   autosave:
     per: user
     every: 20s

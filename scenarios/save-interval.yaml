@@ -1,4 +1,4 @@
-# How often can we save, and with how many players, before the codes 301 to 306 appear?
+# How often can we save, and with how many players, before the errors 301 to 306 appear?
 name: Save interval
 platform: roblox
 duration: 5m
@@ -7,7 +7,7 @@ vars: {interval: 30s}
 users: {concurrent: 1000, session: {exponential: 15m}}
 # A fixed fleet, so that more users mean fuller servers.
 servers: {count: 20}
-# The game lowers its servers' budgets, to leave some of the experience's to its jobs.
+# The game lowers its servers' budgets, to leave part of the experience's allowance for its jobs.
 limits:
   server:
     StandardRead: {base: 60, per_user: 10}

@@ -1,4 +1,4 @@
-# One limit, offered a little more than it allows.
+# One limit, with a demand a little above its allowance.
 duration: 10m
 calls:
   get: {charges: [account.requests]}

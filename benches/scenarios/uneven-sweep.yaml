@@ -1,4 +1,4 @@
-# Points that differ a hundredfold in cost, the dearest last.
+# Points that differ a hundredfold in cost, the most expensive last.
 platform: roblox
 duration: 10m
 users: {concurrent: 500}

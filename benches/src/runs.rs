@@ -37,7 +37,7 @@ pub(crate) fn platforms(criterion: &mut Criterion) {
     }
 }
 
-/// An hour of 100,000 users on each.
+/// An hour of 100,000 users on each save library.
 pub(crate) fn libraries(criterion: &mut Criterion) {
     let mut group = slow_group(criterion, "library");
     for library in ["ProfileStore", "ProfileService", "DataStore2", "Lapis", "DocumentService"] {

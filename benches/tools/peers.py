@@ -20,7 +20,7 @@ ACTIONS_PER_USER_SECOND = 5 / 60
 POISSON_SHARE = 3 / 5
 SIGMAS = 5
 SIMPY_SHORTER_BY = 20
-# For so many users, the least multiple of simcore's speed: on the same model, and on the whole Roblox platform.
+# For each number of users, the least multiple of simcore's speed: on the same model, and on the whole Roblox platform.
 TARGETS = {1_000: (2, 1), 100_000: (4, 2), 1_000_000: (8, 4)}
 # At a million users, the greatest multiple of simcore's memory.
 MEMORY = {"fleet": 1, "fleet-roblox": 4}
@@ -50,7 +50,7 @@ def engines(binaries: Path, peers: Path, users: int, actions: int) -> dict[str, 
 
 
 def disagreement(engine: Engine, timing: Timing, users: int) -> str | None:
-    """Holds an engine's counts to the model's own, so that all that pass agree with each other."""
+    """Compares an engine's counts with the model's expected counts, so that all engines that pass agree."""
     counts = json.loads(timing.output)
     started, completed = counts[engine.started], counts[engine.completed]
     rate = users * ACTIONS_PER_USER_SECOND

@@ -27,7 +27,7 @@ def build_revision(revision: str) -> Path:
     shutil.rmtree(tree, ignore_errors=True)
     tree.mkdir(parents=True)
     archive = subprocess.run(["git", "archive", "--end-of-options", revision], cwd=ROOT, stdout=subprocess.PIPE, check=True)
-    # -m dates the files now, or cargo would take an older revision's for built.
+    # -m gives the files the current time, or cargo would think that an older revision is already built.
     subprocess.run(["tar", "-xm"], cwd=tree, input=archive.stdout, check=True)
     return build(tree, folder / "target") / "quotasim"
 

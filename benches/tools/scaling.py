@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures how time and memory grow with duration, users, rows and threads. Exits 1 if a bound is passed."""
+"""Measures how time and memory grow with duration, users, rows and threads. Exits 1 if a bound is exceeded."""
 import argparse
 import statistics
 import sys

@@ -1,17 +1,17 @@
 # Does our traffic fit this API's limits, and how many workers can we run?
-#   quotasim run       simulates it as it stands
+#   quotasim run       simulates the scenario as written
 #   quotasim plan      finds the most workers at which the thresholds hold
 #   quotasim sweep     runs every combination under `sweep`
-# The API is an example: replace its calls and limits with those on your vendor's limits page.
+# The API is an example: replace its calls and limits with the ones on your vendor's limits page.
 duration: 2h
 
-# Each call names the limits that it pays, as LEVEL.NAME.
+# Each call names the limits that charge it, as LEVEL.NAME.
 calls:
   read: {charges: [client.burst, account.hourly]}
   write: {charges: [client.burst, account.hourly]}
 
-# Levels are judged in this order. The algorithms are token_bucket, sliding_log, fixed_window, anchored_window and
-# concurrency. `by` gives each client a counter of its own; without it, all share one.
+# Levels are checked in this order. The algorithms are token_bucket, sliding_log, fixed_window, anchored_window and
+# concurrency. `by` gives each client its own counter. Without `by`, all clients share one counter.
 limits:
   client:
     burst: {algorithm: token_bucket, by: [client], base: 10, period: 1s, cap: 20}
@@ -24,7 +24,7 @@ service:
 clients:
   worker: {count: 4}
 
-# Each workload says whose it is (`per`), what sets it off (`every`, `rate`, `at` or `loop`) and what it calls.
+# Each workload says who runs it (`per`), what triggers it (`every`, `rate`, `at` or `loop`) and what it calls.
 workloads:
   lookup:
     per: worker
@@ -37,7 +37,7 @@ workloads:
     count: 10
     call: write
 
-# What must hold. If one does not, `quotasim run` exits 99.
+# What a pass requires. If a threshold fails, `quotasim run` exits 99.
 thresholds:
   - drop_rate < 0.1%
 

@@ -1,6 +1,6 @@
-# The library loads, saves and retries as the real one does. `quotasim show @LIBRARY@` prints it, with its settings.
+# The library loads, saves and retries like the real code. `quotasim show @LIBRARY@` prints its workloads and settings.
 libraries:
   @LIBRARY@: {size: $profile}
 
-# Each workload says whose it is (`per`), what sets it off (`when`, `every`, `rate` or `at`) and what it calls.
+# Each workload says who runs it (`per`), what triggers it (`when`, `every`, `rate` or `at`) and what it calls.
 workloads:

@@ -1,4 +1,4 @@
-# Each workload says whose it is (`per`), what sets it off (`when`, `every`, `rate` or `at`) and what it calls.
+# Each workload says who runs it (`per`), what triggers it (`when`, `every`, `rate` or `at`) and what it calls.
 workloads:
   load:
     per: user

@@ -1,8 +1,8 @@
 # What does this game drop, and how many players can it take?
-#   quotasim run       simulates it as it stands
+#   quotasim run       simulates the scenario as written
 #   quotasim plan      finds the most players at which the thresholds hold
 #   quotasim sweep     runs every combination under `sweep`
-# The figures are examples: replace them with your game's. `quotasim limits @PLATFORM@` shows what they are up against.
+# The figures are examples: replace them with your game's. `quotasim limits @PLATFORM@` shows the platform's limits.
 platform: @PLATFORM@
 duration: 30m
 
@@ -11,13 +11,13 @@ vars:
 
 users:
   concurrent: 2000          # at the peak
-  shape: {0s: 20%, 10m: 100%}                     # of that peak, over time; or the path of a Creator Hub export
-  session: {lognormal: {median: 12m, p95: 45m}}   # how long each stays
+  shape: {0s: 20%, 10m: 100%}                     # a share of that peak over time, or the path of a Creator Hub export
+  session: {lognormal: {median: 12m, p95: 45m}}   # how long each player stays
 servers:
   capacity: 30              # players on a server; servers open and close as they are needed
 
 @SAVING@
-  # Each server reads one key that all of them share. Such a key has a limit that does not grow with the game.
+  # Each server reads the same key. The limit on one key does not grow with the number of players.
   config:
     per: server
     every: 30s
@@ -25,15 +25,15 @@ servers:
     key: config
     size: 50KB
 
-# Take the # off to see what an update or an outage does.
+# Remove the # from the next three lines to see what an update or an outage does.
 # events:
 #   update: {at: 15m, restart: 100%}
 #   incident: {at: 20m, outage: 2m}
 
-# What must hold. If one does not, `quotasim run` exits 99.
+# What a pass requires. If a threshold fails, `quotasim run` exits 99.
 thresholds:
   - drop_rate < 0.1%
-  - worst_minute.drop_rate < 1%     # an average hides a bad minute
+  - worst_minute.drop_rate < 1%     # a good average can hide a bad minute
 
 plan: {maximize: users.concurrent, between: [100, 100000]}
 

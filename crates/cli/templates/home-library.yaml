@@ -1,4 +1,4 @@
-# The integration polls, commands and streams as the real one does. `quotasim show @LIBRARY@` prints it, with its settings.
+# The integration polls, commands and streams like the real code. `quotasim show @LIBRARY@` prints its workloads and settings.
 libraries:
   @LIBRARY@: {project: mine}
 

@@ -1,8 +1,8 @@
 # Does this integration stay within its limits, and how often can it poll?
-#   quotasim run       simulates it as it stands
+#   quotasim run       simulates the scenario as written
 #   quotasim plan      finds the shortest interval at which the thresholds hold
 #   quotasim sweep     runs every combination under `sweep`
-# The figures are examples: replace them with your own. `quotasim limits @PLATFORM@` shows what they are up against.
+# The figures are examples: replace them with your own. `quotasim limits @PLATFORM@` shows the platform's limits.
 platform: @PLATFORM@
 duration: 12h
 
@@ -13,10 +13,10 @@ homes:
     devices: {thermostat: 2, camera: 1}           # also doorbell and display
 
 projects:
-  mine: {}                  # add another to see two products contend for one device
+  mine: {}                  # add a second project to see two products share one device
 
 @INTEGRATION@
-# Each workload says whose it is (`per`), what sets it off (`every`, `rate` or `at`) and what it calls.
+# Each workload says who runs it (`per`), what triggers it (`every`, `rate` or `at`) and what it calls.
 workloads:
   poll:
     per: user
@@ -28,7 +28,7 @@ workloads:
     call: ThermostatTemperatureSetpoint.SetHeat
     retry: {attempts: 3, wait: 20s, factor: 2}
 
-# What must hold. If one does not, `quotasim run` exits 99.
+# What a pass requires. If a threshold fails, `quotasim run` exits 99.
 thresholds:
   - drop_rate < 0.1%
 
