@@ -102,6 +102,9 @@ pub struct Options {
 /// Why a run could not finish.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum RunError {
+    /// The model failed [`Model::validate`].
+    #[error(transparent)]
+    InvalidModel(#[from] model::ModelError),
     /// Work arrives faster than it ends, and would take all memory.
     #[error("at {:.0}s, more than {most} actions and requests are waiting, most of them of workload `{workload}`; give it a deadline or fewer attempts, or let it send faster", at.as_secs_f64())]
     Backlog {
@@ -139,6 +142,7 @@ pub enum RunError {
 
 /// Runs a model once.
 pub fn simulate(model: &Model, options: Options, observer: &mut dyn Observer) -> Result<Outcome, RunError> {
+    model.validate()?;
     let continued = options.run_on.then(|| sim::without_later_changes(model));
     let model = continued.as_deref().unwrap_or(model);
     let plan = compiled::Compiled::new(model);

@@ -13,6 +13,8 @@ impl Span {
     pub const MINUTE: Self = Self::from_secs(60);
     /// 1/60 s: the pause that keeps a loop of instant actions from stopping the clock.
     pub const FRAME: Self = Self(16_666_667);
+    /// About 146 years: the longest period or interval, which leaves room for exact arithmetic.
+    pub const LONGEST: Self = Self(1 << 62);
 
     /// Whole seconds.
     pub const fn from_secs(seconds: u64) -> Self {

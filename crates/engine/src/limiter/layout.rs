@@ -33,11 +33,11 @@ impl RowLayout {
     /// `first_device` is the first slot of the limit's device type, if it has one.
     pub(crate) fn plan(limit: &Limit, model: &Model, first_device: u32) -> Option<Self> {
         let mut rows = Self { of: RowOf::All, first_slot: 0, width: 1, project_step: 0, call_step: 0, store_step: 0 };
-        let mut width = 1;
+        let mut width = 1_usize;
         for dimension in &limit.by {
             let mut widen = |values: usize| {
                 let step = width as u32;
-                width *= values.max(1);
+                width = width.saturating_mul(values.max(1));
                 step
             };
             let of = match dimension {

@@ -45,6 +45,6 @@ ids! {
     DeviceTypeId;
     /// An entry of [`People::projects`](super::People::projects).
     ProjectId;
-    /// One body of saved data that a user has, such as a profile. Numbered from 0 without gaps.
+    /// One body of saved data that a user has, such as a profile. Numbered from 0.
     SaveId;
 }

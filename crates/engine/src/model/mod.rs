@@ -1,6 +1,6 @@
 //! What is simulated: who asks ([`People`], [`Workload`]) and who answers ([`Service`]).
 //!
-//! A model is plain data. Every id in it must name an entry of its table; the engine panics on one that does not.
+//! A model is plain data. [`Model::validate`] checks its ids, and the conditions that its fields state.
 
 mod ids;
 mod key;
@@ -8,6 +8,7 @@ mod log;
 mod people;
 mod service;
 mod step;
+mod validate;
 mod workload;
 
 pub use ids::*;
@@ -16,6 +17,7 @@ pub use log::*;
 pub use people::*;
 pub use service::*;
 pub use step::*;
+pub use validate::ModelError;
 pub use workload::*;
 
 use crate::units::{Share, Span, Time};
@@ -23,7 +25,7 @@ use crate::units::{Share, Span, Time};
 /// Everything that one run needs but its seed.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
-    /// The run covers `[0, duration)`.
+    /// The run covers `[0, duration)`. Above zero, and at most [`Model::LONGEST_RUN`].
     pub duration: Span,
     /// Requests that are made before this, and actions that end before it, are simulated but not counted.
     pub warmup: Span,
@@ -40,6 +42,9 @@ pub struct Model {
 }
 
 impl Model {
+    /// 20 years. An outcome has a count for every minute.
+    pub const LONGEST_RUN: Span = Span::from_secs(20 * 366 * 86_400);
+
     /// The users' peak, and the most that the run reaches, if that is less by over 1%.
     pub fn unreached_peak(&self) -> Option<(u64, u64)> {
         let users = self.people.users.as_ref()?;

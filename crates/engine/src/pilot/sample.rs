@@ -103,6 +103,7 @@ impl<'a> Sample<'a> {
     fn run(&mut self, windows: Vec<Range<Time>>) -> Option<Vec<Spending>> {
         self.model.duration = windows.iter().map(|window| window.end - Time::ZERO).max()?;
         let mut meter = Meter { bounds: self.bounds, units: vec![0.0; windows.len()], windows };
+        debug_assert_eq!(self.model.validate(), Ok(()));
         simulate(&self.model, Options { meter_only: true, ..Options::default() }, &mut meter).ok()?;
         let measured = self.bounds.iter().zip(meter.units).zip(meter.windows);
         Some(measured.map(|((bound, units), window)| self.spending(bound, units, window.end - window.start)).collect())
@@ -173,8 +174,15 @@ fn one_server(model: &Model, place: PlaceId, users: u32) -> People {
 /// The workload as it was going before 0s, or one that never fires.
 fn steady_part(model: &Model, workload: &Workload, place: PlaceId) -> Workload {
     if !is_steady(workload, place) {
-        let idle = Workload::new(&workload.name, Owners::Servers, Trigger::Called, workload.steps.clone());
-        return Workload { from: Time::NEVER, ..idle };
+        // Only users and servers are there, and the steady workloads that refer to this one have its owners.
+        let is_there = matches!(workload.owners, Owners::Users | Owners::Servers);
+        let (owners, fan_out) = if is_there { (workload.owners, workload.fan_out) } else { (Owners::Servers, None) };
+        let steps = workload.steps.clone();
+        return Workload {
+            from: Time::NEVER,
+            fan_out,
+            ..Workload::new(&workload.name, owners, Trigger::Called, steps)
+        };
     }
     let mut workload = Workload { places: Vec::new(), until: Time::NEVER, kick: Share::NONE, ..workload.clone() };
     // One server's few users are a poor sample of the groups, so each user takes the groups' share of the actions.

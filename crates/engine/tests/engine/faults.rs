@@ -203,6 +203,7 @@ fn what_waits_at_a_gone_servers_pacer_or_guard_ends_with_the_server() {
         let stuck = Workload { owners: Owners::Servers, ..once(0, 0, vec![step]) };
         let mut model = with_game(Hosting::Fleet(1), &[(0, 0)], with_limit(never, model(vec![stuck])));
         model.service.queues = vec![Queue { name: "main".into(), length: 1, strict: false }];
+        model.service.calls[GET.index()].legs[0].levels.retain(|_| when_full != WhenFull::Pace);
         let kind = IncidentKind::Restart { share: Share::ALL, over: Span::ZERO, places: Vec::new() };
         model.incidents.push(Incident { name: "update".into(), at: at(10), kind });
         // The counts at the end show it as lost either way. Only if it has really ended is what waits for it skipped.

@@ -14,3 +14,4 @@ mod shrink;
 mod starting_budgets;
 mod story;
 mod sums;
+mod validation;

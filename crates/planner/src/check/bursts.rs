@@ -103,6 +103,11 @@ fn run(model: &Model, people: &People, population: &Population, moment: &Moment,
     for (place, there) in small.people.places.iter_mut().zip(&population.places) {
         (place.stay, place.lifetime, place.share) = (None, None, Share(there.users / population.users.max(1.0)));
     }
+    // Users between two places are in neither, so the last place that has users takes their share.
+    let places = &mut small.people.places;
+    let rest = 1.0 - places.iter().map(|place| place.share.0).sum::<f64>();
+    let last = places.iter().rposition(|place| place.share > Share::NONE).unwrap_or(0);
+    places.get_mut(last).into_iter().for_each(|place| place.share.0 += rest);
     let mut weights = Vec::new();
     for (workload, index) in small.workloads.iter_mut().zip(&members) {
         workload.stream = None;

@@ -116,6 +116,11 @@ impl Measurement {
             counted: 0,
         };
         let options = Options { meter_only: true, replication: setup.replication, ..Options::default() };
+        // The limit on work stops a run long before this.
+        let capped =
+            (model.duration > Model::LONGEST_RUN).then(|| Model { duration: Model::LONGEST_RUN, ..model.clone() });
+        let model = capped.as_ref().unwrap_or(model);
+        debug_assert_eq!(model.validate(), Ok(()));
         // A run that ends in an error has outgrown its memory. What it measured until then stands, as if it was stopped.
         if let Ok(outcome) = simulate(model, options, &mut measured) {
             measured.note_counts(&outcome);

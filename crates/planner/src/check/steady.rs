@@ -262,7 +262,7 @@ pub(super) fn slow_shared_pacers(small: &mut Model, all: &People, shared: &[(Lim
         let users = shared.iter().filter(|(id, _)| id.index() == index);
         let factor =
             users.map(|(_, owners)| count(all, *owners) / count(&small.people, *owners).max(1.0)).fold(1.0, f64::max);
-        pacer.period = scaled(pacer.period, factor);
+        pacer.period = scaled(pacer.period, factor).min(Span::LONGEST);
         pacer.quota.per_user = Amount::from_f64(pacer.quota.per_user.as_f64() * factor);
     }
 }

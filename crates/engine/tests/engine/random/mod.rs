@@ -1,5 +1,6 @@
 //! Random models. Their times are coarse, so that things often fall on one instant.
 
+mod corrupt;
 mod extras;
 mod extremes;
 mod games;
@@ -18,6 +19,7 @@ use quotasim_engine::random::Generator;
 use quotasim_engine::{Share, Span, Time, Varying};
 use rand::{RngExt, SeedableRng};
 
+pub(crate) use self::corrupt::corrupt;
 pub(crate) use self::extras::rich;
 pub(crate) use self::extremes::extreme;
 pub(crate) use self::log::Listed;
