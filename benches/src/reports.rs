@@ -1,18 +1,17 @@
 //! The report's writers, for ten minutes and for a week.
 
 use criterion::Criterion;
-use quotasim_report::{Folder, Page, Trace, TraceFilter, pages};
+use quotasim_report::{Fonts, Page, Trace, TraceFilter, junit, markdown, pages};
 
 use crate::support::{scenario, slow_group};
 
 pub(crate) fn bench(criterion: &mut Criterion) {
     let mut group = slow_group(criterion, "report");
-    let folder = tempfile::tempdir().expect("a scratch folder");
-    let write = |page: &Page| Folder::prepare(folder.path()).and_then(|folder| folder.write(page)).expect("a report");
+    let write = |page: &Page| (page.html(&page.draw(&Fonts::default()), &[]), markdown(page), junit(page));
     for (size, duration) in [("small", "duration=10m"), ("large", "duration=168h")] {
         let scenario = scenario("small", &[duration, "workloads.world.size=500KB"]);
         let run = quotasim_planner::run(&scenario, true, &()).expect("a run");
-        let describe = || pages::run(&run.summary, run.timeline.as_ref(), None);
+        let describe = || pages::run(&run.summary, run.timeline.as_ref(), None, &scenario.platform.error_colours);
         let (page, plain) = (describe(), Page { charts: Vec::new(), ..describe() });
         group.bench_function(format!("tables, csv and json/{size}"), |bencher| bencher.iter(describe));
         group.bench_function(format!("terminal/{size}"), |bencher| bencher.iter(|| page.terminal(Some(100))));

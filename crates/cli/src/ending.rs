@@ -4,10 +4,11 @@ use std::io;
 use std::process::ExitCode;
 
 use quotasim_planner::Error;
-use quotasim_report::{FolderError, Status};
+use quotasim_report::Status;
 use quotasim_scenario::{Diagnostic, Diagnostics};
 
 use crate::console;
+use crate::folder::FolderError;
 
 /// The status of a command that could not finish.
 pub(crate) const UNFINISHED: u8 = 1;

@@ -83,6 +83,7 @@ impl Input {
             file,
             text: document.text().to_owned(),
             meanings: meanings.collect(),
+            error_colours: scenario.platform.error_colours.clone(),
         }
     }
 

@@ -4,10 +4,13 @@ mod commands;
 mod console;
 mod disk;
 mod ending;
+mod folder;
 mod input;
+mod journal;
 mod memory;
 mod output;
 mod progress;
+mod saved;
 
 use std::process::ExitCode;
 

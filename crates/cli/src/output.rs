@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
 use quotasim_planner::sweep::Recipe;
-use quotasim_report::{Claim, Folder, Listing, Owner, Page, Source, printable};
+use quotasim_report::{Listing, Page, Source, printable};
 use serde::Serialize;
 
 use crate::console;
 use crate::ending::{Answer, Failure};
+use crate::folder::{Claim, Folder, Owner};
 
 /// The flags that never change a result.
 #[derive(Debug, Args)]

@@ -1,7 +1,6 @@
 //! Why work did not finish.
 
 use std::io;
-use std::path::PathBuf;
 
 use quotasim_engine::RunError;
 use quotasim_scenario::{Diagnostic, Diagnostics};
@@ -14,8 +13,8 @@ pub enum Error {
     Run(#[from] RunError),
     #[error("at the point {point}: {source}")]
     Point { point: String, source: RunError },
-    #[error("cannot write {}: {source}; make room there and run the same command again, which resumes", path.display())]
-    Write { path: PathBuf, source: io::Error },
+    #[error("cannot write the sweep's journal: {0}")]
+    Journal(io::Error),
     #[error("interrupted")]
     Cancelled,
 }

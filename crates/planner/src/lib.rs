@@ -41,6 +41,7 @@ pub use monitor::Monitor;
 pub use pool::Pool;
 pub use quotasim_scenario::Unit;
 pub use replicate::{Recording, Run, Stop, replicate, run, trace};
+pub use stored::parse_stored;
 pub use summary::{Figures, Summary};
 pub use sweep::Sweep;
 pub use thresholds::compile;

@@ -1,11 +1,12 @@
 //! The page as one HTML file that loads nothing.
 
 use askama::Template;
+use rayon::prelude::*;
 use serde_json::json;
 
-use crate::draw::{self, Hover, NARROW, Picture};
+use crate::draw::{self, Hover, NARROW, Picture, WIDE};
 use crate::text::{printable, printable_lines, spans};
-use crate::{Cell, Chart, Page, Status, Table};
+use crate::{Cell, Chart, DataFile, Fonts, Page, Status, Table, png};
 
 /// The most rows of a table; the data files have them all.
 const MOST_ROWS: usize = 500;
@@ -13,21 +14,25 @@ const MOST_ROWS: usize = 500;
 /// Text of more bytes than this may break anywhere, rather than widen its table.
 const LONG: usize = 28;
 
-/// A chart as the page holds it: laid out twice, since shrinking the wide one would make it unreadable on a phone.
+/// A chart as a PNG file, and as the SVG that [`Page::html`] embeds.
 #[derive(Debug)]
-pub(crate) struct Drawn {
+pub struct DrawnChart {
+    pub png: DataFile,
     title: String,
-    /// What the hovers say, as JSON.
+    /// The tooltips' texts, as JSON.
     tips: String,
+    /// There are two, because shrinking the wide one would make it unreadable on a phone.
     layouts: [(&'static str, Picture); 2],
 }
 
-impl Drawn {
-    pub(crate) fn new(chart: &Chart, wide: Picture) -> Self {
+impl DrawnChart {
+    fn new(chart: &Chart, fonts: &Fonts) -> Self {
+        let wide = Picture::of(chart, WIDE);
         let tips = wide.hovers.iter().map(|Hover { columns, rows, cells, .. }| json!([columns, rows, cells])).collect();
         Self {
+            png: DataFile { name: format!("{}.png", chart.name), bytes: png::render(&wide, fonts) },
             title: printable(&chart.title),
-            // As a script's content, where only a `<` could end the element.
+            // This goes inside a script element, which only a `<` could end.
             tips: serde_json::Value::Array(tips).to_string().replace('<', r"\u003c"),
             layouts: [("wide", wide), ("narrow", Picture::of(chart, NARROW))],
         }
@@ -38,26 +43,32 @@ impl Drawn {
 #[template(path = "report.html")]
 struct Html<'a> {
     page: &'a Page,
-    charts: &'a [Drawn],
+    charts: &'a [DrawnChart],
     files: &'a [String],
     thresholds: Table,
-    tables: Vec<&'a Table>,
     assumptions: Table,
 }
 
-/// The page, with links to the other `files` of its folder.
-pub(crate) fn render(page: &Page, charts: &[Drawn], files: &[String]) -> String {
-    let mut assumptions = Table::new("Assumptions", ["Name", "Taken as", "Meaning"])
-        .caption("The vendor has not published these, so the answer rests on guesses. `assume` picks others.");
-    for assumption in &page.assumptions {
-        assumptions.row([&assumption.name, &assumption.choice, &assumption.meaning].map(Cell::from));
+impl Page {
+    /// Draws the charts, in parallel.
+    pub fn draw(&self, fonts: &Fonts) -> Vec<DrawnChart> {
+        self.charts.par_iter().with_max_len(1).map(|chart| DrawnChart::new(chart, fonts)).collect()
     }
-    if page.assumptions.iter().all(|assumption| assumption.meaning.is_empty()) {
-        assumptions.columns.pop();
+
+    /// The page with the `charts` from [`Page::draw`], and with links to the other `files` of its folder.
+    pub fn html(&self, charts: &[DrawnChart], files: &[String]) -> String {
+        let mut assumptions = Table::new("Assumptions", ["Name", "Choice", "Meaning"]).caption(
+            "The platform's vendor has not published these, so they are guesses. `assume` in the scenario changes them.",
+        );
+        for assumption in &self.assumptions {
+            assumptions.row([&assumption.name, &assumption.choice, &assumption.meaning].map(Cell::from));
+        }
+        if self.assumptions.iter().all(|assumption| assumption.meaning.is_empty()) {
+            assumptions.columns.pop();
+        }
+        let html = Html { page: self, charts, files, thresholds: self.threshold_table(), assumptions };
+        html.render().expect("memory takes any write") + "\n"
     }
-    let tables = page.tables.iter().filter(|table| !table.rows.is_empty()).collect();
-    let html = Html { page, charts, files, thresholds: page.threshold_table(), tables, assumptions };
-    html.render().expect("memory takes any write") + "\n"
 }
 
 /// Rules that give each colour of the charts its dark form.

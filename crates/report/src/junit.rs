@@ -7,7 +7,7 @@ use crate::{Page, Status, printable};
 /// A test for each threshold; and one for the verdict where those would not tell CI what it is.
 ///
 /// A test fails only on a page that fails, since only then does the command exit with a failure.
-pub(crate) fn render(page: &Page) -> String {
+pub fn junit(page: &Page) -> String {
     let title = printable(&page.title);
     let test = |name: &str, status: Status, message: &str| {
         let mut status = match status {

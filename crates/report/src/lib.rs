@@ -1,13 +1,12 @@
 //! Tables, charts and pages from quotasim results.
 //!
-//! A command describes what it found as a [`Page`], in no particular format. [`Page::terminal`] then prints it, and
-//! [`Folder::write`] stores it as HTML, PNG, Markdown, JUnit, CSV and JSON. Text from users is given as it is; each
-//! format escapes it.
+//! A command describes what it found as a [`Page`], in no particular format. [`Page::draw`], [`Page::html`],
+//! [`markdown()`] and [`junit()`] turn it into bytes; this crate touches no file. Give text from users as it is, because
+//! each format escapes it.
 
 pub mod chart;
 mod data;
 mod draw;
-mod folder;
 mod html;
 mod junit;
 mod markdown;
@@ -15,14 +14,19 @@ mod page;
 pub mod pages;
 mod png;
 mod table;
+// A browser has no terminal, and the library that styles tables does not build for one.
+#[cfg(not(target_family = "wasm"))]
 mod terminal;
 mod text;
 mod trace;
 
 pub use chart::Chart;
 pub use data::{Csv, DataFile};
-pub use folder::{Claim, Folder, FolderError, Owner, Written};
+pub use html::DrawnChart;
+pub use junit::junit;
+pub use markdown::markdown;
 pub use page::{Assumption, Check, Figure, Listing, Page, Source, Status};
+pub use png::Fonts;
 pub use quotasim_planner::Unit;
 pub use table::{Cell, Table};
 pub use text::{printable, shell_command};

@@ -4,7 +4,7 @@ use crate::page::BRIEF_ROWS;
 use crate::text::{printable, printable_lines, spans};
 use crate::{Cell, Page, Status, Table};
 
-pub(crate) fn render(page: &Page) -> String {
+pub fn markdown(page: &Page) -> String {
     let mut blocks = vec![
         format!("## {}{}", badge(page.status), escape(&page.title)),
         format!("**{}**", sentence(&page.verdict).trim()),

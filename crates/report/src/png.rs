@@ -1,11 +1,11 @@
 //! Charts as PNG files.
 
 use std::collections::HashMap;
-use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use ab_glyph::{Font as _, FontRef};
 use resvg::tiny_skia::{Color, Pixmap, Transform};
-use resvg::usvg::fontdb::{self, Database};
+use resvg::usvg::fontdb::{Database, Style};
 use resvg::usvg::{Font, FontData, FontKey, FontResolver, Options, Resolvers, Tree};
 
 use crate::draw::Picture;
@@ -13,12 +13,11 @@ use crate::draw::Picture;
 /// Dots for each pixel of the layout: sharp on a dense screen, yet quick to draw.
 const DENSITY: f64 = 1.5;
 
-/// The picture on white.
-pub(crate) fn render(picture: &Picture) -> Vec<u8> {
+pub(crate) fn render(picture: &Picture, fonts: &Fonts) -> Vec<u8> {
     let Picture { width, height, elements, .. } = picture;
     let svg =
         format!("<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\">{elements}</svg>");
-    let resolvers = Resolvers { font: &Fonts, ..Resolvers::default() };
+    let resolvers = Resolvers { font: fonts, ..Resolvers::default() };
     let tree = Tree::from_str(&svg, &Options::default(), &resolvers).expect("charts are well-formed SVG");
     let (width, height) = ((width * DENSITY) as u32, (height * DENSITY) as u32);
     let mut pixmap = Pixmap::new(width, height).expect("charts have a width and a height");
@@ -35,11 +34,37 @@ pub(crate) fn render(picture: &Picture) -> Vec<u8> {
     bytes
 }
 
-/// The embedded fonts, and for characters that they lack, the system's.
-struct Fonts;
+/// The fonts of PNG charts: the embedded ones, and fallback fonts for the characters that those lack.
+#[derive(Default)]
+pub struct Fonts {
+    fallback: LazyLock<Database>,
+    found: Mutex<HashMap<(char, u16), Option<FontKey>>>,
+    loaded: Mutex<HashMap<u64, Option<FontData>>>,
+}
 
 const REGULAR: FontKey = FontKey(u64::MAX);
 const BOLD: FontKey = FontKey(u64::MAX - 1);
+
+impl Fonts {
+    /// `load` is called only if a chart has a character that the embedded fonts lack.
+    pub fn with_fallback(load: fn() -> Database) -> Self {
+        Self { fallback: LazyLock::new(load), ..Self::default() }
+    }
+
+    /// The fallback face that has this character and looks most like the rest of the text.
+    fn find(&self, character: char, weight: u16) -> Option<FontKey> {
+        let has_character = |bytes: &[u8], index| {
+            FontRef::try_from_slice_and_index(bytes, index).is_ok_and(|face| face.glyph_id(character).0 != 0)
+        };
+        let mut faces: Vec<_> = self.fallback.faces().zip(0..).collect();
+        faces.sort_by_key(|(face, _)| {
+            let name = &face.post_script_name;
+            (face.style != Style::Normal, !name.contains("Sans"), face.weight.0.abs_diff(weight), name)
+        });
+        let found = faces.iter().find(|(face, _)| self.fallback.with_face_data(face.id, has_character) == Some(true));
+        found.map(|(_, index)| FontKey(*index))
+    }
+}
 
 impl FontResolver for Fonts {
     fn select_font(&self, font: &Font) -> Option<FontKey> {
@@ -47,54 +72,19 @@ impl FontResolver for Fonts {
     }
 
     fn select_fallback(&self, character: char, font: &Font, _used: &[FontKey]) -> Option<FontKey> {
-        SYSTEM.find(character, font.weight())
+        let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        *found.entry((character, font.weight())).or_insert_with(|| self.find(character, font.weight()))
     }
 
     fn load(&self, key: FontKey) -> Option<FontData> {
         match key {
             REGULAR => Some(FontData::new(dejavu::sans::regular(), 0)),
             BOLD => Some(FontData::new(dejavu::sans::bold(), 0)),
-            FontKey(index) => SYSTEM.load(index as usize),
+            FontKey(index) => {
+                let face = self.fallback.faces().nth(index as usize)?.id;
+                let read = || self.fallback.with_face_data(face, |bytes, index| FontData::new(bytes.to_vec(), index));
+                self.loaded.lock().unwrap_or_else(PoisonError::into_inner).entry(index).or_insert_with(read).clone()
+            }
         }
-    }
-}
-
-static SYSTEM: LazyLock<SystemFonts> = LazyLock::new(SystemFonts::new);
-
-struct SystemFonts {
-    database: Database,
-    faces: Vec<(fontdb::FaceInfo, OnceLock<Option<FontData>>)>,
-    found: Mutex<HashMap<(char, u16), Option<FontKey>>>,
-}
-
-impl SystemFonts {
-    fn new() -> Self {
-        let mut database = Database::new();
-        database.load_system_fonts();
-        let faces = database.faces().map(|face| (face.clone(), OnceLock::new())).collect();
-        Self { database, faces, found: Mutex::default() }
-    }
-
-    /// The face with this character that looks most like the rest of the text.
-    fn find(&self, character: char, weight: u16) -> Option<FontKey> {
-        let has_it = |bytes: &[u8], index| {
-            FontRef::try_from_slice_and_index(bytes, index).is_ok_and(|face| face.glyph_id(character).0 != 0)
-        };
-        let search = || {
-            let mut faces: Vec<_> = self.faces.iter().map(|(face, _)| face).zip(0..).collect();
-            faces.sort_by_key(|(face, _)| {
-                let (name, slanted) = (&face.post_script_name, face.style != fontdb::Style::Normal);
-                (slanted, !name.contains("Sans"), face.weight.0.abs_diff(weight), name)
-            });
-            let found = faces.iter().find(|(face, _)| self.database.with_face_data(face.id, has_it) == Some(true));
-            found.map(|(_, index)| FontKey(*index))
-        };
-        *self.found.lock().unwrap_or_else(PoisonError::into_inner).entry((character, weight)).or_insert_with(search)
-    }
-
-    fn load(&self, index: usize) -> Option<FontData> {
-        let (face, data) = self.faces.get(index)?;
-        data.get_or_init(|| self.database.with_face_data(face.id, |bytes, index| FontData::new(bytes.to_vec(), index)))
-            .clone()
     }
 }

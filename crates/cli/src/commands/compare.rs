@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
-use quotasim_planner::Summary;
 use quotasim_planner::compare::{Entry, Seeds, compare, sides};
-use quotasim_report::{Listing, Owner, Source, pages, shell_command};
+use quotasim_report::{Listing, Source, pages, shell_command};
 use quotasim_scenario::{Diagnostic, Diagnostics, Unit, units};
 
-use crate::console;
 use crate::ending::{Answer, Failure};
+use crate::folder::Owner;
 use crate::input::{Overrides, show_warnings};
 use crate::output::{Output, Report};
 use crate::progress::Progress;
+use crate::{console, saved};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -101,7 +101,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn read(&mut self, path: &Path) -> Result<Entry, Diagnostics> {
         if path.is_dir() || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-            return Ok(Entry::Saved(Box::new(Summary::open(path)?)));
+            return Ok(Entry::Saved(Box::new(saved::summary(path)?)));
         }
         let document = self.overrides.read(path)?;
         let scenario = quotasim_planner::compile(&document, &[])?;

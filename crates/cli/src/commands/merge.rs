@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use clap::ValueHint;
 use quotasim_planner::sweep::{Shard, merge};
 use quotasim_report::pages;
+use quotasim_scenario::Diagnostics;
 
 use crate::ending::{Answer, Failure};
 use crate::output::{Output, Report, with_recipe};
+use crate::saved;
 
 const EXAMPLES: &str = "\
 Example:
@@ -28,8 +30,18 @@ pub(crate) struct Args {
 
 pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     args.output.start_threads()?;
-    let (sweep, recipe) = merge(&args.shards)?;
+    let (mut shards, mut errors) = (Vec::new(), Vec::new());
+    for folder in &args.shards {
+        match saved::shard(folder) {
+            Ok(shard) => shards.push((folder.display().to_string(), shard)),
+            Err(error) => errors.push(error),
+        }
+    }
+    let (sweep, recipe) = match merge(shards) {
+        Ok(merged) if errors.is_empty() => merged,
+        merged => return Err(Diagnostics([errors, merged.err().unwrap_or_default().0].concat()).into()),
+    };
     let inputs = args.shards.iter().flat_map(|shard| [shard.clone(), shard.join(Shard::FILE)]).collect();
     let destination = args.output.open(Report::on("sweep", recipe.file.as_ref(), inputs))?;
-    destination.publish(&sweep, &with_recipe(pages::sweep(&sweep), &recipe))
+    destination.publish(&sweep, &with_recipe(pages::sweep(&sweep, &recipe.error_colours), &recipe))
 }

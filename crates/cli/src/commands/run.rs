@@ -2,11 +2,12 @@
 
 use quotasim_engine::model::WorkloadId;
 use quotasim_planner::sensitivity;
-use quotasim_report::{Folder, Trace, TraceFilter, pages};
+use quotasim_report::{Trace, TraceFilter, pages};
 use quotasim_scenario::{Diagnostic, Scenario};
 
 use crate::console;
 use crate::ending::{Answer, Failure};
+use crate::folder::Folder;
 use crate::input::Input;
 use crate::output::{Output, with_recipe};
 use crate::progress::Progress;
@@ -72,7 +73,8 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     let mut flags = args.tracing.words();
     flags.extend(args.each_assumption.then(|| "--each-assumption".to_owned()));
     let recipe = args.input.recipe("run", &flags, &document, &scenario);
-    let page = with_recipe(pages::run(&run.summary, run.timeline.as_ref(), run.device.as_ref()), &recipe);
+    let page = pages::run(&run.summary, run.timeline.as_ref(), run.device.as_ref(), &recipe.error_colours);
+    let page = with_recipe(page, &recipe);
     if args.each_assumption {
         let each = sensitivity::run_each(&document, &scenario, &run.summary, &Progress::start("Trying assumptions"))?;
         destination.publish(&each, &pages::with_alternatives(page, &each))

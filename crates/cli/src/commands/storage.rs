@@ -24,6 +24,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+    args.output.start_threads()?;
     let (document, scenario) = args.input.load()?;
     let projection = project(&scenario).ok_or_else(|| {
         Diagnostic::new(format!("{} has no `storage`", document.path().display()))

@@ -7,6 +7,7 @@ use quotasim_report::{DataFile, pages};
 use crate::console;
 use crate::ending::{Answer, Failure};
 use crate::input::{Input, show_warnings};
+use crate::journal::JournalFile;
 use crate::output::{Output, with_recipe};
 use crate::progress::Progress;
 
@@ -52,20 +53,26 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     }
     let destination = args.output.open(report)?;
     let fingerprint = destination.path().map(|_| grid.fingerprint()).transpose()?.unwrap_or_default();
-    let mut journal = destination.path().map(|folder| Journal::open(folder, &fingerprint, part)).transpose()?;
+    let file = destination.path().map(|folder| JournalFile::new(folder, &fingerprint, part));
+    let mut journal = file.as_ref().map(JournalFile::open).transpose()?;
     if let Some(finished @ 1..) = journal.as_ref().map(Journal::finished) {
         console::note(&format!("resuming an interrupted sweep, which finished {finished} of its points"));
     }
 
     let swept = grid.run(part, journal.as_mut(), &Progress::start("Sweeping"));
-    if matches!(swept, Err(Error::Cancelled)) && journal.is_some() {
-        console::note("the finished points are kept; run the same command again to resume");
+    drop(journal);
+    match (&swept, &file) {
+        (Err(Error::Journal(error)), Some(file)) => return Err(file.unwritable(error)),
+        (Err(Error::Cancelled), Some(_)) => {
+            console::note("the finished points are kept; run the same command again to resume")
+        }
+        _ => {}
     }
     let recipe = args.input.recipe("sweep", &[], &document, grid.first());
     let shard = Shard { format: Format::CURRENT, shard: part, fingerprint, recipe, sweep: swept? };
-    let mut page = with_recipe(pages::sweep(&shard.sweep), &shard.recipe);
+    let mut page = with_recipe(pages::sweep(&shard.sweep, &shard.recipe.error_colours), &shard.recipe);
     page.files.extend(args.shard.and(destination.path()).map(|_| DataFile::json(Shard::FILE, &shard)));
     let answer = destination.publish(&shard.sweep, &page)?;
-    journal.into_iter().for_each(Journal::remove);
+    file.into_iter().for_each(JournalFile::remove);
     Ok(answer)
 }

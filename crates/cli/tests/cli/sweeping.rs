@@ -1,6 +1,5 @@
 //! `sweep`: its points, what it refuses, and resuming.
 
-use quotasim_planner::sweep::{Grid, Journal, Part};
 use serde_json::json;
 
 use crate::support::{RANDOM, Scratch, TWO_BURSTS, assert_same_files, result_of};
@@ -80,14 +79,12 @@ sweep: {workloads.poll.every: [5s, 10s, 20s]}
 ",
     );
     scratch.write("curve.csv", "time,users\n0,10\n300,30\n");
-    let text = std::fs::read_to_string(scratch.path("scenario.yaml")).unwrap();
-    let document = quotasim_scenario::Document::from_text(&text, "scenario.yaml".as_ref()).unwrap();
-    let grid = Grid::check(&document).unwrap();
+    scratch.run("sweep scenario.yaml --shard 1/1 --out whole").exits(0);
+    let shard: serde_json::Value = serde_json::from_str(&scratch.read("whole/shard.json")).unwrap();
+    let lines: String = shard["sweep"]["points"].as_array().unwrap().iter().map(|point| format!("\n{point}")).collect();
     std::fs::create_dir(scratch.path("out")).unwrap();
-    let mut journal = Journal::open(&scratch.path("out"), &grid.fingerprint().unwrap(), Part::WHOLE).unwrap();
-    grid.run(Part::WHOLE, Some(&mut journal), &()).unwrap();
-    let (name, lines) = scratch.files("out").pop_first().unwrap();
-    scratch.write(&format!("out/{name}"), &lines[..lines.len() - 100]);
+    let journal = format!("out/.quotasim-progress-1-of-1-{}.jsonl", shard["fingerprint"].as_str().unwrap());
+    scratch.write(&journal, &lines[..lines.len() - 100]);
     scratch
 }
 

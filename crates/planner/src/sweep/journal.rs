@@ -1,71 +1,42 @@
-//! The finished points of a sweep that is under way, kept so that it can resume.
+//! The finished points of a sweep in progress, kept so that the sweep can resume.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::sync::{Mutex, PoisonError};
 
-use super::{Part, Point};
-use crate::Error;
+use super::Point;
 
-/// A hidden file with a line of JSON for each finished point. Its name holds the input's fingerprint, so that the
-/// points of other input are never read.
-#[derive(Debug)]
+/// A line of JSON for each finished point. The caller keeps one journal for each part of each
+/// [fingerprint](super::Grid::fingerprint).
 pub struct Journal {
-    path: PathBuf,
-    /// How the names of this part's journals begin, whatever their input.
-    prefix: String,
-    file: File,
+    writer: Mutex<Box<dyn Write + Send>>,
     points: BTreeMap<usize, Point>,
 }
 
 impl Journal {
-    /// Opens the journal of this part of this input in `folder`, or starts one.
-    pub fn open(folder: &Path, fingerprint: &str, part: Part) -> Result<Self, Error> {
-        let prefix = format!(".quotasim-progress-{}-of-{}-", part.number(), part.of());
-        let path = folder.join(format!("{prefix}{fingerprint}.jsonl"));
-        match read(&path) {
-            Ok((file, points)) => Ok(Self { path, prefix, file, points }),
-            Err(source) => Err(Error::Write { path, source }),
+    /// Reads the points that `stream` holds. New points are appended to it.
+    pub fn resume(mut stream: impl Read + Write + Send + 'static) -> io::Result<Self> {
+        let mut points = BTreeMap::new();
+        for line in BufReader::new(&mut stream).split(b'\n') {
+            // The point of an incomplete line is simply run again.
+            points.extend(serde_json::from_slice::<Point>(&line?).ok().map(|point| (point.index, point)));
         }
+        Ok(Self { writer: Mutex::new(Box::new(stream)), points })
     }
 
-    /// How many finished points it held when it was opened.
+    /// How many points it held when it was read.
     pub fn finished(&self) -> usize {
         self.points.len()
-    }
-
-    /// Removes it, with those that other input left for the same part. Call this once the report is written.
-    pub fn remove(self) {
-        drop(self.file);
-        let entries = self.path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-        for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&self.prefix)) {
-            // One that stays behind is only litter.
-            let _ = fs::remove_file(entry.path());
-        }
     }
 
     pub(super) fn take_points(&mut self) -> BTreeMap<usize, Point> {
         std::mem::take(&mut self.points)
     }
 
-    pub(super) fn record(&self, point: &Point) -> Result<(), Error> {
-        // One write, so that threads' lines do not mix. It begins with the break, which closes a line that a kill tore.
-        let mut line = Vec::with_capacity(1 << 13);
-        line.push(b'\n');
-        let written = serde_json::to_writer(&mut line, point).map_err(io::Error::from);
-        written
-            .and_then(|()| (&self.file).write_all(&line))
-            .map_err(|source| Error::Write { path: self.path.clone(), source })
+    pub(super) fn record(&self, point: &Point) -> io::Result<()> {
+        // The line break comes first, to end a line that a killed process left incomplete.
+        let mut line = vec![b'\n'];
+        serde_json::to_writer(&mut line, point)?;
+        self.writer.lock().unwrap_or_else(PoisonError::into_inner).write_all(&line)
     }
-}
-
-fn read(path: &Path) -> io::Result<(File, BTreeMap<usize, Point>)> {
-    let file = File::options().read(true).append(true).create(true).open(path)?;
-    let mut points = BTreeMap::new();
-    for line in BufReader::new(&file).split(b'\n') {
-        // A torn line's point is simply run again.
-        points.extend(serde_json::from_slice::<Point>(&line?).ok().map(|point| (point.index, point)));
-    }
-    Ok((file, points))
 }

@@ -29,7 +29,7 @@ impl Grid {
         monitor.expect(due.iter().map(|&index| self.cost(index)).sum());
         let one = |job: usize| {
             let point = self.run_point(due[job], monitor)?;
-            journal.map(|journal| journal.record(&point)).transpose()?;
+            journal.map(|journal| journal.record(&point)).transpose().map_err(Error::Journal)?;
             Ok::<_, Error>(point)
         };
         points.reserve_exact(due.len());

@@ -1,7 +1,6 @@
 //! Parts of a sweep that run on their own, and joining them.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use indexmap::IndexMap;
@@ -9,7 +8,7 @@ use quotasim_scenario::{Diagnostic, Diagnostics};
 use serde::{Deserialize, Serialize};
 
 use super::Sweep;
-use crate::{Format, stored};
+use crate::Format;
 
 /// One of several parts of a sweep, written `I/N` with I from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,6 +80,9 @@ pub struct Recipe {
     pub text: String,
     /// What each choice of each assumption means, by `assumption.choice`.
     pub meanings: IndexMap<String, String>,
+    /// See [`PlatformFacts::error_colours`](quotasim_scenario::PlatformFacts::error_colours).
+    #[serde(default)]
+    pub error_colours: Vec<(String, usize)>,
 }
 
 /// What `sweep --shard` stores.
@@ -101,25 +103,13 @@ pub struct Shard {
 impl Shard {
     /// Its name in a report's folder.
     pub const FILE: &str = "shard.json";
-
-    fn open(path: &Path) -> Result<Self, Diagnostic> {
-        let opened = stored::open(&stored::within(path, Self::FILE), "a shard");
-        opened.map_err(|fault| fault.help("name folders that `quotasim sweep --shard I/N` has finished writing"))
-    }
 }
 
-/// Opens the shards in these folders and joins them into the whole sweep.
-pub fn merge(folders: &[PathBuf]) -> Result<(Sweep, Recipe), Diagnostics> {
-    let (mut shards, mut faults) = (Vec::new(), Vec::new());
-    for folder in folders {
-        match Shard::open(folder) {
-            Ok(shard) => shards.push((folder.as_path(), shard)),
-            Err(fault) => faults.push(fault),
-        }
-    }
+/// Joins shards into the whole sweep. Each comes with the name by which errors refer to it.
+pub fn merge(mut shards: Vec<(String, Shard)>) -> Result<(Sweep, Recipe), Diagnostics> {
     let strangers = strangers(&shards);
     shards.sort_by_key(|(_, shard)| shard.shard.number);
-    faults.extend(if strangers.is_empty() { repeated(&shards).chain(missing(&shards)).collect() } else { strangers });
+    let faults = if strangers.is_empty() { repeated(&shards).chain(missing(&shards)).collect() } else { strangers };
     let mut shards = shards.into_iter().map(|(_, shard)| shard);
     let Some(Shard { mut sweep, recipe, .. }) = shards.next().filter(|_| faults.is_empty()) else {
         return Err(Diagnostics(faults));
@@ -141,7 +131,7 @@ fn is_whole(sweep: &Sweep) -> bool {
 }
 
 /// An error for each shard that does not belong with most of the others.
-fn strangers(shards: &[(&Path, Shard)]) -> Vec<Diagnostic> {
+fn strangers(shards: &[(String, Shard)]) -> Vec<Diagnostic> {
     let mut families = IndexMap::<_, Vec<_>>::new();
     for entry @ (_, shard) in shards {
         families.entry((&shard.fingerprint, shard.shard.of)).or_default().push(entry);
@@ -149,14 +139,8 @@ fn strangers(shards: &[(&Path, Shard)]) -> Vec<Diagnostic> {
     families.sort_by_cached_key(|_, members| std::cmp::Reverse(members.len()));
     let mut families = families.into_values();
     let Some((usual_folder, usual)) = families.next().map(|members| members[0]) else { return Vec::new() };
-    let fault = |(folder, shard): &(&Path, Shard)| {
-        let names = format!(
-            "{} (shard {}) and {} (shard {})",
-            folder.display(),
-            shard.shard,
-            usual_folder.display(),
-            usual.shard
-        );
+    let fault = |(folder, shard): &(String, Shard)| {
+        let names = format!("{folder} (shard {}) and {usual_folder} (shard {})", shard.shard, usual.shard);
         if shard.fingerprint == usual.fingerprint {
             return Diagnostic::new(format!("{names} divide the sweep differently"))
                 .help("give every shard the same N");
@@ -175,14 +159,14 @@ fn strangers(shards: &[(&Path, Shard)]) -> Vec<Diagnostic> {
     families.flatten().map(fault).collect()
 }
 
-fn repeated<'a>(sorted: &'a [(&Path, Shard)]) -> impl Iterator<Item = Diagnostic> + 'a {
+fn repeated<'a>(sorted: &'a [(String, Shard)]) -> impl Iterator<Item = Diagnostic> + 'a {
     sorted.windows(2).filter(|pair| pair[0].1.shard == pair[1].1.shard).map(|pair| {
-        let (part, [one, other]) = (pair[0].1.shard, [pair[0].0, pair[1].0].map(Path::display));
+        let (part, one, other) = (pair[0].1.shard, &pair[0].0, &pair[1].0);
         Diagnostic::new(format!("shard {part} is repeated: it is in {one} and in {other}")).help("name each shard once")
     })
 }
 
-fn missing(sorted: &[(&Path, Shard)]) -> Option<Diagnostic> {
+fn missing(sorted: &[(String, Shard)]) -> Option<Diagnostic> {
     const MOST_NAMED: usize = 50;
     let (_, first) = sorted.first()?;
     let of = first.shard.of;

@@ -1,14 +1,13 @@
 //! The order, names and colours of errors, the same in every chart.
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 
 use quotasim_planner::Summary;
 
 use crate::chart::Colour;
 
-/// Roblox's codes for a full queue, each of which keeps its colour from one report to the next.
-const FIXED: RangeInclusive<usize> = 301..=306;
+/// The errors that keep their colour from one report to the next, each with its position in the palette.
+pub type ErrorColours = [(String, usize)];
 
 /// An error that occurred.
 #[derive(Clone, Debug)]
@@ -21,7 +20,7 @@ pub(super) struct Error {
 }
 
 /// The errors of some results: codes in order, and then names.
-pub(super) fn occurring<'a>(results: impl IntoIterator<Item = &'a Summary>) -> Vec<Error> {
+pub(super) fn occurring<'a>(results: impl IntoIterator<Item = &'a Summary>, colours: &ErrorColours) -> Vec<Error> {
     let mut seen: BTreeMap<&str, (&str, f64)> = BTreeMap::new();
     for result in results {
         for (key, count) in result.total.errors.iter().filter(|(_, count)| count.any()) {
@@ -29,18 +28,18 @@ pub(super) fn occurring<'a>(results: impl IntoIterator<Item = &'a Summary>) -> V
             seen.entry(key).or_insert((label, 0.0)).1 += count.0;
         }
     }
-    let fixed = |key: &str| key.parse().ok().filter(|code| FIXED.contains(code)).map(|code| code - FIXED.start());
-    let first_free = if seen.keys().any(|key| fixed(key).is_some()) { FIXED.count() } else { 0 };
+    let fixed = |key: &str| colours.iter().find(|(error, _)| error.eq_ignore_ascii_case(key)).map(|entry| entry.1);
+    // Where any error has a fixed colour, the other errors keep clear of all the fixed colours.
+    let has_fixed = seen.keys().any(|key| fixed(key).is_some());
+    let free = (0..Colour::DISTINCT).filter(|colour| !has_fixed || colours.iter().all(|entry| entry.1 != *colour));
     let mut others: Vec<&str> = seen.keys().copied().filter(|key| fixed(key).is_none()).collect();
     others.sort_by(|a, b| seen[b].1.total_cmp(&seen[a].1));
-    others.truncate(Colour::DISTINCT - first_free);
+    others.truncate(free.clone().count());
     others.sort_unstable();
     let error = |(key, (label, _)): (&&str, &(&str, f64))| Error {
         key: (*key).to_owned(),
         name: format!("{key} {label}").trim_end().to_owned(),
-        colour: fixed(key)
-            .or_else(|| Some(first_free + others.iter().position(|other| other == key)?))
-            .map(Colour::Nth),
+        colour: fixed(key).or_else(|| free.clone().nth(others.iter().position(|other| other == key)?)).map(Colour::Nth),
     };
     seen.iter().map(error).collect()
 }

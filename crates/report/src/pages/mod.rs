@@ -17,6 +17,7 @@ pub use advise::advise;
 pub use alternatives::with_alternatives;
 pub use check::check;
 pub use compare::compare;
+pub use errors::ErrorColours;
 pub use plan::plan;
 pub use run::run;
 pub use storage::storage;

@@ -1,7 +1,6 @@
 //! The promises of reports, whatever they hold.
 
 mod charts;
-mod folder;
 mod formats;
 mod numbers;
 mod pages;

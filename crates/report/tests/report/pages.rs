@@ -13,7 +13,7 @@ fn plot<'a>(page: &'a Page, name: &str) -> &'a Plot {
 
 #[test]
 fn the_verdict_says_when_who_with_what_and_by_which_limit() {
-    let page = pages::run(&result(&[("302", 50.0)]), None, None);
+    let page = pages::run(&result(&[("302", 50.0)]), None, None, &[]);
     assert_eq!(page.status, Status::Fail);
     for part in ["21m 14s", "`save`", "on new servers", "302", "`server.Write`", "drop_rate < 1%", "5%"] {
         assert!(page.verdict.contains(part), "{part} is not in: {}", page.verdict);
@@ -23,8 +23,8 @@ fn the_verdict_says_when_who_with_what_and_by_which_limit() {
 #[test]
 fn the_terminal_goes_from_the_verdict_to_the_details() {
     let (never_fired, untested_limits) = (vec!["idle".into()], vec!["store.requests".into()]);
-    let shown =
-        pages::run(&Summary { never_fired, untested_limits, ..result(&[("302", 50.0)]) }, None, None).terminal(None);
+    let shown = pages::run(&Summary { never_fired, untested_limits, ..result(&[("302", 50.0)]) }, None, None, &[])
+        .terminal(None);
     let parts = [
         "FAIL",
         "drops 50 requests",
@@ -41,19 +41,20 @@ fn the_terminal_goes_from_the_verdict_to_the_details() {
 #[test]
 fn a_code_keeps_its_colour_whatever_else_occurs() {
     let colours = |errors: &[(&str, f64)]| {
-        let page = pages::run(&result(errors), Some(&Timeline::default()), None);
+        let fixed = [("301", 0), ("302", 4), ("306", 1)].map(|(error, colour)| (error.to_owned(), colour));
+        let page = pages::run(&result(errors), Some(&Timeline::default()), None, &fixed);
         let Plot::Xy(errors) = plot(&page, "errors") else { panic!("no errors") };
         errors.series.iter().map(|series| (series.name.clone(), series.colour)).collect::<Vec<(String, Colour)>>()
     };
     let all = colours(&[("Other", 9.0), ("306", 1.0), ("302", 1.0), ("301", 1.0)]);
     assert_eq!(colours(&[("302", 5.0)]), [all[1].clone()]);
-    assert_eq!(all[1].0, "302 SetAsync");
+    assert_eq!(all[1], ("302 SetAsync".to_owned(), Colour::Nth(4)));
     assert!((0..4).all(|a| (0..a).all(|b| all[a].1 != all[b].1)));
 }
 
 #[test]
 fn an_empty_result_has_its_charts_and_each_says_that_it_is_empty() {
-    let page = pages::run(&Summary::default(), Some(&Timeline::default()), None);
+    let page = pages::run(&Summary::default(), Some(&Timeline::default()), None, &[]);
     for name in ["drop-rate", "errors", "demand", "queue-depth"] {
         assert!(matches!(plot(&page, name), Plot::Empty(_)));
     }
@@ -64,13 +65,13 @@ fn an_empty_result_has_its_charts_and_each_says_that_it_is_empty() {
 fn the_page_of_a_busy_week_stays_under_two_megabytes() {
     let (result, timeline) =
         busy_week((0..30).map(|index| format!("ProfileStore/workload-with-a-long-name-{index}")).collect());
-    let size = written(&pages::run(&result, Some(&timeline), None))["report.html"].len();
+    let size = written(&pages::run(&result, Some(&timeline), None, &[]))["report.html"].len();
     assert!(size < 2_000_000, "{size} bytes");
 }
 
 #[test]
 fn a_sweep_of_one_path_names_its_edge_and_draws_its_threshold() {
-    let page = pages::sweep(&sweep(&[&[40.0, 5.0, 25.0, 15.0]]));
+    let page = pages::sweep(&sweep(&[&[40.0, 5.0, 25.0, 15.0]]), &[]);
     assert!(page.verdict.contains("up to 15, and fail from 25"), "{}", page.verdict);
     let Plot::Xy(drop_rate) = plot(&page, "drop-rate") else { panic!("no line") };
     let points: Vec<_> = drop_rate.series[0].points.iter().map(|point| (point.x, point.y)).collect();
@@ -80,7 +81,7 @@ fn a_sweep_of_one_path_names_its_edge_and_draws_its_threshold() {
 
 #[test]
 fn each_cell_of_a_heat_map_is_the_point_that_its_labels_name() {
-    let page = pages::sweep(&sweep(&[&[1.0, 7.0], &[3.0, 2.0], &[1.0], &[5.0, 11.0, 13.0]]));
+    let page = pages::sweep(&sweep(&[&[1.0, 7.0], &[3.0, 2.0], &[1.0], &[5.0, 11.0, 13.0]]), &[]);
     let Plot::Multiples(panels) = plot(&page, "errors-302") else { panic!("no panels") };
     assert_eq!(panels.len(), 2);
     let number = |text: &str| text.trim_start_matches("a: ").parse::<f64>().unwrap();
@@ -98,7 +99,7 @@ fn each_cell_of_a_heat_map_is_the_point_that_its_labels_name() {
 
 #[test]
 fn sweep_csv_has_a_row_for_each_point_in_order() {
-    let files = written(&pages::sweep(&sweep(&[&[1.0, 7.0], &[3.0, 5.0]])));
+    let files = written(&pages::sweep(&sweep(&[&[1.0, 7.0], &[3.0, 5.0]]), &[]));
     let mut reader = csv::Reader::from_reader(&files["sweep.csv"][..]);
     let rows = reader.deserialize::<std::collections::HashMap<String, String>>().map(Result::unwrap);
     let rows: Vec<_> =
@@ -108,7 +109,7 @@ fn sweep_csv_has_a_row_for_each_point_in_order() {
 
 #[test]
 fn the_device_chart_holds_the_busiest_minute_with_its_refusals() {
-    let page = pages::run(&result(&[]), Some(&Timeline::default()), Some(&device()));
+    let page = pages::run(&result(&[]), Some(&Timeline::default()), Some(&device()), &[]);
     let Plot::Separate(panels) = plot(&page, "busiest-device") else { panic!("no panels") };
     let Plot::Xy(minutes) = &panels[0].1 else { panic!("no plot") };
     let stack = |minute: f64| {

@@ -1,32 +1,23 @@
 //! Pages to test with.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
 
 use quotasim_report::chart::{Axis, Bar, Bars, Colour, Heat, Mark, Plot, Rule, Series, Style, Xy};
 use quotasim_report::{
-    Assumption, Cell, Chart, Check, Csv, Figure, Folder, Listing, Page, Source, Status, Table, Unit,
+    Assumption, Cell, Chart, Check, Csv, Figure, Fonts, Listing, Page, Source, Status, Table, Unit, junit, markdown,
 };
 
 /// A report's files by name.
 pub(crate) type Files = BTreeMap<String, Vec<u8>>;
 
-pub(crate) fn read(folder: &Path) -> Files {
-    let entries = fs::read_dir(folder).expect("the folder exists").flatten();
-    entries
-        .map(|entry| (entry.file_name().to_string_lossy().into(), fs::read(entry.path()).unwrap_or_default()))
-        .collect()
-}
-
-pub(crate) fn write(page: &Page, folder: &Path) {
-    Folder::prepare(folder).and_then(|folder| folder.write(page)).expect("the report is written");
-}
-
+/// The page in every format.
 pub(crate) fn written(page: &Page) -> Files {
-    let folder = tempfile::tempdir().expect("there is a temporary folder");
-    write(page, folder.path());
-    read(folder.path())
+    let charts = page.draw(&Fonts::default());
+    let data = page.files.iter().chain(charts.iter().map(|chart| &chart.png));
+    let mut files: Files = data.map(|file| (file.name.clone(), file.bytes.clone())).collect();
+    let texts = [("report.html", page.html(&charts, &[])), ("summary.md", markdown(page)), ("junit.xml", junit(page))];
+    files.extend(texts.map(|(name, text)| (name.to_owned(), text.into_bytes())));
+    files
 }
 
 pub(crate) fn text<'a>(files: &'a Files, name: &str) -> &'a str {

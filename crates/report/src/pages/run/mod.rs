@@ -8,13 +8,18 @@ mod words;
 
 use quotasim_planner::{DeviceTimeline, Summary, Timeline};
 
-use super::errors;
+use super::errors::{self, ErrorColours};
 use super::parts::{self, counted};
 use crate::{Figure, Page, Unit};
 
 /// The page of one scenario's result. Without a timeline it has no charts and no files, which suits the terminal.
-pub fn run(result: &Summary, timeline: Option<&Timeline>, device: Option<&DeviceTimeline>) -> Page {
-    let errors = errors::occurring([result]);
+pub fn run(
+    result: &Summary,
+    timeline: Option<&Timeline>,
+    device: Option<&DeviceTimeline>,
+    colours: &ErrorColours,
+) -> Page {
+    let errors = errors::occurring([result], colours);
     let mut page = Page {
         kind: "run",
         title: result.name.clone(),

@@ -9,13 +9,13 @@ use quotasim_planner::sweep::Point;
 use quotasim_planner::{Summary, Sweep};
 
 use super::columns::{self, plain};
-use super::errors::{self, Error};
+use super::errors::{self, Error, ErrorColours};
 use super::parts::{self, counted, unit_of};
 use crate::{Cell, Check, Csv, DataFile, Page, Status, Table, Unit};
 
 /// The page of a sweep, or of the part of one that a shard holds.
-pub fn sweep(sweep: &Sweep) -> Page {
-    let errors = errors::occurring(results(sweep));
+pub fn sweep(sweep: &Sweep, colours: &ErrorColours) -> Page {
+    let errors = errors::occurring(results(sweep), colours);
     let mut page = Page {
         kind: "sweep",
         title: sweep.name.clone(),

@@ -10,22 +10,22 @@ use super::manifest::{Manifest, Survey};
 
 /// What a report was made by.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Owner {
+pub(crate) struct Owner {
     /// The command, such as `run`. Each shard of a sweep counts as a command of its own.
-    pub command: String,
+    pub(crate) command: String,
     /// The scenario's file, if the report is about one.
-    pub scenario: Option<String>,
+    pub(crate) scenario: Option<String>,
 }
 
 /// A command's claim to a folder.
 #[derive(Clone, Debug, Default)]
-pub struct Claim {
+pub(crate) struct Claim {
     /// What the new report is made by.
-    pub owner: Owner,
+    pub(crate) owner: Owner,
     /// The files that the command reads. The report never replaces them.
-    pub inputs: Vec<PathBuf>,
+    pub(crate) inputs: Vec<PathBuf>,
     /// True if the user did not name the folder. If it is taken, the report then goes to `NAME-2`, `NAME-3` and so on.
-    pub is_default: bool,
+    pub(crate) is_default: bool,
 }
 
 /// The data file that identifies each command, for manifests of release 0.2.0, which record no owner.

@@ -87,7 +87,7 @@ mod tests {
 
     use super::super::staging::Staging;
     use super::*;
-    use crate::Folder;
+    use crate::folder::tests::prepare as claim;
 
     const OLD: [(&str, &str); 3] = [("changed.csv", "old"), ("same.csv", "same"), ("stale.png", "old")];
     const NEW: [(&str, &str); 3] = [("added.png", "new"), ("changed.csv", "new"), ("same.csv", "same")];
@@ -123,7 +123,7 @@ mod tests {
             let (staging, moves) = stage(folder.path(), NEW);
             moves[..made].iter().for_each(|step| step.make(folder.path()).unwrap());
             staging.abandon();
-            Folder::prepare(folder.path()).unwrap();
+            claim(folder.path()).unwrap();
             assert_eq!(contents(folder.path()), before, "after {made} of {moves:?}");
         }
     }
@@ -146,7 +146,7 @@ mod tests {
             drop(cover);
             staging.abandon();
             assert_eq!(contents(&folder), before, "after {made} of {moves:?}");
-            Folder::prepare(&folder).unwrap();
+            claim(&folder).unwrap();
             assert_eq!(contents(parent.path()).len(), 1, "the next command clears what the killed one left");
         }
     }

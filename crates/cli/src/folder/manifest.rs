@@ -50,7 +50,7 @@ impl Manifest {
     }
 
     pub(super) fn bytes(&self) -> Vec<u8> {
-        crate::DataFile::json(NAME, self).bytes
+        quotasim_report::DataFile::json(NAME, self).bytes
     }
 
     /// Goes by the folder's listing, so that no name in a manifest can lead outside it.

@@ -1,16 +1,41 @@
 //! Nothing is lost in a report's folder.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
+use std::path::Path;
 
 use quotasim_report::chart::Plot;
-use quotasim_report::{Chart, Claim, Folder, FolderError, Owner, Page};
+use quotasim_report::{Chart, Page};
 use tempfile::tempdir;
 
-use crate::samples::{page_named, page_of, read, text, write, written};
+use super::{Claim, Folder, FolderError, Owner};
+
+/// Claims a folder for a report that no command owns.
+pub(super) fn prepare(path: &Path) -> Result<Folder, FolderError> {
+    Folder::claim(path, Claim::default())
+}
 
 fn page_with(charts: &[&str]) -> Page {
-    page_of(charts.iter().map(|name| Chart::new(*name, *name, Plot::Empty("Nothing.".into()))).collect())
+    let charts = charts.iter().map(|name| Chart::new(*name, *name, Plot::Empty("Nothing.".into())));
+    Page { charts: charts.collect(), ..Page::default() }
+}
+
+fn read(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let entries = fs::read_dir(folder).unwrap().flatten();
+    entries
+        .map(|entry| (entry.file_name().to_string_lossy().into(), fs::read(entry.path()).unwrap_or_default()))
+        .collect()
+}
+
+fn write(page: &Page, folder: &Path) {
+    prepare(folder).unwrap().write(page).unwrap();
+}
+
+fn written(page: &Page) -> BTreeMap<String, Vec<u8>> {
+    let folder = tempdir().unwrap();
+    write(page, folder.path());
+    read(folder.path())
 }
 
 #[test]
@@ -29,20 +54,20 @@ fn somebody_elses_file_keeps_its_name_and_its_content() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("Errors.png"), "mine").unwrap();
     write(&page_with(&["errors"]), folder.path());
-    let notes = Folder::prepare(folder.path()).unwrap().write(&page_with(&["errors"])).unwrap().notes;
+    let notes = prepare(folder.path()).unwrap().write(&page_with(&["errors"])).unwrap().notes;
     assert!(matches!(&notes[..], [note] if note.contains("errors-2.png")));
     let files = read(folder.path());
     assert_eq!(files["Errors.png"], b"mine");
     assert!(files["errors-2.png"].starts_with(b"\x89PNG") && !files.contains_key("errors-3.png"));
-    assert!(text(&files, "report.html").contains("errors-2.png"));
+    assert!(String::from_utf8_lossy(&files["report.html"]).contains("errors-2.png"));
 }
 
 #[test]
 fn a_file_in_the_way_is_found_before_the_run() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("summary.json"), "mine").unwrap();
-    assert!(matches!(Folder::prepare(folder.path()), Err(FolderError::NotOurs { .. })));
-    assert!(matches!(Folder::prepare(&folder.path().join("summary.json/inside")), Err(FolderError::Io { .. })));
+    assert!(matches!(prepare(folder.path()), Err(FolderError::NotOurs { .. })));
+    assert!(matches!(prepare(&folder.path().join("summary.json/inside")), Err(FolderError::Io { .. })));
     assert_eq!(read(folder.path()).len(), 1);
 }
 
@@ -52,9 +77,9 @@ fn an_edited_file_is_not_replaced_but_other_line_ends_are_no_edit() {
     let summary = folder.path().join("summary.md");
     write(&page_with(&[]), folder.path());
     fs::write(&summary, fs::read_to_string(&summary).unwrap().replace('\n', "\r\n")).unwrap();
-    let prepared = Folder::prepare(folder.path()).unwrap();
+    let prepared = prepare(folder.path()).unwrap();
     fs::write(&summary, "edited during the run").unwrap();
-    assert!(matches!(Folder::prepare(folder.path()), Err(FolderError::Edited { path }) if path == summary));
+    assert!(matches!(prepare(folder.path()), Err(FolderError::Edited { path }) if path == summary));
     prepared.write(&page_with(&[])).unwrap();
     assert_eq!(fs::read_to_string(&summary).unwrap(), "edited during the run");
 }
@@ -77,7 +102,7 @@ fn a_run_that_does_not_finish_leaves_the_earlier_report() {
     let folder = tempdir().unwrap();
     write(&page_with(&["old"]), folder.path());
     let before = read(folder.path());
-    let mut unfinished = Folder::prepare(folder.path()).unwrap();
+    let mut unfinished = prepare(folder.path()).unwrap();
     unfinished.stream("trace.csv").unwrap().write_all(b"half").unwrap();
     assert!(before.iter().all(|(name, bytes)| read(folder.path())[name] == *bytes));
     drop(unfinished);
@@ -87,7 +112,7 @@ fn a_run_that_does_not_finish_leaves_the_earlier_report() {
 #[test]
 fn a_streamed_file_joins_its_report_even_if_another_is_written_meanwhile() {
     let folder = tempdir().unwrap();
-    let mut slow = Folder::prepare(folder.path()).unwrap();
+    let mut slow = prepare(folder.path()).unwrap();
     slow.stream("trace.csv").unwrap().write_all(b"rows").unwrap();
     write(&page_with(&["quick"]), folder.path());
     slow.write(&page_with(&[])).unwrap();
@@ -99,8 +124,7 @@ fn a_streamed_file_joins_its_report_even_if_another_is_written_meanwhile() {
 
 #[test]
 fn files_are_the_same_on_any_number_of_threads() {
-    let mut page = page_named("저장");
-    page.charts.extend(page_named("セーブ").charts);
+    let page = page_with(&["저장", "セーブ", "plain"]);
     let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| written(&page));
     assert!(on(1) == on(3));
 }

@@ -9,15 +9,16 @@ mod manifest;
 mod names;
 mod staging;
 mod swap;
+#[cfg(test)]
+#[path = "../../tests/unit/folder.rs"]
+mod tests;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use rayon::prelude::*;
+use quotasim_report::{DrawnChart, Fonts, Page, junit, markdown};
 
-use crate::draw::{Picture, WIDE};
-use crate::{Page, html, junit, markdown, png};
-pub use claim::{Claim, Owner};
+pub(crate) use claim::{Claim, Owner};
 use manifest::Manifest;
 use names::Names;
 use staging::Staging;
@@ -30,7 +31,7 @@ const WELL_KNOWN: [&str; 5] = [HTML, MARKDOWN, JUNIT, "summary.json", "sweep.csv
 
 /// Why a report could not be written.
 #[derive(Debug, thiserror::Error)]
-pub enum FolderError {
+pub(crate) enum FolderError {
     /// The system refused.
     #[error("cannot write {}: {source}; choose another folder with --out, or write no files with --no-report", path.display())]
     Io {
@@ -80,16 +81,16 @@ impl<T> At<T> for io::Result<T> {
 
 /// A report that is in its folder.
 #[derive(Debug)]
-pub struct Written {
+pub(crate) struct Written {
     /// The HTML page.
-    pub page: PathBuf,
+    pub(crate) page: PathBuf,
     /// A sentence for each file that had to take another name.
-    pub notes: Vec<String>,
+    pub(crate) notes: Vec<String>,
 }
 
 /// A folder that is known to take a report.
 #[derive(Debug)]
-pub struct Folder {
+pub(crate) struct Folder {
     path: PathBuf,
     /// The path that was asked for, which `path` is numbered after if that was taken.
     wanted: PathBuf,
@@ -100,7 +101,7 @@ pub struct Folder {
 
 impl Folder {
     /// Creates the folder and tries writing to it. Call this before the long run.
-    pub fn claim(wanted: &Path, claim: Claim) -> Result<Self, FolderError> {
+    pub(crate) fn claim(wanted: &Path, claim: Claim) -> Result<Self, FolderError> {
         let (mut path, mut number) = (wanted.to_owned(), 1);
         loop {
             match Self::try_out(&path, &claim) {
@@ -113,13 +114,8 @@ impl Folder {
         Ok(Self { path, wanted: wanted.to_owned(), claim, staging: None, streams: Vec::new() })
     }
 
-    /// As [`Folder::claim`], for a report that no command owns.
-    pub fn prepare(path: &Path) -> Result<Self, FolderError> {
-        Self::claim(path, Claim::default())
-    }
-
     /// Where the report will be.
-    pub fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 
@@ -141,7 +137,7 @@ impl Folder {
     }
 
     /// A file to stream into during the run, which joins the report when that is written.
-    pub fn stream(&mut self, name: &str) -> Result<fs::File, FolderError> {
+    pub(crate) fn stream(&mut self, name: &str) -> Result<fs::File, FolderError> {
         let _turn = take_turn(&self.path);
         let staging = self.staging()?;
         let file = fs::File::create(staging.path(&stream_name(self.streams.len()))).at(&self.path.join(name))?;
@@ -155,16 +151,11 @@ impl Folder {
     }
 
     /// Replaces the folder's earlier report with this page in every format.
-    pub fn write(mut self, page: &Page) -> Result<Written, FolderError> {
-        let drawn: Vec<(html::Drawn, Vec<u8>)> = (page.charts.par_iter().with_max_len(1))
-            .map(|chart| {
-                let picture = Picture::of(chart, WIDE);
-                let png = png::render(&picture);
-                (html::Drawn::new(chart, picture), png)
-            })
-            .collect();
-        let (charts, pngs): (Vec<_>, Vec<_>) = drawn.into_iter().unzip();
+    pub(crate) fn write(self, page: &Page) -> Result<Written, FolderError> {
+        self.write_drawn(page, &page.draw(&Fonts::with_fallback(system_fonts)))
+    }
 
+    fn write_drawn(mut self, page: &Page, charts: &[DrawnChart]) -> Result<Written, FolderError> {
         let turn = take_turn(&self.path);
         let (staging, folder) = (self.staging()?, &self.path);
         Staging::clear_leftovers(folder)?;
@@ -174,7 +165,7 @@ impl Folder {
             // Another process has written its report here during the run.
             Err(FolderError::Taken { .. }) if self.claim.is_default => {
                 drop(turn);
-                return self.move_on(&staging)?.write(page);
+                return self.move_on(&staging)?.write_drawn(page, charts);
             }
             checked => checked?,
         }
@@ -192,13 +183,12 @@ impl Folder {
             fs::rename(staging.path(&stream_name(index)), staging.path(&name)).at(&folder.join(&name))?;
             staged.push(name);
         }
-        for (chart, png) in page.charts.iter().zip(&pngs) {
-            staged.push(put(names.take(&format!("{}.png", chart.name)), png)?);
+        for chart in charts {
+            staged.push(put(names.take(&chart.png.name), &chart.png.bytes)?);
         }
-        staged.push(put(markdown_name, markdown::render(page).as_bytes())?);
-        staged.push(put(junit_name, junit::render(page).as_bytes())?);
-        let html = html::render(page, &charts, &staged);
-        staged.push(put(html_name.clone(), html.as_bytes())?);
+        staged.push(put(markdown_name, markdown(page).as_bytes())?);
+        staged.push(put(junit_name, junit(page).as_bytes())?);
+        staged.push(put(html_name.clone(), page.html(charts, &staged).as_bytes())?);
         staging.commit(&staged, &survey.ours, &manifest, &self.claim.owner)?;
         let note = |(wish, name)| {
             format!("{wish} in the report's folder is not quotasim's, so it is kept and the report has {name}")
@@ -219,6 +209,12 @@ impl Folder {
         }
         Ok(next)
     }
+}
+
+fn system_fonts() -> fontdb::Database {
+    let mut fonts = fontdb::Database::new();
+    fonts.load_system_fonts();
+    fonts
 }
 
 fn stream_name(index: usize) -> String {
