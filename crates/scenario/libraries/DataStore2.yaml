@@ -1,4 +1,4 @@
-description: Ordered backups, with a store for each player, a new key for each save, and no autosave or lock.
+description: Keeps ordered backups, with a data store for each player and a new key for each save. It has no autosave and no session lock.
 source: DataStore2's source code, as read from 2024 to 2026
 platform: roblox
 
@@ -20,7 +20,7 @@ workloads:
       - {call: GetSortedAsync}
       - {call: GetAsync, key: newest, size: $size}
 
-  # A game's own save, as after a purchase. It is not retried.
+  # A save that the game starts itself, for example after a purchase. It is not retried.
   save:
     per: user
     after: load

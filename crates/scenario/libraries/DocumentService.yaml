@@ -1,4 +1,4 @@
-description: Session-locked documents, each saved every 150 s, with five attempts of which an empty budget uses one up.
+description: Saves each session-locked document every 150 s. A call has five attempts, and an attempt without budget counts as failed.
 source: DocumentService's source code, as read from 2024 to 2026
 platform: roblox
 
@@ -22,10 +22,10 @@ workloads:
     budget: {reserve: 0, otherwise: retry}
     retry: {attempts: 5, wait: 1s, factor: 2}
     kick: $kick
-    # A held lock is tried five times in 15 s.
+    # If another server holds the lock, the load makes five attempts in 15 s.
     lock: {retry: {attempts: 5, wait: 1s, factor: 2}}
 
-  # A game's own save, as after a purchase.
+  # A save that the game starts itself, for example after a purchase.
   save:
     per: user
     after: load

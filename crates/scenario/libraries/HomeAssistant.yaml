@@ -1,12 +1,12 @@
-description: State by Pub/Sub, merged setpoints, and live views that are extended.
+description: Gets device state from Pub/Sub, merges quick temperature changes, and extends live views.
 source: the source code of Home Assistant's Nest integration, as read in 2026
 platform: nest-sandbox
 
 parameters:
-  adjustments: {default: 1/h, description: How often somebody turns the dial of a thermostat. A guess.}
-  clicks: {default: 4, description: "The steps of one turn, half a second apart. A guess."}
-  views: {default: 1/h, description: How often somebody opens the live view of a camera. A guess.}
-  watch: {default: {exponential: 3m}, description: How long they watch. A guess.}
+  adjustments: {default: 1/h, description: How often somebody adjusts a thermostat. The default is a guess.}
+  clicks: {default: 4, description: "The number of changes in one adjustment, half a second apart. The default is a guess."}
+  views: {default: 1/h, description: How often somebody opens the live view of a camera. The default is a guess.}
+  watch: {default: {exponential: 3m}, description: How long a live view stays open. The default is a guess.}
   camera: {default: camera, description: "The type of device that is streamed, such as doorbell."}
 
 workloads:
@@ -32,7 +32,7 @@ workloads:
     call: CameraLiveStream.GenerateWebRtcStream
     stream: {watch: $watch, extend: {with: extend, every: 270s}, stop: stop}
 
-  # The first retry comes after the stream has died.
+  # The first retry comes after the stream has expired.
   extend:
     per: $camera
     call: CameraLiveStream.ExtendWebRtcStream

@@ -1,12 +1,12 @@
-description: State by Pub/Sub, a command for every change, and live views that are never extended.
+description: Gets device state from Pub/Sub, sends a command for every change, and never extends live views.
 source: the source code of homebridge-google-nest-sdm, as read in 2026
 platform: nest-sandbox
 
 parameters:
-  adjustments: {default: 1/h, description: How often somebody turns the dial of a thermostat. A guess.}
-  clicks: {default: 4, description: "The steps of one turn, half a second apart. A guess."}
-  views: {default: 1/h, description: How often somebody opens the live view of a camera. A guess.}
-  watch: {default: {exponential: 3m}, description: How long they watch. A guess.}
+  adjustments: {default: 1/h, description: How often somebody adjusts a thermostat. The default is a guess.}
+  clicks: {default: 4, description: "The number of changes in one adjustment, half a second apart. The default is a guess."}
+  views: {default: 1/h, description: How often somebody opens the live view of a camera. The default is a guess.}
+  watch: {default: {exponential: 3m}, description: How long a live view stays open. The default is a guess.}
   camera: {default: camera, description: "The type of device that is streamed, such as doorbell."}
 
 workloads:

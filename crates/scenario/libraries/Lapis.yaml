@@ -1,4 +1,4 @@
-description: Session-locked documents, all of a server's saved together every five minutes, with calls that wait for budget.
+description: Saves all session-locked documents of a server together every five minutes. Its calls wait for budget.
 source: Lapis's source code, as read from 2024 to 2026
 platform: roblox
 
@@ -22,10 +22,10 @@ workloads:
     budget: {reserve: 0, otherwise: wait}
     retry: {attempts: 20, wait: 1s}
     kick: $kick
-    # An attempt that meets a lock writes nothing, and is one of the twenty.
+    # An attempt that finds the key locked writes nothing, and counts as one of the 20 attempts.
     lock: take
 
-  # A game's own save, as after a purchase.
+  # A save that the game starts itself, for example after a purchase.
   save:
     per: user
     after: load

@@ -1,4 +1,4 @@
-description: Session-locked profiles, each saved every 30 s, with all calls on a key 7 s apart.
+description: Saves each session-locked profile every 30 s, and keeps calls on the same key 7 s apart.
 source: ProfileService's source code, as read from 2024 to 2026
 platform: roblox
 
@@ -25,10 +25,10 @@ workloads:
     pace: cooldown
     retry: {attempts: unlimited, wait: 1 frame}
     kick: $kick
-    # The cooldown spaces the tries, so a held lock is polled every 7 s.
+    # Because of the cooldown, a locked key is checked every 7 s.
     lock: {steal_after: 63s, writes_when_held: true}
 
-  # A game's own save, as after a purchase.
+  # A save that the game starts itself, for example after a purchase.
   save:
     per: user
     after: load
@@ -41,7 +41,7 @@ workloads:
     pace: cooldown
     lock: keep
 
-  # A round robin, which reaches a new profile at any point of the round.
+  # Profiles are saved in turn, so the first autosave can come at any time in the interval.
   autosave: {per: user, every: $autosave, first: {uniform: [0%, 100%]}, call: save}
 
   release:

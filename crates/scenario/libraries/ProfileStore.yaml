@@ -1,4 +1,4 @@
-description: Session-locked profiles, each saved every five minutes.
+description: Saves each session-locked profile every five minutes.
 source: ProfileStore's source code, as read from 2024 to 2026
 platform: roblox
 
@@ -22,10 +22,10 @@ workloads:
     retry: {attempts: unlimited, wait: 1s, factor: 2, max_wait: 20s}
     deadline: 120s
     kick: $kick
-    # A held lock is tried at 0, 5, 15, 25 and 35 s, and taken at 45 s. Each try leaves a note for the holder.
+    # The load tries a locked key at 0, 5, 15, 25 and 35 s, and steals the lock at 45 s. Each attempt writes a release request.
     lock: {retry: {attempts: unlimited, waits: [5s, 10s]}, steal_after: 45s, writes_when_held: true}
 
-  # A game's own save, as after a purchase. It is not retried.
+  # A save that the game starts itself, for example after a purchase. It is not retried.
   save:
     per: user
     after: load
@@ -37,7 +37,7 @@ workloads:
     size: $size
     lock: keep
 
-  # A round robin, which passes over profiles that are younger than half a round.
+  # Profiles are saved in turn, but a profile that was loaded less than half an interval ago is skipped.
   autosave:
     per: user
     every: $autosave

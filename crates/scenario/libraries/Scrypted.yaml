@@ -1,14 +1,14 @@
-description: A list every minute, merged setpoints, and every camera streamed all the time.
+description: Lists the devices every minute, merges quick temperature changes, and streams every camera all the time.
 source: the source code of Scrypted's Google Device Access plugin, as read in 2026
 platform: nest-sandbox
 
 parameters:
-  adjustments: {default: 1/h, description: How often somebody turns the dial of a thermostat. A guess.}
-  clicks: {default: 4, description: "The steps of one turn, half a second apart. A guess."}
+  adjustments: {default: 1/h, description: How often somebody adjusts a thermostat. The default is a guess.}
+  clicks: {default: 4, description: "The number of changes in one adjustment, half a second apart. The default is a guess."}
   camera: {default: camera, description: "The type of device that is streamed, such as doorbell."}
 
 workloads:
-  # At most this often.
+  # Scrypted lists the devices at most this often.
   sync: {per: home, every: 60s, phase: 0s, call: devices.list}
 
   setpoint:

@@ -1,10 +1,10 @@
-description: Every device polled at once every five minutes, and again after each command.
+description: Polls all devices together every five minutes, and polls a device again after each command.
 source: the source code of openHAB's Nest binding, as read in 2026
 platform: nest-sandbox
 
 parameters:
-  adjustments: {default: 1/h, description: How often somebody turns the dial of a thermostat. A guess.}
-  clicks: {default: 4, description: "The steps of one turn, half a second apart. A guess."}
+  adjustments: {default: 1/h, description: How often somebody adjusts a thermostat. The default is a guess.}
+  clicks: {default: 4, description: "The number of changes in one adjustment, half a second apart. The default is a guess."}
   poll: {default: 300s, description: The time between two polls.}
 
 workloads:

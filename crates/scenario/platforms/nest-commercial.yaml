@@ -5,5 +5,5 @@ accounts: null
 
 limits:
   api: &assumed
-    "*": {certainty: assumed, note: Google publishes no commercial rate. This is the sandbox's; override it with your own.}
+    "*": {certainty: assumed, note: "Google publishes no commercial rates, so this is the sandbox rate. Override it with the rate in your agreement."}
   command: *assumed

@@ -26,7 +26,7 @@ limits:
     rooms_list: *rare
   command:
     each: {<<: *limit, by: [project, user, device, call], base: 5}
-  # These count across projects. A display has none.
+  # These limits count the calls of all projects together. A display has no device limit.
   device:
     thermostat_minute: {<<: *limit, by: [device], device_type: thermostat, base: 5}
     thermostat_hour: &hour {<<: *limit, by: [device], device_type: thermostat, base: 100, period: 1h}
@@ -76,45 +76,49 @@ calls:
   CameraLiveStream.StopWebRtcStream: *camera
 
 service:
-  latency: {lognormal: {median: 300ms, p95: 1s}} # Assumed, and that nothing fails.
+  latency: {lognormal: {median: 300ms, p95: 1s}} # The latency is assumed. So is a failure rate of zero.
   failure_error: UNAVAILABLE
   retry_after: false
 
-accounts: {projects: 3, structures: 5, users_per_structure: 5, users: 25}
+accounts:
+  projects: &cap {most: 3, counts: projects, source: $page, date: 2025-07, certainty: documented}
+  structures: {<<: *cap, most: 5, counts: homes}
+  users: {<<: *cap, most: 25, counts: users}
+  users_per_structure: {<<: *cap, most: 5, counts: users_per_home}
 
 assumptions:
   windows:
-    description: How a minute or an hour is counted. Only a device's minute is documented, and it opens with its first command.
+    description: "Google does not say how most limits count a minute or an hour. It documents only that a device's minute starts with the first command."
     choices:
-      anchored: {description: A window opens with its first call. Two public reports speak against a bucket.}
+      anchored: {description: "Each minute or hour starts with its first call. Two public reports suggest that the limits are not token buckets."}
       sliding:
-        description: Over the trailing minute or hour.
+        description: "Each limit counts the calls of the last 60 seconds or 60 minutes."
         set:
           limits:
             api: {"*": &sliding {algorithm: sliding_log}}
             command: {"*": *sliding}
             device: {thermostat_hour: *sliding, camera_hour: *sliding, doorbell_hour: *sliding, battery_doorbell_hour: *sliding}
       fixed:
-        description: In minutes or hours on the clock.
+        description: "Each limit resets at the start of every minute or hour."
         set:
           limits:
             api: {"*": &fixed {algorithm: fixed_window}}
             command: {"*": *fixed}
             device: {thermostat_hour: *fixed, camera_hour: *fixed, doorbell_hour: *fixed, battery_doorbell_hour: *fixed}
       bucket:
-        description: As a bucket that refills continuously.
+        description: "Each limit is a token bucket that refills continuously."
         set:
           limits:
             api: {"*": &bucket {algorithm: token_bucket}}
             command: {"*": *bucket}
             device: {thermostat_hour: *bucket, camera_hour: *bucket, doorbell_hour: *bucket, battery_doorbell_hour: *bucket}
   refused_calls:
-    description: Whether a refused call counts at the levels that it passed.
+    description: "Google does not say whether a refused call counts against the limits that it passed."
     choices:
-      charged: {description: "It does, as one public log suggests."}
-      free: {description: It counts nowhere., set: {service: {refused_calls: free}}}
+      charged: {description: "A refused call still counts against the limits that it passed, as one public log suggests."}
+      free: {description: "A refused call does not count against any limit.", set: {service: {refused_calls: free}}}
   command_counter:
-    description: Whether each command has a counter of its own.
+    description: "Google does not say whether each command has its own counter."
     choices:
-      per_command: {description: "It has, as the texts of the errors suggest."}
-      shared: {description: A device's commands share one., set: {limits: {command: {each: {by: [project, user, device]}}}}}
+      per_command: {description: "Each command of a device has its own counter, as Google's error messages suggest."}
+      shared: {description: "All commands of a device share one counter.", set: {limits: {command: {each: {by: [project, user, device]}}}}}

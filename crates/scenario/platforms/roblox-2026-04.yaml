@@ -1,4 +1,4 @@
-description: Roblox data stores as of 2026-04, with lower experience bases and Open Cloud on limits of its own.
+description: Roblox data stores as of 2026-04, with lower experience limits and separate limits for Open Cloud.
 extends: roblox
 
 vars: {date: 2026-04}
@@ -21,7 +21,7 @@ limits:
       source: $page
       date: $date
       certainty: documented
-      note: Open Cloud's reads and writes are assumed to pay this instead of the game servers' shared limit.
+      note: "Open Cloud reads and writes are assumed to use this limit instead of the limit that game servers share."
     OpenCloudWrite: *cloud
     OpenCloudReadBytes: {<<: *cloud, unit: bytes, base: 20MB}
     OpenCloudWriteBytes: {<<: *cloud, unit: bytes, base: 10MB}

@@ -23,7 +23,7 @@ limits:
       source: $page
       date: $date
       certainty: documented
-      note: The start is measured (geode), and the cap is assumed.
+      note: "The starting budget was measured by the geode project. The maximum budget is assumed."
     StandardWrite: {<<: *budget, queue: set}
     # Which queue takes list, version and remove calls is assumed.
     StandardList: &list_budget {<<: *budget, base: 5, per_user: 2, start: 6}
@@ -43,7 +43,7 @@ limits:
       source: $page
       date: $date
       certainty: documented
-      note: The kind of window is assumed.
+      note: "Roblox does not say how it counts the minute, so a sliding window is assumed."
     StandardWrite: &shared_write {<<: *shared, per_user: 20, error: StandardWriteExperienceThrottled}
     StandardList: &shared_list {<<: *shared, per_user: 2, error: StandardListExperienceThrottled}
     StandardRemove: {<<: *shared, error: StandardRemoveExperienceThrottled}
@@ -61,7 +61,7 @@ limits:
       source: $page
       date: $date
       certainty: unpublished
-      note: Roblox throttles a busy store, and does not say at what rate.
+      note: "Roblox throttles a busy data store, but does not publish the rate."
   key:
     read: &throughput
       algorithm: sliding_log
@@ -97,7 +97,7 @@ calls:
     <<: &ordered {caller: server, family: ordered, retry_after: false}
     aliases: [OrderedDataStore.GetSortedAsync]
     charges: [server.OrderedList, experience.OrderedList, store.requests]
-    page: &page 100 # One request a page is assumed, and that other lists' pages are as long.
+    page: &page 100 # Assumed: each page is one request, and other lists have the same page size.
     queue_full: 305
   RemoveAsync: {<<: *set, charges: [server.StandardRemove, experience.StandardRemove, store.requests, key.write], queue_full: 306}
   GetVersionAsync: {<<: *standard, charges: *read, queue_full: GetVersionAsyncThrottle}
@@ -177,7 +177,7 @@ service:
   on_conflict: rerun
 
 hosting:
-  close_deadline: 30s # BindToClose.
+  close_deadline: 30s # Documented for BindToClose.
   rejoin: 5s # Assumed.
 
 setter:
@@ -202,11 +202,11 @@ storage_limit: {base: 500MB, per_user: 1MB, deleted_stores_count_for: 30d, sourc
 
 assumptions:
   startup_burst:
-    description: The budget that a new server starts with.
+    description: "Roblox does not say how much budget a new server starts with."
     choices:
-      live: {description: As measured on live servers (geode).}
+      live: {description: "A new server starts with the budget that the geode project measured on live servers."}
       studio:
-        description: As measured in Studio (KeepBlox), where it is about five times as large.
+        description: "A new server starts with about five times the live budget, as the KeepBlox project measured in Studio."
         set:
           limits:
             server:
@@ -217,18 +217,18 @@ assumptions:
               OrderedList: *studio_list
               RemoveVersion: *studio_list
   budget_cap:
-    description: How much budget an idle server saves up.
+    description: "Roblox does not say how much unused budget a server can save."
     choices:
-      three_minutes: {description: "Three minutes' worth (Mock), the cautious reading."}
+      three_minutes: {description: "A server can save up to three minutes of unused budget, as in MockDataStoreService. This is the cautious choice."}
       unlimited:
-        description: No end to it; KeepBlox saw a budget still rising after 18 minutes.
+        description: "A server can save any amount of unused budget. The KeepBlox project saw a budget still rising after 18 minutes."
         set: {limits: {server: {"*": {cap: unlimited}}}}
   queues:
-    description: How many queues a server has.
+    description: "It is not certain how many request queues a server has."
     choices:
-      four: {description: "Four, as documented."}
+      four: {description: "Each server has four request queues, as Roblox documents."}
       per_request_type:
-        description: One for each request type.
+        description: "Each server has one queue for each request type."
         set:
           queues: {list: $queue_length, remove: $queue_length, ordered_list: $queue_length, ordered_remove: $queue_length, remove_version: $queue_length}
           limits:
@@ -239,51 +239,51 @@ assumptions:
               OrderedRemove: {queue: ordered_remove}
               RemoveVersion: {queue: remove_version}
   queue_order:
-    description: The order in which a queue is served.
+    description: "Roblox does not say in which order requests leave a queue."
     choices:
-      per_limit: {description: By arrival among the waiters of one request type.}
-      strict: {description: By arrival among all of the queue's waiters., set: {service: {queue_order: strict}}}
+      per_limit: {description: "A queued request waits only for earlier requests of the same type."}
+      strict: {description: "A queued request waits for all earlier requests in its queue.", set: {service: {queue_order: strict}}}
   experience_throttle:
-    description: What a request meets at the experience's limit.
+    description: "Roblox gives two answers about what happens to a request over the experience's limit."
     choices:
-      fail: {description: "It fails, as Roblox's table of errors says."}
+      fail: {description: "A request over the experience's limit fails, as Roblox's table of errors says."}
       queue:
-        description: It goes back to its server's queue, as Roblox's section on queues says.
+        description: "A request over the experience's limit goes back to its server's queue, as Roblox's section on queues says."
         set: {limits: {experience: {"*": {when_full: send_back}}}}
   server_fill:
-    description: How fast a new server fills.
+    description: "It is not known how fast a new server fills with players."
     choices:
-      at_once: {description: "At once, the cautious reading."}
-      gradual: {description: Over ten seconds., set: {hosting: {fill_time: 10s}}}
+      at_once: {description: "A new server can fill with players immediately. This is the cautious choice."}
+      gradual: {description: "A new server takes ten seconds to fill with players.", set: {hosting: {fill_time: 10s}}}
   failures:
-    description: How often a request fails for no reason of its own.
+    description: "Roblox does not say how often a valid request fails with an internal error."
     choices:
-      rare: {description: "One in a thousand, which is a guess."}
-      none: {description: Never., set: {service: {failure_rate: 0%}}}
+      rare: {description: "One request in 1,000 fails with an internal error. This is a guess."}
+      none: {description: "Requests never fail with an internal error.", set: {service: {failure_rate: 0%}}}
   experience_window:
-    description: How the experience counts its minute.
+    description: "Roblox does not say how the experience's limit counts a minute."
     choices:
-      sliding: {description: Over the trailing 60 seconds.}
-      fixed: {description: In minutes on the clock., set: {limits: {experience: {"*": {algorithm: fixed_window}}}}}
-      bucket: {description: As a bucket that holds one minute., set: {limits: {experience: {"*": {algorithm: token_bucket}}}}}
+      sliding: {description: "The experience's limit counts the requests of the last 60 seconds."}
+      fixed: {description: "The experience's limit resets at the start of each minute.", set: {limits: {experience: {"*": {algorithm: fixed_window}}}}}
+      bucket: {description: "The experience's budget refills continuously, up to one minute of requests.", set: {limits: {experience: {"*": {algorithm: token_bucket}}}}}
   user_count:
-    description: How soon the experience's allowance follows its players.
+    description: "Roblox does not say how soon the experience's limit follows the number of players."
     choices:
-      current: {description: At once.}
-      lagged: {description: Once a minute., set: {limits: {experience: {"*": {users_lag: 1m}}}}}
+      current: {description: "The experience's limit changes immediately when the number of players changes."}
+      lagged: {description: "The experience's limit follows the number of players once a minute.", set: {limits: {experience: {"*": {users_lag: 1m}}}}}
   key_throttle:
-    description: What a request meets at a key's throughput limit.
+    description: "Roblox gives two answers about what happens to a request over a key's throughput limit."
     choices:
-      fail: {description: "It fails, as Roblox's section on throughput says."}
+      fail: {description: "A request over a key's throughput limit fails, as Roblox's section on throughput says."}
       queue:
-        description: It goes back to its server's queue and is passed over, as Roblox's section on queues says.
+        description: "A request over a key's throughput limit goes back to its server's queue, where other requests can pass it, as Roblox's section on queues says."
         set: {limits: {key: {"*": {when_full: send_back}}}}
   update_read:
-    description: Whether UpdateAsync always pays for its read.
+    description: "It is not certain whether UpdateAsync always uses read budget."
     choices:
-      charged: {description: "It does, as documented."}
+      charged: {description: "UpdateAsync always uses read budget, as Roblox documents."}
       cached:
-        description: The read is free when the key is in the cache (geode).
+        description: "UpdateAsync uses no read budget when the key is in the cache, as the geode project measured."
         set:
           calls:
             UpdateAsync: &cached_update {legs: {0: {cached: true}}}

@@ -1,4 +1,4 @@
-//! The most that a scenario may ask for. Each is far above real use, and is checked before any memory is taken.
+//! Upper bounds on a scenario. Each is far above real use, and is checked before memory is allocated.
 
 use quotasim_engine::{Bytes, Span};
 
@@ -8,7 +8,7 @@ const DAY: u64 = 86_400;
 pub const FILE_BYTES: usize = 1 << 20;
 /// Levels of lists and maps inside each other.
 pub const NESTING: usize = 32;
-/// Values in a file, with every alias and variable written out.
+/// Values in a file, after aliases and variables are expanded.
 pub const VALUES: usize = 200_000;
 /// Characters in a name or a value.
 pub const TEXT: usize = 4_096;

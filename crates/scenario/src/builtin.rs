@@ -1,8 +1,7 @@
 //! The platforms and libraries that come with the program.
 
 use crate::diagnostics::Diagnostics;
-use crate::syntax::source::{Layer, Source};
-use crate::syntax::yaml::{self, Node};
+use crate::syntax::{Layer, Node, Source, yaml};
 
 /// A built-in YAML file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,13 +28,11 @@ pub const LIBRARIES: &[Builtin] = embed!("libraries":
     "HomeAssistant", "Homebridge", "Scrypted", "go2rtc", "openHAB",
 );
 
-impl Builtin {
-    /// The built-in platform or library of this name, in any letter case and with or without spaces and hyphens.
-    pub fn named(name: &str) -> Option<Self> {
-        Self::among(PLATFORMS, name).or_else(|| Self::among(LIBRARIES, name))
-    }
+/// The values that a platform may leave out.
+pub(crate) const DEFAULTS: &[Builtin] = embed!("platforms": "defaults");
 
-    /// One sentence on what it is.
+impl Builtin {
+    /// A description in one sentence.
     pub fn description(self) -> String {
         self.field("description").unwrap_or_default()
     }

@@ -1,4 +1,4 @@
-//! What is wrong with the input, shown where it was written.
+//! Errors and warnings, shown with the line of input that caused them.
 
 use std::fmt;
 use std::ops::Range;
@@ -7,13 +7,13 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::files::File;
-use crate::syntax::source::Location;
+use crate::syntax::Location;
 use crate::table::line_of;
 
-/// More than these would scroll the first off the screen.
+/// More errors than this would scroll the first one off the screen.
 const MOST_SHOWN: usize = 20;
 
-/// One fault, or one doubt.
+/// An error or a warning.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnostic(Box<Parts>);
 
@@ -43,21 +43,20 @@ impl Diagnostic {
         Self(Box::new(Parts { message: message.into(), ..Parts::default() }))
     }
 
-    /// Says what to write instead.
+    /// Tells the user how to fix it.
     #[must_use]
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
     }
 
-    /// Adds a circumstance.
     #[must_use]
     pub fn note(mut self, note: impl Into<String>) -> Self {
         self.0.notes.push(note.into());
         self
     }
 
-    /// Helps with the nearest of the `known` names, or else lists them.
+    /// Suggests the nearest of the `known` names, or else lists them.
     #[must_use]
     pub fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         const MOST_LISTED: usize = 48;
@@ -87,7 +86,7 @@ impl Diagnostic {
         &self.0.message
     }
 
-    /// The message, the underlined line and the remedy.
+    /// The message, the underlined line and the help.
     pub fn render(&self, colour: bool) -> String {
         let parts = &self.0;
         let level = if parts.is_warning { Level::WARNING } else { Level::ERROR };
@@ -153,12 +152,12 @@ impl Diagnostic {
         self
     }
 
-    /// Whether both say the same of the same place, whatever their notes.
+    /// Whether both have the same message and location. Their notes may differ.
     pub fn is_like(&self, other: &Self) -> bool {
         self.order() == other.order()
     }
 
-    /// Where it sorts among others: by file, then from the top.
+    /// Diagnostics sort by file, then by position.
     fn order(&self) -> (Option<(&Path, u64)>, &str) {
         let position = self.0.place.as_ref().map(|place| match place {
             Place::Text(location) => (Path::new(&location.source.name), location.range.start as u64),
@@ -169,7 +168,7 @@ impl Diagnostic {
     }
 }
 
-/// The first value that a message quotes and that stands in the row, other than as a part of a longer word.
+/// The position in the row of the first value that the message quotes. A part of a longer word does not count.
 fn quoted_cell(message: &str, row: &str) -> Option<Range<usize>> {
     let is_whole = |cell: &Range<usize>| {
         !row[..cell.start].ends_with(char::is_alphanumeric) && !row[cell.end..].starts_with(char::is_alphanumeric)
@@ -186,21 +185,20 @@ impl fmt::Display for Diagnostic {
 
 impl std::error::Error for Diagnostic {}
 
-/// All the faults that were found. Each is shown with its own `error:`.
+/// All the errors that were found.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Diagnostics(pub Vec<Diagnostic>);
 
 impl Diagnostics {
-    /// The faults, with an empty line between them.
     pub fn render(&self, colour: bool) -> String {
         let mut blocks: Vec<String> = self.0.iter().take(MOST_SHOWN).map(|error| error.render(colour)).collect();
         if self.0.len() > MOST_SHOWN {
-            blocks.push("... and more errors, which are shown once these are mended".to_owned());
+            blocks.push("... and more errors, which are shown after you fix these".to_owned());
         }
         blocks.join("\n\n")
     }
 
-    /// In the order of their files, and of those that are alike the first.
+    /// Sorts by location, and removes duplicates.
     pub fn sorted(mut errors: Vec<Diagnostic>) -> Self {
         errors.sort_by(|a, b| a.order().cmp(&b.order()));
         errors.dedup_by(|a, b| a.is_like(b));
@@ -222,7 +220,7 @@ impl fmt::Display for Diagnostics {
 
 impl std::error::Error for Diagnostics {}
 
-/// The known name that `name` is most likely a slip for, if any is close.
+/// The known name for which `name` is most likely a typo, if any is close.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const LONGEST_NAME: usize = 100;
     if name.len() > LONGEST_NAME {

@@ -10,32 +10,31 @@ use crate::loader::{Cache, Loader};
 use crate::overrides::{Origin, Override};
 use crate::scenario::Scenario;
 use crate::search::{self, Axis, PlanRange};
-use crate::syntax::read::{At, Name, NumberType, Read, Sink};
-use crate::syntax::source::{Layer, Location, Source};
-use crate::syntax::spec::{self, ScenarioSpec, is_platform_section};
-use crate::syntax::yaml::{self, Node};
+use crate::syntax::{
+    At, Layer, Location, Name, Node, NumberType, Read, ScenarioSpec, Sink, Source, is_platform_section, number_at, yaml,
+};
 use crate::units::{self, Unit};
 use crate::{lint, lower};
 
-/// A scenario's text and the overrides laid on it so far. Clones share the files that were read.
+/// A parsed scenario and its overrides. Clones share the files that were read.
 #[derive(Clone, Debug)]
 pub struct Document {
     path: PathBuf,
     root: Node,
-    /// Faults of the YAML, which are reported with those of its meaning.
+    /// Errors that still left a tree, such as a repeated key. Each compilation reports them with its own.
     yaml_errors: Vec<Diagnostic>,
     overrides: Vec<Override>,
     cache: Arc<Cache>,
 }
 
-/// What is in force at a dotted path.
+/// The setting at a dotted path, after all layers and overrides.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Setting {
     /// The value on one line, from whichever layer gives it; `None` if none does.
     pub text: Option<String>,
-    /// The kind of number that the path takes; `None` if it takes none.
+    /// `None` if the path takes no number.
     pub unit: Option<Unit>,
-    /// The value in the base unit of that kind, if it is one number.
+    /// The value in that unit, if it is a single number.
     pub number: Option<f64>,
     /// If the value comes from a variable or a library's parameter, the path of that, such as `vars.profile`.
     pub given_by: Option<String>,
@@ -72,12 +71,10 @@ impl Document {
         &self.path
     }
 
-    /// The file's text.
     pub fn text(&self) -> &str {
         &self.root.at.source.text
     }
 
-    /// The overrides laid on it so far, in order.
     pub fn overrides(&self) -> &[Override] {
         &self.overrides
     }
@@ -95,10 +92,10 @@ impl Document {
         self.compile_checking(overrides, |_| Vec::new())
     }
 
-    /// As [`Document::compile`], with the faults that `check` finds in the thresholds among the others.
+    /// Like [`Document::compile`], but also reports the errors that `check` finds in the thresholds.
     ///
-    /// If there are others, `check` gets an outline that cannot be run: the service, the workloads' names, and the
-    /// thresholds that name nothing else.
+    /// If the scenario has other errors, `check` gets a stub that cannot be run. It has the service, the workloads'
+    /// names, and the thresholds that refer only to those.
     pub fn compile_checking(
         &self,
         overrides: &[Override],
@@ -121,12 +118,11 @@ impl Document {
         Ok(self.section("sweep", search::read_sweep)?.unwrap_or_default())
     }
 
-    /// What is under `plan`.
     pub fn plan(&self) -> Result<Option<PlanRange>, Diagnostics> {
         self.section("plan", search::read_plan)
     }
 
-    /// Faults elsewhere are no obstacle: whoever compiles a point will meet them.
+    /// Ignores errors outside the section, which are reported when a point is compiled.
     fn section<T>(&self, name: &str, read: fn(&Node, &Self, &mut Sink) -> Option<T>) -> Result<Option<T>, Diagnostics> {
         let mut sink = Sink::default();
         let Some(expanded) = self.expand(&mut sink) else { return sink.finish(None) };
@@ -135,12 +131,12 @@ impl Document {
         if sink.error_count == errors_before { Ok(section) } else { sink.finish(None) }
     }
 
-    /// What is in force at a dotted path.
+    /// The setting at a dotted path, after all layers and overrides.
     pub fn setting(&self, path: &str) -> Setting {
         let Some(expanded) = self.expand(&mut Sink::default()) else { return Setting::default() };
         let node = expanded.platform.tree.find(path).or(expanded.tree.find(path));
         let text = node.and_then(Node::as_text);
-        let declared = || spec::number_at(path).or_else(|| type_where_used(&expanded.tree, node?));
+        let declared = || number_at(path).or_else(|| type_where_used(&expanded.tree, node?));
         let unit = text.and_then(Unit::written_in).or_else(|| Some(declared()?.unit));
         Setting {
             text: node.map(Node::to_string),
@@ -193,7 +189,7 @@ impl Document {
 
     /// The type of number that a path takes. For a variable, that depends on where its `value` ends up.
     pub(crate) fn number_type(&self, path: &At<Name>, value: &Node) -> Option<NumberType> {
-        spec::number_at(path).or_else(|| {
+        number_at(path).or_else(|| {
             let change = Override::of_node(path, &path.at, value.clone(), Origin::Probe);
             let expanded = self.expand_with(&[change], &mut self.loader(), &mut Sink::default())?;
             type_where_used(&expanded.tree, value)
@@ -203,7 +199,7 @@ impl Document {
 
 /// The type of the settings that use a variable's or a parameter's value. If one needs a whole number, that wins.
 fn type_where_used(tree: &Node, value: &Node) -> Option<NumberType> {
-    let types = tree.paths_of(&value.at).into_iter().filter_map(|path| spec::number_at(&path));
+    let types = tree.paths_of(&value.at).into_iter().filter_map(|path| number_at(&path));
     types.min_by_key(|number| (number.unit != Unit::Count, !number.is_count))
 }
 

@@ -5,18 +5,18 @@ use std::sync::Arc;
 
 use quotasim_engine::model::LimitId;
 
-/// A platform's name, and the standing of its figures.
+/// A platform's name, and the sources of its figures.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PlatformFacts {
     /// A built-in name, or the path as it was written; `None` if the scenario holds its own calls and limits.
     pub name: Option<String>,
-    /// One sentence on what it is. May be empty.
+    /// May be empty.
     pub description: String,
     /// For each of the service's limits, by [`LimitId`]. Pacers come after them, and have none.
     pub limits: Vec<LimitFacts>,
     /// The function with which callers set their own limits.
     pub setter: Option<Setter>,
-    /// How much may be stored.
+    /// The limit on stored data.
     pub storage: Option<StorageLimit>,
     /// The errors that have the same colour in every chart, each with its position in the palette, from 0.
     pub error_colours: Vec<(String, usize)>,
@@ -25,15 +25,14 @@ pub struct PlatformFacts {
 /// How well one limit is known.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LimitFacts {
-    /// Who says so. May be empty.
+    /// May be empty.
     pub source: String,
-    /// When they said it, such as `2026-10`. May be empty.
+    /// The date of the source, such as `2026-10`. May be empty.
     pub date: String,
-    /// How they know.
     pub certainty: Certainty,
     /// What else a reader should know, such as which of its figures are less sure. May be empty.
     pub note: String,
-    /// The scenario or an override changed its figures, so that the source no longer speaks for them.
+    /// The scenario or an override changed the figures, so the source no longer applies.
     pub overridden: bool,
 }
 
@@ -54,7 +53,6 @@ pub enum Certainty {
 }
 
 impl Certainty {
-    /// The word for it in files and reports.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Documented => "documented",
@@ -69,15 +67,12 @@ impl Certainty {
 /// A function that sets a limit's `base` and `per_user` from the caller's code.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Setter {
-    /// Its name.
     pub function: String,
     /// A line of code that calls it, with `{name}`, `{base}` and `{per_user}` to fill in.
     pub code: String,
     /// The level whose limits it sets.
     pub level: String,
-    /// The bases that it takes.
     pub base: RangeInclusive<f64>,
-    /// The allowances per user that it takes.
     pub per_user: RangeInclusive<f64>,
 }
 
@@ -94,26 +89,25 @@ impl Setter {
 /// The bytes that may be stored: `base + per_user × lifetime users`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StorageLimit {
-    /// Bytes without users.
+    /// The bytes that are allowed without any users.
     pub base: f64,
     /// Bytes for each lifetime user.
     pub per_user: f64,
     /// For how many days a deleted store still counts.
     pub deleted_store_days: f64,
-    /// Who says so. May be empty.
+    /// May be empty.
     pub source: String,
-    /// When. May be empty.
+    /// The date of the source. May be empty.
     pub date: String,
 }
 
-/// Something that a vendor leaves unsaid, and the reading in force.
+/// Something that the vendor does not document, and the choice in use.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Assumption {
-    /// The question and its possible answers.
     pub unknown: Arc<Unknown>,
-    /// The position of the answer in force among [`Unknown::choices`].
+    /// An index into [`Unknown::choices`].
     pub chosen: usize,
-    /// Whether another answer could change this scenario's result.
+    /// Whether another choice could change this scenario's result.
     pub is_relevant: bool,
 }
 
@@ -123,12 +117,10 @@ impl Assumption {
         &self.unknown.name
     }
 
-    /// The answer in force.
     pub fn choice(&self) -> &Choice {
         &self.unknown.choices[self.chosen]
     }
 
-    /// The other answers.
     pub fn alternatives(&self) -> impl Iterator<Item = &Choice> {
         self.unknown.choices.iter().enumerate().filter(|(index, _)| *index != self.chosen).map(|(_, choice)| choice)
     }
@@ -141,17 +133,15 @@ pub struct Unknown {
     pub name: String,
     /// What is not known.
     pub description: String,
-    /// The answers; the first is the default.
+    /// The first is the default.
     pub choices: Vec<Choice>,
-    /// The limits that the answers change.
+    /// The limits that the choices change.
     pub limits: Vec<LimitId>,
 }
 
-/// One answer to an [`Unknown`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Choice {
-    /// Its name.
     pub name: String,
-    /// What it means, and on whose word.
+    /// What the choice means, and its source.
     pub description: String,
 }

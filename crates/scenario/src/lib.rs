@@ -47,7 +47,7 @@ pub use facts::{Assumption, Certainty, Choice, LimitFacts, PlatformFacts, Setter
 pub use files::{File, Files, MemoryFiles};
 pub use lower::platform::Platform;
 pub use overrides::{Origin, Override};
-pub use scenario::{AccountRoom, DeletedStore, Room, Scenario, Storage, WorkloadSettings};
+pub use scenario::{Account, AccountCap, DeletedStore, Scenario, Storage, WorkloadSettings};
 pub use search::{Axis, Direction, PlanRange};
 pub use syntax::yaml::path_segment;
 pub use threshold::{Comparison, Threshold};
@@ -55,11 +55,10 @@ pub use units::Unit;
 
 /// The JSON Schema of a scenario file, made from the types that read one.
 pub fn json_schema() -> serde_json::Value {
-    use syntax::read::Read;
-    use syntax::spec;
-    let mut schema = spec::ScenarioSpec::schema();
+    use syntax::{PlatformSpec, Read, ScenarioSpec};
+    let mut schema = ScenarioSpec::schema();
     if let (Some(all), Some(more)) =
-        (schema["properties"].as_object_mut(), spec::PlatformSpec::schema()["properties"].as_object_mut())
+        (schema["properties"].as_object_mut(), PlatformSpec::schema()["properties"].as_object_mut())
     {
         all.append(more);
     }

@@ -10,12 +10,10 @@ use crate::diagnostics::Diagnostics;
 use crate::expand::layers::PlatformKey;
 use crate::files::{File, Files};
 use crate::lower::platform::Platform;
-use crate::syntax::read::{At, Name};
-use crate::syntax::source::{Layer, Location, Source};
-use crate::syntax::yaml::{self, Node};
+use crate::syntax::{At, Layer, Location, Name, Node, Source, yaml};
 use crate::table::{self, LogFile};
 
-/// Remembers what was made for the last few keys.
+/// Caches the values for the last few keys.
 #[derive(Debug)]
 pub(crate) struct RecentCache<K, V>(Mutex<Vec<(K, V)>>);
 
@@ -65,14 +63,14 @@ impl Cache {
     }
 }
 
-/// One compilation's way to the files.
+/// Loads the files for one compilation, and records their paths.
 pub(crate) struct Loader<'a> {
     pub(crate) cache: &'a Cache,
     pub(crate) read: Vec<PathBuf>,
 }
 
 impl Loader<'_> {
-    /// One of the `builtins`, or else a file. `what` they are goes into the error.
+    /// One of the `builtins`, or else a file. `what` names their type in an error.
     pub(crate) fn tree(&mut self, name: &At<Name>, builtins: &[Builtin], what: &str) -> Result<Node, Diagnostics> {
         if let Some(builtin) = Builtin::among(builtins, name) {
             return self.cache.builtins.get_or_make(builtin.name, || builtin.parse());
@@ -94,7 +92,7 @@ impl Loader<'_> {
         self.cache.curves.get_or_make(file.path.clone(), read)
     }
 
-    /// What the log's sound rows hold, and the faults of the others.
+    /// A description of the log's valid rows, and the errors of the other rows.
     pub(crate) fn log(&mut self, name: &At<Name>) -> Result<(Arc<LogFile>, Diagnostics), Diagnostics> {
         let file = self.file(name);
         let scan = || LogFile::scan(&file).map(|(log, errors)| (Arc::new(log), errors));

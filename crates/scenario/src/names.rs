@@ -1,14 +1,13 @@
 //! Finding things by the names that users give them.
 
-use crate::syntax::read::{At, Name, Sink};
-use crate::syntax::yaml::same_name;
+use crate::syntax::{At, Name, Sink, same_name};
 
 /// The position of a name among the `known` ones, in any letter case.
 pub(crate) fn position<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<usize> {
     known.into_iter().position(|candidate| same_name(candidate, name))
 }
 
-/// The same, with an error that says `what` was looked for.
+/// Like [`position`], but reports an unknown name. `what` is the type of thing that it should name.
 pub(crate) fn find<'a>(
     name: &At<Name>,
     what: &str,
@@ -21,12 +20,11 @@ pub(crate) fn find<'a>(
     })
 }
 
-/// The names of a map's entries.
 pub(crate) fn keys<T>(entries: &[(At<Name>, T)]) -> impl Iterator<Item = &str> + Clone {
     entries.iter().map(|(name, _)| &*name.value)
 }
 
-/// Text that may be left out, or else nothing.
+/// An optional text, or an empty string.
 pub(crate) fn text(field: &Option<At<Name>>) -> String {
     field.as_ref().map(|text| text.to_string()).unwrap_or_default()
 }
@@ -37,4 +35,11 @@ pub(crate) fn intern<T: PartialEq>(table: &mut Vec<T>, item: T) -> usize {
         table.push(item);
         table.len() - 1
     })
+}
+
+/// The items without repeats, in order of first appearance.
+pub(crate) fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut distinct = Vec::new();
+    items.into_iter().for_each(|item| _ = intern(&mut distinct, item));
+    distinct
 }

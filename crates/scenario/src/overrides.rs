@@ -1,19 +1,17 @@
-//! A value laid over a scenario's own, at a dotted path.
+//! A value that replaces a scenario's own, at a dotted path.
 
 use std::fmt;
 use std::str::FromStr;
 
 use crate::diagnostics::{Diagnostic, Diagnostics};
-use crate::syntax::source::{Layer, Location, Source};
-use crate::syntax::yaml::{self, Node, Value};
+use crate::syntax::{Layer, Location, Node, Source, Value, yaml};
 use crate::units::{self, Unit};
 
 /// Where an override comes from, for messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
-    /// A `--set` flag.
+    /// The `--set` flag.
     Flag,
-    /// A point of a sweep.
     Sweep,
     /// A value that the planner tries.
     Probe,
@@ -29,7 +27,7 @@ pub struct Override {
 }
 
 impl Override {
-    /// `value` is YAML if it begins with a bracket or a quote, and else text as it stands. `null` takes a setting away.
+    /// `value` is YAML if it begins with a bracket or a quote, and plain text otherwise. `null` removes a setting.
     pub fn new(path: &str, value: &str, origin: Origin) -> Result<Self, Diagnostics> {
         let mut this = Self::of_text(path, value.trim(), origin);
         if yaml::segments(&this.path).contains(&"") {
@@ -49,12 +47,11 @@ impl Override {
         Ok(this)
     }
 
-    /// A number in the base unit of its kind: seconds, bytes, events a second, or a part of 1.
+    /// The number is in seconds, bytes, events per second, or a share of 1.
     pub fn number(path: &str, number: f64, unit: Unit, origin: Origin) -> Self {
         Self::of_text(path, &units::format(number, unit), origin)
     }
 
-    /// The setting's dotted path.
     pub fn path(&self) -> &str {
         &self.path
     }

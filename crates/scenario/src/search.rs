@@ -6,56 +6,47 @@ use crate::bounds;
 use crate::diagnostics::Diagnostic;
 use crate::document::Document;
 use crate::overrides::{Origin, Override};
-use crate::syntax::read::{At, Either, FieldExt, Many, Name, Raw, Read, Sink};
-use crate::syntax::source::Location;
-use crate::syntax::spec::{PlanSpec, RangeSpec, Scale, SweepSpec};
-use crate::syntax::yaml::Node;
+use crate::syntax::{
+    At, Either, FieldExt, Location, Many, Name, Node, PlanSpec, RangeSpec, Raw, Read, Scale, Sink, SweepSpec,
+};
 use crate::units::{self, Unit};
 
 /// One swept path.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Axis {
-    /// The setting's dotted path.
     pub path: String,
     /// Its values in order; at least one.
     pub values: Vec<Override>,
-    /// If all of them are numbers: their kind, and each in the base unit of that.
+    /// If all values are numbers: their unit, and the numbers.
     pub numbers: Option<(Unit, Vec<f64>)>,
-    /// Whether they are a range with an even ratio.
+    /// Whether the values are a range with a constant ratio.
     pub logarithmic: bool,
     at: Location,
 }
 
 impl Axis {
-    /// An error that points at this axis's line.
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
         self.at.error(message)
     }
 }
 
-/// Which end of its range a plan looks for.
+/// Whether a plan looks for the largest or the smallest value that passes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
-    /// The largest value that passes.
     Maximize,
-    /// The smallest.
     Minimize,
 }
 
 /// What `plan` searches.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlanRange {
-    /// The setting's dotted path.
     pub path: String,
-    /// Which end is wanted.
     pub direction: Direction,
-    /// What the setting measures.
     pub unit: Unit,
-    /// The range's lower end, in the base unit of the kind.
     pub low: f64,
-    /// Its upper end; above `low`.
+    /// Always above `low`.
     pub high: f64,
-    /// How near to the edge the answer must be, as a part of 1.
+    /// The precision of the answer, as a share of 1.
     pub tolerance: f64,
     at: Location,
 }
@@ -67,13 +58,12 @@ impl PlanRange {
         Override::of_node(&self.path, &self.at, node, Origin::Probe)
     }
 
-    /// An error that points at the planned path.
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
         self.at.error(message)
     }
 }
 
-/// The kind of the numbers that go to a path: what their unit shows, or else what the path takes.
+/// The unit that the values are written with, or else the unit that the schema has for the path.
 fn unit_for(path: &At<Name>, values: &[&Node], document: &Document) -> Option<Unit> {
     let written = values.iter().find_map(|value| Unit::written_in(value.as_text()?));
     written.or_else(|| Some(document.number_type(path, values.first()?)?.unit))
@@ -83,14 +73,11 @@ fn number(node: &Node, unit: Unit, sink: &mut Sink) -> Option<f64> {
     sink.number(node, unit, |text| units::parse(text, unit))
 }
 
-/// Says why no number can go to a path.
+/// Reports why a path does not take a number.
 fn refuse_path<T>(path: &At<Name>, value: &Node, document: &Document, sink: &mut Sink) -> Option<T> {
     sink.ok(document.compile(&[Override::of_node(path, &path.at, value.clone(), Origin::Flag)]))?;
-    sink.fail(
-        path.at
-            .error(format!("`{}` is not a setting that takes a number", path.value))
-            .help("name one that does, or sweep a list of its values"),
-    )
+    let error = path.at.error(format!("`{}` is not a setting that takes a number", path.value));
+    sink.fail(error.help("choose a setting that takes a number, or sweep a list of values"))
 }
 
 /// A range's numbers, before they are listed.
@@ -110,7 +97,7 @@ impl Range {
         let (from, to) = (number(from, unit, sink)?, number(to, unit, sink)?);
         let logarithmic = spec.factor.is_some() || spec.scale.get() == Some(Scale::Log);
         if logarithmic && from.min(to) == 0.0 {
-            return sink.fail(spec.origin.error("a logarithmic range cannot reach zero").help("start it above zero"));
+            return sink.fail(spec.origin.error("a logarithmic range cannot include zero").help("start it above zero"));
         }
         let (distance, step) = match (&spec.step, &spec.factor, spec.points.get()) {
             (Some(step), None, None) if !logarithmic => (to - from, number(&step.0, unit, sink)?),
@@ -122,15 +109,13 @@ impl Range {
             _ if spec.has_errors => return None,
             _ => {
                 let help = "write `step: 10`, `factor: 2`, `points: 5`, or `points: 5, scale: log`";
-                return sink.fail(spec.origin.error("a range needs exactly one way to space its values").help(help));
+                return sink
+                    .fail(spec.origin.error("a range needs exactly one of `step`, `factor` and `points`").help(help));
             }
         };
         if step == 0.0 || !step.is_finite() {
-            return sink.fail(
-                spec.origin
-                    .error("this range would never reach its end")
-                    .help("write a `step` above 0, or a `factor` above 1"),
-            );
+            let error = spec.origin.error("this range would never reach its end");
+            return sink.fail(error.help("write a `step` above 0, or a `factor` above 1"));
         }
         let count = (distance.abs() / step + 1e-9).floor() + 1.0;
         let step = step.copysign(distance);
@@ -141,7 +126,7 @@ impl Range {
         let value = |index: f64| {
             if self.logarithmic { self.from * self.step.powf(index) } else { self.from + self.step * index }
         };
-        // A logarithmic range's values have no end of digits, and nobody wants 316.227766s.
+        // The values of a logarithmic range have endless digits, such as 316.227766s.
         let round = |value: f64| {
             if self.logarithmic && !self.unit.is_whole() {
                 format!("{value:.5e}").parse().unwrap_or(value)
@@ -164,7 +149,7 @@ pub(crate) fn read_sweep(node: &Node, document: &Document, sink: &mut Sink) -> O
             Either::Short(list) if list.is_empty() => sink.report(
                 path.at
                     .error("this path has no values to sweep")
-                    .help("list some, as in `[10, 30]`, or remove the path"),
+                    .help("list the values, as in `[10, 30]`, or remove the path"),
             ),
             Either::Short(list) => written.push((path, Either::Short(list))),
             Either::Long(range) => {
@@ -179,8 +164,8 @@ pub(crate) fn read_sweep(node: &Node, document: &Document, sink: &mut Sink) -> O
     let points: f64 = written.iter().map(|(_, values)| count(values)).product();
     if points > bounds::SWEEP_POINTS as f64 {
         let error =
-            node.at.error(format!("this sweep has {points:.0} points, and the most is {}", bounds::SWEEP_POINTS));
-        return sink.fail(error.help("take larger steps, or let `plan` search for the edge"));
+            node.at.error(format!("this sweep has {points:.0} points, and the maximum is {}", bounds::SWEEP_POINTS));
+        return sink.fail(error.help("take larger steps, or use `plan` to search for the limit"));
     }
     let axis = |(path, values): (&At<Name>, Either<&Many<Raw>, Range>)| {
         let (nodes, unit, logarithmic) = match values {
@@ -207,11 +192,8 @@ pub(crate) fn read_plan(node: &Node, document: &Document, sink: &mut Sink) -> Op
         (None, Some(path)) => (path, Direction::Minimize),
         _ if spec.has_errors => return None,
         _ => {
-            return sink.fail(
-                node.at
-                    .error("a plan has either `maximize` or `minimize`")
-                    .help("write it as in `maximize: users.concurrent`"),
-            );
+            let error = node.at.error("a plan needs either `maximize` or `minimize`");
+            return sink.fail(error.help("write it as in `maximize: users.concurrent`"));
         }
     };
     let between = spec.need(&spec.between, "between: [100, 100000]", sink)?;
@@ -227,10 +209,7 @@ pub(crate) fn read_plan(node: &Node, document: &Document, sink: &mut Sink) -> Op
         return sink.fail(between.at.error("this range is empty").help("put the lower end first"));
     }
     let tolerance = spec.tolerance.or_default(Share(0.01)).0;
-    sink.refuse(
-        spec.tolerance.at().filter(|_| tolerance < 1e-6),
-        "`tolerance` must be at least 0.0001%",
-        "the default is 1%",
-    );
+    let help = "the default is 1%";
+    sink.refuse(spec.tolerance.at().filter(|_| tolerance < 1e-6), "`tolerance` must be at least 0.0001%", help);
     Some(PlanRange { path: path.to_string(), direction, unit, low, high, tolerance, at: path.at.clone() })
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::diagnostics::{Diagnostic, Diagnostics};
-use crate::syntax::source::Location;
+use crate::syntax::Location;
 
 /// Nobody reads more errors than this, and each one costs a search for the nearest name.
 const MOST_ERRORS: usize = 100;

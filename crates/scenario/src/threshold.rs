@@ -3,19 +3,16 @@
 use std::fmt;
 
 use crate::diagnostics::Diagnostic;
-use crate::syntax::source::Location;
-use crate::syntax::yaml::same_name;
+use crate::syntax::{Location, same_name};
 use crate::units::{self, Unit};
 
 /// A condition on one number of the result.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Threshold {
-    /// As it was written.
     pub text: String,
-    /// The number's path. The scenario's own names are whole, dots and all, and in their own letter case;
-    /// the result's own words are in lower case.
+    /// The path of the figure. A name from the scenario is one segment, even with dots, and keeps its letter case.
+    /// All other segments are in lower case.
     pub metric: Vec<String>,
-    /// How the number must compare with the bound.
     pub comparison: Comparison,
     /// In seconds, bytes, a share of 1, or a plain number.
     pub bound: f64,
@@ -24,20 +21,13 @@ pub struct Threshold {
     location: Location,
 }
 
-/// How a number must compare with a bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comparison {
-    /// `<`
     Below,
-    /// `<=`
     AtMost,
-    /// `==`
     Equal,
-    /// `!=`
     Unequal,
-    /// `>=`
     AtLeast,
-    /// `>`
     Above,
 }
 
@@ -56,7 +46,6 @@ const SIGNS: [(&str, Comparison); 10] = [
 ];
 
 impl Comparison {
-    /// Whether `value` compares so with `bound`.
     pub fn holds(self, value: f64, bound: f64) -> bool {
         match self {
             Self::Below => value < bound,
@@ -76,12 +65,11 @@ impl fmt::Display for Comparison {
 }
 
 impl Threshold {
-    /// An error that points at this threshold's line.
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
         self.location.error(message)
     }
 
-    /// `names` are those that the scenario and its platform give to things.
+    /// `names` are the names of the scenario's workloads, limits, places and so on.
     pub(crate) fn parse(text: &str, location: &Location, names: &[&str]) -> Result<Self, Diagnostic> {
         let is_sign = |letter: char| "<>=!≤≥≠".contains(letter);
         let bound = text.rsplit(is_sign).next().unwrap_or(text);
@@ -91,7 +79,7 @@ impl Threshold {
         let (Some(&(_, comparison)), false) = (comparison, metric.trim().is_empty() || bound.trim().is_empty()) else {
             return Err(location
                 .error(format!("`{text}` is not a threshold"))
-                .help("write a figure of the result, one of < <= == != >= >, and a bound, as in `drop_rate < 0.1%`"));
+                .help("write a figure of the result, one of < <= == != >= >, and a number, as in `drop_rate < 0.1%`"));
         };
         let unit = Unit::written_in(bound).unwrap_or(Unit::Number);
         let bound = units::parse(bound, unit).map_err(|error| error.at(location))?;
@@ -102,7 +90,7 @@ impl Threshold {
 
 fn segments(mut path: &str, names: &[&str]) -> Vec<String> {
     let mut segments: Vec<String> = Vec::new();
-    // Names follow a section, and some have two in a row. Elsewhere `max` is a figure, even if a workload is `Max`.
+    // A section is followed by one or two names. Elsewhere `max` is a figure, even if a workload is called `Max`.
     let mut names_due = 0;
     loop {
         let takes_name = names_due > 0;

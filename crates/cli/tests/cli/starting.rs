@@ -101,3 +101,10 @@ fn a_figure_that_a_scenario_changed_is_not_shown_as_the_vendors() {
     let changed: Vec<&str> = shown.lines().filter(|line| line.contains("set here")).collect();
     assert!(matches!(changed[..], [line] if line.contains("key.write")), "{shown}");
 }
+
+#[test]
+fn show_accepts_the_spellings_that_a_scenario_does() {
+    let shown = Scratch::new().command("show").arg("Home Assistant").output().unwrap();
+    let library = LIBRARIES.iter().find(|library| library.name == "HomeAssistant").unwrap();
+    assert_eq!(String::from_utf8_lossy(&shown.stdout).trim(), library.text.trim());
+}

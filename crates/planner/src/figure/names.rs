@@ -94,7 +94,7 @@ impl Names<'_> {
             NameKind::Limit => limits(false).filter(|limit| limit.level == parent).map(|limit| &limit.name).collect(),
             NameKind::Pacer => limits(true).map(|limit| &limit.name).collect(),
             NameKind::Error => model.service.errors.iter().map(|error| &error.key).collect(),
-            NameKind::Account => scenario.accounts.iter().map(|account| &account.account).collect(),
+            NameKind::Account => scenario.accounts.iter().map(|account| &account.name).collect(),
             NameKind::Cap => {
                 return pool::accounts(scenario).swap_remove(parent).unwrap_or_default().into_keys().collect();
             }

@@ -194,15 +194,9 @@ fn busier(one: Busiest, other: Busiest) -> Busiest {
 
 pub(crate) fn accounts(scenario: &Scenario) -> IndexMap<String, IndexMap<String, Room>> {
     let accounts = scenario.accounts.iter().map(|account| {
-        let caps = [
-            ("projects", account.projects),
-            ("structures", account.structures),
-            ("users", account.users),
-            ("users_per_structure", account.users_per_structure),
-        ];
         let rooms =
-            caps.map(|(name, room)| (name.to_owned(), Room { used: room.used, cap: room.cap, left: room.left() }));
-        (account.account.clone(), rooms.into())
+            account.caps.iter().map(|it| (it.name.clone(), Room { used: it.used, cap: it.cap, left: it.left() }));
+        (account.name.clone(), rooms.collect())
     });
     accounts.collect()
 }

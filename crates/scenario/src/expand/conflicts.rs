@@ -1,13 +1,12 @@
-//! What an override displaces, so that one `--set` or one swept path is enough to ask another question.
+//! Removes the settings that conflict with an override, so that one `--set` or one swept path is enough.
 
 use crate::diagnostics::Diagnostic;
 use crate::names;
 use crate::overrides::Override;
-use crate::syntax::source::Location;
-use crate::syntax::yaml::{self, DISTRIBUTIONS, Node, same_name};
+use crate::syntax::{DISTRIBUTIONS, Location, Node, TRIGGERS, same_name, yaml};
 use crate::units::{self, Unit};
 
-/// The fields beside the one at `segments` that cannot stand with its new value.
+/// The sibling fields that conflict with a new value at `segments`.
 fn conflicts(segments: &[&str], value: &Node) -> &'static [&'static str] {
     let is = |word: &str| value.as_text().is_some_and(|text| same_name(&text.replace(['-', ' '], "_"), word));
     match segments {
@@ -24,7 +23,6 @@ fn conflicts(segments: &[&str], value: &Node) -> &'static [&'static str] {
     }
 }
 
-/// The tree without the settings that `value` at an override's path takes the place of.
 pub(super) fn remove_conflicts(tree: &Node, path: &str, at: &Location, value: &Node) -> Result<Node, Diagnostic> {
     let path = path.to_ascii_lowercase();
     let segments = yaml::segments(&path);
@@ -43,12 +41,12 @@ pub(super) fn remove_conflicts(tree: &Node, path: &str, at: &Location, value: &N
 
 /// A library's workload without its trigger, if the scenario's changes to it give another.
 pub(super) fn remove_trigger(workload: &Node, changes: &Node) -> Node {
-    let is_trigger = |key: &str| names::position(key, ["at", "every", "rate", "when", "loop"]).is_some();
+    let is_trigger = |key: &str| names::position(key, TRIGGERS).is_some();
     let has_trigger = changes.entries().iter().any(|entry| is_trigger(&entry.key) && !entry.node.is_null());
     if has_trigger { workload.filter(|key| !is_trigger(key) || changes.entry(key).is_some()) } else { workload.clone() }
 }
 
-/// For a path to one of several shares of a whole: the path of their map, and what follows a name in it.
+/// For a path to one of several shares that add up to 100%: the path of their map, and the suffix after a name.
 fn share_group(path: &str) -> Option<(String, &'static str)> {
     match yaml::segments(&path.to_ascii_lowercase())[..] {
         ["places", _, "share"] => Some(("places".to_owned(), ".share")),
@@ -58,14 +56,9 @@ fn share_group(path: &str) -> Option<(String, &'static str)> {
     }
 }
 
-/// The shares that no override gave divide what the others leave, in their own proportions.
+/// The shares without an override divide the remainder in their original proportions.
 pub(super) fn rebalance_shares(mut tree: Node, changes: &[&Override]) -> Result<Node, Diagnostic> {
-    let mut groups = Vec::new();
-    changes
-        .iter()
-        .filter_map(|change| share_group(change.path()))
-        .for_each(|whole| _ = names::intern(&mut groups, whole));
-    for (whole, suffix) in groups {
+    for (whole, suffix) in names::distinct(changes.iter().filter_map(|change| share_group(change.path()))) {
         let share = |name: &str| {
             let path = format!("{whole}.{name}{suffix}");
             let node = tree.find(&path)?.clone();

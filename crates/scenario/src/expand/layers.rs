@@ -9,9 +9,9 @@ use crate::facts::PlatformFacts;
 use crate::loader::Loader;
 use crate::lower::platform::{Platform, assumptions};
 use crate::names;
-use crate::syntax::read::{At, Name, Read, Sink, items};
-use crate::syntax::spec::{PlatformHeadSpec, is_platform_section};
-use crate::syntax::yaml::{Node, merge, same_name};
+use crate::syntax::{
+    At, Location, Name, Node, PlatformHeadSpec, Read, Sink, is_platform_section, items, merge, same_name,
+};
 
 /// A platform's file, and those that it extends after it. Without a platform there are none.
 #[derive(Default)]
@@ -22,7 +22,7 @@ pub(crate) struct PlatformFiles {
 
 /// All that a [`Platform`] is made from, within one document.
 #[derive(Debug, PartialEq)]
-pub(crate) struct PlatformKey(Option<(Name, crate::syntax::source::Location)>, Node);
+pub(crate) struct PlatformKey(Option<(Name, Location)>, Node);
 
 pub(crate) fn read_files(name: Option<At<Name>>, files: &mut Loader<'_>, sink: &mut Sink) -> Option<PlatformFiles> {
     let mut trees: Vec<Node> = Vec::new();
@@ -48,8 +48,8 @@ impl PlatformFiles {
         self.trees.last()
     }
 
-    /// The platform under a scenario's `assume` and its own sections. Most points of a sweep share one.
-    /// After a fault it holds stand-ins, against which the rest of the scenario can still be checked.
+    /// The platform with a scenario's `assume` and its own sections applied. Most points of a sweep share one platform.
+    /// After an error it holds placeholders, so that the rest of the scenario can still be checked.
     pub(crate) fn for_scenario(&self, scenario: &Node, files: &Loader<'_>, sink: &mut Sink) -> Option<Arc<Platform>> {
         let own = scenario.filter(|key| is_platform_section(key) || same_name(key, "assume"));
         let key = PlatformKey(self.name.clone().map(|name| (name.value, name.at)), own.clone());

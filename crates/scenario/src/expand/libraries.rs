@@ -1,15 +1,13 @@
-//! Libraries written out as workloads and pacers named `instance/name`.
+//! Expands libraries into workloads and pacers named `instance/name`.
 
 use crate::bounds;
 use crate::builtin::LIBRARIES;
 use crate::expand::variables::Variables;
 use crate::loader::Loader;
 use crate::names::{self, keys};
-use crate::syntax::read::{At, Name, Raw, Read, Sink, items};
-use crate::syntax::spec::LibrarySpec;
-use crate::syntax::yaml::{Entry, Node, Value, merge, same_name};
+use crate::syntax::{At, Entry, LibrarySpec, Name, Node, Raw, Read, Sink, Value, items, merge, same_name};
 
-/// What a scenario says of any library, besides `use` and the library's own parameters.
+/// The fields that every library accepts, besides `use` and its own parameters.
 const ATTACHMENTS: [&str; 3] = ["project", "in", "only"];
 
 #[derive(Default)]
@@ -20,7 +18,7 @@ struct Expansion {
     instances: Vec<Entry>,
 }
 
-/// The scenario with its own `workloads` and `pacers` laid over those of its libraries, and whether all could be read.
+/// The scenario with its libraries' workloads and pacers merged in, and whether all libraries could be read.
 pub(super) fn expand(scenario: &Node, files: &mut Loader<'_>, sink: &mut Sink) -> Option<(Node, bool)> {
     let (mut expansion, mut has_all) = (Expansion::default(), true);
     let mut tree = scenario.clone();
@@ -51,7 +49,7 @@ pub(super) fn expand(scenario: &Node, files: &mut Loader<'_>, sink: &mut Sink) -
         }
         let mut all = Node::map(included, own.map_or(&scenario.at, |own| &own.at));
         if let Some(own) = own {
-            // A `*` reaches only what lies below it, so the scenario's own names are put there first.
+            // A `*` matches only names in the lower layer, so the scenario's own names are added to that layer first.
             let names = own.entries().iter().filter(|entry| &*entry.key != "*" && !entry.node.is_null());
             let blanks = names.map(|entry| entry.with(Node { value: Value::Blank, at: entry.node.at.clone() }));
             all = merge(&merge(&all, &Node::map(blanks.collect(), &own.at)), own);
@@ -61,7 +59,7 @@ pub(super) fn expand(scenario: &Node, files: &mut Loader<'_>, sink: &mut Sink) -
     Some((tree, has_all))
 }
 
-/// What a scenario says of the workloads and pacers of a library that could not be read cannot be judged.
+/// Removes references to a library that could not be read, because they cannot be checked.
 fn without_mentions(scenario: &Node, prefix: &str, sink: &mut Sink) -> Node {
     let is_of_library = |name: &str| name.get(..prefix.len()).is_some_and(|start| same_name(start, prefix));
     let mut unseen = vec![scenario];
@@ -102,12 +100,8 @@ impl Expansion {
         let declared = items(&library.parameters);
         let known = || keys(declared).chain(ATTACHMENTS).chain(["use"]);
         for entry in given.entries().iter().filter(|entry| names::position(&entry.key, known()).is_none()) {
-            sink.report(
-                entry
-                    .at
-                    .error(format!("the library `{}` has no parameter `{}`", name.value, entry.key))
-                    .suggest(&entry.key, known()),
-            );
+            let error = entry.at.error(format!("the library `{}` has no parameter `{}`", name.value, entry.key));
+            sink.report(error.suggest(&entry.key, known()));
         }
         let parameter = |(name, Raw(parameter)): &(At<Name>, Raw)| {
             let default = default_of(parameter);

@@ -15,12 +15,11 @@ use crate::expand::variables::Variables;
 use crate::loader::Loader;
 use crate::lower::platform::Platform;
 use crate::overrides::{Origin, Override};
-use crate::syntax::read::{At, Read, Sink, items, same_word};
-use crate::syntax::source::Layer;
-use crate::syntax::spec::{PlatformSpec, ScenarioSpec};
-use crate::syntax::yaml::{Entry, Node, Value, merge, same_name};
+use crate::syntax::{
+    At, Entry, Layer, Node, PlatformSpec, Read, ScenarioSpec, Sink, Value, items, merge, same_name, same_word,
+};
 
-/// What had a fault is left out or has a stand-in, so that the rest can still be checked.
+/// Parts with errors are left out or replaced, so that the rest can still be checked.
 pub(crate) struct Expanded {
     pub(crate) tree: Node,
     pub(crate) platform: Arc<Platform>,
@@ -30,7 +29,7 @@ pub(crate) struct Expanded {
 }
 
 impl Expanded {
-    /// Whether a fault was met in who is there, which would make every workload seem to lack its owners.
+    /// Whether the population has errors, which would make every workload seem to have no owners.
     pub(crate) fn people_have_errors(&self, spec: &ScenarioSpec) -> bool {
         let has_none = spec.users.is_none() && spec.homes.is_none() && spec.clients.is_none() && spec.servers.is_none();
         let lacks_servers = spec.users.is_some() != (spec.servers.is_some() || spec.places.is_some());
@@ -63,7 +62,8 @@ pub(crate) fn expand(
     }
 
     let vars = tree.entry("vars").cloned();
-    let mut variables = Variables::new(vars.as_ref().map_or(&[], |vars| vars.node.entries()));
+    let declared = vars.as_ref().map_or(&[][..], |vars| vars.node.entries());
+    let mut variables = Variables::new(declared);
     tree = variables.fill(&tree.filter(|key| !same_name(key, "vars")), sink);
     let changes: Vec<(&Override, Node)> = overrides
         .iter()
@@ -72,7 +72,7 @@ pub(crate) fn expand(
         .collect();
 
     for unused in variables.unused() {
-        report_unused(unused, overrides, vars.as_ref().map_or(&[], |vars| vars.node.entries()), sink);
+        report_unused(unused, overrides, declared, sink);
     }
 
     let last_platform = changes.iter().rev().find(|(change, _)| same_name(change.path(), "platform"));
@@ -88,14 +88,14 @@ pub(crate) fn expand(
         }
         let paths = wildcards::expand_wildcards(&tree, change.path());
         if paths.is_empty() {
-            sink.report(change.error("this `*` stands for nothing in the scenario").help("check the path before it"));
+            sink.report(change.error("this `*` matches nothing in the scenario").help("check the path before it"));
         } else if paths.len() > bounds::ENTRIES {
-            return sink.fail(change.error(format!("a `*` can stand for at most {} settings", bounds::ENTRIES)));
+            return sink.fail(change.error(format!("a `*` can match at most {} settings", bounds::ENTRIES)));
         }
         for path in paths {
             tree = sink.ok(conflicts::remove_conflicts(&tree, &path, &change.at, node))?;
             let below = layers.as_ref().and_then(PlatformFiles::base);
-            // One map for many names can only be meant to change some of their fields.
+            // A map that is set through `*` changes only the fields that it has.
             let merged = tree.find(&path).filter(|old| old.is_map() && node.is_map() && path != change.path());
             let value = merged.map_or_else(|| node.clone(), |old| merge(old, node));
             tree = sink.ok(tree.set(&path, &change.at, &value, below)).unwrap_or(tree);
@@ -116,7 +116,7 @@ pub(crate) fn expand(
     Some(Expanded { tree, platform, platform_is_valid, has_all_libraries, is_point })
 }
 
-/// A misspelled section is reported, and then read as what was meant, so that what needs it finds no fault.
+/// Reports a misspelled section, and then corrects its name to avoid follow-up errors.
 fn fix_section_names(root: &Node, sink: &mut Sink) -> Node {
     let sections = || ScenarioSpec::FIELDS.iter().chain(PlatformSpec::FIELDS).copied();
     let is_known = |entry: &Entry| sections().any(|section| same_word(&entry.key, section));
@@ -138,12 +138,7 @@ fn fix_section_names(root: &Node, sink: &mut Sink) -> Node {
 fn report_unused(unused: &Entry, overrides: &[&Override], all: &[Entry], sink: &mut Sink) {
     let message = format!("no setting uses the variable `{}`", unused.key);
     let help = format!("write `${}` where its value belongs", unused.key);
-    let sets_it = |change: &&&Override| {
-        change
-            .path()
-            .split_once('.')
-            .is_some_and(|(section, name)| same_name(section, "vars") && same_name(name, &unused.key))
-    };
+    let sets_it = |change: &&&Override| same_name(change.path(), &format!("vars.{}", unused.key));
     match overrides.iter().find(sets_it) {
         Some(change) => {
             let others = all.iter().filter(|other| other.key != unused.key).map(|other| &*other.key);

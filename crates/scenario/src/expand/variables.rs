@@ -1,15 +1,14 @@
 //! `$name`, `$name * 2` and `${name}` inside text, for a scenario's `vars` and a library's parameters.
 
 use crate::bounds;
-use crate::syntax::read::Sink;
-use crate::syntax::yaml::{Entry, Node, Value, same_name};
+use crate::syntax::{Entry, Node, Sink, Value, same_name};
 use crate::units::{self, Unit};
 
-/// Writes variables out.
+/// Replaces variables with their values.
 pub(crate) struct Variables<'a> {
     entries: &'a [Entry],
     values: Vec<Slot>,
-    /// Values visited or written out so far.
+    /// The number of values that were visited or copied so far.
     spent: usize,
 }
 
@@ -17,7 +16,7 @@ pub(crate) struct Variables<'a> {
 enum Slot {
     Unused,
     Resolving,
-    /// With the number of values in it.
+    /// The value, and the number of values inside it.
     Resolved(Node, usize),
 }
 
@@ -26,7 +25,7 @@ impl<'a> Variables<'a> {
         Self { entries, values: vec![Slot::Unused; entries.len()], spent: 0 }
     }
 
-    /// The tree with its variables written out. Subtrees without any are shared, and text with a fault stays as it is.
+    /// Subtrees without variables are shared, and a text with an error stays unchanged.
     pub(crate) fn fill(&mut self, node: &Node, sink: &mut Sink) -> Node {
         self.changed(node, 0, sink).unwrap_or_else(|| node.clone())
     }
@@ -80,7 +79,7 @@ impl<'a> Variables<'a> {
             let value = self.value(name, node, depth, sink)?;
             filled = filled + before + sink.text(&value, "text")?;
             if filled.len() > 4 * bounds::TEXT {
-                return sink.fail(node.at.error("this text is too long with its variables written out"));
+                return sink.fail(node.at.error("this text is too long after its variables are replaced"));
             }
             rest = after;
         }
@@ -100,12 +99,8 @@ impl<'a> Variables<'a> {
         };
         let value = match &self.values[index] {
             Slot::Resolving => {
-                return sink.fail(
-                    usage
-                        .at
-                        .error(format!("the variable `{name}` depends on itself"))
-                        .help("give it a value of its own"),
-                );
+                let error = usage.at.error(format!("the variable `{name}` depends on itself"));
+                return sink.fail(error.help("give it a value that does not use this variable"));
             }
             Slot::Resolved(value, size) => {
                 self.spent += size;
@@ -122,7 +117,9 @@ impl<'a> Variables<'a> {
         if self.spent > 2 * bounds::VALUES {
             self.spent = 2 * bounds::VALUES;
             return sink.fail(
-                usage.at.error(format!("there are more than {} values with the variables written out", bounds::VALUES)),
+                usage
+                    .at
+                    .error(format!("there are more than {} values after the variables are replaced", bounds::VALUES)),
             );
         }
         Some(value)

@@ -1,11 +1,10 @@
 //! Paths in which `*` stands for every name.
 
 use crate::names;
-use crate::syntax::spec::is_platform_section;
-use crate::syntax::yaml::{self, Node, Value};
+use crate::syntax::{Node, Value, is_platform_section, yaml};
 
-/// The path for each name that the scenario has, so that it wins over what was said of that name before. Where a
-/// platform or a library may have more names, the `*` stays too.
+/// One path for each matching name, so that the override replaces that name's earlier settings. Where a
+/// platform or a library may add more names, the path with `*` is kept too.
 pub(super) fn expand_wildcards(tree: &Node, path: &str) -> Vec<String> {
     let segments = yaml::segments(path);
     let Some(star) = segments.iter().position(|segment| *segment == "*") else { return vec![path.to_owned()] };

@@ -8,8 +8,7 @@ use quotasim_engine::Model;
 use crate::diagnostics::{Diagnostic, Diagnostics};
 use crate::lower::Lowered;
 use crate::lower::platform::Platform;
-use crate::syntax::read::{FieldExt, Sink, items};
-use crate::syntax::spec::ScenarioSpec;
+use crate::syntax::{FieldExt, ScenarioSpec, Sink, items};
 use crate::{bounds, names};
 
 struct Linter<'a> {

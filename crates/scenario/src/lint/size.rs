@@ -1,4 +1,4 @@
-//! About how much work a run is, so that one that could never finish is refused at once.
+//! Estimates the size of a run, so that a run that could never finish is refused before it starts.
 
 use quotasim_engine::model::{
     FanOut, GroupId, HomeKind, Hosting, IncidentKind, Owners, People, Trigger, Users, Workload,
@@ -9,9 +9,9 @@ use super::{Linter, workload_error};
 use crate::bounds;
 use crate::lower::owners::homes;
 use crate::lower::triggers::action_time;
-use crate::syntax::read::FieldExt;
+use crate::syntax::FieldExt;
 
-/// About the most owners of a kind at one time. It only sizes a run: no figure is taken from it.
+/// Roughly the peak number of owners. No figure of the result depends on it.
 fn population(people: &People, owners: Owners, groups: &[GroupId]) -> f64 {
     let peak = || people.users.as_ref().map_or(0, Users::peak) as f64;
     let in_homes = |each: &dyn Fn(&HomeKind) -> f64| {
@@ -75,13 +75,12 @@ impl Linter<'_> {
             let at_once = if is_together { actors * per_owner } else { per_owner };
             if at_once > bounds::BURST {
                 let message = format!(
-                    "the workload `{}` would start {at_once:.1e} requests at once, and the most is {:.0e}",
+                    "the workload `{}` would start {at_once:.1e} requests at once, and the maximum is {:.0e}",
                     workload.name,
                     bounds::BURST
                 );
-                return self.sink.fail(
-                    workload_error(self.spec, self.model, index, message).help("lower its `count`, or use `loop`"),
-                );
+                let error = workload_error(self.spec, self.model, index, message);
+                return self.sink.fail(error.help("lower its `count`, or use `loop`"));
             }
             let per_action = if workload.owners == Owners::Rows { 1.0 } else { counts().sum() };
             totals.push(actors * self.firings(workload, visits) * f64::from(workload.count).max(1.0) * per_action);
@@ -90,23 +89,26 @@ impl Linter<'_> {
         if total > bounds::REQUESTS {
             let busiest = (0..totals.len()).max_by(|a, b| totals[*a].total_cmp(&totals[*b]))?;
             let message =
-                format!("a run would make about {total:.1e} requests, and the most is {:.0e}", bounds::REQUESTS);
+                format!("a run would make about {total:.1e} requests, and the maximum is {:.0e}", bounds::REQUESTS);
+            let error = workload_error(self.spec, self.model, busiest, message);
             return self.sink.fail(
-                workload_error(self.spec, self.model, busiest, message)
-                    .help("this workload makes the most; let it fire less often, or make `duration` shorter"),
+                error.help("this workload makes the most requests; run it less often, or make `duration` shorter"),
             );
         }
         if let Some(runs) =
             self.spec.replications.as_ref().filter(|runs| total * f64::from(runs.0) > bounds::ALL_REQUESTS)
         {
             let (all, most) = (total * f64::from(runs.0), bounds::ALL_REQUESTS);
-            let message = format!("these replications would make about {all:.1e} requests, and the most is {most:.0e}");
-            return self.sink.fail(runs.at.error(message).help("a run this large varies little, so a few are enough"));
+            let message =
+                format!("these replications would make about {all:.1e} requests, and the maximum is {most:.0e}");
+            return self
+                .sink
+                .fail(runs.at.error(message).help("a run this large varies little, so a few replications are enough"));
         }
         Some(total)
     }
 
-    /// For each workload, a count of actions that one run is most unlikely to pass; `None` where only a run can tell.
+    /// For each workload, an upper estimate of its actions in one run; `None` if there is no such estimate.
     pub(super) fn most_actions(&self) -> Vec<Option<f64>> {
         let (model, people) = (&self.model, &self.model.people);
         let is_kicking = model.workloads.iter().any(|workload| workload.kick.0 > 0.0);
@@ -148,7 +150,7 @@ impl Linter<'_> {
         most
     }
 
-    /// How many times a run fills each seat on a server.
+    /// Roughly how many times a run replaces each user on a server.
     fn visits(&self) -> f64 {
         let (people, duration) = (&self.model.people, self.model.duration.as_secs_f64());
         let session = people.users.as_ref().and_then(|users| users.session).map(|session| session.mean());
@@ -163,7 +165,7 @@ impl Linter<'_> {
         1.0 + restarts as f64 + stays.chain(session).min().map_or(0.0, |shortest| duration / shortest.as_secs_f64())
     }
 
-    /// For each owner.
+    /// How often the workload fires for each owner.
     fn firings(&self, workload: &Workload, visits: f64) -> f64 {
         let seconds = (workload.until.min(Time::at(self.model.duration)) - workload.from).as_secs_f64();
         match &workload.trigger {

@@ -4,7 +4,7 @@ use quotasim_engine::model::{Dimension, LimitId, Owners, Workload};
 
 use super::{Linter, workload_error};
 use crate::lower::owners::exist;
-use crate::syntax::read::{FieldExt, items};
+use crate::syntax::{FieldExt, items};
 
 const CALLERS: [Dimension; 4] = [Dimension::Server, Dimension::Client, Dimension::User, Dimension::Device];
 
@@ -34,13 +34,15 @@ impl Linter<'_> {
             if let Some(name) = spec.device_type.as_ref().filter(|name| name.at.is_own() && !has_log)
                 && !exist(&model.people, Owners::Devices(limit.device_type), &[])
             {
-                let message = format!("no home has a {}, so `{}` judges nothing", name.value, limit.path());
-                self.sink.warn(name.at.error(message).help("add one to a home's `devices`, or remove `device_type`"));
+                let message = format!("no home has a {}, so the limit `{}` never applies", name.value, limit.path());
+                self.sink.warn(
+                    name.at.error(message).help("add such a device to a home's `devices`, or remove `device_type`"),
+                );
             }
         }
     }
 
-    /// A limit that counts by a kind of caller that none of its callers is gives them all one counter.
+    /// If a limit counts by a dimension that none of its requests have, they all share one counter.
     fn warn_of_shared_counters(&mut self) {
         let service = &self.model.service;
         let mut warnings: Vec<(LimitId, usize, Dimension)> = Vec::new();
@@ -58,14 +60,12 @@ impl Linter<'_> {
             if !std::mem::replace(&mut is_divided[id.index()], true) {
                 let (limit, word) = (&service.limits[id.index()], dimension.word());
                 let message = format!(
-                    "`{}` counts by {word}, and the requests of `{}` have none, so they all share one counter",
+                    "`{}` counts by {word}, but the requests of `{}` have no {word}, so they all share one counter",
                     limit.label(),
                     self.model.workloads[workload].name
                 );
-                self.sink.warn(
-                    workload_error(self.spec, self.model, workload, message)
-                        .help("change its `by`, or the workload's `per`"),
-                );
+                let warning = workload_error(self.spec, self.model, workload, message);
+                self.sink.warn(warning.help("change its `by`, or the workload's `per`"));
             }
         }
     }
@@ -87,8 +87,8 @@ impl Linter<'_> {
         if spec.service.as_ref().is_none_or(|service| service.cache.is_none()) {
             let cached = items(&spec.calls).iter().filter(|(_, call)| call.cached.or_default(false));
             for at in cached.filter_map(|(_, call)| call.cached.at()) {
-                let warning = at.error("the cache has no lifetime, so it answers nothing");
-                self.sink.warn(warning.help("give it one, as in `service: {cache: 4s}`"));
+                let warning = at.error("`cached` has no effect, because the cache has no lifetime");
+                self.sink.warn(warning.help("set a lifetime, as in `service: {cache: 4s}`"));
             }
         }
     }

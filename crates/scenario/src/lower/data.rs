@@ -1,17 +1,15 @@
-//! What the platform could never store.
+//! Checks names, keys and values against the platform's maximum lengths.
 
 use quotasim_engine::model::{Piece, Template};
 use quotasim_engine::{Bytes, Varying};
 
 use super::Lowering;
-use crate::syntax::read::{At, Field, FieldExt, Name, Sink, items};
-use crate::syntax::source::Location;
-use crate::syntax::spec::{BoundSpec, StepSpec};
+use crate::syntax::{At, BoundSpec, Field, FieldExt, Location, Name, Sink, StepSpec, items};
 
 /// The simulation numbers things from 1, but a real id is about this long.
 const DIGITS_OF_AN_ID: usize = 10;
 
-/// Its characters, if each variable has so many digits.
+/// The length in characters, if each variable has this many digits.
 fn length(template: &Template, digits: usize) -> usize {
     template.0.iter().map(|piece| if let Piece::Text(text) = piece { text.chars().count() } else { digits }).sum()
 }
@@ -49,9 +47,8 @@ impl Lowering<'_> {
             }
             if template.0.is_empty() {
                 let error = if written.at() == step.key.at() { &data.empty_key_error } else { &None };
-                sink.report(
-                    at.error(with_code(format!("{what} cannot be empty"), error)).help("write a name, or leave it out"),
-                );
+                let error = at.error(with_code(format!("{what} cannot be empty"), error));
+                sink.report(error.help("write a name, or leave it out"));
             }
         }
         if let Some(At { value: Varying::Fixed(Bytes(least)) | Varying::Uniform(Bytes(least), _), at }) = &step.size {

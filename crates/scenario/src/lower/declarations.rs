@@ -4,8 +4,7 @@ use quotasim_engine::model::Ending;
 use rustc_hash::FxHashMap;
 
 use crate::names;
-use crate::syntax::read::{At, Name, items};
-use crate::syntax::spec::{StreamSpec, WorkloadSpec};
+use crate::syntax::{At, Name, StreamSpec, WorkloadSpec, items, yaml};
 
 /// A workload as it was written.
 #[derive(Clone, Copy)]
@@ -66,20 +65,16 @@ impl Declarations<'_> {
         }
         referred
     }
-}
 
-impl Declarations<'_> {
     /// The path of a workload's settings, as `--set` takes it.
     pub(super) fn path(&self, index: usize) -> String {
         let name: &str = &self.0[index].name.value;
         // Beside a workload `save.retry`, the path `save.retry` would not lead into `save`.
         let extends_it = |other: &Declaration<'_>| {
             let other: &str = &other.name.value;
-            other.as_bytes().get(name.len()) == Some(&b'.')
-                && crate::syntax::yaml::same_name(&other[..name.len()], name)
+            other.as_bytes().get(name.len()) == Some(&b'.') && yaml::same_name(&other[..name.len()], name)
         };
-        let segment =
-            if self.0.iter().any(extends_it) { crate::syntax::yaml::quoted } else { crate::syntax::yaml::path_segment };
+        let segment = if self.0.iter().any(extends_it) { yaml::quoted } else { yaml::path_segment };
         format!("workloads.{}", segment(name))
     }
 }

@@ -4,8 +4,7 @@ use quotasim_engine::model::{Incident, IncidentKind};
 use quotasim_engine::{Share, Span, Time};
 
 use super::Lowering;
-use crate::syntax::read::{At, FieldExt, Name, items};
-use crate::syntax::spec::EventSpec;
+use crate::syntax::{At, EventSpec, FieldExt, Name, items};
 use crate::units::spell;
 
 impl Lowering<'_> {
@@ -26,18 +25,11 @@ impl Lowering<'_> {
     fn incident_kind(&mut self, spec: &EventSpec) -> Option<IncidentKind> {
         if let Some(restart) = &spec.restart {
             let misplaced = spec.outage.at().or(spec.share.at()).or(spec.calls.at());
-            self.sink.refuse(
-                misplaced,
-                "this is for an outage, and the event is a restart",
-                "write the outage as an event of its own",
-            );
+            let help = "write the outage as a separate event";
+            self.sink.refuse(misplaced, "this field is for an outage, but the event is a restart", help);
             if self.spec.servers.is_none() && self.spec.places.is_none() && !self.spec.has_errors {
-                return self.sink.fail(
-                    restart
-                        .at
-                        .error("there are no `servers` to restart")
-                        .help("add `servers`, or make the event an `outage`"),
-                );
+                let error = restart.at.error("there are no `servers` to restart");
+                return self.sink.fail(error.help("add `servers`, or make the event an `outage`"));
             }
             let places = items(&spec.r#in).iter().filter_map(|name| self.place_id(name)).collect();
             return Some(IncidentKind::Restart {
@@ -49,14 +41,15 @@ impl Lowering<'_> {
         let Some(outage) = &spec.outage else {
             let error = spec
                 .origin
-                .error("this event says nothing of what happens")
+                .error("this event is neither a restart nor an outage")
                 .help("add `restart: 100%` or `outage: 2m`");
             return if spec.has_errors { None } else { self.sink.fail(error) };
         };
+        let help = "an outage takes `share` and `calls`";
         self.sink.refuse(
             spec.over.at().or(spec.r#in.at()),
-            "this is for a restart, and the event is an outage",
-            "an outage takes `share` and `calls`",
+            "this field is for a restart, but the event is an outage",
+            help,
         );
         let call = |name: &At<Name>| self.platform.call_id(name).or_else(|| self.unknown_call(name, []));
         Some(IncidentKind::Outage {

@@ -5,8 +5,7 @@ use quotasim_engine::model::{Owners, Piece, Store, StoreId, TeamId, Template, Va
 use super::Lowering;
 use crate::bounds;
 use crate::names::{self, keys};
-use crate::syntax::read::{At, Name, items};
-use crate::syntax::source::Location;
+use crate::syntax::{At, Location, Name, items};
 
 const VARIABLES: [(&str, Variable); 10] = [
     ("user", Variable::User),
@@ -54,16 +53,15 @@ impl Lowering<'_> {
     pub(super) fn template(&mut self, text: &At<Name>, actors: Owners, has_spread: bool) -> Option<Template> {
         if let Some((word, _)) = VARIABLES.iter().find(|(word, _)| text.split('$').skip(1).any(|after| after == *word))
         {
-            let warning = text.at.error(format!("`${word}` is plain text here, so this is one name for everybody"));
+            let warning = text.at.error(format!("`${word}` is plain text here, so all owners use the same name"));
             self.sink.warn(warning.help(format!("write `{{{word}}}`")));
         }
         let mut template = Template::default();
         let mut rest: &str = text;
         while let Some((before, after)) = rest.split_once(['{', '}']) {
             let Some((name, after)) = after.split_once('}').filter(|_| rest[before.len()..].starts_with('{')) else {
-                return self
-                    .sink
-                    .fail(text.at.error("a brace here has no partner").help("write variables as in `player_{user}`"));
+                let error = text.at.error("this text has an unmatched brace");
+                return self.sink.fail(error.help("write variables as in `player_{user}`"));
             };
             push(&mut template, Piece::Text(before.to_owned()));
             push(&mut template, Piece::Variable(self.variable(name.trim(), &text.at, actors, has_spread)?));
@@ -99,10 +97,8 @@ impl Lowering<'_> {
         if has_it {
             return Some(variable);
         }
-        self.sink.fail(
-            at.error(format!("this workload's actions have no `{{{name}}}`"))
-                .help(format!("it needs {needs}; `{{n}}` gives each action a key of its own")),
-        )
+        let error = at.error(format!("this workload's actions have no `{{{name}}}`"));
+        self.sink.fail(error.help(format!("it needs {needs}; `{{n}}` gives each action its own key")))
     }
 
     pub(super) fn store(&mut self, family: String, name: Template, at: &Location) -> Option<StoreId> {

@@ -8,8 +8,7 @@ use super::owners::{Selector, same_kind};
 use super::steps::FlatStep;
 use super::workload_table::WorkloadTable;
 use crate::names;
-use crate::syntax::read::{At, FieldExt, Name};
-use crate::syntax::spec::{StreamSpec, WorkloadSpec};
+use crate::syntax::{At, FieldExt, Name, StreamSpec, WorkloadSpec, mean};
 
 impl Lowering<'_> {
     /// Fills in what refers to other workloads.
@@ -21,15 +20,16 @@ impl Lowering<'_> {
         workload: &mut Workload,
     ) {
         let decl = table.decls.0[index];
-        // A workload that is one call of another stands for that, with its place among a player's saves.
+        // A workload that only calls another one inherits its `deadline`, `after` and `role`.
         let callee = flat.first().map(|step| step.decl).filter(|_| decl.spec.steps.is_none());
         let sources = || [index].into_iter().chain(callee).map(|source| (source, table.decls.0[source]));
         if let Some(deadline) = sources().find_map(|(_, source)| self.deadline(source.spec)) {
             workload.deadline = Some(deadline.value);
+            let help = "remove it if there is no deadline";
             self.sink.refuse(
                 Some(&deadline.at).filter(|_| deadline.value == Span::ZERO),
                 "`deadline` must be above zero",
-                "leave it out for none",
+                help,
             );
         }
         if let Some((source, name)) = sources().find_map(|(source, decl)| Some((source, decl.spec.after.as_ref()?))) {
@@ -49,7 +49,7 @@ impl Lowering<'_> {
         workload.role = role.map(|(role, data)| (role, SaveId::from_index(names::intern(&mut table.saves, data))));
     }
 
-    /// It may stand in two places, and then the later layer's wins.
+    /// A deadline may be in the workload or in its `retry`. The later layer wins.
     fn deadline(&mut self, spec: &WorkloadSpec) -> Option<At<Span>> {
         let both = [spec.deadline.as_ref(), spec.retry.as_ref().and_then(|retry| retry.deadline.as_ref())];
         if let [Some(own), Some(of_retry)] = both
@@ -57,13 +57,13 @@ impl Lowering<'_> {
             && own.value != of_retry.value
         {
             self.sink
-                .report(of_retry.at.error("the workload has another `deadline` of its own").help("keep one of them"));
+                .report(of_retry.at.error("the workload also has a different `deadline`").help("keep one of them"));
         }
         both.into_iter().flatten().max_by_key(|deadline| deadline.at.layer()).cloned()
     }
 
-    /// The workload that `name`, written in `source`, gives the workload `index` to wait for or to start.
-    /// `None` also if that is turned off.
+    /// Resolves `name`, written in the workload `source`, for the workload `index` to wait for or to start.
+    /// Also returns `None` if the named workload is disabled.
     fn linked_workload(
         &mut self,
         table: &WorkloadTable<'_>,
@@ -72,19 +72,12 @@ impl Lowering<'_> {
         name: &At<Name>,
         whose: fn(&Selector) -> Owners,
     ) -> Option<WorkloadId> {
-        let was_removed = self
-            .spec
-            .workloads
-            .iter()
-            .flat_map(|workloads| &workloads.removed)
-            .any(|removed| **removed == *table.decls.0[source].scoped(name));
-        if was_removed {
+        let mut removed = self.spec.workloads.iter().flat_map(|workloads| &workloads.removed);
+        if removed.any(|removed| **removed == *table.decls.0[source].scoped(name)) {
             return None;
         }
-        let target = table
-            .decls
-            .resolve(source, name)
-            .or_else(|| names::find(name, "workload", table.decls.names(), self.sink))?;
+        let target = table.decls.resolve(source, name);
+        let target = target.or_else(|| names::find(name, "workload", table.decls.names(), self.sink))?;
         if !same_kind(table.selectors[index].as_ref()?.actors(), whose(table.selectors[target].as_ref()?)) {
             let message = format!("`{}` and `{}` have different owners", table.decls.0[index].name.value, name.value);
             return self.sink.fail(name.at.error(message).help("give both the same `per`"));
@@ -101,30 +94,17 @@ impl Lowering<'_> {
     ) -> Option<Stream> {
         let of_call = flat.iter().find_map(|step| self.platform.call_spec(step.call).stream_lives.clone());
         let lives = spec.lives.clone().or(of_call);
+        self.sink.refuse_below_1ms(&lives, "lives", "write how long a stream lasts if it is not extended");
         let lives = spec.need(&lives, "lives: 5m", self.sink)?;
         let mut extend = None;
         if let Some(written) = &spec.extend {
-            let (with, every) = (
-                written.need(&written.with, "with: extend", self.sink)?,
-                written.need(&written.every, "every: 4m", self.sink)?,
-            );
-            self.sink.refuse(
-                Some(&every.at).filter(|_| every.mean() < Span::from_millis(1)),
-                "`every` must be at least 1ms on average",
-                "write how often the stream is extended",
-            );
-            let linked_workload = self.linked_workload(table, index, index, with, |target| target.owners);
-            extend = linked_workload.map(|workload| Extend {
-                workload,
-                every: every.value,
-                times: written.times.get().map(|times| times.0),
-            });
+            let with = written.need(&written.with, "with: extend", self.sink)?;
+            let every = written.need(&written.every, "every: 4m", self.sink)?.value;
+            self.sink.refuse_below_1ms(&mean(&written.every), "every", "write how often the stream is extended");
+            let times = written.times.get().map(|times| times.0);
+            let workload = self.linked_workload(table, index, index, with, |target| target.owners);
+            extend = workload.map(|workload| Extend { workload, every, times });
         }
-        self.sink.refuse(
-            Some(&lives.at).filter(|_| lives.value < Span::from_millis(1)),
-            "`lives` must be at least 1ms",
-            "write how long a stream lasts by itself",
-        );
         let stop =
             spec.stop.as_ref().and_then(|name| self.linked_workload(table, index, index, name, |target| target.owners));
         Some(Stream { watch: spec.watch.get(), lives: lives.value, extend, stop, reopen: spec.reopen.get() })

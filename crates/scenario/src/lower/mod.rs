@@ -32,8 +32,7 @@ use crate::loader::Loader;
 use crate::lower::platform::Platform;
 use crate::names;
 use crate::scenario::{Scenario, WorkloadSettings};
-use crate::syntax::read::{FieldExt, Sink, items};
-use crate::syntax::spec::ScenarioSpec;
+use crate::syntax::{FieldExt, ProjectSpec, ScenarioSpec, Sink, items, or_one};
 use crate::threshold::Threshold;
 use crate::units::spell;
 
@@ -45,7 +44,7 @@ struct Lowering<'a> {
     settings: Vec<WorkloadSettings>,
     /// The names of the pacers that were added to the model's limits, in order.
     pacers: Vec<String>,
-    /// If not, a call, limit or figure that seems to be missing may only have had a fault.
+    /// If false, a call, limit or figure may be missing only because of an error that was already reported.
     platform_is_valid: bool,
     /// A sweep or a plan may go through a value at which a workload has no owner.
     is_point: bool,
@@ -96,7 +95,7 @@ pub(crate) fn lower(
     let scenario = Scenario {
         name: spec.name.as_ref().map_or_else(stem, |name| name.replace(char::is_control, " ").trim().to_owned()),
         seed: spec.seed.or_default(1),
-        replications: spec.replications.get().map_or(1, |count| count.0),
+        replications: or_one(&spec.replications),
         thresholds,
         swept_paths: names::keys(items(&spec.sweep)).map(str::to_owned).collect(),
         storage,
@@ -133,11 +132,8 @@ impl Lowering<'_> {
         }
         self.model.warmup = spec.warmup.or_default(Span::ZERO);
         if self.model.warmup >= self.model.duration {
-            self.sink.refuse(
-                spec.warmup.at(),
-                "`warmup` takes the whole run, so nothing is left to count",
-                "make it shorter than `duration`",
-            );
+            let help = "make it shorter than `duration`";
+            self.sink.refuse(spec.warmup.at(), "`warmup` lasts for the whole run, so nothing would be counted", help);
         }
     }
 
@@ -149,7 +145,7 @@ impl Lowering<'_> {
         self.model.people.projects.iter().map(String::as_str)
     }
 
-    fn project_spec(&self, project: ProjectId) -> Option<&crate::syntax::spec::ProjectSpec> {
+    fn project_spec(&self, project: ProjectId) -> Option<&ProjectSpec> {
         items(&self.spec.projects).get(project.index()).map(|(_, project)| project)
     }
 

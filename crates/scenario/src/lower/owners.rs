@@ -1,4 +1,4 @@
-//! Whose workload it is, and whether they can make its calls.
+//! The owners of a workload, and whether they can make its calls.
 
 use quotasim_engine::model::{
     CallId, ClientGroupId, DeviceTypeId, FanOut, GroupId, HomeKind, Hosting, Owners, People, PlaceId, ProjectId,
@@ -6,14 +6,12 @@ use quotasim_engine::model::{
 
 use super::Lowering;
 use crate::names::{self, keys};
-use crate::syntax::read::{At, FieldExt, Name, items};
-use crate::syntax::source::Location;
-use crate::syntax::spec::{Caller, WorkloadSpec};
+use crate::syntax::{At, Caller, FieldExt, Location, Name, WorkloadSpec, items};
 
 const BUILTIN: [(&str, Owners); 4] =
     [("user", Owners::Users), ("server", Owners::Servers), ("home", Owners::Homes), ("device", Owners::Devices(None))];
 
-/// Who a workload's firings and actions belong to.
+/// Selects the users, servers, homes or devices that a workload runs for.
 #[derive(Clone, Debug)]
 pub(super) struct Selector {
     pub(super) owners: Owners,
@@ -113,7 +111,7 @@ impl Lowering<'_> {
         })
     }
 
-    /// A workload that another starts takes from `starter` what it leaves out.
+    /// A workload that another one starts inherits its missing fields from `starter`.
     pub(super) fn selector(
         &mut self,
         spec: &WorkloadSpec,
@@ -139,8 +137,8 @@ impl Lowering<'_> {
                 (Owners::Servers | Owners::Homes, Owners::Users, _)
                     | (Owners::Homes | Owners::Users, Owners::Devices(_), true)
             ) {
-                let error =
-                    name.at.error(format!("this workload's owner has no `{}` to hand its firings to", name.value));
+                let error = name.at.error(format!("the owner of this workload has no `{}`", name.value));
+                let error = error;
                 return self
                     .sink
                     .fail(error.help("a server has users; a home has users and devices; a home's user has devices"));
@@ -153,7 +151,7 @@ impl Lowering<'_> {
         };
         let mut selector =
             Selector { owners, fan_out, places: Vec::new(), groups: Vec::new(), project, is_empty: false };
-        // A library's `in` and `only` reach all its workloads, and apply to those that they can.
+        // A library's `in` and `only` are copied to all its workloads, so they are no error where they do not apply.
         if matches!(owners, Owners::Users | Owners::Servers) {
             selector.places = items(&spec.r#in).iter().filter_map(|name| self.place_id(name)).collect();
         } else if is_own {
@@ -162,11 +160,8 @@ impl Lowering<'_> {
         if !matches!(selector.actors(), Owners::Servers | Owners::Clients(_)) {
             self.choose_groups(spec, &mut selector);
         } else if is_own {
-            self.sink.refuse(
-                spec.only.at(),
-                "`only` picks among users or homes, and this workload is for neither",
-                "remove it, or add `each: user`",
-            );
+            let help = "remove it, or add `each: user`";
+            self.sink.refuse(spec.only.at(), "`only` works only in a workload of users or homes", help);
         }
         Some(selector)
     }
@@ -179,12 +174,12 @@ impl Lowering<'_> {
             None => {
                 let error = spec
                     .origin
-                    .error("there are several projects, and this workload names none")
+                    .error("this workload needs a `project`, because there are several")
                     .help(format!("add `project: {}`, or another", projects[0]));
                 if self.spec.projects.is_some() {
                     return self.sink.fail(error);
                 }
-                self.sink.warn(error.note("it is taken to be the first in the log"));
+                self.sink.warn(error.note("the simulation uses the first project in the log"));
                 Some(ProjectId(0))
             }
         }
@@ -211,10 +206,13 @@ impl Lowering<'_> {
             _ if selector.is_empty => {
                 ("home that its project reaches".to_owned(), "change `only`, or the project's `homes`")
             }
-            _ if selector.is_in_no_group(people) => ("user in its groups".to_owned(), "give one a share above 0%"),
-            _ if selector.is_in_no_place(people) => {
-                ("user who comes to its place".to_owned(), "give the place a `share`, or make it another's `next`")
+            _ if selector.is_in_no_group(people) => {
+                ("user in its groups".to_owned(), "give one of the groups a share above 0%")
             }
+            _ if selector.is_in_no_place(people) => (
+                "user who comes to its place".to_owned(),
+                "give the place a `share`, or make it the `next` of another place",
+            ),
             Owners::Users => ("user".to_owned(), "add `users: {concurrent: 1000}`, or `homes`"),
             Owners::Servers => {
                 ("server".to_owned(), "add `servers: {count: 1}`, or `users` and `servers: {capacity: 30}`")
@@ -225,7 +223,7 @@ impl Lowering<'_> {
             Owners::Homes => ("home".to_owned(), "add `homes: {family: {count: 1}}`"),
             Owners::Devices(wanted) => (
                 wanted.map_or("device", |wanted| &people.device_types[wanted.index()]).to_owned(),
-                "add one to a home's `devices`",
+                "add such a device to a home's `devices`",
             ),
         };
         let at = spec.per.at().unwrap_or(&name.at);
@@ -239,28 +237,23 @@ impl Lowering<'_> {
         let people = &self.model.people;
         match spec.caller.get() {
             Some(Caller::Server) if !matches!(actors, Owners::Users | Owners::Servers) => {
-                self.sink.report(
-                    at.error(format!("only a server can call `{name}`"))
-                        .help("write `per: user` or `per: server`, or use a call for clients"),
-                );
+                let error = at.error(format!("only a server can call `{name}`"));
+                self.sink.report(error.help("write `per: user` or `per: server`, or use a call for clients"));
             }
             Some(Caller::Server) if people.places.is_empty() => {
-                self.sink.report(
-                    at.error(format!("only a server can call `{name}`, and there are no `servers`"))
-                        .help("add `servers: {capacity: 30}`"),
-                );
+                let error = at.error(format!("only a server can call `{name}`, and there are no `servers`"));
+                self.sink.report(error.help("add `servers: {capacity: 30}`"));
             }
             Some(Caller::User) if matches!(actors, Owners::Servers | Owners::Clients(_)) => {
-                self.sink.report(
-                    at.error(format!("`{name}` is called on behalf of a user"))
-                        .help("make the workload `per` a user, a home or a device"),
-                );
+                let error = at.error(format!("`{name}` is called on behalf of a user"));
+                self.sink.report(error.help("make the workload `per` a user, a home or a device"));
             }
             _ => {}
         }
         let Some(example) = items(&spec.devices).first() else { return };
         let Owners::Devices(wanted) = actors else {
-            let error = at.error(format!("`{name}` is sent to a device, and this workload has none"));
+            let error = at.error(format!("`{name}` is sent to a device, but this workload has no device"));
+            let error = error;
             return self
                 .sink
                 .report(error.help(format!("write `per: {0}`, or add `each: {0}` or `any: {0}`", example.value)));
@@ -277,13 +270,16 @@ impl Lowering<'_> {
         }
     }
 
-    /// A message and its remedy, if devices of this type do not take the call.
+    /// A message and its help, if devices of this type do not accept the call.
     pub(super) fn lacks_call(&self, device_type: DeviceTypeId, call: CallId) -> Option<(String, String)> {
         let able: Vec<&str> = items(&self.platform.call_spec(call).devices).iter().map(|name| &*name.value).collect();
         let (device_type, call) =
             (&self.model.people.device_types[device_type.index()], &self.platform.service.calls[call.index()].name);
         (!able.is_empty() && names::position(device_type, able.iter().copied()).is_none()).then(|| {
-            (format!("a {device_type} has no command `{call}`"), format!("it is for these types: {}", able.join(", ")))
+            (
+                format!("a {device_type} has no command `{call}`"),
+                format!("the command works for these device types: {}", able.join(", ")),
+            )
         })
     }
 }

@@ -5,23 +5,21 @@ use quotasim_engine::{Amount, Share, Span, Time};
 
 use super::Lowering;
 use super::keys::is_builtin_variable;
+use super::platform::device_type;
 use crate::bounds;
 use crate::loader::Loader;
-use crate::names::{self, keys};
-use crate::syntax::read::{At, Either, FieldExt, Name, Read, ShapeValue, Sink, items};
-use crate::syntax::source::Location;
-use crate::syntax::spec::{HomesSpec, UsersSpec};
-use crate::syntax::yaml::Node;
+use crate::names::keys;
+use crate::syntax::{
+    At, Either, FieldExt, HomesSpec, Location, Name, Node, Read, ShapeValue, Sink, UsersSpec, items, mean, or_one,
+};
 use crate::units::{self, Unit};
 
-/// Shares that add up to 100%, but for the rounding of those who write 33.3% three times, made to do so exactly.
+/// Scales shares to a sum of exactly 100%. It allows for rounding, as in three times 33.3%.
 pub(super) fn normalise_shares(shares: Vec<Share>, at: &Location, sink: &mut Sink) -> Vec<Share> {
     let sum: f64 = shares.iter().fold(0.0, |sum, share| sum + share.0);
     if (sum - 1.0).abs() > 0.0015 {
-        sink.report(
-            at.error(format!("these shares add up to {}", units::format(sum, Unit::Share)))
-                .help("make them add up to 100%"),
-        );
+        let error = at.error(format!("these shares add up to {}", units::format(sum, Unit::Share)));
+        sink.report(error.help("make them add up to 100%"));
         return shares;
     }
     shares.into_iter().map(|share| Share(share.0 / sum)).collect()
@@ -34,11 +32,8 @@ impl Lowering<'_> {
         self.model.people.projects = keys(items(&spec.projects)).map(str::to_owned).collect();
         self.model.people.users = spec.users.as_ref().and_then(|users| self.users(users, files));
         if spec.users.is_some() {
-            self.sink.refuse(
-                spec.homes.at(),
-                "a scenario has `users` or `homes`, not both",
-                "give each kind of home its own `users`",
-            );
+            let help = "give each kind of home its own `users`";
+            self.sink.refuse(spec.homes.at(), "a scenario has `users` or `homes`, not both", help);
         }
         self.add_places();
         for (name, homes) in items(&spec.homes) {
@@ -47,16 +42,10 @@ impl Lowering<'_> {
         }
         for (name, clients) in items(&spec.clients) {
             if self.builtin_owners(name).is_some() {
-                self.sink.report(
-                    name.at
-                        .error(format!("`per: {}` already means something else", name.value))
-                        .help("give these clients another name"),
-                );
+                let error = name.at.error(format!("`per: {}` already means something else", name.value));
+                self.sink.report(error.help("give these clients another name"));
             }
-            self.model
-                .people
-                .clients
-                .push(ClientGroup { name: name.to_string(), count: clients.count.get().map_or(1, |count| count.0) });
+            self.model.people.clients.push(ClientGroup { name: name.to_string(), count: or_one(&clients.count) });
         }
         let people = &self.model.people;
         let in_homes = |each: fn(&HomeKind) -> f64| {
@@ -72,23 +61,13 @@ impl Lowering<'_> {
             ("clients", people.clients.iter().map(|group| f64::from(group.count)).sum(), spec.clients.at()),
         ];
         for (what, total, at) in totals.into_iter().filter(|(_, total, _)| *total > bounds::PEOPLE as f64) {
-            self.sink.refuse(
-                at,
-                &format!("there are {total} {what}, and the most is {}", bounds::PEOPLE),
-                "simulate a part of them",
-            );
+            let help = "simulate fewer";
+            self.sink.refuse(at, &format!("there are {total} {what}, and the maximum is {}", bounds::PEOPLE), help);
         }
     }
 
     fn users(&mut self, spec: &UsersSpec, files: &mut Loader<'_>) -> Option<Users> {
-        if let Some(session) = spec.session.as_ref().filter(|session| session.mean() < Span::from_millis(1)) {
-            self.sink.report(
-                session
-                    .at
-                    .error("a `session` must last at least 1ms on average")
-                    .help("leave it out to keep users for the whole run"),
-            );
-        }
+        self.sink.refuse_below_1ms(&mean(&spec.session), "session", "leave it out to keep users for the whole run");
         let groups = items(&spec.groups);
         // A share that could not be read is missing from the sum.
         spec.groups.at().filter(|_| spec.has_errors).into_iter().for_each(|at| self.sink.mute(at));
@@ -97,11 +76,8 @@ impl Lowering<'_> {
             .at()
             .map(|at| normalise_shares(groups.iter().map(|(_, share)| *share).collect(), at, self.sink));
         for (name, _) in items(&spec.teams).iter().filter(|(name, _)| is_builtin_variable(name)) {
-            self.sink.report(
-                name.at
-                    .error(format!("`{{{}}}` already means something else in keys", name.value))
-                    .help("give this team another name"),
-            );
+            let error = name.at.error(format!("`{{{}}}` already means something else in keys", name.value));
+            self.sink.report(error.help("give this team another name"));
         }
         Some(Users {
             session: spec.session.get(),
@@ -119,14 +95,12 @@ impl Lowering<'_> {
 
     fn shape(&mut self, spec: &UsersSpec, files: &mut Loader<'_>) -> Option<Vec<(Time, Amount)>> {
         let Some(shape) = &spec.shape else {
-            return Some(vec![(
-                Time::ZERO,
-                Amount::whole(spec.need(&spec.concurrent, "concurrent: 1000", self.sink)?.0.into()),
-            )]);
+            let users = spec.need(&spec.concurrent, "concurrent: 1000", self.sink)?;
+            return Some(vec![(Time::ZERO, Amount::whole(users.0.into()))]);
         };
         let (points, are_shares): (Vec<(Time, f64)>, bool) = match &shape.value {
             Either::Short(file) => {
-                let curve = self.sink.ok(files.curve(&At { value: file.clone(), at: shape.at.clone() }))?;
+                let curve = self.sink.ok(files.curve(&shape.with(file.clone())))?;
                 (curve.iter().map(|&(time, users)| (time, users.as_f64())).collect(), false)
             }
             Either::Long(points) if points.is_empty() && !spec.has_errors => {
@@ -145,10 +119,11 @@ impl Lowering<'_> {
             Some(concurrent) if are_shares || peak == 0.0 => (concurrent, 1.0),
             Some(concurrent) => (concurrent, peak),
             None if peak > bounds::PEOPLE as f64 => {
-                let error = shape
-                    .at
-                    .error(format!("this shape rises to {peak} concurrent users, and the most is {}", bounds::PEOPLE));
-                return self.sink.fail(error.help("scale it with `concurrent`"));
+                let error = shape.at.error(format!(
+                    "this shape rises to {peak} concurrent users, and the maximum is {}",
+                    bounds::PEOPLE
+                ));
+                return self.sink.fail(error.help("use `concurrent` to scale the shape down"));
             }
             None => (1.0, 1.0),
         };
@@ -158,18 +133,12 @@ impl Lowering<'_> {
     fn homes(&mut self, name: &str, spec: &HomesSpec) -> HomeKind {
         let devices =
             items(&spec.devices).iter().filter_map(|(name, count)| Some((self.device_type(name)?, count.0))).collect();
-        let count = spec.count.get().map_or(1, |count| count.0);
-        HomeKind { name: name.to_owned(), count, users: spec.users.get().map_or(1, |users| users.0), devices }
+        let count = or_one(&spec.count);
+        HomeKind { name: name.to_owned(), count, users: or_one(&spec.users), devices }
     }
 
-    /// A platform that lists no device types takes any.
     pub(super) fn device_type(&mut self, name: &At<Name>) -> Option<DeviceTypeId> {
-        let types = &mut self.model.people.device_types;
-        let is_open = self.platform.spec.device_types.is_none() && types.len() < bounds::KINDS;
-        if is_open && names::position(name, types.iter().map(String::as_str)).is_none() {
-            types.push(name.to_string());
-        }
-        names::find(name, "device type", types.iter().map(String::as_str), self.sink).map(DeviceTypeId::from_index)
+        device_type(&self.platform.spec, &mut self.model.people.device_types, name, self.sink)
     }
 }
 

@@ -1,47 +1,47 @@
 //! Servers, and kinds of server.
 
+use std::sync::LazyLock;
+
 use quotasim_engine::model::{Dimension, Hosting, Place, PlaceId};
 use quotasim_engine::{Share, Span};
 
 use super::Lowering;
 use super::people::normalise_shares;
 use crate::bounds;
+use crate::builtin::DEFAULTS;
 use crate::lower::platform;
 use crate::names::{self, keys};
-use crate::syntax::read::{At, Either, FieldExt, Name, items};
-use crate::syntax::spec::{LimitSpec, PlaceSpec};
+use crate::syntax::{
+    At, Either, Field, FieldExt, HostingSpec, LimitSpec, Name, PlaceSpec, Read, Sink, items, mean, present,
+};
 
-/// The language's own figures, for a platform that gives none.
-const REJOIN: Span = Span::from_secs(5);
-const CLOSE_DEADLINE: Span = Span::from_secs(30);
+static DEFAULT_HOSTING: LazyLock<Option<HostingSpec>> =
+    LazyLock::new(|| HostingSpec::read(DEFAULTS[0].parse().ok()?.get("hosting")?, &mut Sink::default()));
 
 impl Lowering<'_> {
+    fn hosting(&self, field: fn(&HostingSpec) -> &Field<Span>) -> Span {
+        let layers = [self.platform.spec.hosting.as_deref(), DEFAULT_HOSTING.as_ref()];
+        layers.into_iter().flatten().find_map(|hosting| field(hosting).get()).unwrap_or_default()
+    }
+
     pub(super) fn add_places(&mut self) {
-        let (spec, hosting) = (self.spec, self.platform.spec.hosting.as_ref());
-        self.model.people.rejoin = hosting.and_then(|hosting| hosting.rejoin.get()).unwrap_or(REJOIN);
-        self.model.people.close_deadline =
-            hosting.and_then(|hosting| hosting.close_deadline.get()).unwrap_or(CLOSE_DEADLINE);
+        let spec = self.spec;
+        self.model.people.rejoin = self.hosting(|hosting| &hosting.rejoin);
+        self.model.people.close_deadline = self.hosting(|hosting| &hosting.close_deadline);
         let mut places: Vec<(&str, &PlaceSpec)> =
             items(&spec.places).iter().map(|(name, place)| (&*name.value, place)).collect();
         if let Some(servers) = &spec.servers {
-            self.sink.refuse(
-                spec.places.at(),
-                "a scenario has `servers` or `places`, not both",
-                "describe the servers as one of the places",
-            );
+            let help = "describe the servers as one of the places";
+            self.sink.refuse(spec.places.at(), "a scenario has `servers` or `places`, not both", help);
             let moves = servers.share.at().or(servers.next.at());
-            self.sink.refuse(
-                moves,
-                "this is for `places`, between which users move",
-                "write `places: {main: {...}}` instead of `servers`",
-            );
+            let help = "write `places: {main: {...}}` instead of `servers`";
+            self.sink.refuse(moves, "this field works only under `places`", help);
             places = vec![("servers", servers)];
         }
         let Some(at) = spec.servers.at().or(spec.places.at()).filter(|_| !places.is_empty()) else { return };
         if spec.homes.is_some() {
-            return self
-                .sink
-                .report(at.error("the users of `homes` are on no server").help("describe a back end under `clients`"));
+            let error = at.error("a scenario with `homes` cannot have servers");
+            return self.sink.report(error.help("describe a back end under `clients`"));
         }
         let mut shares: Vec<Share> = places.iter().map(|(_, place)| place.share.or_default(Share::NONE)).collect();
         if places.len() == 1 && places[0].1.share.is_none() {
@@ -68,31 +68,19 @@ impl Lowering<'_> {
             for (field, at) in
                 [("capacity", spec.capacity.at()), ("fill_time", spec.fill_time.at()), ("lifetime", spec.lifetime.at())]
             {
-                self.sink.refuse(at, &format!("a fixed fleet has no `{field}`"), help);
+                self.sink.refuse(at, &format!("a fixed `count` of servers cannot have `{field}`"), help);
             }
             Hosting::Fleet(count.0)
         } else {
-            let usual_fill_time = self.platform.spec.hosting.as_ref().and_then(|hosting| hosting.fill_time.get());
+            let fill_time = spec.fill_time.or_default(self.hosting(|hosting| &hosting.fill_time));
             let capacity = spec.need(&spec.capacity, "capacity: 30", self.sink).map_or(1, |capacity| capacity.0);
-            Hosting::OnDemand { capacity, fill_time: spec.fill_time.get().or(usual_fill_time).unwrap_or_default() }
+            Hosting::OnDemand { capacity, fill_time }
         };
-        let too_short = |span: Span| span < Span::from_millis(1);
-        self.sink.refuse(
-            spec.stay.as_ref().filter(|stay| too_short(stay.mean())).map(|stay| &stay.at),
-            "`stay` must be at least 1ms on average",
-            "write how long users stay here",
-        );
-        self.sink.refuse(
-            spec.lifetime.as_ref().filter(|life| too_short(life.value)).map(|life| &life.at),
-            "`lifetime` must be at least 1ms",
-            "write how long a round lasts",
-        );
+        self.sink.refuse_below_1ms(&mean(&spec.stay), "stay", "write how long users stay here on average");
+        self.sink.refuse_below_1ms(&spec.lifetime, "lifetime", "write how long a round lasts");
         if spec.stay.is_none() && spec.lifetime.is_none() && !spec.has_errors {
-            self.sink.refuse(
-                spec.next.at(),
-                "nobody ever moves on from this place",
-                "give it a `stay` or a `lifetime`",
-            );
+            let help = "give the place a `stay` or a `lifetime`";
+            self.sink.refuse(spec.next.at(), "`next` has no effect, because users never leave this place", help);
         }
         let next = match &spec.next {
             None => Vec::new(),
@@ -128,45 +116,15 @@ impl Lowering<'_> {
             };
             let limit = &mut self.model.service.limits[index];
             if !limit.by.contains(&Dimension::Server) {
-                self.sink.report(
-                    name.at
-                        .error(format!("`{}` is not counted by server", path.value))
-                        .help("change it under the scenario's own `limits`"),
-                );
+                let error = name.at.error(format!("`{}` is not counted by server", path.value));
+                self.sink.report(error.help("change it under the scenario's own `limits`"));
                 continue;
             }
-            let LimitSpec {
-                algorithm,
-                period,
-                by,
-                unit,
-                round,
-                queue,
-                when_full,
-                error,
-                device_type,
-                users_lag,
-                calls,
-                ..
-            } = change;
-            let shared = [
-                algorithm.at(),
-                period.at(),
-                by.at(),
-                unit.at(),
-                round.at(),
-                queue.at(),
-                when_full.at(),
-                error.at(),
-                device_type.at(),
-                users_lag.at(),
-                calls.at(),
-            ];
-            self.sink.refuse(
-                shared.into_iter().flatten().next(),
-                "this is the same in every place",
-                "a place may change `base`, `per_user`, `start` and `cap`",
+            let mut shared = present!(
+                change: algorithm, period, by, unit, round, queue, when_full, error, device_type, users_lag, calls
             );
+            let help = "a place may change `base`, `per_user`, `start` and `cap`";
+            self.sink.refuse(shared.next(), "this field must be the same in every place", help);
             let usual = platform.limit_specs[index].clone();
             let change = change.clone();
             let merged = LimitSpec {

@@ -1,4 +1,4 @@
-//! Which of the platform's assumptions a model can be touched by.
+//! Which of the platform's assumptions could change a model's result.
 
 use quotasim_engine::model::{DeviceTypeId, Hosting, Model, Owners, WhenFull};
 

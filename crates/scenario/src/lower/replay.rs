@@ -14,9 +14,7 @@ use crate::diagnostics::Diagnostic;
 use crate::files::File;
 use crate::loader::{Loader, locate_errors};
 use crate::names::{self, text};
-use crate::syntax::read::{At, Either, FieldExt, items};
-use crate::syntax::source::Location;
-use crate::syntax::spec::Caller;
+use crate::syntax::{At, Caller, Either, FieldExt, Location, items};
 use crate::table::{Binding, Field, Label, LogFile, LoggedCall};
 use crate::units::spell;
 
@@ -37,15 +35,14 @@ impl Lowering<'_> {
     pub(super) fn replay(&mut self, files: &mut Loader<'_>) -> Option<Workload> {
         let written = self.spec.replay.as_ref()?;
         let (name, speed, size) = match &written.value {
-            Either::Short(file) => (At { value: file.clone(), at: written.at.clone() }, None, None),
+            Either::Short(file) => (written.with(file.clone()), None, None),
             Either::Long(spec) => {
                 (spec.need(&spec.file, "file: calls.csv", self.sink)?.clone(), spec.speed.as_ref(), spec.size.get())
             }
         };
         if let Some(speed) = speed.filter(|speed| !(1e-3..=1e9).contains(&speed.value)) {
-            return self.sink.fail(
-                speed.at.error("`speed` must be from 0.001 to 1000000000").help("2 plays the log twice as fast"),
-            );
+            let error = speed.at.error("`speed` must be from 0.001 to 1000000000");
+            return self.sink.fail(error.help("2 plays the log twice as fast"));
         }
         let speed = speed.map_or(1.0, |speed| speed.value);
         let (file, errors) = self.sink.ok(files.log(&name))?;
@@ -73,16 +70,8 @@ impl Lowering<'_> {
         let device_types = self.logged_device_types(&log, &steps)?;
         let (refusals, failures) = self.error_names();
         let device_type_count = self.model.people.device_types.len();
-        let binding = Binding {
-            projects,
-            default_project: ProjectId(0),
-            default_scope: self.platform.spec.data.as_ref().map(|data| text(&data.default_scope)).unwrap_or_default(),
-            device_types,
-            device_type_count,
-            refusals,
-            failures,
-            speed,
-        };
+        let default_scope = self.platform.spec.data.as_ref().map(|data| text(&data.default_scope)).unwrap_or_default();
+        let binding = Binding { projects, default_scope, device_types, device_type_count, refusals, failures, speed };
         let replay =
             self.sink.ok(log.file.bind(binding).map_err(|errors| locate_errors(errors, &log.source, &log.at)))?;
         Some(Workload::new("replay", Owners::Rows, Trigger::Replay(replay), steps))
@@ -91,10 +80,8 @@ impl Lowering<'_> {
     fn logged_step(&mut self, log: &Opened, logged: &LoggedCall) -> Option<Step> {
         let name = &logged.call.text;
         let Some(call) = self.platform.call_id(name) else {
-            return self.sink.fail(
-                log.error(logged.call.line, &format!("there is no call named `{name}`"))
-                    .suggest(name, self.platform.call_names()),
-            );
+            let error = log.error(logged.call.line, &format!("there is no call named `{name}`"));
+            return self.sink.fail(error.suggest(name, self.platform.call_names()));
         };
         let spec = self.platform.call_spec(call);
         let needs = [
@@ -104,19 +91,15 @@ impl Lowering<'_> {
         ];
         for (field, _) in needs.into_iter().filter(|(_, is_needed)| *is_needed) {
             if let Some(line) = logged.first_without(field) {
-                self.sink.report(
-                    log.error(line, &format!("`{name}` needs a `{}`", field.name()))
-                        .help("add that column, and fill it in on this row"),
-                );
+                let error = log.error(line, &format!("`{name}` needs a `{}`", field.name()));
+                self.sink.report(error.help("add that column, and fill it in on this row"));
             }
         }
         if let (Some(line), Some(_), true) =
             (logged.first_without(Field::User), logged.first_with(Field::User), self.counts_by(call, Dimension::User))
         {
-            self.sink.report(
-                log.error(line, &format!("`{name}` is counted by user, and this row has none"))
-                    .help("fill in its `user`"),
-            );
+            let error = log.error(line, &format!("`{name}` is counted by user, but this row has no user"));
+            self.sink.report(error.help("fill in its `user`"));
         }
         let owners =
             [(Field::Device, Owners::Devices(None)), (Field::User, Owners::Users), (Field::Server, Owners::Servers)];
@@ -146,9 +129,8 @@ impl Lowering<'_> {
                 let message = format!(
                     "a limit counts by {name}, and the log has no `{name}` column, so every {other} shares one counter"
                 );
-                self.sink.warn(
-                    log.at.error(message).help(format!("add the column, or change the limit's `by` to `{other}`")),
-                );
+                let warning = log.at.error(message);
+                self.sink.warn(warning.help(format!("add the column, or change the limit's `by` to `{other}`")));
             }
         }
     }

@@ -4,24 +4,20 @@ use quotasim_engine::Span;
 use quotasim_engine::model::{Backoff, Jitter, Lock, Retry};
 
 use crate::bounds;
-use crate::syntax::read::{Either, FieldExt, Sink, items};
-use crate::syntax::spec::{LockWord, RetrySpec, TakeSpec};
+use crate::syntax::{Either, FieldExt, LockWord, RetrySpec, Sink, TakeSpec, items};
 
 pub(super) fn retry(spec: &RetrySpec, sink: &mut Sink) -> Option<Retry> {
     let waits: Vec<Span> = items(&spec.waits).iter().map(|wait| wait.value).collect();
     let attempts = match waits.len() {
         count if count > 0 && spec.attempts.is_none() => Some(count as u32 + 1),
-        // A deadline ends the attempts by itself. With no wait beside it, it is only a deadline.
+        // A deadline limits the attempts, so `attempts` is optional. Without a `wait` there are no retries.
         _ if spec.attempts.is_none() && spec.deadline.is_some() => spec.wait.is_none().then_some(1),
         _ => spec.need(&spec.attempts, "attempts: 5", sink)?.0.map(|count| count.0),
     };
     let (wait, factor) = (spec.wait.or_default(Span::ZERO), spec.factor.or_default(1.0));
     if factor < 1.0 {
-        sink.refuse(
-            spec.factor.at(),
-            "`factor` is below 1, so the waits would shrink",
-            "write 1 for even waits, or 2 to double them",
-        );
+        let help = "write 1 for equal waits, or 2 to double them";
+        sink.refuse(spec.factor.at(), "`factor` is below 1, so the waits would shrink", help);
     }
     let last_wait = waits.last().copied().unwrap_or(wait).min(spec.max_wait.or_default(Span(u64::MAX)));
     let until_room = spec.until_room.or_default(false);
@@ -30,27 +26,22 @@ pub(super) fn retry(spec: &RetrySpec, sink: &mut Sink) -> Option<Retry> {
     let is_endless = attempts.is_none_or(|attempts| attempts > bounds::ATTEMPTS_WITHOUT_WAIT);
     if is_endless && last_wait < Span::from_millis(1) && !waits_for_room && !spec.has_errors {
         let many = attempts.map_or("unlimited".to_owned(), |_| format!("more than {}", bounds::ATTEMPTS_WITHOUT_WAIT));
-        sink.report(
-            spec.origin
-                .error(format!("{many} attempts with no `wait` would keep time from moving"))
-                .help("add a wait of 1ms or more, as in `wait: 1s`"),
-        );
+        let error = spec.origin.error(format!("{many} attempts with no `wait` would stop the simulated clock"));
+        sink.report(error.help("add a wait of 1ms or more, as in `wait: 1s`"));
     }
     let backoff = if waits.is_empty() {
         Backoff::Exponential { wait, factor }
     } else {
-        sink.refuse(spec.wait.at().or(spec.factor.at()), "`waits` already gives every wait", "remove this, or `waits`");
+        sink.refuse(
+            spec.wait.at().or(spec.factor.at()),
+            "this field cannot be combined with `waits`",
+            "remove this field or `waits`",
+        );
         Backoff::Ladder(waits)
     };
     let (max_wait, closing_max_wait) = (spec.max_wait.get(), spec.closing_max_wait.get());
-    Some(Retry {
-        attempts,
-        backoff,
-        max_wait,
-        closing_max_wait,
-        jitter: spec.jitter.or_default(Jitter::None),
-        until_room,
-    })
+    let jitter = spec.jitter.or_default(Jitter::None);
+    Some(Retry { attempts, backoff, max_wait, closing_max_wait, jitter, until_room })
 }
 
 pub(super) fn lock(spec: &Either<LockWord, TakeSpec>, sink: &mut Sink) -> Lock {
@@ -73,5 +64,9 @@ pub(super) fn lock(spec: &Either<LockWord, TakeSpec>, sink: &mut Sink) -> Lock {
 }
 
 pub(super) fn refuse_deadline(spec: &RetrySpec, sink: &mut Sink) {
-    sink.refuse(spec.deadline.at(), "a `deadline` is for the whole action", "move it up to the workload");
+    sink.refuse(
+        spec.deadline.at(),
+        "a `deadline` applies to the whole action, not to one step",
+        "move it up to the workload",
+    );
 }

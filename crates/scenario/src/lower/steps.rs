@@ -12,8 +12,7 @@ use super::owners::Selector;
 use super::{Lowering, retry};
 use crate::bounds;
 use crate::names::{self, keys, text};
-use crate::syntax::read::{At, Either, FieldExt, Name, items};
-use crate::syntax::spec::{PacerSpec, StepSpec};
+use crate::syntax::{At, Count, Either, FieldExt, Name, PacerSpec, StepSpec, items, or_one, present};
 
 /// A step of one of the platform's calls, with all that it inherits.
 pub(super) struct FlatStep {
@@ -32,19 +31,11 @@ impl Lowering<'_> {
         let (defaults, path) = (spec.as_step(), decls.path(index));
         let mut written = Vec::new();
         if let Some(steps) = &spec.steps {
-            let misplaced = [
-                spec.call.at(),
-                spec.wait.at(),
-                spec.cancel.at(),
-                spec.lock.at(),
-                spec.keys.at(),
-                spec.entries.at(),
-                spec.page_size.at(),
-            ];
+            let misplaced = present!(spec: call, wait, cancel, lock, keys, entries, page_size).next();
             self.sink.refuse(
-                misplaced.into_iter().flatten().next(),
-                "a workload with `steps` has this field in its steps",
-                "move it into one of them",
+                misplaced,
+                "in a workload with `steps`, this field belongs in a step",
+                "move it into a step",
             );
             for (number, step) in steps.iter().enumerate() {
                 step.retry.iter().for_each(|retry| retry::refuse_deadline(retry, self.sink));
@@ -54,11 +45,13 @@ impl Lowering<'_> {
             }
             for at in spec.unused_defaults().into_iter().filter(|at| at.is_own()) {
                 let warning =
-                    at.error(format!("every step of `{}` has its own, so this default is not used", name.value));
+                    at.error(format!("every step of `{}` sets this field, so this default is not used", name.value));
                 self.sink.warn(warning.help(format!("change it in the steps, which are `{path}.steps.0` and so on")));
             }
             if written.is_empty() && !spec.has_errors {
-                return self.sink.fail(steps.at.error("`steps` is empty").help("list some, as in `[{call: NAME}]`"));
+                return self
+                    .sink
+                    .fail(steps.at.error("`steps` is empty").help("list at least one step, as in `[{call: NAME}]`"));
             }
         } else {
             written.push((defaults, path));
@@ -70,11 +63,8 @@ impl Lowering<'_> {
                 flat.push(FlatStep { call, spec: step, path, decl: index });
             } else if let Some(callee) = decls.resolve(index, &name).filter(|callee| *callee != index) {
                 if depth == bounds::CHAIN {
-                    return self.sink.fail(
-                        name.at
-                            .error(format!("more than {depth} workloads call each other"))
-                            .help("check that none of them calls itself"),
-                    );
+                    let error = name.at.error(format!("more than {depth} workloads call each other"));
+                    return self.sink.fail(error.help("check that none of them calls itself"));
                 }
                 for inner in self.flatten(decls, callee, depth + 1)? {
                     let mut spec = step.clone();
@@ -92,7 +82,7 @@ impl Lowering<'_> {
         Some(flat)
     }
 
-    /// Reports it, unless a fault in the platform may be why it is missing. `others` are callable too.
+    /// Reports the call, unless an error in the platform may be the cause. `others` can also be called.
     pub(super) fn unknown_call<'n>(
         &mut self,
         name: &At<Name>,
@@ -105,6 +95,7 @@ impl Lowering<'_> {
         let error = name.at.error(format!("there is no call named `{}`", name.value));
         let mut known: Vec<&str> = self.platform.call_names().collect();
         if known.is_empty() {
+            let error = error;
             return self
                 .sink
                 .fail(error.help("name a `platform`, as in `platform: roblox`, or describe the API under `calls`"));
@@ -113,7 +104,7 @@ impl Lowering<'_> {
         self.sink.fail(error.suggest(name, known))
     }
 
-    /// The engine's step, and how many times it is taken: once for each page.
+    /// The engine's step, and how many times it repeats: once for each page.
     pub(super) fn step(
         &mut self,
         flat: &FlatStep,
@@ -130,11 +121,9 @@ impl Lowering<'_> {
         let mut template = |field: &Option<At<Name>>, default: Template| {
             field.as_ref().map_or(Some(default), |text| self.template(text, actors, has_spread))
         };
-        let (store, scope, key) = (
-            template(&spec.store, Template::literal(DEFAULT_STORE)),
-            template(&spec.scope, Template::default()),
-            template(&spec.key, own_key(actors)),
-        );
+        let store = template(&spec.store, Template::literal(DEFAULT_STORE));
+        let scope = template(&spec.scope, Template::default());
+        let key = template(&spec.key, own_key(actors));
         let (store, mut scoped, key) = (store?, scope?, key?);
         self.check_data(spec, &store, &scoped, &key);
         let default_scope = self.platform.spec.data.as_ref().and_then(|data| data.default_scope.get());
@@ -147,10 +136,10 @@ impl Lowering<'_> {
 
         let mut step = Step::new(flat.call, store, scoped);
         step.size = spec.size.or_default(step.size);
-        step.count = spec.count.get().map_or(1, |count| count.0);
+        step.count = or_one(&spec.count);
         if step.count > bounds::PARALLEL {
             let message = format!("a step can make at most {} requests at once", bounds::PARALLEL);
-            self.sink.refuse(spec.count.at(), &message, "give the workload the `count`, or a `loop`");
+            self.sink.refuse(spec.count.at(), &message, "move `count` to the workload, or use `loop`");
         }
         step.chance = spec.chance.or_default(Share::ALL);
         step.use_cache = spec.cache.or_default(true);
@@ -160,11 +149,8 @@ impl Lowering<'_> {
         step.lock = spec.lock.as_ref().map(|lock| retry::lock(lock, self.sink));
         if call.legs.len() < 2 {
             let needs_update = spec.cancel.at().filter(|_| step.cancel).or(spec.lock.at());
-            self.sink.refuse(
-                needs_update,
-                &format!("`{}` does not read and then write", call.name),
-                "`cancel` and `lock` are for an update",
-            );
+            let help = "`cancel` and `lock` are for an update";
+            self.sink.refuse(needs_update, &format!("`{}` does not read and then write", call.name), help);
         }
 
         if let Some(budget) = &spec.budget {
@@ -175,12 +161,8 @@ impl Lowering<'_> {
                 let reserve = budget.reserve.get().map_or(0, |reserve| reserve.0);
                 step.budget = Some(Budget { reserve, otherwise: budget.otherwise.or_default(Otherwise::Wait) });
             } else if self.platform_is_valid {
-                self.sink.report(
-                    budget
-                        .at
-                        .error(format!("the caller of `{}` has no budget to look at", call.name))
-                        .help("use `pace` to slow it down"),
-                );
+                let error = budget.at.error(format!("the caller of `{}` has no budget to check", call.name));
+                self.sink.report(error.help("use `pace` to slow it down"));
             }
         }
         if let Some(retry) = retry {
@@ -197,20 +179,17 @@ impl Lowering<'_> {
     fn units_and_pages(&mut self, flat: &FlatStep) -> Option<(u32, usize)> {
         let (spec, call, name) =
             (&flat.spec, self.platform.call_spec(flat.call), &self.platform.service.calls[flat.call.index()].name);
-        let mut within =
-            |asked: Option<&At<crate::syntax::read::Count<1>>>, most: Option<u32>, what: &str| match (asked, most) {
-                (None, _) => Some(None),
-                (Some(asked), None) => self.sink.fail(
-                    asked
-                        .at
-                        .error(format!("`{name}` takes no number of {what}"))
-                        .help("remove this; `count` makes several requests"),
-                ),
-                (Some(asked), Some(most)) if asked.0 > most => self.sink.fail(
-                    asked.at.error(format!("`{name}` takes at most {most} {what}")).of_cap(format!("calls.{name}")),
-                ),
-                (Some(asked), _) => Some(Some(asked.0)),
-            };
+        let mut within = |asked: Option<&At<Count<1>>>, most: Option<u32>, what: &str| match (asked, most) {
+            (Some(asked), None) => {
+                let error = asked.at.error(format!("`{name}` does not take a number of {what}"));
+                self.sink.fail(error.help("remove this field; use `count` to make several requests"))
+            }
+            (Some(asked), Some(most)) if asked.0 > most => {
+                let error = asked.at.error(format!("`{name}` takes at most {most} {what}"));
+                self.sink.fail(error.of_cap(format!("calls.{name}")))
+            }
+            _ => Some(asked.map(|asked| asked.0)),
+        };
         let page = call.page.get().map(|page| page.0);
         let units = within(spec.keys.as_ref(), call.batch.get().map(|batch| batch.0), "keys")?.unwrap_or(1);
         let page_size = within(spec.page_size.as_ref(), page, "entries in a page")?.or(page).unwrap_or(1);
@@ -229,23 +208,14 @@ impl Lowering<'_> {
         let decl = &decls.0[flat.decl];
         let (name, spec, usual_by) = match &pace.value {
             Either::Short(name) if crate::units::Unit::written_in(name).is_some() => {
-                return self.sink.fail(
-                    pace.at
-                        .error("`pace` takes a pacer's name or a map")
-                        .help(format!("write `pace: {{rate: {name}}}`")),
-                );
+                let error = pace.at.error("`pace` takes a pacer's name or a map");
+                return self.sink.fail(error.help(format!("write `pace: {{rate: {name}}}`")));
             }
             Either::Short(name) => {
                 let pacers = items(&self.spec.pacers);
                 let scoped = names::position(&decl.scoped(name), keys(pacers));
-                let index = scoped.or_else(|| {
-                    names::find(
-                        &At { value: name.clone(), at: pace.at.clone() },
-                        "pacer under `pacers`",
-                        keys(pacers),
-                        self.sink,
-                    )
-                })?;
+                let name = pace.with(name.clone());
+                let index = scoped.or_else(|| names::find(&name, "pacer under `pacers`", keys(pacers), self.sink))?;
                 (pacers[index].0.to_string(), &pacers[index].1, None)
             }
             Either::Long(spec) => {
@@ -268,21 +238,14 @@ impl Lowering<'_> {
         }
         let rate = spec.need(&spec.rate, "rate: 60/min", self.sink)?;
         if Amount::from_f64(rate.amount) == Amount::ZERO {
-            return self.sink.fail(
-                rate.at
-                    .error("a pacer at this rate would let nothing through")
-                    .help("raise it, or write `enabled: false` in the workload"),
-            );
+            let error = rate.at.error("a pacer at this rate would let nothing through");
+            return self.sink.fail(error.help("raise it, or write `enabled: false` in the workload"));
         } else if self.pacers.len() == bounds::ENTRIES {
             return self.sink.fail(pace.at.error(format!("there can be at most {} pacers", bounds::ENTRIES)));
         }
-        let burst = Amount::whole(spec.burst.get().map_or(1, |burst| burst.0.into()));
-        let mut by = Vec::new();
-        items(&spec.by)
-            .iter()
-            .map(|dimension| dimension.value)
-            .chain(usual_by.filter(|_| spec.by.is_none()))
-            .for_each(|dimension| _ = names::intern(&mut by, dimension));
+        let burst = Amount::whole(or_one(&spec.burst).into());
+        let written_by = items(&spec.by).iter().map(|dimension| dimension.value);
+        let by = names::distinct(written_by.chain(usual_by.filter(|_| spec.by.is_none())));
         self.model.service.limits.push(Limit {
             level: String::new(),
             name: name.strip_prefix("workloads.").unwrap_or(&name).to_owned(),

@@ -4,8 +4,7 @@ use quotasim_engine::Share;
 
 use super::Lowering;
 use crate::scenario::{DeletedStore, Storage};
-use crate::syntax::read::{At, Field, FieldExt, Size, items};
-use crate::syntax::spec::StorageSpec;
+use crate::syntax::{At, Field, FieldExt, Size, StorageSpec, items};
 use crate::units::days;
 
 const USUAL_HORIZON_DAYS: u32 = 730;
@@ -16,8 +15,8 @@ impl Lowering<'_> {
             if !self.platform_is_valid {
                 return None;
             }
-            let error = spec.at.error("this platform has no limit on storage to project against");
-            return self.sink.fail(error.help("add one, as in `storage_limit: {base: 1GB, per_user: 1MB}`"));
+            let error = spec.at.error("this platform has no storage limit");
+            return self.sink.fail(error.help("add a limit, as in `storage_limit: {base: 1GB, per_user: 1MB}`"));
         };
         let bytes = |size: &Field<Size>| size.get().map_or(0.0, |size| size.0);
         let mut deleted_stores = Vec::new();
@@ -26,11 +25,8 @@ impl Lowering<'_> {
             deleted_stores.push(DeletedStore { name: name.to_string(), day: store.at.get().map_or(0.0, days), bytes });
         }
         let horizon = spec.horizon.get().map_or(USUAL_HORIZON_DAYS, |horizon| days(horizon).ceil() as u32);
-        self.sink.refuse(
-            spec.horizon.at().filter(|_| horizon == 0),
-            "`horizon` must be above zero",
-            "write it as in `730d`",
-        );
+        let help = "write it as in `730d`";
+        self.sink.refuse(spec.horizon.at().filter(|_| horizon == 0), "`horizon` must be above zero", help);
         Some(Storage {
             days: horizon,
             lifetime_users: spec.lifetime_users.or_default(0) as f64,

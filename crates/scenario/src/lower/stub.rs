@@ -1,15 +1,13 @@
-//! As much of a faulty scenario as its thresholds can be checked against.
+//! A stub of an invalid scenario, with just enough to check its thresholds.
 
 use quotasim_engine::model::{Model, Owners, Trigger, Workload};
 
 use super::Expanded;
 use crate::scenario::Scenario;
-use crate::syntax::read::items;
-use crate::syntax::spec::ScenarioSpec;
-use crate::syntax::yaml::Node;
+use crate::syntax::{Node, ScenarioSpec, items};
 use crate::threshold::Threshold;
 
-/// The parts of a result that only a whole scenario has.
+/// The parts of a result whose names are known only for a valid scenario.
 const NEED_VALID_MODEL: [&str; 11] = [
     "places",
     "projects",

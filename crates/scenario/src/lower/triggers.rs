@@ -4,21 +4,14 @@ use quotasim_engine::model::{Owners, Service, Trigger, Workload};
 use quotasim_engine::{Span, Time};
 
 use super::Lowering;
-use crate::syntax::read::{FieldExt, items};
-use crate::syntax::source::Location;
-use crate::syntax::spec::{When, WorkloadSpec};
+use crate::syntax::{FieldExt, Location, TRIGGERS, When, WorkloadSpec, items};
 use crate::units::spell;
 
-/// The triggers that it names.
+/// The triggers that a workload has.
 pub(super) fn written(spec: &WorkloadSpec) -> impl Iterator<Item = (&'static str, &Location)> {
-    let triggers = [
-        ("at", spec.at.at()),
-        ("every", spec.every.at()),
-        ("rate", spec.rate.at()),
-        ("when", spec.when.at()),
-        ("loop", spec.r#loop.at()),
-    ];
-    triggers.into_iter().filter_map(|(name, at)| Some((name, at?)))
+    let triggers =
+        TRIGGERS.into_iter().zip([spec.at.at(), spec.every.at(), spec.rate.at(), spec.when.at(), spec.r#loop.at()]);
+    triggers.filter_map(|(name, at)| Some((name, at?)))
 }
 
 impl Lowering<'_> {
@@ -30,11 +23,8 @@ impl Lowering<'_> {
         }
         if spec.every.is_none() {
             let misplaced = spec.phase.at().or(spec.first.at()).filter(|at| at.is_own());
-            self.sink.refuse(
-                misplaced,
-                "this is for a workload with `every`",
-                "remove it; `from` and `delay` put off other triggers",
-            );
+            let help = "remove it; use `from` or `delay` to delay another trigger";
+            self.sink.refuse(misplaced, "this field works only in a workload with `every`", help);
         }
         Some(if let Some(times) = &spec.at {
             let mut times: Vec<Time> = times.iter().map(|time| Time::at(time.value)).collect();
@@ -42,19 +32,16 @@ impl Lowering<'_> {
             Trigger::At(times)
         } else if let Some(every) = &spec.every {
             if every.value == Span::ZERO {
-                return self.sink.fail(
-                    every
-                        .at
-                        .error("`every` is zero, so time would never move")
-                        .help("write an interval such as `1s`, or use `loop`"),
-                );
+                let error = every.at.error("`every` is zero, which would stop the simulated clock");
+                return self.sink.fail(error.help("write an interval such as `1s`, or use `loop`"));
             }
             match spec.phase.get() {
                 Some(phase) => {
+                    let help = "remove `first` or `phase`";
                     self.sink.refuse(
                         spec.first.at().filter(|at| at.is_own()),
-                        "`phase` already says when it first fires",
-                        "remove `first` or `phase`",
+                        "`first` cannot be combined with `phase`",
+                        help,
                     );
                     Trigger::InPhase { interval: every.value, phase: Time::at(phase) }
                 }
@@ -75,13 +62,12 @@ impl Lowering<'_> {
                 }
             };
             if owners != needed {
-                return self.sink.fail(when.at.error("this never happens to the workload's owner").help(help));
+                return self
+                    .sink
+                    .fail(when.at.error("this event never happens to the owner of this workload").help(help));
             } else if self.spec.homes.is_some() {
-                return self.sink.fail(
-                    when.at
-                        .error("the users of `homes` neither join nor leave")
-                        .help("write `at: 0s` for the start of the run"),
-                );
+                let error = when.at.error("the users of `homes` neither join nor leave");
+                return self.sink.fail(error.help("write `at: 0s` for the start of the run"));
             }
             if matches!(when.value, When::Join | When::Start) { Trigger::Arrival } else { Trigger::Departure }
         } else {
@@ -98,16 +84,13 @@ impl Lowering<'_> {
             let help = "add a `wait` or a `pace`, or give the service a `latency`";
             self.sink.refuse(
                 spec.r#loop.at(),
-                "`loop: forever` with neither latency nor `wait` would keep time from moving",
+                "`loop: forever` with neither latency nor `wait` would stop the simulated clock",
                 help,
             );
         }
         if workload.until <= workload.from {
-            self.sink.refuse(
-                spec.until.at(),
-                "`until` is not after `from`, so the workload never fires",
-                "make it later",
-            );
+            let help = "make `until` later than `from`";
+            self.sink.refuse(spec.until.at(), "`until` is not after `from`, so the workload never fires", help);
         }
         let first = items(&spec.at).iter().min_by_key(|time| time.value).or(spec.phase.as_ref());
         if let Some(late) = [first, spec.from.as_ref()]

@@ -9,16 +9,14 @@ use super::{Lowering, triggers};
 use crate::bounds;
 use crate::names::{self, keys};
 use crate::scenario::WorkloadSettings;
-use crate::syntax::read::{At, FieldExt, Name, items};
-use crate::syntax::spec::WorkloadSpec;
-use crate::syntax::yaml::Node;
+use crate::syntax::{At, FieldExt, Name, Node, WorkloadSpec, items, yaml};
 
-/// The drafts that are in the model.
+/// The declared workloads. Those with a selector are in the model.
 pub(super) struct WorkloadTable<'a> {
     pub(super) decls: Declarations<'a>,
     pub(super) selectors: Vec<Option<Selector>>,
     pub(super) ids: Vec<WorkloadId>,
-    /// The names of the bodies of saved data.
+    /// The values of `data`, by `SaveId`.
     pub(super) saves: Vec<String>,
 }
 
@@ -71,7 +69,7 @@ impl<'a> Lowering<'a> {
                     table.decls.0[index]
                         .name
                         .at
-                        .error(format!("there can be at most {} steps in all", bounds::ALL_STEPS)),
+                        .error(format!("there can be at most {} steps in all workloads together", bounds::ALL_STEPS)),
                 );
             }
         }
@@ -88,12 +86,12 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Settings under a name that is a slip for another workload's.
+    /// Reports a workload with neither owner nor call. Its name is usually a typo for a library's workload.
     fn report_incomplete(&mut self, decls: &Declarations<'_>, index: usize) -> bool {
         let Declaration { name, spec, .. } = decls.0[index];
         let is_incomplete = spec.per.is_none() && spec.call.is_none() && spec.steps.is_none() && !spec.has_errors;
-        if self.spec.replay.is_some() && crate::syntax::yaml::same_name(name, "replay") {
-            let error = name.at.error("`replay` is the log's workload, which is played as it was recorded");
+        if self.spec.replay.is_some() && yaml::same_name(name, "replay") {
+            let error = name.at.error("the name `replay` is reserved for the replayed log");
             self.sink.report(error.help("set `replay.speed` or `replay.size`, or give this workload another name"));
         } else if is_incomplete {
             let error = name.at.error(format!(
@@ -105,7 +103,7 @@ impl<'a> Lowering<'a> {
         is_incomplete
     }
 
-    /// The cast of each workload that has a trigger and owners, or that one of those starts.
+    /// The selector of each workload that has a trigger and owners, or that such a workload starts.
     fn select_all(&mut self, decls: &Declarations<'_>, flats: &[Option<Vec<FlatStep>>]) -> Vec<Option<Selector>> {
         let mut selectors: Vec<Option<Selector>> = vec![None; flats.len()];
         let has_trigger = |index: &usize| triggers::written(decls.0[*index].spec).next().is_some();
@@ -132,7 +130,7 @@ impl<'a> Lowering<'a> {
             );
             selectors[index] = Some(selector);
         }
-        // A library leaves out what this scenario has nobody for, such as its cameras' streams, so long as anything remains.
+        // A library's workloads without owners, such as streams without cameras, are skipped unless that leaves none.
         let remains = |library| {
             decls.0.iter().zip(&selectors).any(|(decl, selector)| decl.library == library && selector.is_some())
         };

@@ -1,4 +1,4 @@
-//! One workload, from its draft to the engine's.
+//! One workload, from its declaration to the engine's type.
 
 use quotasim_engine::model::{Merge, Owners, Spread, Variable, Workload};
 use quotasim_engine::{Share, Span, Time};
@@ -9,8 +9,7 @@ use super::steps::FlatStep;
 use super::workload_table::WorkloadTable;
 use crate::bounds;
 use crate::scenario::WorkloadSettings;
-use crate::syntax::read::{Either, FieldExt, items};
-use crate::syntax::spec::{SpreadSpec, WorkloadSpec};
+use crate::syntax::{Count, Either, FieldExt, SpreadSpec, WorkloadSpec, items, or_one};
 
 impl Lowering<'_> {
     pub(super) fn workload(
@@ -34,13 +33,16 @@ impl Lowering<'_> {
         }
         if steps.len() > bounds::STEPS {
             return self.sink.fail(
-                decl.name.at.error(format!("a workload can have at most {} steps, with every page", bounds::STEPS)),
+                decl.name.at.error(format!(
+                    "a workload can have at most {} steps, counting each page as a step",
+                    bounds::STEPS
+                )),
             );
         }
         let mut workload = Workload::new(decl.name, selector.owners, self.trigger(spec, selector.owners)?, steps);
         workload.from = Time::at(spec.from.or_default(Span::ZERO));
         workload.until = spec.until.get().map_or(Time::NEVER, Time::at);
-        workload.count = spec.count.get().map_or(1, |count| count.0);
+        workload.count = or_one(&spec.count);
         workload.chance = spec.chance.or_default(Share::ALL);
         workload.kick = spec.kick.or_default(Share::NONE);
         (workload.gap, workload.delay, workload.spread) = (spec.gap.get(), spec.delay.get(), spread);
@@ -59,23 +61,15 @@ impl Lowering<'_> {
         }
         (workload.places, workload.groups, workload.project, workload.fan_out) =
             (selector.places, selector.groups, selector.project, selector.fan_out);
-        let path = table.decls.path(index);
         let only_overwrites = flat.iter().all(|step| {
             let call = self.platform.call_spec(step.call);
             call.overwrites.or_default(false) && !call.cumulative.or_default(false)
         });
-        Some((
-            workload,
-            WorkloadSettings {
-                path,
-                steps: paths,
-                only_overwrites,
-                library: decl.library.map(|library| format!("libraries.{library}")),
-            },
-        ))
+        let library = decl.library.map(|library| format!("libraries.{library}"));
+        Some((workload, WorkloadSettings { path: table.decls.path(index), steps: paths, only_overwrites, library }))
     }
 
-    fn spread(&mut self, spread: &Either<crate::syntax::read::Count<1>, SpreadSpec>) -> Option<Spread> {
+    fn spread(&mut self, spread: &Either<Count<1>, SpreadSpec>) -> Option<Spread> {
         const STEEPEST: f64 = 100.0;
         match spread {
             Either::Short(keys) => Some(Spread { keys: keys.0, skew: 0.0 }),
@@ -94,25 +88,16 @@ impl Lowering<'_> {
         let templates = workload.steps.iter().flat_map(|step| [&step.key, &self.model.stores[step.store.index()].name]);
         let has_shard = templates.flat_map(|template| template.variables()).any(|variable| variable == Variable::Shard);
         if !has_shard && workload.follow_ups.is_empty() {
-            self.sink.refuse(
-                spec.spread.at(),
-                "no key of this workload holds `{shard}`",
-                "write it as in `key: \"config_{shard}\"`",
-            );
+            let help = "write it as in `key: \"config_{shard}\"`";
+            self.sink.refuse(spec.spread.at(), "`spread` has no effect, because no key contains `{shard}`", help);
         }
         if workload.kick > Share::NONE && (selector.actors() != Owners::Users || self.model.people.places.is_empty()) {
-            self.sink.refuse(
-                spec.kick.at(),
-                "only a user on a server can be kicked",
-                "write `per: user` or `each: user`, and add `servers`",
-            );
+            let help = "write `per: user` or `each: user`, and add `servers`";
+            self.sink.refuse(spec.kick.at(), "only a user on a server can be kicked", help);
         }
         if workload.role.is_none() {
-            self.sink.refuse(
-                spec.data.at(),
-                "`data` says what a `role` is about, and there is none",
-                "add `role: save`",
-            );
+            let help = "add `role: save`";
+            self.sink.refuse(spec.data.at(), "`data` has no effect without a `role`", help);
         }
     }
 }

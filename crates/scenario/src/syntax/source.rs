@@ -1,4 +1,4 @@
-//! Texts that settings come from, and places in them.
+//! The texts that settings come from, and locations in them.
 
 use std::hash::{Hash, Hasher};
 use std::io::{self, Read};
@@ -10,7 +10,7 @@ use crate::bounds;
 use crate::diagnostics::Diagnostic;
 use crate::files::File;
 
-/// Who wrote a setting. Later wins.
+/// Where a setting was written. A later layer overrides an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Layer {
     /// A platform or a library.
@@ -24,7 +24,7 @@ pub(crate) enum Layer {
 pub(crate) struct Source {
     pub(crate) name: String,
     pub(crate) text: String,
-    /// What the paths that it names are relative to.
+    /// Paths in the text are relative to this folder.
     pub(crate) folder: PathBuf,
     pub(crate) layer: Layer,
 }
@@ -35,7 +35,7 @@ impl Source {
     }
 
     pub(crate) fn of_file(path: &Path, text: String, layer: Layer) -> Arc<Self> {
-        // Text copied from a web page has no-break spaces, which look like spaces and are none to YAML.
+        // Text copied from a web page has no-break spaces, which YAML does not treat as spaces.
         // An oversized file stays as it is, so that it is still refused rather than read in part.
         let text = if text.len() > bounds::FILE_BYTES { text } else { text.replace('\u{a0}', " ") };
         let folder = path.parent().unwrap_or(path).to_owned();
@@ -51,12 +51,11 @@ impl Source {
                 Err(Diagnostic::new(format!("{} is not UTF-8 or UTF-16 text", path.display())).help("save it as UTF-8"))
             }
             Err(error) => Err(Diagnostic::new(format!("cannot read {}: {error}", path.display()))
-                .help("check the path; one in a file is relative to that file")),
+                .help("check the path; a path inside a file is relative to that file")),
         }
     }
 }
 
-/// A stretch of a [`Source`].
 #[derive(Clone, Debug)]
 pub(crate) struct Location {
     pub(crate) source: Arc<Source>,

@@ -9,7 +9,7 @@ pub(super) struct Convention<T> {
 }
 
 impl<T: Copy + Default + PartialEq> Convention<T> {
-    /// Notes a cell that can only be read one way. The error is the line of an earlier one that says otherwise.
+    /// Records a cell that has only one reading. The error is the line of an earlier cell that contradicts it.
     pub(super) fn prove(&mut self, convention: T, line: u64) -> Result<(), u64> {
         match *self.decided.get_or_insert((convention, line)) {
             (decided, _) if decided == convention => Ok(()),
@@ -31,7 +31,7 @@ impl<T: Copy + Default + PartialEq> Convention<T> {
         self.ambiguity.is_some() && self.decided.is_some_and(|(convention, _)| convention != T::default())
     }
 
-    /// The first cell that was guessed at, if no other cell has settled the matter.
+    /// The first ambiguous cell, if no other cell has decided the convention.
     pub(super) fn open_ambiguity(&self) -> Option<(&str, u64)> {
         self.ambiguity.as_ref().filter(|_| self.decided.is_none()).map(|(text, line)| (text.as_str(), *line))
     }

@@ -6,10 +6,11 @@ use rustc_hash::FxHashSet;
 
 use super::errors::{invalid, quoted};
 use super::header::{Header, words};
-use super::numbers::{Numbers, ONE, is_number};
+use super::numbers::{Numbers, is_number};
 use super::reader::{Layout, Record, Start};
 use super::times::{TimeColumn, is_time, is_time_name};
 use crate::diagnostics::{Diagnostic, Diagnostics};
+use crate::units::ONE;
 
 const MOST_ROWS: usize = 1_000_000;
 const MOST_USERS: i128 = 1_000_000_000_000 * ONE;
@@ -23,7 +24,7 @@ pub fn read_curve(source: &File) -> Result<Vec<(Time, Amount)>, Diagnostics> {
     let layout = match Layout::find(source, named_start)? {
         Some(layout) => layout,
         None => Layout::find(source, unnamed_start)?.ok_or_else(|| {
-            invalid("there is no table of times and users in it", "write the header `time,users`, and rows below it")
+            invalid("the file has no table of times and users", "write the header `time,users`, and rows below it")
         })?,
     };
     let mut errors = Diagnostics::default();
@@ -100,13 +101,14 @@ fn users_column(header: &Header, times: &TimeColumn, records: &[Record]) -> Resu
     }
     if numeric.is_empty() {
         let named = header.all(is_users_name).first().copied();
-        return named
-            .ok_or_else(|| invalid("no column holds numbers of users", "add one named `users`").at_line(header.line));
+        return named.ok_or_else(|| {
+            invalid("no column holds numbers of users", "add a column named `users`").at_line(header.line)
+        });
     }
     let names: Vec<String> =
         numeric.iter().map(|&column| format!("{} (column {})", quoted(&header.cells[column]), column + 1)).collect();
     let message = format!("several columns could be the users: {}", names.join(", "));
-    Err(invalid(message, "name the right one `users`").at_line(header.line))
+    Err(invalid(message, "rename the correct column to `users`").at_line(header.line))
 }
 
 /// The other blocks are parts of the total, so each of their times must be one of its times.
@@ -121,7 +123,8 @@ fn keep_total_block(records: &mut Vec<Record>, header: &Header, times: &TimeColu
     for part in parts.iter().filter(|part| known.insert(time(part))) {
         let message = format!("the `Total` block has no row at {}", quoted(&time(part)));
         errors.add(
-            invalid(message, "add one or correct its label, or delete the other rows of that time").at_line(part.line),
+            invalid(message, "add that row or correct its label, or delete the other rows of that time")
+                .at_line(part.line),
         );
     }
 }
@@ -162,8 +165,8 @@ fn in_order(mut points: Vec<Point>) -> Result<Vec<(Time, Amount)>, Diagnostics> 
     }
     let mut errors = Diagnostics::default();
     for pair in points.windows(2).filter(|pair| pair[0].nanos >= pair[1].nanos) {
-        let message = format!("this row's time is not after that of line {}", pair[0].line);
-        let help = "keep one row for each time, in order; of several blocks of rows, name the whole `Total`";
+        let message = format!("this row's time is not later than the time on line {}", pair[0].line);
+        let help = "keep one row for each time, in order; if there are several blocks of rows, label their sum `Total`";
         errors.add(invalid(message, help).at_line(pair[1].line));
     }
     let zero = points.first().map_or(0, |point| point.nanos);

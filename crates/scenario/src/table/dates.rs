@@ -96,7 +96,8 @@ impl Dates {
             _ => {
                 let order = if day_first.is_some() { Order::DayFirst } else { Order::MonthFirst };
                 self.order.prove(order, line).map_err(|earlier| {
-                    let message = format!("{} has day and month in another order than line {earlier}", quoted(text));
+                    let message =
+                        format!("{} has the day and the month in a different order from line {earlier}", quoted(text));
                     invalid(message, "write dates as year-month-day, as in 2026-03-04")
                 })?;
                 order

@@ -35,7 +35,7 @@ impl Header {
                 [column] => return Ok(Some(column)),
                 [column, ..] => {
                     let message = format!("two columns are named {}", quoted(&self.cells[column]));
-                    return Err(invalid(message, "rename or delete one").at_line(self.line));
+                    return Err(invalid(message, "rename or delete one of them").at_line(self.line));
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! CSV files as people save them: the users curve and the log of real calls.
 //!
 //! A file is read whatever its separator, line ends, title rows and spelling of numbers and dates. What could be read
-//! in two ways is decided from the whole file, or refused. No row is left out without a word.
+//! in two ways is decided from the whole file, or refused. No row is skipped silently.
 
 mod convention;
 mod curve;

@@ -23,7 +23,6 @@ pub(super) enum Start {
     Data(usize),
 }
 
-/// How a file is laid out.
 #[derive(Clone, Debug)]
 pub(super) struct Layout {
     pub(super) separator: u8,
@@ -72,7 +71,7 @@ fn decoded(file: &File) -> Result<Decoded<'_>, Diagnostic> {
     file.open().map_err(unreadable)
 }
 
-/// One line of a file, counted from 1, to show beside a fault.
+/// One line of a file, counted from 1, to show with an error.
 pub(crate) fn line_of(file: &File, line: u64) -> Option<String> {
     let mut lines = BufReader::with_capacity(1 << 16, LineFeeds::new(decoded(file).ok()?));
     for _ in 1..line {
@@ -109,20 +108,20 @@ impl Table<'_> {
         record.bytes(0).starts_with(b"#") && (1..record.cells.len()).all(|column| record.bytes(column).is_empty())
     }
 
-    /// As it does in files that were joined end to end.
+    /// A header repeats in files that were concatenated.
     fn repeats_header(&self, record: &Record) -> bool {
         let mut names = self.layout.header.cells.iter().enumerate();
         names.all(|(column, name)| record.bytes(column) == name.as_bytes())
     }
 
-    /// Finds a row whose cells are not where the header says, or that has swallowed others.
+    /// Reports a row with too many cells, or with an open quotation mark that includes later rows.
     pub(super) fn check(&self, record: &Record) -> Result<(), Diagnostic> {
         let width = self.layout.header.cells.len();
         if record.spans_lines {
             let is_row = |line: &[u8]| line.iter().filter(|&&byte| byte == self.layout.separator).count() + 1 >= width;
             if record.cells.iter().any(|cell| cell.split(|&byte| byte == b'\n').skip(1).any(is_row)) {
                 return Err(invalid(
-                    "a quotation mark opens a cell that takes in the rows below",
+                    "a quotation mark is not closed, so its cell includes the rows below",
                     "close or delete it",
                 ));
             }
@@ -130,14 +129,13 @@ impl Table<'_> {
         match (width..record.cells.len()).find(|&column| !record.bytes(column).is_empty()) {
             None => Ok(()),
             Some(column) => Err(invalid(
-                format!("the table has {width} columns, but this row goes on with {}", quoted(record.cell(column)?)),
-                format!("put quotation marks around a value that holds {:?}", char::from(self.layout.separator)),
+                format!("the table has {width} columns, but this row also has {}", quoted(record.cell(column)?)),
+                "put quotation marks around a value that contains the separator",
             )),
         }
     }
 }
 
-/// One row.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Record {
     pub(super) line: u64,

@@ -8,9 +8,10 @@ use jiff::civil::Time;
 use super::dates::{Dates, compact, time_of_day};
 use super::errors::{invalid, quoted};
 use super::header::Header;
-use super::numbers::{Numbers, ONE};
+use super::numbers::Numbers;
 use super::reader::Record;
 use crate::diagnostics::Diagnostic;
+use crate::units::{self, Decimal, ONE};
 
 const HOUR: i128 = 3_600 * ONE;
 const DAY: i128 = 24 * HOUR;
@@ -18,17 +19,9 @@ const DAY: i128 = 24 * HOUR;
 const LONGEST: i128 = 36_500 * DAY;
 /// The years 2000 to 2050 as a spreadsheet counts days.
 const SERIAL_DATES: Range<i128> = 36_526 * ONE..54_789 * ONE;
-/// Words of a column's name that give its unit, in nanoseconds.
-const UNITS: &[(&[&str], i128)] = &[
-    (&["ns", "nanos", "nanoseconds"], 1),
-    (&["us", "µs", "micros", "microseconds"], 1_000),
-    (&["ms", "millis", "milliseconds"], 1_000_000),
-    (&["s", "sec", "secs", "second", "seconds"], ONE),
-    (&["min", "mins", "minute", "minutes"], 60 * ONE),
-    (&["h", "hr", "hrs", "hour", "hours"], HOUR),
-    (&["day", "days"], DAY),
-];
-/// The same in German, Spanish, Portuguese, French and Italian, without the words that also mean a time of day.
+/// Units that mean something else in a column's name. In an nginx log, `msec` holds seconds.
+const NOT_UNITS: &[&str] = &["m", "d", "w", "wk", "wks", "week", "weeks", "msec", "frame", "frames"];
+/// Units in German, Spanish, Portuguese, French and Italian, without the words that also mean a time of day.
 const FOREIGN_UNITS: &[(&[&str], i128)] = &[
     (&["minuten", "minuto", "minutos", "minuti"], 60 * ONE),
     (&["stunde", "stunden", "horas", "heures", "ore"], HOUR),
@@ -40,12 +33,21 @@ const QUALIFIERS: &[&str] = &["utc", "gmt", "local", "iso", "iso8601", "unix", "
 
 /// Whether a column of this name, in lower-case words, holds the rows' times.
 pub(super) fn is_time_name(name: &str) -> bool {
-    let names_time = |word| NAMES.contains(&word) || unit_among(UNITS, word).is_some();
+    let names_time = |word| NAMES.contains(&word) || unit_in_name(word).is_some();
     name.split(' ').any(names_time) && name.split(' ').all(|word| names_time(word) || QUALIFIERS.contains(&word))
 }
 
-fn unit_among(units: &[(&[&str], i128)], word: &str) -> Option<i128> {
-    units.iter().find(|(words, _)| words.contains(&word)).map(|(_, unit)| *unit)
+fn unit_in_name(word: &str) -> Option<i128> {
+    units::nanoseconds_in(word).filter(|_| !NOT_UNITS.contains(&word)).map(i128::from)
+}
+
+/// The nanoseconds in a duration such as `1h 30m`. A comma in it could mark decimals or thousands, so it is refused.
+fn duration(text: &str) -> Option<i128> {
+    let term = |(digits, unit): (&str, &str)| {
+        let number = Decimal::parse(digits, '.').filter(|_| !digits.contains([',', '-']))?.billionths()?;
+        Some(number.checked_mul(units::nanoseconds_in(unit)?.into())? / ONE)
+    };
+    units::duration_terms(text).map(term).sum()
 }
 
 /// A word such as `day` is a unit only where there is no other, as in `Time of day (s)`, nor any word that is not about
@@ -56,7 +58,8 @@ fn unit_of_column(name: &str) -> Option<i128> {
     let is_plain = is_time_name(name) || !name.contains(' ');
     let sure = name.split(' ').filter(|word| !ALSO_NOUNS.contains(word));
     let mut words = sure.chain(name.split(' ').filter(|_| is_plain));
-    words.find_map(|word| unit_among(UNITS, word).or_else(|| unit_among(FOREIGN_UNITS, word)))
+    let foreign = |word| FOREIGN_UNITS.iter().find(|(words, _)| words.contains(&word)).map(|(_, unit)| *unit);
+    words.find_map(|word| unit_in_name(word).or_else(|| foreign(word)))
 }
 
 /// Whether the text is any spelling of a time.
@@ -64,7 +67,7 @@ pub(super) fn is_time(text: &str) -> bool {
     matches!(TimeColumn::default().spelled(text, 0, &mut Numbers::default()), Ok(Some(_)))
 }
 
-/// The ways to give a time. Two of them share no zero, so a column keeps to one.
+/// The ways to write a time. Each has a different zero, so a column must use only one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum TimeKind {
     Elapsed,
@@ -137,12 +140,12 @@ impl TimeColumn {
         })?;
         let (first_kind, first, first_line) = *self.first.get_or_insert((kind, nanos, record.line));
         if kind != first_kind {
-            let message = format!("{} is another kind of time than the one on line {first_line}", quoted(&text));
-            return Err(invalid(message, "write all times alike, and all with a time zone or all without"));
+            let message = format!("{} has a different time format from line {first_line}", quoted(&text));
+            return Err(invalid(message, "use one format for all times, either always or never with a time zone"));
         }
         if (nanos - first).abs() > LONGEST {
             let message = format!("{} is over 100 years from the time on line {first_line}", quoted(&text));
-            return Err(invalid(message, "correct it"));
+            return Err(invalid(message, "correct this time"));
         }
         Ok(nanos)
     }
@@ -172,9 +175,7 @@ impl TimeColumn {
         if let Some((time, _)) = time_of_day(text) {
             return Ok(Some((TimeKind::Clock, self.on_the_clock(time))));
         }
-        Ok(humantime::parse_duration(&text.to_lowercase())
-            .ok()
-            .map(|span| (TimeKind::Elapsed, span.as_nanos() as i128)))
+        Ok(duration(text).map(|nanos| (TimeKind::Elapsed, nanos)))
     }
 
     fn bare_number(&mut self, number: i128, text: &str, line: u64) -> Option<(TimeKind, i128)> {

@@ -35,7 +35,7 @@ impl Unit {
         match self {
             Self::Count | Self::Number => number(value),
             Self::Share => {
-                // Nearly all must not read as all.
+                // A share just below 1 must not be rounded to 100%.
                 let nines = if value < 1.0 { (-(1.0 - value).log10()).ceil().min(9.0) as i32 } else { 0 };
                 format!("{}%", decimal(value * 100.0, figures.max(nines)))
             }

@@ -8,7 +8,7 @@ pub(crate) fn tidy(number: f64) -> f64 {
     format!("{number:.11e}").parse().unwrap_or(number)
 }
 
-/// A number in the base unit of its kind, as a scenario would spell it: `90s`, `40KB`, `3/min`, `0.1%`.
+/// A number as it is written in a scenario: `90s`, `40KB`, `3/min`, `0.1%`.
 pub fn format(number: f64, unit: Unit) -> String {
     let first_whole = |units: &[(f64, &str)]| {
         units

@@ -1,5 +1,6 @@
 //! Durations, sizes, rates, shares and numbers, as people type them.
 
+mod decimal;
 mod display;
 mod format;
 mod number;
@@ -7,11 +8,12 @@ mod parse;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use decimal::{Decimal, ONE};
 pub use format::format;
 pub(crate) use format::tidy;
 pub(crate) use number::{parse_allowance, parse_whole};
 pub use parse::parse;
-pub(crate) use parse::{Rate, parse_rate, parse_span};
+pub(crate) use parse::{Rate, bytes_in, duration_terms, nanoseconds_in, parse_rate, parse_span};
 
 /// What a number measures: in a setting, a threshold, a result or a report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,7 +34,7 @@ pub enum Unit {
 }
 
 impl Unit {
-    /// The kind that a value's unit shows, if it is a number with a unit.
+    /// The unit that a value is written in, if it has one.
     pub fn written_in(text: &str) -> Option<Self> {
         let (digits, unit) = number::split(text);
         if digits.is_empty() || unit.is_empty() {
@@ -54,7 +56,6 @@ impl Unit {
         if self == Self::Number { Self::Count } else { self }
     }
 
-    /// Whether only whole numbers are of this kind.
     pub fn is_whole(self) -> bool {
         matches!(self, Self::Bytes | Self::Count)
     }

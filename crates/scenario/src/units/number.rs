@@ -1,10 +1,7 @@
-//! Numbers with digit groups, and the spellings that could mean two things.
+//! Numbers in a scenario, where the decimal mark is a point, and the spellings that could mean two things.
 
+use super::decimal::{Decimal, is_group_mark};
 use crate::diagnostics::Diagnostic;
-
-fn is_group_mark(letter: char) -> bool {
-    matches!(letter, ',' | '_' | '\'' | '’' | ' ' | '\u{a0}' | '\u{202f}' | '\u{2009}')
-}
 
 /// The number at the start of `text`, and what follows it.
 pub(super) fn split(text: &str) -> (&str, &str) {
@@ -17,7 +14,7 @@ pub(super) fn split(text: &str) -> (&str, &str) {
             '0'..='9' | '.' => true,
             '+' | '-' => index == 0 || text[..index].ends_with(['e', 'E']),
             'e' | 'E' => index > 0 && starts_with_digit(rest.strip_prefix(['+', '-']).unwrap_or(rest)),
-            _ => index > 0 && is_group_mark(letter) && starts_with_digit(rest),
+            _ => index > 0 && (letter == ',' || is_group_mark(letter)) && starts_with_digit(rest),
         };
         if !belongs {
             break;
@@ -29,37 +26,22 @@ pub(super) fn split(text: &str) -> (&str, &str) {
 
 /// A number of zero or more. `text` is the whole value that its `digits` are part of.
 pub(super) fn parse_digits(digits: &str, text: &str) -> Result<f64, Diagnostic> {
-    let parsed = if digits.contains(is_group_mark) { ungroup(digits, text)?.parse() } else { digits.parse::<f64>() };
-    match parsed {
-        Ok(number) if number < 0.0 => Err(Diagnostic::new(format!("`{text}` is negative")).help("write zero or more")),
-        Ok(number) if number.is_finite() => Ok(number.abs()),
-        Ok(_) => Err(Diagnostic::new(format!("`{text}` is too large"))),
-        Err(_) => Err(not_a_number(text)),
+    match Decimal::parse(digits, '.').and_then(|number| number.to_f64()) {
+        Some(number) if number < 0.0 => {
+            Err(Diagnostic::new(format!("`{text}` is negative")).help("write zero or more"))
+        }
+        Some(number) if number.is_finite() => Ok(number.abs()),
+        Some(_) => Err(Diagnostic::new(format!("`{text}` is too large"))),
+        None if digits.contains(',') => {
+            Err(Diagnostic::new(format!("the comma in `{text}` does not separate thousands"))
+                .help(format!("write decimals with a point, as in `{}`", text.replace('.', "").replace(',', "."))))
+        }
+        None => Err(not_a_number(text)),
     }
 }
 
 fn not_a_number(text: &str) -> Diagnostic {
     Diagnostic::new(format!("`{text}` is not a number")).help("write it in digits, as in `50000`, `50,000` or `1.5`")
-}
-
-fn ungroup(digits: &str, text: &str) -> Result<String, Diagnostic> {
-    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let groups: Vec<&str> = whole.split(is_group_mark).collect();
-    // Groups of two come before the last in India: 1,00,000.
-    let is_grouped = groups.len() > 1
-        && groups[0].len() <= 3
-        && !groups[0].starts_with('0')
-        && groups[groups.len() - 1].len() == 3
-        && groups[1..].iter().all(|group| matches!(group.len(), 2 | 3));
-    if is_grouped && !fraction.contains(is_group_mark) {
-        Ok(digits.replace(is_group_mark, ""))
-    } else if digits.contains(',') {
-        let decimal = text.replace('.', "").replace(',', ".");
-        Err(Diagnostic::new(format!("the comma in `{text}` does not separate thousands"))
-            .help(format!("write decimals with a point, as in `{decimal}`")))
-    } else {
-        Err(not_a_number(text))
-    }
 }
 
 /// Whether much of Europe would read the point as a mark between thousands, as in `1.234`.
@@ -88,21 +70,19 @@ pub(super) fn parse_plain(text: &str) -> Result<f64, Diagnostic> {
         (digits, "") => parse_digits(digits, text),
         ("", _) => Err(not_a_number(text)),
         (digits, unit) => {
-            let number = parse_digits(digits, text)?;
-            let in_full = if unit.eq_ignore_ascii_case("k") {
-                number * 1e3
-            } else if unit == "M" {
-                number * 1e6
-            } else {
-                number
-            };
+            let in_full = parse_digits(digits, text)?
+                * match unit {
+                    "k" | "K" => 1e3,
+                    "M" => 1e6,
+                    _ => 1.0,
+                };
             Err(Diagnostic::new(format!("`{text}` is not a plain number"))
                 .help(format!("write it in digits without a unit, as in `{}`", super::tidy(in_full))))
         }
     }
 }
 
-/// A number of things, which may have a fraction but more often has thousands.
+/// A count that may have a fraction. `1.234` is refused, because it could mean 1234.
 pub(crate) fn parse_allowance(text: &str) -> Result<f64, Diagnostic> {
     if point_may_group(text.trim()) { Err(ambiguous_point(text.trim(), text)) } else { parse_plain(text) }
 }

@@ -12,12 +12,12 @@ const SECOND: u64 = 1_000_000_000;
 const TIME_UNITS: [(&[&str], u64); 9] = [
     (&["s", "sec", "secs", "second", "seconds"], SECOND),
     (&["m", "min", "mins", "minute", "minutes"], 60 * SECOND),
-    (&["ms", "msec", "millisecond", "milliseconds"], 1_000_000),
+    (&["ms", "msec", "millis", "millisecond", "milliseconds"], 1_000_000),
     (&["h", "hr", "hrs", "hour", "hours"], 3_600 * SECOND),
     (&["d", "day", "days"], 86_400 * SECOND),
-    (&["w", "week", "weeks"], 604_800 * SECOND),
-    (&["us", "µs", "μs", "microsecond", "microseconds"], 1_000),
-    (&["ns", "nanosecond", "nanoseconds"], 1),
+    (&["w", "wk", "wks", "week", "weeks"], 604_800 * SECOND),
+    (&["us", "µs", "μs", "usec", "micros", "microsecond", "microseconds"], 1_000),
+    (&["ns", "nsec", "nanos", "nanosecond", "nanoseconds"], 1),
     (&["frame", "frames"], Span::FRAME.0),
 ];
 
@@ -33,15 +33,15 @@ fn look_up(units: &[(&[&str], u64)], unit: &str) -> Option<u64> {
     units.iter().find(|(names, _)| names.iter().any(|name| name.eq_ignore_ascii_case(unit))).map(|&(_, size)| size)
 }
 
-pub(super) fn nanoseconds_in(unit: &str) -> Option<u64> {
+pub(crate) fn nanoseconds_in(unit: &str) -> Option<u64> {
     look_up(&TIME_UNITS, unit)
 }
 
-pub(super) fn bytes_in(unit: &str) -> Option<u64> {
+pub(crate) fn bytes_in(unit: &str) -> Option<u64> {
     look_up(&SIZE_UNITS, unit)
 }
 
-/// A value of this kind, in seconds, bytes, events a second, a part of 1, or as it stands.
+/// Reads a value as seconds, bytes, events per second, a share of 1, or a plain number.
 pub fn parse(text: &str, unit: Unit) -> Result<f64, Diagnostic> {
     let text = text.trim();
     let number = match unit {
@@ -53,9 +53,20 @@ pub fn parse(text: &str, unit: Unit) -> Result<f64, Diagnostic> {
         Unit::Number => parse_plain(text),
     }?;
     if unit.is_whole() && number > bounds::WHOLE {
-        return Err(Diagnostic::new(format!("`{text}` is too large: the most is {:e}", bounds::WHOLE)));
+        return Err(Diagnostic::new(format!("`{text}` is too large: the maximum is {:e}", bounds::WHOLE)));
     }
     Ok(number)
+}
+
+/// The digits and the unit of each part of a duration such as `1h 30m`. It ends after a part that has no digits.
+pub(crate) fn duration_terms(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    let mut rest = Some(text);
+    std::iter::from_fn(move || {
+        let (digits, after) = split(rest?);
+        let (unit, after) = after.split_at(after.find(|letter: char| !letter.is_alphabetic()).unwrap_or(after.len()));
+        rest = Some(after).filter(|after| !digits.is_empty() && !after.trim().is_empty());
+        Some((digits, unit))
+    })
 }
 
 pub(crate) fn parse_span(text: &str) -> Result<Span, Diagnostic> {
@@ -64,14 +75,11 @@ pub(crate) fn parse_span(text: &str) -> Result<Span, Diagnostic> {
             .help("write a number and a unit (ms, s, m, h or d), as in `90s`, `1.5h` or `1h 30m`")
     };
     let mut nanoseconds = 0.0;
-    let mut rest = text;
-    loop {
-        let (digits, after) = split(rest);
+    for (digits, unit) in duration_terms(text) {
         if digits.is_empty() {
             return Err(not_a_duration());
         }
         let number = parse_digits(digits, text)?;
-        let (unit, after) = after.split_at(after.find(|letter: char| !letter.is_alphabetic()).unwrap_or(after.len()));
         let scale = match nanoseconds_in(unit) {
             _ if unit == "M" => {
                 return Err(Diagnostic::new(format!("the `M` in `{text}` could be minutes or months"))
@@ -89,10 +97,6 @@ pub(crate) fn parse_span(text: &str) -> Result<Span, Diagnostic> {
             }
         };
         nanoseconds += number * scale as f64;
-        rest = after.trim_start();
-        if rest.is_empty() {
-            break;
-        }
     }
     if nanoseconds > bounds::SPAN.0 as f64 {
         let most = format(bounds::SPAN.as_secs_f64(), Unit::Seconds);
@@ -123,11 +127,10 @@ fn parse_share(text: &str) -> Result<f64, Diagnostic> {
         let as_fraction = if number <= 1.0 { format!(" or `{}%`", tidy(number * 100.0)) } else { String::new() };
         return Err(Diagnostic::new(format!("`{text}` has no `%`")).help(format!("write `{digits}%`{as_fraction}")));
     }
-    // Moving the point in the text makes 0.7% the very number that 0.007 is, which a division would not.
+    // Moving the point in the text makes 0.7% exactly equal to 0.007. A division would not.
     Ok(format!("{number}e-2").parse().unwrap_or(number / 100.0))
 }
 
-/// So many in so long.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Rate {
     pub(crate) amount: f64,

@@ -141,7 +141,7 @@ fn a_star_stands_for_any_names_of_the_scenario_and_must_find_some() {
     assert_eq!(clients.iter().map(|group| group.count).collect::<Vec<_>>(), [7, 7]);
     let steps = "workloads.save={per: user, at: 1s, steps: [{call: GetAsync}, {call: SetAsync}]}";
     assert!(game(&[steps, "workloads.save.steps.*.count=2"]).model.workloads[0].steps.iter().all(|it| it.count == 2));
-    assert!(crate::refusal(&format!("{GAME}{SAVE}"), &["places.*.capacity=5"]).contains("stands for nothing"));
+    assert!(crate::refusal(&format!("{GAME}{SAVE}"), &["places.*.capacity=5"]).contains("matches nothing"));
 }
 
 #[test]

@@ -77,10 +77,12 @@ fn free_refusals_make_one_level_of_all() {
 
 #[test]
 fn account_caps_leave_room_or_refuse() {
-    let room = &compile(HOME, &[]).accounts[0];
-    assert_eq!((room.users.left(), room.structures.left(), room.projects.left()), (10, 0, 2));
-    assert!(refusal(HOME, &["homes.family.users=6"]).contains("5 users in a structure, and this one has 6"));
-    assert_eq!(compile(HOME, &["homes.family.users=6", "homes.family.owner=true"]).accounts[0].users.left(), 0);
+    let left = |flags: &[&str]| Vec::from_iter(compile(HOME, flags).accounts[0].caps.iter().map(|cap| cap.left()));
+    // Five homes of three users, under caps of 3 projects, 5 homes, 25 users and 5 users in a home.
+    assert_eq!(left(&[]), [2, 0, 10, 2]);
+    assert_eq!(left(&["accounts.structures=7", "accounts.rooms={most: 9, counts: homes}"]), [2, 2, 10, 2, 4]);
+    assert!(refusal(HOME, &["homes.family.users=6"]).contains("5 users per structure, and this account has 6"));
+    assert_eq!(left(&["homes.family.users=6", "homes.family.owner=true"]), [2, 0, 0, 0]);
     assert!(refusal(HOME, &["homes.flat.count=1"]).contains("5 structures"));
     let split = [
         "homes.flat.count=1",
@@ -97,7 +99,7 @@ fn a_battery_doorbell_cannot_extend_a_stream() {
 }
 
 #[test]
-fn a_platform_file_is_found_beside_its_scenario_and_has_its_own_faults() {
+fn a_platform_file_is_found_beside_its_scenario_and_has_its_own_errors() {
     let compile = |platform: &str| {
         Document::from_text(&format!("{GAME}{SAVE}").replace("roblox", "mine.yaml"), "game/main.yaml".as_ref())?
             .with_files(MemoryFiles::single("game/mine.yaml", platform))
@@ -107,4 +109,10 @@ fn a_platform_file_is_found_beside_its_scenario_and_has_its_own_faults() {
     let message = compile("extends: roblox\nlimits: {key: {write: {bsae: 1}}}").unwrap_err().to_string();
     assert!(message.contains("mine.yaml:2:24"), "{message}");
     assert!(compile("extends: mine.yaml").unwrap_err().to_string().contains("extend each other"));
+}
+
+#[test]
+fn a_platform_without_hosting_gets_the_documented_defaults() {
+    let people = game(&["hosting=null"]).model.people;
+    assert_eq!((people.rejoin.as_secs_f64(), people.close_deadline.as_secs_f64()), (5.0, 30.0));
 }

@@ -5,7 +5,7 @@ use quotasim_scenario::bounds;
 use crate::{GAME, SAVE, game, refusal, try_compile};
 
 #[test]
-fn all_of_a_files_faults_are_shown_at_once_and_no_others() {
+fn all_of_a_files_errors_are_shown_at_once_and_no_others() {
     let text = format!(
         "{GAME}workloads:\n  a: {{per: user, evry: 30s, call: SetAsync}}\n  b: {{per: user, every: 1s, call: GetAsinc}}\nwarmup: 5\n"
     );
@@ -30,7 +30,7 @@ fn what_would_be_ignored_or_never_end_is_refused() {
         (&["limits.experience.StandardRead.start=5"], "only a token bucket"),
         (&["limits.server.StandardRead.base=5KB"], "counts requests"),
         (&["limits.experience.*.users_lag=1ns"], "at least 1ms"),
-        (&["warmup=10m"], "nothing is left to count"),
+        (&["warmup=10m"], "nothing would be counted"),
         (&["users.concurrent=0"], "has no owner"),
         (&["servers=null"], "there are no `servers`"),
         (&["workloads.save={per: user, at: 1s, rate: 1/s, call: SetAsync}"], "one trigger"),
@@ -48,10 +48,13 @@ fn what_would_be_ignored_or_never_end_is_refused() {
         (&["workloads.save.cancel=true"], "does not read and then write"),
         (&["workloads.save.key=''"], "error 101"),
         (&["workloads.save.key=012345678901234567890123456789012345678901234567890"], "error 102"),
-        (&["workloads.save.every=null", "workloads.save.loop=forever", "service.latency=0s"], "keep time from moving"),
-        (&["workloads.save.retry={attempts: unlimited, waits: [1s, 0s]}"], "keep time from moving"),
-        (&["workloads.save.retry={attempts: 1000000000}"], "keep time from moving"),
-        (&["workloads.save.retry={attempts: unlimited, wait: 1ns, until_room: true}"], "keep time from moving"),
+        (
+            &["workloads.save.every=null", "workloads.save.loop=forever", "service.latency=0s"],
+            "stop the simulated clock",
+        ),
+        (&["workloads.save.retry={attempts: unlimited, waits: [1s, 0s]}"], "stop the simulated clock"),
+        (&["workloads.save.retry={attempts: 1000000000}"], "stop the simulated clock"),
+        (&["workloads.save.retry={attempts: unlimited, wait: 1ns, until_room: true}"], "stop the simulated clock"),
         (&["workloads.save.call=null", "workloads.save.steps=[{call: GetAsync, count: 90000000}]"], "at most 1000"),
         (&["users.groups={a: 50%, b: 40%}"], "add up to 90%"),
         (&["thresholds=drop_rate is small"], "not a threshold"),
@@ -92,9 +95,12 @@ fn files_that_would_take_all_memory_are_refused() {
     let aliases: String = (1..12).map(|level| tenfold(level, &format!("&v{level}"), "*")).collect();
     let variables: String = (1..12).map(|level| tenfold(level, "", "$")).collect();
     for (text, reason) in [
-        (format!("vars:\n  v0: &v0 x\n{aliases}"), "aliases written out"),
-        (format!("vars:\n  v0: x\n{variables}name: $v11\n"), "variables written out"),
-        (format!("{GAME}workloads:\n{}", many("{per: user, at: 0s, call: SetAsync, pace: {rate: 1/s}}")), "product"),
+        (format!("vars:\n  v0: &v0 x\n{aliases}"), "aliases are expanded"),
+        (format!("vars:\n  v0: x\n{variables}name: $v11\n"), "variables are replaced"),
+        (
+            format!("{GAME}workloads:\n{}", many("{per: user, at: 0s, call: SetAsync, pace: {rate: 1/s}}")),
+            "more than the maximum",
+        ),
         (format!("{GAME}libraries:\n{}", many("{use: Lapis}")), "at most 255 libraries"),
         (format!("{GAME}workloads:\n{}", many("{per: user, call: SetAsync}")), "nothing starts"),
         ("vars: {a: $b, b: $a}\nname: $a\n".to_owned(), "depends on itself"),

@@ -1,4 +1,4 @@
-//! The JSON Schema takes every example, and refuses slips.
+//! The JSON Schema takes every example, and refuses typos.
 
 use serde_json::{Value, json};
 
@@ -49,7 +49,7 @@ fn every_example_fits_the_schema() {
 }
 
 #[test]
-fn a_slip_does_not_fit() {
+fn a_typo_does_not_fit() {
     let text = format!("{GAME}{SAVE}");
     assert!(fits(&text));
     for (right, wrong) in

@@ -54,3 +54,22 @@ fn a_plan_has_its_range_in_base_units() {
     );
     assert_eq!(plan.probe(10.75).to_string(), "workloads.save.every=10.75s");
 }
+
+#[test]
+fn a_planned_path_has_the_unit_of_the_field_that_its_value_reaches() {
+    let rest = "libraries: {Lapis: {size: $bytes}}
+workloads:
+  v1.2: {per: user, at: 0s, count: $undeclared, steps: [{call: SetAsync, size: {uniform: [1, 9]}}]}";
+    for (path, unit) in [
+        ("workloads.v1.2.steps.0.size.uniform.1", Unit::Bytes),
+        ("workloads.*.retry.factor", Unit::Number),
+        ("limits.server.StandardRead.per_user", Unit::Count),
+        ("users.shape.5m", Unit::Count),
+        ("libraries.Lapis.size", Unit::Bytes),
+        ("vars.bytes", Unit::Bytes),
+        ("vars.undeclared", Unit::Count),
+    ] {
+        let text = format!("{GAME}vars: {{bytes: 5}}\n{rest}\nplan: {{maximize: {path}, between: [1, 100]}}");
+        assert_eq!(document(&text).plan().expect(path).expect("a plan").unit, unit, "{path}");
+    }
+}

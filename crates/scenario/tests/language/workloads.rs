@@ -59,13 +59,13 @@ fn what_comes_after_the_end_is_pointed_out() {
 
 #[test]
 fn what_does_nothing_in_this_scenario_is_pointed_out() {
-    for (flags, doubt) in [
+    for (flags, words) in [
         (&["users.shape={0s: 0%, 40m: 100%}"][..], "peaks at 100 users, but the run reaches only 25"),
         (&["limits.key.write.device_type=camera"], "no home has a camera"),
-        (&["limits.key.write.by=client"], "`key.write` counts by client, and the requests of `save` have none"),
+        (&["limits.key.write.by=client"], "`key.write` counts by client, but the requests of `save` have no client"),
         (&["pacers.p={rate: 1/s, by: device}", "workloads.save.pace=p"], "`pacers.p` counts by device"),
         (&["pacers.p={rate: 1/s}"], "no workload uses the pacer"),
-        (&["workloads.save.key=p_$user"], "one name for everybody"),
+        (&["workloads.save.key=p_$user"], "the same name"),
         (&["workloads.save.key=a123456789b123456789c123456789d123456789e{user}"], "with ids of 10 digits"),
         (
             &["workloads.save={per: user, at: 1s, size: 9KB, steps: [{call: SetAsync, size: 2KB}]}"],
@@ -74,7 +74,7 @@ fn what_does_nothing_in_this_scenario_is_pointed_out() {
         (&["service.cache=null"], "the cache has no lifetime"),
     ] {
         let warnings = game(flags).warnings;
-        assert!(warnings.first().is_some_and(|warning| warning.message().contains(doubt)), "{flags:?}: {warnings:?}");
+        assert!(warnings.first().is_some_and(|warning| warning.message().contains(words)), "{flags:?}: {warnings:?}");
     }
     assert!(game(&["users.shape={0s: 100%, 2h: 60%}", "warmup=5m"]).warnings.is_empty());
     assert!(game(&["users.shape={0s: 0%, 10m: 100%}", "limits.key.write.by=[client, user]"]).warnings.is_empty());
@@ -95,5 +95,5 @@ fn a_deadline_in_both_places_is_the_later_layers_or_else_refused() {
     let scenario = game(&["libraries.ProfileStore={}", "workloads.ProfileStore/load.retry.deadline=10s"]);
     assert_eq!(workload(&scenario, "ProfileStore/load").deadline, Some(Span::from_secs(10)));
     let both = ["workloads.save.deadline=100s", "workloads.save.retry={wait: 1s, deadline: 5s}"];
-    assert!(refusal(&format!("{GAME}{SAVE}"), &both).contains("another `deadline`"));
+    assert!(refusal(&format!("{GAME}{SAVE}"), &both).contains("different `deadline`"));
 }

@@ -1,4 +1,4 @@
-//! A platform's named unknowns: which choice is in force, and what the others would change.
+//! A platform's assumptions: which choice is in use, and what the other choices would change.
 
 use std::sync::Arc;
 
@@ -7,11 +7,9 @@ use quotasim_engine::model::{CallId, LimitId};
 use super::Platform;
 use crate::facts::{Assumption, Choice, Unknown};
 use crate::names::{self, keys, text};
-use crate::syntax::read::{At, Name, Read, Sink, items};
-use crate::syntax::spec::UnknownSpec;
-use crate::syntax::yaml::{Node, same_name};
+use crate::syntax::{At, ChoiceSpec, Name, Node, Read, Sink, UnknownSpec, items, same_name};
 
-/// What a scenario must use for an assumption to matter to it.
+/// An assumption is relevant only to a scenario that uses one of its dependencies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dependency {
     Limit(LimitId),
@@ -29,12 +27,8 @@ pub(crate) fn choose(unknowns: &[(At<Name>, UnknownSpec)], assume: Option<&Node>
     for (name, unknown) in
         unknowns.iter().filter(|(_, unknown)| items(&unknown.choices).is_empty() && !unknown.has_errors)
     {
-        sink.report(
-            unknown
-                .origin
-                .error(format!("the assumption `{}` has no `choices`", name.value))
-                .help("add them; the first is the default"),
-        );
+        let error = unknown.origin.error(format!("the assumption `{}` has no `choices`", name.value));
+        sink.report(error.help("add them; the first is the default"));
     }
     for entry in assume.map_or(&[][..], Node::entries).iter().filter(|entry| !entry.node.is_null()) {
         let name = At { value: entry.key.clone(), at: entry.at.clone() };
@@ -58,7 +52,7 @@ pub(crate) fn add(platform: &mut Platform, name: &str, spec: &UnknownSpec, chose
         Dependency::Limit(limit) | Dependency::UserCount(limit) => Some(limit),
         _ => None,
     };
-    let choice = |(name, choice): &(At<Name>, crate::syntax::spec::ChoiceSpec)| Choice {
+    let choice = |(name, choice): &(At<Name>, ChoiceSpec)| Choice {
         name: name.to_string(),
         description: text(&choice.description),
     };

@@ -4,11 +4,11 @@ use quotasim_engine::model::{Call, Charge, Effect, Leg, LimitId, WhenFull};
 use quotasim_engine::{Span, Varying};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Builder;
+use super::{Builder, device_type};
 use crate::names::{self, keys};
-use crate::syntax::read::{At, Either, Field, FieldExt, Name, Sink, items};
-use crate::syntax::spec::{CallSpec, LegSpec, RefusedCalls};
-use crate::syntax::yaml::same_name;
+use crate::syntax::{
+    At, CallSpec, Either, Field, FieldExt, LegSpec, Name, RefusedCalls, Sink, items, present, same_name,
+};
 
 /// A call of one leg holds that leg's fields itself.
 fn legs(call: &CallSpec) -> Vec<LegSpec> {
@@ -22,12 +22,12 @@ fn legs(call: &CallSpec) -> Vec<LegSpec> {
 /// The limits that a leg names, each with its own cost if it has one.
 fn charges(leg: &LegSpec) -> impl Iterator<Item = (At<Name>, Option<u32>)> {
     items(&leg.charges).iter().flat_map(|charge| match &charge.value {
-        Either::Short(path) => vec![(At { value: path.clone(), at: charge.at.clone() }, None)],
+        Either::Short(path) => vec![(charge.with(path.clone()), None)],
         Either::Long(costs) => costs.iter().map(|(path, cost)| (path.clone(), Some(cost.0))).collect(),
     })
 }
 
-/// The latest layer's setting; within a layer, the last of these, which go from general to particular.
+/// The setting from the latest layer. Within a layer the last one wins, so list them from general to specific.
 fn latest<T: Copy, const N: usize>(settings: [&Field<T>; N]) -> Option<T> {
     settings.into_iter().flatten().max_by_key(|setting| setting.at.layer()).map(|setting| setting.value)
 }
@@ -55,13 +55,8 @@ impl Builder<'_> {
                 if !matches!(leg_specs.len(), 1 | 2) {
                     sink.report(legs.at.error("a call has one leg, or two: a read and then a write"));
                 }
-                let misplaced =
-                    [spec.charges.at(), spec.cost.at(), spec.latency.at(), spec.effect.at(), spec.cached.at()];
-                sink.refuse(
-                    misplaced.into_iter().flatten().next(),
-                    "a call with `legs` has this field in each leg",
-                    "move it there",
-                );
+                let misplaced = present!(spec: charges, cost, latency, effect, cached).next();
+                sink.refuse(misplaced, "in a call with `legs`, this field belongs in a leg", "move it into a step");
             }
             let mut call = Call {
                 name: name.to_string(),
@@ -83,7 +78,7 @@ impl Builder<'_> {
                 call.refusal_latencies.push(self.latency(&self.settings.refusal_latency, effect));
             }
             call.queue_full_error = spec.queue_full.as_ref().map(|error| self.error(error));
-            items(&spec.devices).iter().for_each(|device_type| _ = self.device_type(device_type, sink));
+            items(&spec.devices).iter().for_each(|name| _ = device_type(self.spec, &mut self.device_types, name, sink));
             self.service.calls.push(call);
         }
         self.name_limits_errors();
@@ -110,11 +105,8 @@ impl Builder<'_> {
         for (path, cost) in charges(leg) {
             match ids.get(&path.to_ascii_lowercase()) {
                 Some(&limit) if paid.iter().any(|charge| charge.limit == limit) => {
-                    sink.report(
-                        path.at
-                            .error("this limit is charged twice")
-                            .help(format!("write `{}: 2` to pay it two units", path.value)),
-                    );
+                    let error = path.at.error("this limit is charged twice");
+                    sink.report(error.help(format!("write `{}: 2` to charge two units", path.value)));
                 }
                 Some(&limit) => paid.push(Charge { limit, cost: cost.unwrap_or_else(|| usual_cost(limit)) }),
                 None if self.was_removed(&path) || sink.is_full() => {}
@@ -141,7 +133,7 @@ impl Builder<'_> {
         paid.chunk_by(together).map(<[Charge]>::to_vec).collect()
     }
 
-    /// Whether a `null` took the limit or its level away, so that no call pays it any more.
+    /// Whether a `null` removed the limit or its level.
     fn was_removed(&self, path: &str) -> bool {
         let (Some(levels), Some((level, name))) = (&self.spec.limits, path.split_once('.')) else { return false };
         levels.removed.iter().any(|removed| same_name(removed, level))

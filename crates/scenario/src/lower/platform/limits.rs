@@ -1,18 +1,16 @@
 //! Limits and their queues.
 
-use quotasim_engine::model::{
-    Algorithm, Cap, DeviceTypeId, Dimension, ErrorId, Limit, Queue, QueueId, Quota, WhenFull,
-};
+use quotasim_engine::model::{Algorithm, Cap, Dimension, ErrorId, Limit, Queue, QueueId, Quota, WhenFull};
 use quotasim_engine::{Amount, Bytes, Span};
 
-use super::Builder;
+use super::{Builder, device_type};
 use crate::bounds;
 use crate::facts::{Certainty, LimitFacts, Setter};
 use crate::names::{self, keys, text};
-use crate::syntax::read::{Allowance, At, Field, FieldExt, Name, Sink, items};
-use crate::syntax::source::Location;
-use crate::syntax::spec::{LimitSpec, LimitUnit, QueueOrder, WhenFullWord};
-use crate::syntax::yaml::same_name;
+use crate::syntax::{
+    Allowance, At, Field, FieldExt, LimitSpec, LimitUnit, Location, Name, QueueOrder, Sink, WhenFullWord, items,
+    present, same_name,
+};
 
 impl Builder<'_> {
     pub(super) fn add_limits(&mut self, sink: &mut Sink) {
@@ -28,20 +26,13 @@ impl Builder<'_> {
                     continue;
                 }
                 let limit = self.limit(level, name, spec, sink);
-                let figures = [
-                    spec.algorithm.at(),
-                    spec.base.at(),
-                    spec.per_user.at(),
-                    spec.period.at(),
-                    spec.start.at(),
-                    spec.cap.at(),
-                ];
+                let mut figures = present!(spec: algorithm, base, per_user, period, start, cap);
                 self.facts.limits.push(LimitFacts {
                     source: text(&spec.source),
                     date: text(&spec.date),
                     certainty: spec.certainty.or_default(Certainty::Unstated),
                     note: text(&spec.note).trim().to_owned(),
-                    overridden: !name.at.is_own() && figures.into_iter().flatten().any(Location::is_own),
+                    overridden: !name.at.is_own() && figures.any(Location::is_own),
                 });
                 self.service.limits.push(limit);
                 self.limit_specs.push(spec.clone());
@@ -52,17 +43,17 @@ impl Builder<'_> {
             let error = name
                 .at
                 .error(format!("no limit uses a queue named `{}`", name.value))
-                .help("name it as a limit's `queue`");
+                .help("use it as the `queue` of a limit, or remove it");
             sink.report(error.suggest(name, self.service.queues.iter().map(|queue| queue.name.as_str())));
         }
     }
 
-    /// A limit that nothing pays is most often a slip for one that the platform has.
+    /// A limit that no call pays is usually a typo for one of the platform's limits.
     fn uncharged(&self, level: &At<Name>, name: &At<Name>) -> crate::Diagnostic {
         let levels = items(&self.spec.limits);
         let error = |at: &Location| {
-            at.error(format!("no call pays the limit `{}.{}`", level.value, name.value))
-                .help("list it under a call's `charges`, or give it `calls`")
+            at.error(format!("no call is charged to the limit `{}.{}`", level.value, name.value))
+                .help("list the limit under a call's `charges`, or give the limit a list of `calls`")
         };
         let included = |name: &&At<Name>| !name.at.is_own();
         if level.at.is_own() {
@@ -75,7 +66,7 @@ impl Builder<'_> {
         }
     }
 
-    /// After a fault the limit is a stand-in, so that the calls that pay it can still be checked.
+    /// After an error the limit is a placeholder, so that its calls can still be checked.
     fn limit(&mut self, level: &str, name: &str, spec: &LimitSpec, sink: &mut Sink) -> Limit {
         let algorithm = spec
             .need(&spec.algorithm, "algorithm: sliding_log", sink)
@@ -84,42 +75,27 @@ impl Builder<'_> {
             spec.need(&spec.base, "base: 100", sink);
         }
         if !algorithm.has_period() {
-            sink.refuse(
-                own(&spec.period),
-                "a limit of concurrency has no `period`",
-                "remove it; `base` requests may be in flight at once",
-            );
-        } else if let Some(period) =
-            spec.need(&spec.period, "period: 1m", sink).filter(|period| period.value < Span::from_millis(1))
-        {
-            sink.report(period.at.error("`period` must be at least 1ms"));
+            let help = "remove it; `base` requests may be in flight at once";
+            sink.refuse(own(&spec.period), "a concurrency limit has no `period`", help);
+        } else if spec.need(&spec.period, "period: 1m", sink).is_some() {
+            sink.refuse_below_1ms(&spec.period, "period", "write it as in `period: 1m`");
         }
-        let mut by: Vec<Dimension> = Vec::new();
-        items(&spec.by).iter().for_each(|dimension| _ = names::intern(&mut by, dimension.value));
+        let by = names::distinct(items(&spec.by).iter().map(|dimension| dimension.value));
         let is_by_server = by.contains(&Dimension::Server);
         if is_by_server {
-            sink.refuse(
-                own(&spec.users_lag),
-                "`users_lag` is for limits that follow all concurrent users",
-                "remove it, or `server` from `by`",
-            );
+            let help = "remove it, or `server` from `by`";
+            sink.refuse(own(&spec.users_lag), "`users_lag` is for limits that follow all concurrent users", help);
         }
-        if let Some(lag) = spec.users_lag.as_ref().filter(|lag| (Span(1)..Span::from_millis(1)).contains(&lag.value)) {
-            sink.report(
-                lag.at.error("`users_lag` must be at least 1ms").help("leave it out to follow the users at once"),
-            );
-        }
+        let lag = spec.users_lag.clone().filter(|lag| lag.value > Span::ZERO);
+        sink.refuse_below_1ms(&lag, "users_lag", "leave it out to follow the users without a delay");
         let counts_bytes = spec.unit.get() == Some(LimitUnit::Bytes);
         if !counts_bytes {
             sink.refuse(spec.round.at(), "`round` is for limits that count bytes", "add `unit: bytes`");
         }
         let when_full = match (&spec.queue, spec.when_full.get()) {
             (Some(queue), _) => {
-                sink.refuse(
-                    own(&spec.when_full),
-                    "a limit with a `queue` makes requests wait there",
-                    "remove `when_full` or `queue`",
-                );
+                let help = "remove `when_full` or `queue`";
+                sink.refuse(own(&spec.when_full), "a limit with a `queue` cannot have `when_full`", help);
                 self.queue(queue, sink).map_or(WhenFull::Refuse, WhenFull::Wait)
             }
             (None, Some(WhenFullWord::SendBack)) => WhenFull::SendBack,
@@ -137,9 +113,8 @@ impl Builder<'_> {
             device_type: spec
                 .device_type
                 .as_ref()
-                .and_then(|name| self.device_type(name, sink))
-                .map(DeviceTypeId::from_index),
-            users_lag: spec.users_lag.get().filter(|lag| *lag > Span::ZERO && !is_by_server),
+                .and_then(|name| device_type(self.spec, &mut self.device_types, name, sink)),
+            users_lag: lag.get().filter(|_| !is_by_server),
             when_full,
             // Set once the calls are known.
             error: ErrorId(0),
@@ -157,7 +132,7 @@ impl Builder<'_> {
     }
 }
 
-/// Where the user wrote a field. One that a platform wrote may be left over from another choice of its assumptions.
+/// The location of a field if the user wrote it. A platform's own field may be meant for another choice.
 fn own<T: Clone>(field: &Field<T>) -> Option<&Location> {
     field.at().filter(|at| at.is_own())
 }
@@ -167,22 +142,18 @@ pub(crate) fn quota(limit: &Limit, spec: &LimitSpec, setter: Option<&Setter>, si
     let is_bucket = limit.algorithm.saves_up();
     if !is_bucket {
         let bucket_field = own(&spec.start).or(own(&spec.cap)).or(own(&spec.closing_lift));
-        sink.refuse(
-            bucket_field,
-            "only a token bucket has a balance",
-            "remove this, or write `algorithm: token_bucket`",
-        );
+        let help = "remove this, or write `algorithm: token_bucket`";
+        sink.refuse(bucket_field, "only a token bucket has a balance", help);
     }
-    let base: Field<Allowance> = spec.base.as_ref().and_then(|base| Some(At { value: base.0?, at: base.at.clone() }));
+    let base: Field<Allowance> = spec.base.as_ref().and_then(|base| Some(base.with(base.0?)));
     let setter = setter.filter(|setter| same_name(&setter.level, &limit.level));
     let figures =
         [("base", &base, setter.map(|it| &it.base)), ("per_user", &spec.per_user, setter.map(|it| &it.per_user))];
     let allowances = [&base, &spec.per_user].into_iter().flatten().filter(|figure| figure.is_size).map(|it| &it.at);
     let balances = [&spec.start, &spec.cap].into_iter().flatten().filter(|figure| figure.is_size).map(|it| &it.at);
     for at in allowances.chain(balances).filter(|_| limit.bytes_rounded_to.is_none()) {
-        sink.report(
-            at.error("this limit counts requests, not bytes").help("write a plain number, or add `unit: bytes`"),
-        );
+        let error = at.error("this limit counts requests, not bytes");
+        sink.report(error.help("write a plain number, or add `unit: bytes`"));
     }
     for (field, figure, range) in figures {
         let Some(figure) = figure.as_ref().filter(|figure| !figure.is_size) else { continue };

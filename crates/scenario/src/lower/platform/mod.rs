@@ -6,35 +6,31 @@ mod limits;
 
 use std::sync::Arc;
 
-use quotasim_engine::Share;
-use quotasim_engine::Span;
-use quotasim_engine::model::{CallId, Conflict, ErrorId, ErrorKind, Service};
+use quotasim_engine::model::{CallId, Conflict, DeviceTypeId, ErrorId, ErrorKind, Service};
+use quotasim_engine::{Share, Span};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::assumptions::Dependency;
 pub(crate) use self::limits::quota;
+use crate::bounds;
 use crate::diagnostics::Diagnostics;
 use crate::expand::layers::read_files;
 use crate::facts::{Assumption, PlatformFacts, Setter, StorageLimit};
 use crate::files::Files;
 use crate::loader::{Cache, Loader};
 use crate::names::{self, text};
-use crate::syntax::read::{At, FieldExt, Name, Read, Sink, items};
-use crate::syntax::source::{Layer, Location, Source};
-use crate::syntax::spec::{CallSpec, LimitSpec, OnConflict, PlatformSpec, ServiceSpec, SetterSpec, StorageLimitSpec};
-use crate::syntax::yaml::{Node, same_name};
+use crate::syntax::{
+    At, CallSpec, FieldExt, Layer, LimitSpec, Location, Name, Node, OnConflict, PlatformSpec, Read, ServiceSpec,
+    SetterSpec, Sink, Source, StorageLimitSpec, items, same_name,
+};
 use crate::units::days;
 
 /// A platform, without the people and workloads of a scenario.
 #[derive(Clone, Debug)]
 pub struct Platform {
-    /// Its calls, limits and queues.
     pub service: Service,
-    /// The standing of its figures.
     pub facts: Arc<PlatformFacts>,
-    /// Its named unknowns.
     pub assumptions: Vec<Assumption>,
-    /// The names of its device types.
     pub device_types: Vec<String>,
     /// All its layers as one tree.
     pub(crate) tree: Node,
@@ -127,29 +123,14 @@ impl Builder<'_> {
     fn error(&mut self, key: &str) -> ErrorId {
         let known = self.service.errors.iter().position(|error| same_name(&error.key, key));
         ErrorId::from_index(known.unwrap_or_else(|| {
-            let described =
-                items(&self.spec.errors).iter().find(|(name, _)| same_name(name, key)).map(|(_, error)| error);
+            let spec = items(&self.spec.errors).iter().find(|(name, _)| same_name(name, key)).map(|(_, error)| error);
             self.service.errors.push(ErrorKind {
                 key: key.to_owned(),
-                label: described.map(|error| text(&error.label)).unwrap_or_default(),
-                aliases: described
-                    .iter()
-                    .flat_map(|error| items(&error.aliases))
-                    .map(|alias| alias.to_string())
-                    .collect(),
+                label: spec.map(|error| text(&error.label)).unwrap_or_default(),
+                aliases: spec.iter().flat_map(|error| items(&error.aliases)).map(|alias| alias.to_string()).collect(),
             });
             self.service.errors.len() - 1
         }))
-    }
-
-    /// A platform that lists no device types takes any.
-    fn device_type(&mut self, name: &At<Name>, sink: &mut Sink) -> Option<usize> {
-        if self.spec.device_types.is_none()
-            && names::position(name, self.device_types.iter().map(String::as_str)).is_none()
-        {
-            self.device_types.push(name.to_string());
-        }
-        names::find(name, "device type", self.device_types.iter().map(String::as_str), sink)
     }
 
     fn add_settings(&mut self) {
@@ -165,14 +146,25 @@ impl Builder<'_> {
     }
 }
 
+/// A platform that lists no device types accepts any name, which is then added to `types`.
+pub(super) fn device_type(
+    spec: &PlatformSpec,
+    types: &mut Vec<String>,
+    name: &At<Name>,
+    sink: &mut Sink,
+) -> Option<DeviceTypeId> {
+    let is_open = spec.device_types.is_none() && types.len() < bounds::KINDS;
+    if is_open && names::position(name, types.iter().map(String::as_str)).is_none() {
+        types.push(name.to_string());
+    }
+    names::find(name, "device type", types.iter().map(String::as_str), sink).map(DeviceTypeId::from_index)
+}
+
 fn read_setter(spec: &SetterSpec, sink: &mut Sink) -> Option<Setter> {
     let function = spec.need(&spec.function, "function: setLimit", sink)?.to_string();
     let range = |ends: &Option<At<[f64; 2]>>| ends.get().map_or(0.0..=f64::MAX, |[low, high]| low..=high);
     Some(Setter {
-        code: spec
-            .code
-            .as_ref()
-            .map_or_else(|| format!("{function}({{name}}, {{base}}, {{per_user}})"), |code| code.to_string()),
+        code: spec.code.or_default(format!("{function}({{name}}, {{base}}, {{per_user}})").into()).to_string(),
         level: spec.need(&spec.level, "level: server", sink)?.to_string(),
         base: range(&spec.base),
         per_user: range(&spec.per_user),

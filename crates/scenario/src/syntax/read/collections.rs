@@ -38,11 +38,11 @@ impl<T: Read> Read for Many<T> {
     }
 }
 
-/// Things under names of the user's own, in the order written; at most `MOST`.
+/// A map from the user's names to values, in the order written, with at most `MOST` entries.
 #[derive(Clone, Debug)]
 pub(crate) struct Named<T, const MOST: usize> {
     entries: Vec<(At<Name>, T)>,
-    /// The names that a `null` took away.
+    /// The names that a `null` removed.
     pub(crate) removed: Vec<Name>,
 }
 
@@ -59,14 +59,14 @@ impl<T: Read, const MOST: usize> Read for Named<T, MOST> {
             return sink.mismatch(node, "a map of names, as in `{first: ..., second: ...}`");
         }
         if let Some(extra) = node.entries().get(MOST) {
-            return sink.fail(extra.at.error(format!("there can be at most {MOST} of these")));
+            return sink.fail(extra.at.error(format!("this map can have at most {MOST} entries")));
         }
         let mut named = Self { entries: Vec::with_capacity(node.entries().len()), removed: Vec::new() };
         for entry in node.entries() {
             if entry.node.value == Value::Removed {
                 named.removed.push(entry.key.clone());
             } else if entry.key.trim().is_empty() || entry.key.contains(char::is_control) {
-                sink.report(entry.at.error("a name must not be empty or hold control characters"));
+                sink.report(entry.at.error("a name must not be empty or contain control characters"));
             } else if let Some(value) = T::read(&entry.node, sink) {
                 named.entries.push((At { value: entry.key.clone(), at: entry.at.clone() }, value));
             }

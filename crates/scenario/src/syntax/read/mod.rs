@@ -7,6 +7,8 @@ mod varying;
 
 use std::ops::Deref;
 
+use quotasim_engine::{Span, Varying};
+
 pub(crate) use collections::{Either, Many, Named};
 pub(crate) use scalars::{Allowance, Count, Name, OrUnlimited, Raw, ShapeValue, Size, choice, read_choice, word_enum};
 pub(crate) use section::{is_field, read_fields, same_word, section, section_schema};
@@ -21,7 +23,7 @@ use crate::units::Unit;
 
 /// A type that a setting can have.
 pub(crate) trait Read: Sized {
-    /// `None` only after a fault was reported.
+    /// Returns `None` only after it has reported an error.
     fn read(node: &Node, sink: &mut Sink) -> Option<Self>;
     fn schema() -> Schema;
 
@@ -38,7 +40,7 @@ pub(crate) struct NumberType {
     pub(crate) is_count: bool,
 }
 
-/// A value and where it was written.
+/// A value and its location.
 #[derive(Clone, Debug)]
 pub(crate) struct At<T> {
     pub(crate) value: T,
@@ -47,6 +49,13 @@ pub(crate) struct At<T> {
 
 /// A setting that may be left out.
 pub(crate) type Field<T> = Option<At<T>>;
+
+impl<T> At<T> {
+    /// Another value at the same location.
+    pub(crate) fn with<U>(&self, value: U) -> At<U> {
+        At { value, at: self.at.clone() }
+    }
+}
 
 impl<T> Deref for At<T> {
     type Target = T;
@@ -90,12 +99,35 @@ impl<T: Clone> FieldExt<T> for Field<T> {
     }
 }
 
+/// The locations of those of the listed fields that a section has.
+macro_rules! present {
+    ($section:ident: $($field:ident),*) => {
+        [$($section.$field.at()),*].into_iter().flatten()
+    };
+}
+pub(crate) use present;
+
+pub(crate) fn mean(field: &Field<Varying<Span>>) -> Field<Span> {
+    field.as_ref().map(|span| span.with(span.mean()))
+}
+
+/// A count that is 1 if it is left out.
+pub(crate) fn or_one<const LEAST: u32, const MOST: u32>(field: &Field<Count<LEAST, MOST>>) -> u32 {
+    field.as_ref().map_or(1, |count| count.0)
+}
+
 /// The items of a list or map that may be left out.
 pub(crate) fn items<C: Deref<Target = [T]>, T>(field: &Field<C>) -> &[T] {
     field.as_ref().map_or(&[], |collection| &collection.value)
 }
 
 impl Sink {
+    /// Refuses a duration that is so short that a run would hardly advance.
+    pub(crate) fn refuse_below_1ms(&mut self, field: &Field<Span>, name: &str, help: &str) {
+        let short = field.as_ref().filter(|field| field.value < Span::from_millis(1));
+        self.refuse(short.map(|field| &field.at), &format!("`{name}` must be at least 1ms"), help);
+    }
+
     pub(crate) fn number<T>(
         &mut self,
         node: &Node,
@@ -122,7 +154,7 @@ impl Sink {
         let found = match &node.value {
             Value::Blank | Value::Null | Value::Removed => {
                 let error = node.at.error(format!("expected {wanted}, but found no value"));
-                return self.fail(error.help("write one, or leave the field out"));
+                return self.fail(error.help("write a value, or remove the field"));
             }
             Value::Text(text) => format!("`{text}`"),
             Value::List(_) => "a list".to_owned(),

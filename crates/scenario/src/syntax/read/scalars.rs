@@ -53,7 +53,7 @@ impl<const LEAST: u32, const MOST: u32> Read for Count<LEAST, MOST> {
         match u64::read(node, sink)? {
             count if count < LEAST.into() => sink.fail(node.at.error(format!("this must be at least {LEAST}"))),
             count if count > MOST.into() => {
-                sink.fail(node.at.error(format!("{count} is too many: the most is {MOST}")))
+                sink.fail(node.at.error(format!("{count} is too many: the maximum is {MOST}")))
             }
             count => Some(Self(count as u32)),
         }
@@ -68,11 +68,11 @@ impl<const LEAST: u32, const MOST: u32> Read for Count<LEAST, MOST> {
     }
 }
 
-/// Bytes of any number, as in a store.
+/// A number of bytes that may exceed the bound on a request's size.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Size(pub(crate) f64);
 
-/// So many requests, or a size.
+/// A number of requests, or a size.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Allowance {
     pub(crate) amount: Amount,
@@ -103,7 +103,7 @@ fn parse_bytes(text: &str) -> Result<Bytes, Diagnostic> {
 fn parse_share(text: &str) -> Result<Share, Diagnostic> {
     match units::parse(text, Unit::Share)? {
         share if share > 1.0 => {
-            Err(Diagnostic::new(format!("`{text}` is more than all")).help("write a share from 0% to 100%"))
+            Err(Diagnostic::new(format!("`{text}` is more than 100%")).help("write a share from 0% to 100%"))
         }
         share => Ok(Share(share)),
     }
@@ -212,7 +212,7 @@ impl Read for bool {
 pub(crate) fn read_choice<T: Clone>(node: &Node, choices: &[(&str, T)], sink: &mut Sink) -> Option<T> {
     let text = sink.text(node, "a word")?;
     choices.iter().find(|(word, _)| same_word(text, word)).map(|(_, value)| value.clone()).or_else(|| {
-        let error = node.at.error(format!("`{text}` is not one of the choices here"));
+        let error = node.at.error(format!("`{text}` is not a valid value for this field"));
         sink.fail(error.suggest(text, choices.iter().map(|(word, _)| *word)))
     })
 }
@@ -220,12 +220,12 @@ pub(crate) fn read_choice<T: Clone>(node: &Node, choices: &[(&str, T)], sink: &m
 /// Gives the variants of an enum their words.
 macro_rules! choice {
     ($type:ty { $($word:literal => $variant:ident,)* }) => {
-        impl $crate::syntax::read::Read for $type {
-            fn read(node: &$crate::syntax::yaml::Node, sink: &mut $crate::syntax::read::Sink) -> Option<Self> {
-                $crate::syntax::read::read_choice(node, &[$(($word, Self::$variant)),*], sink)
+        impl $crate::syntax::Read for $type {
+            fn read(node: &$crate::syntax::Node, sink: &mut $crate::syntax::Sink) -> Option<Self> {
+                $crate::syntax::read_choice(node, &[$(($word, Self::$variant)),*], sink)
             }
 
-            fn schema() -> $crate::syntax::read::Schema {
+            fn schema() -> $crate::syntax::Schema {
                 serde_json::json!({"anyOf": [{"enum": [$($word),*]}, {"type": ["string", "null"], "pattern": "^\\$"}]})
             }
         }
@@ -239,7 +239,7 @@ macro_rules! word_enum {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) enum $name { $($variant),* }
 
-        $crate::syntax::read::choice!($name { $($word => $variant, $($alias => $variant,)*)* });
+        $crate::syntax::choice!($name { $($word => $variant, $($alias => $variant,)*)* });
     };
 }
 pub(crate) use word_enum;

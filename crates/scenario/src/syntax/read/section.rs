@@ -12,19 +12,19 @@ macro_rules! section {
         #[derive(Clone, Debug)]
         #[allow(dead_code, reason = "some fields take effect on the tree, and are only checked here")]
         pub(crate) struct $name {
-            pub(crate) origin: $crate::syntax::source::Location,
-            /// A fault in it was reported, so a field that is missing may only be misspelled.
+            pub(crate) origin: $crate::syntax::Location,
+            /// An error in it was reported, so a field that seems to be missing may only be misspelled.
             pub(crate) has_errors: bool,
-            $(#[doc = $doc] pub(crate) $field: $crate::syntax::read::Field<$type>,)*
+            $(#[doc = $doc] pub(crate) $field: $crate::syntax::Field<$type>,)*
         }
 
         impl $name {
             #[allow(dead_code, reason = "few sections are asked for their fields")]
             pub(crate) const FIELDS: &[&str] = &[$(stringify!($field)),*];
 
-            /// One of its fields that must be there.
+            /// Returns a required field, or reports that it is missing.
             #[allow(dead_code, reason = "not every section has such a field")]
-            pub(crate) fn need<'a, T>(&self, field: &'a Option<T>, example: &str, sink: &mut $crate::syntax::read::Sink) -> Option<&'a T> {
+            pub(crate) fn need<'a, T>(&self, field: &'a Option<T>, example: &str, sink: &mut $crate::syntax::Sink) -> Option<&'a T> {
                 if field.is_none() && !self.has_errors {
                     let name = example.split(':').next().unwrap_or(example);
                     sink.report(self.origin.error(format!("`{name}` is missing")).help(format!("add it, as in `{example}`")));
@@ -33,21 +33,23 @@ macro_rules! section {
             }
         }
 
-        impl $crate::syntax::read::Read for $name {
-            fn read(node: &$crate::syntax::yaml::Node, sink: &mut $crate::syntax::read::Sink) -> Option<Self> {
+        impl $crate::syntax::Read for $name {
+            fn read(node: &$crate::syntax::Node, sink: &mut $crate::syntax::Sink) -> Option<Self> {
                 let errors_before = sink.error_count;
-                let [$($field),*] = $crate::syntax::read::read_fields(node, [$(stringify!($field)),*], sink)?;
-                $(let $field = $field.and_then(|node| $crate::syntax::read::Read::read(node, sink));)*
+                let [$($field),*] = $crate::syntax::read_fields(node, [$(stringify!($field)),*], sink)?;
+                $(let $field = $field.and_then(|node| $crate::syntax::Read::read(node, sink));)*
                 Some(Self { origin: node.at.clone(), has_errors: sink.error_count > errors_before, $($field),* })
             }
 
-            fn schema() -> $crate::syntax::read::Schema {
-                $crate::syntax::read::section_schema(vec![$((stringify!($field), $doc, <$type as $crate::syntax::read::Read>::schema())),*])
+            fn schema() -> $crate::syntax::Schema {
+                $crate::syntax::section_schema(vec![$((stringify!($field), $doc, <$type as $crate::syntax::Read>::schema())),*])
             }
 
-            fn number_at(path: &[&str]) -> Option<$crate::syntax::read::NumberType> {
+            fn number_at(path: &[&str]) -> Option<$crate::syntax::NumberType> {
                 match path.split_first()? {
-                    $((name, rest) if $crate::syntax::read::is_field(name, stringify!($field)) => <$type as $crate::syntax::read::Read>::number_at(rest),)*
+                    $((name, rest) if $crate::syntax::is_field(name, stringify!($field)) => {
+                        <$type as $crate::syntax::Read>::number_at(rest)
+                    })*
                     _ => None,
                 }
             }
@@ -107,6 +109,6 @@ pub(crate) fn section_schema(fields: Vec<(&str, &str, Schema)>) -> Schema {
         (spelled(field).to_owned(), schema)
     };
     let properties: serde_json::Map<_, _> = fields.into_iter().map(describe).collect();
-    // A string is a `$variable`, and `null` takes a setting away.
+    // A string is a `$variable`, and `null` removes a setting.
     json!({"type": ["object", "string", "null"], "pattern": "^\\$", "properties": properties, "additionalProperties": false})
 }

@@ -1,9 +1,9 @@
-//! Durations and sizes that may be drawn.
+//! Durations and sizes that may be random.
 
 use quotasim_engine::{Quantity, Span, Varying};
 
 use super::{NumberType, Read, Schema, Sink, read_fields, section_schema};
-use crate::syntax::yaml::Node;
+use crate::syntax::yaml::{DISTRIBUTIONS, Node};
 use crate::units::{self, Unit};
 
 impl<T: Read + Quantity + PartialOrd> Read for Varying<T> {
@@ -12,11 +12,11 @@ impl<T: Read + Quantity + PartialOrd> Read for Varying<T> {
             return T::read(node, sink).map(Self::Fixed);
         }
         let errors_before = sink.error_count;
-        match read_fields(node, ["uniform", "exponential", "lognormal"], sink)? {
+        match read_fields(node, DISTRIBUTIONS, sink)? {
             [Some(range), None, None] => match <[T; 2]>::read(range, sink)? {
-                [low, high] if low > high => {
-                    sink.fail(range.at.error("this range runs backwards").help("put the lower end first"))
-                }
+                [low, high] if low > high => sink.fail(
+                    range.at.error("the first value of this range is above the second").help("put the lower end first"),
+                ),
                 [low, high] => Some(Self::Uniform(low, high)),
             },
             [None, Some(mean), None] => T::read(mean, sink).map(Self::Exponential),
@@ -48,7 +48,7 @@ impl<T: Read + Quantity + PartialOrd> Read for Varying<T> {
 }
 
 fn read_lognormal<T: Read + Quantity + PartialOrd>(node: &Node, sink: &mut Sink) -> Option<Varying<T>> {
-    /// A wider one has a mean that rare draws decide, and those overflow.
+    /// In a wider distribution, rare draws decide the mean, and they overflow.
     const WIDEST: f64 = 1_000.0;
     let [Some(median), Some(p95)] = read_fields(node, ["median", "p95"], sink)? else {
         return sink.fail(node.at.error("a lognormal needs both `median` and `p95`"));
@@ -56,9 +56,7 @@ fn read_lognormal<T: Read + Quantity + PartialOrd>(node: &Node, sink: &mut Sink)
     let (median, p95) = (T::read(median, sink), T::read(p95, sink));
     match (median?, p95?) {
         (median, _) if median.to_f64() == 0.0 => sink.fail(node.at.error("a lognormal's `median` must be above zero")),
-        (median, p95) if p95 < median => {
-            sink.fail(node.at.error("`p95` is below `median`").help("make it at least as large"))
-        }
+        (median, p95) if p95 < median => sink.fail(node.at.error("`p95` is below `median`").help("make `p95` larger")),
         (median, p95) if p95.to_f64() > WIDEST * median.to_f64() => {
             sink.fail(node.at.error(format!("`p95` can be at most {WIDEST} times `median`")))
         }
@@ -66,7 +64,7 @@ fn read_lognormal<T: Read + Quantity + PartialOrd>(node: &Node, sink: &mut Sink)
     }
 }
 
-/// A part of a timer's interval, which may be more than all of it.
+/// A share of a timer's interval. It may be above 100%.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub(crate) struct Intervals(f64);
 
@@ -90,7 +88,7 @@ impl Read for Intervals {
     }
 }
 
-/// The time to a timer's first firing: as it stands, or following the interval.
+/// The time until a timer first fires: a duration, or a share of the interval.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum FirstFiring {
     Fixed(Varying<Span>),

@@ -11,6 +11,13 @@ use crate::syntax::read::{
 };
 use crate::syntax::yaml::{Node, same_name};
 
+// The second words are the names of the caps in files that were written for 0.2.0, which have no `counts`.
+word_enum!(Counted {
+    "projects" => Projects,
+    "homes" | "structures" => Homes,
+    "users" => Users,
+    "users_per_home" | "users_per_structure" => UsersPerHome
+});
 word_enum!(Caller { "server" => Server, "user" => User });
 word_enum!(LimitUnit { "requests" => Requests, "bytes" => Bytes });
 word_enum!(WhenFullWord { "refuse" => Refuse, "send_back" => SendBack });
@@ -37,7 +44,7 @@ choice!(Dimension {
     "call" => Call,
 });
 
-/// What a bucket holds: so much, a multiple of its allowance, or no end.
+/// A bucket's balance: an amount, a multiple of its allowance, or unlimited.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Balance {
     pub(crate) level: Cap,
@@ -77,7 +84,7 @@ pub(crate) fn is_platform_section(key: &str) -> bool {
 section!(PlatformSpec {
     /// What can be called.
     calls: LargeMap<CallSpec>,
-    /// The limits by level and name. Levels are judged in this order.
+    /// The limits by level and name. Levels are checked in this order.
     limits: SmallMap<LargeMap<LimitSpec>>,
     /// The callers' queues, each with its length.
     queues: SmallMap<At<Count>>,
@@ -89,13 +96,13 @@ section!(PlatformSpec {
     hosting: HostingSpec,
     /// The types of device that homes may have.
     device_types: Many<Name>,
-    /// The caps on a developer account.
-    accounts: AccountsSpec,
-    /// What can never be stored.
+    /// The caps on a developer account, by name.
+    accounts: SmallMap<Either<Count, AccountCapSpec>>,
+    /// The maximum lengths of names, keys and values.
     data: DataSpec,
     /// The function with which callers set their own limits.
     setter: SetterSpec,
-    /// How much may be stored.
+    /// The limit on stored data.
     storage_limit: StorageLimitSpec,
 });
 
@@ -107,7 +114,7 @@ section!(CallSpec {
     charges: Many<ChargeSpec>,
     /// The units that it pays each limit that counts requests. Default 1.
     cost: Count<1>,
-    /// From sending to the answer. Default: the service's.
+    /// The time from a request to its answer. Default: the service's.
     latency: Varying<Span>,
     /// What it does to its key. Default none.
     effect: Effect,
@@ -125,15 +132,15 @@ section!(CallSpec {
     family: Name,
     /// What a drop at a full queue is counted as. Default: the limit's error.
     queue_full: Name,
-    /// Whether applying it twice differs from applying it once.
+    /// Whether applying the call twice gives a different value than applying it once.
     cumulative: bool,
     /// Whether it replaces what the last such call set, as a setpoint does, so that a client may send only the latest.
     overwrites: bool,
     /// Whether its refusals say when to try again. Default: the service's.
     retry_after: bool,
-    /// It takes up to so many keys, and is charged for each.
+    /// The maximum number of keys in a batch. Each key is charged.
     batch: Count<1>,
-    /// It lists up to so many entries at a time.
+    /// The maximum number of entries in a page.
     page: Count<1>,
     /// It opens a stream that lives this long unless it is extended.
     stream_lives: Span,
@@ -144,7 +151,7 @@ section!(LegSpec {
     charges: Many<ChargeSpec>,
     /// The units that it pays each limit that counts requests. Default 1.
     cost: Count<1>,
-    /// From sending to the answer. Default: the service's.
+    /// The time from a request to its answer. Default: the service's.
     latency: Varying<Span>,
     /// What it does to its key. Default: the first leg reads, and the second writes.
     effect: Effect,
@@ -153,7 +160,7 @@ section!(LegSpec {
 });
 
 section!(LimitSpec {
-    /// How it decides.
+    /// The rate-limiting algorithm.
     algorithm: Algorithm,
     /// The allowance per period without users, or `unlimited`.
     base: OrUnlimited<Allowance>,
@@ -167,7 +174,7 @@ section!(LimitSpec {
     start: Balance,
     /// Where a bucket's refill stops: a number, a multiple such as 3x, or `unlimited`. Default 1x.
     cap: Balance,
-    /// As its server closes, a bucket is lifted to so many times its base.
+    /// When its server closes, a bucket's balance is raised to this multiple of its base.
     closing_lift: f64,
     /// What it counts. Default requests.
     unit: LimitUnit,
@@ -179,15 +186,15 @@ section!(LimitSpec {
     when_full: WhenFullWord,
     /// What a refusal is counted as. Default: the limit's name.
     error: Name,
-    /// Only requests about a device of this type are judged.
+    /// The limit applies only to requests for a device of this type.
     device_type: Name,
     /// The number of concurrent users is read only this often.
     users_lag: Span,
     /// Calls that pay it, besides those that name it under `charges`.
     calls: Many<Name>,
-    /// Who says so.
+    /// Where the figures come from.
     source: Name,
-    /// When they said it.
+    /// The date of the source.
     date: Name,
     /// How well it is known.
     certainty: Certainty,
@@ -196,13 +203,13 @@ section!(LimitSpec {
 });
 
 section!(ServiceSpec {
-    /// From sending to the answer.
+    /// The time from a request to its answer.
     latency: Varying<Span>,
-    /// The same, for legs that do not write.
+    /// The latency of legs that do not write.
     read_latency: Varying<Span>,
-    /// The same, for legs that write.
+    /// The latency of legs that write.
     write_latency: Varying<Span>,
-    /// From sending to a refusal, or to an outage's error. Default: the service's latency, never a call's own.
+    /// The time from a request to a refusal or an outage's error. Default: the service's latency, never a call's own.
     refusal_latency: Varying<Span>,
     /// Whether refusals say when to try again. If not, `until_room` waits a whole period. Default true.
     retry_after: bool,
@@ -212,18 +219,18 @@ section!(ServiceSpec {
     failure_error: Name,
     /// How long a caller's cache holds a key.
     cache: Span,
-    /// What a write meets when another caller wrote the key since its read. Default overwrite.
+    /// What happens to a write if another caller wrote the key after the read. Default overwrite.
     on_conflict: OnConflict,
     /// What a failure by conflict is counted as. Default Conflict.
     conflict_error: Name,
-    /// Whether a queue serves each limit's waiters in order (the default), or all of them.
+    /// Whether a queue keeps the order of requests within each limit (the default), or across all limits.
     queue_order: QueueOrder,
     /// Whether levels already passed stay charged for a refused call (the default).
     refused_calls: RefusedCalls,
 });
 
 section!(ErrorSpec {
-    /// What it is, for a reader.
+    /// A short description for reports.
     label: Name,
     /// Other names that logs give it.
     aliases: Many<Name>,
@@ -232,23 +239,25 @@ section!(ErrorSpec {
 });
 
 section!(HostingSpec {
-    /// From leaving one server to joining the next.
+    /// The time from leaving one server to joining the next.
     rejoin: Span,
-    /// What a closed server has not sent this much later is abandoned.
+    /// Requests that a server has not sent this long after it closed are abandoned.
     close_deadline: Span,
     /// How long a new server takes to fill, unless its place says.
     fill_time: Span,
 });
 
-section!(AccountsSpec {
-    /// The most projects.
-    projects: Count,
-    /// The most homes that they reach.
-    structures: Count,
-    /// The most users in one of those.
-    users_per_structure: Count,
-    /// The most users in all of them.
-    users: Count,
+section!(AccountCapSpec {
+    /// The highest count that is allowed.
+    most: Count,
+    /// What is counted. Default: the cap's name.
+    counts: Counted,
+    /// Where the figure comes from.
+    source: Name,
+    /// The date of the source.
+    date: Name,
+    /// How well the figure is known.
+    certainty: Certainty,
 });
 
 section!(DataSpec {
@@ -273,9 +282,9 @@ section!(DataSpec {
 });
 
 section!(BoundSpec {
-    /// The most that is taken.
+    /// The maximum.
     most: Bytes,
-    /// The error for more.
+    /// The error when the maximum is exceeded.
     error: Name,
 });
 
@@ -286,22 +295,22 @@ section!(SetterSpec {
     code: Name,
     /// The level whose limits it sets.
     level: Name,
-    /// The least and the greatest base that it takes.
+    /// The minimum and the maximum base.
     base: [f64; 2],
-    /// The same for the allowance per user.
+    /// The minimum and the maximum allowance per user.
     per_user: [f64; 2],
 });
 
 section!(StorageLimitSpec {
-    /// Bytes without users.
+    /// The bytes that are allowed without any users.
     base: Size,
     /// Bytes for each lifetime user.
     per_user: Size,
     /// How long a deleted store still counts.
     deleted_stores_count_for: Span,
-    /// Who says so.
+    /// Where the figures come from.
     source: Name,
-    /// When they said it.
+    /// The date of the source.
     date: Name,
 });
 
@@ -313,22 +322,22 @@ section!(UnknownSpec {
 });
 
 section!(ChoiceSpec {
-    /// What it means, and on whose word.
+    /// What the choice means, and its source.
     description: Name,
-    /// The settings that it lays over the platform's.
+    /// The platform's settings that this choice changes.
     set: Raw,
 });
 
 section!(
     /// What a platform file holds besides the sections of a [`PlatformSpec`].
     PlatformHeadSpec {
-        /// One sentence on what it is.
+        /// A description in one sentence.
         description: Name,
         /// The platform that it changes: a built-in name or a path.
         extends: Name,
         /// Values for `$name` elsewhere in the file.
         vars: LargeMap<Raw>,
-        /// What the vendor leaves unsaid.
+        /// Behaviour that the vendor does not document.
         assumptions: SmallMap<UnknownSpec>,
     }
 );

@@ -22,11 +22,11 @@ section!(ScenarioSpec {
     replications: Count<1, { bounds::REPLICATIONS }>,
     /// Values that other settings use as $name.
     vars: LargeMap<Raw>,
-    /// A choice for each of the platform's named unknowns.
+    /// A choice for each of the platform's assumptions.
     assume: SmallMap<crate::syntax::read::At<Name>>,
     /// Users who come and go.
     users: UsersSpec,
-    /// The servers that they are on.
+    /// The servers that the users are on.
     servers: PlaceSpec,
     /// Kinds of server, instead of `servers`.
     places: SmallMap<PlaceSpec>,
@@ -40,13 +40,13 @@ section!(ScenarioSpec {
     pacers: LargeMap<PacerSpec>,
     /// Ready-made workloads, each with `use`, `project`, `in`, `only` and its own parameters.
     libraries: SmallMap<SmallMap<Raw>>,
-    /// What people do.
+    /// The requests that users, servers and clients make.
     workloads: LargeMap<WorkloadSpec>,
     /// A CSV log of real calls to play again.
     replay: Either<Name, ReplaySpec>,
     /// Restarts and outages.
     events: LargeMap<EventSpec>,
-    /// What must hold, as in `drop_rate < 0.1%`.
+    /// Conditions that the result must meet, as in `drop_rate < 0.1%`.
     thresholds: Many<Name>,
     /// For each dotted path, a list of values or a range.
     sweep: SweepSpec,
@@ -57,9 +57,9 @@ section!(ScenarioSpec {
 });
 
 section!(LibrarySpec {
-    /// One sentence on what it is.
+    /// A description in one sentence.
     description: Name,
-    /// Where its behaviour was read.
+    /// The source for the library's behaviour.
     source: Name,
     /// The built-in platform that it is written for.
     platform: Name,
@@ -74,7 +74,7 @@ section!(LibrarySpec {
 section!(ReplaySpec {
     /// The path of the log.
     file: Name,
-    /// Plays it so many times faster. Default 1.
+    /// Plays the log this many times faster. Default 1.
     speed: f64,
     /// The size of rows that give none. Default 1KB.
     size: Varying<Bytes>,
@@ -85,7 +85,7 @@ section!(EventSpec {
     at: Span,
     /// The share of servers that restart.
     restart: Share,
-    /// They close one by one over this time. Default: all at once.
+    /// The servers close one by one over this time. Default: all at the same moment.
     over: Span,
     /// Only servers of these places restart.
     r#in: Many<Name>,
@@ -123,7 +123,7 @@ section!(PlanSpec {
     minimize: Name,
     /// The range to search.
     between: [Raw; 2],
-    /// How near to the edge the answer must be. Default 1%.
+    /// The precision of the answer. Default 1%.
     tolerance: Share,
 });
 
@@ -136,13 +136,13 @@ section!(StorageSpec {
     new_users: Rate,
     /// What each user stores at first.
     size: Size,
-    /// What each user's data gains in a day.
+    /// How much each user's data grows in a day.
     daily_growth: Size,
-    /// For how long after a user came it does so. Default: for ever.
+    /// How long a new user's data keeps growing. Default: forever.
     grows_for: Span,
     /// Data that belongs to no user.
     other: Size,
-    /// What that gains in a day.
+    /// How much `other` grows in a day.
     other_daily_growth: Size,
     /// The compressed size as a share of the plain size. Default 100%.
     compressed_to: Share,
@@ -155,6 +155,6 @@ section!(StorageSpec {
 section!(DeletedStoreSpec {
     /// When it is deleted. Default 0d.
     at: Span,
-    /// Its size.
+    /// The store's size.
     size: Size,
 });

@@ -10,6 +10,8 @@ use crate::syntax::read::{
 use crate::syntax::source::Location;
 use crate::units::Rate;
 
+pub(crate) const TRIGGERS: [&str; 5] = ["at", "every", "rate", "when", "loop"];
+
 word_enum!(When { "join" => Join, "leave" => Leave, "start" => Start, "close" => Close });
 word_enum!(LockWord { "take" => Take, "keep" => Keep, "release" => Release });
 choice!(Jitter { "none" => None, "full" => Full, "equal" => Equal, "decorrelated" => Decorrelated, });
@@ -21,7 +23,7 @@ macro_rules! section_with_step {
     ($name:ident { $($own:tt)* }) => {
         section!($name {
             $($own)*
-            /// One of the platform's calls, or a workload whose steps are taken.
+            /// One of the platform's calls, or another workload whose steps run here.
             call: Name,
             /// The store's name.
             store: Name,
@@ -35,13 +37,13 @@ macro_rules! section_with_step {
             metadata: SmallMap<Name>,
             /// Whether the caller's cache may answer. Default true.
             cache: bool,
-            /// An update that reads and does not write.
+            /// Whether an update stops after its read, without writing.
             cancel: bool,
-            /// Whether applying it twice is harmless, so that its retries are not risky. Default false.
+            /// Whether it is harmless if a retry repeats a write that was already applied. Default false.
             idempotent: bool,
-            /// The keys in a batch.
+            /// The number of keys in a batch.
             keys: Count<1>,
-            /// The entries to list, a page at a time.
+            /// The number of entries to list. Each page is one request.
             entries: Count<1>,
             /// Entries in a page. Default: the most that the call gives.
             page_size: Count<1>,
@@ -49,9 +51,9 @@ macro_rules! section_with_step {
             wait: Varying<Span>,
             /// A pacer's name, or the owner's own leaky bucket.
             pace: Either<Name, PacerSpec>,
-            /// A look at the caller's budget before each attempt.
+            /// Checks the caller's budget before each attempt.
             budget: BudgetSpec,
-            /// What follows a failed attempt.
+            /// How a failed attempt is retried.
             retry: RetrySpec,
             /// What the step does with the key's session lock.
             lock: Either<LockWord, TakeSpec>,
@@ -67,13 +69,13 @@ section_with_step!(StepSpec {
 });
 
 section_with_step!(WorkloadSpec {
-    /// Whose trigger it is: user, server, home, device, a device type or a group of clients.
+    /// Who owns the workload: user, server, home, device, a device type or a group of clients.
     per: Name,
     /// Only on servers of these places.
     r#in: Many<Name>,
     /// Only for these groups of users or kinds of home.
     only: Many<Name>,
-    /// The project that calls.
+    /// The project that makes the calls.
     project: Name,
     /// False leaves the workload out.
     enabled: bool,
@@ -83,21 +85,21 @@ section_with_step!(WorkloadSpec {
     every: Span,
     /// With `every`: all owners fire together, first at this time.
     phase: Span,
-    /// With `every`: from an owner's appearance to its first firing, as a time or a share of the interval. Default 100%.
+    /// With `every`: the time until an owner first fires, as a duration or a share of the interval. Default 100%.
     first: FirstFiring,
     /// Fires at random, this often for each owner.
     rate: Rate,
     /// Fires as a user joins or leaves, or as a server starts or closes.
     when: When,
-    /// So many actions back to back, or `forever`.
+    /// Runs this many actions one after another, or `forever`.
     r#loop: OrUnlimited<u64>,
     /// Does not fire before this time.
     from: Span,
     /// Does not fire at or after this time.
     until: Span,
-    /// Hands each firing to all of the owner's users or devices.
+    /// Each firing starts an action for all of the owner's users or devices.
     each: Name,
-    /// Hands each firing to one of the owner's users or devices.
+    /// Each firing starts an action for one random user or device of the owner.
     any: Name,
     /// Waits until an action of this workload has completed for the same owner.
     after: Name,
@@ -107,15 +109,15 @@ section_with_step!(WorkloadSpec {
     gap: Varying<Span>,
     /// The share of actions that happen.
     chance: Share,
-    /// Puts off each action's start.
+    /// Delays the start of each action.
     delay: Varying<Span>,
-    /// Folds an action into one of the same owner that has not started yet.
+    /// Merges an action into an earlier action of the same owner that has not started yet.
     merge: Either<bool, MergeSpec>,
     /// The number of keys that {shard} is drawn from.
     spread: Either<Count<1>, SpreadSpec>,
     /// The steps of each action, in order.
     steps: Many<StepSpec>,
-    /// An action that has taken longer is lost.
+    /// An action that takes longer than this is lost.
     deadline: Span,
     /// Workloads that a completed action starts.
     then: Many<Name>,
@@ -127,7 +129,7 @@ section_with_step!(WorkloadSpec {
     kick: Share,
     /// What the action means for its owner's saved data.
     role: Role,
-    /// Which body of saved data `role` is about. Default: one for each library, and one for all other workloads.
+    /// Which saved data `role` refers to. Default: each library has its own, and all other workloads share one.
     data: Name,
     /// A completed action opens a stream.
     stream: StreamSpec,
@@ -136,7 +138,7 @@ section_with_step!(WorkloadSpec {
 section!(PacerSpec {
     /// How fast it lets requests through.
     rate: Rate,
-    /// How many it lets through at once after a rest. Default 1.
+    /// How many requests may pass at once after an idle time. Default 1.
     burst: Count<1>,
     /// One bucket for each combination of these.
     by: Many<Dimension>,
@@ -145,7 +147,7 @@ section!(PacerSpec {
 section!(BudgetSpec {
     /// The requests to leave for others. Default 0.
     reserve: Count,
-    /// Without room: wait (the default), skip the action, or use up an attempt.
+    /// What to do without enough budget: wait (the default), skip the action, or retry, which uses up an attempt.
     otherwise: Otherwise,
 });
 
@@ -154,13 +156,13 @@ section!(RetrySpec {
     attempts: OrUnlimited<Count<1>>,
     /// The first wait.
     wait: Span,
-    /// Each wait is so many times the one before. Default 1.
+    /// Each wait is the previous wait times this factor. Default 1.
     factor: f64,
-    /// The waits in turn, and then the last again.
+    /// A list of waits. The last wait repeats.
     waits: Many<Span>,
-    /// No wait is longer.
+    /// The longest wait.
     max_wait: Span,
-    /// No wait is longer once the caller's server has closed.
+    /// The longest wait after the caller's server has closed.
     closing_max_wait: Span,
     /// How waits are randomised. Default none.
     jitter: Jitter,
@@ -171,20 +173,20 @@ section!(RetrySpec {
 });
 
 section!(TakeSpec {
-    /// The tries while the lock is held. Default: they use up the step's own attempts.
+    /// How to retry while another caller holds the lock. Default: the step's own `retry`.
     retry: RetrySpec,
-    /// A try made this long after the first takes the lock anyway.
+    /// An attempt that is made this long after the first one takes the lock anyway.
     steal_after: Span,
     /// A lock that was not written for this long counts as free.
     expires_after: Span,
-    /// Whether a try that finds the lock held still writes.
+    /// Whether an attempt still writes when another caller holds the lock.
     writes_when_held: bool,
 });
 
 section!(MergeSpec {
-    /// The least time from one start to the next: these in turn, and then the last again.
+    /// A list of minimum times between two starts. The last time repeats.
     gaps: Many<Span>,
-    /// After so long without a start, the gaps begin again.
+    /// After this time without a start, the list of gaps starts again.
     reset_after: Span,
 });
 
@@ -196,29 +198,29 @@ section!(SpreadSpec {
 });
 
 section!(StreamSpec {
-    /// How long it is wanted. Default: the whole run.
+    /// How long the stream is needed. Default: the whole run.
     watch: Varying<Span>,
-    /// How long it lives unless it is extended. Default: the call's own figure.
+    /// How long the stream lasts unless it is extended. Default: the call's `stream_lives`.
     lives: Span,
-    /// How it is kept alive.
+    /// How the stream is extended.
     extend: ExtendSpec,
-    /// The workload that closes it.
+    /// The workload that closes the stream.
     stop: Name,
-    /// Opens it again this long after it was cut short.
+    /// Reopens the stream this long after it ended too early.
     reopen: Span,
 });
 
 section!(ExtendSpec {
     /// The workload whose completed action extends the stream.
     with: Name,
-    /// From the opening or the last extension to the next.
+    /// The time from opening or extending the stream to the next extension.
     every: Varying<Span>,
     /// The most extensions of one stream.
     times: Count,
 });
 
 impl WorkloadSpec {
-    /// The defaults of its `steps` that none of them takes.
+    /// The workload's defaults that every one of its `steps` overrides.
     pub(crate) fn unused_defaults(&self) -> Vec<&Location> {
         macro_rules! unused {
             ($($field:ident)*) => {
@@ -242,7 +244,7 @@ impl WorkloadSpec {
 }
 
 impl StepSpec {
-    /// Fills in what it leaves out from `other`, all but the call.
+    /// Copies the missing fields from `other`, except the call.
     pub(crate) fn inherit(&mut self, other: &Self) {
         macro_rules! fill {
             ($($field:ident)*) => {

@@ -7,7 +7,7 @@ use super::{Entry, Node, Value, same_name};
 /// A map with one of these keys is a single value, and does not mix with another distribution.
 pub(crate) const DISTRIBUTIONS: [&str; 3] = ["uniform", "exponential", "lognormal"];
 
-/// `over` laid on `base`, field by field. In `over`, `null` takes a setting away, the key `*` stands for every key of
+/// Merges `over` into `base`, field by field. In `over`, `null` removes a setting, the key `*` matches every key of
 /// `base`, and a map with numbers for keys changes the items of a list.
 pub(crate) fn merge(base: &Node, over: &Node) -> Node {
     match (&base.value, &over.value) {

@@ -29,7 +29,7 @@ pub(crate) enum Value {
     Blank,
     /// `null` or `~`.
     Null,
-    /// A `null` that took away what an earlier layer had.
+    /// A `null` that removed the value of an earlier layer.
     Removed,
     Text(Arc<str>),
     List(Arc<[Node]>),

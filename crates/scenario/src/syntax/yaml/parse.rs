@@ -16,11 +16,11 @@ pub(crate) fn parse(source: &Arc<Source>, offset: usize) -> Result<Node, Diagnos
     if yaml_errors.is_empty() { Ok(node) } else { Err(Diagnostics::sorted(yaml_errors)) }
 }
 
-/// The same, beside the faults that still leave a tree to check, such as a repeated key.
+/// Like [`parse`], but also returns a tree after errors that allow one, such as a repeated key.
 pub(crate) fn parse_with_errors(source: &Arc<Source>, offset: usize) -> Result<(Node, Vec<Diagnostic>), Diagnostics> {
     if source.text.len() > bounds::FILE_BYTES {
         let message =
-            format!("{} is larger than {} MB, the most for a YAML file", source.name, bounds::FILE_BYTES >> 20);
+            format!("{} is larger than {} MB, the maximum for a YAML file", source.name, bounds::FILE_BYTES >> 20);
         return Err(Diagnostic::new(message).help("put long curves and logs in CSV files").into());
     }
     let offset = if source.text[offset..].starts_with('\u{feff}') { offset + '\u{feff}'.len_utf8() } else { offset };
@@ -33,7 +33,7 @@ pub(crate) fn parse_with_errors(source: &Arc<Source>, offset: usize) -> Result<(
     }
 }
 
-/// What an alias stands for, and what writing it out would cost.
+/// The value of an alias, and its size when it is expanded.
 struct Anchored {
     node: Node,
     values: usize,
@@ -61,7 +61,10 @@ impl<'a> Builder<'a> {
                     if root.value == Value::Blank {
                         root = node;
                     } else if node.value != Value::Blank {
-                        return Err(node.at.error("a second YAML document begins here").help("keep one in each file"));
+                        return Err(node
+                            .at
+                            .error("a second YAML document begins here")
+                            .help("put each document in its own file"));
                     }
                 }
                 Some(_) => {}
@@ -86,7 +89,7 @@ impl<'a> Builder<'a> {
         } else if text.lines().any(|line| line.starts_with("```")) {
             "remove the lines of backticks, which are Markdown"
         } else if line.match_indices('{').any(opens_inside_word) {
-            "put text that holds braces in quotes, as in `key: \"player_{user}\"`"
+            "put quotes around text that contains braces, as in `key: \"player_{user}\"`"
         } else {
             "check the indentation, that a space follows each colon, and that every bracket and quote is closed"
         };
@@ -100,7 +103,7 @@ impl<'a> Builder<'a> {
         if depth > bounds::NESTING {
             Err(at.error(format!("lists and maps are nested more than {} deep", bounds::NESTING)))
         } else if self.values > bounds::VALUES {
-            Err(at.error(format!("the file holds more than {} values, with its aliases written out", bounds::VALUES)))
+            Err(at.error(format!("the file has more than {} values after aliases are expanded", bounds::VALUES)))
         } else {
             Ok(())
         }
@@ -178,7 +181,7 @@ impl<'a> Builder<'a> {
             && self.written(after).starts_with(is_digit)
     }
 
-    /// `[1,000, 2,000]` is four numbers to YAML, and two to whoever wrote it.
+    /// `[1,000, 2,000]` is four numbers to YAML, but the user meant two.
     fn refuse_grouped_digits(&mut self, items: &[Node]) {
         let is_split = |pair: &[Node]| self.splits_number(&pair[0].at, &pair[1].at);
         let is_spaced = |pair: &[Node]| pair[1].at.range.start > pair[0].at.range.end + 1;
@@ -203,9 +206,9 @@ impl<'a> Builder<'a> {
         for [key, node] in children.as_chunks::<2>().0 {
             let name = if key.is_null() { Some(self.written(&key.at)) } else { key.as_text() };
             match (name, entries.last_mut()) {
-                (None, _) => {
-                    self.errors.push(key.at.error("a name is needed here").help("put text that holds braces in quotes"))
-                }
+                (None, _) => self
+                    .errors
+                    .push(key.at.error("a name is needed here").help("put quotes around text that contains braces")),
                 // `{concurrent: 1,000}` reaches us as `concurrent: 1` and a key `000` with no value.
                 (_, Some(last)) if node.value == Value::Blank && self.splits_number(&last.node.at, &key.at) => {
                     let at = Location::new(self.source, last.node.at.range.start..key.at.range.end);

@@ -104,8 +104,8 @@ impl Node {
         Some(self.descend(path)).filter(|(node, rest)| rest.is_empty() && !node.is_null()).map(|(node, _)| node)
     }
 
-    /// This tree with `value` at `path`, which was written `at`. Maps that are missing on the way are made; their keys
-    /// are single segments, unless `below`, the layer that this tree will be laid on, has a longer name there.
+    /// This tree with `value` at `path`, which was written `at`. Missing maps on the path are created. Their keys
+    /// are single segments, unless the layer `below` has a longer name there.
     pub(crate) fn set(
         &self,
         path: &str,

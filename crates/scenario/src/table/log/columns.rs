@@ -5,38 +5,28 @@ use quotasim_engine::Bytes;
 use crate::diagnostics::Diagnostic;
 use crate::table::errors::{invalid, quoted};
 use crate::table::header::{Header, words};
-use crate::table::numbers::{Numbers, ONE};
+use crate::table::numbers::Numbers;
 use crate::table::reader::{Record, Start};
 use crate::table::times::{TimeColumn, is_time_name};
+use crate::units::{ONE, bytes_in};
 
 const CALL_NAMES: &[&str] = &["call", "call name", "command", "operation", "function", "method", "endpoint"];
-const SIZE_UNITS: &[(&[&str], i128)] =
-    &[(&["b", "byte", "bytes"], 1), (&["kb", "kib"], 1 << 10), (&["mb", "mib"], 1 << 20)];
 
 /// A column that a log may have beside `time` and `call`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
-    /// The calling game server.
     Server,
     /// The caller, if it is no game server.
     Client,
-    /// The user for whom the call is made.
     User,
-    /// The calling project.
     Project,
-    /// The device that is called.
     Device,
-    /// Its type.
     DeviceType,
     /// What really happened.
     Outcome,
-    /// The store.
     Store,
-    /// The scope within it.
     Scope,
-    /// The key.
     Key,
-    /// The bytes read or written.
     Size,
 }
 
@@ -48,7 +38,6 @@ impl Field {
         [Server, Client, User, Project, Device, DeviceType, Outcome, Store, Scope, Key, Size]
     };
 
-    /// The column's name.
     pub fn name(self) -> &'static str {
         self.names()[0]
     }
@@ -90,7 +79,7 @@ pub(super) struct Columns {
     pub(super) numbers: Numbers,
     pub(super) call: usize,
     fields: [Option<usize>; FIELDS],
-    size_unit: i128,
+    size_unit: u64,
     /// In a column of errors, an empty cell is a success.
     pub(super) outcomes_are_errors: bool,
 }
@@ -109,7 +98,7 @@ impl Columns {
             numbers: Numbers::default(),
             call: header.find(CALL_NAMES)?.ok_or_else(no_header)?,
             fields,
-            size_unit: name(Field::Size).split(' ').find_map(size_unit).unwrap_or(1),
+            size_unit: name(Field::Size).split(' ').find_map(bytes_in).unwrap_or(1),
             outcomes_are_errors: name(Field::Outcome).starts_with("error"),
         })
     }
@@ -133,29 +122,28 @@ impl Columns {
             return Ok(None);
         }
         let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
-        let unit = if digits == text { Some(self.size_unit) } else { size_unit(&text[digits.len()..]) };
+        let unit = if digits == text { Some(self.size_unit) } else { bytes_in(&text[digits.len()..]) };
         let number = self.numbers.read(digits.trim_end(), record.line)?.filter(|number| *number >= 0);
         // A fraction of a byte is a number whose digit groups were taken for decimals.
         let number = number.filter(|number| unit != Some(1) || number % ONE == 0);
-        match number.zip(unit).and_then(|(number, unit)| u64::try_from((number * unit + ONE / 2) / ONE).ok()) {
+        let billionths =
+            number.zip(unit).and_then(|(number, unit)| number.checked_mul(unit.into())?.checked_add(ONE / 2));
+        match billionths.and_then(|billionths| u64::try_from(billionths / ONE).ok()) {
             Some(bytes) => Ok(Some(Bytes(bytes))),
             None => Err(invalid(format!("{} is not a size", quoted(text)), "write whole bytes, as in 1200, or 1.2KB")),
         }
     }
 }
 
-fn size_unit(word: &str) -> Option<i128> {
-    SIZE_UNITS.iter().find(|(words, _)| words.iter().any(|w| w.eq_ignore_ascii_case(word))).map(|(_, unit)| *unit)
-}
-
-/// Columns of other names are left alone, so one that is a letter away from a missing field must not pass.
-/// Many games log a `score`, which is no slip.
+/// Unknown columns are ignored, so a column that is one letter away from a missing field must be reported.
+/// Many games log a `score`, which is not a typo for `scope` or `store`.
 fn check_misspellings(header: &Header, fields: &[Option<usize>]) -> Result<(), Diagnostic> {
     for field in Field::ALL.into_iter().filter(|&field| fields[field as usize].is_none()) {
         let near = header.all(|name| name != "score" && strsim::osa_distance(name, &words(field.name())) == 1);
         if let Some(&column) = near.iter().find(|&&column| !fields.contains(&Some(column))) {
             let message = format!("the column {} would not be read", quoted(&header.cells[column]));
-            let help = format!("name it `{}`, or something less alike if it holds something else", field.name());
+            let help =
+                format!("name it `{}`, or give it a clearly different name if it holds other data", field.name());
             return Err(invalid(message, help).at_line(header.line));
         }
     }

@@ -8,13 +8,12 @@ use unicode_normalization::UnicodeNormalization;
 use crate::diagnostics::Diagnostic;
 use crate::table::errors::{invalid, quoted};
 
-/// Among more labels than this, two that look alike are taken for generated ids, not for a slip.
+/// With more labels than this, two similar labels are assumed to be generated ids, not a typo.
 const FEW: usize = 100;
 
 /// A value in a log, and the first line that has it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Label {
-    /// As it is written.
     pub text: Arc<str>,
     /// From 1.
     pub line: u64,
@@ -66,7 +65,10 @@ impl Labels {
                 quoted(&lookalike.text),
                 lookalike.line
             );
-            Some(invalid(message, "spell them alike if they are the same, or less alike if not").at_line(label.line))
+            Some(
+                invalid(message, "if they are the same, use one spelling; if not, use clearly different names")
+                    .at_line(label.line),
+            )
         })
     }
 }

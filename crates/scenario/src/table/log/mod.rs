@@ -1,4 +1,4 @@
-//! A log of real calls: scanned once for its faults and its labels, then streamed by each run.
+//! A log of real calls. It is scanned once for errors and labels, and then streamed by each run.
 
 mod columns;
 mod labels;
@@ -34,13 +34,11 @@ pub struct LogFile {
     call_index: Calls,
     labels: [Labels; FIELDS],
     keys_beyond_ascii: bool,
-    /// The number of rows.
     pub rows: u64,
     /// From the earliest row to the latest.
     pub span: Span,
     /// The distinct pairs of call and store. A row's `step` is its position here.
     pub calls: Vec<LoggedCall>,
-    /// The distinct devices.
     pub devices: Vec<LoggedDevice>,
 }
 
@@ -85,11 +83,8 @@ pub struct LoggedDevice {
 pub struct Binding {
     /// For each label of [`Field::Project`].
     pub projects: Vec<ProjectId>,
-    /// The project of rows that name none.
-    pub default_project: ProjectId,
     /// For each of [`LogFile::devices`].
     pub device_types: Vec<DeviceTypeId>,
-    /// How many device types the model has.
     pub device_type_count: usize,
     /// The names and codes of the errors with which limits and full queues refuse.
     pub refusals: Vec<String>,
@@ -102,17 +97,12 @@ pub struct Binding {
 }
 
 impl LogFile {
-    /// Reads the whole log once. Beside its faults it gives what the sound rows hold, in which a platform may find more.
-    pub fn scan(source: &File) -> Result<(Self, Diagnostics), Diagnostic> {
-        scan::scan(source)
-    }
-
     /// A field's distinct values in order of first appearance. Scopes, keys and sizes are not listed.
     pub fn labels(&self, field: Field) -> &[Label] {
         self.labels[field as usize].all()
     }
 
-    /// Two stores whose names look alike. To a service they are two, so this is no fault.
+    /// Two stores with nearly the same name. A service treats them as different, so this is only a warning.
     pub fn lookalike_stores(&self) -> Option<Diagnostic> {
         self.labels[Field::Store as usize].ambiguity()
     }
@@ -126,16 +116,9 @@ impl LogFile {
             (device_type, counts[device_type.index()] - 1)
         };
         let devices = binding.device_types.iter().map(place).collect();
-        let Binding { projects, default_project, default_scope, speed, .. } = binding;
+        let Binding { projects, default_scope, speed, .. } = binding;
         Ok(Replay {
-            log: Arc::new(BoundLog {
-                file: Arc::clone(self),
-                projects,
-                default_project,
-                default_scope,
-                devices,
-                was_refused,
-            }),
+            log: Arc::new(BoundLog { file: Arc::clone(self), projects, default_scope, devices, was_refused }),
             users: self.labels(Field::User).len() as u32,
             clients: self.labels(Field::Client).len() as u32,
             devices: counts,

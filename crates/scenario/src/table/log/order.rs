@@ -33,7 +33,7 @@ impl Disorder {
             self.most = self.most.max(later_marks * STRIDE + self.rows % STRIDE);
             if self.most > MOST_HELD {
                 return Err(invalid(
-                    "this row belongs over a million rows further up",
+                    "this row is out of order by more than a million rows",
                     "sort the log by time, oldest first",
                 ));
             }

@@ -17,7 +17,6 @@ use crate::table::reader::{Record, Table};
 pub(super) struct BoundLog {
     pub(super) file: Arc<LogFile>,
     pub(super) projects: Vec<ProjectId>,
-    pub(super) default_project: ProjectId,
     pub(super) default_scope: String,
     pub(super) devices: Vec<(DeviceTypeId, u32)>,
     pub(super) was_refused: Vec<bool>,
@@ -114,7 +113,7 @@ impl Pass<'_> {
         row.user = position(Field::User)?;
         row.device = position(Field::Device)?.and_then(|device| log.devices.get(device as usize).copied());
         let project = position(Field::Project)?.and_then(|project| log.projects.get(project as usize).copied());
-        row.project = project.unwrap_or(log.default_project);
+        row.project = project.unwrap_or(ProjectId(0));
         let outcome = position(Field::Outcome)?.map(|outcome| log.was_refused[outcome as usize]);
         row.was_refused = outcome.or(columns.outcomes_are_errors.then_some(false));
         row.key.clear();

@@ -12,25 +12,6 @@ use crate::diagnostics::{Diagnostic, Diagnostics};
 use crate::table::errors::{invalid, quoted};
 use crate::table::reader::{Layout, Record};
 
-pub(super) fn scan(source: &File) -> Result<(LogFile, Diagnostics), Diagnostic> {
-    let layout = Layout::find(source, columns::start)?.ok_or_else(columns::no_header)?;
-    let (mut file, mut errors) = pass(source, &layout, Columns::of(&layout.header)?)?;
-    if file.columns.times.guessed_wrong() || file.columns.numbers.guessed_wrong() {
-        (file, errors) = pass(source, &layout, file.columns)?;
-    }
-    // Programs write logs, and a program that separates cells with commas means decimals by "1.250".
-    let ambiguities =
-        [file.columns.times.ambiguity(), file.columns.numbers.ambiguity((layout.separator == b',').then_some('.'))];
-    let lookalikes =
-        [Field::Server, Field::Client, Field::User, Field::Device].map(|field| file.labels[field as usize].ambiguity());
-    ambiguities.into_iter().chain(lookalikes).flatten().for_each(|ambiguity| errors.add(ambiguity));
-    if file.rows == 0 {
-        errors
-            .add(invalid("there are no rows below the header", "add a row for each call").at_line(layout.header.line));
-    }
-    Ok((file, errors))
-}
-
 fn pass(source: &File, layout: &Layout, columns: Columns) -> Result<(LogFile, Diagnostics), Diagnostic> {
     let mut file = LogFile {
         source: source.clone(),
@@ -62,7 +43,28 @@ fn pass(source: &File, layout: &Layout, columns: Columns) -> Result<(LogFile, Di
 }
 
 impl LogFile {
-    /// Takes in one row, and gives its time.
+    /// Reads the whole log once. The result describes the valid rows, and comes with the errors of the other rows.
+    pub fn scan(source: &File) -> Result<(LogFile, Diagnostics), Diagnostic> {
+        let layout = Layout::find(source, columns::start)?.ok_or_else(columns::no_header)?;
+        let (mut file, mut errors) = pass(source, &layout, Columns::of(&layout.header)?)?;
+        if file.columns.times.guessed_wrong() || file.columns.numbers.guessed_wrong() {
+            (file, errors) = pass(source, &layout, file.columns)?;
+        }
+        // Programs write logs, and a program that separates cells with commas means decimals by "1.250".
+        let ambiguities =
+            [file.columns.times.ambiguity(), file.columns.numbers.ambiguity((layout.separator == b',').then_some('.'))];
+        let lookalikes = [Field::Server, Field::Client, Field::User, Field::Device]
+            .map(|field| file.labels[field as usize].ambiguity());
+        ambiguities.into_iter().chain(lookalikes).flatten().for_each(|ambiguity| errors.add(ambiguity));
+        if file.rows == 0 {
+            errors.add(
+                invalid("there are no rows below the header", "add a row for each call").at_line(layout.header.line),
+            );
+        }
+        Ok((file, errors))
+    }
+
+    /// Records one row, and returns its time.
     fn note(&mut self, record: &Record) -> Result<i128, Diagnostic> {
         let time = self.columns.time(record)?;
         self.columns.size(record)?;
@@ -92,7 +94,7 @@ impl LogFile {
             return Err(invalid("the row has no call", "write one of the platform's calls, or delete the row"));
         }
         if self.calls.len() == bounds::ENTRIES {
-            let help = "give stores that are alike one name, and move what tells them apart into the key";
+            let help = "give similar stores one name, and move the part that differs into the key";
             return Err(invalid(format!("a log can have at most {} pairs of call and store", bounds::ENTRIES), help));
         }
         self.labels[Field::Store as usize].add(store, record.line);
@@ -136,8 +138,8 @@ impl LogFile {
         if let Some(other) = given.filter(|&given| given != device_type) {
             let name = &self.labels[Field::Device as usize].all()[device].text;
             let (now, before) = (quoted(&types[other].text), quoted(&types[device_type].text));
-            let message = format!("the device {} is a {now} here, but a {before} further up", quoted(name));
-            return Err(invalid(message, "give each device a label of its own"));
+            let message = format!("the device {} is a {now} here, but a {before} in an earlier row", quoted(name));
+            return Err(invalid(message, "give each device its own label"));
         }
         let (seen, text) = (&mut self.calls[call].device_types, &types[device_type].text);
         if seen.iter().all(|label| label.text != *text) {

@@ -61,6 +61,7 @@ fn time_spellings_give_the_clean_curve() {
         ("time", ["[04/Mar/2026:23:30:00 +0000]", "05/Mar/2026:00:00:00 +0000", "Thu, 05 Mar 2026 00:30:00 GMT"]),
         ("time", ["23:30", "0:00", "00:30:00"]),
         ("time", ["0", "30 min", "1h"]),
+        ("time", ["0s", "1799.500s 500ms", "0.5 Hours 30m"]),
         ("time", ["1772667000", "1772668800", "1772670600"]),
         ("time", ["1772667000000", "1772668800000", "1772670600000"]),
         ("Time (min)", ["10", "40", "70"]),
@@ -89,12 +90,12 @@ fn what_could_mean_two_things_is_refused() {
     let refused = |text: &str, line, words| assert_names(&curve(text).unwrap_err(), Some(line), words);
     refused("time;users\n0;900\n60;1.234\n", 3, "`1.234` could be 1234");
     refused("time;users\n0;1,234\n", 2, "`1,234` could be 1234");
-    refused("time;users\n0;1,5\n60;2.5\n", 3, "another decimal mark than the number on line 2");
+    refused("time;users\n0;1,5\n60;2.5\n", 3, "a different decimal mark from the number on line 2");
     refused("date,users\n03/04/2026,1\n04/04/2026,2\n", 2, "the day or the month first");
-    refused("date,users\n13/04/2026,1\n04/14/2026,2\n", 3, "another order than line 2");
+    refused("date,users\n13/04/2026,1\n04/14/2026,2\n", 3, "a different order from line 2");
     refused("time,users\n46085.5,1\n46085.75,2\n", 2, "name the column `seconds` or `date`");
     refused("time,users\n2026-03-04 10:00Z,1\n2026-03-04 11:00,2\n", 3, "time zone");
-    refused("time,new users,peak users\n0,1,2\n", 1, "name the right one `users`");
+    refused("time,new users,peak users\n0,1,2\n", 1, "rename the correct column to `users`");
     refused("platform,time,users\nPhone,0,1\nPhone,60,1\nTablet,0,2\n", 4, "`Total`");
     refused("platform,time,users\nTotl,0,3\nTotal,60,3\nPhone,0,1\nPhone,60,1\n", 2, "no row at `0`");
 }

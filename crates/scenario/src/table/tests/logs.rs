@@ -94,7 +94,7 @@ fn real_outcomes_are_refusals_or_not() {
 }
 
 #[test]
-fn faults_are_named_by_their_lines() {
+fn errors_are_named_by_their_lines() {
     let refused = |text: &str, line, words| assert_names(&rows(text).unwrap_err(), line, words);
     refused("0,get\n1,get\n", None, "header");
     refused("time,call\n", Some(1), "no rows");
@@ -105,7 +105,7 @@ fn faults_are_named_by_their_lines() {
     refused("time,call,user\n0,a,Kim\n1,a,kim\n", Some(3), "nearly the same");
     refused("time,call,user\n0,a,Zo\u{eb}\n1,a,Zoe\u{308}.\n", Some(3), "nearly the same");
     refused("time;call;size\n0.5;a;1.200\n", Some(2), "whole bytes");
-    refused("time,call,device,device_type\n0,a,hall,camera\n1,a,hall,display\n", Some(3), "a label of its own");
+    refused("time,call,device,device_type\n0,a,hall,camera\n1,a,hall,display\n", Some(3), "its own label");
 }
 
 #[test]
