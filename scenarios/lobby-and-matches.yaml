@@ -1,4 +1,4 @@
-# Players go from a lobby to six-minute matches and back. Where do saves get dropped, and how long is the wait after each teleport?
+# Players go from a lobby to six-minute matches and back. Where are saves dropped, and how long do loads take?
 name: Lobby and matches
 platform: roblox
 duration: 30m

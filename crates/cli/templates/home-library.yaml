@@ -1,4 +1,4 @@
-# The integration polls, commands and streams like the real code. `quotasim show @LIBRARY@` prints its workloads and settings.
+# The integration makes the same calls as the real code. `quotasim show @LIBRARY@` prints its workloads and settings.
 libraries:
   @LIBRARY@: {project: mine}
 

@@ -46,7 +46,7 @@ pub fn replicate(
     recording: Recording<'_>,
     monitor: &dyn Monitor,
 ) -> Result<Pool, Error> {
-    let one = |job: usize| {
+    let run_job = |job: usize| {
         let replication = replications.start + job as u32;
         let options = Options {
             seed: scenario.seed,
@@ -55,11 +55,11 @@ pub fn replicate(
             run_on: !scenario.thresholds.is_empty(),
             ..Options::default()
         };
-        let outcome = watch(scenario, options, &mut Stopper { scenario, stop: recording.stop }, monitor)?;
+        let outcome = Watcher { scenario, monitor, stop: recording.stop, tracer: None, done: 0.0 }.run(options)?;
         Ok::<_, Error>(Pool::of(scenario, replication, outcome))
     };
     let mut pool = Pool::default();
-    in_order(replications.len(), one, |later| pool.absorb(scenario, later))?;
+    in_order(replications.len(), run_job, |later| pool.absorb(scenario, later))?;
     Ok(pool)
 }
 
@@ -71,65 +71,47 @@ pub fn trace(
     monitor: &dyn Monitor,
 ) -> Result<(), Error> {
     monitor.expect(1.0);
-    watch(
-        scenario,
-        Options { seed: scenario.seed, replication, trace: true, ..Options::default() },
-        observer,
-        monitor,
-    )?;
-    Ok(())
+    let options = Options { seed: scenario.seed, replication, trace: true, ..Options::default() };
+    Watcher { scenario, monitor, stop: None, tracer: Some(observer), done: 0.0 }.run(options).map(drop)
 }
 
-fn watch(
-    scenario: &Scenario,
-    options: Options,
-    inner: &mut dyn Observer,
-    monitor: &dyn Monitor,
-) -> Result<Outcome, Error> {
-    let mut watcher = Watcher { inner, monitor, duration: scenario.model.duration.as_secs_f64(), done: 0.0 };
-    let outcome = simulate(&scenario.model, options, &mut watcher);
-    if monitor.cancelled() {
-        return Err(Error::Cancelled);
-    }
-    monitor.advance(1.0 - watcher.done);
-    Ok(outcome?)
-}
-
+/// Reports a run's progress to a [`Monitor`], and ends the run once it is cancelled or its verdict is known.
 struct Watcher<'a> {
-    inner: &'a mut dyn Observer,
+    scenario: &'a Scenario,
     monitor: &'a dyn Monitor,
-    duration: f64,
+    stop: Option<Stop<'a>>,
+    tracer: Option<&'a mut dyn Observer>,
+    /// The share of the run that has been reported.
     done: f64,
+}
+
+impl Watcher<'_> {
+    fn run(mut self, options: Options) -> Result<Outcome, Error> {
+        let outcome = simulate(&self.scenario.model, options, &mut self);
+        if self.monitor.cancelled() {
+            return Err(Error::Cancelled);
+        }
+        self.monitor.advance(1.0 - self.done);
+        Ok(outcome?)
+    }
 }
 
 impl Observer for Watcher<'_> {
     fn progress(&mut self, now: Time, so_far: &Outcome) -> ControlFlow<()> {
-        let done = (now.as_secs_f64() / self.duration).min(1.0);
+        let done = (now.as_secs_f64() / self.scenario.model.duration.as_secs_f64()).min(1.0);
         self.monitor.advance(done - self.done);
         self.done = done;
-        if self.monitor.cancelled() { ControlFlow::Break(()) } else { self.inner.progress(now, so_far) }
+        if self.monitor.cancelled() || self.stop.is_some_and(|stop| stop(now, so_far)) {
+            return ControlFlow::Break(());
+        }
+        self.tracer.as_mut().map_or(ControlFlow::Continue(()), |tracer| tracer.progress(now, so_far))
     }
 
-    fn wants_to_run_on(&mut self, counted: &Outcome) -> bool {
-        self.inner.wants_to_run_on(counted)
-    }
-
-    fn request(&mut self, request: &TracedRequest<'_>) {
-        self.inner.request(request);
-    }
-}
-
-struct Stopper<'a> {
-    scenario: &'a Scenario,
-    stop: Option<Stop<'a>>,
-}
-
-impl Observer for Stopper<'_> {
     fn wants_to_run_on(&mut self, counted: &Outcome) -> bool {
         Pool::of(self.scenario, 0, counted.clone()).summary(self.scenario).passed == Some(true)
     }
 
-    fn progress(&mut self, now: Time, so_far: &Outcome) -> ControlFlow<()> {
-        if self.stop.is_some_and(|stop| stop(now, so_far)) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    fn request(&mut self, request: &TracedRequest<'_>) {
+        self.tracer.iter_mut().for_each(|tracer| tracer.request(request));
     }
 }

@@ -56,7 +56,7 @@ workloads: {poll: {per: app, every: 30s, call: get}}
 thresholds: [dropped == 0]
 ";
 
-    /// Cancels once it has been asked so many times.
+    /// Cancels once it has been asked this many times.
     struct Countdown(AtomicU64);
 
     impl Monitor for Countdown {

@@ -32,7 +32,7 @@ pub(super) fn alternatives(
         let mut plan = None;
         let (worse, better) = if options.assumptions == Assumptions::PlanEach {
             let options = Options { assumptions: Assumptions::Skip, ..options };
-            let under = capacity(document, prober.plan, options, prober.lanes / all.len(), monitor)?;
+            let under = capacity(document, prober.plan, options, prober.threads / all.len(), monitor)?;
             let reaches = |other: f64| under.value.is_some_and(|found| !prober.search.is_before(found.0, other));
             let sides = (value.is_some_and(|value| !reaches(value)), beyond.is_some_and(reaches));
             plan = Some(Replanned {

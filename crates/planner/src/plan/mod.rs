@@ -127,13 +127,13 @@ fn capacity(
     document: &Document,
     plan: &PlanRange,
     options: Options,
-    lanes: usize,
+    threads: usize,
     monitor: &dyn Monitor,
 ) -> Result<Capacity, Error> {
     let (plan, cap) = &range::within_caps(document, plan)?;
     let Setting { number: own, text: own_text, .. } = document.setting(&plan.path);
     let search = Search::new(plan, own);
-    let prober = Prober { document, plan, search, replications: options.replications, lanes };
+    let prober = Prober { document, plan, search, replications: options.replications, threads };
     let evidence = prober.run(monitor)?;
     let answer = Search::answer(&evidence.known);
     let value = answer.map(|answer| evidence.known[answer].value);

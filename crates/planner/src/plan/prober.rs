@@ -16,7 +16,7 @@ pub(super) struct Prober<'a> {
     /// The replications that settle a value.
     pub(super) replications: u32,
     /// How many values to try at once.
-    pub(super) lanes: usize,
+    pub(super) threads: usize,
 }
 
 #[derive(Default)]
@@ -72,7 +72,7 @@ impl Prober<'_> {
     fn try_ahead(&self, first: NextProbe, known: &[Known], monitor: &dyn Monitor) -> Result<Vec<Tried>, Error> {
         let guesses = self.guesses(first, known);
         let verdicts: Vec<OnceLock<Option<Verdict>>> = guesses.iter().map(|_| OnceLock::new()).collect();
-        let one = |index: usize| {
+        let try_guess = |index: usize| {
             let guess = &guesses[index];
             let result = self.try_one(guess.step, &Speculation { monitor, after: &guess.after, verdicts: &verdicts });
             verdicts[index].get_or_init(|| result.as_ref().ok().map(|trial| trial.verdict));
@@ -83,15 +83,15 @@ impl Prober<'_> {
             }
         };
         let mut ready = Vec::new();
-        in_order(guesses.len(), one, |tried| ready.extend(tried))?;
+        in_order(guesses.len(), try_guess, |tried| ready.extend(tried))?;
         Ok(ready)
     }
 
     fn guesses(&self, first: NextProbe, known: &[Known]) -> Vec<Guess> {
-        let lanes = if first.settle { self.lanes / self.replications as usize } else { self.lanes };
+        let threads = if first.settle { self.threads / self.replications as usize } else { self.threads };
         let mut guesses = vec![Guess { step: first, after: Vec::new() }];
         let mut parent = 0;
-        while parent < guesses.len() && guesses.len() < lanes {
+        while parent < guesses.len() && guesses.len() < threads {
             for verdict in [Verdict::Pass, Verdict::Fail] {
                 let after = [&guesses[parent].after[..], &[(parent, verdict)]].concat();
                 let mut supposed = known.to_vec();
@@ -106,7 +106,7 @@ impl Prober<'_> {
             }
             parent += 1;
         }
-        guesses.truncate(lanes.max(1));
+        guesses.truncate(threads.max(1));
         guesses
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
-use quotasim_engine::model::{FanOut, Owners, Role, Trigger, Workload};
+use quotasim_engine::model::{FanOut, Owners, Trigger, Workload};
 use quotasim_engine::outcome::{Cell, Tally};
 use quotasim_engine::{Model, Outcome, Span};
 
@@ -11,6 +11,7 @@ use super::sums::add_tally;
 use super::worst_minute::{Breakdown, WorstMinutes};
 use crate::Count;
 use crate::count::ratio;
+use crate::figure::Scope;
 use crate::summary::{ErrorName, Figures, MismatchedRow, PlayerFigures, ReplayFigures, UserFigures};
 
 #[derive(Clone, Copy)]
@@ -101,10 +102,9 @@ impl<'a> Counted<'a> {
     }
 
     pub(super) fn players(self) -> Option<PlayerFigures> {
-        let workloads = &self.model.workloads;
-        workloads.iter().find(|workload| workload.role.is_some())?;
-        let with_role = |role| self.tally(|cell| workloads[cell.workload.index()].role.is_some_and(|r| r.0 == role));
-        let (loads, final_saves) = (with_role(Role::Load), with_role(Role::FinalSave));
+        self.model.workloads.iter().find(|workload| workload.role.is_some())?;
+        let in_scope = |scope: Scope| self.tally(|cell| scope.includes(self.model, cell));
+        let (loads, final_saves) = (in_scope(Scope::Loads), in_scope(Scope::FinalSaves));
         let [load_p50, load_p95, load_p99, load_max] = percentiles(&loads);
         let play_lost = self.sum.cells.iter().fold(0.0, |sum, cell| sum + cell.tally.play_lost_seconds);
         Some(PlayerFigures {

@@ -14,7 +14,7 @@ pub struct Figures {
     pub ok: Count,
     /// The part of `ok` that the cache served.
     pub cached: Count,
-    /// Turned away by a full queue or any limit.
+    /// Refused by a limit or a full queue.
     pub dropped: Count,
     /// Failed for another reason.
     pub failed: Count,
@@ -33,7 +33,7 @@ pub struct Figures {
     pub skipped: Count,
     /// The part of `skipped` that was merged into another action.
     pub merged: Count,
-    /// Under way at the end, or waiting to start.
+    /// In progress at the end, or waiting to start.
     pub unfinished: Count,
     pub loss_rate: Option<f64>,
     /// The median time from an action's trigger to its last answer.
@@ -49,14 +49,14 @@ pub struct Figures {
     pub unknown_writes: Count,
     /// Retries of an unknown write that is not idempotent, so that its effect may be applied twice.
     pub risky_retries: Count,
-    /// Tries that found a session lock held by another caller.
+    /// Attempts that found a session lock held by another caller.
     pub lock_waits: Count,
     pub locks_stolen: Count,
     pub kicks: Count,
     pub streams: Count,
-    /// Streams that died while they were wanted.
+    /// Streams that expired while they were in use.
     pub streams_cut_short: Count,
-    /// What each cause did, the one that lost most first.
+    /// What each cause did, in descending order of lost actions.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub causes: IndexMap<String, CauseFigures>,
 }
