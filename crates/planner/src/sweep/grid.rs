@@ -150,7 +150,7 @@ impl Grid {
     }
 
     /// A part's points. They are dealt out in order of cost, so that parts are alike and cheap points fill the last gaps.
-    pub(super) fn dearest_first(&self, part: Part) -> Vec<usize> {
+    pub(super) fn costliest_first(&self, part: Part) -> Vec<usize> {
         let mut order: Vec<usize> = (0..self.size()).collect();
         order.sort_by(|&a, &b| self.costs[b].total_cmp(&self.costs[a]));
         part.deal(order)

@@ -24,7 +24,7 @@ impl Grid {
             None => (BTreeMap::new(), None),
         };
         let mut points = Vec::new();
-        let mut due = self.dearest_first(part);
+        let mut due = self.costliest_first(part);
         due.retain(|index| done.remove(index).map(|point| points.push(point)).is_none());
         monitor.expect(due.iter().map(|&index| self.cost(index)).sum());
         let one = |job: usize| {
