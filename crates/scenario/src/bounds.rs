@@ -4,7 +4,6 @@ use quotasim_engine::{Bytes, Span};
 
 const DAY: u64 = 86_400;
 
-/// Bytes in a YAML file.
 pub const FILE_BYTES: usize = 1 << 20;
 /// Levels of lists and maps inside each other.
 pub const NESTING: usize = 32;
@@ -28,7 +27,6 @@ pub const STEPS: usize = 10_000;
 pub const PARALLEL: u32 = 1_000;
 /// Attempts with no wait between them, during which time may stand still.
 pub const ATTEMPTS_WITHOUT_WAIT: u32 = 100_000;
-/// Steps in all workloads together.
 pub const ALL_STEPS: usize = 100_000;
 /// Workloads that others wait for with `after`.
 pub const AWAITED: usize = 16;
@@ -50,7 +48,5 @@ pub const BURST: f64 = 1e8;
 pub const REQUESTS: f64 = 1e11;
 /// Requests in all the replications of a run or a sweep together.
 pub const ALL_REQUESTS: f64 = 1e13;
-/// Replications of a run.
 pub const REPLICATIONS: u32 = 10_000;
-/// Points in a sweep.
 pub const SWEEP_POINTS: usize = 100_000;

@@ -3,7 +3,6 @@
 use crate::diagnostics::Diagnostics;
 use crate::syntax::{Layer, Node, Source, yaml};
 
-/// A built-in YAML file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Builtin {
     /// Its name under `platform` or `libraries`.
@@ -18,11 +17,9 @@ macro_rules! embed {
     };
 }
 
-/// The built-in platforms.
 pub const PLATFORMS: &[Builtin] =
     embed!("platforms": "roblox", "roblox-2026-04", "roblox-classic", "nest-sandbox", "nest-commercial");
 
-/// The built-in libraries.
 pub const LIBRARIES: &[Builtin] = embed!("libraries":
     "ProfileStore", "ProfileService", "DataStore2", "Lapis", "DocumentService",
     "HomeAssistant", "Homebridge", "Scrypted", "go2rtc", "openHAB",
@@ -32,7 +29,6 @@ pub const LIBRARIES: &[Builtin] = embed!("libraries":
 pub(crate) const DEFAULTS: &[Builtin] = embed!("platforms": "defaults");
 
 impl Builtin {
-    /// A description in one sentence.
     pub fn description(self) -> String {
         self.field("description").unwrap_or_default()
     }

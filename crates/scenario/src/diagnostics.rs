@@ -13,7 +13,6 @@ use crate::table::line_of;
 /// More errors than this would scroll the first one off the screen.
 const MOST_SHOWN: usize = 20;
 
-/// An error or a warning.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnostic(Box<Parts>);
 
@@ -43,7 +42,6 @@ impl Diagnostic {
         Self(Box::new(Parts { message: message.into(), ..Parts::default() }))
     }
 
-    /// Tells the user how to fix it.
     #[must_use]
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
@@ -137,7 +135,7 @@ impl Diagnostic {
         self
     }
 
-    /// The error of a CSV file on one line, for a run that meets it.
+    /// The error of a CSV file on one line, for an error that is found during a run.
     pub(crate) fn one_line(&self) -> String {
         let line = self.line().map(|line| format!("line {line}: ")).unwrap_or_default();
         format!("{line}{}; {}", self.0.message, self.0.help.as_deref().unwrap_or_default())
@@ -185,7 +183,6 @@ impl fmt::Display for Diagnostic {
 
 impl std::error::Error for Diagnostic {}
 
-/// All the errors that were found.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Diagnostics(pub Vec<Diagnostic>);
 

@@ -57,7 +57,6 @@ impl Document {
         Ok(Self { path: path.to_owned(), root, yaml_errors, overrides: Vec::new(), cache: Arc::new(Cache::new(files)) })
     }
 
-    /// This document, reading the files that it names from `files`.
     #[must_use]
     pub fn with_files(self, files: Arc<dyn Files>) -> Self {
         Self { cache: Arc::new(Cache::new(files)), ..self }

@@ -16,13 +16,11 @@ pub struct PlatformFacts {
     pub limits: Vec<LimitFacts>,
     /// The function with which callers set their own limits.
     pub setter: Option<Setter>,
-    /// The limit on stored data.
     pub storage: Option<StorageLimit>,
     /// The errors that have the same colour in every chart, each with its position in the palette, from 0.
     pub error_colours: Vec<(String, usize)>,
 }
 
-/// How well one limit is known.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LimitFacts {
     /// May be empty.
@@ -36,7 +34,6 @@ pub struct LimitFacts {
     pub overridden: bool,
 }
 
-/// How a figure is known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Certainty {
     /// The vendor publishes it.
@@ -70,7 +67,6 @@ pub struct Setter {
     pub function: String,
     /// A line of code that calls it, with `{name}`, `{base}` and `{per_user}` to fill in.
     pub code: String,
-    /// The level whose limits it sets.
     pub level: String,
     pub base: RangeInclusive<f64>,
     pub per_user: RangeInclusive<f64>,
@@ -89,11 +85,8 @@ impl Setter {
 /// The bytes that may be stored: `base + per_user × lifetime users`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StorageLimit {
-    /// The bytes that are allowed without any users.
     pub base: f64,
-    /// Bytes for each lifetime user.
     pub per_user: f64,
-    /// For how many days a deleted store still counts.
     pub deleted_store_days: f64,
     /// May be empty.
     pub source: String,
@@ -112,7 +105,6 @@ pub struct Assumption {
 }
 
 impl Assumption {
-    /// Its name under `assume`.
     pub fn name(&self) -> &str {
         &self.unknown.name
     }
@@ -129,9 +121,7 @@ impl Assumption {
 /// A question that a platform leaves open.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Unknown {
-    /// Its name under `assume`.
     pub name: String,
-    /// What is not known.
     pub description: String,
     /// The first is the default.
     pub choices: Vec<Choice>,

@@ -19,7 +19,6 @@ pub trait Files: Debug + Send + Sync {
     }
 }
 
-/// Files in memory, by their paths.
 #[derive(Debug, Default)]
 pub struct MemoryFiles(pub BTreeMap<PathBuf, Vec<u8>>);
 

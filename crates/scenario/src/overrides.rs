@@ -10,7 +10,6 @@ use crate::units::{self, Unit};
 /// Where an override comes from, for messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
-    /// The `--set` flag.
     Flag,
     Sweep,
     /// A value that the planner tries.
@@ -56,7 +55,6 @@ impl Override {
         &self.path
     }
 
-    /// The value, on one line.
     pub fn value(&self) -> String {
         self.node.to_string()
     }

@@ -98,7 +98,6 @@ pub struct Storage {
     pub limit: StorageLimit,
 }
 
-/// A store that is there on day 0 and is deleted.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DeletedStore {
     pub name: String,

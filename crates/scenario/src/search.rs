@@ -11,7 +11,6 @@ use crate::syntax::{
 };
 use crate::units::{self, Unit};
 
-/// One swept path.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Axis {
     pub path: String,
@@ -37,7 +36,6 @@ pub enum Direction {
     Minimize,
 }
 
-/// What `plan` searches.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlanRange {
     pub path: String,
@@ -52,7 +50,6 @@ pub struct PlanRange {
 }
 
 impl PlanRange {
-    /// The override that tries a value.
     pub fn probe(&self, value: f64) -> Override {
         let node = Override::number(&self.path, value, self.unit, Origin::Probe).node;
         Override::of_node(&self.path, &self.at, node, Origin::Probe)

@@ -4,7 +4,6 @@ use crate::bounds;
 use crate::syntax::{Entry, Node, Sink, Value, same_name};
 use crate::units::{self, Unit};
 
-/// Replaces variables with their values.
 pub(crate) struct Variables<'a> {
     entries: &'a [Entry],
     values: Vec<Slot>,

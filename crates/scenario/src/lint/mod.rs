@@ -58,7 +58,6 @@ pub(crate) fn check_workloads(spec: &ScenarioSpec, model: &Model, sink: &mut Sin
     }
 }
 
-/// An error at the name of one of the model's workloads.
 fn workload_error(spec: &ScenarioSpec, model: &Model, index: usize, message: String) -> Diagnostic {
     let written = items(&spec.workloads).iter().find(|(name, _)| *name.value == model.workloads[index].name);
     written.map(|(name, _)| &name.at).or(spec.replay.at()).unwrap_or(&spec.origin).error(message)

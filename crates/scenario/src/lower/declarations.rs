@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 use crate::names;
 use crate::syntax::{At, Name, StreamSpec, WorkloadSpec, items, yaml};
 
-/// A workload as it was written.
 #[derive(Clone, Copy)]
 pub(super) struct Declaration<'a> {
     pub(super) name: &'a At<Name>,

@@ -20,14 +20,13 @@ const VARIABLES: [(&str, Variable); 10] = [
     ("other", Variable::Other),
 ];
 
-/// The store of steps that name none.
+/// The store of a step without `store`.
 pub(super) const DEFAULT_STORE: &str = "default";
 
 pub(super) fn is_builtin_variable(name: &str) -> bool {
     names::position(name, VARIABLES.map(|(word, _)| word)).is_some()
 }
 
-/// The owner's own key.
 pub(super) fn own_key(owners: Owners) -> Template {
     let (prefix, variable) = match owners {
         Owners::Users => ("user_", Variable::User),

@@ -36,7 +36,6 @@ use crate::syntax::{FieldExt, ProjectSpec, ScenarioSpec, Sink, items, or_one};
 use crate::threshold::Threshold;
 use crate::units::spell;
 
-/// A model as it is built.
 struct Lowering<'a> {
     spec: &'a ScenarioSpec,
     platform: &'a Platform,

@@ -5,6 +5,7 @@ use quotasim_engine::model::{
 };
 
 use super::Lowering;
+use crate::diagnostics::Diagnostic;
 use crate::names::{self, keys};
 use crate::syntax::{At, Caller, FieldExt, Location, Name, WorkloadSpec, items};
 
@@ -100,11 +101,8 @@ impl Lowering<'_> {
             .builtin_owners(name)
             .or_else(|| Some(Owners::Clients(ClientGroupId::from_index(names::position(name, clients.clone())?))));
         found.or_else(|| {
-            let known = BUILTIN
-                .map(|(word, _)| word)
-                .into_iter()
-                .chain(clients)
-                .chain(people.device_types.iter().map(String::as_str));
+            let device_types = people.device_types.iter().map(String::as_str);
+            let known = BUILTIN.map(|(word, _)| word).into_iter().chain(clients).chain(device_types);
             let error =
                 name.at.error(format!("`{}` is neither a kind of owner nor a group under `clients`", name.value));
             self.sink.fail(error.suggest(name, known))
@@ -138,10 +136,8 @@ impl Lowering<'_> {
                     | (Owners::Homes | Owners::Users, Owners::Devices(_), true)
             ) {
                 let error = name.at.error(format!("the owner of this workload has no `{}`", name.value));
-                let error = error;
-                return self
-                    .sink
-                    .fail(error.help("a server has users; a home has users and devices; a home's user has devices"));
+                let help = "a server has users; a home has users and devices; a home's user has devices";
+                return self.sink.fail(error.help(help));
             }
             fan_out = Some(if spec.each.is_some() { FanOut::Each(target) } else { FanOut::Any(target) });
         }
@@ -203,32 +199,24 @@ impl Lowering<'_> {
         let missing =
             if exist(people, selector.owners, &selector.groups) { selector.actors() } else { selector.owners };
         let (what, help) = match missing {
-            _ if selector.is_empty => {
-                ("home that its project reaches".to_owned(), "change `only`, or the project's `homes`")
+            _ if selector.is_empty => ("home that its project reaches", "change `only`, or the project's `homes`"),
+            _ if selector.is_in_no_group(people) => ("user in its groups", "give one of the groups a share above 0%"),
+            _ if selector.is_in_no_place(people) => {
+                ("user who comes to its place", "give the place a `share`, or make it the `next` of another place")
             }
-            _ if selector.is_in_no_group(people) => {
-                ("user in its groups".to_owned(), "give one of the groups a share above 0%")
-            }
-            _ if selector.is_in_no_place(people) => (
-                "user who comes to its place".to_owned(),
-                "give the place a `share`, or make it the `next` of another place",
-            ),
-            Owners::Users => ("user".to_owned(), "add `users: {concurrent: 1000}`, or `homes`"),
-            Owners::Servers => {
-                ("server".to_owned(), "add `servers: {count: 1}`, or `users` and `servers: {capacity: 30}`")
-            }
+            Owners::Users => ("user", "add `users: {concurrent: 1000}`, or `homes`"),
+            Owners::Servers => ("server", "add `servers: {count: 1}`, or `users` and `servers: {capacity: 30}`"),
             Owners::Clients(_) | Owners::Rows => {
-                ("client in its group".to_owned(), "raise the group's `count`, or write `enabled: false`")
+                ("client in its group", "raise the group's `count`, or write `enabled: false`")
             }
-            Owners::Homes => ("home".to_owned(), "add `homes: {family: {count: 1}}`"),
-            Owners::Devices(wanted) => (
-                wanted.map_or("device", |wanted| &people.device_types[wanted.index()]).to_owned(),
-                "add such a device to a home's `devices`",
-            ),
+            Owners::Homes => ("home", "add `homes: {family: {count: 1}}`"),
+            Owners::Devices(wanted) => {
+                let device = wanted.map_or("device", |wanted| &people.device_types[wanted.index()]);
+                (device, "add such a device to a home's `devices`")
+            }
         };
-        let at = spec.per.at().unwrap_or(&name.at);
-        self.sink
-            .report(at.error(format!("the workload `{}` has no owner: there is no {what}", name.value)).help(help));
+        let message = format!("the workload `{}` has no owner: there is no {what}", name.value);
+        self.sink.refuse(spec.per.at().or(Some(&name.at)), &message, help);
     }
 
     pub(super) fn check_caller(&mut self, call: CallId, selector: &Selector, at: &Location) {
@@ -253,33 +241,27 @@ impl Lowering<'_> {
         let Some(example) = items(&spec.devices).first() else { return };
         let Owners::Devices(wanted) = actors else {
             let error = at.error(format!("`{name}` is sent to a device, but this workload has no device"));
-            let error = error;
-            return self
-                .sink
-                .report(error.help(format!("write `per: {0}`, or add `each: {0}` or `any: {0}`", example.value)));
+            let help = format!("write `per: {0}`, or add `each: {0}` or `any: {0}`", example.value);
+            return self.sink.report(error.help(help));
         };
-        let present = |found: &DeviceTypeId| {
-            wanted.map_or_else(
-                || exist(people, Owners::Devices(Some(*found)), &selector.groups),
-                |wanted| wanted == *found,
-            )
+        let is_present = |found: &DeviceTypeId| match wanted {
+            Some(wanted) => wanted == *found,
+            None => exist(people, Owners::Devices(Some(*found)), &selector.groups),
         };
-        let mut types = (0..people.device_types.len()).map(DeviceTypeId::from_index).filter(present);
-        if let Some((message, help)) = types.find_map(|device_type| self.lacks_call(device_type, call)) {
-            self.sink.report(at.error(message).help(help));
+        let mut types = (0..people.device_types.len()).map(DeviceTypeId::from_index).filter(is_present);
+        if let Some(error) = types.find_map(|device_type| self.lacks_call(device_type, call)) {
+            self.sink.report(error.at(at));
         }
     }
 
-    /// A message and its help, if devices of this type do not accept the call.
-    pub(super) fn lacks_call(&self, device_type: DeviceTypeId, call: CallId) -> Option<(String, String)> {
+    /// An error without a location, if devices of this type do not accept the call.
+    pub(super) fn lacks_call(&self, device_type: DeviceTypeId, call: CallId) -> Option<Diagnostic> {
         let able: Vec<&str> = items(&self.platform.call_spec(call).devices).iter().map(|name| &*name.value).collect();
         let (device_type, call) =
             (&self.model.people.device_types[device_type.index()], &self.platform.service.calls[call.index()].name);
         (!able.is_empty() && names::position(device_type, able.iter().copied()).is_none()).then(|| {
-            (
-                format!("a {device_type} has no command `{call}`"),
-                format!("the command works for these device types: {}", able.join(", ")),
-            )
+            let error = Diagnostic::new(format!("a {device_type} has no command `{call}`"));
+            error.help(format!("the command works for these device types: {}", able.join(", ")))
         })
     }
 }

@@ -19,13 +19,13 @@ use crate::table::{Binding, Field, Label, LogFile, LoggedCall};
 use crate::units::spell;
 
 /// A scanned log, and the setting that names it.
-struct Opened {
+struct ScannedLog {
     file: Arc<LogFile>,
     source: File,
     at: Location,
 }
 
-impl Opened {
+impl ScannedLog {
     fn error(&self, line: u64, message: &str) -> Diagnostic {
         Diagnostic::new(message).at_line(line).in_file(&self.source, &self.at)
     }
@@ -47,7 +47,7 @@ impl Lowering<'_> {
         let speed = speed.map_or(1.0, |speed| speed.value);
         let (file, errors) = self.sink.ok(files.log(&name))?;
         errors.0.into_iter().for_each(|error| self.sink.report(error));
-        let log = Opened { file, source: files.file(&name), at: name.at };
+        let log = ScannedLog { file, source: files.file(&name), at: name.at };
         if !self.platform_is_valid {
             return None;
         }
@@ -77,7 +77,7 @@ impl Lowering<'_> {
         Some(Workload::new("replay", Owners::Rows, Trigger::Replay(replay), steps))
     }
 
-    fn logged_step(&mut self, log: &Opened, logged: &LoggedCall) -> Option<Step> {
+    fn logged_step(&mut self, log: &ScannedLog, logged: &LoggedCall) -> Option<Step> {
         let name = &logged.call.text;
         let Some(call) = self.platform.call_id(name) else {
             let error = log.error(logged.call.line, &format!("there is no call named `{name}`"));
@@ -117,8 +117,8 @@ impl Lowering<'_> {
         charges.any(|charge| service.limits[charge.limit.index()].by.contains(&dimension))
     }
 
-    /// One home's or one job's log needs no column for it, but a log of many does.
-    fn warn_of_absent_callers(&mut self, log: &Opened, steps: &[Step]) {
+    /// A log of a single caller needs no column for the caller, but a log of several callers does.
+    fn warn_of_absent_callers(&mut self, log: &ScannedLog, steps: &[Step]) {
         let callers =
             [(Field::Server, Dimension::Server), (Field::Client, Dimension::Client), (Field::User, Dimension::User)];
         let has_several = |field| log.file.labels(field).len() > 1;
@@ -136,7 +136,7 @@ impl Lowering<'_> {
     }
 
     /// Whether the scenario has the log's servers, and lasts as long.
-    fn check_extent(&mut self, log: &Opened, speed: f64) {
+    fn check_extent(&mut self, log: &ScannedLog, speed: f64) {
         // Only the run knows how many servers open on demand, and it refuses a row whose server is not there.
         let fleets = self.model.people.places.iter().map(|place| match place.hosting {
             Hosting::Fleet(servers) => Some(servers as usize),
@@ -162,8 +162,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// A scenario that declares no projects has the log's.
-    fn logged_project(&mut self, log: &Opened, label: &Label) -> Option<ProjectId> {
+    /// If the scenario declares no projects, the log's projects are added.
+    fn logged_project(&mut self, log: &ScannedLog, label: &Label) -> Option<ProjectId> {
         if let Some(index) = names::position(&label.text, self.project_names()) {
             return Some(ProjectId::from_index(index));
         }
@@ -178,8 +178,8 @@ impl Lowering<'_> {
         Some(ProjectId::from_index(projects.len() - 1))
     }
 
-    /// A device whose type the log leaves out has the only type that takes its first call.
-    fn logged_device_types(&mut self, log: &Opened, steps: &[Step]) -> Option<Vec<DeviceTypeId>> {
+    /// If the log gives no type for a device, its first call decides, provided that only one type accepts that call.
+    fn logged_device_types(&mut self, log: &ScannedLog, steps: &[Step]) -> Option<Vec<DeviceTypeId>> {
         let type_named =
             |this: &mut Self, name: &Arc<str>| this.device_type(&At { value: name.clone(), at: log.at.clone() });
         let labelled: Vec<DeviceTypeId> = log
@@ -191,8 +191,8 @@ impl Lowering<'_> {
         for (logged, step) in log.file.calls.iter().zip(steps) {
             for label in &logged.device_types {
                 let device_type = type_named(self, &label.text)?;
-                if let Some((message, help)) = self.lacks_call(device_type, step.call) {
-                    self.sink.report(log.error(label.line, &message).help(help));
+                if let Some(error) = self.lacks_call(device_type, step.call) {
+                    self.sink.report(error.at_line(label.line).in_file(&log.source, &log.at));
                 }
             }
         }

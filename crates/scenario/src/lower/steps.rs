@@ -95,7 +95,6 @@ impl Lowering<'_> {
         let error = name.at.error(format!("there is no call named `{}`", name.value));
         let mut known: Vec<&str> = self.platform.call_names().collect();
         if known.is_empty() {
-            let error = error;
             return self
                 .sink
                 .fail(error.help("name a `platform`, as in `platform: roblox`, or describe the API under `calls`"));

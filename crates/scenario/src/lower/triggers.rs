@@ -7,7 +7,6 @@ use super::Lowering;
 use crate::syntax::{FieldExt, Location, TRIGGERS, When, WorkloadSpec, items};
 use crate::units::spell;
 
-/// The triggers that a workload has.
 pub(super) fn written(spec: &WorkloadSpec) -> impl Iterator<Item = (&'static str, &Location)> {
     let triggers =
         TRIGGERS.into_iter().zip([spec.at.at(), spec.every.at(), spec.rate.at(), spec.when.at(), spec.r#loop.at()]);

@@ -40,14 +40,12 @@ enum Order {
     DayFirst,
 }
 
-/// A date and time that was read.
 pub(super) struct Moment {
     /// Nanoseconds since 1970; without an offset, as if in UTC.
     pub(super) nanos: i128,
     pub(super) has_offset: bool,
 }
 
-/// Reads the dates of one column.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Dates {
     order: Convention<Order>,

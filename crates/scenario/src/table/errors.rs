@@ -2,9 +2,7 @@
 
 use crate::diagnostics::{Diagnostic, Diagnostics};
 
-/// Reading stops at this many errors.
 const MOST_ERRORS: usize = 10;
-/// A value is quoted up to this many characters.
 const MOST_QUOTED: usize = 60;
 
 pub(super) fn invalid(message: impl Into<String>, help: impl Into<String>) -> Diagnostic {

@@ -3,7 +3,6 @@
 use super::errors::{invalid, quoted};
 use crate::diagnostics::Diagnostic;
 
-/// The row that names the columns.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Header {
     pub(super) line: u64,
@@ -22,7 +21,6 @@ impl Header {
         self.names.get(column).map_or("", String::as_str)
     }
 
-    /// The columns whose names pass a test.
     pub(super) fn all(&self, test: impl Fn(&str) -> bool) -> Vec<usize> {
         (0..self.names.len()).filter(|&column| test(&self.names[column])).collect()
     }

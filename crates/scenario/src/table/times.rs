@@ -62,7 +62,6 @@ fn unit_of_column(name: &str) -> Option<i128> {
     words.find_map(|word| unit_in_name(word).or_else(|| foreign(word)))
 }
 
-/// Whether the text is any spelling of a time.
 pub(super) fn is_time(text: &str) -> bool {
     matches!(TimeColumn::default().spelled(text, 0, &mut Numbers::default()), Ok(Some(_)))
 }
@@ -77,7 +76,6 @@ enum TimeKind {
     DateWithOffset,
 }
 
-/// Reads the times of one table.
 #[derive(Clone, Debug, Default)]
 pub(super) struct TimeColumn {
     column: usize,

@@ -16,7 +16,6 @@ impl Unit {
         self.with_figures(value, 6)
     }
 
-    /// `low to high`.
     pub fn range(self, low: f64, high: f64) -> String {
         format!("{} to {}", self.format(low), self.format(high))
     }

@@ -64,7 +64,6 @@ pub(super) fn ambiguous_point(digits: &str, text: &str) -> Diagnostic {
         .help(format!("write `{thousands}` or `{decimal}`"))
 }
 
-/// A number without a unit.
 pub(super) fn parse_plain(text: &str) -> Result<f64, Diagnostic> {
     match split(text) {
         (digits, "") => parse_digits(digits, text),

@@ -40,7 +40,6 @@ pub(crate) struct NumberType {
     pub(crate) is_count: bool,
 }
 
-/// A value and its location.
 #[derive(Clone, Debug)]
 pub(crate) struct At<T> {
     pub(crate) value: T,
@@ -51,7 +50,6 @@ pub(crate) struct At<T> {
 pub(crate) type Field<T> = Option<At<T>>;
 
 impl<T> At<T> {
-    /// Another value at the same location.
     pub(crate) fn with<U>(&self, value: U) -> At<U> {
         At { value, at: self.at.clone() }
     }
@@ -78,7 +76,6 @@ impl<T: Read> Read for At<T> {
     }
 }
 
-/// Shorthands for a [`Field`].
 pub(crate) trait FieldExt<T> {
     fn get(&self) -> Option<T>;
     fn or_default(&self, default: T) -> T;
@@ -111,12 +108,10 @@ pub(crate) fn mean(field: &Field<Varying<Span>>) -> Field<Span> {
     field.as_ref().map(|span| span.with(span.mean()))
 }
 
-/// A count that is 1 if it is left out.
 pub(crate) fn or_one<const LEAST: u32, const MOST: u32>(field: &Field<Count<LEAST, MOST>>) -> u32 {
     field.as_ref().map_or(1, |count| count.0)
 }
 
-/// The items of a list or map that may be left out.
 pub(crate) fn items<C: Deref<Target = [T]>, T>(field: &Field<C>) -> &[T] {
     field.as_ref().map_or(&[], |collection| &collection.value)
 }

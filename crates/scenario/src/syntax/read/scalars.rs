@@ -44,7 +44,6 @@ impl Read for Raw {
     }
 }
 
-/// A whole number from `LEAST` to `MOST`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Count<const LEAST: u32 = 0, const MOST: u32 = { bounds::COUNT }>(pub(crate) u32);
 
@@ -72,7 +71,6 @@ impl<const LEAST: u32, const MOST: u32> Read for Count<LEAST, MOST> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Size(pub(crate) f64);
 
-/// A number of requests, or a size.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Allowance {
     pub(crate) amount: Amount,

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{Schema, Sink};
 use crate::syntax::yaml::{Node, Value};
 
-/// Declares a struct of optional, located fields, and how it is read. Its fields' comments are the schema's descriptions.
+/// Declares a struct of optional, located fields, and its reader. Field comments become the schema's descriptions.
 macro_rules! section {
     ($(#[$meta:meta])* $name:ident { $(#[doc = $doc:literal] $field:ident: $type:ty,)* }) => {
         $(#[$meta])*

@@ -82,7 +82,6 @@ impl Node {
         self.entry(key).map(|entry| &entry.node).filter(|node| !node.is_null())
     }
 
-    /// This map with only some of its entries.
     pub(crate) fn filter(&self, keep: impl Fn(&str) -> bool) -> Self {
         Self::map(self.entries().iter().filter(|entry| keep(&entry.key)).cloned().collect(), &self.at)
     }

@@ -54,7 +54,7 @@ impl Labels {
         known.unwrap_or_else(|| self.add(text, line))
     }
 
-    /// Two labels that may or may not be meant as one.
+    /// Reports two labels so similar that one may be a typo for the other.
     pub(super) fn ambiguity(&self) -> Option<Diagnostic> {
         let labels = self.labels.get(..).filter(|labels| labels.len() <= FEW)?;
         labels.iter().enumerate().find_map(|(at, label)| {
@@ -78,7 +78,6 @@ fn canonical(text: &str) -> String {
     text.trim_end_matches('.').nfkc().flat_map(char::to_lowercase).collect()
 }
 
-/// The distinct pairs of call and store.
 #[derive(Debug, Default)]
 pub(super) struct Calls(FxHashMap<Box<str>, FxHashMap<Box<str>, u16>>);
 

@@ -56,21 +56,17 @@ pub struct LoggedCall {
 }
 
 impl LoggedCall {
-    /// The first line on which this call has a value for the field.
     pub fn first_with(&self, field: Field) -> Option<u64> {
         self.first_with[field as usize]
     }
 
-    /// The first line on which it has none.
     pub fn first_without(&self, field: Field) -> Option<u64> {
         self.first_without[field as usize]
     }
 }
 
-/// A device that a log names.
 #[derive(Clone, Debug)]
 pub struct LoggedDevice {
-    /// Its first line.
     pub line: u64,
     /// The position of its first call in [`LogFile::calls`].
     pub call: usize,

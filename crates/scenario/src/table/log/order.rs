@@ -21,7 +21,7 @@ pub(super) struct Disorder {
     pub(super) range: Option<(i128, i128)>,
     /// The latest time at the end of each recent stride.
     marks: VecDeque<i128>,
-    /// No row has more later ones before it.
+    /// The most rows with a later time that come before any one row.
     pub(super) most: usize,
 }
 
