@@ -5,7 +5,7 @@ use crate::random::Generator;
 use crate::units::{Quantity, Span};
 use crate::varying::Varying;
 
-/// How far one request has come in a [`Retry`].
+/// One request's progress through a [`Retry`].
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Tries {
     pub(crate) failures: u32,
@@ -44,7 +44,7 @@ impl Backoff {
         match self {
             Self::Exponential { wait, .. } if k == 0 => *wait,
             Self::Exponential { wait, factor } => Span::from_f64(wait.to_f64() * libm::pow(*factor, k.into())),
-            Self::Ladder(waits) => waits.get(k as usize).or(waits.last()).copied().unwrap_or_default(),
+            Self::Listed(waits) => waits.get(k as usize).or(waits.last()).copied().unwrap_or_default(),
         }
     }
 }

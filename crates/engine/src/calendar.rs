@@ -18,11 +18,8 @@ const KEPT_ENTRIES: usize = 256;
 /// Something due at a time. Entries leave a [`Calendar`] by `at`, and then by `order`.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry<T> {
-    /// When it is due.
     pub at: Time,
-    /// Its turn within that instant.
     pub order: u64,
-    /// What is due.
     pub what: T,
 }
 
@@ -87,7 +84,6 @@ impl<T> Default for Calendar<T> {
 }
 
 impl<T: Copy> Calendar<T> {
-    /// Adds an entry.
     #[inline]
     pub fn push(&mut self, entry: Entry<T>) {
         self.quiet_until = self.quiet_until.min(entry.at);
@@ -98,13 +94,13 @@ impl<T: Copy> Calendar<T> {
         }
     }
 
-    /// Takes the first entry, if its turn is not after `(at, order)`.
+    /// Takes the first entry, if it is not after `(at, order)`.
     #[inline]
     pub fn pop_until(&mut self, at: Time, order: u64) -> Option<Entry<T>> {
         if at < self.quiet_until { None } else { self.look(at, order) }
     }
 
-    /// What will probably be taken after `skipped` others, if that is known yet.
+    /// The event that will probably be taken after `skipped` others, if that is known yet.
     #[inline]
     pub(crate) fn upcoming(&self, skipped: usize) -> Option<&T> {
         self.current.iter().nth_back(skipped).map(|entry| &entry.what)

@@ -29,16 +29,15 @@ pub enum Cause {
 /// Lost actions, by how they ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Losses {
-    /// They used up their attempts.
+    /// The action used up its attempts.
     pub attempts: u64,
-    /// They ran past their deadline.
+    /// The action ran past its deadline.
     pub deadline: u64,
-    /// Their server shut down.
+    /// The action's server shut down.
     pub shutdown: u64,
 }
 
 impl Losses {
-    /// All of them.
     pub fn total(self) -> u64 {
         self.attempts + self.deadline + self.shutdown
     }
@@ -50,7 +49,6 @@ impl Losses {
 /// action that is cut off, unfinished or slow belongs to the cause of its longest wait.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Harm {
-    /// Actions lost.
     pub lost: Losses,
     /// Actions skipped by a budget guard, or merged.
     pub skipped: u64,
@@ -58,13 +56,13 @@ pub struct Harm {
     pub unfinished: u64,
     /// Requests that were dropped, failed or found a lock held.
     pub refused: u64,
-    /// The most of those in one minute on the clock.
+    /// The most refusals in one minute on the clock.
     pub most_refused_in_a_minute: u64,
     /// The minute of the latest refusal, and that minute's count.
     latest_minute: (u64, u64),
     /// The time that actions waited for it, in all. Not kept for [`Cause::Latency`].
     pub waited_seconds: f64,
-    /// The times of the actions whose longest wait it was. Not kept for [`Cause::Latency`], which has the rest.
+    /// The times of the actions whose longest wait was for this cause. Not kept for [`Cause::Latency`], which has the rest.
     pub durations: Durations,
     /// Seconds of play lost with final saves.
     pub play_lost_seconds: f64,

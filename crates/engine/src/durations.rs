@@ -7,7 +7,7 @@ use crate::units::Span;
 /// A histogram of durations: percentiles within 0.4%, and the exact least and greatest.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Durations {
-    /// In microseconds, which halves the table for nothing that a planner can see.
+    /// In microseconds, which halves the table. No plan depends on finer times.
     histogram: Histogram<u64>,
     least: Span,
     greatest: Span,
@@ -21,7 +21,6 @@ impl Default for Durations {
 }
 
 impl Durations {
-    /// Adds one duration.
     #[inline]
     pub fn record(&mut self, duration: Span) {
         self.histogram.record(duration.0 / 1000).expect("the histogram grows to fit");
@@ -36,24 +35,22 @@ impl Durations {
         self.greatest = self.greatest.max(other.greatest);
     }
 
-    /// How many durations it holds.
     pub fn count(&self) -> u64 {
         self.histogram.len()
     }
 
-    /// How many of them are surely longer than `bound`.
+    /// How many durations are surely longer than `bound`.
     pub fn count_above(&self, bound: Span) -> u64 {
         self.count() - self.histogram.count_between(0, bound.0 / 1000)
     }
 
-    /// The duration that a `share` of them do not exceed.
+    /// The duration that a `share` of all do not exceed.
     pub fn quantile(&self, share: f64) -> Option<Span> {
         let greatest = self.max()?;
         let micros = self.histogram.median_equivalent(self.histogram.value_at_quantile(share));
         Some(Span(micros.saturating_mul(1000)).clamp(self.least, greatest))
     }
 
-    /// The longest.
     pub fn max(&self) -> Option<Span> {
         (!self.histogram.is_empty()).then_some(self.greatest)
     }

@@ -12,7 +12,6 @@ pub struct Outcome {
     pub cells: Vec<Cell>,
     /// For each limit, pacers included.
     pub limits: Vec<LimitOutcome>,
-    /// Users and servers.
     pub people: PeopleOutcome,
     /// Figures over time, if [`Options::series`](crate::Options::series) asked for them.
     pub series: Option<Series>,
@@ -35,7 +34,7 @@ pub struct Later {
     pub stretches: Vec<Stretch>,
     /// The causes that were growing, or whose reserve was being used up.
     pub growing: Vec<Cause>,
-    /// A backlog that was still growing when the run gave up on it.
+    /// A backlog that was still growing when the simulation stopped following it.
     pub backlog: Option<Backlog>,
     /// Limits whose reserve would have lasted too long to simulate, and when it will be gone. The last stretch
     /// shows them without it.
@@ -48,18 +47,16 @@ pub struct Later {
 /// A part of a run after its end.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stretch {
-    /// How long it was.
     pub length: Span,
-    /// Its counts.
     pub outcome: Outcome,
 }
 
 /// Actions that pile up faster than they end.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Backlog {
-    /// What they wait for.
+    /// What the actions wait for.
     pub cause: Cause,
-    /// The workload with the most of them.
+    /// The workload with the most such actions.
     pub workload: WorkloadId,
     /// How many more wait after each second.
     pub per_second: f64,
@@ -70,15 +67,12 @@ pub struct Backlog {
 /// The counts of one workload in one place, for one project and one device type.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cell {
-    /// The workload.
     pub workload: WorkloadId,
     /// The place of the actions' server.
     pub place: Option<PlaceId>,
-    /// The project.
     pub project: ProjectId,
     /// The type of the actions' device.
     pub device_type: Option<DeviceTypeId>,
-    /// The counts.
     pub tally: Tally,
 }
 
@@ -123,7 +117,6 @@ pub struct Tally {
     pub locks_stolen: u64,
     /// Users kicked for a lost action.
     pub kicks: u64,
-    /// Streams opened.
     pub streams: u64,
     /// Streams that died while they were wanted.
     pub streams_cut_short: u64,
@@ -155,9 +148,8 @@ impl Tally {
 /// The requests made in one minute on the clock.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Minute {
-    /// All of them.
     pub requests: u64,
-    /// Those that were dropped, then or later.
+    /// Those requests that were dropped, then or later.
     pub dropped: u64,
 }
 
@@ -174,7 +166,7 @@ pub struct LimitOutcome {
     pub first_drop: Option<Time>,
     /// The part of `dropped` on servers that had opened within the minute before.
     pub dropped_on_new_servers: u64,
-    /// The same part of `queued`.
+    /// The part of `queued` on such servers.
     pub queued_on_new_servers: u64,
     /// `dropped`, for each workload. Empty if there were none.
     pub dropped_by_workload: Vec<u64>,
@@ -183,12 +175,11 @@ pub struct LimitOutcome {
     pub peak: Option<Peak>,
     /// With the series: the same for each stretch of `stretch` from 0s, which is a whole number of periods.
     pub peaks: Vec<Option<Peak>>,
-    /// See `peaks`.
     pub stretch: Span,
     /// For a limit by store alone: the greatest demand in a period, for each of the model's stores. Else empty.
     pub peak_demand_by_store: Vec<u64>,
-    /// For a limit by device that several projects share: `[refused][filler]` sums, over the first project's refusals,
-    /// the part of the window that the second had filled. Else empty.
+    /// For a limit by device that several projects share: `[a][b]` sums, over the refusals of project `a`,
+    /// the part of the window that project `b` had filled. Else empty.
     pub filled_by: Vec<Vec<f64>>,
     /// For a limit by key or by device, the one that it refused or held up most, if any stands out.
     pub hot_spot: Option<HotSpot>,
@@ -199,7 +190,7 @@ pub struct LimitOutcome {
 pub struct HotSpot {
     /// The key after its store's name, or the device's type and number.
     pub name: String,
-    /// At least this share of those requests were its own.
+    /// At least this share of those requests were for this key or device.
     pub share: f64,
 }
 
@@ -216,16 +207,15 @@ pub struct Peak {
     pub device: Option<u32>,
 }
 
-/// Users and servers.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct PeopleOutcome {
     /// The most concurrent users, from the warm-up's end on.
     pub peak_users: u32,
-    /// The most open servers, likewise.
+    /// The most open servers, from the warm-up's end on.
     pub peak_servers: u32,
     /// Users present at the warm-up's end or later.
     pub users_seen: u64,
-    /// Those of them who lost an action.
+    /// Users seen who lost an action.
     pub users_affected: u64,
 }
 
@@ -241,15 +231,13 @@ pub struct Series {
 /// One stretch of a [`Series`]. Requests belong to when they were made, and actions to their trigger.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bin {
-    /// Requests made.
     pub requests: u64,
-    /// Those dropped.
     pub dropped: u64,
-    /// Those dropped or failed, for each of the model's errors.
+    /// Requests dropped or failed, for each of the model's errors.
     pub errors: Vec<u64>,
     /// Actions triggered.
     pub actions: u64,
-    /// Those lost, for each workload.
+    /// Actions lost, for each workload.
     pub lost: Vec<u64>,
     /// The most concurrent users.
     pub users: u32,
@@ -261,9 +249,8 @@ pub struct Bin {
     pub waiting: u64,
     /// Completed loads.
     pub loads: u64,
-    /// The seconds that they took in all.
+    /// The seconds that those loads took in all.
     pub load_seconds: f64,
-    /// The longest of them.
     pub longest_load: Span,
     /// Seconds of play lost with final saves.
     pub play_lost_seconds: f64,
@@ -274,11 +261,11 @@ pub struct Bin {
 pub struct ReplayOutcome {
     /// Rows with a real outcome whose request ended within the run.
     pub compared: u64,
-    /// Those really refused, and predicted so.
+    /// Rows really refused, and predicted so.
     pub refusals_predicted: u64,
-    /// Those really refused, but predicted to pass.
+    /// Rows really refused, but predicted to pass.
     pub refusals_missed: u64,
-    /// Those that really passed, but were predicted to be refused.
+    /// Rows that really passed, but were predicted to be refused.
     pub false_refusals: u64,
     /// The wrong prediction that is earliest in the file.
     pub first_mismatch: Option<Mismatch>,
@@ -287,7 +274,6 @@ pub struct ReplayOutcome {
 /// A wrong prediction.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mismatch {
-    /// The row's line.
     pub line: u64,
     /// When its request was made.
     pub at: Time,

@@ -1,8 +1,8 @@
 //! The random streams of a run.
 //!
 //! Each workload has a stream for each purpose, seeded by its name, so a change to one setting leaves the other
-//! draws as they were and neighbouring sweep points share their luck. The streams are public so that another
-//! simulator can be given the same values. Draws are taken in the order in which things happen.
+//! draws as they were and neighbouring sweep points use common random numbers. The streams are public so that
+//! another simulator can be given the same values. Draws are taken in the order in which things happen.
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -23,17 +23,17 @@ pub struct RngSource(Digest);
 pub struct WorkloadRngs {
     /// The phases of `every` at 0s, a newcomer's `first`, and the gaps of `rate`.
     pub timing: Generator,
-    /// Whose firing of `rate` it is.
+    /// Which owner a firing of `rate` belongs to.
     pub owner: Generator,
     /// The `chance` of actions and of steps.
     pub chance: Generator,
     /// `gap`, `delay` and a step's `wait`.
     pub delay: Generator,
-    /// One for each leg that reaches the service.
+    /// One draw for each leg that reaches the service.
     pub latency: Generator,
     /// Partial outages, and then the failure rate.
     pub failure: Generator,
-    /// One for each wait with jitter.
+    /// One draw for each wait with jitter.
     pub jitter: Generator,
     /// Shards, other users, `any`, kicks and streams.
     pub other: Generator,
@@ -44,13 +44,11 @@ pub struct WorkloadRngs {
 /// The population's streams.
 #[derive(Clone, Debug)]
 pub struct PopulationRngs {
-    /// Session lengths.
     pub session: Generator,
-    /// Who leaves as the shape falls.
+    /// Which users leave as the shape falls.
     pub leaver: Generator,
     /// Places, and stays in them.
     pub place: Generator,
-    /// Groups.
     pub group: Generator,
     /// Teams at 0s.
     pub team: Generator,
@@ -59,7 +57,6 @@ pub struct PopulationRngs {
 }
 
 impl RngSource {
-    /// The luck of one replication of a seed.
     pub fn new(seed: u64, replication: u32) -> Self {
         Self(Digest::EMPTY.word(seed).end().word(replication.into()).end())
     }
@@ -70,7 +67,6 @@ impl RngSource {
         WorkloadRngs { timing, owner, chance, delay, latency, failure, jitter, other, size }
     }
 
-    /// The population's streams.
     pub fn people(self) -> PopulationRngs {
         let [session, leaver, place, group, team, restart] = streams(self.0.end().end());
         PopulationRngs { session, leaver, place, group, team, restart }

@@ -7,21 +7,17 @@ use std::ops::{Add, Sub};
 pub struct Span(pub u64);
 
 impl Span {
-    /// No time at all.
     pub const ZERO: Self = Self(0);
-    /// One minute.
     pub const MINUTE: Self = Self::from_secs(60);
     /// 1/60 s: the pause that keeps a loop of instant actions from stopping the clock.
     pub const FRAME: Self = Self(16_666_667);
     /// About 146 years: the longest period or interval, which leaves room for exact arithmetic.
     pub const LONGEST: Self = Self(1 << 62);
 
-    /// Whole seconds.
     pub const fn from_secs(seconds: u64) -> Self {
         Self(seconds.saturating_mul(1_000_000_000))
     }
 
-    /// Whole milliseconds.
     pub const fn from_millis(millis: u64) -> Self {
         Self(millis.saturating_mul(1_000_000))
     }
@@ -31,7 +27,6 @@ impl Span {
         Self::from_f64(seconds * 1e9)
     }
 
-    /// This span in seconds.
     pub fn as_secs_f64(self) -> f64 {
         self.0 as f64 / 1e9
     }
@@ -49,7 +44,6 @@ impl Add for Span {
 pub struct Time(pub u64);
 
 impl Time {
-    /// The start of the run.
     pub const ZERO: Self = Self(0);
     /// Later than any run.
     pub const NEVER: Self = Self(u64::MAX);
@@ -59,7 +53,6 @@ impl Time {
         Self(span.0)
     }
 
-    /// Seconds from the start.
     pub fn as_secs_f64(self) -> f64 {
         Span(self.0).as_secs_f64()
     }
@@ -80,7 +73,6 @@ impl Sub for Time {
     }
 }
 
-/// A size in bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Bytes(pub u64);
 
@@ -89,14 +81,11 @@ pub struct Bytes(pub u64);
 pub struct Amount(pub u64);
 
 impl Amount {
-    /// Nothing.
     pub const ZERO: Self = Self(0);
-    /// One whole unit.
     pub const ONE: Self = Self(1_000_000);
     /// As a limit's `base`, turns the limit off. Its demand is still measured.
     pub const UNLIMITED: Self = Self(u64::MAX);
 
-    /// A whole number of units.
     pub const fn whole(units: u64) -> Self {
         Self(units.saturating_mul(Self::ONE.0))
     }
@@ -106,7 +95,6 @@ impl Amount {
         Self((units * Self::ONE.0 as f64).round() as u64)
     }
 
-    /// This amount in units.
     pub fn as_f64(self) -> f64 {
         self.0 as f64 / Self::ONE.0 as f64
     }
@@ -122,9 +110,7 @@ impl Amount {
 pub struct Share(pub f64);
 
 impl Share {
-    /// 0%.
     pub const NONE: Self = Self(0.0);
-    /// 100%.
     pub const ALL: Self = Self(1.0);
 }
 
@@ -136,7 +122,7 @@ pub trait Quantity: Copy {
     fn from_f64(value: f64) -> Self;
 }
 
-// Both ways go through i64, which the processor converts in one step.
+// Both conversions go through i64, which the processor converts in one step.
 macro_rules! quantity {
     ($($name:ident),*) => {$(
         impl Quantity for $name {
@@ -146,7 +132,6 @@ macro_rules! quantity {
             }
             #[inline]
             fn from_f64(value: f64) -> Self {
-
                 Self(((value + 0.5) as i64).max(0) as u64)
             }
         }

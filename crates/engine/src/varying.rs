@@ -12,15 +12,14 @@ const Z95: f64 = 1.644_853_626_951_472_2;
 /// A duration or a size, fixed or drawn.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Varying<T> {
-    /// Always this. Takes nothing from a random stream.
+    /// Takes nothing from a random stream.
     Fixed(T),
-    /// Anywhere between the two, the lower first.
+    /// The lower end comes first.
     Uniform(T, T),
     /// Exponential with this mean.
     Exponential(T),
     /// Lognormal; see [`Varying::lognormal`].
     Lognormal {
-        /// The median.
         median: T,
         /// The standard deviation of the logarithm.
         sigma: f64,
@@ -43,7 +42,6 @@ impl<T: Quantity> Varying<T> {
         }
     }
 
-    /// The mean.
     pub fn mean(&self) -> T {
         match *self {
             Self::Fixed(value) | Self::Exponential(value) => value,
@@ -64,7 +62,6 @@ impl<T: Quantity> Varying<T> {
         }
     }
 
-    /// One draw.
     #[inline(always)]
     pub fn draw(&self, rng: &mut impl Rng) -> T {
         match *self {
@@ -75,18 +72,18 @@ impl<T: Quantity> Varying<T> {
         }
     }
 
-    /// As many draws as there are places, the same as `draw` would give in turn.
-    pub(crate) fn fill<const N: usize>(&self, places: &mut [T; N], rng: &mut impl Rng) {
+    /// Fills an array with the values that `draw` would give in turn.
+    pub(crate) fn fill<const N: usize>(&self, values: &mut [T; N], rng: &mut impl Rng) {
         match *self {
             Self::Lognormal { median, sigma } => {
                 let normals: [f64; N] = std::array::from_fn(|_| rng.sample(StandardNormal));
-                *places = normals.map(|normal| lognormal(median, sigma, normal));
+                *values = normals.map(|normal| lognormal(median, sigma, normal));
             }
-            _ => places.fill_with(|| self.draw(rng)),
+            _ => values.fill_with(|| self.draw(rng)),
         }
     }
 
-    /// The whole length of a session that is under way at a given instant: longer ones are likelier to be.
+    /// The whole length of a session that is under way at a given instant: a longer session is more likely to be.
     pub(crate) fn draw_length_biased(&self, rng: &mut impl Rng) -> T {
         match *self {
             Self::Fixed(value) => value,

@@ -9,7 +9,7 @@ use crate::units::{Amount, Span, Time};
 
 /// Demand within so many standard deviations of the allowance may be above it.
 const UNCERTAIN: f64 = 2.0;
-/// Counters within so many standard deviations of their allowance are judged together.
+/// Counters within so many standard deviations of their allowance are pooled.
 const ALIKE: f64 = 4.0;
 /// Demand and allowance that differ by less than this share are equal.
 const ROUNDING: f64 = 1e-4;
@@ -31,11 +31,11 @@ pub(crate) struct Drain {
     pub(crate) is_tight: bool,
     /// Whether such a counter still has a reserve. A window always has: the start of its next period.
     pub(crate) has_reserve: bool,
-    /// The counters whose demand is above their allowance, and whose reserve will be gone before they are.
+    /// The counters whose demand is above their allowance, and whose reserve runs out within their lifetime.
     overdrawn: Vec<CounterSlot>,
     /// When the first of their reserves will be gone.
     pub(crate) used_up: Option<Time>,
-    /// The greatest share of the time that one of them then has no room.
+    /// The greatest share of the time for which such a counter then has no room.
     pub(crate) share_without_room: f64,
 }
 

@@ -4,19 +4,13 @@ use std::collections::VecDeque;
 
 const BLOCK: usize = 1024;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Fifo<T> {
     full: VecDeque<Vec<T>>,
     /// The block that is being filled, after all of `full`.
     last: Vec<T>,
     /// How many of the first block have left.
     taken: usize,
-}
-
-impl<T> Default for Fifo<T> {
-    fn default() -> Self {
-        Self { full: VecDeque::new(), last: Vec::new(), taken: 0 }
-    }
 }
 
 impl<T: Copy> Fifo<T> {

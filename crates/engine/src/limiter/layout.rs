@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::model::{Dimension, Limit, Model};
 
-/// A row wider than this would be mostly counters that nobody uses.
+/// A row wider than this would be mostly counters that no request uses.
 const WIDEST_ROW: usize = 8;
 
 /// What a limit has a row of counters for.
@@ -50,7 +50,7 @@ impl RowLayout {
                     continue;
                 }
                 Dimension::Store if limit.by.contains(&Dimension::Key) => continue,
-                Dimension::Store if has_twin_stores(model) => return None,
+                Dimension::Store if has_variable_store_names(model) => return None,
                 Dimension::Store => {
                     rows.store_step = widen(model.stores.len());
                     continue;
@@ -87,7 +87,7 @@ impl RowLayout {
     }
 }
 
-/// Whether a store's id may fail to say which store it is.
-fn has_twin_stores(model: &Model) -> bool {
+/// If so, one store id may stand for several stores, and two ids for the same store.
+fn has_variable_store_names(model: &Model) -> bool {
     model.stores.iter().any(|store| store.name.variables().next().is_some())
 }

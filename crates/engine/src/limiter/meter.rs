@@ -15,7 +15,7 @@ pub(super) struct Reading {
 }
 
 impl Reading {
-    /// Ranks readings by use, and those of a limit that is off by demand.
+    /// Ranks readings by use, and by demand if the limit is off.
     #[inline]
     fn outranks(&self, other: &Self) -> bool {
         let ours = u128::from(self.demand) * u128::from(other.allowance.0);
@@ -24,7 +24,7 @@ impl Reading {
     }
 }
 
-/// A reading, and the device it is of where that is worth knowing.
+/// A reading, and its device if the limit is by device alone.
 type Record = (Reading, Option<u32>);
 
 /// The greatest of a limit's finished readings.
@@ -76,7 +76,7 @@ impl Peaks {
         })
     }
 
-    /// Hands over the peaks, and keeps none over time after that.
+    /// Writes the peaks to the outcome and starts again, without the peaks over time.
     pub(super) fn report(&mut self, outcome: &mut LimitOutcome) {
         outcome.peak = self.peak(self.overall);
         outcome.peaks = self.over_time.iter().map(|&record| self.peak(record)).collect();

@@ -50,7 +50,7 @@ impl Load {
     }
 }
 
-/// One counter's side of a request.
+/// What a request asks of one counter.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Claim {
     pub(crate) counter: CounterSlot,
@@ -58,10 +58,10 @@ pub(crate) struct Claim {
     pub(crate) server: Load,
 }
 
-/// What a limit does with a claim besides judging it.
+/// What a limit does with a claim besides checking whether it fits.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct AdmitMode {
-    /// Count it as demand, whatever becomes of it.
+    /// Count it as demand, whether or not it fits.
     pub(crate) measure: bool,
     /// Charge it if it fits.
     pub(crate) pay: bool,
@@ -89,7 +89,7 @@ struct Rules {
     /// The limit's own, and then each place's.
     quotas: Vec<(Quota, Scale)>,
     by_server: bool,
-    /// All concurrent users, as this limit last heard.
+    /// All concurrent users, as this limit was last told.
     users: u32,
     period: Span,
     /// The end of the current period on the clock.
@@ -274,7 +274,7 @@ impl<'m> Limiter<'m> {
         prefetch_index::prefetch_index(&self.counters, counter.index());
     }
 
-    /// Hands over what it has measured, and measures afresh.
+    /// Writes what it has measured to the outcome, and starts measuring again.
     pub(crate) fn report(&mut self, outcome: &mut LimitOutcome) {
         for counter in 0..self.counters.len() {
             self.close_reading(counter);

@@ -20,7 +20,7 @@ pub(super) struct SlidingLog {
     newest: u64,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Charge {
     expires: Time,
     counter: CounterSlot,

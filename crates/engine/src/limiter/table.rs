@@ -10,7 +10,7 @@ use crate::name::{Digest, DigestMap};
 use crate::slab::{Slot, SweepGauge, grown};
 use crate::units::{Amount, Time};
 
-/// How a counter's bucket began.
+/// The conditions in which a counter opened.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct InitialState {
     pub(crate) at: Time,

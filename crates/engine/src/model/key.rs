@@ -7,11 +7,10 @@ use super::{People, TeamId};
 pub struct Store {
     /// Stores of different families never share a key, whatever their names.
     pub family: String,
-    /// Its name.
     pub name: Template,
 }
 
-/// Text with numbers filled in. Templates that come to the same spelling name the same thing.
+/// Text with numbers filled in. Templates that give the same text name the same store or key.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Template(pub Vec<Piece>);
 
@@ -21,7 +20,6 @@ impl Template {
         Self(vec![Piece::Text(text.to_owned())])
     }
 
-    /// The variables in it.
     pub fn variables(&self) -> impl Iterator<Item = Variable> + '_ {
         self.0.iter().filter_map(|piece| match piece {
             Piece::Variable(variable) => Some(*variable),
@@ -30,25 +28,20 @@ impl Template {
     }
 }
 
-/// A part of a [`Template`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum Piece {
-    /// As it stands.
     Text(String),
-    /// A number.
     Variable(Variable),
 }
 
-/// A number in a [`Template`]. Each counts from 1 and is never reused; it is 0 where the action has no such thing.
+/// A number in a [`Template`], such as that of the action's user. Each counts from 1 and is never reused.
+/// It is 0 where the action has no such thing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variable {
-    /// The action's user.
     User,
-    /// The action's server.
     Server,
     /// The action's client, counted over all groups.
     Client,
-    /// The action's home.
     Home,
     /// The action's device, counted over all types, type by type.
     Device,
@@ -56,7 +49,6 @@ pub enum Variable {
     Action,
     /// The request's number among its step's parallel requests.
     Part,
-    /// The user's team.
     Team(TeamId),
     /// Drawn once an action from the workload's [`Spread`](super::Spread).
     Shard,

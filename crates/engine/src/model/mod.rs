@@ -29,15 +29,12 @@ pub struct Model {
     pub duration: Span,
     /// Requests that are made before this, and actions that end before it, are simulated but not counted.
     pub warmup: Span,
-    /// Who is there.
     pub people: People,
-    /// The calls and their limits.
     pub service: Service,
     /// The distinct stores that steps name.
     pub stores: Vec<Store>,
-    /// What people do. At one instant, earlier workloads start their actions first. At most 4,096.
+    /// At one instant, earlier workloads start their actions first. At most 4,096.
     pub workloads: Vec<Workload>,
-    /// Restarts and outages.
     pub incidents: Vec<Incident>,
 }
 
@@ -45,7 +42,7 @@ impl Model {
     /// 20 years. An outcome has a count for every minute.
     pub const LONGEST_RUN: Span = Span::from_secs(20 * 366 * 86_400);
 
-    /// The users' peak, and the most that the run reaches, if that is less by over 1%.
+    /// The peak of the users' shape and the most users within the run, if the run falls over 1% short of the peak.
     pub fn unreached_peak(&self) -> Option<(u64, u64)> {
         let users = self.people.users.as_ref()?;
         let (peak, [_, reached]) = (users.peak(), users.range(Time::ZERO, Time::at(self.duration)));
@@ -56,15 +53,11 @@ impl Model {
 /// Something that happens to the servers or the service.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Incident {
-    /// Its name in reports.
     pub name: String,
-    /// When it begins.
     pub at: Time,
-    /// What happens.
     pub kind: IncidentKind,
 }
 
-/// The kinds of [`Incident`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum IncidentKind {
     /// Servers close, and their users join others after [`People::rejoin`]. A fixed fleet replaces each at once.
@@ -78,7 +71,6 @@ pub enum IncidentKind {
     },
     /// Legs sent within `[at, at + length)` that pass every limit fail.
     Outage {
-        /// How long it lasts.
         length: Span,
         /// The share of requests that fail.
         share: Share,

@@ -5,10 +5,9 @@ use crate::shape::users_at;
 use crate::units::{Amount, Share, Span, Time};
 use crate::varying::Varying;
 
-/// Who is there. A model has `users` or `homes`, never both.
+/// The population. A model has `users` or `homes`, never both.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct People {
-    /// Users who come and go.
     pub users: Option<Users>,
     /// Kinds of server. With none, users are on no server.
     pub places: Vec<Place>,
@@ -20,9 +19,9 @@ pub struct People {
     pub clients: Vec<ClientGroup>,
     /// Kinds of home. Homes, their users and their devices are there throughout.
     pub homes: Vec<HomeKind>,
-    /// The names of the device types.
+    /// At most 255.
     pub device_types: Vec<String>,
-    /// The names of the projects. With none, all calls are made under one unnamed project.
+    /// With no projects, all calls are made under one unnamed project.
     pub projects: Vec<String>,
 }
 
@@ -31,23 +30,22 @@ pub struct People {
 pub struct Users {
     /// Users at strictly rising times: joined by straight lines, level before and after, and rounded down.
     pub shape: Vec<(Time, Amount)>,
-    /// How long each stays, never always zero. Without it users leave only as the shape falls.
+    /// How long each user stays, never always zero. Without it users leave only as the shape falls.
     pub session: Option<Varying<Span>>,
-    /// Kinds of user, drawn once for each; the shares sum to 1. At most 255.
+    /// Kinds of user, drawn once for each user; the shares sum to 1. At most 255.
     pub groups: Vec<Group>,
-    /// Ways in which users are divided into teams.
     pub teams: Vec<Team>,
 }
 
 impl Users {
-    /// The fewest and the most within `[from, until]`.
+    /// The fewest and the most users within `[from, until]`.
     pub fn range(&self, from: Time, until: Time) -> [u64; 2] {
         let inside = self.shape.iter().filter(|(at, _)| (from..=until).contains(at)).map(|(_, users)| users.floor());
         let levels = inside.chain([from, until].map(|at| users_at(&self.shape, at)));
         levels.fold([u64::MAX, 0], |[fewest, most], users| [fewest.min(users), most.max(users)])
     }
 
-    /// The most at any time, within the run or not.
+    /// The most users at any time, within the run or not.
     pub fn peak(&self) -> u64 {
         self.shape.iter().map(|(_, users)| users.floor()).max().unwrap_or(0)
     }
@@ -56,16 +54,13 @@ impl Users {
 /// A kind of user.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Group {
-    /// Its name.
     pub name: String,
-    /// Its share of users.
     pub share: Share,
 }
 
-/// A division of the concurrent users, on any servers, into teams of one size.
+/// Teams of one size, to which all concurrent users belong, whichever servers they are on.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Team {
-    /// Its name.
     pub name: String,
     /// Users in a team; at least 1.
     pub size: u32,
@@ -74,21 +69,20 @@ pub struct Team {
 /// A kind of server. At most 255 in a model.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Place {
-    /// Its name.
     pub name: String,
     /// Its share of arriving users; the places' shares sum to 1.
     pub share: Share,
-    /// How its servers come to be.
     pub hosting: Hosting,
     /// How long a user stays before moving on, never always zero.
     pub stay: Option<Varying<Span>>,
-    /// How long a server lives before its users move on; above zero, and only on demand. Once full it takes nobody else.
+    /// How long a server lives before its users move on; above zero, and only on demand. After it has been
+    /// full it takes no more users.
     pub lifetime: Option<Span>,
     /// Where users move on to; the shares sum to 1. If empty, they leave the game.
     pub next: Vec<(PlaceId, Share)>,
 }
 
-/// How a place's servers come to be.
+/// When a place's servers open and close.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Hosting {
     /// So many servers (at least 1), which share the users evenly.
@@ -105,21 +99,17 @@ pub enum Hosting {
 /// Callers that are not servers, such as jobs and back ends.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ClientGroup {
-    /// Its name.
     pub name: String,
-    /// How many there are.
     pub count: u32,
 }
 
 /// Homes that are alike. At most 255 kinds in a model.
 #[derive(Clone, Debug, PartialEq)]
 pub struct HomeKind {
-    /// Its name.
     pub name: String,
-    /// How many such homes there are.
     pub count: u32,
-    /// Users in each; at least 1. A home's and a device's calls are made as the first.
+    /// Users in each home; at least 1. A home's and a device's calls are made as its first user.
     pub users: u32,
-    /// Devices in each, by type.
+    /// Devices in each home, by type.
     pub devices: Vec<(DeviceTypeId, u32)>,
 }

@@ -7,17 +7,14 @@ use crate::varying::Varying;
 /// The API that is called, and the callers' own limiters in front of it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Service {
-    /// What can be called.
     pub calls: Vec<Call>,
-    /// The limits, and the callers' pacers. One that no step reaches costs nothing.
+    /// The limits, and the callers' pacers. A limit that no step reaches costs nothing.
     pub limits: Vec<Limit>,
-    /// The kinds of queue.
     pub queues: Vec<Queue>,
-    /// The errors that are counted.
     pub errors: Vec<ErrorKind>,
     /// The share of requests that pass every limit and still fail. Drawn once a request, at its last leg.
     pub failure_rate: Share,
-    /// What such a failure, or one in an outage, is counted as.
+    /// The error of those failures, and of failures in an outage.
     pub failure_error: ErrorId,
     /// How long a caller's cache holds a key after an answer; zero for no cache.
     pub cache_lifetime: Span,
@@ -60,28 +57,27 @@ pub enum Conflict {
 pub struct ErrorKind {
     /// Its key in results: a code such as `301`, or else a name.
     pub key: String,
-    /// What it is for a reader, such as the name of the function that was throttled. May be empty.
+    /// A description, such as the name of the function that was throttled. May be empty.
     pub label: String,
     /// Other names that logs give the same error.
     pub aliases: Vec<String>,
 }
 
-/// A bounded waiting room. The caller is a request's server, or else its client, or else its user. Each caller has its
-/// own for the limits that count by caller. Any other limit has one for each counter, which all callers share.
+/// A bounded queue. The caller is a request's server, or else its client, or else its user. Each caller has its own
+/// queue for the limits that count by caller. Any other limit has a queue for each counter, which all callers share.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Queue {
-    /// Its name.
     pub name: String,
-    /// Its places. In a caller, all limits that use it share them.
+    /// The most requests that wait in it. Within one caller, all limits that use the queue share this room.
     pub length: u32,
-    /// Serve all waiters in order of arrival, not each limit's own. Waiters held by a key or by the service are still passed over.
+    /// Serves waiters in order of arrival across all limits, instead of limit by limit. It still passes over a waiter
+    /// that a key's limit or the service blocks.
     pub strict: bool,
 }
 
 /// One function of the API.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Call {
-    /// Its name.
     pub name: String,
     /// One leg, or a read and then a write.
     pub legs: Vec<Leg>,
@@ -99,7 +95,6 @@ pub struct Call {
 }
 
 impl Call {
-    /// What all its legs pay.
     pub fn charges(&self) -> impl Iterator<Item = &Charge> {
         self.legs.iter().flat_map(Leg::charges)
     }
@@ -113,14 +108,13 @@ pub struct Leg {
     pub levels: Vec<Vec<Charge>>,
     /// From sending to the answer.
     pub latency: Varying<Span>,
-    /// What it does to its key. Only legs that read or write refresh the cache.
+    /// Only legs that read or write refresh the cache.
     pub effect: Effect,
     /// Whether the caller's cache answers it, free of every limit, when it holds the key.
     pub cacheable: bool,
 }
 
 impl Leg {
-    /// What it pays at all levels.
     pub fn charges(&self) -> impl Iterator<Item = &Charge> + Clone {
         self.levels.iter().flatten()
     }
@@ -129,19 +123,16 @@ impl Leg {
 /// What a leg does to its key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Effect {
-    /// Nothing that caches or conflicts see, as with a list.
+    /// Neither a cache nor a conflict sees it, as with a listing.
     #[default]
     None,
-    /// Fetches the current value.
     Read,
-    /// Changes it.
     Write,
 }
 
 /// What a leg pays one limit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Charge {
-    /// The limit.
     pub limit: LimitId,
     /// The units, or for a limit in bytes a multiple of the size. Usually 1.
     pub cost: u32,
@@ -154,23 +145,20 @@ pub struct Limit {
     pub level: String,
     /// Its name within the level.
     pub name: String,
-    /// How it decides.
     pub algorithm: Algorithm,
-    /// One counter for each combination of these. Those that a request lacks count as one value.
+    /// One counter for each combination of these. All requests that lack a dimension share one value of it.
     pub by: Vec<Dimension>,
-    /// The allowance's period; above zero, and unused by [`Algorithm::Concurrency`].
+    /// The allowance's period; above zero and at most [`Span::LONGEST`], if the algorithm has a period.
     pub period: Span,
-    /// How much it allows.
     pub quota: Quota,
     /// Other quotas on the servers of some places. Only with [`Dimension::Server`].
     pub place_quotas: Vec<(PlaceId, Quota)>,
     /// Charge the request's size, rounded up to a multiple of this (at least 1), instead of counting it.
     pub bytes_rounded_to: Option<Bytes>,
-    /// Only requests about a device of this type are judged.
+    /// Only requests about a device of this type are counted.
     pub device_type: Option<DeviceTypeId>,
-    /// Concurrent users are read only at multiples of this. Only without [`Dimension::Server`].
+    /// Concurrent users are read only at multiples of this, which is above zero. Only without [`Dimension::Server`].
     pub users_lag: Option<Span>,
-    /// What a request meets when there is no room.
     pub when_full: WhenFull,
     /// What a refusal is counted as.
     pub error: ErrorId,
@@ -204,7 +192,6 @@ pub struct Quota {
     pub start: Option<Amount>,
     /// The first balance as a multiple of the allowance then, unless `start` is given.
     pub start_times: Option<Amount>,
-    /// Where a bucket's refill stops.
     pub cap: Cap,
     /// As its server closes, a bucket is lifted to at least this.
     pub closing_balance: Option<Amount>,
@@ -231,7 +218,6 @@ pub enum Cap {
     Times(Amount),
     /// At this balance.
     At(Amount),
-    /// Nowhere.
     Unlimited,
 }
 
@@ -241,7 +227,7 @@ impl Default for Cap {
     }
 }
 
-/// How a limit decides.
+/// How a limit decides. Each variant has a file in `limiter/`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Algorithm {
     /// A balance that refills continuously.
@@ -293,21 +279,15 @@ impl Algorithm {
 /// What a limit can count by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Dimension {
-    /// The server that calls.
     Server,
-    /// The client that calls.
     Client,
-    /// The user on whose behalf.
+    /// The user on whose behalf the call is made.
     User,
-    /// The workload's project.
     Project,
-    /// The device concerned.
     Device,
-    /// The store.
     Store,
     /// The key, within its store.
     Key,
-    /// The call.
     Call,
 }
 
@@ -337,6 +317,6 @@ pub enum WhenFull {
     /// The service sends it back, at once, to the queue of its leg's first [`WhenFull::Wait`] limit, where it waits
     /// for room and pays no level twice. A leg without such a limit is refused.
     SendBack,
-    /// The limit is a pacer, named by [`Step::pace`](super::Step::pace): any number wait, and are not yet requests.
+    /// The limit is a pacer, named by [`Step::pace`](super::Step::pace): any number of attempts wait, and are not yet requests.
     Pace,
 }

@@ -7,18 +7,15 @@ use crate::varying::Varying;
 /// One step of an action: one request, or several at once, each tried until it works or gives up.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
-    /// What is called.
     pub call: CallId,
-    /// In which store.
     pub store: StoreId,
-    /// On which key.
     pub key: Template,
-    /// Bytes read or written. If the call reads or writes its key, each key sits at one quantile of it, in every
-    /// workload. Otherwise each request draws its own.
+    /// Bytes read or written. If the call reads or writes its key, each key keeps one quantile of this distribution in
+    /// every workload. Otherwise each request draws its own size.
     pub size: Varying<Bytes>,
     /// Multiplies the cost at limits that count requests, as for a batch of so many keys.
     pub units: u32,
-    /// Parallel requests; at least 1. The step ends when all have, and fails if any gave up.
+    /// Parallel requests; from 1 to a million. The step ends when all have ended, and fails if any gave up.
     pub count: u32,
     /// The share of actions that take this step.
     pub chance: Share,
@@ -30,9 +27,8 @@ pub struct Step {
     pub wait: Option<Varying<Span>>,
     /// A [`WhenFull::Pace`](super::WhenFull::Pace) limit in front of every attempt.
     pub pace: Option<LimitId>,
-    /// A look at the caller's budget before every attempt, after the pacer.
+    /// A check of the caller's budget before every attempt, after the pacer.
     pub budget: Option<Budget>,
-    /// What follows a failed attempt.
     pub retry: Retry,
     /// What it does with the key's session lock. Only for a call of two legs.
     pub lock: Option<Lock>,
@@ -68,14 +64,13 @@ impl Step {
 pub struct Budget {
     /// The units to leave for others.
     pub reserve: u32,
-    /// What happens if not.
     pub otherwise: Otherwise,
 }
 
 /// What a [`Budget`] guard does without room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Otherwise {
-    /// Waits until there is, first in, first out.
+    /// Waits until there is room, first in, first out.
     Wait,
     /// Ends the action as skipped.
     Skip,
@@ -86,7 +81,7 @@ pub enum Otherwise {
 /// When and how often to try again. Waits run from the failure's arrival.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Retry {
-    /// Attempts, the first included; `None` for no end, in which case a wait of zero lasts one [`Span::FRAME`].
+    /// Attempts, the first included; `None` for no limit, in which case a wait of zero lasts one [`Span::FRAME`].
     pub attempts: Option<u32>,
     /// The waits before jitter.
     pub backoff: Backoff,
@@ -94,7 +89,6 @@ pub struct Retry {
     pub max_wait: Option<Span>,
     /// No wait is longer once the caller's server has closed.
     pub closing_max_wait: Option<Span>,
-    /// How waits are randomised.
     pub jitter: Jitter,
     /// After a refusal, first wait until the refusing limit has room, as `Retry-After` would say; then the usual wait.
     pub until_room: bool,
@@ -117,21 +111,15 @@ impl Default for Retry {
 /// The waits of a [`Retry`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum Backoff {
-    /// `wait × factor^k` after failure k, counted from 0.
-    Exponential {
-        /// The first wait.
-        wait: Span,
-        /// Its growth.
-        factor: f64,
-    },
-    /// These in turn (at least one), and then the last again.
-    Ladder(Vec<Span>),
+    /// `wait × factor^k` after failure k, counted from 0. The factor is finite and not negative.
+    Exponential { wait: Span, factor: f64 },
+    /// These waits in turn (at least one); the last repeats.
+    Listed(Vec<Span>),
 }
 
 /// How a wait `w` is randomised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Jitter {
-    /// Not at all.
     None,
     /// U(0, w).
     Full,
@@ -146,9 +134,9 @@ pub enum Jitter {
 pub enum Lock {
     /// Takes the lock. An attempt that finds it held is an answered request, but the step must try again.
     Take {
-        /// The tries while it is held, counted apart from failures; `None` to use up the step's own attempts.
+        /// The tries while the lock is held, counted apart from failures; `None` to use up the step's own attempts.
         retry: Option<Retry>,
-        /// A try made this long or more after the first that found it held takes it anyway.
+        /// Takes the lock anyway once this long has passed since a try first found it held.
         steal_after: Option<Span>,
         /// A lock that its holder has not written for this long counts as free.
         expires_after: Option<Span>,

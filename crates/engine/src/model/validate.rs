@@ -266,7 +266,7 @@ fn retries(retry: &Retry) -> Checked {
         attempts: if_set(attempts, |attempts| positive(*attempts)),
         backoff: match backoff {
             Backoff::Exponential { factor, .. } => finite(*factor),
-            Backoff::Ladder(waits) => need!(!waits.is_empty(), "must list a wait"),
+            Backoff::Listed(waits) => need!(!waits.is_empty(), "must list a wait"),
         },
     )
 }

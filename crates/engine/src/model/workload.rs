@@ -7,39 +7,35 @@ use crate::varying::Varying;
 /// A trigger, and the steps of each action that it starts.
 ///
 /// A firing is fanned out, held back by `after`, repeated `count` times, and each of those is then
-/// spaced by `gap`, drawn by `chance`, merged, and put off by `delay`.
+/// spaced by `gap`, drawn by `chance`, merged, and postponed by `delay`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Workload {
-    /// Its name. It seeds the workload's random streams, so other workloads can change without changing its luck.
+    /// Seeds the workload's random streams, so that its draws stay the same when other workloads change.
     pub name: String,
-    /// Whose trigger it is.
     pub owners: Owners,
     /// Only owners on servers of these places; empty for all.
     pub places: Vec<PlaceId>,
     /// Only users of these groups, or homes of these kinds; empty for all. With `fan_out` from a server, its users.
     pub groups: Vec<GroupId>,
-    /// The project that calls.
     pub project: ProjectId,
-    /// When it fires.
     pub trigger: Trigger,
-    /// It fires within `[from, until)`, which does not move its phase.
+    /// The workload fires within `[from, until)`. These bounds do not move its phase.
     pub from: Time,
-    /// See `from`.
     pub until: Time,
     /// Hands each firing to the owner's users or devices, as if it were theirs.
     pub fan_out: Option<FanOut>,
-    /// Only once an action of this workload has completed for the same owner (for a user: on this server).
+    /// It fires only once an action of this workload has completed for the same owner (for a user: on this server).
     /// Until then `every` and `rate` do not fire, and other firings wait; they are skipped if that action is lost.
     /// Owners present at 0s count as having completed a `when: join` or `when: start` workload.
     /// At most 16 distinct workloads of a model are waited for.
     pub after: Option<WorkloadId>,
-    /// Actions for each firing. For a loop, so many side by side.
+    /// Actions for each firing. For a loop, how many loops run side by side.
     pub count: u32,
     /// The time between those actions, as in a burst; `None` starts them together.
     pub gap: Option<Varying<Span>>,
-    /// The share of them that happen.
+    /// The share of those actions that happen.
     pub chance: Share,
-    /// Puts off each one's start. Its time and its deadline count from before the delay.
+    /// Delays each action's start. Its time and its deadline count from before the delay.
     pub delay: Option<Varying<Span>>,
     /// Folds an action into one of the same owner that has not started yet.
     pub merge: Option<Merge>,
@@ -88,7 +84,7 @@ impl Workload {
         }
     }
 
-    /// Whose actions they are, once a firing is handed on.
+    /// The owners of its actions, after any fan-out.
     pub fn actors(&self) -> Owners {
         self.fan_out.map_or(self.owners, FanOut::target)
     }
@@ -99,11 +95,8 @@ impl Workload {
 pub enum Owners {
     /// Each user who is on a server (any user, if there are no places), or each user of each home.
     Users,
-    /// Each open server.
     Servers,
-    /// Each client of a group.
     Clients(ClientGroupId),
-    /// Each home.
     Homes,
     /// Each device, or each of one type.
     Devices(Option<DeviceTypeId>),
@@ -115,14 +108,13 @@ pub enum Owners {
 /// A device's action that a home's user set off is made as that user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FanOut {
-    /// To all of them.
+    /// To every one of these owners.
     Each(Owners),
-    /// To one of them, at random.
+    /// To one of these owners, at random.
     Any(Owners),
 }
 
 impl FanOut {
-    /// Whom a firing is handed to.
     pub fn target(self) -> Owners {
         let (Self::Each(owners) | Self::Any(owners)) = self;
         owners
@@ -136,22 +128,21 @@ pub enum Trigger {
     At(Vec<Time>),
     /// On the owner's own timer; for owners present at 0s, at a uniformly random phase.
     Every {
-        /// The interval; above zero.
+        /// Above zero, and at most [`Span::LONGEST`].
         interval: Span,
-        /// From the owner's appearance to its first firing; one interval if not given. Given to clients and to those
-        /// in homes, it counts from 0s, instead of their random phase.
+        /// From the owner's appearance to its first firing; one interval if not given. For clients and for owners
+        /// in homes, it counts from 0s and replaces the random phase.
         first: Option<Varying<Span>>,
     },
     /// For all together, at `phase`, `phase + interval` and so on.
     InPhase {
-        /// The interval; above zero.
+        /// Above zero, and at most [`Span::LONGEST`].
         interval: Span,
-        /// The first firing.
         phase: Time,
     },
     /// As a Poisson process.
     Rate {
-        /// Firings a second, for each owner.
+        /// Firings a second for each owner, from 0 to 1e9.
         per_second: f64,
     },
     /// As the owner appears after 0s: a user joins, a server starts.
@@ -162,14 +153,13 @@ pub enum Trigger {
     Loop(Option<u64>),
     /// Only as a [`FollowUp`] or for a [`Stream`]. Other triggers can be started that way too.
     Called,
-    /// For each row of a log.
     Replay(Replay),
 }
 
 /// A client that sends only the latest of several commands. Merged actions count as skipped.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Merge {
-    /// The least time from one start to the next: these in turn, and then the last again. May be empty.
+    /// The least time from one start to the next: these gaps in turn; the last repeats. May be empty.
     pub gaps: Vec<Span>,
     /// After so long without a start, the gaps begin again.
     pub reset_after: Option<Span>,
@@ -185,24 +175,21 @@ pub struct Spread {
 }
 
 /// A firing of another workload, with the same kind of owner, that an action's end causes.
-/// One that could lead back to its cause comes one [`Span::FRAME`] later if that took no time, and not at all once
-/// the owner has left.
+/// A follow-up that could lead back to its cause comes one [`Span::FRAME`] later if the action took no time, and does
+/// not come once the owner has left.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FollowUp {
-    /// Which end.
     pub on: Ending,
-    /// What fires.
     pub workload: WorkloadId,
 }
 
 /// The ends of an action that a [`FollowUp`] can wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
-    /// It completed.
     Completed,
-    /// It was lost, and its server is still there.
+    /// The action was lost, and its server is still there.
     Lost,
-    /// It was lost, and one of its writes failed in a way that may have been applied.
+    /// The action was lost, and one of its writes failed in a way that may have been applied.
     Unknown,
 }
 
@@ -224,7 +211,6 @@ pub struct Stream {
     pub watch: Option<Varying<Span>>,
     /// How long it lives after it was opened or last extended; above zero. If it dies while wanted it is cut short.
     pub lives: Span,
-    /// How it is kept alive.
     pub extend: Option<Extend>,
     /// Fires when it is no longer wanted, if it is alive.
     pub stop: Option<WorkloadId>,

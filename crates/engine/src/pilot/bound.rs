@@ -1,7 +1,9 @@
 //! Cheap upper bounds on steady demand. They decide only where no pilot run is needed, and how noisy its result is.
 
+use std::collections::BTreeMap;
+
 use super::budget_quota;
-use crate::model::{Ending, FanOut, LimitId, Model, Owners, PlaceId, Step, Trigger, Workload, WorkloadId};
+use crate::model::{Charge, Ending, FanOut, LimitId, Model, Owners, PlaceId, Step, Trigger, Workload, WorkloadId};
 use crate::units::{Bytes, Quantity, Span, Time};
 use crate::varying::Varying;
 
@@ -18,17 +20,18 @@ pub(super) struct Bound {
     pub(super) is_even: bool,
     /// Whether its demand grows with the server's users.
     pub(super) is_per_user: bool,
-    /// What a firing asks for each of its actors, if every chance comes up.
+    /// What a firing asks for each of its actors, if every step is taken.
     pub(super) units: f64,
     /// Firings a second for each owner, less those that chance leaves out; infinite if only a run can tell.
     firings: f64,
 }
 
 impl Bound {
-    /// For each workload that was going before 0s, and each budget that it pays in this place.
+    /// For each workload that was running before 0s, and each budget that it pays in this place.
     pub(super) fn all(model: &Model, place: PlaceId) -> Vec<Self> {
         let steady = || model.workloads.iter().enumerate().filter(|(_, workload)| is_steady(workload, place));
         let started: Vec<_> = steady().flat_map(|(_, workload)| starts(workload)).collect();
+        let is_budget = |charge: &&Charge| budget_quota(&model.service.limits[charge.limit.index()], place).is_some();
         let mut bounds = Vec::new();
         for (index, workload) in steady() {
             let id = WorkloadId::from_index(index);
@@ -44,25 +47,18 @@ impl Bound {
                 reserve: u32::MAX,
                 interval,
                 is_even: workload.chance.0 >= 1.0 && workload.groups.is_empty(),
-                is_per_user: workload.actors() == Owners::Users && !matches!(workload.fan_out, Some(FanOut::Any(_))),
+                is_per_user: is_per_user(workload),
                 units: 0.0,
                 firings: firings * workload.chance.0,
             };
-            let first = bounds.len();
+            let mut own = BTreeMap::new();
             for step in workload.steps.iter().filter(|_| firings * workload.chance.0 > 0.0 && workload.count > 0) {
-                let charges = model.service.charges(step);
-                for charge in
-                    charges.filter(|it| budget_quota(&model.service.limits[it.limit.index()], place).is_some())
-                {
-                    let known = (first..bounds.len())
-                        .find(|&at| matches!(bounds[at], Self { limit, .. } if limit == charge.limit));
-                    let position = known.unwrap_or_else(|| {
-                        bounds.push(blank(charge.limit));
-                        bounds.len() - 1
-                    });
-                    bounds[position].add(model, step, f64::from(charge.cost) * f64::from(workload.count));
+                for charge in model.service.charges(step).filter(is_budget) {
+                    let bound = own.entry(charge.limit).or_insert_with(|| blank(charge.limit));
+                    bound.add(model, step, f64::from(charge.cost) * f64::from(workload.count));
                 }
             }
+            bounds.extend(own.into_values());
         }
         bounds
     }
@@ -82,7 +78,11 @@ impl Bound {
     }
 }
 
-/// Whether the workload was already going on this place's servers before 0s.
+pub(super) fn is_per_user(workload: &Workload) -> bool {
+    workload.actors() == Owners::Users && !matches!(workload.fan_out, Some(FanOut::Any(_)))
+}
+
+/// Whether the workload was already running on this place's servers before 0s.
 pub(super) fn is_steady(workload: &Workload, place: PlaceId) -> bool {
     let recurs = match workload.trigger {
         Trigger::At(_) | Trigger::Loop(Some(_)) | Trigger::Replay(_) => false,
@@ -110,7 +110,7 @@ pub(super) fn visit_limits(model: &Model, place: PlaceId) -> impl Iterator<Item 
     session.into_iter().chain(spec.stay).map(|length| length.mean()).chain(spec.lifetime)
 }
 
-/// How many times a second each seat changes hands, at the most.
+/// How many times a second each user of a server is replaced, at the most.
 pub(super) fn turnover(model: &Model, place: PlaceId) -> f64 {
     visit_limits(model, place).map(|length| 1.0 / length.max(Span(1)).as_secs_f64()).sum()
 }

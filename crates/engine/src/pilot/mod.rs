@@ -6,6 +6,8 @@
 mod bound;
 mod sample;
 
+use std::collections::BTreeSet;
+
 use crate::limiter::PERIODS_SAVED_WITHOUT_CAP;
 use crate::model::{Cap, Dimension, Hosting, Limit, LimitId, Model, PlaceId, Quota, WhenFull};
 use crate::shape::users_at;
@@ -39,10 +41,9 @@ struct Spending {
     most: f64,
 }
 
-impl Spending {
-    fn times(&self, users: u32) -> f64 {
-        if self.is_per_user { users.into() } else { 1.0 }
-    }
+/// The sum of one of the rates, on a server with so many users.
+fn demand<'a>(spending: impl Iterator<Item = &'a Spending>, rate: fn(&Spending) -> f64, users: u32) -> f64 {
+    spending.map(|it| rate(it) * if it.is_per_user { users.into() } else { 1.0 }).sum()
 }
 
 /// The balances of on-demand servers at 0s. A run measures them itself; they are public so that another simulator
@@ -60,9 +61,8 @@ impl<'m> StartingBudgets<'m> {
         let users = model.people.users.as_ref().map_or(0, |users| users_at(&users.shape, Time::ZERO));
         for (index, place) in model.people.places.iter().enumerate().filter(|_| users > 0) {
             if let Hosting::OnDemand { capacity, .. } = place.hosting {
-                let spending =
-                    measure_place(model, PlaceId::from_index(index), users.min(capacity.into()) as u32, users);
-                budgets.spending.extend(spending);
+                let on_server = users.min(capacity.into()) as u32;
+                budgets.spending.extend(measure_place(model, PlaceId::from_index(index), on_server, users));
             }
         }
         budgets
@@ -72,7 +72,7 @@ impl<'m> StartingBudgets<'m> {
         Self { model, spending: Vec::new() }
     }
 
-    /// The balance of a server with so many users. One without an `age` has always been there.
+    /// The balance of a server with so many users. A server without an `age` has always been there.
     ///
     /// `None` if it holds all that it can save, or if the limit is not a token bucket for each on-demand server.
     pub fn balance(&self, limit: LimitId, place: PlaceId, users: u32, age: Option<Span>) -> Option<Amount> {
@@ -94,13 +94,11 @@ impl<'m> StartingBudgets<'m> {
         // A guard stops spending at its reserve, so only workloads with a smaller reserve take the balance below it.
         let left_below = |level: f64| {
             let active = spending.clone().filter(|spending| f64::from(spending.reserve) < level);
-            let demand =
-                |rate: fn(&Spending) -> f64| active.clone().map(|one| rate(one) * one.times(users)).sum::<f64>();
             let left = match age.map(Span::as_secs_f64) {
-                None if demand(|spending| spending.least) > refill * (1.0 + ROUNDING) => 0.0,
+                None if demand(active.clone(), |it| it.least, users) > refill * (1.0 + ROUNDING) => 0.0,
                 None => full,
                 Some(age) => {
-                    let unrefilled = start - demand(|spending| spending.mean) * age;
+                    let unrefilled = start - demand(active, |it| it.mean, users) * age;
                     // The cap only stops refill, so a start above it stays until it is spent.
                     (unrefilled + refill * age).min(cap).max(unrefilled)
                 }
@@ -125,7 +123,7 @@ fn refill_rate(limit: &Limit, quota: &Quota, users: u32) -> f64 {
     quota.allowance(users).as_f64() / limit.period.as_secs_f64()
 }
 
-/// `users` fill one server, of `concurrent` in the whole game.
+/// One server holds `users`, out of `concurrent` users in all.
 fn measure_place(model: &Model, place: PlaceId, users: u32, concurrent: u64) -> Vec<Spending> {
     let refill = |limit: LimitId, users| {
         let limit = &model.service.limits[limit.index()];
@@ -137,16 +135,14 @@ fn measure_place(model: &Model, place: PlaceId, users: u32, concurrent: u64) -> 
     let is_round = spec.lifetime.is_some() || (is_solo && bound::turnover(model, place) > 0.0);
     let all = Bound::all(model, place);
     // Demand and allowance are both linear in the users, so the emptiest and the fullest server stand for all.
-    let matters = |limit: LimitId| {
+    let may_drain = |&limit: &LimitId| {
         [1, users].into_iter().any(|users| {
             let most: f64 = all.iter().filter(|bound| bound.limit == limit).map(|bound| bound.rate(users)).sum();
             most > refill(limit, users) * if is_round { NEGLIGIBLE } else { 1.0 }
         })
     };
-    let mut limits: Vec<_> = all.iter().map(|bound| bound.limit).collect();
-    limits.sort();
-    limits.dedup();
-    limits.retain(|&limit| matters(limit));
+    let mut limits: BTreeSet<_> = all.iter().map(|bound| bound.limit).collect();
+    limits.retain(may_drain);
     let bounds: Vec<_> = all.iter().copied().filter(|bound| limits.contains(&bound.limit)).collect();
     if bounds.is_empty() {
         return Vec::new();
@@ -162,14 +158,13 @@ fn measure_place(model: &Model, place: PlaceId, users: u32, concurrent: u64) -> 
     loop {
         // A backlog too large to simulate is left for the run itself to report.
         let spending = sample.run_steady(length).unwrap_or_default();
-        let is_in_doubt = |&limit: &LimitId| {
+        let is_undecided = |&limit: &LimitId| {
             let own = spending.iter().filter(|spending| spending.limit == limit);
-            let demand = |rate: fn(&Spending) -> f64| own.clone().map(|one| rate(one) * one.times(users)).sum::<f64>();
             let refill = refill(limit, users) * (1.0 + ROUNDING);
-            demand(|spending| spending.least) <= refill && refill < demand(|spending| spending.most)
+            demand(own.clone(), |it| it.least, users) <= refill && refill < demand(own, |it| it.most, users)
         };
         length = Span(length.0 * 4);
-        if length > longest || !limits.iter().any(is_in_doubt) {
+        if length > longest || !limits.iter().any(is_undecided) {
             return spending;
         }
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Spending;
-use super::bound::{Bound, is_steady, turnover, visit_limits};
+use super::bound::{Bound, is_per_user, is_steady, turnover, visit_limits};
 use crate::model::*;
 use crate::units::{Amount, Quantity, Share, Span, Time};
 use crate::{Demand, Observer, Options, simulate};
@@ -46,7 +46,7 @@ impl Observer for Meter<'_> {
 }
 
 impl<'a> Sample<'a> {
-    /// A server of `users`, out of `concurrent` in the whole game.
+    /// A server of `users`, out of `concurrent` users in all.
     pub(super) fn new(model: &Model, place: PlaceId, users: u32, concurrent: u64, bounds: &'a [Bound]) -> Self {
         let mut service = model.service.clone();
         for limit in &mut service.limits {
@@ -114,9 +114,9 @@ impl<'a> Sample<'a> {
         let (users, seconds) = (f64::from(self.users), window.as_secs_f64());
         let firing = bound.units * if let Some(FanOut::Each(_)) = workload.fan_out { users } else { 1.0 };
         let (owners, turnover) = if workload.owners == Owners::Users { (users, self.turnover) } else { (1.0, 0.0) };
-        // The variance of the number of firings is at most a Poisson count's. An owner's timer is off by under one.
+        // The variance of the number of firings is at most a Poisson count's. An owner's timer is off by less than one firing.
         let of_timers = match bound.interval.filter(|_| bound.is_even) {
-            Some(interval) if window.0.is_multiple_of(interval.0) && turnover == 0.0 && self.is_punctual(workload) => {
+            Some(interval) if window.0.is_multiple_of(interval.0) && turnover == 0.0 && self.is_instant(workload) => {
                 0.0
             }
             Some(_) => owners * (1.0 + turnover * seconds) / 4.0,
@@ -137,14 +137,14 @@ impl<'a> Sample<'a> {
     }
 
     /// Whether all of an action's demand comes at the instant of its firing.
-    fn is_punctual(&self, workload: &Workload) -> bool {
+    fn is_instant(&self, workload: &Workload) -> bool {
         let is_one_leg =
             matches!(&workload.steps[..], [step] if step.pace.is_none() && self.model.service.legs(step).len() == 1);
         is_one_leg && workload.delay.is_none() && workload.gap.is_none() && workload.merge.is_none()
     }
 }
 
-/// Whoever leaves the server is replaced at once, so it stays full.
+/// A user who leaves is replaced at once, so the server stays full.
 fn one_server(model: &Model, place: PlaceId, users: u32) -> People {
     let (people, spec) = (&model.people, &model.people.places[place.index()]);
     let is_short =
@@ -171,7 +171,7 @@ fn one_server(model: &Model, place: PlaceId, users: u32) -> People {
     }
 }
 
-/// The workload as it was going before 0s, or one that never fires.
+/// The workload as it was running before 0s, or one that never fires.
 fn steady_part(model: &Model, workload: &Workload, place: PlaceId) -> Workload {
     if !is_steady(workload, place) {
         // Only users and servers are there, and the steady workloads that refer to this one have its owners.
@@ -186,8 +186,7 @@ fn steady_part(model: &Model, workload: &Workload, place: PlaceId) -> Workload {
     }
     let mut workload = Workload { places: Vec::new(), until: Time::NEVER, kick: Share::NONE, ..workload.clone() };
     // One server's few users are a poor sample of the groups, so each user takes the groups' share of the actions.
-    let is_for_each_user = workload.actors() == Owners::Users && !matches!(workload.fan_out, Some(FanOut::Any(_)));
-    if is_for_each_user && !workload.groups.is_empty() && !matches!(workload.trigger, Trigger::Loop(_)) {
+    if is_per_user(&workload) && !workload.groups.is_empty() && !matches!(workload.trigger, Trigger::Loop(_)) {
         let groups = model.people.users.iter().flat_map(|users| &users.groups).enumerate();
         let chosen = groups.filter(|(index, _)| workload.groups.contains(&GroupId::from_index(*index)));
         workload.chance.0 *= chosen.map(|(_, group)| group.share.0).sum::<f64>();

@@ -104,7 +104,7 @@ fn places_homes_and_logs_agree() {
 
 #[test]
 fn locks_kicks_and_workloads_that_depend_on_others_agree() {
-    compare_many::<1200>(seeds(800), random::tied, |run| run.ties());
+    compare_many::<1200>(seeds(800), random::linked, |run| run.ties());
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! What happened in a run, of the things that the comparison with the reference should reach.
+//! The situations that the comparison with the reference should reach, and which of them a run had.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use quotasim_engine::{Cause, Losses, RequestResult};
 
 use crate::record::{CellName, Line, Record};
 
-/// Each thing's name, and whether it happened.
+/// Each situation's name, and whether it happened.
 pub(crate) type Reached = Vec<(String, bool)>;
 
 fn named<const N: usize>(reached: [(&str, bool); N]) -> Reached {

@@ -1,17 +1,17 @@
-//! The engine against a reference simulator, against properties of any model, and against its past faults.
+//! The engine against a reference simulator, against properties of any model, and against its past bugs.
 #![allow(clippy::unwrap_used)]
 
 mod admission;
 mod agreement;
 mod calendar;
-mod consequences;
 mod coverage;
-mod faults;
 mod random;
 mod record;
 mod reference;
+mod regressions;
 mod shrink;
+mod small_models;
 mod starting_budgets;
-mod story;
 mod sums;
 mod validation;
+mod worked_examples;

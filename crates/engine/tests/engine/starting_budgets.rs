@@ -3,7 +3,7 @@
 use quotasim_engine::model::*;
 use quotasim_engine::{Amount, Share, Span, StartingBudgets, Time, Varying};
 
-use crate::story::{GET, at, model, step, window, with_game, with_limit};
+use crate::small_models::{GET, at, model, step, window, with_game, with_limit};
 
 /// Ten servers of 20 users, whose budgets start at 15, gain 30 + 5 a user each minute, and save three minutes' worth.
 fn game(workloads: Vec<Workload>) -> Model {
@@ -121,7 +121,7 @@ fn a_round_holds_its_start_and_what_it_has_not_spent_since() {
         model.people.places[0].lifetime = Some(Span::from_secs(600));
         model
     };
-    // A user's timer rings 29 times within a round, which comes to 58 a minute against 130.
+    // A user's timer fires 29 times within a round, which comes to 58 a minute against 130.
     let light = rounds(20_000);
     assert_eq!([0, 60, 300, 599].map(|age| balance(&light, 20, Some(age))), [15, 15 + 72, 15 + 5 * 72, 390].map(Some));
     assert_eq!(balance(&rounds(1_000), 20, Some(60)), Some(0));

@@ -6,7 +6,7 @@ use quotasim_engine::model::*;
 use quotasim_engine::{Observer, Options, Outcome, RunError, Span, Time, simulate};
 
 use crate::random::{Dice, corrupt, rich, seeds};
-use crate::story::{GET, model, once, step, window, with_limit};
+use crate::small_models::{GET, model, once, step, window, with_limit};
 
 /// Ends a run after a little work, since a valid model may ask for centuries of it.
 #[derive(Default)]

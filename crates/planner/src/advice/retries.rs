@@ -26,7 +26,7 @@ impl Target<'_> {
         let Some(retry) = retries.max_by_key(|retry| retry.attempts.unwrap_or(u32::MAX)) else { return Vec::new() };
         let first_wait = match &retry.backoff {
             Backoff::Exponential { wait, .. } => wait.as_secs_f64(),
-            Backoff::Ladder(waits) => waits.first().map_or(0.0, |wait| wait.as_secs_f64()),
+            Backoff::Listed(waits) => waits.first().map_or(0.0, |wait| wait.as_secs_f64()),
         };
         let closing = retry.closing_max_wait.map(|wait| format!(", closing_max_wait: {}", seconds(wait.as_secs_f64())));
         let kept = closing.unwrap_or_default() + if retry.until_room { ", until_room: true" } else { "" };

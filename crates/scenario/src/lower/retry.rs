@@ -37,7 +37,7 @@ pub(super) fn retry(spec: &RetrySpec, sink: &mut Sink) -> Option<Retry> {
             "this field cannot be combined with `waits`",
             "remove this field or `waits`",
         );
-        Backoff::Ladder(waits)
+        Backoff::Listed(waits)
     };
     let (max_wait, closing_max_wait) = (spec.max_wait.get(), spec.closing_max_wait.get());
     let jitter = spec.jitter.or_default(Jitter::None);

@@ -218,7 +218,7 @@ fn in_step(dice: &mut Dice, model: &mut Model) -> Option<&'static str> {
         step.budget => Some(Budget { reserve: dice.count(), otherwise: Otherwise::Wait }),
         step.retry.attempts => dice.maybe(2, |_| 0),
         step.retry.backoff => Backoff::Exponential { wait, factor: dice.float() },
-        step.retry.backoff => Backoff::Ladder(vec![wait; dice.index(2)]),
+        step.retry.backoff => Backoff::Listed(vec![wait; dice.index(2)]),
         step.retry.max_wait => Some(wait),
         step.lock => Some(Lock::Take { retry: None, steal_after: Some(wait), expires_after: Some(wait), writes_when_held: true }),
     )

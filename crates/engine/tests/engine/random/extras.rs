@@ -3,11 +3,11 @@
 use quotasim_engine::model::*;
 use quotasim_engine::{Bytes, Varying};
 
-use super::{Dice, homes, service, tied, ties};
+use super::{Dice, homes, linked, links, service};
 
 /// A model that may use anything.
 pub(crate) fn rich(dice: &mut Dice) -> Model {
-    let mut model = tied(dice);
+    let mut model = linked(dice);
     if let Some(users) = &mut model.people.users {
         users.session = dice.maybe(2, |dice| dice.varying(6..=60));
     }
@@ -29,7 +29,7 @@ pub(crate) fn rich(dice: &mut Dice) -> Model {
 }
 
 fn enrich(dice: &mut Dice, index: usize, model: &mut Model) {
-    let [extend, stop] = [(); 2].map(|()| dice.one_of(2, ties::callable_by(index, model)));
+    let [extend, stop] = [(); 2].map(|()| dice.one_of(2, links::callable_by(index, model)));
     let workload = &mut model.workloads[index];
     workload.merge = dice.maybe(6, |dice| Merge {
         gaps: dice.several(0..=2, |dice, _| dice.span(0..=6)),

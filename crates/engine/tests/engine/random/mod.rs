@@ -5,11 +5,11 @@ mod extras;
 mod extremes;
 mod games;
 mod homes;
+mod links;
 mod log;
 mod owners;
 mod people;
 mod service;
-mod ties;
 mod workloads;
 
 use std::ops::{Range, RangeInclusive};
@@ -135,12 +135,12 @@ pub(crate) fn wide(dice: &mut Dice) -> Model {
 }
 
 /// A wide model whose workloads wait for each other, start each other, lock keys and kick users.
-pub(crate) fn tied(dice: &mut Dice) -> Model {
+pub(crate) fn linked(dice: &mut Dice) -> Model {
     let mut model = wide(dice);
     model.service.failure_rate = dice.share(model.service.failure_rate);
     for index in 0..model.workloads.len() {
         if model.workloads[index].owners != Owners::Rows {
-            ties::tie(dice, index, &mut model);
+            links::link(dice, index, &mut model);
         }
     }
     model

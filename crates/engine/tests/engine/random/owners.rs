@@ -1,4 +1,4 @@
-//! Whose a workload is in a game of several places or among homes, and the keys that follow from that.
+//! A workload's owners in a game of several places or among homes, and the keys that follow from that.
 
 use quotasim_engine::model::*;
 
@@ -41,9 +41,4 @@ pub(super) fn workload(dice: &mut Dice, index: usize, model: &Model) -> Workload
 /// Some positions among so many; usually none, which stands for all.
 fn some_of(dice: &mut Dice, count: usize) -> Vec<usize> {
     dice.maybe(3, |dice| (0..count).filter(|_| dice.one_in(2)).collect()).unwrap_or_default()
-}
-
-/// Whose actions they are, after any fan-out.
-pub(super) fn actors(workload: &Workload) -> Owners {
-    workload.fan_out.map_or(workload.owners, |(FanOut::Each(actors) | FanOut::Any(actors))| actors)
 }

@@ -1,4 +1,4 @@
-//! Users, servers and clients, and what befalls them.
+//! Users, servers and clients, and their incidents.
 
 use quotasim_engine::model::*;
 use quotasim_engine::{Amount, Share, Span, Varying};

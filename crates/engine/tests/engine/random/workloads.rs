@@ -81,7 +81,7 @@ pub(super) fn retry(dice: &mut Dice) -> Retry {
     let attempts = (!dice.one_in(6)).then(|| dice.within(2..=5));
     let shortest = u32::from(attempts.is_none() && !dice.one_in(10));
     let backoff = match dice.one_in(4) {
-        true => Backoff::Ladder(dice.several(1..=3, |dice, _| dice.span(shortest..=6))),
+        true => Backoff::Listed(dice.several(1..=3, |dice, _| dice.span(shortest..=6))),
         false => Backoff::Exponential { wait: dice.span(shortest..=4), factor: dice.any(&[1.0, 2.0]) },
     };
     Retry {

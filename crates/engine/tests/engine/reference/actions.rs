@@ -20,14 +20,14 @@ pub(super) struct Action {
     pub(super) step: usize,
     /// The step's parallel requests that have not ended.
     open_parts: u32,
-    /// The worst end among those that have.
+    /// The worst end among the requests that have ended.
     worst_part: Option<End>,
     pub(super) end: Option<(Time, End)>,
     pub(super) ended_without_server: bool,
     pub(super) has_kicked: bool,
-    /// What its time went to, from each of these instants.
+    /// Each instant at which the cause of its waiting changed, and the new cause.
     pub(super) history: Vec<(Time, Cause)>,
-    /// Why the part with the worst end, and of those the last, stopped trying.
+    /// Why the last request with the worst end stopped trying.
     pub(super) failure: Option<Cause>,
 }
 
@@ -36,7 +36,7 @@ pub(super) enum End {
     Completed,
     Skipped,
     GaveUp,
-    /// By its own deadline or its server's.
+    /// Ended by its own deadline or its server's.
     CutOff,
 }
 
@@ -114,7 +114,7 @@ impl<'m> World<'m> {
 
     fn first_step_taken(&mut self, workload: usize, from: usize) -> Option<usize> {
         let steps = &self.model.workloads[workload].steps;
-        (from..steps.len()).find(|step| happens(steps[*step].chance, &mut self.workload_luck[workload].chance))
+        (from..steps.len()).find(|step| happens(steps[*step].chance, &mut self.workload_rngs[workload].chance))
     }
 
     fn begin_step(&mut self, action: usize) {
@@ -161,7 +161,7 @@ impl<'m> World<'m> {
     fn pause(&mut self, action: usize) -> Span {
         let Action { workload, step, .. } = self.actions[action];
         let wait = self.model.workloads[workload].steps.get(step).and_then(|step| step.wait);
-        wait.map_or(Span::ZERO, |wait| wait.draw(&mut self.workload_luck[workload].delay))
+        wait.map_or(Span::ZERO, |wait| wait.draw(&mut self.workload_rngs[workload].delay))
     }
 
     fn end_action(&mut self, action: usize, end: End, at: Time) {

@@ -5,7 +5,7 @@ use quotasim_engine::{Bytes, Cause, RequestResult, Span, Time};
 
 use super::actions::End;
 use super::keys::Values;
-use super::limits::Bill;
+use super::limits::Claim;
 use super::retries::{self, Tries};
 use super::waiting::{Place, Reason, Waiter};
 use super::{Caller, Turn, World};
@@ -46,7 +46,7 @@ pub(super) struct Request {
     pub(super) leg: usize,
     pub(super) levels_reached: usize,
     pub(super) levels_paid: usize,
-    pub(super) paid: Vec<Bill>,
+    pub(super) paid: Vec<Claim>,
     /// How many writes there had been at its read.
     pub(super) writes_seen: usize,
 }
@@ -83,10 +83,10 @@ impl<'m> World<'m> {
             return size;
         }
         if self.model.service.calls[step.call.index()].legs.iter().all(|leg| leg.effect == Effect::None) {
-            return step.size.draw(&mut self.workload_luck[action.workload].size);
+            return step.size.draw(&mut self.workload_rngs[action.workload].size);
         }
         let values = Values { who: action.who, draws: action.firing.draws, action: action.number, part: request.part };
-        step.size.quantile(self.luck.key_quantile(&self.spell_store(step, values).0, &request.key))
+        step.size.quantile(self.rng_source.key_quantile(&self.spell_store(step, values).0, &request.key))
     }
 
     /// Ends the request's part if its action has ended or its server is gone.
@@ -101,10 +101,10 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn attempt(&mut self, request: Request) {
-        let pacer = self.step_of(&request).pace.and_then(|limit| self.bill(&request, Charge { limit, cost: 1 }));
+        let pacer = self.step_of(&request).pace.and_then(|limit| self.claim(&request, Charge { limit, cost: 1 }));
         self.requests.push(request);
         let request = self.requests.len() - 1;
-        self.presume_lock(request);
+        self.assume_lock(request);
         if self.is_too_late(request) {
             return;
         }
@@ -128,7 +128,7 @@ impl<'m> World<'m> {
                 self.look_at_budget(request, Place::NONE);
             }
             Reason::Guard { .. } => self.look_at_budget(request, place),
-            Reason::Queued | Reason::SentBack => self.judge(request, place),
+            Reason::Queued | Reason::SentBack => self.admit_leg(request, place),
         }
     }
 
@@ -136,8 +136,8 @@ impl<'m> World<'m> {
         let step = self.step_of(&self.requests[request]);
         let Some(Budget { reserve, otherwise }) = step.budget else { return self.make(request) };
         let legs = self.call_of(request).legs.iter().take(if step.cancel { 1 } else { 2 });
-        let mut waiters = legs.flat_map(|leg| self.caller_bills(request, leg)).map(|bill| {
-            let on = Bill { units: bill.units + u64::from(reserve), ..bill };
+        let mut waiters = legs.flat_map(|leg| self.caller_claims(request, leg)).map(|claim| {
+            let on = Claim { units: claim.units + u64::from(reserve), ..claim };
             Waiter { request, reason: Reason::Guard { reserve }, on, place }
         });
         let held = waiters.find(|waiter| match otherwise {
@@ -208,8 +208,8 @@ impl<'m> World<'m> {
             return self.end_part(request, End::GaveUp, self.now);
         }
         let is_closing = action.who.server.is_some_and(|server| self.server(server).closed.is_some());
-        let luck = &mut self.workload_luck[action.workload].jitter;
-        let wait = retries::wait(retry, *tries, is_closing, luck);
+        let rngs = &mut self.workload_rngs[action.workload].jitter;
+        let wait = retries::wait(retry, *tries, is_closing, rngs);
         *tries = Tries { count: tries.count + 1, last_wait: Some(wait) };
         let at = failed.room_at.max(self.now) + wait;
         let at = if at == self.now && retry.attempts.is_none() { at + Span::FRAME } else { at };

@@ -25,7 +25,7 @@ impl Action {
         waits
     }
 
-    /// Of equal waits, the later; latency only if it took longer than any.
+    /// The later of equal waits counts as the longest. Latency counts only if it is longer than every wait.
     fn longest_wait(&self, end: Time) -> Cause {
         let waits = self.waits(end);
         let latency = Span((end - self.triggered).0 - waits.iter().map(|(_, length)| length.0).sum::<u64>());
@@ -39,7 +39,7 @@ impl World<'_> {
         self.actions[action].history.push((self.now, cause));
     }
 
-    /// An attempt was in vain. Its time since it last waited goes to the cause too.
+    /// An attempt failed. Its time since it last waited goes to the cause too.
     pub(super) fn note_setback(&mut self, request: usize, cause: Cause) {
         let request = &self.requests[request];
         if self.actions[request.action].end.is_some() {

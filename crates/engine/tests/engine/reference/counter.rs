@@ -17,13 +17,13 @@ pub(crate) struct Counter {
 }
 
 /// A limit's numbers, and the users that they follow.
-pub(crate) struct Terms<'a> {
+pub(crate) struct Rule<'a> {
     pub(crate) limit: &'a Limit,
     pub(crate) quota: Quota,
     pub(crate) users: &'a [(Time, u32)],
 }
 
-impl Terms<'_> {
+impl Rule<'_> {
     fn allowance_for(&self, users: u32) -> u128 {
         u128::from(self.quota.base.0) + u128::from(self.quota.per_user.0) * u128::from(users)
     }
@@ -52,37 +52,37 @@ impl Terms<'_> {
 }
 
 impl Counter {
-    /// A counter that came to be at `born`. One that `has_been_running` holds its cap, whatever its start.
-    pub(crate) fn new(terms: &Terms<'_>, born: Time, has_been_running: bool) -> Self {
-        let allowance = terms.allowance_for(terms.users.first().map_or(0, |(_, users)| *users));
-        let full = terms.cap(allowance).unwrap_or(3 * allowance * u128::from(terms.limit.period.0));
-        let periods = |times: Amount| allowance * terms.scaled(times) / u128::from(Amount::ONE.0);
-        let given = terms.quota.start.map(|start| terms.scaled(start)).or(terms.quota.start_times.map(periods));
+    /// A counter that opened at `born`. A counter that `has_been_running` holds its cap, whatever its start.
+    pub(crate) fn new(rule: &Rule<'_>, born: Time, has_been_running: bool) -> Self {
+        let allowance = rule.allowance_for(rule.users.first().map_or(0, |(_, users)| *users));
+        let full = rule.cap(allowance).unwrap_or(3 * allowance * u128::from(rule.limit.period.0));
+        let periods = |times: Amount| allowance * rule.scaled(times) / u128::from(Amount::ONE.0);
+        let given = rule.quota.start.map(|start| rule.scaled(start)).or(rule.quota.start_times.map(periods));
         let start = given.filter(|_| !has_been_running).unwrap_or(full);
         Self { charges: Vec::new(), returned: 0, balance: (born, start) }
     }
 
-    pub(crate) fn balance_at(&self, terms: &Terms<'_>, now: Time) -> u128 {
+    pub(crate) fn balance_at(&self, rule: &Rule<'_>, now: Time) -> u128 {
         let (mut at, mut balance) = self.balance;
         while at < now {
-            let until = terms.next_change(at).min(now);
-            let refilled = balance + terms.allowance(at) * u128::from((until - at).0);
-            balance = balance.max(refilled.min(terms.cap(terms.allowance(at)).unwrap_or(u128::MAX)));
+            let until = rule.next_change(at).min(now);
+            let refilled = balance + rule.allowance(at) * u128::from((until - at).0);
+            balance = balance.max(refilled.min(rule.cap(rule.allowance(at)).unwrap_or(u128::MAX)));
             at = until;
         }
         balance
     }
 
-    pub(crate) fn has_room(&self, terms: &Terms<'_>, now: Time, units: u64) -> bool {
-        if terms.quota.base == Amount::UNLIMITED {
+    pub(crate) fn has_room(&self, rule: &Rule<'_>, now: Time, units: u64) -> bool {
+        if rule.quota.base == Amount::UNLIMITED {
             return true;
         }
-        let period = terms.limit.period;
+        let period = rule.limit.period;
         let sum = |counts: &dyn Fn(Time) -> bool| -> u64 {
             self.charges.iter().rev().take_while(|(at, _)| counts(*at)).map(|(_, units)| units).sum()
         };
-        let used = match terms.limit.algorithm {
-            Algorithm::TokenBucket => return self.balance_at(terms, now) >= terms.scaled(Amount::whole(units)),
+        let used = match rule.limit.algorithm {
+            Algorithm::TokenBucket => return self.balance_at(rule, now) >= rule.scaled(Amount::whole(units)),
             Algorithm::SlidingLog => sum(&|at| now < at + period),
             Algorithm::FixedWindow => sum(&|at| at.0 / period.0 == now.0 / period.0),
             Algorithm::AnchoredWindow => {
@@ -96,12 +96,12 @@ impl Counter {
             }
             Algorithm::Concurrency => sum(&|_| true) - self.returned,
         };
-        u128::from(Amount::whole(used + units).0) <= terms.allowance(now)
+        u128::from(Amount::whole(used + units).0) <= rule.allowance(now)
     }
 
-    pub(crate) fn charge(&mut self, terms: &Terms<'_>, now: Time, units: u64) {
-        if terms.limit.algorithm == Algorithm::TokenBucket && terms.quota.base != Amount::UNLIMITED {
-            self.balance = (now, self.balance_at(terms, now) - terms.scaled(Amount::whole(units)));
+    pub(crate) fn charge(&mut self, rule: &Rule<'_>, now: Time, units: u64) {
+        if rule.limit.algorithm == Algorithm::TokenBucket && rule.quota.base != Amount::UNLIMITED {
+            self.balance = (now, self.balance_at(rule, now) - rule.scaled(Amount::whole(units)));
         }
         self.charges.push((now, units));
     }

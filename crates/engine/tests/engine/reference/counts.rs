@@ -10,7 +10,7 @@ use super::World;
 use super::actions::{Action, End};
 use super::attempts::Request;
 use super::firing::Firing;
-use super::limits::Bill;
+use super::limits::Claim;
 use crate::record::{CellName, LimitCounts, Line, Record};
 
 impl World<'_> {
@@ -28,11 +28,11 @@ impl World<'_> {
         action.end.map(|(at, _)| at).into_iter().chain(gone).any(|at| !self.is_warm(at))
     }
 
-    pub(super) fn note_demand(&mut self, bills: &[Bill]) {
+    pub(super) fn note_demand(&mut self, claims: &[Claim]) {
         if self.is_warm(self.now) {
-            for bill in bills {
-                let allowance = self.terms(bill.limit, bill.who).allowance(self.now);
-                self.demand.push((bill.clone(), self.now, allowance));
+            for claim in claims {
+                let allowance = self.rule(claim.limit, claim.who).allowance(self.now);
+                self.demand.push((claim.clone(), self.now, allowance));
             }
         }
     }
@@ -174,11 +174,11 @@ impl World<'_> {
 
     fn demand_of(&self, limit: usize) -> LimitCounts {
         let spec = &self.model.service.limits[limit];
-        let mut demand: Vec<_> = self.demand.iter().filter(|(bill, ..)| bill.limit.index() == limit).collect();
-        let period_of = |(bill, at, _): &&(Bill, Time, u128)| (bill.counter, at.0 / spec.period.0);
+        let mut demand: Vec<_> = self.demand.iter().filter(|(claim, ..)| claim.limit.index() == limit).collect();
+        let period_of = |(claim, at, _): &&(Claim, Time, u128)| (claim.counter, at.0 / spec.period.0);
         demand.sort_by_cached_key(period_of);
         let uses = demand.chunk_by(|a, b| period_of(a) == period_of(b)).filter_map(|asked| {
-            let units: u64 = asked.iter().map(|(bill, ..)| bill.units).sum();
+            let units: u64 = asked.iter().map(|(claim, ..)| claim.units).sum();
             let allowance = asked.iter().map(|(.., allowance)| *allowance).max()?;
             let allowance = u64::try_from(allowance).map_or(Amount::UNLIMITED, Amount);
             (units > 0).then(|| if allowance == Amount::UNLIMITED { 0.0 } else { units as f64 / allowance.as_f64() })

@@ -44,12 +44,12 @@ impl World<'_> {
         self.repeat(firing, turn, self.model.workloads[firing.workload].count, self.now);
     }
 
-    /// Lines up the `left` last actions of a firing, the first of them for `at`.
+    /// Schedules the `left` last actions of a firing, the first of them for `at`.
     fn repeat(&mut self, firing: Firing, turn: Turn, left: u32, at: Time) {
         self.schedule(self.now, turn, move |world| {
             if left > 1 {
                 let gap = world.model.workloads[firing.workload].gap.unwrap_or(Varying::Fixed(Span::ZERO));
-                let next = at + gap.draw(&mut world.workload_luck[firing.workload].delay);
+                let next = at + gap.draw(&mut world.workload_rngs[firing.workload].delay);
                 world.repeat(firing, turn, left - 1, next);
             }
             world.now_or_later(firing.workload, at, move |world| world.launch(firing));
@@ -64,14 +64,14 @@ impl World<'_> {
     }
 
     fn launch(&mut self, firing: Firing) {
-        let (spec, luck) = (&self.model.workloads[firing.workload], &mut self.workload_luck[firing.workload]);
+        let (spec, rngs) = (&self.model.workloads[firing.workload], &mut self.workload_rngs[firing.workload]);
         if let Trigger::Loop(rounds) = spec.trigger
             && (rounds == Some(0) || !self.owners[firing.actor.owner].is_present)
         {
             return self.note_ended(firing, 1);
         }
-        if happens(spec.chance, &mut luck.chance) {
-            let delay = spec.delay.map_or(Span::ZERO, |delay| delay.draw(&mut luck.delay));
+        if happens(spec.chance, &mut rngs.chance) {
+            let delay = spec.delay.map_or(Span::ZERO, |delay| delay.draw(&mut rngs.delay));
             self.trigger_action(firing, delay);
         } else {
             self.loop_again(firing, self.now + Span::FRAME);

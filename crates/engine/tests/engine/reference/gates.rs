@@ -8,7 +8,7 @@ use quotasim_engine::model::{Owners, Trigger};
 use super::World;
 use super::firing::Firing;
 
-/// How far one workload has come for one owner.
+/// One workload's progress for one owner.
 #[derive(Clone, Copy, Debug, Default)]
 struct Progress {
     /// Actions that have fired, whether or not they have started.
@@ -21,7 +21,7 @@ struct Progress {
 pub(super) struct Gates {
     /// By owner and workload.
     progress: BTreeMap<(usize, usize), Progress>,
-    /// Each with the owner and the workload that it waits for.
+    /// Each firing, with the owner and the workload that it waits for.
     held: Vec<((usize, usize), Firing)>,
     pub(super) skipped: Vec<(Time, Firing)>,
 }
@@ -78,7 +78,7 @@ impl World<'_> {
         freed.into_iter().for_each(|(_, firing)| self.line_up(firing));
     }
 
-    /// There is no hope once nothing of the awaited workload is under way, if it has been tried or its owner has gone.
+    /// A firing waits in vain if no awaited action is under way, and one was tried or the owner has gone.
     pub(super) fn skip_hopeless_firings(&mut self) {
         let is_hopeless = |world: &Self, awaited: &(usize, usize)| {
             let Progress { fired, ended, .. } = world.gates.progress.get(awaited).copied().unwrap_or_default();

@@ -34,10 +34,10 @@ impl World<'_> {
             return draws;
         }
         if let Some(spread) = spec.spread.filter(|_| draws.shard.is_none()) {
-            let luck = &mut self.workload_luck[workload].other;
+            let rngs = &mut self.workload_rngs[workload].other;
             draws.shard = Some(match spread.skew {
-                0.0 => 1 + pick(luck.next_u64(), spread.keys as usize) as u32,
-                skew => luck.sample(Zipf::new(spread.keys.into(), skew).unwrap()) as u32,
+                0.0 => 1 + pick(rngs.next_u64(), spread.keys as usize) as u32,
+                skew => rngs.sample(Zipf::new(spread.keys.into(), skew).unwrap()) as u32,
             });
         }
         if names(Variable::Peer) && draws.peer.is_none() {
@@ -57,7 +57,7 @@ impl World<'_> {
         if users.is_empty() {
             own
         } else {
-            Some(users[pick(self.workload_luck[workload].other.next_u64(), users.len())])
+            Some(users[pick(self.workload_rngs[workload].other.next_u64(), users.len())])
         }
     }
 
@@ -70,7 +70,7 @@ impl World<'_> {
             Variable::Device => who.device.map(|(_, number)| number),
             Variable::Action => Some(action as u32),
             Variable::Part => Some(part),
-            Variable::Team(division) => who.user.and_then(|user| self.user(user).teams.get(division.index()).copied()),
+            Variable::Team(seating) => who.user.and_then(|user| self.user(user).teams.get(seating.index()).copied()),
             Variable::Shard => draws.shard,
             Variable::Peer => draws.peer,
             Variable::Other => draws.other,

@@ -4,7 +4,7 @@ use quotasim_engine::model::*;
 use quotasim_engine::random::happens;
 use quotasim_engine::{Cause, RequestResult, Span};
 
-use super::limits::Bill;
+use super::limits::Claim;
 use super::waiting::{Place, Reason, Waiter};
 use super::{Turn, World};
 
@@ -21,14 +21,14 @@ impl<'m> World<'m> {
         if let WhenFull::Wait(queue) = self.when_full(limit) { Some(queue) } else { None }
     }
 
-    fn bills(&self, request: usize, level: &[Charge]) -> Vec<Bill> {
-        level.iter().filter_map(|charge| self.bill(&self.requests[request], *charge)).collect()
+    fn claims(&self, request: usize, level: &[Charge]) -> Vec<Claim> {
+        level.iter().filter_map(|charge| self.claim(&self.requests[request], *charge)).collect()
     }
 
     /// What a leg owes the limits that live in the caller.
-    pub(super) fn caller_bills(&self, request: usize, leg: &Leg) -> Vec<Bill> {
-        let bills = leg.levels.iter().flat_map(|level| self.bills(request, level));
-        bills.filter(|bill| self.queue_of(bill.limit).is_some()).collect()
+    pub(super) fn caller_claims(&self, request: usize, leg: &Leg) -> Vec<Claim> {
+        let claims = leg.levels.iter().flat_map(|level| self.claims(request, level));
+        claims.filter(|claim| self.queue_of(claim.limit).is_some()).collect()
     }
 
     pub(super) fn begin_leg(&mut self, request: usize, leg: usize) {
@@ -37,19 +37,19 @@ impl<'m> World<'m> {
         if self.gone_since(self.actions[self.requests[request].action].who).is_some() {
             return self.finish(request, RequestResult::Abandoned);
         }
-        self.judge(request, Place::NONE);
+        self.admit_leg(request, Place::NONE);
     }
 
     /// Takes a leg through the levels that it has not paid, the caller's first.
-    pub(super) fn judge(&mut self, request: usize, place: Place) {
+    pub(super) fn admit_leg(&mut self, request: usize, place: Place) {
         for (level, charges) in self.leg_of(request).levels.iter().enumerate().skip(self.requests[request].levels_paid)
         {
-            let bills = self.bills(request, charges);
+            let claims = self.claims(request, charges);
             if self.requests[request].levels_reached == level {
                 self.requests[request].levels_reached += 1;
-                self.note_demand(&bills);
+                self.note_demand(&claims);
             }
-            for on in bills.clone() {
+            for on in claims.clone() {
                 let is_in_caller = self.queue_of(on.limit).is_some();
                 let reason = if is_in_caller { Reason::Queued } else { Reason::SentBack };
                 let waiter = Waiter { request, reason, on, place };
@@ -57,27 +57,27 @@ impl<'m> World<'m> {
                     return self.hold_or_drop(waiter);
                 }
             }
-            bills.iter().for_each(|bill| self.pay(bill));
-            self.requests[request].paid.extend(bills);
+            claims.iter().for_each(|claim| self.pay(claim));
+            self.requests[request].paid.extend(claims);
             self.requests[request].levels_paid += 1;
         }
         if self.requests[request].leg == 0 {
             self.requests[request].found_held = self.finds_lock_held(request);
         }
-        let setback = self.setback(request);
-        if setback.is_none() {
+        let failure = self.failure(request);
+        if failure.is_none() {
             self.apply(request);
         }
-        self.send(request, setback);
+        self.send(request, failure);
     }
 
     fn hold_or_drop(&mut self, waiter: Waiter) {
-        let (request, bill) = (waiter.request, waiter.on.clone());
-        let (limit, error) = (bill.limit, self.model.service.limits[bill.limit.index()].error);
+        let (request, claim) = (waiter.request, waiter.on.clone());
+        let (limit, error) = (claim.limit, self.model.service.limits[claim.limit.index()].error);
         let queue = match self.when_full(limit) {
-            WhenFull::Wait(_) => self.queue_for(request, &bill),
+            WhenFull::Wait(_) => self.queue_for(request, &claim),
             WhenFull::SendBack => self
-                .caller_bills(request, self.leg_of(request))
+                .caller_claims(request, self.leg_of(request))
                 .first()
                 .and_then(|first| self.queue_for(request, first)),
             WhenFull::Refuse | WhenFull::Pace => None,
@@ -88,7 +88,7 @@ impl<'m> World<'m> {
         if self.step_of(&self.requests[request]).retry.until_room {
             // A caller can see its own limits, whatever the service says.
             let is_told = self.queue_of(limit).is_some() || !self.call_of(request).hides_retry_time;
-            self.requests[request].room_at = if is_told { self.room_at(&bill) } else { self.period_later(&bill) };
+            self.requests[request].room_at = if is_told { self.room_at(&claim) } else { self.period_later(&claim) };
         }
         match (queue, self.call_of(request).queue_full_error) {
             (None, _) => self.send(request, Some(RequestResult::Dropped { limit, error })),
@@ -104,21 +104,21 @@ impl<'m> World<'m> {
         step.cancel || is_shut_out || state.leg + 1 == self.call_of(request).legs.len()
     }
 
-    /// What goes wrong with a leg that passed every limit. A conflict is `Pending` until the caller hears of it.
-    fn setback(&mut self, request: usize) -> Option<RequestResult> {
+    /// What goes wrong with a leg that passed every limit. A conflict is `Pending` until the caller has its answer.
+    fn failure(&mut self, request: usize) -> Option<RequestResult> {
         let (state, service) = (&self.requests[request], &self.model.service);
         let (call, is_last) = (self.step_of(state).call, self.is_last_leg(request));
         let (caller, key) = (self.caller_of(request), state.full_key());
         let is_conflict = service.on_conflict != Conflict::Overwrite
             && state.leg > 0
             && self.writes[state.writes_seen..].iter().any(|write| write.1 == key && write.0 != caller);
-        let luck = &mut self.workload_luck[self.actions[state.action].workload].failure;
+        let rngs = &mut self.workload_rngs[self.actions[state.action].workload].failure;
         let is_in_outage = self.model.incidents.iter().any(|incident| match &incident.kind {
             IncidentKind::Outage { length, share, calls } => {
                 (incident.at..incident.at + *length).contains(&self.now)
                     && (calls.is_empty() || calls.contains(&call))
                     && (is_last || share.0 == 1.0)
-                    && happens(*share, luck)
+                    && happens(*share, rngs)
             }
             IncidentKind::Restart { .. } => false,
         });
@@ -126,7 +126,7 @@ impl<'m> World<'m> {
         if is_conflict && !is_in_outage {
             return Some(RequestResult::Pending);
         }
-        (is_in_outage || (is_last && happens(service.failure_rate, luck)))
+        (is_in_outage || (is_last && happens(service.failure_rate, rngs)))
             .then_some(RequestResult::Failed(service.failure_error))
     }
 
@@ -141,30 +141,32 @@ impl<'m> World<'m> {
         }
     }
 
-    fn send(&mut self, request: usize, setback: Option<RequestResult>) {
+    fn send(&mut self, request: usize, failure: Option<RequestResult>) {
         self.requests[request].sent = Some(self.now);
         let workload = self.actions[self.requests[request].action].workload;
         let state = &self.requests[request];
-        let is_turned_away = state.met_outage || matches!(setback, Some(RequestResult::Dropped { .. }));
+        let is_turned_away = state.met_outage || matches!(failure, Some(RequestResult::Dropped { .. }));
         let refusal_latency = self.call_of(request).refusal_latencies.get(state.leg).filter(|_| is_turned_away);
-        match refusal_latency.unwrap_or(&self.leg_of(request).latency).draw(&mut self.workload_luck[workload].latency) {
-            Span::ZERO => self.hear(request, setback),
-            latency => self.schedule(self.now + latency, Turn::Answers, move |world| world.hear(request, setback)),
+        match refusal_latency.unwrap_or(&self.leg_of(request).latency).draw(&mut self.workload_rngs[workload].latency) {
+            Span::ZERO => self.answer_leg(request, failure),
+            latency => {
+                self.schedule(self.now + latency, Turn::Answers, move |world| world.answer_leg(request, failure))
+            }
         }
     }
 
     pub(super) fn release(&mut self, request: usize) {
-        for bill in std::mem::take(&mut self.requests[request].paid) {
-            self.give_back(&bill);
+        for claim in std::mem::take(&mut self.requests[request].paid) {
+            self.give_back(&claim);
         }
     }
 
-    fn hear(&mut self, request: usize, setback: Option<RequestResult>) {
+    fn answer_leg(&mut self, request: usize, failure: Option<RequestResult>) {
         self.release(request);
-        if setback.is_none() && self.leg_of(request).effect != Effect::None {
+        if failure.is_none() && self.leg_of(request).effect != Effect::None {
             self.cache.push((self.caller_of(request), self.requests[request].full_key(), self.now));
         }
-        match setback {
+        match failure {
             Some(RequestResult::Pending) => {
                 self.requests[request].conflicts += 1;
                 match self.model.service.on_conflict {

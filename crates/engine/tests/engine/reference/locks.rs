@@ -10,7 +10,7 @@ use super::{Caller, Who, World};
 pub(super) type Holder = Option<(Caller, Time)>;
 
 impl World<'_> {
-    /// Those present at 0s hold the locks that their arrival took.
+    /// Owners present at 0s hold the locks that their arrival took.
     pub(super) fn take_locks_at_start(&mut self, workload: usize, who: Who) {
         let steps = &self.model.workloads[workload].steps;
         for step in steps.iter().filter(|step| matches!(step.lock, Some(Lock::Take { .. }))) {
@@ -20,8 +20,8 @@ impl World<'_> {
         }
     }
 
-    /// Whoever saves or releases a key whose lock nobody is known to have had has held it since before the run.
-    pub(super) fn presume_lock(&mut self, request: usize) {
+    /// If a key's lock has no known holder, a caller that keeps or releases it has held it since before the run.
+    pub(super) fn assume_lock(&mut self, request: usize) {
         if let Some(Lock::Keep | Lock::Release) = self.step_of(&self.requests[request]).lock {
             let holder = Some((self.caller_of(request), self.now));
             self.locks.entry(self.requests[request].full_key()).or_insert(holder);

@@ -1,7 +1,8 @@
-//! A slow and obvious simulator of the rules, to hold the engine to.
+//! A slow and obvious simulator of the rules, to compare the engine with.
 //!
-//! It shares only random values and the servers' balances at 0s with the engine. Everything that will happen is an entry in one list, nothing is ever
-//! forgotten, and the moment at which a waiter can go is found by trying moments.
+//! It shares only random values and the servers' balances at 0s with the engine. Everything that will happen is an
+//! entry in one list, nothing is ever forgotten, and the moment at which a waiter can go is found by trying
+//! one moment after another.
 //!
 //! It knows no merging, streams or play lost.
 
@@ -11,6 +12,7 @@ mod causes;
 mod counter;
 mod counts;
 mod firing;
+mod follow_ups;
 mod gates;
 mod keys;
 mod legs;
@@ -21,7 +23,6 @@ mod past;
 mod replay;
 mod residents;
 mod retries;
-mod sequels;
 mod servers;
 mod start;
 mod teams;
@@ -40,17 +41,17 @@ use self::actions::Action;
 use self::attempts::Request;
 use self::counter::{Counter, Headcount};
 use self::gates::Gates;
-use self::limits::Bill;
+use self::limits::Claim;
 use self::locks::Holder;
 use self::owners::Owner;
 use self::servers::Server;
-use self::teams::Division;
+use self::teams::Seating;
 use self::triggers::Poisson;
 use self::users::User;
 use self::waiting::Waiter;
 use crate::record::Record;
 
-/// The numbers of those on whose behalf something is done.
+/// The numbers of the server, user and others on whose behalf a request is made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Who {
     server: Option<u32>,
@@ -70,7 +71,7 @@ impl Who {
     }
 }
 
-/// Who has queues, a cache and locks.
+/// The owner of queues, a cache and locks.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Caller {
     Server(u32),
@@ -98,9 +99,9 @@ enum Turn {
     Joins,
     Answers,
     Queues,
-    /// Also those who waited at a pacer or a guard.
+    /// Also attempts that waited at a pacer or a guard.
     RetriesAndSteps,
-    /// Of a workload.
+    /// The new actions of one workload.
     NewActions(usize, Rank),
     Deadlines,
 }
@@ -124,15 +125,15 @@ struct World<'m> {
     model: &'m Model,
     now: Time,
     /// By time, turn, and a ticket for the order in which they were scheduled.
-    agenda: BTreeMap<(Time, Turn, u64), Task<'m>>,
+    events: BTreeMap<(Time, Turn, u64), Task<'m>>,
     tickets: u64,
     starting_budgets: StartingBudgets<'m>,
-    luck: RngSource,
-    people_luck: PopulationRngs,
-    workload_luck: Vec<WorkloadRngs>,
+    rng_source: RngSource,
+    people_rngs: PopulationRngs,
+    workload_rngs: Vec<WorkloadRngs>,
     users: Vec<User>,
     servers: Vec<Server>,
-    divisions: Vec<Division>,
+    seatings: Vec<Seating>,
     /// The concurrent users.
     headcount: Headcount,
     /// For each limit that lags, the concurrent users as it read them.
@@ -146,7 +147,7 @@ struct World<'m> {
     /// The open servers, at the positions by which rows name them.
     logged_servers: Vec<u32>,
     /// A log's users who are not among the concurrent ones.
-    bystanders: u64,
+    log_only_users: u64,
     people_counts: PeopleOutcome,
     gates: Gates,
     actions: Vec<Action>,
@@ -154,7 +155,7 @@ struct World<'m> {
     actions_started: Vec<u64>,
     requests: Vec<Request>,
     waiters: Vec<Waiter>,
-    /// By limit and counter, each with the last that paid it.
+    /// By limit and counter, each with the last caller that paid it.
     counters: BTreeMap<(LimitId, u64), (Who, Counter)>,
     /// A caller, a key, and when the caller last had an answer about it.
     cache: Vec<(Caller, String, Time)>,
@@ -163,23 +164,23 @@ struct World<'m> {
     /// By key.
     locks: BTreeMap<String, Holder>,
     /// What was asked of each limit after the warm-up: when, and the allowance then.
-    demand: Vec<(Bill, Time, u128)>,
+    demand: Vec<(Claim, Time, u128)>,
 }
 
 pub(crate) fn simulate(model: &Model, seed: u64) -> Record {
-    let luck = RngSource::new(seed, 0);
+    let rng_source = RngSource::new(seed, 0);
     let mut world = World {
         model,
         now: Time::ZERO,
-        agenda: BTreeMap::new(),
+        events: BTreeMap::new(),
         tickets: 0,
         starting_budgets: StartingBudgets::measure(model),
-        luck,
-        people_luck: luck.people(),
-        workload_luck: model.workloads.iter().map(|workload| luck.workload(&workload.name)).collect(),
+        rng_source,
+        people_rngs: rng_source.people(),
+        workload_rngs: model.workloads.iter().map(|workload| rng_source.workload(&workload.name)).collect(),
         users: Vec::new(),
         servers: Vec::new(),
-        divisions: Vec::new(),
+        seatings: Vec::new(),
         headcount: Vec::new(),
         readings: vec![Vec::new(); model.service.limits.len()],
         present: Vec::new(),
@@ -187,7 +188,7 @@ pub(crate) fn simulate(model: &Model, seed: u64) -> Record {
         poisson: vec![Poisson::default(); model.workloads.len()],
         rows: Vec::new(),
         logged_servers: Vec::new(),
-        bystanders: 0,
+        log_only_users: 0,
         people_counts: PeopleOutcome::default(),
         gates: Gates::default(),
         actions: Vec::new(),
@@ -218,12 +219,12 @@ impl<'m> World<'m> {
         assert!(at >= self.now);
         if at < Time::at(self.model.duration) {
             let ticket = self.next_ticket();
-            self.agenda.insert((at, turn, ticket), Box::new(task));
+            self.events.insert((at, turn, ticket), Box::new(task));
         }
     }
 
     fn do_one_thing(&mut self) -> bool {
-        let task = self.agenda.keys().next().copied().filter(|(at, ..)| *at == self.now);
+        let task = self.events.keys().next().copied().filter(|(at, ..)| *at == self.now);
         let mut waiters: Vec<_> = self.waiters.iter().enumerate().collect();
         let order = |Waiter { place, .. }: &Waiter| {
             (self.now, if place.queue.is_some() { Turn::Queues } else { Turn::RetriesAndSteps }, place.ticket)
@@ -234,7 +235,7 @@ impl<'m> World<'m> {
             let waiter = self.waiters.remove(position);
             self.serve(waiter);
         } else if let Some(task) = task {
-            self.agenda.remove(&task).unwrap()(self);
+            self.events.remove(&task).unwrap()(self);
         } else {
             return false;
         }
@@ -242,13 +243,13 @@ impl<'m> World<'m> {
     }
 
     fn next_instant(&self) -> Time {
-        let next = self.agenda.keys().next().map_or(Time::at(self.model.duration), |(at, ..)| *at);
+        let next = self.events.keys().next().map_or(Time::at(self.model.duration), |(at, ..)| *at);
         let anyone_may_go = |at| self.waiters.iter().any(|waiter| self.may_go(waiter, at));
         first_moment(self.now, next, anyone_may_go).unwrap_or(next)
     }
 }
 
-/// The first moment in `[from, to]` at which something holds that, once it does, goes on holding.
+/// The first moment in `[from, to]` at which a condition is true. The condition must stay true after that.
 fn first_moment(mut from: Time, mut to: Time, holds: impl Fn(Time) -> bool) -> Option<Time> {
     if !holds(to) {
         return None;

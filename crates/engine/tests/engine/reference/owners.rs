@@ -1,4 +1,4 @@
-//! Whose workloads are whose, and whom a firing is handed to.
+//! Which owners a workload applies to, and which owners a firing is handed to.
 
 use quotasim_engine::model::{FanOut, Owners, Workload};
 use quotasim_engine::random::pick;
@@ -32,7 +32,7 @@ impl World<'_> {
         Actor { owner, who: self.owners[owner].who }
     }
 
-    /// Whether `in` and `only` let them in. A server has no group: `only` picks among its users.
+    /// Whether `in` and `only` include the owner. A server has no group: `only` picks among its users.
     pub(super) fn is_meant(&self, workload: &Workload, who: Who) -> bool {
         let group = who.user.map(|user| self.user(user).group);
         (workload.places.is_empty() || self.place_of(who).is_some_and(|place| workload.places.contains(&place)))
@@ -45,7 +45,7 @@ impl World<'_> {
         (0..all.len()).filter(|workload| is_its(&all[*workload])).collect()
     }
 
-    /// All whom a firing of the sender's can be handed to.
+    /// The owners to which the sender's firing can be handed.
     pub(super) fn reach(&self, workload: usize, sender: Actor) -> Vec<Actor> {
         let spec = &self.model.workloads[workload];
         let Some(FanOut::Each(wanted) | FanOut::Any(wanted)) = spec.fan_out else { return vec![sender] };
@@ -63,7 +63,7 @@ impl World<'_> {
         let all = self.reach(workload, sender);
         match self.model.workloads[workload].fan_out {
             Some(FanOut::Any(_)) if !all.is_empty() => {
-                vec![all[pick(self.workload_luck[workload].other.next_u64(), all.len())]]
+                vec![all[pick(self.workload_rngs[workload].other.next_u64(), all.len())]]
             }
             _ => all,
         }

@@ -13,7 +13,7 @@ use super::{Past, World};
 const TOURS: f64 = 8.0;
 
 /// Where a user's past has brought it.
-enum Whereabouts {
+enum Location {
     In(PlaceId, Visit),
     OnTheWay { to: PlaceId, left: Span },
 }
@@ -25,15 +25,15 @@ struct Visit {
 }
 
 /// The length of a session that is under way, which is likelier to be a long one.
-fn length_under_way(session: Varying<Span>, luck: &mut Generator) -> Span {
+fn length_under_way(session: Varying<Span>, rngs: &mut Generator) -> Span {
     match session {
         Varying::Fixed(length) => length,
         Varying::Uniform(low, high) => {
             let [low, high] = [low, high].map(|end| end.to_f64() * end.to_f64());
-            Span::from_f64((low + luck.random::<f64>() * (high - low)).sqrt())
+            Span::from_f64((low + rngs.random::<f64>() * (high - low)).sqrt())
         }
-        Varying::Exponential(_) => session.draw(luck) + session.draw(luck),
-        Varying::Lognormal { sigma, .. } => Span::from_f64(session.draw(luck).to_f64() * libm::exp(sigma * sigma)),
+        Varying::Exponential(_) => session.draw(rngs) + session.draw(rngs),
+        Varying::Lognormal { sigma, .. } => Span::from_f64(session.draw(rngs).to_f64() * libm::exp(sigma * sigma)),
     }
 }
 
@@ -46,11 +46,11 @@ impl World<'_> {
     pub(super) fn add_players_at_start(&mut self) {
         let mut visitors = Vec::new();
         for _ in 0..self.users_wanted(Time::ZERO) {
-            let (whereabouts, session_left) = self.draw_past();
+            let (location, session_left) = self.draw_past();
             let user = self.add_player(session_left);
-            match whereabouts {
-                Whereabouts::In(place, visit) => visitors.push((place, user, visit)),
-                Whereabouts::OnTheWay { to, left } => self.travel(user, to, left),
+            match location {
+                Location::In(place, visit) => visitors.push((place, user, visit)),
+                Location::OnTheWay { to, left } => self.travel(user, to, left),
             }
         }
         self.deal_teams();
@@ -64,16 +64,16 @@ impl World<'_> {
     }
 
     /// Draws pasts until one has not left the game. Gives what is left of its session too.
-    fn draw_past(&mut self) -> (Whereabouts, Option<Span>) {
+    fn draw_past(&mut self) -> (Location, Option<Span>) {
         let session = self.model.people.users.as_ref().and_then(|users| users.session);
         loop {
-            let luck = &mut self.people_luck.session;
-            let length = session.map(|session| length_under_way(session, luck));
-            let played = length.map(|length| Span::from_f64(length.to_f64() * luck.random::<f64>()));
+            let rngs = &mut self.people_rngs.session;
+            let length = session.map(|session| length_under_way(session, rngs));
+            let played = length.map(|length| Span::from_f64(length.to_f64() * rngs.random::<f64>()));
             let past = self.length_of_past(played);
-            if let Some(mut whereabouts) = self.walk(past) {
-                // Whoever has settled in a place has spent the rest of the time played there too.
-                if let (Whereabouts::In(place, visit), Some(played)) = (&mut whereabouts, played)
+            if let Some(mut location) = self.walk(past) {
+                // A user in a place that nobody leaves has spent the rest of the time played there too.
+                if let (Location::In(place, visit), Some(played)) = (&mut location, played)
                     && self
                         .model
                         .people
@@ -83,7 +83,7 @@ impl World<'_> {
                 {
                     visit.age = visit.age + Span(played.0 - past.0);
                 }
-                return (whereabouts, length.zip(played).map(|(length, played)| Span(length.0 - played.0)));
+                return (location, length.zip(played).map(|(length, played)| Span(length.0 - played.0)));
             }
         }
     }
@@ -95,7 +95,7 @@ impl World<'_> {
         let tour = people.places.iter().filter_map(mean_visit).map(|visit| (visit + people.rejoin).to_f64());
         let tours = TOURS * tour.sum::<f64>();
         let has_exit = people.places.iter().any(|place| mean_visit(place).is_some() && place.next.is_empty());
-        let mut draw = || self.people_luck.place.random::<f64>();
+        let mut draw = || self.people_rngs.place.random::<f64>();
         match played {
             Some(played) if tours == 0.0 || has_exit || played.to_f64() < 3.0 * tours => played,
             None if tours == 0.0 => Span::ZERO,
@@ -105,19 +105,19 @@ impl World<'_> {
     }
 
     /// Where a user who arrived so long ago is now; `None` if it has left the game.
-    fn walk(&mut self, past: Span) -> Option<Whereabouts> {
+    fn walk(&mut self, past: Span) -> Option<Location> {
         let (mut place, mut joined, now) = (self.draw_first_place(), Time::ZERO, Time::at(past));
         while joined <= now {
             let spec = self.model.people.places.get(place.index());
-            let stay = spec.and_then(|spec| spec.stay).map(|stay| stay.draw(&mut self.people_luck.place));
+            let stay = spec.and_then(|spec| spec.stay).map(|stay| stay.draw(&mut self.people_rngs.place));
             let left_at = spec.and_then(|spec| visit_length(spec, stay)).map_or(Time::NEVER, |length| joined + length);
             if now < left_at {
                 let visit = Visit { age: now - joined, stay_left: stay.map(|stay| (joined + stay) - now) };
-                return Some(Whereabouts::In(place, visit));
+                return Some(Location::In(place, visit));
             }
             (place, joined) = (self.draw_next_place(place)?, left_at + self.model.people.rejoin);
         }
-        Some(Whereabouts::OnTheWay { to: place, left: joined - now })
+        Some(Location::OnTheWay { to: place, left: joined - now })
     }
 
     /// Outside a round, only a session or a stay gives a visit a beginning.
@@ -128,7 +128,7 @@ impl World<'_> {
 
     fn host(&mut self, place: PlaceId, mut visitors: Vec<(u32, Visit)>) {
         let spec = &self.model.people.places[place.index()];
-        // Those who joined at about the same time share a round. Nobody leaves one early in the models given.
+        // Users who joined at about the same time share a round. Nobody leaves a round early in the models given.
         if spec.lifetime.is_some() {
             visitors.sort_by_key(|(_, visit)| visit.age);
         }

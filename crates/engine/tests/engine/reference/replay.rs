@@ -24,7 +24,7 @@ impl<'m> World<'m> {
             // Where a shape says how many are concurrent, a log's extra users are seen but not among them.
             if self.model.people.users.is_some() {
                 self.present.pop();
-                self.bystanders += 1;
+                self.log_only_users += 1;
             }
         }
         let (mut rows, mut row) = (replay.log.open().unwrap(), Row::default());

@@ -1,4 +1,4 @@
-//! Those who are there throughout: clients, and homes with their users and devices.
+//! The owners that are there throughout: clients, and homes with their users and devices.
 
 use quotasim_engine::model::{ClientGroupId, DeviceTypeId, GroupId, Owners};
 

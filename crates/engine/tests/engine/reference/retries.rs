@@ -12,21 +12,21 @@ pub(super) struct Tries {
 }
 
 /// The wait after one more failure.
-pub(super) fn wait(retry: &Retry, before: Tries, is_closing: bool, luck: &mut Generator) -> Span {
+pub(super) fn wait(retry: &Retry, before: Tries, is_closing: bool, rngs: &mut Generator) -> Span {
     let plain = |k: u32| match &retry.backoff {
         Backoff::Exponential { wait, factor } => Span::from_f64(wait.to_f64() * factor.powi(k as i32)),
-        Backoff::Ladder(waits) => waits[(k as usize).min(waits.len() - 1)],
+        Backoff::Listed(waits) => waits[(k as usize).min(waits.len() - 1)],
     };
     let caps = [retry.max_wait, retry.closing_max_wait.filter(|_| is_closing)];
     let capped = |wait: Span| caps.into_iter().flatten().fold(wait, Span::min);
     let w = capped(plain(before.count));
     match retry.jitter {
         Jitter::None => w,
-        Jitter::Full => Varying::Uniform(Span::ZERO, w).draw(luck),
-        Jitter::Equal => Varying::Uniform(Span(w.0 / 2), w).draw(luck),
+        Jitter::Full => Varying::Uniform(Span::ZERO, w).draw(rngs),
+        Jitter::Equal => Varying::Uniform(Span(w.0 / 2), w).draw(rngs),
         Jitter::Decorrelated => {
             let most = Span(3 * before.last_wait.unwrap_or(plain(0)).0).max(plain(0));
-            capped(Varying::Uniform(plain(0), most).draw(luck))
+            capped(Varying::Uniform(plain(0), most).draw(rngs))
         }
     }
 }

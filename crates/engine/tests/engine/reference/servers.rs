@@ -120,7 +120,7 @@ impl<'m> World<'m> {
     fn close_server(&mut self, number: u32, send_away: impl Fn(&mut Self, u32)) {
         self.server_mut(number).closed = Some(self.now);
         self.logged_servers.swap_remove(self.logged_servers.iter().position(|open| *open == number).unwrap());
-        // What it does for each of its users as it closes still finds them.
+        // The server's closing workloads fire first, so that they still find its users.
         self.depart(self.server(number).owner);
         let mut users = self.server(number).users.clone();
         users.sort_by_key(|user| self.user(*user).owner);
@@ -137,7 +137,7 @@ impl<'m> World<'m> {
         chosen.retain(|number| places.is_empty() || places.contains(&self.server(*number).place));
         let count = ((chosen.len() as f64 * share.0).round() as usize).max(1);
         if count < chosen.len() || over > Span::ZERO {
-            chosen.shuffle(&mut self.people_luck.restart);
+            chosen.shuffle(&mut self.people_rngs.restart);
         }
         for (turn, server) in chosen.into_iter().take(count).enumerate() {
             let at = self.now + Span(over.0 * turn as u64 / count as u64);

@@ -15,7 +15,7 @@ impl World<'_> {
         (0..self.readings.len()).for_each(|limit| self.take_reading(limit));
         self.schedule(Time::at(self.model.warmup), Turn::Readings, |world| {
             world.people_counts = Default::default();
-            world.people_counts.users_seen = world.present.len() as u64 + world.bystanders;
+            world.people_counts.users_seen = world.present.len() as u64 + world.log_only_users;
             world.note_peaks();
         });
         for incident in &self.model.incidents {

@@ -6,12 +6,12 @@ use super::World;
 
 /// One way of dividing the users into teams.
 #[derive(Clone, Debug)]
-pub(super) struct Division {
+pub(super) struct Seating {
     size: u32,
     teams: u32,
     /// A team's number for each seat that nobody has had yet, the next to be taken first.
     free_seats: Vec<u32>,
-    /// The same for the seats of leavers.
+    /// A team's number for each seat that a user has left.
     left_seats: Vec<u32>,
 }
 
@@ -21,17 +21,17 @@ impl World<'_> {
         let users = self.users.len() as u32;
         for size in self.model.people.users.iter().flat_map(|users| &users.teams).map(|team| team.size) {
             let mut seats: Vec<u32> = (0..users).map(|seat| 1 + seat / size).collect();
-            seats.shuffle(&mut self.people_luck.team);
+            seats.shuffle(&mut self.people_rngs.team);
             self.users.iter_mut().zip(seats).for_each(|(user, team)| user.teams.push(team));
             let teams = users.div_ceil(size);
             let free_seats = vec![teams; (teams * size - users) as usize];
-            self.divisions.push(Division { size, teams, free_seats, left_seats: Vec::new() });
+            self.seatings.push(Seating { size, teams, free_seats, left_seats: Vec::new() });
         }
     }
 
     pub(super) fn join_teams(&mut self, user: u32) {
         let peak = self.shape().iter().map(|(at, _)| self.users_wanted(*at) as u32).max().unwrap_or(0);
-        for Division { size, teams, free_seats, left_seats } in &mut self.divisions {
+        for Seating { size, teams, free_seats, left_seats } in &mut self.seatings {
             let empty_seats = |team: u32| left_seats.iter().chain(&*free_seats).filter(|seat| **seat == team).count();
             let fullest = (0..left_seats.len()).min_by_key(|&seat| (empty_seats(left_seats[seat]), left_seats[seat]));
             if let Some(seat) = fullest {
@@ -50,8 +50,8 @@ impl World<'_> {
     }
 
     pub(super) fn leave_teams(&mut self, user: u32) {
-        for (division, team) in self.divisions.iter_mut().zip(&self.users[user as usize - 1].teams) {
-            division.left_seats.push(*team);
+        for (seating, team) in self.seatings.iter_mut().zip(&self.users[user as usize - 1].teams) {
+            seating.left_seats.push(*team);
         }
     }
 }

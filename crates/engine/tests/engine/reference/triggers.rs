@@ -24,7 +24,7 @@ impl World<'_> {
         self.appear_together(vec![(kind, who)], past)
     }
 
-    /// All are there before the first is given its workloads. Gives the first.
+    /// Adds all the owners before any is given its workloads. Returns the first.
     pub(super) fn appear_together(&mut self, owners: Vec<(Owners, Who)>, past: Past) -> usize {
         let first = self.owners.len();
         self.owners.extend(owners.into_iter().map(|(kind, who)| Owner { kind, who, is_present: true }));
@@ -36,7 +36,7 @@ impl World<'_> {
 
     fn arm(&mut self, workload: usize, owner: usize, past: Past) {
         let was_there = past != Past::None;
-        let (spec, luck, now) = (&self.model.workloads[workload], &mut self.workload_luck[workload].timing, self.now);
+        let (spec, rngs, now) = (&self.model.workloads[workload], &mut self.workload_rngs[workload].timing, self.now);
         let comes_and_goes =
             spec.owners == Owners::Servers || (spec.owners == Owners::Users && self.model.people.users.is_some());
         let (at, rank) = match &spec.trigger {
@@ -45,17 +45,17 @@ impl World<'_> {
                 return ahead.for_each(|at| self.set_timer(workload, owner, *at, Rank::Together(owner)));
             }
             Trigger::InPhase { interval, phase } => {
-                let first = (0..).map(|beat| *phase + Span(beat * interval.0)).find(|at| *at >= now);
+                let first = (0..).map(|tick| *phase + Span(tick * interval.0)).find(|at| *at >= now);
                 (first.unwrap(), Rank::Together(owner))
             }
             Trigger::Every { interval, first } if past == Past::Endless && (first.is_none() || comes_and_goes) => {
-                (Time(pick(luck.next_u64(), interval.0 as usize) as u64), Rank::OwnTimer)
+                (Time(pick(rngs.next_u64(), interval.0 as usize) as u64), Rank::OwnTimer)
             }
             Trigger::Every { interval, first } => {
                 // The owner's firings, by its age at each, from the first that is not in the past.
                 let age = if let Past::Aged(age) = past { age } else { Span::ZERO };
-                let first_age = first.map_or(*interval, |first| first.draw(luck));
-                let next = (0..).map(|beat| first_age + Span(beat * interval.0)).find(|next| *next >= age).unwrap();
+                let first_age = first.map_or(*interval, |first| first.draw(rngs));
+                let next = (0..).map(|tick| first_age + Span(tick * interval.0)).find(|next| *next >= age).unwrap();
                 (
                     now + Span(next.0 - age.0),
                     if first.is_some() && next == first_age { Rank::PutOff } else { Rank::OwnTimer },
@@ -78,7 +78,7 @@ impl World<'_> {
             }
             // A new server's users are those who have joined it by the time of new actions.
             Trigger::Arrival | Trigger::Loop(_) if spec.fan_out.is_some() => (now, Rank::PutOff),
-            Trigger::Arrival | Trigger::Loop(_) => return self.ring(workload, owner),
+            Trigger::Arrival | Trigger::Loop(_) => return self.fire_trigger(workload, owner),
             Trigger::Departure | Trigger::Called | Trigger::Replay(_) => return,
         };
         self.set_timer(workload, owner, at, rank);
@@ -91,7 +91,7 @@ impl World<'_> {
                 owners.swap_remove(position);
                 self.plan_poisson(workload, self.poisson[workload].owners.len() + 1);
             } else if self.model.workloads[workload].trigger == Trigger::Departure {
-                self.ring(workload, owner);
+                self.fire_trigger(workload, owner);
             }
         }
         self.owners[owner].is_present = false;
@@ -107,7 +107,7 @@ impl World<'_> {
             if !world.owners[owner].is_present {
                 return;
             }
-            world.ring(workload, owner);
+            world.fire_trigger(workload, owner);
             match world.model.workloads[workload].trigger {
                 Trigger::Every { interval, .. } => world.set_timer(workload, owner, at + interval, Rank::OwnTimer),
                 Trigger::InPhase { interval, .. } => world.set_timer(workload, owner, at + interval, rank),
@@ -124,21 +124,21 @@ impl World<'_> {
         let wait = match self.poisson[workload].next.take() {
             _ if owners == 0.0 => return,
             Some(next) => (next - from).to_f64() * (drawn_for as f64 / owners),
-            None => 1e9 / (per_second * owners) * self.workload_luck[workload].timing.sample::<f64, _>(Exp1),
+            None => 1e9 / (per_second * owners) * self.workload_rngs[workload].timing.sample::<f64, _>(Exp1),
         };
         let at = from + Span::from_f64(wait);
         self.poisson[workload].next = Some(at);
         self.schedule(at, Turn::NewActions(workload, Rank::PutOff), move |world| {
             if world.poisson[workload].next.take_if(|next| *next == at).is_some() {
                 let owners = &world.poisson[workload].owners;
-                let owner = owners[pick(world.workload_luck[workload].owner.next_u64(), owners.len())];
-                world.ring(workload, owner);
+                let owner = owners[pick(world.workload_rngs[workload].owner.next_u64(), owners.len())];
+                world.fire_trigger(workload, owner);
                 world.plan_poisson(workload, 0);
             }
         });
     }
 
-    fn ring(&mut self, workload: usize, owner: usize) {
+    fn fire_trigger(&mut self, workload: usize, owner: usize) {
         self.fire(workload, self.actor(owner), Draws::default());
     }
 }

@@ -12,18 +12,18 @@ pub(super) struct User {
     pub(super) joined: Time,
     /// Its group, or the kind of its home.
     pub(super) group: GroupId,
-    /// Its team in each division, which it keeps for its actions that run on.
+    /// Its team of each kind, which it keeps for the actions that outlast it.
     pub(super) teams: Vec<u32>,
     /// `None` between servers, and after leaving.
     pub(super) owner: Option<usize>,
 }
 
 /// The position of one of the shares. A choice of one takes no draw.
-fn draw_share(shares: Vec<Share>, luck: &mut Generator) -> usize {
+fn draw_share(shares: Vec<Share>, rngs: &mut Generator) -> usize {
     if shares.len() < 2 {
         return 0;
     }
-    let draw = luck.random::<f64>();
+    let draw = rngs.random::<f64>();
     let is_covered = |last: &usize| draw < shares[..=*last].iter().map(|share| share.0).sum();
     (0..shares.len()).find(is_covered).unwrap()
 }
@@ -55,13 +55,13 @@ impl World<'_> {
 
     pub(super) fn draw_first_place(&mut self) -> PlaceId {
         let shares = self.model.people.places.iter().map(|place| place.share).collect();
-        PlaceId::from_index(draw_share(shares, &mut self.people_luck.place))
+        PlaceId::from_index(draw_share(shares, &mut self.people_rngs.place))
     }
 
     /// `None` if users leave the game from there.
     pub(super) fn draw_next_place(&mut self, from: PlaceId) -> Option<PlaceId> {
         let (places, shares): (Vec<_>, _) = self.model.people.places[from.index()].next.iter().copied().unzip();
-        places.get(draw_share(shares, &mut self.people_luck.place)).copied()
+        places.get(draw_share(shares, &mut self.people_rngs.place)).copied()
     }
 
     pub(super) fn add_user(&mut self, group: GroupId) -> u32 {
@@ -76,7 +76,7 @@ impl World<'_> {
     /// Adds a user of a random group, who stays for `session`.
     pub(super) fn add_player(&mut self, session: Option<Span>) -> u32 {
         let shares = self.model.people.users.iter().flat_map(|users| &users.groups).map(|group| group.share).collect();
-        let group = GroupId::from_index(draw_share(shares, &mut self.people_luck.group));
+        let group = GroupId::from_index(draw_share(shares, &mut self.people_rngs.group));
         let user = self.add_user(group);
         if let Some(session) = session {
             self.schedule(self.now + session.max(Span(1)), Turn::Leaves, move |world| world.leave_game(user));
@@ -87,7 +87,7 @@ impl World<'_> {
     pub(super) fn follow_shape(&mut self) {
         let wanted = self.users_wanted(self.now);
         while self.present.len() > wanted {
-            let leaver = self.present[pick(self.people_luck.leaver.next_u64(), self.present.len())];
+            let leaver = self.present[pick(self.people_rngs.leaver.next_u64(), self.present.len())];
             self.leave_game(leaver);
         }
         self.ask_for_users();
@@ -103,7 +103,7 @@ impl World<'_> {
         self.schedule(self.now, Turn::Joins, |world| {
             while world.present.len() < world.users_wanted(world.now) {
                 let session = world.model.people.users.as_ref().and_then(|users| users.session);
-                let session = session.map(|session| session.draw(&mut world.people_luck.session));
+                let session = session.map(|session| session.draw(&mut world.people_rngs.session));
                 let user = world.add_player(session);
                 world.join_teams(user);
                 let place = world.draw_first_place();
@@ -145,7 +145,7 @@ impl World<'_> {
             return self.seat(user, None, None, Past::None);
         };
         let server = self.server_for_newcomer(place);
-        let stay = spec.stay.map(|stay| stay.draw(&mut self.people_luck.place));
+        let stay = spec.stay.map(|stay| stay.draw(&mut self.people_rngs.place));
         self.seat(user, Some(server), stay, Past::None);
     }
 

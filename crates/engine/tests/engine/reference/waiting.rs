@@ -1,9 +1,9 @@
-//! Everybody who waits, in one list, oldest first.
+//! All waiting requests, in one list, oldest first.
 
 use quotasim_engine::model::{Dimension, LimitId, QueueId, WhenFull};
 use quotasim_engine::{Cause, Time};
 
-use super::limits::Bill;
+use super::limits::Claim;
 use super::{Caller, World};
 
 #[derive(Clone, Debug)]
@@ -11,7 +11,7 @@ pub(super) struct Waiter {
     pub(super) request: usize,
     pub(super) reason: Reason,
     /// The counter that it waits for.
-    pub(super) on: Bill,
+    pub(super) on: Claim,
     pub(super) place: Place,
 }
 
@@ -21,16 +21,16 @@ pub(super) enum Reason {
     Guard {
         reserve: u32,
     },
-    /// At a limit in the caller.
+    /// Queued at a limit in the caller.
     Queued,
-    /// By the service.
+    /// Sent back by the service.
     SentBack,
 }
 
-/// What a waiter keeps when another limit comes to hold it.
+/// A waiter's position, which it keeps when another limit blocks it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Place {
-    /// From the same count that orders the agenda.
+    /// From the same count that orders the scheduled events.
     pub(super) ticket: u64,
     pub(super) queue: Option<Queue>,
 }
@@ -39,7 +39,7 @@ pub(super) struct Place {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Queue {
     Own(QueueId, Caller),
-    /// That of one counter, for all its callers.
+    /// The queue of one counter, for all its callers.
     Shared(QueueId, LimitId, u64),
 }
 
@@ -51,7 +51,7 @@ impl Queue {
 }
 
 impl Place {
-    /// That of a request which is not waiting, behind all who are.
+    /// The position of a request that is not waiting, behind all waiters.
     pub(super) const NONE: Self = Self { ticket: u64::MAX, queue: None };
 }
 
@@ -83,15 +83,15 @@ impl World<'_> {
     }
 
     /// Where a request waits for a counter, if its limit has a queue.
-    pub(super) fn queue_for(&self, request: usize, bill: &Bill) -> Option<Queue> {
-        let (limit, caller) = (&self.model.service.limits[bill.limit.index()], self.caller_of(request));
+    pub(super) fn queue_for(&self, request: usize, claim: &Claim) -> Option<Queue> {
+        let (limit, caller) = (&self.model.service.limits[claim.limit.index()], self.caller_of(request));
         let WhenFull::Wait(kind) = limit.when_full else { return None };
         let counts_by_caller = limit.by.contains(&match caller {
             Caller::Server(_) => Dimension::Server,
             Caller::Client(_) => Dimension::Client,
             Caller::User(_) => Dimension::User,
         });
-        Some(if counts_by_caller { Queue::Own(kind, caller) } else { Queue::Shared(kind, bill.limit, bill.counter) })
+        Some(if counts_by_caller { Queue::Own(kind, caller) } else { Queue::Shared(kind, claim.limit, claim.counter) })
     }
 
     fn is_full(&self, queue: Queue) -> bool {

@@ -42,7 +42,7 @@ impl World<'_> {
         }
     }
 
-    /// What waits for the workload goes on waiting meanwhile.
+    /// Firings that wait for the workload go on waiting meanwhile.
     fn fire_a_frame_later(&mut self, firing: Firing) {
         self.note_fired(firing, 1);
         self.schedule(self.now + Span::FRAME, Turn::NewActions(firing.workload, Rank::PutOff), move |world| {
@@ -55,8 +55,8 @@ impl World<'_> {
     pub(super) fn maybe_kick(&mut self, action: usize) {
         let firing = self.actions[action].firing;
         let (owner, people) = (&self.owners[firing.actor.owner], &self.model.people);
-        let (chance, luck) = (self.model.workloads[firing.workload].kick, &mut self.workload_luck[firing.workload]);
-        if owner.kind == Owners::Users && owner.is_present && people.users.is_some() && happens(chance, &mut luck.other)
+        let (chance, rngs) = (self.model.workloads[firing.workload].kick, &mut self.workload_rngs[firing.workload]);
+        if owner.kind == Owners::Users && owner.is_present && people.users.is_some() && happens(chance, &mut rngs.other)
         {
             self.actions[action].has_kicked = true;
             self.schedule(self.now, Turn::Leaves, move |world| {

@@ -1,15 +1,14 @@
-//! What ties workloads to each other: `after`, follow-ups, session locks and kicks.
+//! What links workloads to each other: `after`, follow-ups, session locks and kicks.
 
 use quotasim_engine::Share;
 use quotasim_engine::model::*;
 
-use super::owners::{self, actors};
-use super::{Dice, workloads};
+use super::{Dice, owners, workloads};
 
-pub(super) fn tie(dice: &mut Dice, index: usize, model: &mut Model) {
-    let (all, own) = (&model.workloads, actors(&model.workloads[index]));
-    let is_its_server = |other: usize| own == Owners::Users && actors(&all[other]) == Owners::Servers;
-    let after = dice.one_of(3, (0..index).filter(|other| actors(&all[*other]) == own || is_its_server(*other)));
+pub(super) fn link(dice: &mut Dice, index: usize, model: &mut Model) {
+    let (all, own) = (&model.workloads, model.workloads[index].actors());
+    let is_its_server = |other: usize| own == Owners::Users && all[other].actors() == Owners::Servers;
+    let after = dice.one_of(3, (0..index).filter(|other| all[*other].actors() == own || is_its_server(*other)));
     // Each action sets off one more at the most, so that a cycle does not multiply.
     let is_single = |other: &usize| all[*other].count == 1 && !matches!(all[*other].trigger, Trigger::Loop(_));
     let follower = dice.one_of(2, callable_by(index, model).filter(is_single));
@@ -36,7 +35,7 @@ fn add_called(dice: &mut Dice, owners: Owners, model: &mut Model) -> WorkloadId 
 
 /// The workloads that an action of this one can start for its own owner.
 pub(super) fn callable_by(index: usize, model: &Model) -> impl Iterator<Item = usize> {
-    let (all, own) = (&model.workloads, actors(&model.workloads[index]));
+    let (all, own) = (&model.workloads, model.workloads[index].actors());
     (0..all.len()).filter(move |other| all[*other].owners == own && all[*other].fan_out.is_none())
 }
 

@@ -3,7 +3,7 @@
 use quotasim_engine::model::*;
 use quotasim_engine::{Amount, Model, Options, Share, Span, Time, Varying, simulate};
 
-use crate::story::*;
+use crate::small_models::*;
 
 fn called(name: &str) -> Workload {
     Workload::new(name, Owners::Clients(ClientGroupId(0)), Trigger::Called, vec![step(GET)])
@@ -72,7 +72,7 @@ fn only_a_failed_write_sets_off_the_follow_up_of_an_unknown_outcome() {
 
 #[test]
 fn a_held_lock_is_tried_until_it_may_be_stolen_or_has_expired() {
-    let retry = Retry { attempts: None, backoff: Backoff::Ladder(vec![Span::from_secs(4)]), ..Retry::default() };
+    let retry = Retry { attempts: None, backoff: Backoff::Listed(vec![Span::from_secs(4)]), ..Retry::default() };
     let tries = |steal_after: Option<u64>, expires_after: Option<u64>| {
         let (steal_after, expires_after) = (steal_after.map(Span::from_secs), expires_after.map(Span::from_secs));
         let lock = Lock::Take { retry: Some(retry.clone()), steal_after, expires_after, writes_when_held: false };

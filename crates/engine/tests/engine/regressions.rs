@@ -1,4 +1,4 @@
-//! Faults that the engine has had, and that the comparison with the reference could not show or would seldom meet.
+//! Bugs that the engine has had, and that the comparison with the reference could not show or would seldom meet.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use quotasim_engine::{Amount, Options, Share, Span, Time, Varying, simulate};
 
 use crate::random::Listed;
 use crate::record::trace;
-use crate::story::*;
+use crate::small_models::*;
 
 #[test]
 fn a_rate_with_an_end_holds_while_users_come_and_go() {
@@ -165,7 +165,7 @@ fn the_commands_of_a_homes_second_user_are_merged_too() {
 }
 
 /// The actions of a firing at 0s that waits for the last of these workloads, and those of them that were skipped.
-fn fate_of_one_who_waits(mut model: Model) -> (u64, u64) {
+fn actions_and_skipped(mut model: Model) -> (u64, u64) {
     let (awaited, last) = (model.workloads.len() - 1, model.workloads.last().unwrap());
     let after = Some(WorkloadId::from_index(awaited));
     model.workloads.push(Workload { owners: last.owners, after, name: "waits".into(), ..once(0, 0, vec![step(GET)]) });
@@ -176,21 +176,21 @@ fn fate_of_one_who_waits(mut model: Model) -> (u64, u64) {
 #[test]
 fn an_action_that_is_put_off_past_the_end_is_not_taken_for_lost() {
     let late = Workload { delay: Some(Varying::Fixed(Span::from_secs(90))), ..once(0, 0, vec![step(GET)]) };
-    assert_eq!(fate_of_one_who_waits(model(vec![late])), (0, 0));
+    assert_eq!(actions_and_skipped(model(vec![late])), (0, 0));
 }
 
 #[test]
 fn a_timer_that_is_held_back_is_not_taken_for_lost() {
     let trigger = Trigger::InPhase { interval: Span::from_secs(10), phase: Time::ZERO };
     let save = Workload { trigger, after: Some(WorkloadId(0)), ..once(0, 0, vec![step(GET)]) };
-    assert_eq!(fate_of_one_who_waits(model(vec![once(0, 15, vec![step(GET)]), save])), (1, 0));
+    assert_eq!(actions_and_skipped(model(vec![once(0, 15, vec![step(GET)]), save])), (1, 0));
 }
 
 #[test]
 fn an_action_past_its_deadline_is_lost_to_those_who_wait_while_its_request_runs_on() {
     let mut model = model(vec![Workload { deadline: Some(Span::from_secs(5)), ..once(0, 0, vec![step(GET)]) }]);
     model.service.calls[GET.index()].legs[0].latency = Varying::Fixed(Span::from_secs(90));
-    assert_eq!(fate_of_one_who_waits(model), (1, 1));
+    assert_eq!(actions_and_skipped(model), (1, 1));
 }
 
 #[test]
@@ -207,7 +207,7 @@ fn what_waits_at_a_gone_servers_pacer_or_guard_ends_with_the_server() {
         let kind = IncidentKind::Restart { share: Share::ALL, over: Span::ZERO, places: Vec::new() };
         model.incidents.push(Incident { name: "update".into(), at: at(10), kind });
         // The counts at the end show it as lost either way. Only if it has really ended is what waits for it skipped.
-        assert_eq!(fate_of_one_who_waits(model), (1, 1), "{when_full:?}");
+        assert_eq!(actions_and_skipped(model), (1, 1), "{when_full:?}");
     }
 }
 
