@@ -3,8 +3,8 @@
 
 use libfuzzer_sys::fuzz_target;
 use quotasim_fuzz::{document, run};
-use quotasim_scenario::{File, MemoryFiles};
 use quotasim_scenario::table::{LogFile, read_curve};
+use quotasim_scenario::{File, MemoryFiles};
 
 const CURVE: &str = "
 duration: 10m
@@ -22,10 +22,12 @@ fuzz_target!(|input: &[u8]| {
     let file = File { path: "input.csv".into(), files: MemoryFiles::single("input.csv", input) };
     // A platform takes far longer to compile than a file to refuse.
     let curves = read_curve(&file).map(|_| &[CURVE][..]);
-    let logs = LogFile::scan(&file).map(|_| &LOGS[..]);
+    let logs = LogFile::scan(&file).map(|_| &LOGS[..]).map_err(Into::into);
     for scenarios in [curves, logs] {
         match scenarios {
-            Ok(scenarios) => scenarios.iter().for_each(|text| run(&document(text).expect("it parses").with_files(file.files.clone()), &[])),
+            Ok(scenarios) => scenarios
+                .iter()
+                .for_each(|text| run(&document(text).expect("it parses").with_files(file.files.clone()), &[])),
             Err(errors) => assert!(!errors.to_string().is_empty(), "a refusal gives its reason"),
         }
     }

@@ -31,6 +31,8 @@ impl Lowering<'_> {
         }
         let caps = items(&self.platform.spec.accounts);
         if self.platform.spec.accounts.is_none() || (spec.homes.is_none() && spec.projects.is_none()) {
+            // There is nothing to count, but a misspelled cap is still an error.
+            caps.iter().for_each(|cap| _ = self.check_cap(cap, &[], ""));
             return Vec::new();
         }
         let account_of = |project: usize| {

@@ -84,6 +84,7 @@ fn account_caps_leave_room_or_refuse() {
     assert!(refusal(HOME, &["homes.family.users=6"]).contains("5 users per structure, and this account has 6"));
     assert_eq!(left(&["homes.family.users=6", "homes.family.owner=true"]), [2, 0, 0, 0]);
     assert!(refusal(HOME, &["homes.flat.count=1"]).contains("5 structures"));
+    assert!(refusal(&format!("{GAME}{SAVE}"), &["accounts.projcts=3"]).contains("did you mean `projects`?"));
     let split = [
         "homes.flat.count=1",
         "projects={a: {homes: family}, b: {account: other, homes: flat}}",
