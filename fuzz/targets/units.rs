@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use libfuzzer_sys::fuzz_target;
 use quotasim_fuzz::{run_with, text, valid};
 use quotasim_scenario::units::{format, parse};
-use quotasim_scenario::{Document, Kind};
+use quotasim_scenario::{Document, Unit};
 
-const KINDS: [Kind; 6] = [Kind::Duration, Kind::Size, Kind::Count, Kind::Rate, Kind::Share, Kind::Number];
+const UNITS: [Unit; 6] = [Unit::Seconds, Unit::Bytes, Unit::Count, Unit::PerSecond, Unit::Share, Unit::Number];
 const SCENARIO: &str = include_str!("../seeds/scenario/own-api.yaml");
 const PATHS: [&str; 24] = [
     "duration",
@@ -41,15 +41,15 @@ static DOCUMENT: LazyLock<Document> = LazyLock::new(|| valid(SCENARIO));
 
 fuzz_target!(|input: &[u8]| {
     let Some((&choice, Some(text))) = input.split_first().map(|(choice, rest)| (choice, text(rest))) else { return };
-    for kind in KINDS {
-        if let Ok(number) = parse(text, kind) {
-            assert!(number.is_finite() && number >= 0.0, "{text:?} is the {kind:?} {number}");
-            let written = format(number, kind);
+    for unit in UNITS {
+        if let Ok(number) = parse(text, unit) {
+            assert!(number.is_finite() && number >= 0.0, "{text:?} is the {unit:?} {number}");
+            let written = format(number, unit);
             let again =
-                parse(&written, kind).unwrap_or_else(|_| panic!("{text:?} is written as the {kind:?} {written:?}"));
+                parse(&written, unit).unwrap_or_else(|_| panic!("{text:?} is written as the {unit:?} {written:?}"));
             assert!(
                 (again - number).abs() <= number * 1e-9,
-                "{text:?} is the {kind:?} {number}, but {written:?} is {again}"
+                "{text:?} is the {unit:?} {number}, but {written:?} is {again}"
             );
         }
     }
