@@ -16,14 +16,13 @@ pub(crate) fn print(text: &str) -> Result<(), Failure> {
     finish(writeln!(out, "{}", text.trim_end_matches('\n')).and_then(|()| out.flush()))
 }
 
-/// Prints a result as indented JSON.
 pub(crate) fn print_json(result: &impl Serialize) -> Result<(), Failure> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let written = serde_json::to_writer_pretty(&mut out, result).map_err(io::Error::from);
     finish(written.and_then(|()| writeln!(out)).and_then(|()| out.flush()))
 }
 
-/// A reader that has seen enough, such as `head`, is no fault.
+/// A reader that has seen enough, such as `head`, is not an error.
 fn finish(written: io::Result<()>) -> Result<(), Failure> {
     match written {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -31,13 +30,13 @@ fn finish(written: io::Result<()>) -> Result<(), Failure> {
     }
 }
 
-/// Says something that is no part of the result.
+/// Prints a message to standard error.
 pub(crate) fn tell(text: impl Display) {
     // There is nowhere left to report a failure to.
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 
-/// Tells of a circumstance, on one line that may hold users' text.
+/// Prints a one-line note, which may hold users' text.
 pub(crate) fn note(text: &str) {
     tell(format_args!("note: {}", printable(text)));
 }

@@ -10,45 +10,32 @@ use quotasim_scenario::{Diagnostic, Diagnostics};
 use crate::console;
 use crate::folder::FolderError;
 
-/// The status of a command that could not finish.
 pub(crate) const UNFINISHED: u8 = 1;
 /// The status of a process that Ctrl-C ended, by the shells' convention.
 pub(crate) const INTERRUPTED: u8 = 130;
-
-/// What a command that finished has found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Answer {
-    Fine,
-    /// The command printed FAIL.
-    Failed,
-}
-
-impl From<Status> for Answer {
-    fn from(status: Status) -> Self {
-        if status == Status::Fail { Self::Failed } else { Self::Fine }
-    }
-}
 
 /// Why a command did not finish.
 #[derive(Debug)]
 pub(crate) enum Failure {
     /// Bad usage or input.
     Input(Diagnostics),
-    /// Anything else.
     Unfinished(String),
     Interrupted,
 }
 
-pub(crate) fn exit_code(ending: Result<Answer, Failure>) -> ExitCode {
+/// The status that a command printed, or why it did not finish.
+pub(crate) type Ending = Result<Status, Failure>;
+
+pub(crate) fn exit_code(ending: Ending) -> ExitCode {
     ExitCode::from(match ending {
-        Ok(Answer::Fine) => 0,
-        Ok(Answer::Failed) => 99,
+        Ok(Status::Pass | Status::Neutral) => 0,
+        Ok(Status::Fail) => 99,
         Err(Failure::Unfinished(message)) => {
             console::tell(Diagnostic::new(message).render(true));
             UNFINISHED
         }
-        Err(Failure::Input(faults)) => {
-            console::tell(faults.render(true));
+        Err(Failure::Input(errors)) => {
+            console::tell(errors.render(true));
             2
         }
         Err(Failure::Interrupted) => {
@@ -59,21 +46,21 @@ pub(crate) fn exit_code(ending: Result<Answer, Failure>) -> ExitCode {
 }
 
 impl From<Diagnostics> for Failure {
-    fn from(faults: Diagnostics) -> Self {
-        Self::Input(faults)
+    fn from(errors: Diagnostics) -> Self {
+        Self::Input(errors)
     }
 }
 
 impl From<Diagnostic> for Failure {
-    fn from(fault: Diagnostic) -> Self {
-        Self::Input(fault.into())
+    fn from(error: Diagnostic) -> Self {
+        Self::Input(error.into())
     }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
-            Error::Input(faults) => Self::Input(faults),
+            Error::Input(errors) => Self::Input(errors),
             Error::Cancelled => Self::Interrupted,
             other => Self::Unfinished(other.to_string()),
         }

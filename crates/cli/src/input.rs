@@ -21,7 +21,7 @@ pub(crate) struct Input {
     pub(crate) overrides: Overrides,
 }
 
-/// Settings laid over a scenario's own.
+/// Settings that override a scenario's own.
 #[derive(Debug, Args)]
 pub(crate) struct Overrides {
     /// Change a setting, as in users.concurrent=5000; may be repeated
@@ -33,19 +33,19 @@ pub(crate) struct Overrides {
 }
 
 impl Overrides {
-    /// Reads a scenario's file and lays these over it.
+    /// Reads a scenario's file and applies the overrides.
     pub(crate) fn read(&self, path: &Path) -> Result<Document, Diagnostics> {
-        let (mut overrides, mut faults) = (Vec::<Override>::new(), Vec::new());
+        let (mut overrides, mut errors) = (Vec::<Override>::new(), Vec::new());
         for text in self.set.iter().cloned().chain(self.seed.map(|seed| format!("seed={seed}"))) {
             match text.parse() {
                 Ok(parsed) => overrides.push(parsed),
-                Err(Diagnostics(found)) => faults.extend(found),
+                Err(Diagnostics(found)) => errors.extend(found),
             }
         }
         match Document::read(path, crate::disk::files()) {
-            Ok(document) if faults.is_empty() => Ok(document.with(&overrides)),
-            Ok(_) => Err(Diagnostics(faults)),
-            Err(Diagnostics(found)) => Err(Diagnostics([found, faults].concat())),
+            Ok(document) if errors.is_empty() => Ok(document.with(&overrides)),
+            Ok(_) => Err(Diagnostics(errors)),
+            Err(Diagnostics(found)) => Err(Diagnostics([found, errors].concat())),
         }
     }
 
@@ -65,8 +65,7 @@ impl Input {
     /// The file with its overrides, and the checked scenario. Its warnings are shown.
     pub(crate) fn load(&self) -> Result<(Document, Scenario), Failure> {
         let document = self.document()?;
-        let scenario = quotasim_planner::compile(&document, &[])?;
-        show_warnings(&scenario);
+        let scenario = compile(&document)?;
         Ok((document, scenario))
     }
 
@@ -87,10 +86,24 @@ impl Input {
         }
     }
 
+    /// The report of a command that runs the scenario once, and so ignores its sweep.
+    pub(crate) fn single_report(&self, command: &str, scenario: &Scenario) -> Report {
+        if !scenario.swept_paths.is_empty() {
+            let paths = scenario.swept_paths.join(", ");
+            console::note(&format!("`{command}` ignores the scenario's sweep of {paths}; `quotasim sweep` runs it"));
+        }
+        self.report(command, &scenario.files)
+    }
+
     /// The report of `command` on this scenario, which reads `files` besides its own.
     pub(crate) fn report<'a>(&'a self, command: &str, files: impl IntoIterator<Item = &'a PathBuf>) -> Report {
         Report::on(command, &self.scenario, files.into_iter().chain([&self.scenario]).cloned().collect())
     }
+}
+
+/// Checks a scenario and shows its warnings.
+pub(crate) fn compile(document: &Document) -> Result<Scenario, Diagnostics> {
+    quotasim_planner::compile(document, &[]).inspect(show_warnings)
 }
 
 pub(crate) fn show_warnings(scenario: &Scenario) {

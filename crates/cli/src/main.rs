@@ -23,10 +23,10 @@ Examples:
   quotasim plan mine.yaml    Find how many users fit
 
 Exit status:
-  0    fine
+  0    success
   1    could not finish
   2    bad usage or input
-  99   FAIL: a threshold failed, a limit is exceeded, nothing met the thresholds, or a figure regressed
+  99   FAIL: a threshold failed, a limit is exceeded, nothing fits, or a figure got worse
   130  interrupted";
 
 /// Simulate your traffic against an API's rate limits: what is dropped, by which limit, and at what load.

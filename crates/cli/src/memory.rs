@@ -1,4 +1,4 @@
-//! The allocator. Where the system refuses memory, Rust would abort with no hint of the cause or the remedy.
+//! The allocator. Where the system refuses memory, Rust would abort with no hint of the cause or the fix.
 #![allow(unsafe_code, reason = "stable Rust has no other way to hear of a failed allocation")]
 
 use std::alloc::{GlobalAlloc, Layout};
@@ -10,9 +10,9 @@ use mimalloc::MiMalloc;
 use crate::ending::UNFINISHED;
 
 const MESSAGE: &str = "\
-error: the system refuses the memory that this needs
+error: out of memory
   |
-  = help: simulate fewer users or devices, or lower --threads: each thread holds a run of its own
+  = help: simulate fewer users or devices, or lower --threads: each thread holds a whole run in memory
 ";
 
 #[global_allocator]
@@ -44,7 +44,7 @@ fn granted(block: *mut u8) -> *mut u8 {
     if block.is_null() { give_up() } else { block }
 }
 
-/// Allocates nothing. The lock is kept, so that no other thread says the same.
+/// Allocates nothing. The lock is kept, so that no other thread repeats the message.
 #[cold]
 fn give_up() -> ! {
     let mut stderr = io::stderr().lock();

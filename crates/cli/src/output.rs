@@ -8,7 +8,7 @@ use quotasim_report::{Listing, Page, Source, printable};
 use serde::Serialize;
 
 use crate::console;
-use crate::ending::{Answer, Failure};
+use crate::ending::{Ending, Failure};
 use crate::folder::{Claim, Folder, Owner};
 
 /// The flags that never change a result.
@@ -85,7 +85,6 @@ pub(crate) struct Destination {
 }
 
 impl Destination {
-    /// The folder's path, if files are written.
     pub(crate) fn path(&self) -> Option<&Path> {
         self.folder.as_ref().map(Folder::path)
     }
@@ -95,16 +94,16 @@ impl Destination {
         if self.json { console::print_json(result) } else { console::print(&page.terminal(console::width())) }
     }
 
-    /// Prints the result and writes its report. The answer is the page's, so the word and the exit status agree.
-    pub(crate) fn publish(self, result: &impl Serialize, page: &Page) -> Result<Answer, Failure> {
-        // Neither's failure keeps the other from its reader.
+    /// Prints the result and writes its report. The answer is the page's, so FAIL and the exit status agree.
+    pub(crate) fn publish(self, result: &impl Serialize, page: &Page) -> Ending {
+        // The report is written even if printing fails.
         let printed = self.print(result, page);
         if let Some(folder) = self.folder {
             let written = folder.write(page)?;
             written.notes.iter().for_each(|note| console::note(note));
             console::tell(format_args!("\nReport: {}", printable(&written.page.display().to_string())));
         }
-        printed.map(|()| page.status.into())
+        printed.map(|()| page.status)
     }
 }
 

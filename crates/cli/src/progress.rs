@@ -11,7 +11,7 @@ use crate::ending::INTERRUPTED;
 
 const STEPS: u64 = 100_000;
 /// Work that ends sooner shows no bar.
-const PATIENCE: Duration = Duration::from_millis(300);
+const BAR_DELAY: Duration = Duration::from_millis(300);
 
 static CANCELLED: AtomicBool = AtomicBool::new(false);
 
@@ -50,7 +50,7 @@ impl Progress {
         let Some(bar) = &self.bar else { return };
         let mut work = self.work.lock().unwrap_or_else(PoisonError::into_inner);
         change(&mut work);
-        if bar.elapsed() > PATIENCE && work.expected > 0.0 {
+        if bar.elapsed() > BAR_DELAY && work.expected > 0.0 {
             bar.set_position(((work.done / work.expected).min(1.0) * STEPS as f64) as u64);
         }
     }

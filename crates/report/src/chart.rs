@@ -2,41 +2,31 @@
 
 use crate::{Status, Unit};
 
-/// One picture.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Chart {
     /// Its file's name without `.png`. It is made safe and distinct when the folder is written.
     pub name: String,
-    /// What it shows.
     pub title: String,
-    /// How to read it. May be empty.
     pub caption: String,
-    /// The picture.
     pub plot: Plot,
 }
 
 impl Chart {
-    /// A chart without a caption.
     pub fn new(name: impl Into<String>, title: impl Into<String>, plot: impl Into<Plot>) -> Self {
         Self { name: name.into(), title: title.into(), caption: String::new(), plot: plot.into() }
     }
 
-    /// Sets the caption.
     pub fn caption(self, caption: impl Into<String>) -> Self {
         Self { caption: caption.into(), ..self }
     }
 }
 
-/// The kinds of picture.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Plot {
     /// Nothing to show, and the sentence that says why.
     Empty(String),
-    /// Lines, stacks and points on two axes.
     Xy(Xy),
-    /// Horizontal bars or ranges, one for each name.
     Bars(Bars),
-    /// A grid of coloured cells.
     Heat(Heat),
     /// Titled panels with one legend. Panels whose value axes have the same label share a range.
     Multiples(Vec<(String, Plot)>),
@@ -56,30 +46,21 @@ impl From<Bars> for Plot {
     }
 }
 
-impl From<Heat> for Plot {
-    fn from(plot: Heat) -> Self {
-        Self::Heat(plot)
-    }
-}
-
-/// What a direction measures. Its range covers the data and the rules; a linear axis of values also covers zero.
+/// An axis's range covers the data and the rules; a linear axis of values also covers zero.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Axis {
-    /// Its label.
     pub label: String,
     /// The unit of its ticks; [`Unit::Clock`] makes it a time axis.
     pub unit: Unit,
-    /// How values are spaced.
     pub scale: Scale,
 }
 
 impl Axis {
-    /// An evenly spaced axis.
     pub fn linear(label: impl Into<String>, unit: Unit) -> Self {
         Self { label: label.into(), unit, scale: Scale::Linear }
     }
 
-    /// A logarithmic axis. Values of zero or less sit at its low end.
+    /// Values of zero or less sit at the low end.
     pub fn log(label: impl Into<String>, unit: Unit) -> Self {
         Self { label: label.into(), unit, scale: Scale::Log }
     }
@@ -99,55 +80,43 @@ impl Axis {
     }
 }
 
-/// How an [`Axis`] spaces its values.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Scale {
-    /// Evenly.
     #[default]
     Linear,
-    /// By ratio.
     Log,
-    /// By position among names.
     Categories(Vec<String>),
 }
 
-/// Series on two axes.
+/// Lines, stacks and points on two axes.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Xy {
-    /// Across.
     pub x: Axis,
-    /// Up.
     pub y: Axis,
     /// Drawn in order, stacks first.
     pub series: Vec<Series>,
     /// Dashed lines at values of `y`, such as thresholds.
     pub rules: Vec<Rule>,
-    /// Lines and shaded stretches at values of `x`, such as events.
+    /// Lines and shaded intervals at values of `x`, such as events.
     pub marks: Vec<Mark>,
 }
 
 impl Xy {
-    /// Axes with these series, and no rules or marks.
     pub fn new(x: Axis, y: Axis, series: Vec<Series>) -> Self {
         Self { x, y, series, ..Self::default() }
     }
 }
 
-/// Points that belong together.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Series {
-    /// Its name in the legend and on hover.
     pub name: String,
-    /// How it is drawn.
     pub style: Style,
-    /// Its colour.
     pub colour: Colour,
     /// In rising order of `x`. A `y` that is not finite leaves a gap. Stacked series share their values of `x`.
     pub points: Vec<Point>,
 }
 
 impl Series {
-    /// A series of points or of `(x, y)` pairs.
     pub fn new(
         name: impl Into<String>,
         style: Style,
@@ -158,7 +127,6 @@ impl Series {
     }
 }
 
-/// How a [`Series`] is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
     /// A line, with a dot on each point if they are few, and the intervals as a band.
@@ -177,12 +145,9 @@ pub enum Style {
     Points,
 }
 
-/// One value.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Point {
-    /// Across.
     pub x: f64,
-    /// Up.
     pub y: f64,
     /// The 95% interval of `y`.
     pub interval: Option<(f64, f64)>,
@@ -201,9 +166,7 @@ impl From<(f64, f64)> for Point {
 pub enum Colour {
     /// One of [`Colour::DISTINCT`] colours, which then repeat.
     Nth(usize),
-    /// The colour of what held.
     Pass,
-    /// The colour of what did not.
     Fail,
     /// The colour of text.
     Ink,
@@ -219,59 +182,56 @@ impl Colour {
 /// A labelled line at one value.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rule {
-    /// Its name in the legend.
     pub label: String,
-    /// Where.
     pub at: f64,
 }
 
-/// A labelled instant or stretch.
+impl Rule {
+    pub fn new(label: impl Into<String>, at: f64) -> Self {
+        Self { label: label.into(), at }
+    }
+}
+
+/// A labelled instant, or a shaded interval up to `until`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mark {
-    /// Its label.
     pub label: String,
-    /// Where it starts.
     pub at: f64,
-    /// Where it ends, if it has a length.
     pub until: Option<f64>,
 }
 
-/// Horizontal bars.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bars {
-    /// Across.
     pub axis: Axis,
-    /// From the top down.
+    /// Horizontal, from the top down.
     pub bars: Vec<Bar>,
-    /// Dashed lines at values.
     pub rules: Vec<Rule>,
 }
 
-/// One row of [`Bars`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bar {
-    /// Its name.
     pub label: String,
-    /// Where the bar ends, or the dot sits.
     pub value: f64,
     /// With a range, the row is a dot on a line between these two values instead of a bar from zero.
     pub range: Option<(f64, f64)>,
-    /// Its colour.
     pub colour: Colour,
 }
 
-/// A value for each pair of two settings, with a line between the cells that pass and those that fail.
+impl Bar {
+    pub fn new(label: impl Into<String>, value: f64, colour: Colour) -> Self {
+        Self { label: label.into(), value, range: None, colour }
+    }
+}
+
+/// A heat map over two settings, with a line between the cells that pass and those that fail.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Heat {
-    /// What varies across.
     pub x_label: String,
     /// Its values, from the left.
     pub columns: Vec<String>,
-    /// What varies upwards.
     pub y_label: String,
     /// Its values, from the bottom.
     pub rows: Vec<String>,
-    /// The unit of the cells.
     pub unit: Unit,
     /// Row by row. A value that is not finite had nothing to measure.
     pub cells: Vec<(f64, Status)>,

@@ -12,9 +12,7 @@ pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// A file of a report.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DataFile {
-    /// Its name in the folder.
     pub name: String,
-    /// What it holds.
     pub bytes: Vec<u8>,
 }
 
@@ -30,24 +28,22 @@ impl DataFile {
     }
 }
 
-/// A CSV file in the making. Numbers are plain, in seconds, bytes or parts of 1; text cannot become a formula.
+/// A CSV file being built. Numbers are plain, in seconds, bytes or parts of 1; text cannot become a formula.
 #[derive(Debug)]
 pub struct Csv {
     writer: csv::Writer<Vec<u8>>,
 }
 
 impl Csv {
-    /// A file with these column names.
     pub fn new(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let mut csv = Self { writer: csv::WriterBuilder::new().flexible(true).from_writer(Vec::new()) };
         csv.row(columns.into_iter().map(|name| Cell::Text(name.into())));
         csv
     }
 
-    /// Adds a row.
     pub fn row(&mut self, cells: impl IntoIterator<Item = Cell>) {
         let field = |cell| match cell {
-            Cell::Text(text) | Cell::Numeric(text) => inert(&text).into_owned(),
+            Cell::Text(text) | Cell::Numeric(text) => escape_formula(&text).into_owned(),
             Cell::Number(value, _) if value.is_finite() => value.to_string(),
             Cell::Status(Status::Pass) => "true".to_owned(),
             Cell::Status(Status::Fail) => "false".to_owned(),
@@ -56,7 +52,7 @@ impl Csv {
         self.writer.write_record(cells.into_iter().map(field)).expect("memory takes any write");
     }
 
-    /// The file. Only one with characters beyond ASCII starts with the mark that tells Excel it is UTF-8.
+    /// Only a file with characters beyond ASCII starts with the mark that tells Excel it is UTF-8.
     pub fn finish(self, name: &str) -> DataFile {
         let rows = self.writer.into_inner().expect("memory takes any write");
         let bytes = if rows.is_ascii() { rows } else { [BYTE_ORDER_MARK.as_bytes(), &rows].concat() };
@@ -65,7 +61,7 @@ impl Csv {
 }
 
 /// Text that a spreadsheet will not run: an apostrophe goes before whatever could start a formula.
-pub(crate) fn inert(text: &str) -> Cow<'_, str> {
+pub(crate) fn escape_formula(text: &str) -> Cow<'_, str> {
     const STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
     if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_./".contains(&byte)) {
         return Cow::Borrowed(text);

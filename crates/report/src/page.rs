@@ -10,17 +10,15 @@ pub(crate) const BRIEF_ROWS: usize = 50;
 pub struct Page {
     /// The command that made it, such as `run`.
     pub kind: &'static str,
-    /// The scenario's name.
     pub title: String,
-    /// What was simulated, in short phrases: `roblox`, `2h`, `seed 1`.
+    /// What was simulated, in short phrases: `2h simulated`, `seed 1`.
     pub about: Vec<String>,
-    /// The verdict's word. The exit status and `junit.xml` fail if and only if this does.
+    /// The exit status and `junit.xml` fail if and only if this does.
     pub status: Status,
     /// The answer, in one sentence.
     pub verdict: String,
-    /// The sentences that a reader needs next, such as the limit that binds.
+    /// The sentences that a reader needs next, such as the bottleneck.
     pub findings: Vec<String>,
-    /// A few headline numbers.
     pub figures: Vec<Figure>,
     /// Reasons to doubt the answer, such as a workload that never fired.
     pub notes: Vec<String>,
@@ -28,15 +26,11 @@ pub struct Page {
     pub thresholds: Vec<Check>,
     /// The charts; each is also a PNG file.
     pub charts: Vec<Chart>,
-    /// The tables.
     pub tables: Vec<Table>,
     /// Text to copy, such as flags or code.
     pub listings: Vec<Listing>,
-    /// The guesses that the answer rests on.
     pub assumptions: Vec<Assumption>,
-    /// How to make it again.
     pub source: Source,
-    /// The JSON and CSV files.
     pub files: Vec<DataFile>,
 }
 
@@ -55,20 +49,16 @@ impl Page {
     }
 }
 
-/// Whether something held.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Status {
-    /// It held.
     Pass,
-    /// It did not.
     Fail,
-    /// Nothing was asked of it, or it has no single answer.
+    /// There is no threshold, or no single answer.
     #[default]
     Neutral,
 }
 
 impl Status {
-    /// `pass`, `FAIL`, or nothing.
     pub fn word(self) -> &'static str {
         match self {
             Self::Pass => "pass",
@@ -93,56 +83,45 @@ impl From<Option<bool>> for Status {
 /// A headline number.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Figure {
-    /// What it is: `Drop rate`.
     pub label: String,
-    /// The number with its unit.
     pub value: String,
     /// Small print, such as its interval. May be empty.
     pub detail: String,
 }
 
 impl Figure {
-    /// A figure from its three texts.
     pub fn new(label: impl Into<String>, value: impl Into<String>, detail: impl Into<String>) -> Self {
         Self { label: label.into(), value: value.into(), detail: detail.into() }
     }
 }
 
-/// A threshold, judged.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Check {
     /// As the scenario spells it: `drop_rate < 0.1%`.
     pub threshold: String,
-    /// What was measured, with its unit.
     pub measured: String,
-    /// Whether it held.
     pub passed: bool,
 }
 
 /// Lines shown exactly as they are.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Listing {
-    /// What they are; for a scenario, its file's name.
+    /// For a scenario, its file's name.
     pub title: String,
-    /// The lines.
     pub text: String,
 }
 
 impl Listing {
-    /// A listing from its title and lines.
     pub fn new(title: impl Into<String>, text: impl Into<String>) -> Self {
         Self { title: title.into(), text: text.into() }
     }
 }
 
-/// Something that the vendor has not published, and what was taken for it.
+/// Something that the vendor has not published, and the choice that the run used.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Assumption {
-    /// Its name under `assume`.
     pub name: String,
-    /// The alternative that was taken.
     pub choice: String,
-    /// What that means. May be empty.
     pub meaning: String,
 }
 
@@ -151,6 +130,5 @@ pub struct Assumption {
 pub struct Source {
     /// The command line, from [`shell_command`](crate::shell_command), without `--threads`, `--out` and `--shard`.
     pub command: String,
-    /// The text of each scenario.
     pub scenarios: Vec<Listing>,
 }

@@ -2,14 +2,11 @@
 
 use crate::{Status, Unit};
 
-/// A table. Columns of numbers are set flush right.
+/// A table. Columns of numbers are aligned right. A table without rows is not shown.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Table {
-    /// Its heading.
     pub title: String,
-    /// A sentence under the heading. May be empty.
     pub caption: String,
-    /// The columns' headings.
     pub columns: Vec<String>,
     /// The rows, each with a cell for every column.
     pub rows: Vec<Vec<Cell>>,
@@ -18,22 +15,18 @@ pub struct Table {
 }
 
 impl Table {
-    /// A table with no rows yet. One that never gets any is not shown.
     pub fn new(title: impl Into<String>, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { title: title.into(), columns: columns.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 
-    /// Sets the caption.
     pub fn caption(self, caption: impl Into<String>) -> Self {
         Self { caption: caption.into(), ..self }
     }
 
-    /// Keeps it to the HTML page.
     pub fn detail(self) -> Self {
         Self { detail: true, ..self }
     }
 
-    /// Adds a row.
     pub fn row(&mut self, cells: impl IntoIterator<Item = Cell>) {
         self.rows.push(cells.into_iter().collect());
     }
@@ -44,7 +37,6 @@ impl Table {
         (self.rows.len() > shown).then(|| format!("These are the first {shown} of {rows} rows."))
     }
 
-    /// Whether a column holds numbers.
     pub(crate) fn is_numeric(&self, column: usize) -> bool {
         let mut cells = self.rows.iter().filter_map(|row| row.get(column));
         cells.clone().any(|cell| matches!(cell, Cell::Number(..) | Cell::Numeric(_)))
@@ -57,7 +49,6 @@ impl Table {
 pub enum Cell {
     /// Nothing to measure.
     Empty,
-    /// Words.
     Text(String),
     /// A number: rounded and with its unit for people, plain and in full in a CSV.
     Number(f64, Unit),
@@ -68,7 +59,6 @@ pub enum Cell {
 }
 
 impl Cell {
-    /// A number, if there is one.
     pub fn maybe(value: Option<f64>, unit: Unit) -> Self {
         value.map_or(Self::Empty, |value| Self::Number(value, unit))
     }
@@ -102,8 +92,8 @@ impl From<&str> for Cell {
     }
 }
 
-impl From<Status> for Cell {
-    fn from(status: Status) -> Self {
-        Self::Status(status)
+impl From<Option<&String>> for Cell {
+    fn from(text: Option<&String>) -> Self {
+        text.map_or(Self::Empty, Self::from)
     }
 }

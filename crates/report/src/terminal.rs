@@ -19,7 +19,7 @@ const NOTE: Style = AnsiColor::Yellow.on_default().bold();
 const NARROWEST_PROSE: usize = 16;
 /// Only a name longer than this is broken.
 const LONGEST_WORD: usize = 32;
-/// Beyond these, the last columns of a table that is still too wide go below it.
+/// A table that is still too wide keeps this many columns, and the others go below it.
 const KEPT_COLUMNS: usize = 3;
 const GAP: u16 = 2;
 
@@ -87,10 +87,8 @@ impl Table {
         if names.len() == rest.rows.len() {
             return format!("\n{}", rest.terminal(width));
         }
-        format!(
-            "  {}",
-            styled(DIM, &format!("A wider terminal or a pipe also shows: {}.", rest.columns[1..].join(", ")))
-        )
+        let hidden = format!("Columns hidden in this narrow terminal: {}.", rest.columns[1..].join(", "));
+        format!("  {}", styled(DIM, &hidden))
     }
 
     fn first_rows(&self, most: usize, width: Option<u16>) -> String {

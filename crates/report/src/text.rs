@@ -1,10 +1,10 @@
-//! Users' text, kept from acting as anything else.
+//! Escaping users' text.
 
-/// The text on one line, with the characters that could drive a terminal, reorder text or break XML spelled out.
+/// The text on one line, with the characters that could drive a terminal, reorder text or break XML escaped.
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
-        if acts(character) {
+        if needs_escape(character) {
             safe.extend(character.escape_default());
         } else {
             safe.push(character);
@@ -19,7 +19,7 @@ pub(crate) fn printable_lines(text: &str) -> String {
     text.trim_start_matches('\u{feff}').lines().map(line).collect::<Vec<_>>().join("\n")
 }
 
-fn acts(character: char) -> bool {
+fn needs_escape(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
@@ -33,7 +33,7 @@ pub fn shell_command(words: impl IntoIterator<Item = impl AsRef<str>>) -> String
     words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
-/// A sentence in stretches, each with whether it stood between backticks.
+/// The parts of a sentence, each with whether it is between backticks.
 pub(crate) fn spans(sentence: &str) -> Vec<(bool, String)> {
     let sentence = printable(sentence);
     let parts: Vec<&str> = sentence.split('`').collect();

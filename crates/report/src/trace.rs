@@ -4,10 +4,10 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
-use quotasim_engine::model::{ErrorId, LimitId, Trigger, Workload, WorkloadId};
+use quotasim_engine::model::{ErrorId, LimitId, Piece, Trigger, Workload, WorkloadId};
 use quotasim_engine::{Model, Observer, Outcome, RequestResult, Time, TracedRequest};
 
-use crate::data::{BYTE_ORDER_MARK, inert};
+use crate::data::{BYTE_ORDER_MARK, escape_formula};
 
 const COLUMNS: [&str; 24] = [
     "made",
@@ -39,13 +39,11 @@ const COLUMNS: [&str; 24] = [
 /// Which requests a [`Trace`] keeps: those that match everything that is given.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TraceFilter {
-    /// A server's number, from 1.
+    /// Servers and users count from 1.
     pub server: Option<u32>,
-    /// A user's number, from 1.
     pub user: Option<u32>,
-    /// A key, as it is spelled once its variables are filled in.
+    /// A key, with its variables filled in.
     pub key: Option<String>,
-    /// A workload.
     pub workload: Option<WorkloadId>,
 }
 
@@ -94,7 +92,7 @@ impl<'m, W: Write> Trace<'m, W> {
     }
 
     fn text(&mut self, text: &str) -> csv::Result<()> {
-        self.writer.write_field(inert(text).as_bytes())
+        self.writer.write_field(escape_formula(text).as_bytes())
     }
 
     fn limit(&mut self, limit: Option<LimitId>) -> csv::Result<()> {
@@ -140,11 +138,21 @@ fn may_go_beyond_ascii(model: &Model) -> bool {
         Trigger::Replay(replay) => replay.log.has_keys_beyond_ascii(),
         _ => false,
     };
-    model.workloads.iter().any(logs_such_keys) || !format!("{model:?}").is_ascii()
+    let Model { service, people, workloads, stores, .. } = model;
+    let keys = workloads.iter().flat_map(|workload| &workload.steps).map(|step| &step.key);
+    let mut pieces = keys.chain(stores.iter().map(|store| &store.name)).flat_map(|template| &template.0);
+    let mut names = (workloads.iter().map(|workload| &workload.name))
+        .chain(service.calls.iter().map(|call| &call.name))
+        .chain(service.errors.iter().map(|error| &error.key))
+        .chain(service.limits.iter().flat_map(|limit| [&limit.level, &limit.name]))
+        .chain(people.device_types.iter().chain(&people.projects));
+    workloads.iter().any(logs_such_keys)
+        || names.any(|name| !name.is_ascii())
+        || pieces.any(|piece| matches!(piece, Piece::Text(text) if !text.is_ascii()))
 }
 
-fn describe(verdict: RequestResult) -> (&'static str, Option<ErrorId>, Option<LimitId>) {
-    match verdict {
+fn describe(result: RequestResult) -> (&'static str, Option<ErrorId>, Option<LimitId>) {
+    match result {
         RequestResult::Ok => ("ok", None, None),
         RequestResult::Cached => ("cached", None, None),
         RequestResult::Locked => ("locked", None, None),

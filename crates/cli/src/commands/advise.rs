@@ -4,7 +4,7 @@ use quotasim_planner::advice;
 use quotasim_report::pages;
 
 use super::plan::Replications;
-use crate::ending::{Answer, Failure};
+use crate::ending::{Ending, Failure};
 use crate::input::Input;
 use crate::output::{Output, with_recipe};
 use crate::progress::Progress;
@@ -14,7 +14,7 @@ Examples:
   quotasim advise launch.yaml
   quotasim advise launch.yaml --set users.concurrent=80000";
 
-/// Propose the smallest changes that make a failing scenario pass, each simulated and given as --set flags
+/// Propose the smallest changes that make a failing scenario pass, and give them as --set flags
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -26,12 +26,11 @@ pub(crate) struct Args {
     replications: Replications,
 }
 
-pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+pub(crate) fn execute(args: &Args) -> Ending {
     args.output.start_threads()?;
     let (document, scenario) = args.input.load()?;
     advice::check(&document)?;
-    super::note_unswept("advise", &scenario);
-    let destination = args.output.open(args.input.report("advise", &scenario.files))?;
+    let destination = args.output.open(args.input.single_report("advise", &scenario))?;
     let advice = advice::advise(&document, args.replications.count, &Progress::start("Trying changes"))?;
     let recipe = args.input.recipe("advise", &args.replications.words(), &document, &scenario);
     let page = with_recipe(pages::advise(&advice), &recipe);

@@ -4,7 +4,7 @@ use quotasim_planner::check::estimate;
 use quotasim_planner::validate;
 use quotasim_report::pages;
 
-use crate::ending::{Answer, Failure};
+use crate::ending::Ending;
 use crate::input::{Input, show_warnings};
 use crate::output::{Output, with_recipe};
 
@@ -13,7 +13,7 @@ Examples:
   quotasim check launch.yaml
   quotasim check launch.yaml --set servers.capacity=100 --no-report";
 
-/// Validate a scenario and measure each limit's steady demand against its allowance
+/// Validate a scenario and compare the average demand on each limit with its allowance
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -23,13 +23,11 @@ pub(crate) struct Args {
     output: Output,
 }
 
-pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+pub(crate) fn execute(args: &Args) -> Ending {
     args.output.start_threads()?;
     let document = args.input.document()?;
-    let scenario = validate(&document)?;
-    show_warnings(&scenario);
-    super::note_unswept("check", &scenario);
-    let destination = args.output.open(args.input.report("check", &scenario.files))?;
+    let scenario = validate(&document).inspect(show_warnings)?;
+    let destination = args.output.open(args.input.single_report("check", &scenario))?;
     let estimate = estimate(&scenario);
     let recipe = args.input.recipe("check", &[], &document, &scenario);
     destination.publish(&estimate, &with_recipe(pages::check(&estimate), &recipe))

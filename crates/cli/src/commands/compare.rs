@@ -7,9 +7,9 @@ use quotasim_planner::compare::{Entry, Seeds, compare, sides};
 use quotasim_report::{Listing, Source, pages, shell_command};
 use quotasim_scenario::{Diagnostic, Diagnostics, Unit, units};
 
-use crate::ending::{Answer, Failure};
+use crate::ending::Ending;
 use crate::folder::Owner;
-use crate::input::{Overrides, show_warnings};
+use crate::input::{Overrides, compile};
 use crate::output::{Output, Report};
 use crate::progress::Progress;
 use crate::{console, saved};
@@ -20,21 +20,22 @@ Examples:
   quotasim compare reports/last-week proposed.yaml
   quotasim compare --baseline baseline.json --tolerance 5% game.yaml
 
-Scenarios run with one seed and five replications or more, or with those of the first saved result.";
+All scenarios run with the same seed and at least five replications. If a saved result is given, they use its seed
+and replications.";
 
 const DEFAULT_TOLERANCE: f64 = 0.1;
 
-/// Set scenarios or saved results side by side, or guard against a regression from a baseline
+/// Compare scenarios or saved results, or check for a regression against a baseline
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Scenarios, saved results (.json) or folders that `run` wrote; the others are measured against the first
+    /// Scenarios, saved results (.json) or folders that `run` wrote; each is compared with the first
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     files: Vec<PathBuf>,
-    /// Measure against this, and exit 99 if a figure is worse by more than the tolerance
+    /// Compare with this file, and exit with 99 if a figure is worse by more than the tolerance
     #[arg(long, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     baseline: Option<PathBuf>,
-    /// The share of its baseline by which a figure may get worse; without --baseline, the first file is that [default: 10%]
+    /// How much worse than the baseline a figure may get; without --baseline, the first file is the baseline [default: 10%]
     #[arg(long, value_name = "SHARE", value_parser = tolerance)]
     tolerance: Option<f64>,
     #[command(flatten)]
@@ -49,7 +50,7 @@ fn tolerance(text: &str) -> Result<f64, String> {
     percent.map(|percent| percent / 100.0).ok_or_else(|| "write a percentage, as in `5%`".to_owned())
 }
 
-pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+pub(crate) fn execute(args: &Args) -> Ending {
     args.output.start_threads()?;
     let paths: Vec<&Path> = args.baseline.iter().chain(&args.files).map(PathBuf::as_path).collect();
     if paths.len() < 2 {
@@ -58,18 +59,18 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
             .into());
     }
     let mut reader = Reader { overrides: &args.overrides, texts: Vec::new(), chosen: (None, None) };
-    let (mut entries, mut faults) = (Vec::new(), Vec::new());
+    let (mut entries, mut errors) = (Vec::new(), Vec::new());
     for path in &paths {
         match reader.read(path) {
             Ok(entry) => entries.push((path.display().to_string(), entry)),
-            Err(Diagnostics(found)) => faults.extend(found),
+            Err(Diagnostics(found)) => errors.extend(found),
         }
     }
-    if reader.texts.is_empty() && faults.is_empty() && !args.overrides.words().is_empty() {
-        faults.push(Diagnostic::new("--set and --seed cannot change saved results").help("name a scenario instead"));
+    if reader.texts.is_empty() && errors.is_empty() && !args.overrides.words().is_empty() {
+        errors.push(Diagnostic::new("--set and --seed cannot change saved results").help("name a scenario instead"));
     }
-    if !faults.is_empty() {
-        return Err(Diagnostics(faults).into());
+    if !errors.is_empty() {
+        return Err(Diagnostics(errors).into());
     }
 
     let seeds = reader.seeds(&entries);
@@ -104,8 +105,7 @@ impl Reader<'_> {
             return Ok(Entry::Saved(Box::new(saved::summary(path)?)));
         }
         let document = self.overrides.read(path)?;
-        let scenario = quotasim_planner::compile(&document, &[])?;
-        show_warnings(&scenario);
+        let scenario = compile(&document)?;
         let is_set = |path| document.overrides().iter().any(|set| set.path().eq_ignore_ascii_case(path));
         self.chosen =
             (is_set("seed").then_some(scenario.seed), is_set("replications").then_some(scenario.replications));
@@ -124,11 +124,11 @@ impl Reader<'_> {
             if own.seed != seeds.seed || own.replications > seeds.replications {
                 let Seeds { seed, replications } = seeds;
                 console::note(&format!(
-                    "to share the others' luck, {file} runs with seed: {seed} and replications: {replications}"
+                    "{file} runs with seed: {seed} and replications: {replications}, so that all results use the same seeds"
                 ));
             }
             if !own.swept_paths.is_empty() {
-                console::note(&format!("{file} runs with its own values, and not its sweep"));
+                console::note(&format!("{file} runs with its own values; its sweep is ignored"));
             }
         }
         seeds

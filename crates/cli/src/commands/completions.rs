@@ -2,8 +2,9 @@
 
 use clap::CommandFactory;
 use clap_complete::Shell;
+use quotasim_report::Status;
 
-use crate::ending::{Answer, Failure};
+use crate::ending::Ending;
 use crate::{Cli, console};
 
 const EXAMPLES: &str = "\
@@ -20,9 +21,9 @@ pub(crate) struct Args {
     shell: Shell,
 }
 
-pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+pub(crate) fn execute(args: &Args) -> Ending {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "quotasim", &mut script);
     console::print(&String::from_utf8_lossy(&script))?;
-    Ok(Answer::Fine)
+    Ok(Status::Neutral)
 }

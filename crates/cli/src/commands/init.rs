@@ -5,17 +5,17 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
-use quotasim_report::{printable, shell_command};
+use quotasim_report::{Status, printable, shell_command};
 use quotasim_scenario::{Builtin, Diagnostic, LIBRARIES, PLATFORMS, Platform};
 
 use super::show::find;
 use crate::console;
-use crate::ending::{Answer, Failure};
+use crate::ending::{Ending, Failure};
 
 const EXAMPLES: &str = "\
 Examples:
   quotasim init mine.yaml                           A Roblox game
-  quotasim init mine.yaml --library ProfileStore    One that saves through a library
+  quotasim init mine.yaml --library ProfileStore    A game that saves with a library
   quotasim init mine.yaml --platform nest-sandbox   A Nest integration
   quotasim init mine.yaml --platform custom         Any other API
 
@@ -29,7 +29,7 @@ const CUSTOM: Builtin = Builtin { name: "custom", text: include_str!("../../temp
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// The file to write; one that exists is never replaced
+    /// The file to write; an existing file is never replaced
     #[arg(default_value = "scenario.yaml", value_hint = ValueHint::FilePath)]
     file: PathBuf,
     /// A built-in platform, or `custom` for any other API [default: the library's, or else roblox]
@@ -40,7 +40,7 @@ pub(crate) struct Args {
     library: Option<String>,
 }
 
-pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+pub(crate) fn execute(args: &Args) -> Ending {
     let library = args.library.as_deref().map(|name| find(name, "library", LIBRARIES)).transpose()?;
     let own_platform = library.and_then(Builtin::platform);
     let name = args.platform.as_deref().or(own_platform.as_deref()).unwrap_or(DEFAULT_PLATFORM);
@@ -54,7 +54,7 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
     create(&args.file, &scenario(platform, library)?)?;
     let file = args.file.display().to_string();
     console::tell(printable(&format!("Wrote {file}. Try it with: {}", shell_command(["quotasim", "run", &file]))));
-    Ok(Answer::Fine)
+    Ok(Status::Neutral)
 }
 
 fn has_homes(platform: &str) -> Result<bool, Failure> {
@@ -91,7 +91,7 @@ fn create(path: &Path, text: &str) -> Result<(), Failure> {
     }
 }
 
-/// The file gets its name only once all of it is written, so neither a full disk nor a kill leaves a part of it.
+/// The file gets its name only once all of it is written, so a full disk or a killed process never leaves a part of it.
 fn write_whole(path: &Path, text: &str) -> io::Result<()> {
     if path.symlink_metadata().is_ok() {
         return Err(ErrorKind::AlreadyExists.into());

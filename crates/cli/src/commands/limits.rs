@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use quotasim_engine::Amount;
 use quotasim_engine::model::{Dimension, Limit, Service, WhenFull};
-use quotasim_report::{Cell, Table, Unit};
+use quotasim_report::{Cell, Status, Table, Unit};
 use quotasim_scenario::{Assumption, Diagnostics, Document, Platform, PlatformFacts};
 
 use crate::console;
-use crate::ending::{Answer, Failure};
+use crate::ending::Ending;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,53 +24,47 @@ const USUAL_SERVER: u32 = 30;
 pub(crate) struct Args {
     /// A built-in platform, a platform file or a scenario; without it, the built-in ones are listed
     platform: Option<String>,
-    /// Work out each allowance for this many concurrent players
+    /// Calculate each allowance for this many concurrent players
     #[arg(long, visible_alias = "users", value_name = "N", default_value_t = 1000, requires = "platform")]
     players: u32,
-    /// And for this many on a server [default: 30, or all of them if they are fewer]
+    /// The number of players on one server [default: 30, or all of them if they are fewer]
     #[arg(long, value_name = "N", requires = "platform")]
     per_server: Option<u32>,
 }
 
-pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+pub(crate) fn execute(args: &Args) -> Ending {
     let tables = match &args.platform {
         Some(name) => describe(name, &platform(name)?, args),
-        None => vec![super::show::platforms().caption("`quotasim limits NAME` shows the limits of one.")],
+        None => vec![super::show::platforms().caption("`quotasim limits NAME` shows the limits of one platform.")],
     };
     let shown = tables.iter().filter(|table| !table.rows.is_empty()).map(|table| table.terminal(console::width()));
     console::print(&shown.collect::<Vec<_>>().join("\n\n"))?;
-    Ok(Answer::Fine)
+    Ok(Status::Neutral)
 }
 
-/// What there is to tell of a platform.
-struct InForce {
+struct Described {
     service: Service,
     facts: Arc<PlatformFacts>,
     assumptions: Vec<Assumption>,
 }
 
-/// A platform, or the one in force in a scenario. A file that is neither has the faults of the nearer reading.
-fn platform(name: &str) -> Result<InForce, Diagnostics> {
+/// A platform, or the platform of a scenario. A file that is neither is reported as the kind with fewer errors.
+fn platform(name: &str) -> Result<Described, Diagnostics> {
     let as_platform = match Platform::load(name, crate::disk::files()) {
-        Ok(Platform { service, facts, assumptions, .. }) => return Ok(InForce { service, facts, assumptions }),
-        Err(faults) => faults,
+        Ok(Platform { service, facts, assumptions, .. }) => return Ok(Described { service, facts, assumptions }),
+        Err(errors) => errors,
     };
     match Document::read(name.as_ref(), crate::disk::files()).and_then(|document| document.compile(&[])) {
-        Ok(own) => Ok(InForce { service: own.model.service, facts: own.platform, assumptions: own.assumptions }),
-        Err(faults) => Err(if faults.0.len() < as_platform.0.len() { faults } else { as_platform }),
+        Ok(own) => Ok(Described { service: own.model.service, facts: own.platform, assumptions: own.assumptions }),
+        Err(errors) => Err(if errors.0.len() < as_platform.0.len() { errors } else { as_platform }),
     }
 }
 
-fn describe(name: &str, platform: &InForce, args: &Args) -> Vec<Table> {
+fn describe(name: &str, platform: &Described, args: &Args) -> Vec<Table> {
     let per_server = args.per_server.unwrap_or(args.players.min(USUAL_SERVER));
     let follows_players = platform.service.limits.iter().any(|limit| limit.quota.per_user > Amount::ZERO);
-    let formula_column = follows_players.then_some("Formula");
-    let columns = ["Limit", "For each", "Allowance"].into_iter().chain(formula_column).chain([
-        "When full",
-        "Known",
-        "Date",
-        "Source",
-    ]);
+    let mut columns = vec!["Limit", "Counted per", "Allowance", "Formula", "When full", "Certainty", "Date", "Source"];
+    columns.retain(|column| follows_players || *column != "Formula");
     let mut limits = Table::new(format!("Limits of {name}"), columns).caption(&platform.facts.description);
     if follows_players {
         let [all, on_server] = [args.players, per_server].map(|players| Unit::Count.format(players.into()));
@@ -93,7 +87,7 @@ fn describe(name: &str, platform: &InForce, args: &Args) -> Vec<Table> {
 
 fn counters(limit: &Limit) -> String {
     let dimensions: Vec<&str> = limit.by.iter().map(|dimension| dimension.word()).collect();
-    if dimensions.is_empty() { "one for all".to_owned() } else { dimensions.join(", ") }
+    if dimensions.is_empty() { "(shared by all)".to_owned() } else { dimensions.join(", ") }
 }
 
 fn amount(limit: &Limit, amount: Amount) -> String {
@@ -111,14 +105,14 @@ fn allowance(limit: &Limit, players: u32) -> String {
 
 fn formula(limit: &Limit) -> Cell {
     let [base, per_player] = [limit.quota.base, limit.quota.per_user].map(|part| amount(limit, part));
-    if limit.quota.per_user == Amount::ZERO { Cell::Empty } else { format!("{base} + {per_player} a player").into() }
+    if limit.quota.per_user == Amount::ZERO { Cell::Empty } else { format!("{base} + {per_player} per player").into() }
 }
 
-fn when_full(limit: &Limit, platform: &InForce) -> String {
+fn when_full(limit: &Limit, platform: &Described) -> String {
     match limit.when_full {
         WhenFull::Wait(queue) => {
             let queue = &platform.service.queues[queue.index()];
-            format!("queue {} of {}", queue.name, queue.length)
+            format!("{} queue (holds {})", queue.name, queue.length)
         }
         WhenFull::SendBack | WhenFull::Pace => "waits".to_owned(),
         WhenFull::Refuse => "refuses".to_owned(),
@@ -138,9 +132,9 @@ fn footnote(text: &str, footnotes: &mut Table) -> String {
     mark
 }
 
-fn assumptions(platform: &InForce) -> Table {
-    let mut table = Table::new("Assumptions", ["Name", "In force", "Others", "What is not known"])
-        .caption("A scenario chooses among them with `assume`.");
+fn assumptions(platform: &Described) -> Table {
+    let mut table = Table::new("Assumptions", ["Name", "Choice", "Alternatives", "What is not known"])
+        .caption("A scenario picks an alternative with `assume`.");
     for assumption in &platform.assumptions {
         let others: Vec<&str> = assumption.alternatives().map(|choice| choice.name.as_str()).collect();
         let texts = [assumption.name(), &assumption.choice().name, &others.join(", "), &assumption.unknown.description];

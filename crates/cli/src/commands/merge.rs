@@ -7,7 +7,7 @@ use quotasim_planner::sweep::{Shard, merge};
 use quotasim_report::pages;
 use quotasim_scenario::Diagnostics;
 
-use crate::ending::{Answer, Failure};
+use crate::ending::Ending;
 use crate::output::{Output, Report, with_recipe};
 use crate::saved;
 
@@ -28,7 +28,7 @@ pub(crate) struct Args {
     output: Output,
 }
 
-pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+pub(crate) fn execute(args: &Args) -> Ending {
     args.output.start_threads()?;
     let (mut shards, mut errors) = (Vec::new(), Vec::new());
     for folder in &args.shards {

@@ -14,10 +14,10 @@ mod storage;
 mod sweep;
 
 use clap::Subcommand;
-use quotasim_scenario::Scenario;
+use quotasim_report::Status;
 
 use crate::console;
-use crate::ending::{Answer, Failure};
+use crate::ending::Ending;
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
@@ -40,7 +40,7 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn execute(self) -> Result<Answer, Failure> {
+    pub(crate) fn execute(self) -> Ending {
         match self {
             Self::Init(args) => init::execute(&args),
             Self::Run(args) => run::execute(&args),
@@ -53,16 +53,8 @@ impl Command {
             Self::Merge(args) => merge::execute(&args),
             Self::Limits(args) => limits::execute(&args),
             Self::Show(args) => show::execute(&args),
-            Self::Schema => console::print_json(&quotasim_scenario::json_schema()).map(|()| Answer::Fine),
+            Self::Schema => console::print_json(&quotasim_scenario::json_schema()).map(|()| Status::Neutral),
             Self::Completions(args) => completions::execute(&args),
         }
-    }
-}
-
-/// Says that a command leaves the scenario's sweep aside, if it has one.
-fn note_unswept(command: &str, scenario: &Scenario) {
-    if !scenario.swept_paths.is_empty() {
-        let paths = scenario.swept_paths.join(", ");
-        console::note(&format!("`{command}` uses the file's own values; `quotasim sweep` runs its sweep of {paths}"));
     }
 }

@@ -1,12 +1,12 @@
 //! `quotasim plan`.
 
 use quotasim_planner::plan::{Assumptions, Options, PlanQuery};
-use quotasim_planner::{REPLICATIONS, compile, validate};
+use quotasim_planner::{REPLICATIONS, validate};
 use quotasim_report::pages;
 
 use crate::console;
-use crate::ending::{Answer, Failure};
-use crate::input::{Input, show_warnings};
+use crate::ending::Ending;
+use crate::input::{Input, compile};
 use crate::output::{Output, with_recipe};
 use crate::progress::Progress;
 
@@ -20,7 +20,7 @@ Examples:
   quotasim plan launch.yaml --each-assumption
   quotasim plan launch.yaml --replications 1 --no-assumptions";
 
-/// Find the largest or smallest value of a setting at which all thresholds hold, and the limit that binds
+/// Find the largest or smallest value of a setting at which all thresholds hold, and the bottleneck
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -30,36 +30,34 @@ pub(crate) struct Args {
     output: Output,
     #[command(flatten)]
     replications: Replications,
-    /// Plan again under each alternative of the platform's assumptions, and chart the range
+    /// Repeat the search under each alternative to the platform's assumptions
     #[arg(long)]
     each_assumption: bool,
-    /// Do not try the edge under the alternatives of the platform's assumptions
+    /// Do not test the answer under the alternatives to the platform's assumptions
     #[arg(long, conflicts_with = "each_assumption")]
     no_assumptions: bool,
 }
 
-/// How many runs stand behind an answer.
 #[derive(Debug, clap::Args)]
 pub(super) struct Replications {
-    /// Confirm an answer with this many replications, or with the scenario's own if those are more
+    /// Confirm an answer with this many runs, or with the scenario's `replications` if that is more
     #[arg(long = "replications", value_name = "N", default_value_t = REPLICATIONS)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=10_000))]
     pub(super) count: u32,
 }
 
 impl Replications {
-    /// The flag, unless it says what the default does.
+    /// The flag, unless it has its default value.
     pub(super) fn words(&self) -> Vec<String> {
         (self.count != REPLICATIONS).then(|| format!("--replications={}", self.count)).into_iter().collect()
     }
 }
 
-pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+pub(crate) fn execute(args: &Args) -> Ending {
     args.output.start_threads()?;
     let document = args.input.document()?;
     let question = PlanQuery::check(&document).map_err(|first| validate(&document).err().unwrap_or(first))?;
-    let scenario = compile(&document, &[])?;
-    show_warnings(&scenario);
+    let scenario = compile(&document)?;
     if scenario.swept_paths.iter().any(|path| path.eq_ignore_ascii_case(question.path())) {
         console::note(&format!("`plan` searches {} itself; `quotasim sweep` runs its swept values", question.path()));
     }

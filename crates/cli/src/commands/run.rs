@@ -6,7 +6,7 @@ use quotasim_report::{Trace, TraceFilter, pages};
 use quotasim_scenario::{Diagnostic, Scenario};
 
 use crate::console;
-use crate::ending::{Answer, Failure};
+use crate::ending::{Ending, Failure};
 use crate::folder::Folder;
 use crate::input::Input;
 use crate::output::{Output, with_recipe};
@@ -30,7 +30,7 @@ pub(crate) struct Args {
     input: Input,
     #[command(flatten)]
     output: Output,
-    /// Also run under each alternative of the platform's assumptions, and name those that change the verdict
+    /// Also run under each alternative to the platform's assumptions, and list the ones that change the verdict
     #[arg(long)]
     each_assumption: bool,
     #[command(flatten)]
@@ -58,12 +58,11 @@ struct Tracing {
     trace_workload: Option<String>,
 }
 
-pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+pub(crate) fn execute(args: &Args) -> Ending {
     args.output.start_threads()?;
     let (document, scenario) = args.input.load()?;
     let filter = args.tracing.filter(&scenario)?;
-    super::note_unswept("run", &scenario);
-    let mut destination = args.output.open(args.input.report("run", &scenario.files))?;
+    let mut destination = args.output.open(args.input.single_report("run", &scenario))?;
     let progress = Progress::start("Simulating");
     let run = quotasim_planner::run(&scenario, destination.folder.is_some(), &progress)?;
     drop(progress);

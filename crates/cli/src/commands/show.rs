@@ -1,16 +1,16 @@
 //! `quotasim show`.
 
-use quotasim_report::Table;
+use quotasim_report::{Status, Table};
 use quotasim_scenario::{Builtin, Diagnostic, LIBRARIES, PLATFORMS};
 
 use crate::console;
-use crate::ending::{Answer, Failure};
+use crate::ending::Ending;
 
 const EXAMPLES: &str = "\
 Examples:
-  quotasim show                                   List them
-  quotasim show roblox > my-roblox.yaml           Then say `platform: my-roblox.yaml`
-  quotasim show ProfileStore > my-store.yaml      Then say `libraries: {saves: {use: my-store.yaml}}`";
+  quotasim show                                   List all names
+  quotasim show roblox > my-roblox.yaml           Then write `platform: my-roblox.yaml`
+  quotasim show ProfileStore > my-store.yaml      Then write `libraries: {saves: {use: my-store.yaml}}`";
 
 /// Print a built-in platform or library, to read or to copy and change
 #[derive(Debug, clap::Args)]
@@ -20,7 +20,7 @@ pub(crate) struct Args {
     name: Option<String>,
 }
 
-pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+pub(crate) fn execute(args: &Args) -> Ending {
     if let Some(name) = &args.name {
         let everything: Vec<Builtin> = [PLATFORMS, LIBRARIES].concat();
         console::print(find(name, "platform or library", &everything)?.text)?;
@@ -28,7 +28,7 @@ pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
         let tables = [platforms(), libraries()].map(|table| table.terminal(console::width()));
         console::print(&tables.join("\n\n"))?;
     }
-    Ok(Answer::Fine)
+    Ok(Status::Neutral)
 }
 
 /// The built-in `what` of this name, in any spelling that a scenario accepts.

@@ -4,7 +4,7 @@ use quotasim_planner::storage::project;
 use quotasim_report::pages;
 use quotasim_scenario::Diagnostic;
 
-use crate::ending::{Answer, Failure};
+use crate::ending::Ending;
 use crate::input::Input;
 use crate::output::{Output, with_recipe};
 
@@ -13,7 +13,7 @@ Examples:
   quotasim storage game.yaml
   quotasim storage game.yaml --set storage.new_users=20000/day";
 
-/// Project stored data against the platform's allowance, and name the day it runs out
+/// Predict how stored data grows, and the day on which it exceeds the platform's allowance
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -23,15 +23,14 @@ pub(crate) struct Args {
     output: Output,
 }
 
-pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+pub(crate) fn execute(args: &Args) -> Ending {
     args.output.start_threads()?;
     let (document, scenario) = args.input.load()?;
     let projection = project(&scenario).ok_or_else(|| {
         Diagnostic::new(format!("{} has no `storage`", document.path().display()))
             .help("add it, as in `storage: {new_users: 5000/day, size: 200KB}`")
     })?;
-    super::note_unswept("storage", &scenario);
-    let destination = args.output.open(args.input.report("storage", &scenario.files))?;
+    let destination = args.output.open(args.input.single_report("storage", &scenario))?;
     let recipe = args.input.recipe("storage", &[], &document, &scenario);
     destination.publish(&projection, &with_recipe(pages::storage(&projection), &recipe))
 }

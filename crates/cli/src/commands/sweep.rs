@@ -5,7 +5,7 @@ use quotasim_planner::{Error, Format};
 use quotasim_report::{DataFile, pages};
 
 use crate::console;
-use crate::ending::{Answer, Failure};
+use crate::ending::Ending;
 use crate::input::{Input, show_warnings};
 use crate::journal::JournalFile;
 use crate::output::{Output, with_recipe};
@@ -32,16 +32,13 @@ pub(crate) struct Args {
     output: Output,
 }
 
-pub(crate) fn execute(args: &Args) -> Result<Answer, Failure> {
+pub(crate) fn execute(args: &Args) -> Ending {
     args.output.start_threads()?;
     let document = args.input.document()?;
     let grid = Grid::check(&document)?;
     show_warnings(grid.first());
-    for replaced in document
-        .overrides()
-        .iter()
-        .filter(|set| grid.axes().iter().any(|axis| axis.path.eq_ignore_ascii_case(set.path())))
-    {
+    let is_swept = |path| grid.axes().iter().any(|axis| axis.path.eq_ignore_ascii_case(path));
+    for replaced in document.overrides().iter().filter(|set| is_swept(set.path())) {
         console::note(&format!("`{replaced}` has no effect, because the sweep gives that path its values"));
     }
 

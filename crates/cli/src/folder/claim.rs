@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::FolderError;
-use super::manifest::{Manifest, Survey};
+use super::manifest::{Inventory, Manifest};
 
-/// What a report was made by.
+/// The command and the scenario that made a report.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Owner {
     /// The command, such as `run`. Each shard of a sweep counts as a command of its own.
@@ -17,10 +17,8 @@ pub(crate) struct Owner {
     pub(crate) scenario: Option<String>,
 }
 
-/// A command's claim to a folder.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Claim {
-    /// What the new report is made by.
     pub(crate) owner: Owner,
     /// The files that the command reads. The report never replaces them.
     pub(crate) inputs: Vec<PathBuf>,
@@ -41,8 +39,8 @@ const DATA_FILES: [(&str, &str); 7] = [
 
 impl Owner {
     /// The owner of the report that a folder holds, if it holds one.
-    fn of(manifest: &Manifest, survey: &Survey) -> Option<Self> {
-        let files = || survey.ours.iter().chain(&survey.edited);
+    fn of(manifest: &Manifest, inventory: &Inventory) -> Option<Self> {
+        let files = || inventory.ours.iter().chain(&inventory.edited);
         files().next()?;
         manifest.owner.clone().or_else(|| {
             let (_, command) = DATA_FILES.iter().find(|(file, _)| files().any(|name| name == file))?;
@@ -53,10 +51,11 @@ impl Owner {
 
 impl Claim {
     /// Refuses a folder whose report is an input, or was made by another command or, by default, for another scenario.
-    pub(super) fn check(&self, folder: &Path, manifest: &Manifest, survey: &Survey) -> Result<(), FolderError> {
-        let earlier = Owner::of(manifest, survey).filter(|earlier| !self.replaces(earlier, manifest.owner.is_some()));
+    pub(super) fn check(&self, folder: &Path, manifest: &Manifest, inventory: &Inventory) -> Result<(), FolderError> {
+        let earlier =
+            Owner::of(manifest, inventory).filter(|earlier| !self.replaces(earlier, manifest.owner.is_some()));
         let taken = earlier.map(|earlier| FolderError::Taken { path: folder.to_owned(), command: earlier.command });
-        let input = self.input_among(folder, &survey.ours).map(|path| FolderError::Input { path: path.to_owned() });
+        let input = self.input_among(folder, &inventory.ours).map(|path| FolderError::Input { path: path.to_owned() });
         // A default folder that is taken is passed over, and then its files are in no danger.
         let error = if self.is_default { taken.or(input) } else { input.or(taken) };
         error.map_or(Ok(()), Err)

@@ -23,12 +23,12 @@ pub(super) struct Manifest {
 
 /// A folder's entries, by whose they are.
 #[derive(Debug, Default)]
-pub(super) struct Survey {
-    /// As we left them.
+pub(super) struct Inventory {
+    /// Written by us, and unchanged.
     pub(super) ours: Vec<String>,
     /// Written by us, and changed since.
     pub(super) edited: Vec<String>,
-    /// All that are not as we left them.
+    /// All other entries, the edited ones included.
     pub(super) theirs: Vec<String>,
 }
 
@@ -54,23 +54,23 @@ impl Manifest {
     }
 
     /// Goes by the folder's listing, so that no name in a manifest can lead outside it.
-    pub(super) fn survey(&self, folder: &Path) -> io::Result<Survey> {
-        let mut survey = Survey::default();
+    pub(super) fn inventory(&self, folder: &Path) -> io::Result<Inventory> {
+        let mut inventory = Inventory::default();
         for entry in fs::read_dir(folder)? {
             let entry = entry?;
             let name = entry.file_name().to_string_lossy().into_owned();
             if let Some(known) = self.files.get(&name) {
                 if entry.file_type()?.is_file() && known.contains(&checksum(&entry.path())?) {
-                    survey.ours.push(name);
+                    inventory.ours.push(name);
                     continue;
                 }
-                survey.edited.push(name.clone());
+                inventory.edited.push(name.clone());
             }
-            survey.theirs.push(name);
+            inventory.theirs.push(name);
         }
-        survey.edited.sort();
-        survey.theirs.sort();
-        Ok(survey)
+        inventory.edited.sort();
+        inventory.theirs.sort();
+        Ok(inventory)
     }
 }
 

@@ -4,10 +4,10 @@
 //! of the new report is on the disk.
 
 mod claim;
-mod cover;
 mod manifest;
 mod names;
 mod staging;
+mod stand_in;
 mod swap;
 #[cfg(test)]
 #[path = "../../tests/unit/folder.rs"]
@@ -29,43 +29,18 @@ const JUNIT: &str = "junit.xml";
 /// Scripts and CI look for these by name, so they must not find somebody else's file there instead.
 const WELL_KNOWN: [&str; 5] = [HTML, MARKDOWN, JUNIT, "summary.json", "sweep.csv"];
 
-/// Why a report could not be written.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum FolderError {
-    /// The system refused.
     #[error("cannot write {}: {source}; choose another folder with --out, or write no files with --no-report", path.display())]
-    Io {
-        /// The file or folder.
-        path: PathBuf,
-        /// What the system said.
-        source: io::Error,
-    },
-    /// Somebody else's file has a name that a report needs.
-    #[error("{} is in the report's way, and quotasim has no record of writing it; move it, or choose another folder with --out", path.display())]
-    NotOurs {
-        /// The file.
-        path: PathBuf,
-    },
-    /// The folder holds a report that the new one must not replace.
-    #[error("{} holds a report of `quotasim {command}`, which this one would replace; choose another folder with --out, or delete that report", path.display())]
-    Taken {
-        /// The folder.
-        path: PathBuf,
-        /// The command that wrote it.
-        command: String,
-    },
-    /// The command reads a file of the earlier report.
+    Io { path: PathBuf, source: io::Error },
+    #[error("the report would replace {}, which quotasim did not write; move it, or choose another folder with --out", path.display())]
+    NotOurs { path: PathBuf },
+    #[error("{} holds a report of `quotasim {command}`, which the new report would replace; choose another folder with --out, or delete that report", path.display())]
+    Taken { path: PathBuf, command: String },
     #[error("the report would replace {}, which this command reads; choose another folder with --out", path.display())]
-    Input {
-        /// The file.
-        path: PathBuf,
-    },
-    /// Somebody changed a file of the earlier report.
+    Input { path: PathBuf },
     #[error("{} was changed after quotasim wrote it, and a new report would replace it; rename or delete it, or choose another folder with --out", path.display())]
-    Edited {
-        /// The file.
-        path: PathBuf,
-    },
+    Edited { path: PathBuf },
 }
 
 /// Says which path an error is about.
@@ -79,7 +54,6 @@ impl<T> At<T> for io::Result<T> {
     }
 }
 
-/// A report that is in its folder.
 #[derive(Debug)]
 pub(crate) struct Written {
     /// The HTML page.
@@ -104,7 +78,7 @@ impl Folder {
     pub(crate) fn claim(wanted: &Path, claim: Claim) -> Result<Self, FolderError> {
         let (mut path, mut number) = (wanted.to_owned(), 1);
         loop {
-            match Self::try_out(&path, &claim) {
+            match Self::check(&path, &claim) {
                 Err(FolderError::Taken { .. }) if claim.is_default => number += 1,
                 tried => break tried?,
             }
@@ -114,23 +88,22 @@ impl Folder {
         Ok(Self { path, wanted: wanted.to_owned(), claim, staging: None, streams: Vec::new() })
     }
 
-    /// Where the report will be.
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 
-    fn try_out(path: &Path, claim: &Claim) -> Result<(), FolderError> {
+    fn check(path: &Path, claim: &Claim) -> Result<(), FolderError> {
         fs::create_dir_all(path).at(path)?;
-        let _turn = take_turn(path);
+        let _lock = lock_folder(path);
         Staging::clear_leftovers(path)?;
         drop(Staging::new(path).at(path)?);
         let manifest = Manifest::read(&path.join(manifest::NAME))?;
-        let survey = manifest.survey(path).at(path)?;
-        claim.check(path, &manifest, &survey)?;
-        if let Some(name) = survey.edited.first() {
+        let inventory = manifest.inventory(path).at(path)?;
+        claim.check(path, &manifest, &inventory)?;
+        if let Some(name) = inventory.edited.first() {
             return Err(FolderError::Edited { path: path.join(name) });
         }
-        if let Some(name) = survey.theirs.iter().find(|name| WELL_KNOWN.contains(&name.as_str())) {
+        if let Some(name) = inventory.theirs.iter().find(|name| WELL_KNOWN.contains(&name.as_str())) {
             return Err(FolderError::NotOurs { path: path.join(name) });
         }
         Ok(())
@@ -138,7 +111,7 @@ impl Folder {
 
     /// A file to stream into during the run, which joins the report when that is written.
     pub(crate) fn stream(&mut self, name: &str) -> Result<fs::File, FolderError> {
-        let _turn = take_turn(&self.path);
+        let _lock = lock_folder(&self.path);
         let staging = self.staging()?;
         let file = fs::File::create(staging.path(&stream_name(self.streams.len()))).at(&self.path.join(name))?;
         self.staging = Some(staging);
@@ -156,20 +129,20 @@ impl Folder {
     }
 
     fn write_drawn(mut self, page: &Page, charts: &[DrawnChart]) -> Result<Written, FolderError> {
-        let turn = take_turn(&self.path);
+        let lock = lock_folder(&self.path);
         let (staging, folder) = (self.staging()?, &self.path);
         Staging::clear_leftovers(folder)?;
         let manifest = Manifest::read(&folder.join(manifest::NAME))?;
-        let survey = manifest.survey(folder).at(folder)?;
-        match self.claim.check(folder, &manifest, &survey) {
+        let inventory = manifest.inventory(folder).at(folder)?;
+        match self.claim.check(folder, &manifest, &inventory) {
             // Another process has written its report here during the run.
             Err(FolderError::Taken { .. }) if self.claim.is_default => {
-                drop(turn);
+                drop(lock);
                 return self.move_on(&staging)?.write_drawn(page, charts);
             }
             checked => checked?,
         }
-        let mut names = Names::beside(&survey.theirs);
+        let mut names = Names::beside(&inventory.theirs);
         let [html_name, markdown_name, junit_name] = [HTML, MARKDOWN, JUNIT].map(|name| names.take(name));
         let put =
             |name: String, bytes: &[u8]| fs::write(staging.path(&name), bytes).at(&folder.join(&name)).map(|()| name);
@@ -178,8 +151,8 @@ impl Folder {
         for file in &page.files {
             staged.push(put(names.take(&file.name), &file.bytes)?);
         }
-        for (index, wish) in self.streams.iter().enumerate() {
-            let name = names.take(wish);
+        for (index, wanted) in self.streams.iter().enumerate() {
+            let name = names.take(wanted);
             fs::rename(staging.path(&stream_name(index)), staging.path(&name)).at(&folder.join(&name))?;
             staged.push(name);
         }
@@ -189,9 +162,11 @@ impl Folder {
         staged.push(put(markdown_name, markdown(page).as_bytes())?);
         staged.push(put(junit_name, junit(page).as_bytes())?);
         staged.push(put(html_name.clone(), page.html(charts, &staged).as_bytes())?);
-        staging.commit(&staged, &survey.ours, &manifest, &self.claim.owner)?;
-        let note = |(wish, name)| {
-            format!("{wish} in the report's folder is not quotasim's, so it is kept and the report has {name}")
+        staging.commit(&staged, &inventory.ours, &manifest, &self.claim.owner)?;
+        let note = |(wanted, name)| {
+            format!(
+                "{wanted} in the report's folder was not written by quotasim, so it is kept and the report uses {name}"
+            )
         };
         let moved = (*folder != self.wanted).then(|| {
             format!("{} holds the report of another scenario or command, which is kept", self.wanted.display())
@@ -222,6 +197,6 @@ fn stream_name(index: usize) -> String {
 }
 
 /// Keeps two processes from changing the folder at once, where the system can lock a folder.
-fn take_turn(folder: &Path) -> Option<fs::File> {
+fn lock_folder(folder: &Path) -> Option<fs::File> {
     fs::File::open(folder).ok().filter(|handle| handle.lock().is_ok())
 }

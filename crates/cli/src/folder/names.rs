@@ -11,7 +11,7 @@ const DEVICES: [&str; 4] = ["con", "prn", "aux", "nul"];
 pub(super) struct Names {
     /// Other people's files, in lower case.
     theirs: HashSet<String>,
-    /// Those and ours.
+    /// Other people's files and our own.
     taken: HashSet<String>,
     /// Each name that somebody else's file had, and the one given instead.
     pub(super) displaced: Vec<(String, String)>,
@@ -23,9 +23,9 @@ impl Names {
         Self { taken: theirs.clone(), theirs, displaced: Vec::new() }
     }
 
-    /// The free name nearest to the wish: `name.csv`, or else `name-2.csv` and so on.
-    pub(super) fn take(&mut self, wish: &str) -> String {
-        let (stem, extension) = wish.rsplit_once('.').unwrap_or((wish, "txt"));
+    /// The free name nearest to the wanted: `name.csv`, or else `name-2.csv` and so on.
+    pub(super) fn take(&mut self, wanted: &str) -> String {
+        let (stem, extension) = wanted.rsplit_once('.').unwrap_or((wanted, "txt"));
         let (stem, extension) = (plain(stem), plain(extension));
         let first = format!("{stem}.{extension}");
         let (mut name, mut number) = (first.clone(), 1);

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::cover::{self, Cover};
 use super::manifest::Manifest;
+use super::stand_in::{self, StandIn};
 use super::swap;
 use super::{At, FolderError, Owner};
 
@@ -24,7 +24,7 @@ pub(super) struct Staging {
 }
 
 impl Staging {
-    /// Call this in the folder's turn, so that nobody takes it for a leftover before it is locked.
+    /// Call this while the folder is locked, so that nobody takes it for a leftover before it is locked.
     pub(super) fn new(folder: &Path) -> io::Result<Self> {
         let directory = tempfile::Builder::new().prefix(PREFIX).tempdir_in(folder)?;
         let lock = File::create(directory.path().join(LOCK))?;
@@ -33,9 +33,9 @@ impl Staging {
         Ok(Self { _lock: lock, directory, folder: folder.to_owned() })
     }
 
-    /// Undoes and removes what killed processes left in the folder. Call this in the folder's turn.
+    /// Undoes and removes what killed processes left in the folder. Call this while the folder is locked.
     pub(super) fn clear_leftovers(folder: &Path) -> Result<(), FolderError> {
-        cover::clear(folder);
+        stand_in::clear(folder);
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             if entry.file_name().to_string_lossy().starts_with(PREFIX)
                 && File::options()
@@ -65,10 +65,10 @@ impl Staging {
         owner: &Owner,
     ) -> Result<(), FolderError> {
         let moves = swap::prepare(self.directory.path(), &self.folder, staged, earlier, before, owner)?;
-        let cover = Cover::over(&self.folder, earlier).ok();
-        let folder = cover.as_ref().map_or(&self.folder, |cover| &cover.aside);
+        let stand_in = StandIn::over(&self.folder, earlier).ok();
+        let folder = stand_in.as_ref().map_or(&self.folder, |stand_in| &stand_in.aside);
         let moved = moves.iter().try_for_each(|step| step.make(folder));
-        cover.map_or(Ok(()), Cover::lift).at(&self.folder).and(moved)
+        stand_in.map_or(Ok(()), StandIn::remove).at(&self.folder).and(moved)
     }
 
     /// Leaves it as a kill would.

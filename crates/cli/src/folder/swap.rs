@@ -65,7 +65,7 @@ pub(super) fn undo(stage: &Path, folder: &Path) -> Result<(), FolderError> {
     if stage.join(BOTH).exists() || !stage.join(AFTER).exists() || !stage.join(BEFORE).exists() {
         return Ok(());
     }
-    let ours = |manifest: &str| Ok(Manifest::read(&stage.join(manifest))?.survey(folder).at(folder)?.ours);
+    let ours = |manifest: &str| Ok(Manifest::read(&stage.join(manifest))?.inventory(folder).at(folder)?.ours);
     let (kept, new): (Vec<String>, Vec<String>) = (ours(BEFORE)?, ours(AFTER)?);
     for name in new.iter().filter(|name| !kept.contains(name)) {
         fs::remove_file(folder.join(name)).at(&folder.join(name))?;
@@ -101,7 +101,7 @@ mod tests {
         let staging = Staging::new(folder).unwrap();
         files.iter().for_each(|(name, text)| fs::write(staging.path(name), text).unwrap());
         let before = Manifest::read(&folder.join(manifest::NAME)).unwrap();
-        let (staged, earlier) = (files.map(|(name, _)| name.to_owned()), before.survey(folder).unwrap().ours);
+        let (staged, earlier) = (files.map(|(name, _)| name.to_owned()), before.inventory(folder).unwrap().ours);
         let moves = prepare(&staging.path(""), folder, &staged, &earlier, &before, &Owner::default()).unwrap();
         (staging, moves)
     }
@@ -130,20 +130,20 @@ mod tests {
 
     #[cfg(target_os = "linux")]
     #[test]
-    fn under_a_cover_the_earlier_report_stays_whole_whenever_the_kill_comes() {
-        use super::super::cover::Cover;
+    fn behind_a_stand_in_the_earlier_report_stays_whole_whenever_the_kill_comes() {
+        use super::super::stand_in::StandIn;
         for made in 0..=2 + 1 + NEW.len() {
             let parent = tempfile::tempdir().unwrap();
             let folder = parent.path().join("report");
             fs::rename(with_old_report().path(), &folder).unwrap();
             let earlier = OLD.map(|(name, _)| name.to_owned());
-            assert!(Cover::over(&folder, &earlier).is_err(), "somebody's own file is never moved");
+            assert!(StandIn::over(&folder, &earlier).is_err(), "somebody's own file is never moved");
             fs::remove_file(folder.join("mine.txt")).unwrap();
             let before = contents(&folder);
             let (staging, moves) = stage(&folder, NEW);
-            let cover = Cover::over(&folder, &earlier).unwrap();
-            moves[..made].iter().for_each(|step| step.make(&cover.aside).unwrap());
-            drop(cover);
+            let stand_in = StandIn::over(&folder, &earlier).unwrap();
+            moves[..made].iter().for_each(|step| step.make(&stand_in.aside).unwrap());
+            drop(stand_in);
             staging.abandon();
             assert_eq!(contents(&folder), before, "after {made} of {moves:?}");
             claim(&folder).unwrap();

@@ -109,10 +109,7 @@ workloads:
 thresholds: [projects.ours.lost == 0]
 ";
     let headline = headline(scenario);
-    assert!(
-        headline.contains("on the device `thermostat 1`, where the project `theirs` has filled 100%"),
-        "{headline}"
-    );
+    assert!(headline.contains("on the device `thermostat 1`, where the project `theirs` has used 100%"), "{headline}");
 }
 
 #[test]
@@ -131,7 +128,9 @@ thresholds: [players.final_saves_lost == 0]
         [&result["final_save_causes"]["outage"]["lost"], &result["final_save_causes"]["outage"]["at_shutdown"]],
         [40, 40]
     );
-    Scratch::with(scenario).run("run scenario.yaml --no-report").prints("of play. All are lost to an outage.");
+    Scratch::with(scenario)
+        .run("run scenario.yaml --no-report")
+        .prints("progress. The cause of every loss is an outage.");
 }
 
 #[test]
@@ -158,7 +157,9 @@ plan: {maximize: users.concurrent, between: [2000, 4000]}
 ";
     let plan = result_of("plan --no-assumptions", scenario);
     assert_eq!((&plan["cause"], &plan["binding_limit"]), (&json!("random_failures"), &Value::Null));
-    Scratch::with(scenario).run("run scenario.yaml --no-report").exits(99).prints("the platform's guess");
+    let (scratch, advised) = (Scratch::with(scenario), "--set service.failure_rate=0%");
+    scratch.run("run scenario.yaml --no-report").exits(99).prints("may be a guess").prints(advised);
+    scratch.run(&format!("run scenario.yaml --no-report {advised}")).exits(0);
 }
 
 #[test]

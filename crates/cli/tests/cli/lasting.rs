@@ -55,7 +55,7 @@ fn a_daily_quota_breaks_when_it_is_used_up() {
     assert_eq!((&result["cause"], &later(&result)["by"]), (&json!("account.daily"), &json!("steady_load")));
     assert_near(&later(&result)["at"], 12.0 * 3600.0, 0.01);
     assert_near(&later(&result)["value"], 0.5, 0.01);
-    Scratch::with(DAILY).run("run scenario.yaml --no-report").exits(99).prints("breaks from 12h");
+    Scratch::with(DAILY).run("run scenario.yaml --no-report").exits(99).prints("fails after the run ends, from 12h");
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn a_backlog_fails_although_every_threshold_holds() {
     assert_eq!((&result["cause"], &result["binding_limit"]), (&json!("pacers.out"), &json!("pacers.out")));
     assert_near(&result["backlog"]["per_minute"], 20.0, 0.01);
     let scratch = Scratch::with(PACED);
-    scratch.run("run scenario.yaml --out report").exits(99).prints("`send` piles up without bound");
+    scratch.run("run scenario.yaml --out report").exits(99).prints("backlog of `send` keeps growing");
     assert!(scratch.read("report/junit.xml").contains("failures=\"1\""));
 }
 

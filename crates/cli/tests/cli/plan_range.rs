@@ -26,7 +26,7 @@ fn answers_at_the_platform_s_cap() {
     scratch
         .run("plan scenario.yaml --no-assumptions --no-report")
         .exits(0)
-        .prints("cap `accounts.structures` stops it");
+        .prints("cap `accounts.structures` allows no more");
     scratch.run("plan scenario.yaml --no-report --set plan.between=[6,9]").exits(2).says("at most 5");
 }
 

@@ -115,7 +115,10 @@ fn says_when_nothing_fits_and_when_everything_does() {
 fn says_when_the_answer_is_not_monotone() {
     let scenario = POLLS.replace("dropped == 0", "dropped == 0, completed > 150");
     assert_eq!(result_of("plan", &scenario)["value"], 100);
-    Scratch::with(&scenario).run("plan scenario.yaml --no-report").exits(0).prints("not monotone");
+    Scratch::with(&scenario)
+        .run("plan scenario.yaml --no-report")
+        .exits(0)
+        .prints("Passing and failing values are mixed");
 }
 
 #[test]

@@ -59,3 +59,22 @@ fn a_shard_is_numbered_from_1() {
         scenario().run(&format!("sweep scenario.yaml --shard {shard}")).exits(2).says("I from 1 to N");
     }
 }
+
+#[test]
+fn an_error_keeps_its_platforms_colour_in_merged_shards() {
+    let scratch = Scratch::with(
+        "duration: 1m
+calls: {get: {charges: [host.minute]}}
+limits: {host: {minute: {algorithm: sliding_log, base: 5, period: 1m, error: Busy}}}
+errors: {Busy: {colour: 10}}
+users: {concurrent: 10}
+workloads: {poll: {per: user, every: 10s, call: get}}
+sweep: {users.concurrent: [10, 20]}
+",
+    );
+    scratch.run("sweep scenario.yaml --shard 1/1 --out shard").exits(0);
+    scratch.run("merge shard --out merged").exits(0);
+    scratch.run("sweep scenario.yaml --set errors.Busy.colour=9 --out other").exits(0);
+    assert!(scratch.files("merged")["errors.png"] == scratch.files("shard")["errors.png"]);
+    assert!(scratch.files("merged")["errors.png"] != scratch.files("other")["errors.png"]);
+}

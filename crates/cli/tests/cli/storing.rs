@@ -53,3 +53,12 @@ fn thresholds_name_it_in_storage_run_and_plan() {
     assert!(size <= most && size * 1.01 >= most, "{size}");
     assert_eq!(plan["binding_limit"], "storage");
 }
+
+#[test]
+fn storage_starts_the_threads_that_it_is_asked_for() {
+    let scratch = Scratch::with("platform: roblox\nduration: 1m\nstorage: {new_users: 5000/day, size: 200KB}\n");
+    let mut command = scratch.command("storage scenario.yaml --no-report --threads 2");
+    // No system can give a thread this much stack, which shows whether any thread is started.
+    let ran: crate::support::Ran = command.env("RUST_MIN_STACK", (usize::MAX / 4).to_string()).output().unwrap().into();
+    ran.exits(1).says("cannot start threads");
+}

@@ -30,7 +30,10 @@ fn a_point_is_the_run_with_its_values() {
 #[test]
 fn run_says_that_it_leaves_the_sweep_aside() {
     let scratch = Scratch::with(&format!("{TWO_BURSTS}sweep: {{workloads.burst.count: [1, 2]}}\n"));
-    assert_eq!(scratch.run("run scenario.yaml --json --no-report").says("own values").json()["requests"], 20);
+    assert_eq!(
+        scratch.run("run scenario.yaml --json --no-report").says("ignores the scenario's sweep").json()["requests"],
+        20
+    );
     scratch.run("sweep scenario.yaml --no-report --set workloads.burst.count=4").exits(0).says("has no effect");
 }
 

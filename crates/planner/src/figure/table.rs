@@ -47,7 +47,7 @@ pub const MAX: Figure = time("max", Quantile::Max, Traffic(|of, _| of.max));
 pub const STREAMS_CUT_SHORT: Figure = tallied!(streams_cut_short).bad(LostActions);
 
 /// A result leaves out the errors that did not occur.
-const ERRORS: Figure =
+pub const ERRORS: Figure =
     count("errors.{error}", Traffic(|of, keys| Some(of.errors.get(keys.first()?).map_or(0.0, |count| count.0))))
         .bad(Explanation::Error)
         .floor(Floor::ErrorCount);

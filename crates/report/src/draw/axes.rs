@@ -7,15 +7,15 @@ use super::ruler::Ruler;
 
 const GAP: f64 = 10.0;
 
-/// A ruler laid across the picture, from `left` to `right`.
+/// A horizontal ruler, from `left` to `right`.
 #[derive(Debug)]
-pub(super) struct Across {
+pub(super) struct XAxis {
     pub(super) ruler: Ruler,
     pub(super) left: f64,
     pub(super) right: f64,
 }
 
-impl Across {
+impl XAxis {
     /// The ruler with the most ticks whose labels keep clear of each other.
     pub(super) fn fit(left: f64, right: f64, ruler: impl Fn(usize) -> Ruler) -> Self {
         let most = (((right - left) / 70.0) as usize).clamp(4, 10);
@@ -73,12 +73,12 @@ pub(super) fn draw_names(canvas: &mut Canvas, names: &[String], plot: Frame) -> 
     bottom + 1.0
 }
 
-/// Draws the label of the axis across, from `top` down. Returns where it ends.
+/// Draws the label of the x axis, from `top` down. Returns where it ends.
 pub(super) fn draw_label(canvas: &mut Canvas, label: &str, plot: Frame, top: f64) -> f64 {
     canvas.lines(BODY.wrap(label, plot.width(), 2), (plot.centre().0, top + 2.0), BODY, Anchor::Middle, SOFT_INK)
 }
 
-/// Draws the label of the upward axis, level, above the plot. Returns where it ends.
-pub(super) fn draw_upward_label(canvas: &mut Canvas, label: &str, panel: Frame) -> f64 {
+/// Draws the label of the y axis, horizontally, above the plot. Returns where it ends.
+pub(super) fn draw_y_label(canvas: &mut Canvas, label: &str, panel: Frame) -> f64 {
     canvas.lines(BODY.wrap(label, panel.width(), 1), (panel.left, panel.top), BODY, Anchor::Start, SOFT_INK)
 }

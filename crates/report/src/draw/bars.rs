@@ -1,6 +1,6 @@
 //! Horizontal bars and ranges.
 
-use super::axes::{self, Across};
+use super::axes::{self, XAxis};
 use super::canvas::{Anchor, Canvas, Frame};
 use super::font::{BODY, SMALL};
 use super::hover::{self, Hover};
@@ -34,17 +34,17 @@ pub(super) fn draw(canvas: &mut Canvas, bars: &Bars, values: Extent, panel: Fram
     }
     let left = if narrow { panel.left + 4.0 } else { panel.left + name_room + 12.0 };
     let plot = Frame { left, right: panel.right - BODY.widest(&figures) - 14.0, bottom: ys[names.len()], ..panel };
-    let across = Across::fit(plot.left, plot.right, |ticks| Ruler::of_values(&bars.axis, values, ticks));
+    let across = XAxis::fit(plot.left, plot.right, |ticks| Ruler::of_values(&bars.axis, values, ticks));
 
-    // Upright lines keep to the bars where names lie between them.
+    // Vertical lines skip the names between the bars.
     let stretches: Vec<(f64, f64)> =
         if narrow { ys[1..].iter().map(|y| (y - 22.0, y - 2.0)).collect() } else { vec![(plot.top, plot.bottom)] };
-    let uprights = |value: f64| {
+    let verticals = |value: f64| {
         let x = across.at(value);
         stretches.iter().map(move |(top, bottom)| [(x, *top), (x, *bottom)])
     };
     for (value, _) in &across.ruler.ticks {
-        uprights(*value).for_each(|line| canvas.line(line, 1.0, if *value == 0.0 { MUTED } else { GRID }));
+        verticals(*value).for_each(|line| canvas.line(line, 1.0, if *value == 0.0 { MUTED } else { GRID }));
     }
     for (((bar, name), figure), row) in bars.bars.iter().zip(names).zip(figures).zip(ys.windows(2)) {
         let y = if narrow { row[1] - 12.0 } else { row[0].midpoint(row[1]) };
@@ -58,7 +58,7 @@ pub(super) fn draw(canvas: &mut Canvas, bars: &Bars, values: Extent, panel: Fram
         canvas.text(figure, (panel.right, y), SMALL, Anchor::End, SOFT_INK);
     }
     for rule in bars.rules.iter().filter(|rule| rule.at.is_finite()) {
-        uprights(rule.at).for_each(|line| canvas.dashes(line, 1.25, INK));
+        verticals(rule.at).for_each(|line| canvas.dashes(line, 1.25, INK));
     }
 
     let cell = |bar: &Bar| {
@@ -75,7 +75,7 @@ pub(super) fn draw(canvas: &mut Canvas, bars: &Bars, values: Extent, panel: Fram
     axes::draw_label(canvas, &across.ruler.label(&bars.axis), plot, ticked)
 }
 
-fn draw_bar(canvas: &mut Canvas, bar: &Bar, across: &Across, y: f64) {
+fn draw_bar(canvas: &mut Canvas, bar: &Bar, across: &XAxis, y: f64) {
     let (paint, x) = (Paint::from(bar.colour), across.at(bar.value));
     match bar.range {
         _ if bar.value.is_nan() => {}

@@ -14,7 +14,7 @@ const FINE: f64 = 8.0;
 /// Plotters divides a font's size by this.
 const FONT_SCALE: f64 = 1.24;
 
-pub(super) type Spot = (f64, f64);
+pub(super) type Coord = (f64, f64);
 
 /// A box, in pixels from the top left.
 #[derive(Clone, Copy, Debug)]
@@ -30,12 +30,12 @@ impl Frame {
         self.right - self.left
     }
 
-    pub(super) fn centre(self) -> Spot {
+    pub(super) fn centre(self) -> Coord {
         (self.left.midpoint(self.right), self.top.midpoint(self.bottom))
     }
 }
 
-/// Which part of a text is at its spot.
+/// Which part of a text is at its position.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Anchor {
     Start,
@@ -45,14 +45,14 @@ pub(super) enum Anchor {
 
 #[derive(Debug)]
 enum Shape {
-    Line { spots: Vec<Spot>, width: f64, dashed: bool },
-    Area { spots: Vec<Spot>, opacity: f64 },
+    Line { coords: Vec<Coord>, width: f64, dashed: bool },
+    Area { coords: Vec<Coord>, opacity: f64 },
     Box(Frame),
-    Dot { centre: Spot, radius: f64 },
-    Text { text: String, at: Spot, font: Font, anchor: Anchor },
+    Dot { centre: Coord, radius: f64 },
+    Text { text: String, at: Coord, font: Font, anchor: Anchor },
 }
 
-/// A picture in the making. It keeps its shapes until the end, when its height is known.
+/// A picture being drawn. It keeps its shapes until the end, when its height is known.
 #[derive(Debug, Default)]
 pub(super) struct Canvas {
     shapes: Vec<(Shape, Paint)>,
@@ -60,33 +60,33 @@ pub(super) struct Canvas {
 }
 
 impl Canvas {
-    pub(super) fn line(&mut self, spots: impl Into<Vec<Spot>>, width: f64, paint: Paint) {
-        self.shapes.push((Shape::Line { spots: spots.into(), width, dashed: false }, paint));
+    pub(super) fn line(&mut self, coords: impl Into<Vec<Coord>>, width: f64, paint: Paint) {
+        self.shapes.push((Shape::Line { coords: coords.into(), width, dashed: false }, paint));
     }
 
-    pub(super) fn dashes(&mut self, spots: impl Into<Vec<Spot>>, width: f64, paint: Paint) {
-        self.shapes.push((Shape::Line { spots: spots.into(), width, dashed: true }, paint));
+    pub(super) fn dashes(&mut self, coords: impl Into<Vec<Coord>>, width: f64, paint: Paint) {
+        self.shapes.push((Shape::Line { coords: coords.into(), width, dashed: true }, paint));
     }
 
-    pub(super) fn area(&mut self, spots: Vec<Spot>, opacity: f64, paint: Paint) {
-        self.shapes.push((Shape::Area { spots, opacity }, paint));
+    pub(super) fn area(&mut self, coords: Vec<Coord>, opacity: f64, paint: Paint) {
+        self.shapes.push((Shape::Area { coords, opacity }, paint));
     }
 
     pub(super) fn fill(&mut self, frame: Frame, paint: Paint) {
         self.shapes.push((Shape::Box(frame), paint));
     }
 
-    pub(super) fn dot(&mut self, centre: Spot, radius: f64, paint: Paint) {
+    pub(super) fn dot(&mut self, centre: Coord, radius: f64, paint: Paint) {
         self.shapes.push((Shape::Dot { centre, radius }, paint));
     }
 
-    pub(super) fn cross(&mut self, (x, y): Spot, arm: f64, width: f64, paint: Paint) {
+    pub(super) fn cross(&mut self, (x, y): Coord, arm: f64, width: f64, paint: Paint) {
         self.line([(x - arm, y - arm), (x + arm, y + arm)], width, paint);
         self.line([(x - arm, y + arm), (x + arm, y - arm)], width, paint);
     }
 
     /// A cross for a point that failed, and else a dot.
-    pub(super) fn marker(&mut self, at: Spot, status: Status, paint: Paint) {
+    pub(super) fn marker(&mut self, at: Coord, status: Status, paint: Paint) {
         if status == Status::Fail {
             self.dot(at, 5.0, PAPER);
             self.cross(at, 3.8, 2.2, FAIL);
@@ -95,16 +95,16 @@ impl Canvas {
         }
     }
 
-    /// One line that already fits, centred on the spot's height.
-    pub(super) fn text(&mut self, text: impl Into<String>, at: Spot, font: Font, anchor: Anchor, paint: Paint) {
+    /// One line that already fits, centred vertically on `at`.
+    pub(super) fn text(&mut self, text: impl Into<String>, at: Coord, font: Font, anchor: Anchor, paint: Paint) {
         self.shapes.push((Shape::Text { text: text.into(), at, font, anchor }, paint));
     }
 
-    /// Lines from the spot down. Returns where they end.
+    /// Draws lines downwards from a position. Returns where they end.
     pub(super) fn lines(
         &mut self,
         lines: Vec<String>,
-        (x, mut y): Spot,
+        (x, mut y): Coord,
         font: Font,
         anchor: Anchor,
         paint: Paint,
@@ -117,7 +117,7 @@ impl Canvas {
     }
 
     /// The SVG elements, in a group that scales them to pixels.
-    pub(super) fn svg(&self, size: Spot) -> String {
+    pub(super) fn svg(&self, size: Coord) -> String {
         let is_dashed = |shape: &Shape| matches!(shape, Shape::Line { dashed: true, .. });
         let mut svg = format!("<g transform=\"scale({})\" stroke-linejoin=\"round\">", 1.0 / FINE);
         for run in self.shapes.chunk_by(|a, b| is_dashed(&a.0) == is_dashed(&b.0)) {
@@ -138,21 +138,21 @@ impl Canvas {
     }
 }
 
-fn fine((x, y): Spot) -> (i32, i32) {
+fn fine((x, y): Coord) -> (i32, i32) {
     ((x * FINE).round() as i32, (y * FINE).round() as i32)
 }
 
-/// The spots without those in the middle of a level stretch, which are most of a quiet run's.
-fn outline(spots: &[Spot]) -> Vec<(i32, i32)> {
+/// Drops the points in the middle of a horizontal line, which are most of a quiet run's.
+fn outline(coords: &[Coord]) -> Vec<(i32, i32)> {
     let mut kept: Vec<(i32, i32)> = Vec::new();
-    for spot in spots.iter().copied().map(fine) {
+    for coord in coords.iter().copied().map(fine) {
         if let [.., a, b] = kept[..]
-            && (a.1, b.1) == (spot.1, spot.1)
-            && (a.0.min(spot.0)..=a.0.max(spot.0)).contains(&b.0)
+            && (a.1, b.1) == (coord.1, coord.1)
+            && (a.0.min(coord.0)..=a.0.max(coord.0)).contains(&b.0)
         {
             kept.pop();
         }
-        kept.push(spot);
+        kept.push(coord);
     }
     kept
 }
@@ -162,10 +162,10 @@ impl Shape {
         let [_, red, green, blue] = paint.light.to_be_bytes();
         let colour = RGBColor(red, green, blue);
         let drawn = match self {
-            Self::Line { spots, width, .. } => {
-                area.draw(&PathElement::new(outline(spots), colour.stroke_width((width * FINE) as u32)))
+            Self::Line { coords, width, .. } => {
+                area.draw(&PathElement::new(outline(coords), colour.stroke_width((width * FINE) as u32)))
             }
-            Self::Area { spots, opacity } => area.draw(&Polygon::new(outline(spots), colour.mix(*opacity))),
+            Self::Area { coords, opacity } => area.draw(&Polygon::new(outline(coords), colour.mix(*opacity))),
             Self::Box(frame) => {
                 let corners = [fine((frame.left, frame.top)), fine((frame.right, frame.bottom))];
                 area.draw(&Rectangle::new(corners, colour.filled()))

@@ -35,7 +35,6 @@ impl Font {
         text.chars().map(|character| self.advance(character)).sum()
     }
 
-    /// The greatest width among some texts.
     pub(super) fn widest(self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> f64 {
         texts.into_iter().map(|text| self.width(&printable(text.as_ref()))).fold(0.0, f64::max)
     }

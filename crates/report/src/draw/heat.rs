@@ -1,7 +1,7 @@
 //! Heat maps, with the edge between pass and fail.
 
 use super::axes;
-use super::canvas::{Anchor, Canvas, Frame, Spot};
+use super::canvas::{Anchor, Canvas, Coord, Frame};
 use super::font::SMALL;
 use super::hover::{self, Hover};
 use super::legend::{Entry, Swatch};
@@ -69,7 +69,7 @@ impl Ramp {
 struct Grid<'a> {
     heat: &'a Heat,
     plot: Frame,
-    size: Spot,
+    size: Coord,
 }
 
 impl Grid<'_> {
@@ -91,7 +91,7 @@ impl Grid<'_> {
 /// Draws a map about as high as the panel. Returns where its labels end.
 pub(super) fn draw(canvas: &mut Canvas, heat: &Heat, ramp: &Ramp, panel: Frame) -> f64 {
     let (columns, rows) = (heat.columns.len(), heat.rows.len());
-    let top = axes::draw_upward_label(canvas, &heat.y_label, panel) + 6.0;
+    let top = axes::draw_y_label(canvas, &heat.y_label, panel) + 6.0;
     let name_room = SMALL.widest(&heat.rows).min(panel.width() * 0.3);
     let height = (rows as f64 * 36.0).min((panel.bottom - panel.top) * 1.4);
     let plot = Frame { left: panel.left + name_room + 8.0, top, right: panel.right, bottom: top + height };
@@ -160,7 +160,7 @@ fn draw_cells(canvas: &mut Canvas, grid: &Grid<'_>, ramp: &Ramp) {
 }
 
 fn draw_edge(canvas: &mut Canvas, grid: &Grid<'_>) {
-    let mut sides: Vec<([Spot; 2], Spot)> = Vec::new();
+    let mut sides: Vec<([Coord; 2], Coord)> = Vec::new();
     for (column, row) in grid.places() {
         let frame = grid.frame(column, row);
         let towards_fail = |other: Status| match (grid.cell(column, row).1, other) {

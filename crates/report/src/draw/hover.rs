@@ -1,6 +1,6 @@
 //! The exact values under the pointer.
 
-use super::axes::Across;
+use super::axes::XAxis;
 use super::canvas::Frame;
 use super::font::BODY;
 use crate::chart::{Axis, Point, Scale, Xy};
@@ -24,13 +24,8 @@ pub(crate) struct Hover {
     pub(crate) cells: Vec<String>,
 }
 
-/// One line of a cell's text.
 pub(super) fn line(name: &str, unit: Unit, point: &Point) -> String {
-    let mut text = format!(
-        "{}\t{}",
-        BODY.shorten(name, NAME_ROOM),
-        if point.y.is_nan() { "-".into() } else { unit.exact(point.y) }
-    );
+    let mut text = format!("{}\t{}", BODY.shorten(name, NAME_ROOM), unit.exact(point.y));
     if let Some((low, high)) = point.interval.filter(|(low, high)| low < high) {
         text += &format!(" ({})", unit.range(low, high));
     }
@@ -41,7 +36,7 @@ pub(super) fn line(name: &str, unit: Unit, point: &Point) -> String {
 }
 
 /// A column for each value of `x`, or for each stretch between them if the series are stepped.
-pub(super) fn of_xy(xy: &Xy, across: &Across, plot: Frame) -> Hover {
+pub(super) fn of_xy(xy: &Xy, across: &XAxis, plot: Frame) -> Hover {
     let mut xs: Vec<f64> = xy.series.iter().flat_map(|series| &series.points).map(|point| point.x).collect();
     xs.retain(|x| x.is_finite());
     xs.sort_by(f64::total_cmp);

@@ -1,4 +1,4 @@
-//! The key to a chart's colours and marks.
+//! The legend of a chart's colours and marks.
 
 use super::canvas::{Anchor, Canvas, Frame};
 use super::font::BODY;
@@ -51,7 +51,7 @@ pub(super) fn entries(panels: &[&Plot], ramp: Option<&Ramp>) -> Vec<Entry> {
     if statuses.contains(&Status::Fail) {
         entries.push((Swatch::Marker(Status::Fail, FAIL), "fails".to_owned()));
         if statuses.contains(&Status::Pass) {
-            entries.push((Swatch::Edge, "edge; the red side fails".to_owned()));
+            entries.push((Swatch::Edge, "boundary (the red side fails)".to_owned()));
         }
     }
     let mut distinct = Vec::new();

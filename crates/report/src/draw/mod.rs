@@ -21,7 +21,7 @@ use font::{BODY, HEADING, TITLE};
 use heat::Ramp;
 use palette::{INK, SOFT_INK, WASH};
 
-/// The width for a desk or for paper, in pixels.
+/// The width for a desktop screen or for paper, in pixels.
 pub(crate) const WIDE: f64 = 840.0;
 /// The width for a phone.
 pub(crate) const NARROW: f64 = 350.0;
@@ -29,7 +29,6 @@ pub(crate) const NARROW: f64 = 350.0;
 const BAND_OPACITY: f64 = 0.2;
 const GUTTER: f64 = 28.0;
 
-/// A chart, drawn.
 #[derive(Debug)]
 pub(crate) struct Picture {
     pub(crate) width: f64,
@@ -79,7 +78,7 @@ fn collect_panels<'a>(title: &str, plot: &'a Plot, panels: &mut Vec<(String, &'a
 
 /// What a chart's panels share.
 struct Panels<'a> {
-    /// Those whose ranges are shared.
+    /// The plots whose ranges are shared.
     plots: &'a [&'a Plot],
     ramp: Option<Ramp>,
 }

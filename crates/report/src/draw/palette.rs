@@ -58,7 +58,6 @@ impl From<Colour> for Paint {
     }
 }
 
-/// All of them.
 pub(crate) fn paints() -> impl Iterator<Item = Paint> {
     [PAPER, INK, SOFT_INK, MUTED, GRID, WASH, PASS, FAIL].into_iter().chain(SERIES).chain(RAMP)
 }

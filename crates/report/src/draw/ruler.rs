@@ -6,7 +6,6 @@ use crate::chart::{Axis, Scale};
 /// Beyond this, differences overflow. No result comes near it.
 const LARGEST: f64 = 1e30;
 
-/// The least and the greatest of some values.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Extent {
     low: f64,
@@ -21,11 +20,7 @@ impl FromIterator<f64> for Extent {
         values.into_iter().filter(|value| value.abs() < LARGEST).fold(none, |extent, value| Self {
             low: extent.low.min(value),
             high: extent.high.max(value),
-            least_positive: if value > 1.0 / LARGEST {
-                extent.least_positive.min(value)
-            } else {
-                extent.least_positive
-            },
+            least_positive: extent.least_positive.min(if value > 1.0 / LARGEST { value } else { f64::INFINITY }),
             whole: extent.whole && value.fract() == 0.0,
         })
     }
@@ -128,7 +123,7 @@ const TIME_STEPS: [f64; 19] = [
 ];
 
 /// The unit in which values up to `largest` are round: a day, a megabyte, one a minute.
-fn yardstick(unit: Unit, largest: f64) -> f64 {
+fn base_unit(unit: Unit, largest: f64) -> f64 {
     match unit {
         Unit::Bytes => 1024f64.powi((largest.max(1.0).log2() / 10.0) as i32),
         Unit::Seconds | Unit::Clock if largest > 86_400.0 => 86_400.0,
@@ -143,8 +138,8 @@ pub(super) fn round_step(unit: Unit, least: f64, largest: f64) -> f64 {
     let enough = |step: &f64| *step >= least * (1.0 - 1e-9);
     let on_the_clock = matches!(unit, Unit::Seconds | Unit::Clock) && least > 0.5;
     TIME_STEPS.into_iter().find(|step| on_the_clock && enough(step)).unwrap_or_else(|| {
-        let yardstick = yardstick(unit, largest);
-        let decade = 10f64.powi((least / yardstick).log10().floor() as i32) * yardstick;
+        let base_unit = base_unit(unit, largest);
+        let decade = 10f64.powi((least / base_unit).log10().floor() as i32) * base_unit;
         [decade, 2.0 * decade, 5.0 * decade].into_iter().find(enough).unwrap_or(10.0 * decade)
     })
 }
@@ -167,8 +162,8 @@ pub(super) fn tick_label(unit: Unit, value: f64, largest: f64) -> String {
         Unit::Count if largest >= 1e6 => scaled(1e6, "M"),
         Unit::Count if largest >= 1e4 => scaled(1e3, "k"),
         Unit::Bytes => {
-            let yardstick = yardstick(unit, largest);
-            scaled(yardstick, unit.format(yardstick).trim_start_matches('1'))
+            let base_unit = base_unit(unit, largest);
+            scaled(base_unit, unit.format(base_unit).trim_start_matches('1'))
         }
         Unit::PerSecond if largest * 60.0 < 1.0 => scaled(1.0 / 3600.0, "/h"),
         Unit::PerSecond if largest < 5.0 => scaled(1.0 / 60.0, "/min"),

@@ -1,7 +1,7 @@
 //! Lines, stacks and points on two axes.
 
-use super::axes::{self, Across};
-use super::canvas::{Anchor, Canvas, Frame, Spot};
+use super::axes::{self, XAxis};
+use super::canvas::{Anchor, Canvas, Coord, Frame};
 use super::font::SMALL;
 use super::palette::{GRID, INK, MUTED, PASS, Paint, SOFT_INK, WASH};
 use super::ruler::{Extent, Ruler};
@@ -49,7 +49,7 @@ impl Xy {
             .collect()
     }
 
-    /// Every height that the upward axis must cover.
+    /// Every height that the y axis must cover.
     pub(super) fn heights(&self) -> impl Iterator<Item = f64> {
         let points = self.series.iter().flat_map(|series| &series.points);
         let tops = self.stacks().into_iter().flat_map(|(_, tops)| tops);
@@ -63,7 +63,7 @@ impl Xy {
 /// Where the values of a plot fall in the picture.
 struct Plane {
     plot: Frame,
-    across: Across,
+    across: XAxis,
     up: Ruler,
 }
 
@@ -72,24 +72,24 @@ impl Plane {
         self.plot.bottom - self.up.fraction(value) * (self.plot.bottom - self.plot.top)
     }
 
-    fn spot(&self, x: f64, y: f64) -> Spot {
+    fn coord(&self, x: f64, y: f64) -> Coord {
         (self.across.at(x), self.y(y))
     }
 
     /// The shape between a line and the axis.
-    fn grounded(&self, mut spots: Vec<Spot>) -> Vec<Spot> {
-        if let [(first, _), .., (last, _)] = spots[..] {
-            spots.extend([(last, self.y(0.0)), (first, self.y(0.0))]);
+    fn area_under(&self, mut coords: Vec<Coord>) -> Vec<Coord> {
+        if let [(first, _), .., (last, _)] = coords[..] {
+            coords.extend([(last, self.y(0.0)), (first, self.y(0.0))]);
         }
-        spots
+        coords
     }
 
     /// The corners of a line in which each height holds until the next point.
-    fn staircase(&self, points: &[Point], heights: impl Iterator<Item = f64>) -> Vec<Spot> {
+    fn staircase(&self, points: &[Point], heights: impl Iterator<Item = f64>) -> Vec<Coord> {
         points
             .windows(2)
             .zip(heights)
-            .flat_map(|(pair, y)| [self.spot(pair[0].x, y), self.spot(pair[1].x, y)])
+            .flat_map(|(pair, y)| [self.coord(pair[0].x, y), self.coord(pair[1].x, y)])
             .collect()
     }
 }
@@ -99,8 +99,8 @@ pub(super) fn draw(canvas: &mut Canvas, xy: &Xy, heights: Extent, panel: Frame) 
     let height = panel.bottom - panel.top;
     let up = Ruler::of_values(&xy.y, heights, if height > 200.0 { 6 } else { 5 });
     let left = panel.left + SMALL.widest(up.ticks.iter().map(|tick| &tick.1)).clamp(26.0, panel.width() / 3.0) + 8.0;
-    let across = lay_across(xy, left, panel.right);
-    let labelled = axes::draw_upward_label(canvas, &up.label(&xy.y), panel);
+    let across = x_axis(xy, left, panel.right);
+    let labelled = axes::draw_y_label(canvas, &up.label(&xy.y), panel);
     let marks = place_marks(&xy.marks, &across, panel);
     let lanes = marks.iter().filter_map(|mark| mark.label.as_ref()).map(|label| label.lane + 1).max().unwrap_or(0);
     let top = labelled + 10.0 + lanes as f64 * SMALL.line();
@@ -133,11 +133,11 @@ pub(super) fn draw(canvas: &mut Canvas, xy: &Xy, heights: Extent, panel: Frame) 
     axes::draw_label(canvas, &plane.across.ruler.label(&xy.x), plot, ticked)
 }
 
-fn lay_across(xy: &Xy, left: f64, right: f64) -> Across {
+fn x_axis(xy: &Xy, left: f64, right: f64) -> XAxis {
     let extent: Extent = xy.series.iter().flat_map(|series| &series.points).map(|point| point.x).collect();
     let ruler = |ticks| Ruler::tight(&xy.x, extent, ticks);
     if matches!(xy.x.scale, Scale::Categories(_)) {
-        return Across { ruler: ruler(0), left, right };
+        return XAxis { ruler: ruler(0), left, right };
     }
     let bars = xy.series.iter().find(|series| series.style == Style::StackedBars);
     let inset = match bars {
@@ -145,7 +145,7 @@ fn lay_across(xy: &Xy, left: f64, right: f64) -> Across {
         None if xy.series.iter().any(Series::has_markers) => 12.0,
         None => 0.0,
     };
-    Across::fit(left + inset, right - inset, ruler)
+    XAxis::fit(left + inset, right - inset, ruler)
 }
 
 fn draw_stacks(canvas: &mut Canvas, xy: &Xy, plane: &Plane) {
@@ -154,13 +154,13 @@ fn draw_stacks(canvas: &mut Canvas, xy: &Xy, plane: &Plane) {
         let (paint, points, floor) = (Paint::from(series.colour), &series.points, plane.y(0.0));
         if series.style == Style::StackedArea {
             let own = tops.iter().zip(points).map(|(top, point)| if point.y > 0.0 { *top } else { 0.0 });
-            canvas.area(plane.grounded(plane.staircase(points, own)), 1.0, paint);
+            canvas.area(plane.area_under(plane.staircase(points, own)), 1.0, paint);
             continue;
         }
         let gaps = points.windows(2).map(|pair| plane.across.at(pair[1].x) - plane.across.at(pair[0].x));
         let half = (gaps.filter(|gap| *gap > 0.0).fold(72.0, f64::min) * 0.38).max(0.5);
         for (point, top) in points.iter().zip(tops).filter(|(point, _)| point.y > 0.0) {
-            let (x, top) = plane.spot(point.x, top);
+            let (x, top) = plane.coord(point.x, top);
             canvas.fill(Frame { left: x - half, top, right: x + half, bottom: floor }, paint);
         }
     }
@@ -170,29 +170,29 @@ fn draw_line(canvas: &mut Canvas, series: &Series, plane: &Plane) {
     let (paint, points) = (Paint::from(series.colour), &series.points);
     let mut start = 0;
     for stretch in points.split(|point| !point.y.is_finite()) {
-        let spots = || stretch.iter().map(|point| plane.spot(point.x, point.y)).collect::<Vec<_>>();
+        let coords = || stretch.iter().map(|point| plane.coord(point.x, point.y)).collect::<Vec<_>>();
         match series.style {
             _ if stretch.is_empty() => {}
             Style::Line => {
                 if series.has_intervals() {
                     let bounds = |point: &Point| point.interval.unwrap_or((point.y, point.y));
-                    let lows = stretch.iter().map(|point| plane.spot(point.x, bounds(point).0));
-                    let highs = stretch.iter().rev().map(|point| plane.spot(point.x, bounds(point).1));
+                    let lows = stretch.iter().map(|point| plane.coord(point.x, bounds(point).0));
+                    let highs = stretch.iter().rev().map(|point| plane.coord(point.x, bounds(point).1));
                     canvas.area(lows.chain(highs).collect(), BAND_OPACITY, paint);
                 }
-                match spots()[..] {
+                match coords()[..] {
                     [lone] => canvas.dot(lone, 1.5, paint),
-                    _ => canvas.line(spots(), 2.0, paint),
+                    _ => canvas.line(coords(), 2.0, paint),
                 }
             }
-            Style::Dashed => canvas.dashes(spots(), 1.5, paint),
+            Style::Dashed => canvas.dashes(coords(), 1.5, paint),
             Style::Steps | Style::Area => {
                 let with_end = &points[start..points.len().min(start + stretch.len() + 1)];
-                let spots = plane.staircase(with_end, stretch.iter().map(|point| point.y));
+                let coords = plane.staircase(with_end, stretch.iter().map(|point| point.y));
                 if series.style == Style::Area {
-                    canvas.area(plane.grounded(spots.clone()), BAND_OPACITY, paint);
+                    canvas.area(plane.area_under(coords.clone()), BAND_OPACITY, paint);
                 }
-                canvas.line(spots, 1.5, paint);
+                canvas.line(coords, 1.5, paint);
             }
             Style::StackedArea | Style::StackedBars | Style::Points => {}
         }
@@ -205,13 +205,10 @@ fn draw_markers(canvas: &mut Canvas, series: &Series, plane: &Plane) {
     for point in series.points.iter().filter(|point| point.y.is_finite()) {
         let is_alone = series.style == Style::Points || series.points.len() == 1;
         if let Some((low, high)) = point.interval.filter(|_| is_alone) {
-            canvas.line([plane.spot(point.x, low), plane.spot(point.x, high)], 1.5, paint);
+            canvas.line([plane.coord(point.x, low), plane.coord(point.x, high)], 1.5, paint);
         }
-        canvas.marker(
-            plane.spot(point.x, point.y),
-            point.status,
-            if point.status == Status::Pass { PASS } else { paint },
-        );
+        let paint = if point.status == Status::Pass { PASS } else { paint };
+        canvas.marker(plane.coord(point.x, point.y), point.status, paint);
     }
 }
 
@@ -229,7 +226,7 @@ struct PlacedLabel {
 }
 
 /// Gives each mark's label the lowest lane above the plot that has room. One without room is named only on hover.
-fn place_marks(marks: &[Mark], across: &Across, panel: Frame) -> Vec<PlacedMark> {
+fn place_marks(marks: &[Mark], across: &XAxis, panel: Frame) -> Vec<PlacedMark> {
     let mut shown: Vec<&Mark> = marks.iter().filter(|mark| across.ruler.covers(mark.at)).collect();
     // From the right, so that a label passes above the marks that follow it.
     shown.sort_by(|a, b| b.at.total_cmp(&a.at));

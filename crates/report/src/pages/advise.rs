@@ -1,18 +1,24 @@
 //! The page of `advise`.
 
-use quotasim_planner::advice::{Advice, Proposal, ProposalFigures, SideEffect};
-use quotasim_planner::figure::{DROP_RATE, LOSS_RATE, P99};
+use std::collections::HashSet;
 
-use super::parts::{self, counted, unit_of};
-use crate::chart::{Axis, Bar, Bars, Colour, Plot, Rule};
+use quotasim_planner::advice::{Advice, Proposal, ProposalFigures, SideEffect};
+use quotasim_planner::figure::{COMPLETED, DROP_RATE, LOSS_RATE, Metric, P99, Scope};
+use quotasim_planner::summary::ThresholdResult;
+
+use super::columns::plain;
+use super::parts::{self, counted};
+use crate::chart::{Axis, Bar, Bars, Colour, Rule};
 use crate::{Cell, Chart, Check, Csv, DataFile, Listing, Page, Table, Unit, shell_command};
 
-/// The page of the changes that make a scenario pass.
+/// The name of the proposal that splits the shared limits among servers and jobs.
+const SPLIT: &str = "Budget split";
+
 pub fn advise(advice: &Advice) -> Page {
     let numbered =
         advice.proposals.iter().enumerate().map(|(index, proposal)| (format!("Change {}", index + 1), proposal));
     let named: Vec<(String, &Proposal)> =
-        numbered.chain(advice.division.iter().map(|d| ("Division".to_owned(), d))).collect();
+        numbered.chain(advice.division.iter().map(|d| (SPLIT.to_owned(), d))).collect();
     let before = advice.before.as_ref().map(ProposalFigures::from);
     let columns = before.iter().map(|before| ("Before", before));
     let columns: Vec<(&str, &ProposalFigures)> =
@@ -31,12 +37,12 @@ pub fn advise(advice: &Advice) -> Page {
         ..Page::default()
     };
     if let Some(before) = &advice.before {
-        (page.about, page.assumptions) = (parts::about(before), parts::assumptions(before));
+        (page.about, page.assumptions) = (parts::about(before), parts::assumptions(&before.assumptions));
         let unchanged = |check: Check| Check { measured: format!("{}, without any change", check.measured), ..check };
         page.thresholds = parts::checks(before).into_iter().map(unchanged).collect();
         page.notes.extend(parts::untested_note(&before.untested_limits));
     }
-    // The advice is good news, but the scenario as it stands is not.
+    // A change makes the scenario pass, but the unchanged scenario does not pass.
     if advice.interrupted || (!advice.passed && advice.can_pass()) {
         page.status = crate::Status::Neutral;
     }
@@ -56,7 +62,7 @@ fn verdict(advice: &Advice) -> String {
         _ if advice.passed => "The scenario passes as it is, and needs no change.".to_owned(),
         Some(best) if best.changes.len() == 1 => format!("One change makes the scenario pass. {}", words(best)),
         Some(best) => format!("{} changes together make the scenario pass. {}", best.changes.len(), words(best)),
-        None => "No change that was tried makes the scenario pass, alone or with others.".to_owned(),
+        None => "No change that was tried makes the scenario pass, alone or combined.".to_owned(),
     }
 }
 
@@ -65,38 +71,33 @@ fn findings(advice: &Advice, named: &[(String, &Proposal)]) -> Vec<String> {
     let mut findings: Vec<String> = overdrawn.and_then(|limits| parts::overdrawn_note(limits)).into_iter().collect();
     if let Some(before) = advice.before.as_ref().filter(|_| !advice.passed) {
         if before.passed == Some(true) {
-            findings.push("As it is, it passes on average, but not surely: some runs fail.".to_owned());
+            findings.push("Without a change, the scenario passes on average, but some runs fail.".to_owned());
         }
-        findings.extend(super::causes::headline(before).map(|headline| format!("As it is, {headline}")));
+        findings.extend(super::causes::headline(before).map(|headline| format!("Without a change: {headline}")));
     }
     if advice.interrupted {
         let passed = |(name, proposal): &(String, &Proposal)| {
-            format!("{name} has passed over {}.", counted(proposal.replications.into(), "replication"))
+            format!("{name} has passed a test of {}.", counted(proposal.replications.into(), "replication"))
         };
         return findings.into_iter().chain(named.iter().map(passed)).collect();
     }
-    if advice.proposals.len() > 1 {
-        findings.push(format!(
-            "Each of the {} changes below is enough by itself. The smallest is first.",
-            advice.proposals.len()
-        ));
+    if let count @ 2.. = advice.proposals.len() {
+        findings.push(format!("Each of the {count} changes below is enough by itself. The smallest is first."));
     }
-    if let Some((_, first)) = named.first() {
-        findings.push(format!(
-            "All advice was simulated and passed over {}.",
-            counted(first.replications.into(), "replication")
-        ));
-    }
+    let runs = named.first().map(|(_, first)| counted(first.replications.into(), "replication"));
+    findings.extend(runs.map(|runs| format!("Each change was simulated, and passed a test of {runs}.")));
     findings
 }
 
 fn notes(advice: &Advice) -> Vec<String> {
     let mut notes = Vec::new();
     if advice.before.is_none() {
-        notes.push("Without a change, work piles up until the run cannot go on.".to_owned());
+        notes.push("Without a change, the backlog grows until the run has to stop.".to_owned());
     }
     if advice.division_tried && advice.division.is_none() && !advice.interrupted {
-        notes.push("No division of the shared limits among servers and jobs passed, so none is given.".to_owned());
+        notes.push(
+            "Splitting the shared limits into budgets for servers and jobs was tried, and did not pass.".to_owned(),
+        );
     }
     notes
 }
@@ -111,39 +112,45 @@ fn listings(name: &str, proposal: &Proposal) -> Vec<Listing> {
     [Listing::new(format!("{name}: {}", words(proposal)), flags(proposal))].into_iter().chain(code).collect()
 }
 
-/// The thresholds' figures, the main ones, and what each workload got done where that changed.
-fn rows(figures: &ProposalFigures) -> Vec<(String, Option<f64>, Unit)> {
-    let judged = figures.thresholds.iter();
-    let judged = judged.map(|judged| (judged.metric.clone(), judged.value.map(|value| value.0), unit_of(judged)));
+/// A figure of a result, before or after a change.
+struct Row {
+    metric: String,
+    value: Option<f64>,
+    unit: Unit,
+    /// Whether the table shows the figure only if a change moves it.
+    is_minor: bool,
+}
+
+/// The thresholds' figures, the main figures, and the actions that each workload completed.
+fn rows(figures: &ProposalFigures) -> Vec<Row> {
+    let row = |metric, value, unit, is_minor| Row { metric, value, unit, is_minor };
+    let judged = figures.thresholds.iter().map(|of| row(of.metric.clone(), of.value.map(|v| v.0), of.unit(), false));
     let main = [(DROP_RATE, figures.drop_rate), (LOSS_RATE, figures.loss_rate), (P99, figures.p99)];
-    let main = main.map(|(figure, value)| (figure.name.to_owned(), value, figure.unit));
-    let done = figures.completed.iter();
-    let done = done.map(|(name, count)| (format!("workloads.{name}.completed"), Some(count.0), Unit::Count));
-    let mut rows: Vec<(String, Option<f64>, Unit)> = Vec::new();
-    for row in judged.chain(main).chain(done) {
-        if rows.iter().all(|(known, ..)| *known != row.0) {
-            rows.push(row);
-        }
-    }
-    rows
+    let main = main.map(|(figure, value)| row(figure.name.to_owned(), value, figure.unit, false));
+    let completed = figures.completed.iter().map(|(name, count)| {
+        row(Metric::new(Scope::Workload(name.clone()), &COMPLETED).to_string(), Some(count.0), COMPLETED.unit, true)
+    });
+    let mut seen = HashSet::new();
+    judged.chain(main).chain(completed).filter(|row| seen.insert(row.metric.clone())).collect()
 }
 
 fn figures(columns: &[(&str, &ProposalFigures)], is_alone: bool) -> Table {
     let mut table = Table::new("Before and after", ["Figure"].into_iter().chain(columns.iter().map(|(name, _)| *name)));
     let columns: Vec<_> = columns.iter().map(|(_, figures)| rows(figures)).collect();
-    for (index, (metric, first, unit)) in columns.iter().take(usize::from(!is_alone)).flatten().enumerate() {
-        let values = || columns.iter().map(|rows| rows.get(index).and_then(|(_, value, _)| *value));
-        let differs = |value: Option<f64>| value.zip(*first).is_some_and(|(new, old)| (new - old).abs() > old / 100.0);
-        if !metric.ends_with(".completed") || values().any(differs) {
-            table.row([metric.into()].into_iter().chain(values().map(|value| Cell::maybe(value, *unit))));
+    for (index, first) in columns.iter().take(usize::from(!is_alone)).flatten().enumerate() {
+        let values = || columns.iter().map(|rows| rows.get(index)?.value);
+        let differs = |new: Option<f64>| new.zip(first.value).is_some_and(|(new, old)| (new - old).abs() > old / 100.0);
+        if !first.is_minor || values().any(differs) {
+            table.row([(&first.metric).into()].into_iter().chain(values().map(|value| Cell::maybe(value, first.unit))));
         }
     }
     table
 }
 
 fn shares(advice: &Advice) -> Table {
-    let mut table = Table::new("Division", ["Limit", "Allows", "Who", "Gets", "Share", "Why"])
-        .caption("Servers and jobs draw on the same limits. With these shares, none of them can use up another's.");
+    let mut table = Table::new(SPLIT, ["Limit", "Allows", "Caller", "Budget", "Share", "Why"]).caption(
+        "Servers and jobs share these limits. If each stays within its budget, none can use up the budget of another.",
+    );
     for share in advice.division.iter().flat_map(|division| &division.changes).flat_map(|change| &change.shares) {
         table.row([
             (&share.limit).into(),
@@ -158,13 +165,13 @@ fn shares(advice: &Advice) -> Table {
 }
 
 fn not_enough(advice: &Advice, has_advice: bool) -> Table {
-    let mut table = Table::new("Not enough alone", ["Change", "Why"]);
+    let mut table = Table::new("Changes that are not enough alone", ["Change", "Why"]);
     for shortfall in &advice.not_enough {
         let why = match shortfall.side_effect {
             None => "still fails, in some runs or in all",
-            Some(SideEffect::LeavesWorkOut) => "passes only by leaving work undone within the run",
-            Some(SideEffect::LosesWork) => "passes only by losing more actions",
-            Some(SideEffect::PilesUpWork) => "passes only by piling work up",
+            Some(SideEffect::LeavesWorkOut) => "passes only because work is left undone",
+            Some(SideEffect::LosesWork) => "passes only because more actions are lost",
+            Some(SideEffect::PilesUpWork) => "passes only because a backlog grows",
         };
         table.row([shortfall.change.description.replace('`', "").into(), why.into()]);
     }
@@ -175,34 +182,27 @@ fn csv(named: &[(String, &Proposal)], before: Option<&ProposalFigures>) -> DataF
     let mut csv = Csv::new(["advice", "description", "flags", "figure", "before", "after"]);
     let before = before.map(rows).unwrap_or_default();
     for (name, proposal) in named {
-        for (index, (metric, after, unit)) in rows(&proposal.after).into_iter().enumerate() {
-            let before = Cell::maybe(before.get(index).and_then(|(_, value, _)| *value), unit);
-            csv.row([
-                name.into(),
-                words(proposal).into(),
-                flags(proposal).into(),
-                metric.into(),
-                before,
-                Cell::maybe(after, unit),
-            ]);
+        // Scripts know the budget split by the name of its JSON key.
+        let name = if name == SPLIT { "Division" } else { name };
+        for (index, after) in rows(&proposal.after).into_iter().enumerate() {
+            let texts = [name.to_owned(), words(proposal), flags(proposal), after.metric].map(Cell::from);
+            let values = [before.get(index).and_then(|row| row.value), after.value].map(plain);
+            csv.row(texts.into_iter().chain(values));
         }
     }
     csv.finish("advice.csv")
 }
 
 fn chart(columns: &[(&str, &ProposalFigures)]) -> Chart {
-    let panel = |(index, judged): (usize, &quotasim_planner::summary::ThresholdResult)| {
+    let panel = |(index, judged): (usize, &ThresholdResult)| {
         let bar = |(name, figures): &(&str, &ProposalFigures)| {
             let judged = figures.thresholds.get(index)?;
             let colour = if judged.passed { Colour::Pass } else { Colour::Fail };
-            Some(Bar { label: (*name).to_owned(), value: judged.value?.0, range: None, colour })
+            Some(Bar::new(*name, judged.value?.0, colour))
         };
-        let (axis, bars) = (Axis::linear(&judged.metric, unit_of(judged)), columns.iter().filter_map(bar).collect());
-        (
-            judged.threshold.clone(),
-            Bars { axis, bars, rules: vec![Rule { label: "Threshold".into(), at: judged.bound }] }.into(),
-        )
+        let (axis, bars) = (Axis::linear(&judged.metric, judged.unit()), columns.iter().filter_map(bar).collect());
+        (judged.threshold.clone(), Bars { axis, bars, rules: vec![Rule::new("Threshold", judged.bound)] }.into())
     };
     let panels = columns.iter().take(1).flat_map(|(_, first)| first.thresholds.iter().enumerate().map(panel));
-    Chart::new("advice", "Each threshold, before and after", parts::panels(panels.collect::<Vec<(String, Plot)>>()))
+    Chart::new("advice", "Each threshold, before and after", parts::panels(panels.collect()))
 }

@@ -1,8 +1,9 @@
 //! What `run --each-assumption` adds to the page of `run`.
 
+use quotasim_planner::figure::DROP_RATE;
 use quotasim_planner::sensitivity::{Alternative, AlternativeRun, Sensitivity};
 
-use super::parts::{counted, listed};
+use super::parts::{self, counted, listed};
 use crate::chart::{Axis, Bar, Bars, Colour};
 use crate::{Cell, Chart, Csv, DataFile, Page, Table, Unit};
 
@@ -12,24 +13,24 @@ pub fn with_alternatives(mut page: Page, sensitivity: &Sensitivity<'_>) -> Page 
     let changing: Vec<String> =
         runs.iter().filter(|run| run.changes_verdict).map(|run| name(&run.alternative)).collect();
     page.findings.push(match own.passed {
-        _ if runs.is_empty() => "No assumption of the platform bears on this scenario.".to_owned(),
+        _ if runs.is_empty() => "No assumption of the platform affects this scenario.".to_owned(),
         None => format!(
-            "Without thresholds there is no verdict for the {} to change.",
+            "The scenario has no thresholds, so the {} cannot change a verdict.",
             counted(runs.len() as f64, "alternative")
         ),
         _ if changing.is_empty() => {
-            format!("The verdict stands under each of {}.", counted(runs.len() as f64, "alternative assumption"))
+            format!("The verdict is the same under each of {}.", counted(runs.len() as f64, "alternative assumption"))
         }
-        Some(true) => format!("The verdict rests on guesses: the scenario fails under {}.", listed(&changing)),
-        Some(false) => format!("The verdict rests on guesses: the scenario passes under {}.", listed(&changing)),
+        Some(true) => format!("The verdict depends on assumptions: the scenario fails under {}.", listed(&changing)),
+        Some(false) => format!("The verdict depends on assumptions: the scenario passes under {}.", listed(&changing)),
     });
     let cells = |run: &AlternativeRun| {
         let (drop_rate, loss_rate) = (Cell::maybe(run.drop_rate, Unit::Share), Cell::maybe(run.loss_rate, Unit::Share));
-        let binding = run.binding_limit.as_ref().map_or(Cell::Empty, Cell::from);
+        let binding = run.binding_limit.as_ref().into();
         [name(&run.alternative).into(), Cell::Status(run.passed.into()), drop_rate, loss_rate, binding]
     };
     let mut table =
-        Table::new("Under other assumptions", ["Assumption", "Result", "Drop rate", "Loss rate", "Binding limit"]);
+        Table::new("Under other assumptions", ["Assumption", "Result", "Drop rate", "Loss rate", "Bottleneck"]);
     let mut csv = Csv::new(["assumption", "passed", "drop_rate", "loss_rate", "binding_limit"]);
     for run in runs {
         table.row(cells(run));
@@ -39,24 +40,12 @@ pub fn with_alternatives(mut page: Page, sensitivity: &Sensitivity<'_>) -> Page 
     if !runs.is_empty() {
         let bar = |label, drop_rate: Option<f64>, passed: Option<bool>| {
             let colour = passed.map_or(Colour::Nth(0), |passed| if passed { Colour::Pass } else { Colour::Fail });
-            Some(Bar {
-                label: if passed == Some(false) { format!("{label} (fails)") } else { label },
-                value: drop_rate?,
-                range: None,
-                colour,
-            })
+            Some(Bar::new(if passed == Some(false) { format!("{label} (fails)") } else { label }, drop_rate?, colour))
         };
-        let others = runs.iter().map(|run| bar(name(&run.alternative), run.drop_rate, run.passed));
-        let bars = [bar("As assumed".to_owned(), own.total.drop_rate, own.passed)]
-            .into_iter()
-            .chain(others)
-            .flatten()
-            .collect();
-        let plot = Bars {
-            axis: Axis::linear("Drop rate", Unit::Share),
-            bars,
-            rules: super::parts::rules(own, |m| m == "drop_rate"),
-        };
+        let others = runs.iter().filter_map(|run| bar(name(&run.alternative), run.drop_rate, run.passed));
+        let bars = bar("As assumed".to_owned(), own.total.drop_rate, own.passed).into_iter().chain(others).collect();
+        let rules = parts::rules(own, |judged| parts::is_on(judged, &[DROP_RATE], own));
+        let plot = Bars { axis: Axis::linear("Drop rate", Unit::Share), bars, rules };
         page.charts.push(Chart::new("assumptions", "Drop rate under other assumptions", plot));
         page.files.extend([csv.finish("assumptions.csv"), DataFile::json("assumptions.json", runs)]);
     }

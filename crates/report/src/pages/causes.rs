@@ -6,7 +6,7 @@ use quotasim_planner::summary::{Backlog, LaterLoad, LimitFigures, RANDOM_FAILURE
 use super::parts::{self, counted};
 use crate::Unit::{Clock, Count, Share};
 
-/// A key or a device is hot if it has this share of what its limit drops and holds up.
+/// A key or a device is hot if it has this share of what its limit drops and delays.
 const HOT: f64 = 0.25;
 
 /// A cause as the subject or the object of a sentence.
@@ -15,7 +15,7 @@ pub(super) fn named(cause: &str) -> String {
         "outage" => "an outage",
         RANDOM_FAILURES => "random failures",
         "lock" => "a session lock that another server holds",
-        "conflict" => "writes that conflict",
+        "conflict" => "conflicting writes",
         "too_large" => "a value that is too large",
         "delay" => "the workload's own delay",
         "latency" => "the service's latency",
@@ -26,12 +26,12 @@ pub(super) fn named(cause: &str) -> String {
     words.to_owned()
 }
 
-/// A cause, with where it strikes if the result shows that.
+/// A cause, with where it happens if the result shows that.
 pub(super) fn described(result: &Summary, cause: &str) -> String {
     named(cause) + &result.limit_or_pacer(cause).map(details).unwrap_or_default()
 }
 
-/// Where a limit strikes, to follow its name.
+/// Where a limit drops or delays requests, to follow its name.
 pub(super) fn details(limit: &LimitFigures) -> String {
     [hot_spot(limit), other_project(limit), new_servers(limit)].into_iter().flatten().collect()
 }
@@ -49,9 +49,8 @@ fn other_project(limit: &LimitFigures) -> Option<String> {
     let (refused, filler, share) =
         pairs.filter(|(refused, filler, _)| refused != filler).max_by(|a, b| a.2.total_cmp(b.2))?;
     let filled = Share.format(*share);
-    (*share >= HOT).then(|| {
-        format!(", where the project `{filler}` has filled {filled} of the window when `{refused}` is refused")
-    })
+    (*share >= HOT)
+        .then(|| format!(", where the project `{filler}` has used {filled} of the limit when `{refused}` is refused"))
 }
 
 fn new_servers(limit: &LimitFigures) -> Option<String> {
@@ -68,21 +67,14 @@ pub(super) fn failure(judged: &ThresholdResult) -> String {
     match judged.later {
         None if judged.too_many_lost => format!("`{threshold}` fails, because the actions at that percentile are lost"),
         None if judged.value.is_none() => format!("`{threshold}` has nothing to measure"),
-        None => format!("`{threshold}` fails at {}", parts::measured(judged)),
+        None => format!("`{threshold}` fails: the result is {}", parts::measured(judged)),
         Some(later) => {
             let (at, reached) = (Clock.format(later.at), parts::value_later(judged));
-            match later.by {
-                LaterLoad::ActionsInProgress => {
-                    format!(
-                        "`{threshold}` breaks at {at}, after the run: the actions still in progress take it to {reached}"
-                    )
-                }
-                LaterLoad::SteadyLoad => {
-                    format!(
-                        "`{threshold}` breaks from {at}, after the run: the same load going on takes it to {reached}"
-                    )
-                }
-            }
+            let when = match later.by {
+                LaterLoad::ActionsInProgress => "once the actions still in progress have ended",
+                LaterLoad::SteadyLoad => "if the same load continues",
+            };
+            format!("`{threshold}` fails after the run ends, from {at}: it reaches {reached} {when}")
         }
     }
 }
@@ -93,29 +85,30 @@ pub(super) fn piling_up(backlog: &Backlog) -> String {
         rate if rate >= 10.0 => format!("{} a minute", counted(rate.round(), "action")),
         rate => format!("{} an hour", counted((rate * 60.0).round(), "action")),
     };
-    format!("`{}` piles up without bound from {}, by {rate}", backlog.workload, Clock.format(backlog.since))
+    format!("the backlog of `{}` keeps growing from {}, by {rate}", backlog.workload, Clock.format(backlog.since))
 }
 
 /// Two sentences on the first failure that has a cause, and that cause.
 pub(super) fn headline(result: &Summary) -> Option<String> {
     let first = result.thresholds.iter().find(|judged| judged.cause.is_some());
     let what = first.map(failure).or_else(|| result.backlog.as_ref().map(piling_up))?;
-    Some(format!("{what}. The cause is {}.", described(result, result.cause.as_ref()?)))
+    Some(with_cause(&what, result, result.cause.as_ref()?))
 }
 
-/// That random failures decide the verdict, if they decide any threshold.
+/// A clause on a failure as a sentence, and a sentence on its cause.
+pub(super) fn with_cause(failure: &str, result: &Summary, cause: &str) -> String {
+    let failure = failure.strip_prefix("the ").map_or(failure.to_owned(), |rest| format!("The {rest}"));
+    format!("{failure}. The cause is {}.", described(result, cause))
+}
+
+/// The note on thresholds that fail only because of random failures.
 pub(super) fn chance_note(result: &Summary) -> Option<String> {
     let decided = result.thresholds.iter().filter(|judged| judged.decided_by_chance);
     let decided: Vec<String> = decided.map(|judged| judged.threshold.clone()).collect();
-    let source = match result.assumptions.contains_key("failures") {
-        true => {
-            "Their rate is the platform's guess; `--set assume.failures=none` shows what the load does without them"
-        }
-        false => "Their rate is the scenario's `service.failure_rate`",
-    };
     (!decided.is_empty()).then(|| {
         format!(
-            "Random failures decide {}: they come at any load, and only a retry recovers them. {source}.",
+            "Without random failures, {} would pass. They happen at any load, and only a retry recovers from them. \
+             Their rate may be a guess; `--set service.failure_rate=0%` shows the result without them.",
             parts::listed(&decided)
         )
     })

@@ -2,47 +2,45 @@
 
 use quotasim_planner::check::{Conflicts, Crossing, Estimate, LoadUnit, SteadyUse, Warning, WarningKind};
 
-use super::parts::{self, counted, listed};
+use super::columns::plain;
+use super::parts::{self, amounts, counted, listed};
 use crate::chart::{Axis, Bar, Bars, Colour, Plot, Rule};
 use crate::{Cell, Chart, Csv, DataFile, Page, Status, Table, Unit};
 
-/// The findings tell of no more bursts than this.
-const MOST_MOMENTS: usize = 8;
+/// The findings name at most this many bursts.
+const MOST_BURSTS: usize = 8;
 /// Rarer conflicts are only in the table.
 const NOTABLE_CONFLICTS: f64 = 0.01;
 
-/// The page of a scenario's steady demand.
 pub fn check(estimate: &Estimate) -> Page {
     let fullest = estimate.limits.iter().find(|steady| steady.over);
     let fullest = fullest.or_else(|| estimate.limits.iter().find(|steady| steady.used.is_some()));
     let off: Vec<String> = estimate.limits.iter().filter(|s| s.allowance.is_none()).map(|s| s.limit.clone()).collect();
     let not_counted = (!estimate.not_counted.is_empty()).then(|| {
-        format!(
-            "No steady rate can be given for {}, so the table leaves that traffic out.",
-            listed(&estimate.not_counted)
-        )
+        format!("The table leaves out {}, because that traffic has no steady rate.", listed(&estimate.not_counted))
     });
-    let averages = "These are averages with no limit enforced, so without the retries that drops set off. `quotasim run` gives the verdict.";
-    let (possible, mut moments): (Vec<_>, Vec<_>) =
+    let averages = "These figures are averages with the limits turned off, so they leave out retries after drops. Use `quotasim run` for the verdict.";
+    let (possible, mut bursts): (Vec<_>, Vec<_>) =
         estimate.warnings.iter().partition(|warning| warning.kind == WarningKind::ServersTogether);
-    moments.sort_by_key(|warning| warning.demand <= warning.room);
-    let is_hiding = moments.iter().any(|warning| warning.demand > warning.room);
-    let findings = moments.iter().take(MOST_MOMENTS).map(|moment| warning(moment));
-    let more =
-        (moments.len() > MOST_MOMENTS).then(|| format!("`check.json` lists {} more.", moments.len() - MOST_MOMENTS));
+    bursts.sort_by_key(|warning| warning.demand <= warning.room);
+    let has_large_burst = bursts.iter().any(|warning| warning.demand > warning.room);
+    let findings = bursts.iter().take(MOST_BURSTS).map(|burst| warning(burst));
+    let more = (bursts.len() > MOST_BURSTS).then(|| format!("`check.json` lists {} more.", bursts.len() - MOST_BURSTS));
     let findings =
         findings.chain(more).chain(estimate.conflicts.first().and_then(conflict)).chain(first_to_cross(estimate));
+    let is_over = fullest.is_some_and(|steady| steady.over);
+    let burst = if is_over { " A burst also exceeds a limit." } else { " But a burst exceeds a limit." };
     Page {
         kind: "check",
         title: estimate.name.clone(),
         about: estimate.platform.iter().cloned().chain(["limits measured, not enforced".to_owned()]).collect(),
-        status: if fullest.is_some_and(|steady| steady.over) { Status::Fail } else { Status::Neutral },
-        verdict: verdict(estimate, fullest) + if is_hiding { " A burst does not fit." } else { "" },
+        status: if is_over { Status::Fail } else { Status::Neutral },
+        verdict: verdict(estimate, fullest) + if has_large_burst { burst } else { "" },
         findings: findings.chain([averages.to_owned()]).collect(),
         notes: possible.into_iter().map(warning).chain(not_counted).chain(parts::untested_note(&off)).collect(),
         charts: vec![chart(estimate)],
-        tables: [table(estimate)].into_iter().chain(conflicts(estimate)).collect(),
-        assumptions: parts::taken(&estimate.assumptions),
+        tables: vec![table(estimate), conflicts(estimate)],
+        assumptions: parts::assumptions(&estimate.assumptions),
         files: vec![DataFile::json("check.json", estimate), csv(estimate)],
         ..Page::default()
     }
@@ -57,7 +55,7 @@ fn verdict(estimate: &Estimate, fullest: Option<&SteadyUse>) -> String {
         .map_or("Steady demand".to_owned(), |load| format!("At {}, steady demand", amount(load.at, load.of)));
     match steady.over {
         true => format!("{subject} is {used} of what `{}` allows{most}.", steady.limit),
-        false => format!("{subject} fits every limit. The fullest is `{}`, at {used}{most}.", steady.limit),
+        false => format!("{subject} fits every limit. The most used limit is `{}`, at {used}{most}.", steady.limit),
     }
 }
 
@@ -89,52 +87,41 @@ fn conflict(most: &Conflicts) -> Option<String> {
     (most.per_request >= NOTABLE_CONFLICTS).then(|| {
         let (each, workload) = (Unit::Count.format((100.0 * most.per_request).round()), &most.workload);
         match most.growing {
-            true => format!("Conflicts: `{workload}` writes faster than its key can settle them, so its requests are run again and again, and their demand keeps rising with time. Spread it over more keys."),
-            false => format!("Conflicts: 100 requests of `{workload}` meet another caller's write {each} times."),
+            true => format!("Conflicts: `{workload}` writes to one key so often that its requests keep being repeated, and the demand keeps growing. Spread the writes over more keys."),
+            false => format!("Conflicts: `{workload}` has {each} conflicts with another caller's write for every 100 requests."),
         }
     })
 }
 
-fn conflicts(estimate: &Estimate) -> Option<Table> {
-    let mut table = Table::new("Conflicts", ["Workload", "A minute", "In 100 requests"]).caption(
-        "Writes that meet another caller's write since their read. The demand includes what is then sent again.",
+fn conflicts(estimate: &Estimate) -> Table {
+    let mut table = Table::new("Conflicts", ["Workload", "Per minute", "Per 100 requests"]).caption(
+        "In a conflict, another caller writes the key between a request's read and its write. The demand includes the repeats.",
     );
     for of in &estimate.conflicts {
         let (a_minute, in_100) =
             (Cell::Number(of.per_minute, Unit::Count), Cell::Number(100.0 * of.per_request, Unit::Count));
         table.row([(&of.workload).into(), a_minute, in_100]);
     }
-    (!estimate.conflicts.is_empty()).then_some(table)
-}
-
-fn unit(bytes: bool) -> Unit {
-    if bytes { Unit::Bytes } else { Unit::Count }
+    table
 }
 
 fn warning(warning: &Warning) -> String {
-    let (demand, room) = (unit(warning.bytes).format(warning.demand), unit(warning.bytes).format(warning.room));
+    let (demand, room) = (amounts(warning.bytes).format(warning.demand), amounts(warning.bytes).format(warning.room));
     let (limit, workloads) = (&warning.limit, listed(&warning.workloads));
     let of_place = warning.place.as_ref().map(|place| format!(" of `{place}`")).unwrap_or_default();
     let excess = (warning.demand - warning.room).ceil();
     let dropped = excess - f64::from(warning.queue);
     let outcome = match (excess > 0.0, dropped > 0.0) {
-        (false, _) => "That fits, but leaves less for other traffic at that moment.".to_owned(),
-        (_, false) => format!("About {} must wait in its queue.", Unit::Count.format(excess)),
+        (false, _) => "That fits, but leaves less budget for other requests.".to_owned(),
+        (_, false) => format!("About {} must wait in the queue.", Unit::Count.format(excess)),
         _ if warning.queue == 0 => "The rest is refused.".to_owned(),
-        _ => format!("Its queue holds {}, so about {} are dropped.", warning.queue, Unit::Count.format(dropped)),
+        _ => format!("The queue holds {}, so about {} are dropped.", warning.queue, Unit::Count.format(dropped)),
     };
+    let asks = format!("`{limit}` gets a demand of {demand} from {workloads}, and has a budget of {room}");
     match warning.kind {
-        WarningKind::JoinStorm => format!(
-            "Join storm: as a new server{of_place} fills, `{limit}` is asked for {demand} by {workloads}, and has {room}. {outcome}"
-        ),
-        WarningKind::InPhase => format!(
-            "Timers in phase: `{limit}` is asked for {demand} at once by {workloads}, and has {room} at the most. {outcome}"
-        ),
-        WarningKind::Burst => {
-            format!(
-                "Burst: `{limit}` is asked for {demand} at once by {workloads}, and has {room} at the most. {outcome}"
-            )
-        }
+        WarningKind::JoinStorm => format!("Join storm: as a new server{of_place} fills, {asks}. {outcome}"),
+        WarningKind::InPhase => format!("Timers fire at the same time: {asks}. {outcome}"),
+        WarningKind::Burst => format!("Burst: {asks}. {outcome}"),
         WarningKind::ServersTogether => format!(
             "Servers together may exceed `{limit}`: their own budgets add up to {demand}, and it allows {room}."
         ),
@@ -152,15 +139,15 @@ fn table(estimate: &Estimate) -> Table {
         format!(", at the run's peak of {}{servers}", amount(load.at, load.of))
     });
     let mut table = Table::new("Steady demand", ["Limit", "Demand", "Allowance", "Per", "Use", "Exceeded"])
-        .caption(format!("The mean on each limit's busiest counter{at}."));
+        .caption(format!("Average demand on each limit's busiest server, key or device{at}."));
     for steady in &estimate.limits {
         let always = if steady.over { "at any load" } else { "-" };
         table.row([
             label(steady).into(),
-            Cell::Number(steady.demand, unit(steady.bytes)),
+            Cell::Number(steady.demand, amounts(steady.bytes)),
             steady
                 .allowance
-                .map_or(Cell::Numeric("off".into()), |allowance| Cell::Number(allowance, unit(steady.bytes))),
+                .map_or(Cell::Numeric("off".into()), |allowance| Cell::Number(allowance, amounts(steady.bytes))),
             steady.period.map_or("in flight".to_owned(), |period| Unit::Seconds.format(period)).into(),
             Cell::maybe(steady.used, Unit::Share),
             steady.crosses.map_or(always.to_owned(), load).into(),
@@ -175,14 +162,14 @@ fn csv(estimate: &Estimate) -> DataFile {
     for steady in &estimate.limits {
         csv.row([
             (&steady.limit).into(),
-            steady.place.as_ref().map_or(Cell::Empty, Cell::from),
-            Cell::Number(steady.demand, Unit::Count),
-            Cell::maybe(steady.allowance, Unit::Count),
+            steady.place.as_ref().into(),
+            plain(steady.demand),
+            plain(steady.allowance),
             if steady.bytes { "bytes" } else { "requests" }.into(),
-            Cell::maybe(steady.period, Unit::Seconds),
-            Cell::maybe(steady.used, Unit::Share),
-            Cell::maybe(steady.crosses.map(|crossing| crossing.at), Unit::Count),
-            steady.crosses.map_or(Cell::Empty, |crossing| load(crossing).into()),
+            plain(steady.period),
+            plain(steady.used),
+            plain(steady.crosses.map(|crossing| crossing.at)),
+            steady.crosses.map(load).as_ref().into(),
         ]);
     }
     csv.finish("check.csv")
@@ -191,10 +178,10 @@ fn csv(estimate: &Estimate) -> DataFile {
 fn chart(estimate: &Estimate) -> Chart {
     let bar = |steady: &SteadyUse| {
         let colour = if steady.over { Colour::Fail } else { Colour::Nth(0) };
-        Some(Bar { label: label(steady), value: steady.used?, range: None, colour })
+        Some(Bar::new(label(steady), steady.used?, colour))
     };
     let bars: Vec<Bar> = estimate.limits.iter().filter_map(bar).take(20).collect();
-    let rules = vec![Rule { label: "The allowance".into(), at: 1.0 }];
+    let rules = vec![Rule::new("The allowance", 1.0)];
     let plot = match bars.is_empty() {
         true => Plot::Empty("No steady traffic reaches a limit.".into()),
         false => Bars { axis: Axis::linear("Share of the allowance", Unit::Share), bars, rules }.into(),

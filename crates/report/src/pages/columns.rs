@@ -2,6 +2,7 @@
 
 use quotasim_planner::Figures;
 use quotasim_planner::figure::*;
+use quotasim_planner::sweep::Axis;
 
 use super::errors::{self, Error};
 use crate::{Cell, Unit};
@@ -38,6 +39,11 @@ pub(super) fn names(errors: &[Error]) -> impl Iterator<Item = String> {
 pub(super) fn cells(figures: &Figures, errors: &[Error]) -> impl Iterator<Item = Cell> {
     let errors = errors.iter().map(|error| Some(errors::count(figures, &error.key)));
     COLUMNS.iter().map(|figure| figure.of(figures)).chain(errors).map(plain)
+}
+
+/// The value at a position of a swept path: a plain number if the path has numbers.
+pub(super) fn swept(axis: &Axis, position: usize) -> Cell {
+    axis.numbers.as_ref().map_or_else(|| (&axis.values[position]).into(), |numbers| plain(numbers[position]))
 }
 
 /// A number for a CSV file, where units do not show.

@@ -9,13 +9,12 @@ use crate::chart::Colour;
 /// The errors that keep their colour from one report to the next, each with its position in the palette.
 pub type ErrorColours = [(String, usize)];
 
-/// An error that occurred.
 #[derive(Clone, Debug)]
 pub(super) struct Error {
     pub(super) key: String,
-    /// Its key and its label: `302 SetAsync`.
+    /// Its key, followed by its label.
     pub(super) name: String,
-    /// `None` once the colours have run out, which the rarest errors are left with.
+    /// `None` for the rarest errors, if there are more errors than colours.
     pub(super) colour: Option<Colour>,
 }
 
@@ -59,7 +58,6 @@ pub(super) fn grouped(errors: &[Error]) -> Vec<(String, Colour, Vec<&str>)> {
     groups
 }
 
-/// How often an error occurred in some figures.
 pub(super) fn count(figures: &quotasim_planner::Figures, key: &str) -> f64 {
     figures.errors.get(key).map_or(0.0, |count| count.0)
 }

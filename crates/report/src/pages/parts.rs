@@ -1,16 +1,18 @@
 //! The parts that the pages of several commands take from a result.
 
+use std::collections::BTreeSet;
+
 use quotasim_planner::Summary;
+use quotasim_planner::figure::{Figure, Metric, Scope};
 use quotasim_planner::summary::ThresholdResult;
 
 use super::causes;
 use crate::chart::{Plot, Rule};
 use crate::{Assumption, Check, Unit};
 
-/// The time of a percentile that falls among lost actions.
-const LOST: &str = "never (lost)";
+/// Shown for a percentile that falls among lost actions.
+const LOST: &str = "unknown (too many actions lost)";
 
-/// What was simulated.
 pub(super) fn about(result: &Summary) -> Vec<String> {
     let mut about: Vec<String> = result.platform.iter().cloned().collect();
     about.push(format!("{} simulated", Unit::Clock.format(result.duration)));
@@ -41,9 +43,19 @@ pub(super) fn listed(names: &[String]) -> String {
     }
 }
 
-/// The unit of a threshold's figure.
-pub(super) fn unit_of(judged: &ThresholdResult) -> Unit {
-    judged.unit().into()
+/// A value that may have nothing to measure.
+pub(super) fn optional(unit: Unit, value: Option<f64>) -> String {
+    unit.format(value.unwrap_or(f64::NAN))
+}
+
+/// The unit of a limit's demand and allowance.
+pub(super) fn amounts(bytes: bool) -> Unit {
+    if bytes { Unit::Bytes } else { Unit::Count }
+}
+
+/// The names sorted, each once.
+pub(super) fn distinct(names: impl IntoIterator<Item = String>) -> Vec<String> {
+    BTreeSet::from_iter(names).into_iter().collect()
 }
 
 /// The 95% interval of the figure at a path, if it has any width. No figure is below zero.
@@ -54,7 +66,7 @@ pub(super) fn interval(result: &Summary, metric: &str) -> Option<(f64, f64)> {
 
 /// A threshold's figure, with as many digits as it takes to tell it from the bound.
 pub(super) fn measured(judged: &ThresholdResult) -> String {
-    let unit = unit_of(judged);
+    let unit = judged.unit();
     match judged.value {
         None if judged.too_many_lost => LOST.to_owned(),
         None => "nothing to measure".to_owned(),
@@ -79,22 +91,21 @@ fn outcome(judged: &ThresholdResult) -> String {
     later.unwrap_or_default() + &judged.cause.as_ref().map(|cause| format!("; cause: {cause}")).unwrap_or_default()
 }
 
-/// The thresholds, judged, and a backlog that fails the result like one.
+/// The thresholds' results, and the backlog, which fails a result as a threshold does.
 pub(super) fn checks(result: &Summary) -> Vec<Check> {
     let with_interval = |judged: &ThresholdResult| {
-        let range = |(low, high)| format!(" (95% interval {})", unit_of(judged).range(low, high));
+        let range = |(low, high)| format!(" (95% interval {})", judged.unit().range(low, high));
         let measured = measured(judged) + &interval(result, &judged.metric).map(range).unwrap_or_default();
         Check { measured: measured + &outcome(judged), ..check(judged) }
     };
     let backlog = result.backlog.iter().map(|backlog| Check {
-        threshold: "no backlog grows without bound".to_owned(),
+        threshold: "no backlog keeps growing".to_owned(),
         measured: format!("{}; cause: {}", causes::piling_up(backlog).replace('`', ""), backlog.cause),
         passed: false,
     });
     result.thresholds.iter().map(with_interval).chain(backlog).collect()
 }
 
-/// One threshold, judged.
 pub(super) fn check(judged: &ThresholdResult) -> Check {
     Check { threshold: judged.threshold.clone(), measured: measured(judged) + &outcome(judged), passed: judged.passed }
 }
@@ -103,52 +114,43 @@ pub(super) fn check(judged: &ThresholdResult) -> Check {
 pub(super) fn panels(mut panels: Vec<(String, Plot)>) -> Plot {
     panels.truncate(6);
     match panels.len() {
-        0 | 1 => panels.pop().map_or_else(|| Plot::Empty("No run could go on to its end.".into()), |(_, plot)| plot),
+        0 | 1 => panels.pop().map_or_else(|| Plot::Empty("No run reached its end.".into()), |(_, plot)| plot),
         _ => Plot::Separate(panels),
     }
 }
 
-/// A line for each threshold on a metric that `wanted` picks.
-pub(super) fn rules(result: &Summary, wanted: impl Fn(&str) -> bool) -> Vec<Rule> {
-    let thresholds = result.thresholds.iter().filter(|judged| wanted(&judged.metric));
-    thresholds.map(|judged| Rule { label: judged.threshold.clone(), at: judged.bound }).collect()
-}
-
-/// The platform's unknowns, as the run settled them.
-pub(super) fn assumptions(result: &Summary) -> Vec<Assumption> {
-    taken(&result.assumptions)
-}
-
-/// The choices in force, by the unknowns' names.
-pub(super) fn taken<'a>(choices: impl IntoIterator<Item = (&'a String, &'a String)>) -> Vec<Assumption> {
-    let assumption = |(name, choice): (&String, &String)| Assumption {
-        name: name.clone(),
-        choice: choice.clone(),
-        meaning: String::new(),
-    };
-    choices.into_iter().map(assumption).collect()
-}
-
-/// That these workloads started nothing, if there are any.
-pub(super) fn never_fired_note(names: &[String]) -> Option<String> {
-    let (verb, pronoun) = if names.len() == 1 { ("Workload", "it") } else { ("Workloads", "them") };
-    (!names.is_empty())
-        .then(|| format!("{verb} {} never fired, so the result says nothing about {pronoun}.", listed(names)))
-}
-
-/// That these limits are asked for more than they allow, if there are any, although they dropped nothing.
-pub(super) fn overdrawn_note(limits: &[String]) -> Option<String> {
-    (!limits.is_empty()).then(|| {
-        format!(
-            "Steady demand is above what {} allows. A reserve or a long period covers that for this run, but not for a longer one.",
-            listed(limits)
-        )
+/// Whether a threshold is on one of these figures of the whole run.
+pub(super) fn is_on(judged: &ThresholdResult, figures: &[Figure], result: &Summary) -> bool {
+    Metric::parse(&judged.metric, result).is_some_and(|metric| {
+        let is_listed = figures.iter().any(|figure| figure.name == metric.figure.name);
+        is_listed && metric.scope == Scope::All && !metric.is_interval_end()
     })
 }
 
-/// That these limits were off, if there are any.
+/// A line for each threshold that `wanted` picks.
+pub(super) fn rules(result: &Summary, wanted: impl Fn(&ThresholdResult) -> bool) -> Vec<Rule> {
+    let thresholds = result.thresholds.iter().filter(|judged| wanted(judged));
+    thresholds.map(|judged| Rule::new(&judged.threshold, judged.bound)).collect()
+}
+
+pub(super) fn assumptions<'a>(choices: impl IntoIterator<Item = (&'a String, &'a String)>) -> Vec<Assumption> {
+    let pairs = choices.into_iter().map(|(name, choice)| (name.clone(), choice.clone()));
+    pairs.map(|(name, choice)| Assumption { name, choice, meaning: String::new() }).collect()
+}
+
+pub(super) fn never_fired_note(names: &[String]) -> Option<String> {
+    let (subject, pronoun) = if names.len() == 1 { ("Workload", "it") } else { ("Workloads", "them") };
+    (!names.is_empty())
+        .then(|| format!("{subject} {} never ran, so the result says nothing about {pronoun}.", listed(names)))
+}
+
+/// The note on limits that dropped nothing although their demand is above their allowance.
+pub(super) fn overdrawn_note(limits: &[String]) -> Option<String> {
+    let reason = "Saved-up budget or a long period hides that in this run, but would not in a longer run.";
+    (!limits.is_empty()).then(|| format!("Steady demand is above what {} allows. {reason}", listed(limits)))
+}
+
 pub(super) fn untested_note(limits: &[String]) -> Option<String> {
-    let (were, they_are) = if limits.len() == 1 { ("was", "it is") } else { ("were", "they are") };
-    (!limits.is_empty())
-        .then(|| format!("{} {were} not tested: {they_are} off, with no size to test against.", listed(limits)))
+    let (were, they_have) = if limits.len() == 1 { ("was", "it has") } else { ("were", "they have") };
+    (!limits.is_empty()).then(|| format!("{} {were} not tested, because {they_have} no allowance set.", listed(limits)))
 }

@@ -6,16 +6,15 @@ use super::parts::{self, counted};
 use crate::chart::{Axis, Colour, Mark, Series, Style, Xy};
 use crate::{Cell, Chart, Csv, DataFile, Figure, Page, Table, Unit};
 
-/// The page of a projection of stored data.
 pub fn storage(projection: &Projection) -> Page {
     let figures = &projection.storage;
     let day = |day: u32| format!("day {}", Unit::Count.format(day.into()));
     let runs_out_in_view = figures.runs_out && figures.days_left <= figures.days;
     let verdict = match (figures.runs_out, runs_out_in_view) {
-        (_, true) if figures.days_left == 0 => "More is stored than allowed already, on day 0.".to_owned(),
+        (_, true) if figures.days_left == 0 => "Storage is already over its allowance on day 0.".to_owned(),
         (_, true) => format!("Storage runs out on {}.", day(figures.days_left)),
         (true, _) => format!(
-            "Storage lasts the {} projected. At the same rates it runs out on {}.",
+            "Storage is enough for the {} projected. At the same rates it runs out on {}.",
             counted(figures.days.into(), "day"),
             day(figures.days_left)
         ),

@@ -59,7 +59,7 @@ fn time_is_ticked_on_the_clock() {
 fn the_edge_runs_between_the_cells_that_pass_and_fail() {
     let names = |names: &[&str]| names.iter().map(|name| (*name).to_owned()).collect();
     let cells = vec![(0.0, Status::Pass), (0.01, Status::Pass), (0.5, Status::Fail)];
-    let svg = svg(Heat { columns: names(&["a", "b", "c"]), rows: names(&["r"]), cells, ..Heat::default() });
+    let svg = svg(Plot::Heat(Heat { columns: names(&["a", "b", "c"]), rows: names(&["r"]), cells, ..Heat::default() }));
     let svg = Document::parse(&svg).unwrap();
     let edge = svg.descendants().rfind(|node| node.has_tag_name("polyline")).unwrap();
     let x: f64 = edge.attribute("points").unwrap().split(',').next().unwrap().parse().unwrap();
@@ -72,7 +72,7 @@ fn a_chart_with_nothing_to_show_says_so() {
         line([]).into(),
         line([(1.0, f64::NAN)]).into(),
         Bars::default().into(),
-        Heat::default().into(),
+        Plot::Heat(Heat::default()),
         Plot::Multiples(Vec::new()),
     ] {
         assert!(svg(plot).contains("Nothing to show."));
@@ -97,8 +97,13 @@ fn any_numbers_are_drawn_within_the_picture() {
             .into(),
             1 => {
                 let cells = vec![(a, Status::Pass), (b, Status::Fail)];
-                Heat { columns: vec![String::new(); 2], rows: vec![String::new()], unit, cells, ..Heat::default() }
-                    .into()
+                Plot::Heat(Heat {
+                    columns: vec![String::new(); 2],
+                    rows: vec![String::new()],
+                    unit,
+                    cells,
+                    ..Heat::default()
+                })
             }
             _ => Xy { x: axis.clone(), y: axis, rules, ..line([(a, b), (b, a)]) }.into(),
         };

@@ -25,15 +25,8 @@ fn the_terminal_goes_from_the_verdict_to_the_details() {
     let (never_fired, untested_limits) = (vec!["idle".into()], vec!["store.requests".into()]);
     let shown = pages::run(&Summary { never_fired, untested_limits, ..result(&[("302", 50.0)]) }, None, None, &[])
         .terminal(None);
-    let parts = [
-        "FAIL",
-        "drops 50 requests",
-        "worst minute",
-        "By workload",
-        "302 SetAsync",
-        "`idle` never fired",
-        "not tested",
-    ];
+    let parts =
+        ["FAIL", "drops 50 requests", "worst minute", "By workload", "302 SetAsync", "`idle` never ran", "not tested"];
     let places = parts.map(|part| shown.find(part).unwrap_or_else(|| panic!("{part} is not in: {shown}")));
     assert!(places.is_sorted());
 }

@@ -54,7 +54,7 @@ pub(crate) fn page_named(name: &str) -> Page {
         unit: Unit::Share,
         cells: vec![(0.0, Status::Pass), (0.5, Status::Fail)],
     };
-    let panels = [xy.into(), bars.into(), heat.into(), Plot::Empty(name())].map(|plot| (name(), plot));
+    let panels = [xy.into(), bars.into(), Plot::Heat(heat), Plot::Empty(name())].map(|plot| (name(), plot));
     let mut table = Table::new(name(), [name(), name()]).caption(name());
     table.row([name().into(), Cell::Number(1.0, Unit::Count)]);
     let mut csv = Csv::new([name()]);

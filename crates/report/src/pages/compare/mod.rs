@@ -11,7 +11,7 @@ use super::parts::{self, counted};
 use crate::chart::{Axis, Bar, Bars, Colour, Plot, Rule};
 use crate::{Cell, Chart, Check, Csv, DataFile, Page, Status, Table, Unit};
 
-/// The figures to chart, and to tell of in this order.
+/// The figures to chart, in the order in which the verdict considers them.
 const HEADLINES: [(&str, &str); 4] = [
     (DROP_RATE.name, "Drop rate"),
     (WORST_MINUTE.name, "Drop rate in the worst minute"),
@@ -19,7 +19,6 @@ const HEADLINES: [(&str, &str); 4] = [
     (P99.name, "Action time at p99"),
 ];
 
-/// The page of results set side by side.
 pub fn compare(comparison: &Comparison) -> Page {
     let labels: Vec<String> = comparison.sides.iter().map(|side| side.label.clone()).collect();
     let is_of_workload = |row: &Row| {
@@ -78,11 +77,12 @@ fn checks(comparison: &Comparison) -> Vec<Check> {
     let own = others().filter_map(|side| {
         let (passed, thresholds) = (side.result.passed?, &side.result.thresholds);
         let failing = thresholds.iter().filter(|judged| !judged.passed);
-        let failing: Vec<_> =
-            failing.map(|judged| format!("{} fails at {}", judged.threshold, parts::measured(judged))).collect();
+        let failing: Vec<_> = failing
+            .map(|judged| format!("{} fails: the result is {}", judged.threshold, parts::measured(judged)))
+            .collect();
         let measured = match (passed, failing.is_empty()) {
             (true, _) => "all hold".to_owned(),
-            (false, true) => "they do not hold if the load goes on".to_owned(),
+            (false, true) => "they do not hold if the load continues".to_owned(),
             (false, false) => failing.join("; "),
         };
         Some(Check { threshold: format!("the scenario's own thresholds hold{}", whose(side)), measured, passed })
@@ -124,11 +124,8 @@ fn table(title: &str, comparison: &Comparison, rows: &[&Row]) -> Table {
 
 fn values(comparison: &Comparison) -> Chart {
     let panel = |(name, row): (&str, &Row)| {
-        let bar = |(index, (side, cell)): (usize, (&Side, &Compared))| Bar {
-            label: side.label.clone(),
-            value: cell.value.unwrap_or(f64::NAN),
-            range: None,
-            colour: Colour::Nth(index),
+        let bar = |(index, (side, cell)): (usize, (&Side, &Compared))| {
+            Bar::new(&side.label, cell.value.unwrap_or(f64::NAN), Colour::Nth(index))
         };
         let bars = comparison.sides.iter().zip(&row.cells).enumerate().map(bar).collect();
         (name.to_owned(), Bars { axis: Axis::linear("", row.unit), bars, rules: Vec::new() }.into())
@@ -143,13 +140,15 @@ fn differences(comparison: &Comparison) -> Option<Chart> {
             let range = Some((cell.interval?.low, cell.interval?.high));
             Some(Bar { label: side.label.clone(), value: cell.difference?, range, colour: Colour::Nth(index) })
         });
-        let rules = vec![Rule { label: "no difference".to_owned(), at: 0.0 }];
+        let rules = vec![Rule::new("no difference", 0.0)];
         let bars = Bars { axis: Axis::linear("", row.unit), bars: bars.collect(), rules };
         (!bars.bars.is_empty()).then(|| (name.to_owned(), bars.into()))
     };
     let panels: Vec<_> = headlines(comparison).filter_map(panel).collect();
     let replications = counted(first.result.replications.into(), "replication");
-    let caption = format!("With 95% intervals from {replications}. One that crosses the dashed line may be chance.");
+    let caption = format!(
+        "With 95% intervals from {replications}. A difference whose interval crosses the dashed line may be only chance."
+    );
     (!panels.is_empty()).then(|| {
         Chart::new("differences", format!("Differences from {}", first.label), Plot::Separate(panels)).caption(caption)
     })

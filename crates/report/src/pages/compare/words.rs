@@ -17,7 +17,7 @@ pub(super) fn verdict_and_findings(comparison: &Comparison) -> (String, Vec<Stri
             vec![own_thresholds(sides), undone_work(sides), ranking(comparison)]
         }
         None => {
-            let same = || "The drop rates, the losses and the times are the same on every side.".to_owned();
+            let same = || "The drop rates, the losses and the times are the same in every result.".to_owned();
             vec![undone_work(sides), Some(ranking(comparison).unwrap_or_else(same)), own_thresholds(sides)]
         }
     };
@@ -31,11 +31,11 @@ fn against_baseline(comparison: &Comparison, tolerance: f64) -> Vec<Option<Strin
     let beyond = format!("worse than the baseline by more than {}", Unit::Share.format(tolerance));
     let thresholds = own_thresholds(&comparison.sides);
     if comparison.sides.iter().any(|side| side.result.total.actions.is_zero()) {
-        return vec![Some("A side counts no actions, so there is nothing to compare.".to_owned()), thresholds];
+        return vec![Some("One of the results has no actions, so there is nothing to compare.".to_owned()), thresholds];
     }
     match metrics.len() {
-        0 if comparison.passed == Some(false) => vec![thresholds, Some(format!("No guarded figure is {beyond}."))],
-        0 => vec![Some(format!("No guarded figure is {beyond}.")), thresholds],
+        0 if comparison.passed == Some(false) => vec![thresholds, Some(format!("No checked figure is {beyond}."))],
+        0 => vec![Some(format!("No checked figure is {beyond}.")), thresholds],
         1 => vec![Some(format!("{} is {beyond}.", listed(&metrics))), thresholds],
         _ => vec![Some(format!("{} are {beyond}.", listed(&metrics))), thresholds],
     }
@@ -52,7 +52,7 @@ fn own_thresholds(sides: &[Side]) -> Option<String> {
     (!clauses.is_empty()).then(|| format!("The scenario's own thresholds {}.", clauses.join(", and ")))
 }
 
-/// That a side does clearly less of its work than another. Skipping work or piling it up also lowers the drop rate.
+/// The note that a side does clearly less of its work than another. Skipping work or piling it up also lowers the drop rate.
 fn undone_work(sides: &[Side]) -> Option<String> {
     let undone = |result: &Summary| -> Option<f64> {
         [LOSS_RATE, SKIP_RATE, UNFINISHED_RATE].iter().map(|figure| figure.of(&result.total)).sum()
@@ -91,7 +91,7 @@ fn ranking(comparison: &Comparison) -> Option<String> {
     let best = if tied.len() < sides.len() { listed(&tied) } else { format!("`{best}`") };
     let is_noise =
         sides.len() == 2 && row.cells.iter().filter_map(|cell| cell.interval).any(|interval| interval.contains(0.0));
-    let doubt = if is_noise { "; chance alone could make that difference" } else { "" };
+    let doubt = if is_noise { "; that difference may be only chance" } else { "" };
     Some(format!(
         "{name} is lowest with {best}, at {}, and highest with `{worst}`, at {}{doubt}.",
         shown(row, low),
@@ -101,14 +101,14 @@ fn ranking(comparison: &Comparison) -> Option<String> {
 
 pub(super) fn notes(comparison: &Comparison) -> Vec<String> {
     let results = || comparison.sides.iter().map(|side| &side.result);
-    let counted_time = |result: &quotasim_planner::Summary| result.duration - result.warmup;
+    let counted_time = |result: &Summary| result.duration - result.warmup;
     let mut notes = Vec::new();
     if results().any(|result| result.replications < 2) {
         notes
             .push("With one replication, a difference has no interval and may be chance. Add replications.".to_owned());
     }
     if results().zip(results().skip(1)).any(|(a, b)| counted_time(a) != counted_time(b)) {
-        notes.push("The sides run for different times, so compare their rates rather than their counts.".to_owned());
+        notes.push("The runs have different lengths, so compare their rates rather than their counts.".to_owned());
     }
     for side in &comparison.sides {
         notes.extend(

@@ -3,7 +3,8 @@
 use quotasim_planner::plan::{Capacity, Effect, Frontier, FrontierPoint, PlanOutcome};
 
 use super::words::{self, shown};
-use crate::chart::{Axis, Colour, Plot, Series, Style, Xy};
+use crate::chart::{Axis, Colour, Plot, Rule, Series, Style, Xy};
+use crate::pages::columns;
 use crate::pages::parts::{self, counted, listed};
 use crate::{Cell, Chart, Check, Csv, DataFile, Page, Table, Unit};
 
@@ -26,7 +27,7 @@ pub(super) fn page(frontier: &Frontier) -> Page {
         ..Page::default()
     };
     if let Some(result) = plans(frontier).find_map(|plan| plan.result.as_ref()) {
-        (page.about, page.assumptions) = (parts::about(result), parts::assumptions(result));
+        (page.about, page.assumptions) = (parts::about(result), parts::assumptions(&result.assumptions));
         page.assumptions.retain(|taken| {
             frontier.axes.iter().all(|axis| !axis.path.eq_ignore_ascii_case(&format!("assume.{}", taken.name)))
         });
@@ -66,8 +67,10 @@ fn verdict(frontier: &Frontier, first: &Capacity) -> String {
         format!("{} at `{}`", shown(&point.plan, *value), label(frontier, point, 0))
     };
     match (fitting.first(), fitting.last()) {
-        (Some(low), Some(high)) if low.0 != high.0 => format!("{which} runs from {} to {}.", at(low), at(high)),
-        (Some((value, point)), _) => format!("{which} is {}, wherever anything does.", shown(&point.plan, *value)),
+        (Some(low), Some(high)) if low.0 != high.0 => format!("{which} ranges from {} to {}.", at(low), at(high)),
+        (Some((value, point)), _) => {
+            format!("{which} is {} at every point that has an answer.", shown(&point.plan, *value))
+        }
         _ => format!(
             "Nothing fits at any point: no `{}` that was tried, {}, meets the thresholds.",
             first.path,
@@ -78,34 +81,23 @@ fn verdict(frontier: &Frontier, first: &Capacity) -> String {
 
 /// The names that any point's plan gives, each once.
 fn gathered(frontier: &Frontier, of: impl Fn(&Capacity) -> Vec<String>) -> Vec<String> {
-    let mut names: Vec<String> = plans(frontier).flat_map(of).collect();
-    names.sort();
-    names.dedup();
-    names
+    parts::distinct(plans(frontier).flat_map(of))
 }
 
 fn findings(frontier: &Frontier) -> Vec<String> {
     let sentence =
         |start: &str, names: Vec<String>| (!names.is_empty()).then(|| format!("{start} {}.", listed(&names)));
     let whole = plans(frontier).filter(|plan| plan.outcome == PlanOutcome::AllFits).count();
+    let caps = |plan: &Capacity| {
+        plan.cap.iter().filter(|_| plan.outcome == PlanOutcome::AtCap).map(|cap| cap.name.clone()).collect()
+    };
+    let with_effect = |effect| gathered(frontier, |plan| words::with_effect(plan, effect));
     let findings = [
-        sentence("What binds:", gathered(frontier, |plan| plan.cause.iter().cloned().collect())),
-        (whole > 0)
-            .then(|| format!("At {}, marked (all), the range ends before any edge.", counted(whole as f64, "point"))),
-        sentence(
-            "At the points marked (cap), the answer is the platform's cap:",
-            gathered(frontier, |plan| {
-                plan.cap.iter().filter(|_| plan.outcome == PlanOutcome::AtCap).map(|cap| cap.name.clone()).collect()
-            }),
-        ),
-        sentence(
-            "Some answers rest on guesses, and do not hold under",
-            gathered(frontier, |plan| words::with_effect(plan, Effect::Worse)),
-        ),
-        sentence(
-            "At some points more would fit under",
-            gathered(frontier, |plan| words::with_effect(plan, Effect::Better)),
-        ),
+        sentence("Bottlenecks:", gathered(frontier, |plan| plan.cause.iter().cloned().collect())),
+        (whole > 0).then(|| format!("At {}, marked (all), the whole range fits.", counted(whole as f64, "point"))),
+        sentence("At the points marked (cap), the answer is the platform's cap:", gathered(frontier, caps)),
+        sentence("Some answers depend on assumptions, and fail under", with_effect(Effect::Worse)),
+        sentence("At some points more would fit under", with_effect(Effect::Better)),
     ];
     findings.into_iter().flatten().collect()
 }
@@ -117,8 +109,11 @@ fn notes(frontier: &Frontier) -> Vec<String> {
         (!labels.is_empty()).then(|| format!("{note} at {}.", listed(&labels)))
     };
     let notes = [
-        at_points("The answer is not monotone, and only ends the first stretch that passes,", |plan| !plan.monotone),
-        at_points("Steady demand is above an allowance, by too little to break a threshold,", |plan| {
+        at_points(
+            "Passing and failing values are mixed, so the answer is only the end of the first range that passes,",
+            |plan| !plan.monotone,
+        ),
+        at_points("Steady demand is above an allowance, by too little to fail a threshold,", |plan| {
             !plan.overdrawn_limits.is_empty()
         }),
         parts::untested_note(&gathered(frontier, |plan| plan.untested_limits.clone())),
@@ -131,21 +126,13 @@ fn paths(frontier: &Frontier) -> impl Iterator<Item = &str> {
 }
 
 fn table(frontier: &Frontier, first: &Capacity) -> Table {
-    let mut table = Table::new(
-        "Frontier",
-        paths(frontier).chain([first.path.as_str(), "Binding limit", "Headroom", "Runs passed"]),
-    );
+    let columns = paths(frontier).chain([first.path.as_str(), "Bottleneck", "Headroom", "Runs passed"]);
+    let mut table = Table::new("The answer at each point", columns);
     for point in &frontier.points {
         let plan = &point.plan;
-        let runs =
-            plan.probe(plan.value).map(|probe| Cell::Numeric(format!("{} of {}", probe.passes, probe.replications)));
-        let binding = plan.cause.as_ref().map_or(Cell::Empty, Cell::from);
-        let rest = [
-            Cell::Numeric(answer(plan)),
-            binding,
-            Cell::maybe(plan.headroom, Unit::Share),
-            runs.unwrap_or(Cell::Empty),
-        ];
+        let runs = plan.probe(plan.value).map_or(Cell::Empty, super::runs_passed);
+        let headroom = Cell::maybe(plan.headroom, Unit::Share);
+        let rest = [Cell::Numeric(answer(plan)), plan.cause.as_ref().into(), headroom, runs];
         table.row(spelled(frontier, point).map(Cell::from).chain(rest));
     }
     table
@@ -153,16 +140,10 @@ fn table(frontier: &Frontier, first: &Capacity) -> Table {
 
 fn probes(frontier: &Frontier, first: &Capacity) -> Table {
     let mut table =
-        Table::new("Probes", paths(frontier).chain([first.path.as_str(), "Result", "Replications"])).detail();
+        Table::new("Values tried", paths(frontier).chain([first.path.as_str(), "Result", "Runs passed"])).detail();
     for point in &frontier.points {
         for probe in super::by_value(&point.plan) {
-            let result = Cell::Status((probe.verdict == quotasim_planner::Verdict::Pass).into());
-            let rest = [
-                Cell::Numeric(shown(&point.plan, probe.value)),
-                result,
-                Cell::Number(probe.replications.into(), Unit::Count),
-            ];
-            table.row(spelled(frontier, point).map(Cell::from).chain(rest));
+            table.row(spelled(frontier, point).map(Cell::from).chain(super::probe_cells(&point.plan, probe)));
         }
     }
     table
@@ -172,14 +153,11 @@ fn csv(frontier: &Frontier) -> DataFile {
     let mut csv =
         Csv::new(paths(frontier).chain(["value", "all_fits", "binding_limit", "headroom", "monotone", "worse_under"]));
     for FrontierPoint { position, plan, .. } in &frontier.points {
-        let set = frontier.axes.iter().zip(position).map(|(axis, &place)| match &axis.numbers {
-            Some(numbers) => Cell::Number(numbers[place], Unit::Count),
-            None => (&axis.values[place]).into(),
-        });
+        let set = frontier.axes.iter().zip(position).map(|(axis, &place)| columns::swept(axis, place));
         csv.row(set.chain([
             Cell::maybe(plan.value.map(|value| value.0), Unit::Count),
             Cell::Status((plan.outcome == PlanOutcome::AllFits).into()),
-            plan.binding_limit.as_ref().map_or(Cell::Empty, Cell::from),
+            plan.binding_limit.as_ref().into(),
             Cell::maybe(plan.headroom, Unit::Share),
             Cell::Status(plan.monotone.into()),
             words::with_effect(plan, Effect::Worse).join(" ").into(),
@@ -203,12 +181,8 @@ fn chart(frontier: &Frontier, first: &Capacity) -> Chart {
             points.map(|point| (x(point), point.plan.value.map_or(f64::NAN, |value| value.0))).collect();
         points.sort_by(|a, b| a.0.total_cmp(&b.0));
         let name = if lines == 1 { first.path.clone() } else { label(frontier, &frontier.points[index], 1) };
-        Series::new(
-            name,
-            if across.numbers.is_some() { Style::Line } else { Style::Points },
-            Colour::Nth(index % Colour::DISTINCT),
-            points,
-        )
+        let style = if across.numbers.is_some() { Style::Line } else { Style::Points };
+        Series::new(name, style, Colour::Nth(index), points)
     };
     let x = match &across.numbers {
         Some(numbers) => Axis::fitting(&across.path, across.unit, numbers.iter().copied()),
@@ -217,13 +191,11 @@ fn chart(frontier: &Frontier, first: &Capacity) -> Chart {
     let y = Axis::fitting(&first.path, first.unit, plans(frontier).filter_map(|plan| Some(plan.value?.0)));
     let mut plot = Xy::new(x, y, (0..lines.min(Colour::DISTINCT)).map(line).collect());
     let end = plans(frontier).find(|plan| plan.outcome == PlanOutcome::AllFits).and_then(|plan| plan.value);
-    plot.rules.extend(end.map(|end| crate::chart::Rule { label: "End of the range".into(), at: end.0 }));
+    plot.rules.extend(end.map(|end| Rule::new("End of the range", end.0)));
     let side = if first.maximize { "below" } else { "above" };
-    let cut = if lines > Colour::DISTINCT {
-        format!(" These are the first {} of {lines} lines.", Colour::DISTINCT)
-    } else {
-        String::new()
-    };
-    Chart::new("frontier", title, plot)
-        .caption(format!("The safe side is {side}. Where a point is missing, nothing fits.{cut}"))
+    let mut caption = format!("Values {side} the line fit. Where a point is missing, nothing fits.");
+    if lines > Colour::DISTINCT {
+        caption += &format!(" These are the first {} of {lines} lines.", Colour::DISTINCT);
+    }
+    Chart::new("frontier", title, plot).caption(caption)
 }

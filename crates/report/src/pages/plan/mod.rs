@@ -3,13 +3,14 @@
 mod frontier;
 mod words;
 
-use quotasim_planner::Verdict;
 use quotasim_planner::plan::{AlternativePlan, Capacity, Effect, PlanResult, Probe};
 use quotasim_planner::summary::ThresholdResult;
+use quotasim_planner::{Count, Verdict};
 use words::shown;
 
 use super::alternatives::name;
-use super::parts::{self, counted, unit_of};
+use super::columns::plain;
+use super::parts::{self, counted};
 use crate::chart::{Axis, Bar, Bars, Colour, Mark, Point, Rule, Series, Style, Xy};
 use crate::{Cell, Chart, Csv, DataFile, Figure, Listing, Page, Status, Table, Unit, shell_command};
 
@@ -23,14 +24,16 @@ pub fn plan(planned: &PlanResult) -> Page {
     let status = match (planned.fits(), planned.own_value_fits()) {
         (false, _) => Status::Fail,
         (true, true) => Status::Pass,
-        // The question has an answer, but the scenario as it stands is no pass.
+        // The question has an answer, but the scenario's own value does not pass.
         (true, false) => Status::Neutral,
     };
     Page { kind: "plan", status, ..page }
 }
 
 fn one(plan: &Capacity) -> Page {
-    let setting = |probe: &Probe| shell_command(["--set", &format!("{}={}", plan.path, probe.spelled)]);
+    let flags = |probe: &Probe| {
+        Listing::new("To run the answer", shell_command(["--set", &format!("{}={}", plan.path, probe.spelled)]))
+    };
     let mut page = Page {
         title: plan.name.clone(),
         verdict: words::verdict(plan),
@@ -39,22 +42,18 @@ fn one(plan: &Capacity) -> Page {
         notes: words::notes(plan),
         charts: [probes_chart(plan)].into_iter().chain(range_chart(plan)).collect(),
         tables: vec![probes_table(plan), alternatives_table(plan)],
-        listings: plan
-            .probe(plan.value)
-            .map(|probe| Listing::new("To run the answer", setting(probe)))
-            .into_iter()
-            .collect(),
+        listings: plan.probe(plan.value).map(flags).into_iter().collect(),
         files: vec![probes_csv(plan)],
         ..Page::default()
     };
     if let Some(result) = &plan.result {
-        (page.about, page.assumptions) = (parts::about(result), parts::assumptions(result));
+        (page.about, page.assumptions) = (parts::about(result), parts::assumptions(&result.assumptions));
         page.thresholds = parts::checks(result);
         let at =
             plan.probe(plan.value).or(plan.probes.first()).map(|probe| shown(plan, probe.value)).unwrap_or_default();
         page.thresholds.iter_mut().for_each(|check| check.measured += &format!(" at {at}"));
     }
-    page.about.push(counted(plan.probes.len() as f64, "probe"));
+    page.about.push(counted(plan.probes.len() as f64, "value") + " tried");
     page
 }
 
@@ -81,29 +80,32 @@ fn by_value(plan: &Capacity) -> Vec<&Probe> {
 
 fn measures<'a>(plan: &'a Capacity, probe: &'a Probe) -> impl Iterator<Item = Cell> + 'a {
     let value = |index: usize| probe.thresholds.get(index)?.decisive_value();
-    thresholds(plan).iter().enumerate().map(move |(index, judged)| Cell::maybe(value(index), unit_of(judged)))
+    thresholds(plan).iter().enumerate().map(move |(index, judged)| Cell::maybe(value(index), judged.unit()))
+}
+
+/// A probe's value, its result, and how many of its runs passed.
+fn probe_cells(plan: &Capacity, probe: &Probe) -> [Cell; 3] {
+    let result = match probe.verdict {
+        Verdict::Doubtful => "uncertain".into(),
+        verdict => Cell::Status((verdict == Verdict::Pass).into()),
+    };
+    [Cell::Numeric(shown(plan, probe.value)), result, runs_passed(probe)]
+}
+
+fn runs_passed(probe: &Probe) -> Cell {
+    Cell::Numeric(format!("{} of {}", probe.passes, probe.replications))
 }
 
 fn probes_table(plan: &Capacity) -> Table {
     let metrics = thresholds(plan).iter().map(|judged| judged.metric.as_str());
-    let mut table = Table::new(
-        "Probes",
-        [plan.path.as_str(), "Result", "Runs passed"].into_iter().chain(metrics).chain(["Stopped at"]),
-    );
+    let columns = [plan.path.as_str(), "Result", "Runs passed"].into_iter().chain(metrics).chain(["Stopped at"]);
+    let mut table = Table::new("Values tried", columns);
     if plan.probes.iter().any(|probe| probe.stopped_at.is_some()) {
-        table = table.caption("A probe is stopped once it must fail. Its figures then cover the run so far.");
+        table = table.caption("A run stops as soon as it is certain to fail. Its figures cover the time until then.");
     }
     for probe in by_value(plan) {
-        let result = match probe.verdict {
-            Verdict::Doubtful => "unsure".into(),
-            verdict => Cell::Status((verdict == Verdict::Pass).into()),
-        };
-        let first = [
-            Cell::Numeric(shown(plan, probe.value)),
-            result,
-            Cell::Numeric(format!("{} of {}", probe.passes, probe.replications)),
-        ];
-        table.row(first.into_iter().chain(measures(plan, probe)).chain([Cell::maybe(probe.stopped_at, Unit::Clock)]));
+        let rest = measures(plan, probe).chain([Cell::maybe(probe.stopped_at, Unit::Clock)]);
+        table.row(probe_cells(plan, probe).into_iter().chain(rest));
     }
     table
 }
@@ -113,21 +115,16 @@ fn probes_csv(plan: &Capacity) -> DataFile {
     let mut csv =
         Csv::new([plan.path.as_str(), "passed", "replications", "passes", "stopped_at"].into_iter().chain(metrics));
     for probe in &plan.probes {
-        let first = [
-            Cell::Number(probe.value.0, Unit::Count),
-            Cell::Status((probe.verdict == Verdict::Pass).into()),
-            Cell::Number(probe.replications.into(), Unit::Count),
-            Cell::Number(probe.passes.into(), Unit::Count),
-            Cell::maybe(probe.stopped_at, Unit::Seconds),
-        ];
-        csv.row(first.into_iter().chain(measures(plan, probe)));
+        let first = [plain(probe.value.0), Cell::Status((probe.verdict == Verdict::Pass).into())];
+        let numbers = [Some(probe.replications.into()), Some(probe.passes.into()), probe.stopped_at].map(plain);
+        csv.row(first.into_iter().chain(numbers).chain(measures(plan, probe)));
     }
     csv.finish("probes.csv")
 }
 
 fn alternatives_table(plan: &Capacity) -> Table {
     let is_replanned = plan.alternatives.iter().any(|other| other.plan.is_some());
-    let more = [plan.path.as_str(), "Binding limit"].into_iter().filter(|_| is_replanned);
+    let more = [plan.path.as_str(), "Bottleneck"].into_iter().filter(|_| is_replanned);
     let meaning = (!is_replanned).then_some("Meaning");
     let mut table =
         Table::new("Under other assumptions", ["Assumption", "Answer"].into_iter().chain(more).chain(meaning));
@@ -140,19 +137,19 @@ fn alternatives_table(plan: &Capacity) -> Table {
         let rest = match &other.plan {
             Some(under) => vec![
                 Cell::Numeric(under.value.map_or("nothing fits".to_owned(), |value| shown(plan, value))),
-                under.binding_limit.as_ref().map_or(Cell::Empty, Cell::from),
+                under.binding_limit.as_ref().into(),
             ],
             None => vec![(&other.alternative.meaning).into()],
         };
-        table.row([caveated(other).into(), effect.into()].into_iter().chain(rest));
+        table.row([label(other).into(), effect.into()].into_iter().chain(rest));
     }
     Table { detail: !is_replanned, ..table }
 }
 
 /// An alternative's name, with a warning if its answer only passes because requests wait instead of being dropped.
-fn caveated(other: &AlternativePlan) -> String {
+fn label(other: &AlternativePlan) -> String {
     let piles_up = other.plan.as_ref().is_some_and(|under| !under.overdrawn_limits.is_empty());
-    name(&other.alternative) + if piles_up { " (work piles up)" } else { "" }
+    name(&other.alternative) + if piles_up { " (a backlog grows)" } else { "" }
 }
 
 fn probes_chart(plan: &Capacity) -> Chart {
@@ -162,25 +159,23 @@ fn probes_chart(plan: &Capacity) -> Chart {
             let status = Status::from(probe.verdict == Verdict::Pass);
             Some(Point { x: probe.value.0, y: probe.thresholds.get(index)?.decisive_value()?, interval: None, status })
         });
-        let series = vec![Series::new("Probes", Style::Points, Colour::Nth(0), points)];
+        let series = vec![Series::new("Values tried", Style::Points, Colour::Nth(0), points)];
         let x = Axis::fitting(&plan.path, plan.unit, probes.iter().map(|probe| probe.value.0));
-        let mut plot = Xy::new(x, Axis::linear(&judged.metric, unit_of(judged)), series);
-        plot.rules.push(Rule { label: "Threshold".into(), at: judged.bound });
+        let mut plot = Xy::new(x, Axis::linear(&judged.metric, judged.unit()), series);
+        plot.rules.push(Rule::new("Threshold", judged.bound));
         plot.marks.extend(plan.value.map(|value| Mark { label: shown(plan, value), at: value.0, until: None }));
         (judged.threshold.clone(), plot.into())
     };
     let plot = parts::panels(thresholds(plan).iter().enumerate().map(panel).collect());
-    Chart::new("probes", format!("Every probe of {}", plan.path), plot)
-        .caption("A cross failed some threshold. A probe that was stopped early shows its figure so far.")
+    Chart::new("probes", format!("The values tried for {}", plan.path), plot)
+        .caption("A cross marks a value that fails a threshold. A run that stopped early shows its figure until then.")
 }
 
 /// The answer under each alternative, if each was planned.
 fn range_chart(plan: &Capacity) -> Option<Chart> {
-    let bar = |label: String, value: Option<quotasim_planner::Count>, colour| Bar {
-        label: if value.is_some() { label } else { format!("{label} (nothing fits)") },
-        value: value.map_or(0.0, |value| value.0),
-        range: None,
-        colour,
+    let bar = |label: String, value: Option<Count>, colour| match value {
+        Some(value) => Bar::new(label, value.0, colour),
+        None => Bar::new(format!("{label} (nothing fits)"), 0.0, colour),
     };
     let others = plan.alternatives.iter().filter_map(|other| {
         let colour = match other.effect {
@@ -188,10 +183,10 @@ fn range_chart(plan: &Capacity) -> Option<Chart> {
             Effect::Same => Colour::Muted,
             Effect::Better => Colour::Pass,
         };
-        Some(bar(caveated(other), other.plan.as_ref()?.value, colour))
+        Some(bar(label(other), other.plan.as_ref()?.value, colour))
     });
     let bars: Vec<Bar> = [bar("As assumed".into(), plan.value, Colour::Nth(0))].into_iter().chain(others).collect();
-    let rules = plan.value.iter().map(|value| Rule { label: "As assumed".into(), at: value.0 }).collect();
+    let rules = plan.value.iter().map(|value| Rule::new("As assumed", value.0)).collect();
     let plot =
         Some(Bars { axis: Axis::linear(&plan.path, plan.unit), bars, rules }).filter(|plot| plot.bars.len() > 1)?;
     Some(Chart::new("assumptions", "The answer under other assumptions", plot))

@@ -9,7 +9,7 @@ use crate::pages::alternatives::name;
 use crate::pages::causes;
 use crate::pages::parts::{self, counted, listed};
 
-/// A planned value with all of its digits: rounding could put it on the wrong side of the edge.
+/// A planned value with all of its digits: rounding could put it on the failing side.
 pub(super) fn shown(plan: &Capacity, value: Count) -> String {
     match plan.probe(Some(value)) {
         Some(probe) if plan.unit != quotasim_planner::Unit::Count => probe.spelled.clone(),
@@ -41,21 +41,18 @@ fn answer(plan: &Capacity) -> String {
         );
     };
     let way = if plan.maximize { "up" } else { "down" };
+    let reach = format!("`{path}` can go {way} to {value}");
     if let Some(cap) = plan.cap.as_ref().filter(|_| plan.outcome == PlanOutcome::AtCap) {
-        return format!("`{path}` can go {way} to {value}. The platform's cap `{}` stops it there.", cap.name);
+        return format!("{reach}. The platform's cap `{}` allows no more.", cap.name);
     }
     match (plan.outcome, &plan.cause) {
-        (PlanOutcome::AllFits, _) if plan.monotone => {
-            format!("The whole range fits: `{path}` can go {way} to {value}, and perhaps further.")
-        }
+        (PlanOutcome::AllFits, _) if plan.monotone => format!("The whole range fits: {reach}, and perhaps further."),
         (PlanOutcome::AllFits, _) => format!("The far end of the range fits: `{path}` can be {value}."),
         (_, Some(limit)) if plan.binding_limit.is_some() => {
-            format!("`{path}` can go {way} to {value}. Beyond that, `{limit}` binds.")
+            format!("{reach}. Beyond that, `{limit}` is the bottleneck.")
         }
-        (_, Some(cause)) => {
-            format!("`{path}` can go {way} to {value}. Beyond that, the cause of failure is {}.", causes::named(cause))
-        }
-        (_, None) => format!("`{path}` can go {way} to {value}."),
+        (_, Some(cause)) => format!("{reach}. Beyond that, the cause of failure is {}.", causes::named(cause)),
+        (_, None) => format!("{reach}."),
     }
 }
 
@@ -65,15 +62,13 @@ pub(super) fn findings(plan: &Capacity) -> Vec<String> {
     let nearest_failure = if plan.value.is_some() { plan.probe(plan.beyond) } else { plan.probes.first() };
     findings.extend(nearest_failure.map(|probe| format!("At {}, {}.", shown(plan, probe.value), failure(probe))));
     findings.extend(plan.cap.iter().map(|cap| {
-        format!("The range ends at {}, since the next value is refused: {}.", shown(plan, cap.value), cap.error)
+        format!("The range ends at {}, because the next value is not allowed: {}.", shown(plan, cap.value), cap.error)
     }));
     findings.extend(plan.result.iter().find_map(causes::chance_note));
     if plan.value.is_some() && plan.cause.as_deref() == Some(RANDOM_FAILURES) {
-        findings.push(
-            "Random failures decide this answer, and no limit does: more requests only meet more of them.".to_owned(),
-        );
+        findings.push("Random failures decide this answer, not a limit: more requests mean more failures.".to_owned());
     }
-    findings.extend(plan.probe(plan.value).map(sureness));
+    findings.extend(plan.probe(plan.value).map(confidence));
     findings.extend(assumptions(plan));
     findings
 }
@@ -87,13 +82,13 @@ fn headroom(plan: &Capacity) -> Option<String> {
             format!("The scenario's own value, {own_shown}, fails.")
         }
         _ if own == value => {
-            format!("The scenario's own value, {own_shown}, is the answer: there is no headroom to count on.")
+            format!("The scenario's own value, {own_shown}, is the answer: there is no headroom.")
         }
         _ if headroom > 0.0 => format!("The scenario's own value, {own_shown}, can {towards} by {share}."),
         _ if plan.outcome == PlanOutcome::AllFits => {
             format!("The scenario's own value, {own_shown}, is outside the range.")
         }
-        _ => format!("The scenario's own value, {own_shown}, is past the edge: it must {away} by {share}."),
+        _ => format!("The scenario's own value, {own_shown}, is beyond the answer: it must {away} by {share}."),
     })
 }
 
@@ -103,50 +98,38 @@ fn failure(probe: &Probe) -> String {
         failing.map(causes::failure).chain(probe.backlog.iter().map(causes::piling_up)).collect();
     match probe.verdict {
         Verdict::Doubtful => format!(
-            "the thresholds hold on average, but not surely: {} of {} passed",
+            "the thresholds hold on average, but not with 95% confidence: {} of {} passed",
             probe.passes,
             counted(probe.replications.into(), "replication")
         ),
-        _ if failing.is_empty() => "work piles up until the run cannot go on".to_owned(),
+        _ if failing.is_empty() => "the backlog grows until the run has to stop".to_owned(),
         _ => failing.join(", and "),
     }
 }
 
-fn sureness(probe: &Probe) -> String {
-    let runs = probe.replications;
+fn confidence(probe: &Probe) -> String {
+    let (passes, runs) = (probe.passes, probe.replications);
     if runs == 1 {
-        return "The answer rests on one run. More replications would say how much of it is luck.".to_owned();
+        return "The answer comes from one run. More replications would show how much it varies by chance.".to_owned();
     }
-    let held = format!("At the answer the thresholds hold over {runs} replications, with their 95% intervals");
-    if probe.passes < runs {
-        return format!("{held}. Single runs vary more: {} of the {runs} passed by themselves.", probe.passes);
-    }
-    // The failure rate at which so many passes in a row would happen one time in twenty.
-    let at_most = (100.0 * (1.0 - 0.05_f64.powf(1.0 / f64::from(runs)))).ceil();
-    format!("{held}, and in each by itself. So it is 95% sure that under {at_most}% of runs fail there.")
+    let pooled = if passes < runs { " Over all runs together, the thresholds hold with 95% confidence." } else { "" };
+    format!("The answer passed in {passes} of {runs} runs with different seeds.{pooled}")
 }
 
-/// The alternatives that have an effect.
 pub(super) fn with_effect(plan: &Capacity, effect: Effect) -> Vec<String> {
     plan.alternatives.iter().filter(|other| other.effect == effect).map(|other| name(&other.alternative)).collect()
 }
 
 fn assumptions(plan: &Capacity) -> Vec<String> {
     let (worse, better) = (with_effect(plan, Effect::Worse), with_effect(plan, Effect::Better));
-    let mut findings = Vec::new();
-    if !worse.is_empty() {
-        findings.push(format!("The answer rests on guesses: it does not hold under {}.", listed(&worse)));
-    }
-    if !better.is_empty() {
-        findings.push(format!("More would fit under {}.", listed(&better)));
-    }
-    if findings.is_empty() && !plan.alternatives.is_empty() {
-        findings.push(format!(
-            "The answer stands under each of {}.",
-            counted(plan.alternatives.len() as f64, "alternative assumption")
-        ));
-    }
-    findings
+    let all = counted(plan.alternatives.len() as f64, "alternative assumption");
+    let is_same = worse.is_empty() && better.is_empty() && !plan.alternatives.is_empty();
+    let findings = [
+        (!worse.is_empty()).then(|| format!("The answer depends on assumptions: it fails under {}.", listed(&worse))),
+        (!better.is_empty()).then(|| format!("More would fit under {}.", listed(&better))),
+        is_same.then(|| format!("The answer is the same under each of {all}.")),
+    ];
+    findings.into_iter().flatten().collect()
 }
 
 pub(super) fn notes(plan: &Capacity) -> Vec<String> {
@@ -165,11 +148,11 @@ fn not_monotone(plan: &Capacity) -> Option<String> {
         (!values.is_empty()).then(|| format!(" {verb} at {}.", listed(&values)))
     };
     let sides = [
-        surprising(false, Verdict::Fail, "Short of it, the thresholds fail"),
-        surprising(true, Verdict::Pass, "Beyond it, they hold again"),
+        surprising(false, Verdict::Fail, "Before the answer, the thresholds fail"),
+        surprising(true, Verdict::Pass, "Beyond the answer, the thresholds hold again"),
     ];
     Some(format!(
-        "The answer is not monotone: it ends the first stretch that passes, and values that were not tried may differ.{}",
+        "Passing and failing values are mixed. The answer is the end of the first range that passes, and values that were not tried may differ.{}",
         sides.into_iter().flatten().collect::<String>()
     ))
 }

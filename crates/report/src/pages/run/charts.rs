@@ -1,13 +1,14 @@
 //! A run over time.
 
+use quotasim_planner::figure::{DROP_RATE, WORST_MINUTE};
 use quotasim_planner::timeline::{Demand, EventKind, LimitTimeline, TimeBin};
 use quotasim_planner::{Summary, Timeline};
 
 use super::tables::reached;
-use super::words::{amounts, per};
+use super::words::per;
 use crate::chart::{Axis, Bar, Bars, Colour, Mark, Plot, Rule, Series, Style, Xy};
 use crate::pages::errors::{self, Error};
-use crate::pages::parts;
+use crate::pages::parts::{self, amounts};
 use crate::{Chart, Unit};
 
 const MOST_DEMAND_PANELS: usize = 4;
@@ -78,8 +79,8 @@ impl Run<'_> {
             return chart(Plot::Empty(reason.to_owned()));
         }
         let series = self.series("", Style::Area, Colour::Fail, |bin| bin.drop_rate.or(Some(0.0)));
-        let rules = parts::rules(self.result, |metric| matches!(metric, "drop_rate" | "worst_minute.drop_rate"));
-        let share = |rate: Option<f64>| Unit::Share.format(rate.unwrap_or(f64::NAN));
+        let rules = parts::rules(self.result, |judged| parts::is_on(judged, &[DROP_RATE, WORST_MINUTE], self.result));
+        let share = |rate| parts::optional(Unit::Share, rate);
         let worst = Some(total.worst_minute).filter(|worst| !worst.has_few_requests());
         chart(self.plot(Axis::linear("Requests dropped", Unit::Share), vec![series], rules)).caption(format!(
             "In steps of {}. The whole run drops {}{}.",
@@ -101,14 +102,14 @@ impl Run<'_> {
             })
         });
         chart(self.plot(self.counts("Errors"), series.collect(), Vec::new()))
-            .caption("Requests dropped or failed, stacked, by when they were made.")
+            .caption("Dropped and failed requests, stacked by error, at the time they were made.")
     }
 
     fn demand(self) -> Chart {
         let chart = |plot| Chart::new("demand", "Demand against allowance", plot);
         let is_on = |limit: &&LimitTimeline| limit.peaks.iter().flatten().any(|peak| peak.allowance.is_some());
         let mut limits: Vec<&LimitTimeline> = self.timeline.limits.iter().filter(is_on).collect();
-        // A limit that drops matters more than a fuller one that a burst allowance carries through.
+        // A limit that drops matters more than a fuller limit that saved-up budget covers.
         let dropped = |limit: &LimitTimeline| self.result.limit(&limit.limit).map_or(0.0, |limit| limit.dropped.0);
         limits.sort_by(|a, b| dropped(b).total_cmp(&dropped(a)));
         if limits.is_empty() {
@@ -119,7 +120,7 @@ impl Run<'_> {
             .take(MOST_DEMAND_PANELS)
             .map(|limit| (self.demand_title(&limit.limit), self.demand_on(limit)));
         chart(Plot::Separate(panels.collect())).caption(
-            "The busiest limits, each at its busiest server, key or device of the moment. Demand includes what was refused.",
+            "Each limit is shown on its busiest server, key or device at each time. Demand includes refused requests.",
         )
     }
 
@@ -165,11 +166,9 @@ impl Run<'_> {
             let depth = |bin: &TimeBin| bin.deepest_queue.get(index).map(|depth| f64::from(*depth));
             if self.timeline.bins.iter().any(|bin| depth(bin) > Some(0.0)) {
                 let series = vec![self.series("", Style::Area, Colour::Nth(0), depth)];
-                let rules = vec![Rule { label: format!("full at {places}"), at: f64::from(*places) }];
-                panels.push((
-                    format!("The {name} queue"),
-                    self.plot(Axis::linear("Requests waiting", Unit::Count), series, rules),
-                ));
+                let rules = vec![Rule::new(format!("full at {places}"), f64::from(*places))];
+                let plot = self.plot(Axis::linear("Requests waiting", Unit::Count), series, rules);
+                panels.push((format!("The {name} queue"), plot));
             }
         }
         if panels.is_empty() {
@@ -177,15 +176,15 @@ impl Run<'_> {
         }
         panels.truncate(MOST_QUEUE_PANELS);
         chart(Plot::Multiples(panels))
-            .caption("The deepest queue of each kind in any one caller. A full queue drops what comes next.")
+            .caption("The longest queue of each kind, over all callers. A full queue drops new requests.")
     }
 
     fn lost(self) -> Option<Chart> {
         let lost = |index: usize| self.timeline.bins.iter().filter_map(|bin| bin.lost.get(index)).sum::<f64>();
-        let mut losers: Vec<usize> = (0..self.timeline.workloads.len()).filter(|index| lost(*index) > 0.0).collect();
-        losers.sort_by_cached_key(|index| std::cmp::Reverse(lost(*index).to_bits()));
-        let named = if losers.len() > MOST_STACKED_WORKLOADS + 1 { MOST_STACKED_WORKLOADS } else { losers.len() };
-        let (named, rest) = losers.split_at(named);
+        let mut losing: Vec<usize> = (0..self.timeline.workloads.len()).filter(|index| lost(*index) > 0.0).collect();
+        losing.sort_by_cached_key(|index| std::cmp::Reverse(lost(*index).to_bits()));
+        let named = if losing.len() > MOST_STACKED_WORKLOADS + 1 { MOST_STACKED_WORKLOADS } else { losing.len() };
+        let (named, rest) = losing.split_at(named);
         let stack = |name: &str, colour, workloads: &[usize]| {
             let lost = |bin: &TimeBin| workloads.iter().map(|index| bin.lost.get(*index)).sum();
             self.series(name, Style::StackedArea, colour, lost)
@@ -197,8 +196,9 @@ impl Run<'_> {
             series.push(stack(&format!("{} other workloads", rest.len()), Colour::Muted, rest));
         }
         let chart = Chart::new("lost-actions", "Actions lost", self.plot(self.counts("Actions"), series, Vec::new()));
-        (!losers.is_empty())
-            .then(|| chart.caption("Those that no retry saved, stacked by workload, by when they started."))
+        (!losing.is_empty()).then(|| {
+            chart.caption("Actions that failed even after retries, stacked by workload, at the time they started.")
+        })
     }
 
     fn load_time(self) -> Option<Chart> {
@@ -208,19 +208,19 @@ impl Run<'_> {
             self.series("mean", Style::Steps, Colour::Nth(0), |bin| bin.mean_load),
         ];
         let plot = self.plot(Axis::linear("Time to load", Unit::Seconds), series, Vec::new());
-        let gave_up = Unit::Count.format(players.loads_lost.0);
-        let caption = format!("Of the loads that completed, by when they started. Loads that gave up: {gave_up}.");
+        let failed = Unit::Count.format(players.loads_lost.0);
+        let caption = format!("Completed loads, at the time they started. Failed loads: {failed}.");
         Some(Chart::new("load-time", "Time until a player's data is loaded", plot).caption(caption))
     }
 
     fn play_lost(self) -> Option<Chart> {
         let players = self.result.players.filter(|players| players.final_saves.any())?;
-        let chart = |plot| Chart::new("play-lost", "Play lost with final saves", plot);
+        let chart = |plot| Chart::new("play-lost", "Player progress lost with final saves", plot);
         if !players.final_saves_lost.any() {
             return Some(chart(Plot::Empty("No final save was lost.".to_owned())));
         }
         let series = self.series("", Style::Area, Colour::Fail, |bin| Some(bin.play_minutes_lost));
-        let caption = "Each lost final save takes its player's progress since the last save that worked.";
+        let caption = "When a final save is lost, the player loses all progress since the last successful save.";
         Some(chart(self.plot(self.counts("Minutes of play lost"), vec![series], Vec::new())).caption(caption))
     }
 
@@ -236,7 +236,7 @@ impl Run<'_> {
     }
 }
 
-/// Whether the busiest counter keeps changing between large and small servers, so that amounts would be a scribble.
+/// Whether the busiest counter keeps changing between large and small servers, which would make amounts unreadable.
 fn has_jumpy_allowance(limit: &LimitTimeline) -> bool {
     const MOST_JUMPS: usize = 8;
     let allowances: Vec<f64> = limit.peaks.iter().flatten().filter_map(|peak| peak.allowance).collect();
@@ -248,12 +248,12 @@ fn peak_use(result: &Summary) -> Option<Chart> {
     let bars = reached(result).into_iter().filter_map(|(label, limit)| {
         let colour = if limit.dropped.any() { Colour::Fail } else { Colour::Nth(5) };
         let label = if limit.dropped.any() { format!("{label} (drops)") } else { label };
-        Some(Bar { label, value: limit.peak_use?, range: None, colour })
+        Some(Bar::new(label, limit.peak_use?, colour))
     });
     let bars: Vec<Bar> = bars.take(MOST_BARS).collect();
-    let rules = vec![Rule { label: "the allowance".to_owned(), at: 1.0 }];
+    let rules = vec![Rule::new("the allowance", 1.0)];
     let has_several = bars.len() > 1;
     let plot = Bars { axis: Axis::linear("Peak demand over allowance", Unit::Share), bars, rules };
-    let caption = "Each limit's worst period. A saved-up balance or a queue can carry a limit past 100% for a while.";
-    has_several.then(|| Chart::new("peak-use", "How full the limits get", plot).caption(caption))
+    let caption = "Each limit's worst period. Saved-up budget or a queue can let demand exceed 100% for a short time.";
+    has_several.then(|| Chart::new("peak-use", "Peak use of each limit", plot).caption(caption))
 }

@@ -17,8 +17,8 @@ pub(super) fn chart(device: &DeviceTimeline) -> Chart {
     let panels = device.limits.iter().map(|limit| (limit.limit.clone(), panel(&device.projects, limit)));
     let title = format!("The busiest device: {} {}", device.device_type, device.device);
     Chart::new("busiest-device", title, Plot::Separate(panels.collect())).caption(
-        "The commands that it took from each project, and those that each limit refused, around the busiest period. \
-         A limit's window need not follow the clock, so a period may hold more than the allowance.",
+        "The commands that the device accepted from each project, and the refused ones, around the busiest period. \
+         A limit's window may not line up with these periods, so a period can show more than the allowance.",
     )
 }
 
@@ -39,11 +39,13 @@ fn panel(projects: &[String], limit: &DeviceLimit) -> Plot {
         };
         Series::new(name, Style::StackedArea, colour, (start..=end).map(point))
     };
-    let taken = projects.iter().zip(PROJECT_COLOURS.iter().cycle()).enumerate().map(|(index, (name, colour))| {
-        series(if projects.len() == 1 { "taken" } else { name }, Colour::Nth(*colour), &|period| period.admitted[index])
+    let accepted = projects.iter().zip(PROJECT_COLOURS.iter().cycle()).enumerate().map(|(index, (name, colour))| {
+        series(if projects.len() == 1 { "accepted" } else { name }, Colour::Nth(*colour), &|period| {
+            period.admitted[index]
+        })
     });
     let refused = series("refused", Colour::Fail, &|period| period.refused.iter().sum());
     let y = Axis::linear(format!("Commands {}", per(limit.period)), Unit::Count);
-    let rules = vec![Rule { label: "allowance".to_owned(), at: limit.allowance }];
-    Xy { rules, ..Xy::new(time_axis(), y, taken.chain([refused]).collect()) }.into()
+    let rules = vec![Rule::new("allowance", limit.allowance)];
+    Xy { rules, ..Xy::new(time_axis(), y, accepted.chain([refused]).collect()) }.into()
 }

@@ -9,8 +9,9 @@ mod words;
 use quotasim_planner::{DeviceTimeline, Summary, Timeline};
 
 use super::errors::{self, ErrorColours};
-use super::parts::{self, counted};
-use crate::{Figure, Page, Unit};
+use super::parts::{self, counted, optional};
+use crate::Unit::{Clock, Count, Seconds, Share};
+use crate::{Figure, Page};
 
 /// The page of one scenario's result. Without a timeline it has no charts and no files, which suits the terminal.
 pub fn run(
@@ -31,7 +32,7 @@ pub fn run(
         notes: words::notes(result),
         thresholds: parts::checks(result),
         tables: tables::all(result, &errors),
-        assumptions: parts::assumptions(result),
+        assumptions: parts::assumptions(&result.assumptions),
         ..Page::default()
     };
     if let Some(timeline) = timeline {
@@ -43,44 +44,29 @@ pub fn run(
 
 fn figures(result: &Summary) -> Vec<Figure> {
     let total = &result.total;
-    let shown = |unit: Unit, value: Option<f64>| unit.format(value.unwrap_or(f64::NAN));
-    let interval = parts::interval(result, "drop_rate").map(|(low, high)| Unit::Share.range(low, high));
+    let interval = parts::interval(result, "drop_rate").map(|(low, high)| Share.range(low, high));
     let of_requests = format!("of {}", counted(total.requests.0, "request"));
     let worst = total.worst_minute;
     let worst_at = match worst.at {
         Some(_) if result.replications > 1 => "dropped, on average".to_owned(),
-        Some(at) => format!("dropped, from {}", Unit::Clock.format(at)),
+        Some(at) => format!("dropped, from {}", Clock.format(at)),
         None => "dropped".to_owned(),
     };
+    let drop_detail = interval.map_or(of_requests, |interval| format!("95% interval {interval}"));
+    let [p50, p99] = [total.p50, total.p99].map(|time| optional(Seconds, time));
     let mut figures = vec![
-        Figure::new(
-            "Drop rate",
-            shown(Unit::Share, total.drop_rate),
-            interval.map_or(of_requests, |interval| format!("95% interval {interval}")),
-        ),
-        Figure::new(
-            "Actions lost",
-            Unit::Count.format(total.lost.0),
-            format!("of {}", Unit::Count.format(total.actions.0)),
-        ),
-        Figure::new(
-            "Action time, p99",
-            shown(Unit::Seconds, total.p99),
-            format!("median {}", shown(Unit::Seconds, total.p50)),
-        ),
+        Figure::new("Drop rate", optional(Share, total.drop_rate), drop_detail),
+        Figure::new("Actions lost", Count.format(total.lost.0), format!("of {}", Count.format(total.actions.0))),
+        Figure::new("Action time, p99", p99, format!("median {p50}")),
     ];
     if !worst.has_few_requests() {
-        figures.insert(1, Figure::new("Worst minute", shown(Unit::Share, worst.drop_rate), worst_at));
+        figures.insert(1, Figure::new("Worst minute", optional(Share, worst.drop_rate), worst_at));
     }
     if result.users.peak > 0 {
         let servers =
             (result.servers.peak > 0).then(|| format!("on up to {}", counted(result.servers.peak.into(), "server")));
-        figures.push(Figure::new(
-            "Peak users",
-            Unit::Count.format(result.users.peak.into()),
-            servers.unwrap_or_default(),
-        ));
-        let affected = result.users.affected.map(|share| Unit::Share.format(share));
+        figures.push(Figure::new("Peak users", Count.format(result.users.peak.into()), servers.unwrap_or_default()));
+        let affected = result.users.affected.map(|share| Share.format(share));
         figures.extend(affected.map(|share| Figure::new("Users affected", share, "lost an action")));
     }
     figures

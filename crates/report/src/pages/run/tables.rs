@@ -3,17 +3,15 @@
 use quotasim_planner::summary::{CauseFigures, LimitFigures};
 use quotasim_planner::{Count, Figures, Summary};
 
-use super::words::{amounts, per};
+use super::words::per;
 use crate::pages::errors::{self, Error};
+use crate::pages::parts::amounts;
 use crate::{Cell, Table, Unit};
 
 pub(super) fn all(result: &Summary, errors: &[Error]) -> Vec<Table> {
     let mut workloads = breakdown("Workload", &result.workloads, result);
     if result.workloads.len() > 1 {
         workloads.row(figures_row("all", &result.total, &result.total));
-    }
-    if result.replications > 1 {
-        workloads.caption = format!("Counts are means over {} replications.", result.replications);
     }
     let mut tables = vec![workloads, by_cause(result), by_error(result, errors)];
     for (what, parts) in
@@ -33,7 +31,7 @@ fn count(count: Count) -> Cell {
 
 /// The columns of a breakdown, without those that this result has nothing for.
 fn columns(figures: &Figures, total: &Figures) -> impl Iterator<Item = (&'static str, Cell)> {
-    // A few actions are always under way as a run ends.
+    // A few actions are always in progress as a run ends.
     let is_backed_up = total.unfinished.0 > total.actions.0 * 0.01;
     let columns = [
         Some(("Requests", count(figures.requests))),
@@ -72,7 +70,7 @@ fn by_cause(result: &Summary) -> Table {
             ("At shutdown", figures.at_shutdown.0, Unit::Count),
             ("Final saves lost", saves.lost.0, Unit::Count),
             ("Skipped", figures.skipped.0, Unit::Count),
-            ("Waited in all", figures.waited, Unit::Seconds),
+            ("Total wait", figures.waited, Unit::Seconds),
         ]
     };
     let rows: Vec<_> = result.total.causes.iter().map(|(cause, figures)| (cause, cells(cause, figures))).collect();
@@ -87,12 +85,12 @@ fn by_cause(result: &Summary) -> Table {
 }
 
 fn by_error(result: &Summary, errors: &[Error]) -> Table {
-    let mut table = Table::new("By error", ["Error", "Requests", "Of all requests", "Most in"]);
+    let mut table = Table::new("By error", ["Error", "Requests", "Share of requests", "Main workload"]);
     for error in errors {
         let times = errors::count(&result.total, &error.key);
         let by_workload =
             result.workloads.iter().rev().map(|(name, figures)| (name, errors::count(figures, &error.key)));
-        let most = by_workload.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(Cell::Empty, |(name, _)| name.into());
+        let most = by_workload.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(name, _)| name).into();
         let share = Cell::Number(times / result.total.requests.0, Unit::Share);
         table.row([(&error.name).into(), Cell::Number(times, Unit::Count), share, most]);
     }
@@ -100,7 +98,7 @@ fn by_error(result: &Summary, errors: &[Error]) -> Table {
 }
 
 fn contention(result: &Summary) -> Table {
-    let mut table = Table::new("Whose commands filled the device's window", ["Limit", "Project refused", "Filled by"]);
+    let mut table = Table::new("Which projects used up the device's limit", ["Limit", "Project refused", "Used by"]);
     for (path, limit) in result.all_limits() {
         for (refused, fillers) in limit.drops.iter().flat_map(|drops| &drops.filled_by) {
             let fillers = fillers.iter().filter(|(_, share)| **share > 0.0);
@@ -113,7 +111,7 @@ fn contention(result: &Summary) -> Table {
 }
 
 fn accounts(result: &Summary) -> Table {
-    let mut table = Table::new("Room under the account's caps", ["Account", "Cap on", "In use", "Cap", "Room left"]);
+    let mut table = Table::new("Account caps", ["Account", "Cap on", "In use", "Cap", "Left"]);
     for (account, caps) in &result.accounts {
         for (what, room) in caps {
             let numbers = [room.used, room.cap, room.left].map(|number| Cell::Number(number as f64, Unit::Count));
@@ -141,11 +139,9 @@ pub(super) fn reached(result: &Summary) -> Vec<(String, &LimitFigures)> {
 }
 
 fn limits(result: &Summary) -> Table {
-    let columns = ["Limit", "Reached by", "Made to wait", "Dropped", "Peak use", "Peak demand", "Allowance", "At"];
+    let columns = ["Limit", "Requests", "Made to wait", "Dropped", "Peak use", "Peak demand", "Allowance", "At"];
     let mut table = Table::new("By limit", columns)
-        .caption(
-            "The peak is the worst period of the limit's busiest counter: one server, key or device, or the whole.",
-        )
+        .caption("The peak is the limit's worst period, on its busiest server, key or device.")
         .detail();
     for (path, limit) in reached(result) {
         let peak = limit.peak.as_ref().map_or([const { Cell::Empty }; 3], |peak| {
@@ -171,12 +167,12 @@ fn side_effects(result: &Summary) -> Table {
             ("Abandoned", figures.abandoned),
             ("Merged", figures.merged),
             ("Conflicts", figures.conflicts),
-            ("Unknown writes", figures.unknown_writes),
-            ("Risky retries", figures.risky_retries),
+            ("Writes with unknown outcome", figures.unknown_writes),
+            ("Retries of those writes", figures.risky_retries),
             ("Lock waits", figures.lock_waits),
             ("Locks stolen", figures.locks_stolen),
             ("Kicks", figures.kicks),
-            ("Streams cut short", figures.streams_cut_short),
+            ("Streams ended early", figures.streams_cut_short),
         ]
     };
     let totals = counts(&result.total);

@@ -3,45 +3,42 @@
 use quotasim_planner::Summary;
 use quotasim_planner::summary::{CauseFigures, Drops, PeakPeriod};
 
-use crate::Unit::{self, Bytes, Clock, Count, Seconds, Share};
+use crate::Unit::{Clock, Count, Seconds, Share};
 use crate::pages::causes;
-use crate::pages::parts::{self, counted, listed};
+use crate::pages::parts::{self, amounts, counted, listed};
 
-/// The first failure and its cause. Without one: what happens to the requests, and what the thresholds make of it.
+/// The first failure and its cause. Without one: what happens to the requests, and whether the thresholds hold.
 pub(super) fn verdict(result: &Summary) -> String {
-    causes::headline(result).unwrap_or_else(|| course_and_judgement(result))
+    causes::headline(result).unwrap_or_else(|| overview(result))
 }
 
-fn course_and_judgement(result: &Summary) -> String {
+fn overview(result: &Summary) -> String {
     let total = &result.total;
     let of_actions = |some: f64| format!("{} of {}", Count.format(some), counted(total.actions.0, "action"));
-    let what_happens = match binding_drops(result) {
+    let mut what_happens = match binding_drops(result) {
         Some((limit, drops)) => who_is_dropped(result, limit, drops),
         None if total.dropped.any() => format!("{} of requests are dropped", share(total.drop_rate)),
         None if !total.requests.any() => "No request is made".to_owned(),
         None if total.lost.any() => {
             let losing: Vec<_> = total.causes.iter().filter(|(_, figures)| figures.lost.any()).collect();
             let to = losing.first().map(|(cause, _)| {
-                format!("{} to {}", if losing.len() > 1 { ", most" } else { "" }, causes::named(cause))
+                format!("{} because of {}", if losing.len() > 1 { ", mostly" } else { "" }, causes::named(cause))
             });
             let verb = if total.lost.0 == 1.0 { "is" } else { "are" };
             format!("No request is dropped, but {} {verb} lost{}", of_actions(total.lost.0), to.unwrap_or_default())
         }
         None => format!("Nothing is dropped or lost in {}", counted(total.requests.0, "request")),
     };
-    // Any run ends with a few actions under way.
+    // Any run ends with a few actions in progress.
     let is_piling_up = total.unfinished.0 > (total.actions.0 / 10.0).max(1.0);
-    let what_happens = match is_piling_up {
-        true => {
-            let link = if total.dropped.any() || total.lost.any() || !total.requests.any() { "and" } else { "but" };
-            format!("{what_happens}, {link} {} are unfinished at the end", of_actions(total.unfinished.0))
-        }
-        false => what_happens,
-    };
+    if is_piling_up {
+        let link = if total.dropped.any() || total.lost.any() || !total.requests.any() { "and" } else { "but" };
+        what_happens += &format!(", {link} {} are unfinished at the end", of_actions(total.unfinished.0));
+    }
     let failed: Vec<_> = result.thresholds.iter().filter(|judged| !judged.passed).collect();
-    let is_troubled = total.dropped.any() || total.lost.any() || is_piling_up;
+    let has_problem = total.dropped.any() || total.lost.any() || is_piling_up;
     let every = |count| if count == 2 { "both thresholds".to_owned() } else { format!("all {count} thresholds") };
-    let judgement = match (&failed[..], result.thresholds.len()) {
+    let thresholds = match (&failed[..], result.thresholds.len()) {
         (_, 0) => return what_happens + ".",
         ([], 1) => "the threshold holds".to_owned(),
         ([], all) => format!("{} hold", every(all)),
@@ -49,8 +46,8 @@ fn course_and_judgement(result: &Summary) -> String {
         (several, all) if several.len() == all => format!("{} fail", every(all)),
         (several, all) => format!("{} of {all} thresholds fail", several.len()),
     };
-    let is_surprise = is_troubled == failed.is_empty() && total.requests.any();
-    format!("{what_happens}; {}{judgement}.", if is_surprise { "even so, " } else { "" })
+    let is_surprise = has_problem == failed.is_empty() && total.requests.any();
+    format!("{what_happens}; {}{thresholds}.", if is_surprise { "however, " } else { "" })
 }
 
 fn binding_drops(result: &Summary) -> Option<(&str, &Drops)> {
@@ -83,15 +80,15 @@ fn who_is_dropped(result: &Summary, limit: &str, drops: &Drops) -> String {
         }
     };
     let with =
-        error.filter(|error| !limit.ends_with(*error)).map(|error| format!(" with {error},")).unwrap_or_default();
+        error.filter(|error| !limit.ends_with(*error)).map(|error| format!(" with error {error},")).unwrap_or_default();
     format!("From {}, {whose}requests{place} are dropped{with} by `{limit}`", Clock.format(drops.first_at))
 }
 
 fn share(value: Option<f64>) -> String {
-    Share.format(value.unwrap_or(f64::NAN))
+    parts::optional(Share, value)
 }
 
-/// The limit that binds and the worst minute, and then whatever else this result has to tell.
+/// The sentences under the verdict.
 pub(super) fn findings(result: &Summary) -> Vec<String> {
     let overdrawn = |result: &Summary| {
         let others = result.overdrawn_limits.iter().filter(|limit| Some(*limit) != result.cause.as_ref());
@@ -111,6 +108,7 @@ pub(super) fn findings(result: &Summary) -> Vec<String> {
         unknown_writes,
         streams,
         replay,
+        averages,
     ];
     findings.iter().filter_map(|finding| finding(result)).collect()
 }
@@ -121,8 +119,7 @@ fn other_failures(result: &Summary) -> Option<String> {
         result.thresholds.iter().filter_map(|judged| Some((causes::failure(judged), judged.cause.as_ref()?)));
     let backlog = result.backlog.iter().map(|backlog| (causes::piling_up(backlog), &backlog.cause));
     let others = thresholds.chain(backlog).filter(|(_, cause)| Some(*cause) != result.cause.as_ref());
-    let others: Vec<String> =
-        others.map(|(what, cause)| format!("{what}. Its cause is {}.", causes::described(result, cause))).collect();
+    let others: Vec<String> = others.map(|(what, cause)| causes::with_cause(&what, result, cause)).collect();
     (!others.is_empty()).then(|| others.join(" "))
 }
 
@@ -134,39 +131,37 @@ fn drops_of_cause(result: &Summary) -> Option<String> {
 fn binding(result: &Summary) -> Option<String> {
     let path = result.binding_limit.as_ref()?;
     let limit = result.limit_or_pacer(path)?;
-    // A headline on the same cause has said where it strikes.
+    // A headline on the same cause has already said where.
     let place = if result.cause.as_ref() == Some(path) { String::new() } else { causes::details(limit) };
+    let average = if result.replications > 1 { " in an average run" } else { "" };
     let opening = if limit.dropped.any() {
-        format!("`{path}` drops {}{place}", counted(limit.dropped.0, "request"))
+        format!("`{path}` drops {}{average}{place}", counted(limit.dropped.0, "request"))
     } else if limit.queued.any() {
-        format!("`{path}` makes {} wait{place}", counted(limit.queued.0, "request"))
+        format!("`{path}` makes {} wait{average}{place}", counted(limit.queued.0, "request"))
     } else if result.passed == Some(false) && result.cause.is_some() {
         return None;
     } else {
-        format!("No limit binds; the fullest is `{path}`")
+        format!("No limit drops or delays a request. The most used limit is `{path}`")
     };
     let peak = limit.peak.as_ref().zip(limit.peak_use).map(|(peak, used)| {
         let asked = format!("{} of its allowance ({})", Share.format(used), demand(peak));
         match (limit.dropped.any(), used > 1.0) {
             (true, false) if limit.drops.as_deref().is_some_and(is_on_new_servers) => String::new(),
             (true, false) => {
-                format!(" No whole period asks for more than {asked}, so the cause is a burst or a falling allowance.")
+                format!(
+                    " Demand over a whole period is at most {asked}, so the cause is a burst or a shrinking allowance."
+                )
             }
             (false, true) if result.cause.as_ref() != Some(path) => {
-                format!(" At its busiest it is asked for {asked}, too briefly to drop anything.")
+                format!(" Its peak demand is {asked}, but too briefly to drop anything.")
             }
-            _ => format!(" At its busiest it is asked for {asked}."),
+            _ => format!(" Its peak demand is {asked}."),
         }
     });
     Some(format!("{opening}.{}", peak.unwrap_or_default()))
 }
 
-/// The unit of a limit's demand and allowance.
-pub(super) fn amounts(bytes: bool) -> Unit {
-    if bytes { Bytes } else { Count }
-}
-
-/// `a minute`, `in 10s`.
+/// `a minute`, `per 10s`.
 pub(super) fn per(period: f64) -> String {
     match Seconds.format(period).as_str() {
         "1s" => "a second".to_owned(),
@@ -189,7 +184,7 @@ fn worst_minute(result: &Summary) -> Option<String> {
     let counts = format!("{} of {}", Count.format(worst.dropped.0), counted(worst.requests.0, "request"));
     Some(if result.replications > 1 {
         format!(
-            "A replication's worst minute drops {rate} on average (at worst {counts}, from {at}); the whole run drops {overall}."
+            "The worst minute of a run drops {rate} on average (at most {counts}, from {at}); the whole run drops {overall}."
         )
     } else {
         format!("The worst minute, from {at}, drops {rate} ({counts}); the whole run drops {overall}.")
@@ -199,18 +194,21 @@ fn worst_minute(result: &Summary) -> Option<String> {
 fn earlier_drops(result: &Summary) -> Option<String> {
     let first = result.first_drop.as_ref().filter(|first| Some(&first.limit) != result.binding_limit.as_ref())?;
     let at = Clock.format(first.at);
-    Some(format!("`{}` drops first, from {at}: mostly `{}`, with {}.", first.limit, first.workload, first.error))
+    Some(format!(
+        "The first drops come from `{}`, at {at}: mostly requests of `{}`, with error {}.",
+        first.limit, first.workload, first.error
+    ))
 }
 
 fn losses(result: &Summary) -> Option<String> {
     let total = &result.total;
     if !total.lost.any() {
         let is_saved = total.dropped.any() && !total.unfinished.any() && !total.skipped.any();
-        return is_saved.then(|| "No action is lost: retries make up for every drop.".to_owned());
+        return is_saved.then(|| "No action is lost: every dropped request succeeds on a retry.".to_owned());
     }
     let users = result.users.affected.filter(|affected| *affected > 0.0);
     Some(format!(
-        "Lost for good: {} ({}){}.{}",
+        "Lost, even after any retries: {} ({}){}.{}",
         counted(total.lost.0, "action"),
         share(total.loss_rate),
         users.map(|affected| format!(", affecting {} of users", Share.format(affected))).unwrap_or_default(),
@@ -218,24 +216,24 @@ fn losses(result: &Summary) -> Option<String> {
     ))
 }
 
-/// A sentence that divides some losses among their causes.
+/// A sentence on the causes of some losses.
 fn lost_to<'a>(causes: impl IntoIterator<Item = (&'a String, &'a CauseFigures)>) -> String {
     const MOST: usize = 4;
     let losing: Vec<_> = causes.into_iter().filter(|(_, figures)| figures.lost.any()).collect();
     let part = |(cause, figures): &(&String, &CauseFigures)| {
-        format!("{} to {}", Count.format(figures.lost.0), causes::named(cause))
+        format!("{} from {}", Count.format(figures.lost.0), causes::named(cause))
     };
     match &losing[..] {
         [] => String::new(),
-        [(cause, _)] => format!(" All are lost to {}.", causes::named(cause)),
-        several => format!(" By cause: {}.", several.iter().take(MOST).map(part).collect::<Vec<_>>().join(", ")),
+        [(cause, _)] => format!(" The cause of every loss is {}.", causes::named(cause)),
+        several => format!(" Losses by cause: {}.", several.iter().take(MOST).map(part).collect::<Vec<_>>().join(", ")),
     }
 }
 
 fn loads(result: &Summary) -> Option<String> {
     let players = result.players?;
     Some(format!(
-        "A player's data loads in {} at the median and {} at p99; {} of {} give up.",
+        "A player's data loads in {} at the median and {} at p99; {} of {} fail.",
         Seconds.format(players.load_p50?),
         Seconds.format(players.load_p99?),
         Count.format(players.loads_lost.0),
@@ -248,7 +246,7 @@ fn final_saves(result: &Summary) -> Option<String> {
     let all = counted(players.final_saves.0, "final save");
     let lost = if players.final_saves_lost.any() {
         let play = counted(players.play_minutes_lost, "minute");
-        format!("{} of {all} are lost, and with them {play} of play", Count.format(players.final_saves_lost.0))
+        format!("{} of {all} are lost, which loses {play} of player progress", Count.format(players.final_saves_lost.0))
     } else {
         format!("None of {all} is lost")
     };
@@ -259,31 +257,41 @@ fn final_saves(result: &Summary) -> Option<String> {
 
 fn unknown_writes(result: &Summary) -> Option<String> {
     let total = &result.total;
-    let twice = total
-        .risky_retries
-        .any()
-        .then(|| format!("; retries that could apply one twice: {}", Count.format(total.risky_retries.0)));
-    let writes = counted(total.unknown_writes.0, "failed write");
-    total
-        .unknown_writes
-        .any()
-        .then(|| format!("{writes} may have been applied all the same{}.", twice.unwrap_or_default()))
+    let cases = counted(total.risky_retries.0, "case");
+    let twice = total.risky_retries.any().then(|| format!(" In {cases}, a retry could apply the same change twice."));
+    let writes = counted(total.unknown_writes.0, "write");
+    let applied = format!("{writes} returned an error, but may still have changed the data.");
+    total.unknown_writes.any().then(|| applied + &twice.unwrap_or_default())
+}
+
+fn averages(result: &Summary) -> Option<String> {
+    let runs = Some(result.replications).filter(|runs| *runs > 1)?;
+    Some(format!(
+        "Counts are averages over {runs} replications (runs with different seeds), so they can have decimals."
+    ))
 }
 
 fn streams(result: &Summary) -> Option<String> {
     let total = &result.total;
     let cut_short = Count.format(total.streams_cut_short.0);
-    total.streams.any().then(|| format!("Streams cut short: {cut_short} of {}.", Count.format(total.streams.0)))
+    total
+        .streams
+        .any()
+        .then(|| format!("Streams that ended too early: {cut_short} of {}.", Count.format(total.streams.0)))
 }
 
 fn replay(result: &Summary) -> Option<String> {
     let replay = result.replay.as_ref()?;
     let first_wrong = replay.first_mismatch.as_ref().map(|row| match &row.refused_by {
-        Some(limit) => format!(" The first that is not, on line {}, passed where `{limit}` would refuse it.", row.line),
-        None => format!(" The first that is not, on line {}, was refused where no limit here would.", row.line),
+        Some(limit) => {
+            format!(" The first mismatch is on line {}: the call succeeded, but `{limit}` refuses it here.", row.line)
+        }
+        None => {
+            format!(" The first mismatch is on line {}: the call was refused, but no limit refuses it here.", row.line)
+        }
     });
     Some(format!(
-        "{} of the log's {} are predicted rightly ({}).{}",
+        "{} of the log's {} are predicted correctly ({}).{}",
         Count.format(replay.agreed.0),
         counted(replay.compared.0, "outcome"),
         share(replay.agreement),
@@ -291,11 +299,11 @@ fn replay(result: &Summary) -> Option<String> {
     ))
 }
 
-/// What the result does not tell.
+/// Reasons to doubt the result.
 pub(super) fn notes(result: &Summary) -> Vec<String> {
     let untested = result.untested_limits.iter().filter_map(|path| {
         let peak = result.limit(path).and_then(|limit| limit.peak.as_ref());
-        let busiest = peak.map(|peak| format!(" At its busiest it sees {}.", demand(peak)));
+        let busiest = peak.map(|peak| format!(" Its peak demand is {}.", demand(peak)));
         Some(parts::untested_note(std::slice::from_ref(path))? + &busiest.unwrap_or_default())
     });
     let close = result.thresholds.iter().filter(|judged| {
@@ -303,7 +311,10 @@ pub(super) fn notes(result: &Summary) -> Vec<String> {
     });
     let close: Vec<String> = close.map(|judged| judged.threshold.clone()).collect();
     let too_close = (!close.is_empty()).then(|| {
-        format!("Too close to call: the 95% interval spans the bound of {}. Add replications.", listed(&close))
+        format!(
+            "The result of {} is uncertain: the bound is inside the 95% interval. Add replications.",
+            listed(&close)
+        )
     });
     too_close.into_iter().chain(parts::never_fired_note(&result.never_fired)).chain(untested).collect()
 }

@@ -1,13 +1,13 @@
 //! A sweep's charts: lines for one path, heat maps for two, and a panel of heat maps for more.
 
-use quotasim_planner::figure::DROP_RATE;
+use quotasim_planner::figure::{DROP_RATE, ERRORS};
 use quotasim_planner::summary::ThresholdResult;
 use quotasim_planner::{Summary, Sweep};
 
-use super::{is_error_count, judged, judged_metrics};
+use super::{judged, judged_metrics};
 use crate::chart::{Axis, Colour, Heat, Plot, Point, Series, Style, Xy};
 use crate::pages::errors::{self, Error};
-use crate::pages::parts::{self, unit_of};
+use crate::pages::parts::{self};
 use crate::{Chart, Status, Unit};
 
 const MOST_PANELS: usize = 12;
@@ -17,7 +17,6 @@ const MOST_LINES: usize = 6;
 
 type Reading<'a> = Box<dyn Fn(&Summary) -> Option<f64> + 'a>;
 
-/// A figure to chart.
 struct Measure<'a> {
     file: String,
     title: String,
@@ -28,48 +27,31 @@ struct Measure<'a> {
     value: Reading<'a>,
 }
 
-impl Measure<'_> {
+impl<'a> Measure<'a> {
     fn drop_rate() -> Self {
-        let (file, title, metric) = ("drop-rate".to_owned(), "Drop rate".to_owned(), DROP_RATE.name.to_owned());
-        Self {
-            file,
-            title,
-            metric,
-            label: "Requests dropped",
-            unit: DROP_RATE.unit,
-            value: Box::new(|result| result.total.drop_rate),
-        }
+        let [file, title, metric] = ["drop-rate", "Drop rate", DROP_RATE.name].map(str::to_owned);
+        let value = Box::new(|result: &Summary| result.total.drop_rate);
+        Self { file, title, metric, label: "Requests dropped", unit: DROP_RATE.unit, value }
     }
 
-    fn error(error: &Error) -> Measure<'_> {
-        Measure {
-            file: format!("errors-{}", error.key),
-            title: format!("Error {}", error.name),
-            metric: format!("errors.{}", error.key),
-            label: "Requests",
-            unit: Unit::Count,
-            value: Box::new(|result| Some(errors::count(&result.total, &error.key))),
-        }
+    fn error(Error { key, name, .. }: &'a Error) -> Self {
+        let (file, title, metric) = (format!("errors-{key}"), format!("Error {name}"), format!("errors.{key}"));
+        let value = Box::new(|result: &Summary| Some(errors::count(&result.total, key)));
+        Self { file, title, metric, label: "Requests", unit: ERRORS.unit, value }
     }
 
-    fn judged(threshold: &ThresholdResult) -> Measure<'_> {
-        let (metric, unit) = (threshold.metric.as_str(), unit_of(threshold));
-        let value = Box::new(|result: &Summary| judged(result, metric));
-        Measure {
-            file: metric.to_owned(),
-            title: metric.to_owned(),
-            metric: metric.to_owned(),
-            label: metric,
-            unit,
-            value,
-        }
+    fn judged(threshold: &'a ThresholdResult) -> Self {
+        let label = threshold.metric.as_str();
+        let [file, title, metric] = [label; 3].map(str::to_owned);
+        let value = Box::new(|result: &Summary| judged(result, label));
+        Self { file, title, metric, label, unit: threshold.unit(), value }
     }
 }
 
 pub(super) fn all(sweep: &Sweep, first: &Summary, errors: &[Error]) -> Vec<Chart> {
     let grid = Grid::of(sweep, first);
     let mut metrics = judged_metrics(sweep, &[DROP_RATE.name.to_owned()]);
-    metrics.retain(|of| !is_error_count(&of.metric, first));
+    metrics.retain(|of| !parts::is_on(of, &[ERRORS], first));
     let judged = metrics.iter().take(MOST_JUDGED_CHARTS).map(|metric| Measure::judged(metric));
     let no_errors =
         || Chart::new("errors", "Errors by code", Plot::Empty("No request was dropped or failed at any point.".into()));
@@ -182,22 +164,15 @@ impl<'a> Grid<'a> {
     }
 
     fn plot(&self, measure: &Measure<'_>, across: &Path<'_>, series: Vec<Series>) -> Xy {
-        let rules = parts::rules(self.first, |metric| metric == measure.metric);
+        let rules = parts::rules(self.first, |judged| judged.metric == measure.metric);
         Xy { rules, ..Xy::new(across.chart_axis(), Axis::linear(measure.label, measure.unit), series) }
     }
 
     fn line(&self, measure: &Measure<'_>, across: &Path<'_>) -> Chart {
         let series = self.series("", Colour::Nth(0), across, 0, |result| Self::measured(measure, result));
-        let chart = Chart::new(
-            &measure.file,
-            format!("{} against {}", measure.title, across.axis.path),
-            self.plot(measure, across, vec![series]),
-        );
-        if self.first.thresholds.len() > 1 {
-            chart.caption("A point passes if all the thresholds hold.")
-        } else {
-            chart
-        }
+        let title = format!("{} against {}", measure.title, across.axis.path);
+        let caption = if self.first.thresholds.len() > 1 { "A point passes if all the thresholds hold." } else { "" };
+        Chart::new(&measure.file, title, self.plot(measure, across, vec![series])).caption(caption)
     }
 
     fn error_lines(&self, errors: &[Error], across: &Path<'_>) -> Chart {
@@ -209,7 +184,7 @@ impl<'a> Grid<'a> {
                 Point { y, interval, ..Point::default() }
             })
         });
-        let rules = parts::rules(self.first, |metric| is_error_count(metric, self.first));
+        let rules = parts::rules(self.first, |judged| parts::is_on(judged, &[ERRORS], self.first));
         let mut series: Vec<Series> = series.collect();
         // Over names, bars read better than dots; but a threshold on one code means nothing against a stack.
         if across.axis.numbers.is_none() && rules.is_empty() {
@@ -240,21 +215,18 @@ impl<'a> Grid<'a> {
             let point = self.result(index).map(|result| Self::measured(measure, result));
             point.map_or((f64::NAN, Status::Neutral), |point| (point.y, point.status))
         };
+        let cells = up.offsets().flat_map(|row| across.offsets().map(move |column| base + row + column));
         Plot::Heat(Heat {
             x_label: across.axis.path.clone(),
             columns: across.names(),
             y_label: up.axis.path.clone(),
             rows: up.names(),
             unit: measure.unit,
-            cells: up
-                .offsets()
-                .flat_map(|row| across.offsets().map(move |column| base + row + column))
-                .map(cell)
-                .collect(),
+            cells: cells.map(cell).collect(),
         })
     }
 
-    /// A map over two paths for each combination of the `outer` ones; of many, an even choice from first to last.
+    /// A map over two paths for each combination of the `outer` ones. If there are too many, evenly spaced ones.
     fn maps(&self, measure: &Measure<'_>, outer: &[Path<'_>], up: &Path<'_>, across: &Path<'_>) -> Chart {
         let all: usize = outer.iter().map(|path| path.order.len()).product();
         let shown = all.min(MOST_PANELS);
@@ -268,7 +240,8 @@ impl<'a> Grid<'a> {
             }
             (names.join(", "), self.map(measure, base, up, across))
         };
-        let rules = parts::rules(self.first, |metric| metric == measure.metric).into_iter().map(|rule| rule.label);
+        let rules =
+            parts::rules(self.first, |judged| judged.metric == measure.metric).into_iter().map(|rule| rule.label);
         let mut caption: Vec<String> = rules.map(|threshold| format!("Threshold: {threshold}.")).collect();
         if self.first.thresholds.len() > caption.len() {
             caption.push("A point fails if any of the scenario's thresholds does.".to_owned());

@@ -3,14 +3,14 @@
 mod charts;
 mod words;
 
-use quotasim_planner::figure::{DROP_RATE, Explanation, LOST, Metric, Scope, WORST_MINUTE};
+use quotasim_planner::figure::{DROP_RATE, ERRORS, LOST, WORST_MINUTE};
 use quotasim_planner::summary::ThresholdResult;
 use quotasim_planner::sweep::Point;
 use quotasim_planner::{Summary, Sweep};
 
 use super::columns::{self, plain};
 use super::errors::{self, Error, ErrorColours};
-use super::parts::{self, counted, unit_of};
+use super::parts::{self, counted};
 use crate::{Cell, Check, Csv, DataFile, Page, Status, Table, Unit};
 
 /// The page of a sweep, or of the part of one that a shard holds.
@@ -36,7 +36,7 @@ pub fn sweep(sweep: &Sweep, colours: &ErrorColours) -> Page {
         }
         page.thresholds = checks(sweep, first);
         page.charts = charts::all(sweep, first, &errors);
-        page.assumptions = parts::assumptions(first);
+        page.assumptions = parts::assumptions(&first.assumptions);
         for assumption in &mut page.assumptions {
             if results(sweep).any(|result| result.assumptions.get(&assumption.name) != Some(&assumption.choice)) {
                 "swept".clone_into(&mut assumption.choice);
@@ -55,7 +55,7 @@ fn spelled<'a>(sweep: &'a Sweep, point: &Point) -> impl Iterator<Item = &'a Stri
     sweep.axes.iter().zip(sweep.position(point)).map(|(axis, index)| &axis.values[index])
 }
 
-/// The figure that a threshold judged.
+/// The value that decided a threshold.
 fn judged(result: &Summary, metric: &str) -> Option<f64> {
     result.thresholds.iter().find(|judged| judged.metric == metric)?.decisive_value()
 }
@@ -69,13 +69,6 @@ fn judged_metrics<'a>(sweep: &'a Sweep, known: &[String]) -> Vec<&'a ThresholdRe
         }
     }
     metrics
-}
-
-/// Whether a path names the total count of one error.
-fn is_error_count(path: &str, result: &Summary) -> bool {
-    Metric::parse(path, result).is_some_and(|metric| {
-        metric.scope == Scope::All && metric.figure.explanation == Explanation::Error && !metric.is_interval_end()
-    })
 }
 
 /// A threshold passes if it holds at every point.
@@ -95,13 +88,13 @@ fn table(sweep: &Sweep) -> Table {
     let is_judged = results(sweep).any(|result| result.passed.is_some());
     let known = [DROP_RATE, WORST_MINUTE, LOST].map(|figure| figure.name.to_owned());
     let mut metrics = judged_metrics(sweep, &known);
-    metrics.retain(|of| !results(sweep).take(1).any(|first| is_error_count(&of.metric, first)));
+    metrics.retain(|of| !results(sweep).take(1).any(|first| parts::is_on(of, &[ERRORS], first)));
     metrics.truncate(MOST_MORE_METRICS);
     let names = (sweep.axes.iter().map(|axis| axis.path.as_str()))
         .chain(is_judged.then_some("Result"))
         .chain(["Drop rate", "Worst minute", "Lost"])
         .chain(metrics.iter().map(|of| of.metric.as_str()))
-        .chain(["What binds", "Top error"]);
+        .chain(["Bottleneck", "Top error"]);
     let mut table = Table::new("By point", names);
     for point in &sweep.points {
         let (result, total) = (&point.result, &point.result.total);
@@ -109,18 +102,18 @@ fn table(sweep: &Sweep) -> Table {
         let mut row: Vec<Cell> = set
             .map(|(axis, value)| if axis.numbers.is_some() { Cell::Numeric(value.clone()) } else { value.into() })
             .collect();
-        row.extend(is_judged.then(|| Status::from(result.passed).into()));
+        row.extend(is_judged.then(|| Cell::Status(result.passed.into())));
         row.extend([total.drop_rate, total.worst_minute.drop_rate].map(|rate| Cell::maybe(rate, Unit::Share)));
         row.push(Cell::Number(total.lost.0, Unit::Count));
-        row.extend(metrics.iter().map(|of| Cell::maybe(judged(result, &of.metric), unit_of(of))));
+        row.extend(metrics.iter().map(|of| Cell::maybe(judged(result, &of.metric), of.unit())));
         let top_error = total.errors.iter().rev().max_by(|a, b| a.1.0.total_cmp(&b.1.0)).map(|(key, _)| key);
-        row.extend([binding(result), top_error].map(|name| name.map_or(Cell::Empty, Cell::from)));
+        row.extend([binding(result), top_error].map(|name| name.into()));
         table.row(row);
     }
     table
 }
 
-/// The cause of a failure, or else the limit that binds, if any drops a request or makes one wait.
+/// The cause of a failure, or else the binding limit if that drops or delays a request.
 fn binding(result: &Summary) -> Option<&String> {
     let binds = |path: &&String| result.limit(path).is_some_and(|limit| limit.dropped.any() || limit.queued.any());
     result.cause.as_ref().or(result.binding_limit.as_ref().filter(binds))
@@ -138,10 +131,7 @@ fn csv(sweep: &Sweep, errors: &[Error]) -> DataFile {
     );
     for point in &sweep.points {
         let result = &point.result;
-        let set = sweep.axes.iter().zip(sweep.position(point)).map(|(axis, index)| match &axis.numbers {
-            Some(numbers) => plain(numbers[index]),
-            None => (&axis.values[index]).into(),
-        });
+        let set = sweep.axes.iter().zip(sweep.position(point)).map(|(axis, index)| columns::swept(axis, index));
         let interval =
             result.intervals.get(DROP_RATE.name).map(|interval| (interval.low.max(0.0), interval.high)).unzip();
         let people = [Some(result.users.peak.into()), result.users.affected, Some(result.servers.peak.into())];
@@ -149,14 +139,9 @@ fn csv(sweep: &Sweep, errors: &[Error]) -> DataFile {
             .into_iter()
             .chain(people)
             .chain(metrics.iter().map(|of| judged(result, &of.metric)));
-        csv.row(
-            set.chain([Status::from(result.passed).into()])
-                .chain(columns::cells(&result.total, errors))
-                .chain(more.map(plain))
-                .chain(
-                    [&result.binding_limit, &result.cause].map(|name| name.as_ref().map_or(Cell::Empty, Cell::from)),
-                ),
-        );
+        let figures = columns::cells(&result.total, errors).chain(more.map(plain));
+        let causes = [&result.binding_limit, &result.cause].map(|name| name.as_ref().into());
+        csv.row(set.chain([Cell::Status(result.passed.into())]).chain(figures).chain(causes));
     }
     csv.finish("sweep.csv")
 }

@@ -13,7 +13,7 @@ use crate::pages::parts::{self, counted};
 pub(super) fn verdict(sweep: &Sweep) -> String {
     let points = counted(sweep.points.len() as f64, "point");
     if sweep.points.is_empty() {
-        return "There are no points here.".to_owned();
+        return "This shard has no points.".to_owned();
     }
     if results(sweep).all(|result| result.passed.is_none()) {
         return match results(sweep).filter(|result| result.total.dropped.any()).count() {
@@ -22,8 +22,8 @@ pub(super) fn verdict(sweep: &Sweep) -> String {
         };
     }
     match results(sweep).filter(|result| result.passed == Some(true)).count() {
-        0 => format!("The thresholds fail throughout the sweep's {points}."),
-        passing if passing == sweep.points.len() => format!("The thresholds hold throughout the sweep's {points}."),
+        0 => format!("The thresholds fail at each of the sweep's {points}."),
+        passing if passing == sweep.points.len() => format!("The thresholds hold at each of the sweep's {points}."),
         passing => edge(sweep)
             .unwrap_or_else(|| format!("The thresholds hold at {} of {points}.", Count.format(passing as f64))),
     }
@@ -46,10 +46,8 @@ fn edge(sweep: &Sweep) -> Option<String> {
 }
 
 pub(super) fn findings(sweep: &Sweep, errors: &[Error]) -> Vec<String> {
-    [overdrawn(sweep), most_binding(sweep), worst_point(sweep), commonest_errors(sweep, errors)]
-        .into_iter()
-        .flatten()
-        .collect()
+    let findings = [overdrawn(sweep), most_binding(sweep), worst_point(sweep), commonest_errors(sweep, errors)];
+    findings.into_iter().flatten().collect()
 }
 
 /// The points that look fine only because the run ends.
@@ -58,8 +56,8 @@ fn overdrawn(sweep: &Sweep) -> Option<String> {
     let points: Vec<&Point> = sweep.points.iter().filter(is_hidden).collect();
     let first = points.first()?;
     let note = parts::overdrawn_note(&first.result.overdrawn_limits)?;
-    let others =
-        (points.len() > 1).then(|| format!(" So it is at {}.", counted(points.len() as f64 - 1.0, "other point")));
+    let others = (points.len() > 1)
+        .then(|| format!(" The same is true at {}.", counted(points.len() as f64 - 1.0, "other point")));
     Some(format!("At {}: {note}{}", settings(sweep, first), others.unwrap_or_default()))
 }
 
@@ -77,7 +75,7 @@ fn most_binding(sweep: &Sweep) -> Option<String> {
     limits.sort_by_key(|(_, points)| std::cmp::Reverse(*points));
     let named =
         limits.iter().take(3).map(|(limit, points)| format!("`{limit}` at {}", counted(*points as f64, "point")));
-    (!limits.is_empty()).then(|| format!("What binds: {}.", named.collect::<Vec<_>>().join(", ")))
+    (!limits.is_empty()).then(|| format!("Bottlenecks: {}.", named.collect::<Vec<_>>().join(", ")))
 }
 
 fn worst_point(sweep: &Sweep) -> Option<String> {
@@ -85,12 +83,8 @@ fn worst_point(sweep: &Sweep) -> Option<String> {
     let (point, rate) = rates.filter(|(_, rate)| *rate > 0.0).max_by(|a, b| a.1.total_cmp(&b.1))?;
     let minute = Some(point.result.total.worst_minute).filter(|worst| !worst.has_few_requests());
     let minute = minute.and_then(|worst| Some(format!(", and {} in its worst minute", Share.format(worst.drop_rate?))));
-    Some(format!(
-        "The worst point, {}, drops {} of its requests{}.",
-        settings(sweep, point),
-        Share.format(rate),
-        minute.unwrap_or_default(),
-    ))
+    let (point, rate, minute) = (settings(sweep, point), Share.format(rate), minute.unwrap_or_default());
+    Some(format!("The worst point, {point}, drops {rate} of its requests{minute}."))
 }
 
 fn commonest_errors(sweep: &Sweep, errors: &[Error]) -> Option<String> {
@@ -106,13 +100,10 @@ pub(super) fn notes(sweep: &Sweep) -> Vec<String> {
     let whole: usize = sweep.axes.iter().map(|axis| axis.values.len()).product();
     let part = (sweep.points.len() < whole).then(|| {
         let (here, whole) = (Count.format(sweep.points.len() as f64), counted(whole as f64, "point"));
-        format!("This is only {here} of the sweep's {whole}; `quotasim merge` joins shards.")
+        format!("This shard has only {here} of the sweep's {whole}; `quotasim merge` joins shards.")
     });
     let mut never_fired = results(sweep).next().map(|result| result.never_fired.clone()).unwrap_or_default();
     never_fired.retain(|name| results(sweep).all(|result| result.never_fired.contains(name)));
-    let mut untested: Vec<&String> = results(sweep).flat_map(|result| &result.untested_limits).collect();
-    untested.sort();
-    untested.dedup();
-    let untested: Vec<String> = untested.into_iter().cloned().collect();
+    let untested = parts::distinct(results(sweep).flat_map(|result| result.untested_limits.clone()));
     [part, parts::never_fired_note(&never_fired), parts::untested_note(&untested)].into_iter().flatten().collect()
 }

@@ -1,7 +1,7 @@
-//! Showing the earlier report under a folder's name while the folder itself is changed, so that nobody, not even
-//! after a kill, finds files of two reports there.
+//! A stand-in folder shows the earlier report while the real folder is changed, so that nobody finds files of two
+//! reports there, even if the process is killed.
 //!
-//! A new folder could simply take the old one's place, but shells and servers that have it open would be left in none.
+//! A new folder could simply take the old one's place, but shells and servers that have it open would be left in a deleted folder.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -12,14 +12,14 @@ const PREFIX: &str = ".quotasim-beside-";
 
 /// A folder of links that has changed names with the real one.
 #[derive(Debug)]
-pub(super) struct Cover {
+pub(super) struct StandIn {
     folder: PathBuf,
     /// Where the real folder is meanwhile.
     pub(super) aside: PathBuf,
-    _turn: Option<fs::File>,
+    _lock: Option<fs::File>,
 }
 
-impl Cover {
+impl StandIn {
     /// Fails where the system cannot exchange names, and for a folder with other people's files, which must stay put.
     pub(super) fn over(folder: &Path, earlier: &[String]) -> io::Result<Self> {
         let (folder, aside) = places(folder)?;
@@ -35,34 +35,35 @@ impl Cover {
         // The manifest sorts first, so that whatever is linked after it is known to be ours.
         files.sort_by_key(|name| name != manifest::NAME);
         fs::create_dir(&aside)?;
-        let turn = super::take_turn(&aside);
-        let covered = fs::set_permissions(&aside, folder.metadata()?.permissions())
+        let lock = super::lock_folder(&aside);
+        let exchanged = fs::set_permissions(&aside, folder.metadata()?.permissions())
             .and_then(|()| files.iter().try_for_each(|name| fs::hard_link(folder.join(name), aside.join(name))))
             .and_then(|()| exchange(&folder, &aside));
-        covered.inspect_err(|_| clear(&folder)).map(|()| Self { folder, aside, _turn: turn })
+        exchanged.inspect_err(|_| clear(&folder)).map(|()| Self { folder, aside, _lock: lock })
     }
 
     /// Gives the real folder its name back.
-    pub(super) fn lift(self) -> io::Result<()> {
+    pub(super) fn remove(self) -> io::Result<()> {
         exchange(&self.folder, &self.aside).map(|()| clear(&self.folder))
     }
 }
 
-/// Removes what is ours of the cover beside a folder, if there is one. Call this in the folder's turn.
+/// Removes our files of the stand-in beside a folder, if there is one. Call this while the folder is locked.
 pub(super) fn clear(folder: &Path) {
     let Ok((_, aside)) = places(folder) else { return };
-    let Ok(Ok(survey)) = Manifest::read(&aside.join(manifest::NAME)).map(|manifest| manifest.survey(&aside)) else {
+    let Ok(Ok(inventory)) = Manifest::read(&aside.join(manifest::NAME)).map(|manifest| manifest.inventory(&aside))
+    else {
         return;
     };
-    let hidden = survey.theirs.iter().filter(|name| is_hidden(name));
-    for path in survey.ours.iter().chain(hidden).map(|name| aside.join(name)) {
-        // What stays behind is only litter.
+    let hidden = inventory.theirs.iter().filter(|name| is_hidden(name));
+    for path in inventory.ours.iter().chain(hidden).map(|name| aside.join(name)) {
+        // A file that stays behind does no harm.
         let _ = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
     }
     let _ = fs::remove_dir(aside);
 }
 
-/// Whether it is a manifest, a journal or a staging folder. The cover of a folder within is none of this folder's.
+/// Whether it is a manifest, a journal or a staging folder. The stand-in of a subfolder does not count.
 fn is_hidden(name: &str) -> bool {
     name.starts_with(".quotasim-") && !name.starts_with(PREFIX)
 }
