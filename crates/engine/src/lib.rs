@@ -51,13 +51,15 @@
 //! # Ok::<(), quotasim_engine::RunError>(())
 //! ```
 //!
-//! An [`Observer`] can follow a run's progress, stop it, and see every request. To read a model from YAML instead,
+//! An [`Observer`] can follow a run's progress, stop it, and see every request. A [`driver`] makes requests from outside.
+//! To read a model from YAML instead,
 //! use the `quotasim-scenario` crate.
 
 mod backoff;
 pub mod calendar;
 mod cause;
 mod compiled;
+pub mod driver;
 mod durations;
 mod limiter;
 pub mod model;
@@ -66,6 +68,7 @@ mod observer;
 pub mod outcome;
 mod pilot;
 pub mod random;
+mod replay;
 mod shape;
 mod sim;
 mod slab;
@@ -81,7 +84,7 @@ pub use pilot::StartingBudgets;
 pub use units::{Amount, Bytes, Quantity, Share, Span, Time};
 pub use varying::Varying;
 
-/// What decides a run's luck, and what it records.
+/// A run's seed, and what it records.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     /// The same model, seed and replication give the same outcome.
@@ -138,6 +141,11 @@ pub enum RunError {
     /// A log could not be read.
     #[error("{0}")]
     Log(String),
+    #[error("submission {tag} of workload `{workload}` names a step, a project or a caller that the run does not have")]
+    Submission { workload: String, tag: u64 },
+    /// A driver's own error.
+    #[error("{0}")]
+    Driver(String),
 }
 
 /// Runs a model once.
@@ -145,6 +153,5 @@ pub fn simulate(model: &Model, options: Options, observer: &mut dyn Observer) ->
     model.validate()?;
     let continued = options.run_on.then(|| sim::without_later_changes(model));
     let model = continued.as_deref().unwrap_or(model);
-    let plan = compiled::Compiled::new(model);
-    sim::Sim::new(model, &plan, options, observer).run()
+    sim::Sim::run(model, &compiled::Compiled::new(model), options, observer)
 }

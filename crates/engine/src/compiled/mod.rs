@@ -22,11 +22,11 @@ pub(crate) enum OwnerKind {
     Client,
     Home,
     Device,
-    Row,
+    Driven,
 }
 
 const KINDS: [OwnerKind; 6] =
-    [OwnerKind::User, OwnerKind::Server, OwnerKind::Client, OwnerKind::Home, OwnerKind::Device, OwnerKind::Row];
+    [OwnerKind::User, OwnerKind::Server, OwnerKind::Client, OwnerKind::Home, OwnerKind::Device, OwnerKind::Driven];
 
 impl From<Owners> for OwnerKind {
     fn from(owners: Owners) -> Self {
@@ -36,7 +36,7 @@ impl From<Owners> for OwnerKind {
             Owners::Clients(_) => Self::Client,
             Owners::Homes => Self::Home,
             Owners::Devices(_) => Self::Device,
-            Owners::Rows => Self::Row,
+            Owners::Rows => Self::Driven,
         }
     }
 }
@@ -44,6 +44,8 @@ impl From<Owners> for OwnerKind {
 #[derive(Debug)]
 pub(crate) struct Compiled<'m> {
     pub(crate) workloads: Vec<CompiledWorkload<'m>>,
+    /// For each kind of owner, the workloads whose trigger it has.
+    pub(crate) triggered_by: [Vec<WorkloadId>; 6],
     /// The limits that some step reaches.
     pub(crate) limits_in_use: Vec<LimitId>,
     /// For each limit, whether anything asks when it will have room.
@@ -68,7 +70,7 @@ pub(crate) struct CompiledWorkload<'m> {
     pub(crate) kind: OwnerKind,
     /// Whose actions they are, after the fan-out.
     pub(crate) actor: OwnerKind,
-    /// Its bit in an owner's `done`, if another workload waits for it; else 0.
+    /// Its bit in an owner's `completed`, if another workload waits for it; else 0.
     pub(crate) gate: u16,
     /// Whether its follow-ups can lead back to it.
     pub(crate) is_cyclic: bool,
@@ -88,6 +90,22 @@ pub(crate) struct CompiledWorkload<'m> {
     pub(crate) zipf: Option<Zipf<f64>>,
     /// Its cells. They are in the order of places or device types; see `Owner::segment`.
     pub(crate) cells: Range<u32>,
+    /// The model's numbers of places and of device types.
+    segments: [u32; 2],
+}
+
+impl CompiledWorkload<'_> {
+    /// For each project, a driven workload has a cell for each place, one for each device type, and one for the rest.
+    pub(crate) fn driven_segment(
+        &self,
+        project: ProjectId,
+        device_type: Option<DeviceTypeId>,
+        place: Option<u8>,
+    ) -> u32 {
+        let [places, types] = self.segments;
+        let within = device_type.map(|kind| places + u32::from(kind.0)).or(place.map(u32::from));
+        u32::from(project.0) * (places + types + 1) + within.unwrap_or(places + types)
+    }
 }
 
 impl<'m> Compiled<'m> {
@@ -138,6 +156,7 @@ impl<'m> Compiled<'m> {
                     .any(|&drawn| names(model, spec, drawn)),
                 zipf: spec.spread.and_then(|spread| Zipf::new(spread.keys.into(), spread.skew).ok()),
                 cells: first_cell..cells.len() as u32,
+                segments: [model.people.places.len() as u32, model.people.device_types.len() as u32],
             });
         }
         let own_keys = KINDS.map(|kind| choose_own_key(model, kind, &mut workloads));
@@ -153,7 +172,21 @@ impl<'m> Compiled<'m> {
         reserves.sort_unstable();
         reserves.dedup();
         let saves = model.workloads.iter().filter_map(|workload| workload.role).map(|(_, save)| save.index() + 1);
-        Self { workloads, limits_in_use, forecasts, reserves, caches, own_keys, saves: saves.max().unwrap_or(0), cells }
+        let has_trigger =
+            |kind, workload: &CompiledWorkload<'_>| workload.kind == kind && workload.spec.trigger != Trigger::Called;
+        let triggered_by =
+            KINDS.map(|kind| workloads.iter().filter(|of| has_trigger(kind, of)).map(|of| of.id).collect());
+        Self {
+            workloads,
+            triggered_by,
+            limits_in_use,
+            forecasts,
+            reserves,
+            caches,
+            own_keys,
+            saves: saves.max().unwrap_or(0),
+            cells,
+        }
     }
 }
 
@@ -225,7 +258,7 @@ fn choose_own_key(
         matches!(variable, Variable::Action | Variable::Part | Variable::Shard | Variable::Peer | Variable::Other)
     };
     let is_same = |a: &Step, b: &Step| a.store == b.store && a.key == b.key;
-    let acting = workloads.iter().filter(|workload| workload.actor == kind && kind != OwnerKind::Row);
+    let acting = workloads.iter().filter(|workload| workload.actor == kind && kind != OwnerKind::Driven);
     let steps = acting.flat_map(|workload| workload.steps.iter().map(|step| (workload.id, step)));
     let fixed = steps.filter(|(_, step)| step.needs_key && !variables(model, step.spec).any(changes));
     let fixed: Vec<_> = fixed.map(|(id, step)| (id, step.number, step.spec)).take(MOST_CANDIDATE_KEYS).collect();

@@ -53,7 +53,7 @@ pub(crate) struct CompiledCharge {
     units: u64,
     /// For a limit in bytes, what sizes are rounded up to.
     round: Option<Bytes>,
-    /// The position after the last toll of its level.
+    /// The position after the last charge of its level.
     pub(crate) level_ends: u16,
     /// The limit's own queue, if it lives in the caller.
     pub(crate) queue: Option<QueueId>,
@@ -143,7 +143,7 @@ impl<'m> CompiledStep<'m> {
             needs_key,
             is_own_key: false,
             stores_data: call.legs.iter().any(|leg| leg.effect != Effect::None),
-            holds: charged().any(|id| limit(id).algorithm == Algorithm::Concurrency),
+            holds: charged().any(|id| limit(id).algorithm.holds_until_answered()),
             is_held_back: spec.pace.is_some() || spec.budget.is_some(),
         }
     }

@@ -165,6 +165,24 @@ pub struct Limit {
 }
 
 impl Limit {
+    /// A limit with one counter for all callers, which refuses with the model's first error.
+    pub fn new(level: &str, name: &str, algorithm: Algorithm, allowance: Amount, period: Span) -> Self {
+        Self {
+            level: level.to_owned(),
+            name: name.to_owned(),
+            algorithm,
+            by: Vec::new(),
+            period,
+            quota: Quota { base: allowance, ..Quota::default() },
+            place_quotas: Vec::new(),
+            bytes_rounded_to: None,
+            device_type: None,
+            users_lag: None,
+            when_full: WhenFull::Refuse,
+            error: ErrorId(0),
+        }
+    }
+
     /// `level.name`, as thresholds and reports spell it.
     pub fn path(&self) -> String {
         format!("{}.{}", self.level, self.name)

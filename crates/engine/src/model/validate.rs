@@ -202,8 +202,17 @@ impl Model {
     }
 
     fn trigger(&self, trigger: &Trigger, workload: &Workload) -> Checked {
-        let is_replay = matches!(trigger, Trigger::Replay(_));
-        need!(is_replay == (workload.owners == Owners::Rows), "must be a replay if and only if the owners are rows")?;
+        need!(
+            trigger.driver().is_some() == (workload.owners == Owners::Rows),
+            "must be a replay or a driver if and only if the owners are rows"
+        )?;
+        if let Some(reserved) = trigger.driver().map(|driver| driver.reserved()) {
+            fields!(&reserved;
+                users: headcount([(*users).into()]),
+                clients: headcount([(*clients).into()]),
+                devices: headcount(devices.iter().map(|&count| count.into())),
+            )?;
+        }
         match trigger {
             Trigger::At(times) => need!(times.is_sorted(), "must have rising times"),
             Trigger::Every { interval, first } => between(interval.0, 1, Span::LONGEST.0).and(if_set(first, varying)),
@@ -211,13 +220,10 @@ impl Model {
                 .and(need!(workload.from <= Time::at(Span::LONGEST), "needs a `from` of at most `Span::LONGEST`")),
             // The clock would stand still at more than one firing a nanosecond.
             Trigger::Rate { per_second } => need!((0.0..=1e9).contains(per_second), "must be from 0 to 1e9 a second"),
-            Trigger::Replay(replay) => fields!(replay;
-                users: headcount([(*users).into()]),
-                clients: headcount([(*clients).into()]),
-                devices: headcount(devices.iter().map(|&count| count.into())),
-                speed: finite(*speed).and(need!(*speed > 0.0, "must be above zero")),
-            ),
-            Trigger::Arrival | Trigger::Departure | Trigger::Loop(_) | Trigger::Called => Ok(()),
+            Trigger::Replay(replay) => {
+                fields!(replay; speed: finite(*speed).and(need!(*speed > 0.0, "must be above zero")),)
+            }
+            Trigger::Arrival | Trigger::Departure | Trigger::Loop(_) | Trigger::Called | Trigger::Driver(_) => Ok(()),
         }
     }
 

@@ -1,6 +1,7 @@
 //! What people do, and when.
 
 use super::{ClientGroupId, DeviceTypeId, GroupId, PlaceId, ProjectId, Replay, SaveId, Step, WorkloadId};
+use crate::driver::{DriverFactory, SharedFactory};
 use crate::units::{Share, Span, Time};
 use crate::varying::Varying;
 
@@ -100,7 +101,7 @@ pub enum Owners {
     Homes,
     /// Each device, or each of one type.
     Devices(Option<DeviceTypeId>),
-    /// The rows of a log, with [`Trigger::Replay`].
+    /// The callers that a log's rows or a driver's submissions name, with [`Trigger::Replay`] or [`Trigger::Driver`].
     Rows,
 }
 
@@ -154,6 +155,19 @@ pub enum Trigger {
     /// Only as a [`FollowUp`] or for a [`Stream`]. Other triggers can be started that way too.
     Called,
     Replay(Replay),
+    /// For each submission of outside code.
+    Driver(SharedFactory),
+}
+
+impl Trigger {
+    /// What makes the workload's actions, if the engine does not.
+    pub fn driver(&self) -> Option<&dyn DriverFactory> {
+        match self {
+            Self::Replay(replay) => Some(replay),
+            Self::Driver(factory) => Some(&*factory.0),
+            _ => None,
+        }
+    }
 }
 
 /// A client that sends only the latest of several commands. Merged actions count as skipped.

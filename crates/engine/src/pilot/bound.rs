@@ -85,7 +85,7 @@ pub(super) fn is_per_user(workload: &Workload) -> bool {
 /// Whether the workload was already running on this place's servers before 0s.
 pub(super) fn is_steady(workload: &Workload, place: PlaceId) -> bool {
     let recurs = match workload.trigger {
-        Trigger::At(_) | Trigger::Loop(Some(_)) | Trigger::Replay(_) => false,
+        Trigger::At(_) | Trigger::Loop(Some(_)) | Trigger::Replay(_) | Trigger::Driver(_) => false,
         Trigger::InPhase { interval, phase } => phase <= Time::at(interval),
         _ => true,
     };
@@ -122,6 +122,6 @@ fn firing_rate(model: &Model, place: PlaceId, workload: &Workload) -> f64 {
         Trigger::Rate { per_second } => per_second,
         Trigger::Arrival | Trigger::Departure => turnover(model, place),
         Trigger::Loop(_) => f64::INFINITY,
-        Trigger::At(_) | Trigger::Called | Trigger::Replay(_) => 0.0,
+        Trigger::At(_) | Trigger::Called | Trigger::Replay(_) | Trigger::Driver(_) => 0.0,
     }
 }

@@ -1,59 +1,37 @@
-//! One run: its state, and the loop that moves its clock. Each other file here adds one job to [`Sim`].
+//! One run: the loop that moves its clock, and the dispatch of events and announcements to its parts.
+//!
+//! The parts depend on each other in one direction: `traffic` uses `service`, `population` and `recorder`; `service`
+//! reads `population`; and all of them use `clock` and `ids`.
 
-mod actions;
-mod admission;
-mod allowances;
-mod answers;
-mod boundaries;
-mod cache;
-mod causes;
-mod contention;
-mod event;
-mod firing;
-mod gates;
-mod hot_spots;
-mod keys;
-mod latency;
-mod later_load;
-mod locks;
-mod merging;
-mod metering;
-mod owners;
-mod prefetch;
+mod clock;
+mod ids;
+mod population;
 mod recorder;
-mod replay;
-mod requests;
-mod residents;
 mod run_on;
-mod saves;
-mod servers;
-mod steady_state;
-mod streams;
-mod teams;
-mod trace;
-mod trend;
-mod triggers;
-mod users;
-mod waiting;
+mod service;
+mod traffic;
 
 use std::ops::ControlFlow;
 
-use crate::calendar::Calendar;
 use crate::compiled::Compiled;
-use crate::limiter::{Limiter, Needs};
 use crate::model::{IncidentKind, Model};
 use crate::observer::Observer;
 use crate::outcome::Outcome;
-use crate::random::{PopulationRngs, RngSource, WorkloadRngs};
-use crate::slab::Slab;
+use crate::random::RngSource;
 use crate::units::{Span, Time};
 use crate::{Options, RunError};
-use event::{Event, Pause, Stage};
-pub(crate) use later_load::without_later_changes;
+use clock::{Clock, Event, Stage};
+use population::{Change, Listener, Population, Since};
+use recorder::Recorder;
+use service::Service;
+use traffic::{Context, Traffic};
+
+pub(crate) use run_on::without_later_changes;
 
 /// Tables are swept and the backlog is checked after this many events.
-const EVENTS_PER_CHORE: u32 = 1 << 10;
-const CHORES_PER_PROGRESS: u32 = 100;
+const EVENTS_PER_SWEEP: u32 = 1 << 10;
+const SWEEPS_PER_PROGRESS: u32 = 100;
+
 /// Waiting actions and requests may number this many, and so many more for each user, client or device.
 const BACKLOG_BASE: usize = 2_000_000;
 const BACKLOG_PER_OWNER: usize = 20;
@@ -61,161 +39,131 @@ const BACKLOG_MOST: usize = 80_000_000;
 
 pub(crate) struct Sim<'m> {
     model: &'m Model,
-    plan: &'m Compiled<'m>,
-    observer: &'m mut dyn Observer,
-    now: Time,
-    /// Nothing later is worth scheduling.
-    end: Time,
-    /// Events and ticks so far.
+    compiled: &'m Compiled<'m>,
+    clock: Clock,
+    population: Population<'m>,
+    traffic: Traffic<'m>,
+    service: Service<'m>,
+    recorder: Recorder<'m>,
+    /// Events and minutes so far.
     work: u64,
-    events_to_chore: u32,
-    chores: u32,
-    calendar: Calendar<Event>,
-    /// Orders the events of one instant, and the waiters of a line.
-    sequence: u64,
-    /// Tells a record from its slot's earlier tenants. Never 0, which marks a free one.
-    stamp: u32,
-    luck: RngSource,
-    people_luck: PopulationRngs,
-    workload_luck: Vec<WorkloadRngs>,
-    latencies: Vec<latency::Batch>,
+    events_to_sweep: u32,
+    sweeps: u32,
+}
 
-    owners: owners::Owners,
-    users: users::Users,
-    servers: servers::Servers,
-    residents: residents::Residents,
-    teams: Vec<teams::Seating>,
+/// The parts that hear the population's announcements.
+struct Audience<'a, 'm> {
+    clock: &'a mut Clock,
+    traffic: &'a mut Traffic<'m>,
+    service: &'a mut Service<'m>,
+    recorder: &'a mut Recorder<'m>,
+}
 
-    triggers: triggers::Triggers,
-    firings: firing::Firings,
-    gates: gates::Gates,
-    merges: merging::Merges,
-    replays: replay::Replays<'m>,
-    actions: Slab<actions::ActionSlot, actions::Action<'m>>,
-    /// For the slot of each action that has waited.
-    waits: Vec<causes::Waits>,
-    /// For each workload, how many actions have started.
-    started: Vec<u64>,
-    requests: Slab<requests::RequestSlot, requests::Request<'m>>,
-    streams: Slab<streams::StreamSlot, streams::OpenStream>,
-    saves: saves::Saves,
+impl<'m> Listener<'m> for Audience<'_, 'm> {
+    #[inline(always)]
+    fn clock(&mut self) -> &mut Clock {
+        self.clock
+    }
 
-    limiters: Vec<Limiter<'m>>,
-    watchers: allowances::Watchers,
-    waiting: waiting::Waiting,
-    keys: keys::Keys,
-    cache: cache::Overflow,
-    locks: locks::Locks,
-    /// The incidents that are outages now.
-    outages: Vec<&'m IncidentKind>,
+    #[inline(always)]
+    fn announce(&mut self, population: &mut Population<'m>, change: Change) {
+        let Self { clock, traffic, service, recorder } = self;
+        match change {
+            Change::UserAdded(slot, since) => {
+                service.add_user(clock.now(), slot);
+                recorder.add_user(slot, since == Since::Now);
+            }
+            Change::UserCount { has_risen } => service.count_users(clock, population.concurrent_users(), has_risen),
+            Change::ServerOpened(slot, since) => service.open_server(population, slot, since),
+            Change::ServerUsersChanged(slot) => {
+                service.set_server_users(clock, slot, population.server(slot).members.len() as u32)
+            }
+            Change::ServerClosed(slot) => service.close_server(clock, slot),
+            _ => {}
+        }
+        if let Change::UserCount { has_risen: true } | Change::ServerOpened(_, Since::Now) = change {
+            note_population(recorder, population);
+        }
+        traffic.follow(&mut Context { clock, population, service, recorder }, change);
+    }
+}
 
-    contention: contention::Contention,
-    recorder: recorder::Recorder,
-    tracer: Option<trace::Tracer>,
-    /// Whether a trace or a log's real outcomes call for a look at each request.
-    is_witnessed: bool,
-    is_metering: bool,
-    error: Option<RunError>,
+fn note_population(recorder: &mut Recorder<'_>, population: &Population<'_>) {
+    recorder.note_population(population.concurrent_users(), population.open_servers().len() as u32);
 }
 
 impl<'m> Sim<'m> {
-    pub(crate) fn new(
+    pub(crate) fn run(
         model: &'m Model,
-        plan: &'m Compiled<'m>,
+        compiled: &'m Compiled<'m>,
         options: Options,
         observer: &'m mut dyn Observer,
-    ) -> Self {
-        let luck = RngSource::new(options.seed, options.replication);
-        let residents = residents::Residents::new(model);
-        let limiters = model.service.limits.iter().zip(&plan.forecasts).map(|(limit, &forecasts)| {
-            let first_device = limit.device_type.map_or(0, |kind| residents.devices_of(kind).start);
-            Limiter::new(limit, model, Needs { forecasts, series: options.series, first_device })
-        });
-        let limiters: Vec<_> = limiters.collect();
-        Self {
+    ) -> Result<Outcome, RunError> {
+        let population = Population::new(model, RngSource::new(options.seed, options.replication).people());
+        let mut sim = Self {
             model,
-            plan,
-            observer,
-            now: Time::ZERO,
-            end: if options.run_on { Time(Time::NEVER.0 - 1) } else { Time::at(model.duration) },
+            compiled,
+            clock: Clock::new(if options.run_on { Time(Time::NEVER.0 - 1) } else { Time::at(model.duration) }),
+            traffic: Traffic::new(model, compiled, options)?,
+            service: Service::new(model, compiled, &population, options),
+            population,
+            recorder: Recorder::new(model, compiled, options.series, observer),
             work: 0,
-            events_to_chore: EVENTS_PER_CHORE,
-            chores: 0,
-            calendar: Calendar::default(),
-            // Orders 0 and 1 are for the end and for the recorder's tick.
-            sequence: 1,
-            stamp: 0,
-            luck,
-            people_luck: luck.people(),
-            workload_luck: model.workloads.iter().map(|workload| luck.workload(&workload.name)).collect(),
-            latencies: vec![latency::Batch::default(); model.workloads.len()],
-            owners: owners::Owners::new(plan),
-            users: users::Users::new(),
-            servers: servers::Servers::new(model),
-            residents,
-            teams: teams::Seating::all(model),
-            triggers: triggers::Triggers::new(plan),
-            firings: firing::Firings::new(plan),
-            gates: gates::Gates::default(),
-            merges: merging::Merges::default(),
-            replays: replay::Replays::default(),
-            actions: Slab::default(),
-            waits: Vec::new(),
-            started: vec![0; model.workloads.len()],
-            requests: Slab::default(),
-            streams: Slab::default(),
-            saves: saves::Saves::default(),
-            watchers: allowances::Watchers::new(plan, &limiters),
-            contention: contention::Contention::default(),
-            limiters,
-            waiting: waiting::Waiting::default(),
-            keys: keys::Keys::new(),
-            cache: cache::Overflow::default(),
-            locks: locks::Locks::default(),
-            outages: Vec::new(),
-            recorder: recorder::Recorder::new(model, plan, options.series),
-            tracer: options.trace.then(trace::Tracer::default),
-            is_witnessed: options.trace,
-            is_metering: options.meter_only,
-            error: None,
-        }
+            events_to_sweep: EVENTS_PER_SWEEP,
+            sweeps: 0,
+        };
+        sim.start();
+        sim.count_and_run_on(options.run_on)
     }
 
-    pub(crate) fn run(mut self) -> Result<Outcome, RunError> {
-        self.start_recording();
-        for (index, incident) in self.model.incidents.iter().enumerate() {
-            self.schedule(incident.at, Stage::Incident, Event::Incident(index as u32));
-        }
-        self.populate();
-        self.start_triggers();
-        self.count_and_run_on(self.end > Time::at(self.model.duration))
+    #[inline(always)]
+    fn traffic(&mut self) -> (&mut Traffic<'m>, Context<'_, 'm>) {
+        let Self { clock, population, traffic, service, recorder, .. } = self;
+        (traffic, Context { clock, population, service, recorder })
     }
 
-    /// Runs until the start of an instant. `Break` means that the observer stopped the run before it.
+    #[inline(always)]
+    fn population(&mut self) -> (&mut Population<'m>, Audience<'_, 'm>) {
+        let Self { clock, population, traffic, service, recorder, .. } = self;
+        (population, Audience { clock, traffic, service, recorder })
+    }
+
+    fn start(&mut self) {
+        let model = self.model;
+        self.schedule_tick();
+        self.clock.schedule(Time::at(model.warmup), Stage::Expiry, Event::WarmupEnd);
+        for (index, incident) in (0..).zip(&model.incidents) {
+            self.clock.schedule(incident.at, Stage::Incident, Event::Incident(index));
+        }
+        let room = self.population.reserve();
+        self.traffic.reserve(room);
+        self.service.reserve(room);
+        let (population, mut audience) = self.population();
+        population.start(&mut audience, model);
+        self.service.start(&mut self.clock, &self.population);
+        note_population(&mut self.recorder, &self.population);
+        let (traffic, mut cx) = self.traffic();
+        traffic.start(&mut cx);
+    }
+
+    /// Runs until the start of an instant. `Break` means that the observer stopped the run before then.
     fn advance_to(&mut self, until: Time) -> Result<ControlFlow<()>, RunError> {
-        self.schedule_in_order(until, Stage::Expiry.order(0), Event::End);
+        self.clock.schedule_in_order(until, Stage::Expiry.order(0), Event::Pause);
         loop {
-            let (mut events_left, mut pause) = (self.events_to_chore, None);
-            while events_left > 0 && pause.is_none() {
-                match self.step() {
-                    ControlFlow::Continue(()) => events_left -= 1,
-                    // Not counted: a series has more ticks, and must not move the sweeps, which forget counters.
-                    ControlFlow::Break(reason) => pause = Some(reason),
-                }
+            let (mut events_left, mut interruption) = (self.events_to_sweep, None);
+            while events_left > 0 && interruption.is_none() {
+                interruption = self.step();
+                // Ticks are not counted: a series has more of them, and must not move the sweeps, which forget counters.
+                events_left -= u32::from(interruption.is_none());
             }
-            self.work += u64::from(self.events_to_chore - events_left);
-            self.events_to_chore = events_left;
-            let flow = match pause {
-                Some(Pause::End) => return self.error.take().map_or(Ok(ControlFlow::Continue(())), Err),
-                Some(Pause::Tick) => {
-                    self.work += u64::from(self.now.0.is_multiple_of(Span::MINUTE.0));
-                    self.tick()
+            self.work += u64::from(self.events_to_sweep - events_left);
+            self.events_to_sweep = events_left;
+            let flow = match interruption {
+                Some(Interruption::Pause) => {
+                    return self.traffic.take_error().map_or(Ok(ControlFlow::Continue(())), Err);
                 }
-                None => {
-                    self.do_chores()?;
-                    (self.events_to_chore, self.chores) = (EVENTS_PER_CHORE, (self.chores + 1) % CHORES_PER_PROGRESS);
-                    if self.chores == 0 { self.report_progress() } else { ControlFlow::Continue(()) }
-                }
+                Some(Interruption::Tick) => self.tick(),
+                None => self.sweep()?,
             };
             if flow.is_break() {
                 return Ok(flow);
@@ -223,57 +171,121 @@ impl<'m> Sim<'m> {
         }
     }
 
-    /// Handles what is next: an event of the calendar, or else a workload's new action.
+    /// Handles what is next: an event of the calendar, or else a workload's turn.
     #[inline(always)]
-    fn step(&mut self) -> ControlFlow<Pause> {
-        let (due, workload) = self.triggers.earliest();
-        if let Some(entry) = self.calendar.pop_until(due, Stage::new_action(workload, u64::MAX)) {
-            self.now = entry.at;
-            self.prefetch_events();
-            self.handle(entry.what)
-        } else {
-            self.now = due;
-            self.run_workload(&self.plan.workloads[workload.index()]);
-            ControlFlow::Continue(())
+    fn step(&mut self) -> Option<Interruption> {
+        let (due, workload) = self.traffic.next_turn();
+        if let Some(event) = self.clock.advance(due, workload) {
+            return self.handle(event);
         }
+        let (traffic, mut cx) = self.traffic();
+        traffic.take_turn(&mut cx, workload);
+        None
     }
 
-    fn do_chores(&mut self) -> Result<(), RunError> {
-        self.sweep_keys();
-        self.sweep_cache();
-        for &limit in &self.watchers.hashed {
-            self.limiters[limit.index()].sweep(self.now, &self.servers.loads);
+    #[inline(never)]
+    fn handle(&mut self, event: Event) -> Option<Interruption> {
+        let (model, (traffic, mut cx)) = (self.model, self.traffic());
+        traffic.prefetch_events(&cx);
+        match event {
+            Event::Pause => return Some(Interruption::Pause),
+            Event::Tick => return Some(Interruption::Tick),
+            Event::Traffic(event) => traffic.handle(&mut cx, event),
+            Event::Population(event) => {
+                let (population, mut audience) = self.population();
+                population.handle(&mut audience, event);
+            }
+            Event::WarmupEnd => {
+                cx.service.begin_measuring();
+                cx.recorder.end_warmup(cx.population.all_users());
+                note_population(cx.recorder, cx.population);
+                traffic.count_again(&mut cx);
+            }
+            Event::CountUsers(limit) => cx.service.count_users_late(cx.clock, limit, cx.population.concurrent_users()),
+            Event::OutageEnd(index) => cx.service.end_outage(&model.incidents[index as usize].kind),
+            Event::Incident(index) => match &model.incidents[index as usize].kind {
+                IncidentKind::Restart { share, over, places } => {
+                    cx.population.begin_restart(cx.clock, *share, *over, places)
+                }
+                outage @ IncidentKind::Outage { length, .. } => {
+                    cx.service.begin_outage(outage);
+                    cx.clock.schedule_after(*length, Stage::Expiry, Event::OutageEnd(index));
+                }
+            },
         }
-        if self.owners.appeared.max(self.users.numbered) > owners::MOST_APPEARANCES {
-            return Err(RunError::TooManyArrivals { at: self.now, most: owners::MOST_APPEARANCES });
-        }
-        let present = self.users.present.len() + self.residents.count();
-        let most = (BACKLOG_BASE + BACKLOG_PER_OWNER * present).min(BACKLOG_MOST);
-        if self.actions.len() + self.requests.len() + self.firings.len() + self.streams.len() > most {
-            return Err(RunError::Backlog { at: self.now, most, workload: self.most_backlogged() });
-        }
-        Ok(())
+        None
     }
 
-    fn most_backlogged(&self) -> String {
-        let mut waiting: Vec<_> =
-            self.plan.workloads.iter().map(|workload| self.firings.due_for(workload.id)).collect();
-        for action in self.actions.slots().map(|slot| &self.actions[slot]).filter(|action| action.stamp != 0) {
-            waiting[action.workload.id.index()] += 1 + action.outstanding as usize;
+    fn schedule_tick(&mut self) {
+        // Only a pause comes earlier in an instant, so that nothing of that instant is counted before the tick.
+        self.clock.schedule_in_order(self.recorder.next_tick(self.clock.now()), Stage::Expiry.order(1), Event::Tick);
+    }
+
+    fn tick(&mut self) -> ControlFlow<()> {
+        let now = self.clock.now();
+        self.work += u64::from(now.0.is_multiple_of(Span::MINUTE.0));
+        if self.recorder.tick(now) {
+            note_population(&mut self.recorder, &self.population);
+            self.service
+                .queue_depths()
+                .for_each(|(queue, depth)| self.recorder.note_queue(queue, depth, self.service.queued()));
         }
-        let most = self.model.workloads.iter().zip(waiting).max_by_key(|&(_, waiting)| waiting);
-        most.map(|(workload, _)| workload.name.clone()).unwrap_or_default()
+        self.schedule_tick();
+        self.recorder.report_progress(now)
     }
 
-    #[inline]
-    fn next_stamp(&mut self) -> u32 {
-        self.stamp = self.stamp.wrapping_add(1).max(1);
-        self.stamp
+    fn sweep(&mut self) -> Result<ControlFlow<()>, RunError> {
+        let (at, population) = (self.clock.now(), &self.population);
+        self.service.sweep(at);
+        if population.has_too_many_arrivals() {
+            return Err(RunError::TooManyArrivals { at, most: population::MOST_ARRIVALS });
+        }
+        let present = [population.concurrent_users(), population.last_client(), population.last_device()];
+        let most = (BACKLOG_BASE + BACKLOG_PER_OWNER * present.map(|count| count as usize).iter().sum::<usize>())
+            .min(BACKLOG_MOST);
+        if self.traffic.backlog() > most {
+            return Err(RunError::Backlog { at, most, workload: self.traffic.most_backlogged() });
+        }
+        (self.events_to_sweep, self.sweeps) = (EVENTS_PER_SWEEP, (self.sweeps + 1) % SWEEPS_PER_PROGRESS);
+        Ok(if self.sweeps == 0 { self.recorder.report_progress(at) } else { ControlFlow::Continue(()) })
     }
 
-    /// Ends the run at this instant, with an error.
-    fn fail(&mut self, error: RunError) {
-        self.error = Some(error);
-        self.schedule(self.now, Stage::Expiry, Event::End);
+    /// Begins a count after the run's end.
+    fn begin_stretch(&mut self, until: Time) {
+        let (traffic, mut cx) = self.traffic();
+        cx.recorder.begin_stretch(cx.clock.now(), until, cx.population.all_users());
+        note_population(cx.recorder, cx.population);
+        traffic.count_again(&mut cx);
     }
+
+    /// Ends the current count. With `carry`, the work that is in progress goes on counting in a copy of it.
+    fn end_count(&mut self, carry: bool) -> Outcome {
+        let (traffic, mut cx) = self.traffic();
+        cx.recorder.tick(cx.clock.now());
+        traffic.count_pending(&mut cx);
+        traffic.count_stranded(&mut cx);
+        cx.recorder.add_demand(cx.service.take_demand());
+        if carry {
+            cx.recorder.begin_settling();
+        }
+        traffic.count_unfinished(&mut cx, false);
+        if carry {
+            traffic.carry();
+        }
+        cx.recorder.take_outcome()
+    }
+
+    /// Ends the count of the work that was in progress at the run's end.
+    fn end_settling(&mut self) -> Outcome {
+        let (traffic, mut cx) = self.traffic();
+        traffic.count_stranded(&mut cx);
+        traffic.count_unfinished(&mut cx, true);
+        cx.recorder.take_settled()
+    }
+}
+
+/// An event that the loop itself handles.
+enum Interruption {
+    Tick,
+    Pause,
 }

@@ -33,7 +33,7 @@ pub(super) fn active(model: &Model, workload: &Workload) -> Range<Time> {
 /// Whether a workload can keep traffic going. A single firing can, through a stream or a cycle of follow-ups.
 fn is_lasting(model: &Model, workload: &Workload) -> bool {
     let lasts = match workload.trigger {
-        Trigger::Replay(_) | Trigger::Called => false,
+        Trigger::Replay(_) | Trigger::Driver(_) | Trigger::Called => false,
         Trigger::At(_) => follow_ups(workload).next().is_some(),
         _ => true,
     };

@@ -180,7 +180,7 @@ impl Linter<'_> {
                 (seconds / each.as_secs_f64()).min(actions.map_or(f64::MAX, |actions| actions as f64 * visits))
             }
             Trigger::Called => 0.0,
-            Trigger::Replay(_) => self.logged_rows as f64,
+            Trigger::Replay(_) | Trigger::Driver(_) => self.logged_rows as f64,
         }
     }
 }

@@ -79,7 +79,7 @@ impl World<'_> {
             // A new server's users are those who have joined it by the time of new actions.
             Trigger::Arrival | Trigger::Loop(_) if spec.fan_out.is_some() => (now, Rank::PutOff),
             Trigger::Arrival | Trigger::Loop(_) => return self.fire_trigger(workload, owner),
-            Trigger::Departure | Trigger::Called | Trigger::Replay(_) => return,
+            Trigger::Departure | Trigger::Called | Trigger::Replay(_) | Trigger::Driver(_) => return,
         };
         self.set_timer(workload, owner, at, rank);
     }

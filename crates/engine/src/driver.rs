@@ -1,0 +1,208 @@
+//! Traffic from outside the engine. A [`Driver`] submits requests and is answered in simulated time, under the same
+//! limits as the model's other workloads.
+//!
+//! This driver asks again as soon as it is answered. Each answer takes a second, and the limit allows five a minute:
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use quotasim_engine::driver::*;
+//! use quotasim_engine::model::*;
+//! use quotasim_engine::{Amount, Options, RequestResult, RunError, Span, Varying, simulate};
+//!
+//! #[derive(Debug)]
+//! struct UntilRefused;
+//!
+//! impl Driver for UntilRefused {
+//!     fn handle(&mut self, notice: Notice, port: &mut dyn Port) -> Result<(), RunError> {
+//!         match notice {
+//!             Notice::Start | Notice::Answered { result: RequestResult::Ok, .. } => port.submit(Submission::default()),
+//!             _ => Ok(()),
+//!         }
+//!     }
+//! }
+//!
+//! impl DriverFactory for UntilRefused {
+//!     fn create(&self, _: &Workload) -> Result<Box<dyn Driver + '_>, RunError> {
+//!         Ok(Box::new(UntilRefused))
+//!     }
+//! }
+//!
+//! let limit = Limit::new("api", "rate", Algorithm::SlidingLog, Amount::whole(5), Span::MINUTE);
+//! let levels = vec![vec![Charge { limit: LimitId(0), cost: 1 }]];
+//! let leg = Leg { levels, latency: Varying::Fixed(Span::from_secs(1)), effect: Effect::None, cacheable: false };
+//! let step = Step::new(CallId(0), StoreId(0), Template::literal("key"));
+//! let trigger = Trigger::Driver(SharedFactory(Arc::new(UntilRefused)));
+//! let model = Model {
+//!     duration: Span::MINUTE,
+//!     service: Service {
+//!         calls: vec![Call { legs: vec![leg], ..Call::default() }],
+//!         limits: vec![limit],
+//!         errors: vec![ErrorKind::default()],
+//!         ..Service::default()
+//!     },
+//!     stores: vec![Store::default()],
+//!     workloads: vec![Workload::new("probe", Owners::Rows, trigger, vec![step])],
+//!     ..Model::default()
+//! };
+//!
+//! let outcome = simulate(&model, Options::default(), &mut ())?;
+//! assert_eq!((outcome.cells[0].tally.ok, outcome.cells[0].tally.dropped), (5, 1));
+//! # Ok::<(), RunError>(())
+//! ```
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use crate::RunError;
+use crate::model::{DeviceTypeId, Effect, ProjectId, Workload};
+use crate::observer::RequestResult;
+use crate::units::{Bytes, Time};
+
+/// Makes a [`Driver`] for each run. A model holds only this, because runs on several threads share the model.
+pub trait DriverFactory: Debug + Send + Sync {
+    fn create(&self, workload: &Workload) -> Result<Box<dyn Driver + '_>, RunError>;
+
+    fn reserved(&self) -> Reserved {
+        Reserved::default()
+    }
+
+    /// If false, the driver hears only [`Notice::Start`] and its own timers, which is faster.
+    fn listens(&self) -> bool {
+        true
+    }
+}
+
+/// Two are equal if they are the same factory.
+#[derive(Clone, Debug)]
+pub struct SharedFactory(pub Arc<dyn DriverFactory>);
+
+impl PartialEq for SharedFactory {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+/// How many callers a driver names by position. They are the model's own as at 0s, and then extra ones.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reserved {
+    pub users: u32,
+    pub clients: u32,
+    /// For each of the model's device types.
+    pub devices: Vec<u32>,
+}
+
+/// Outside code that makes a workload's requests. It keeps any stored values itself.
+pub trait Driver {
+    /// Called in the workload's turn, one notice at a time and never from within a call to the [`Port`], until the
+    /// workload's `until`. An error ends the run.
+    fn handle(&mut self, notice: Notice, port: &mut dyn Port) -> Result<(), RunError>;
+}
+
+/// What a driver hears. A `tag` is the driver's own number for a timer or a submission.
+#[derive(Debug, PartialEq)]
+pub enum Notice {
+    /// The first notice, at 0s. The servers and users that are there then follow.
+    Start,
+    Timer {
+        tag: u64,
+    },
+    ServerOpened(ServerId),
+    /// Its users are leaving. It may send until it shuts down.
+    ServerClosing(ServerId),
+    ServerShutDown(ServerId),
+    UserJoined(UserId, Option<ServerId>),
+    UserLeft(UserId, Option<ServerId>),
+    /// A leg has reached the service and read or written its key. The answer comes later.
+    Applied {
+        tag: u64,
+        effect: Effect,
+    },
+    /// An update's read has been answered. The update waits for [`Port::finish_update`].
+    Read {
+        tag: u64,
+        update: Update,
+    },
+    /// An attempt has ended. Another follows a failure if the step has a `retry`.
+    Answered {
+        tag: u64,
+        result: RequestResult,
+    },
+    /// A submission has ended without success: it is lost, or a budget guard skipped it.
+    GaveUp {
+        tag: u64,
+    },
+}
+
+/// What a driver can do. A submission that names something that the run does not have is an error.
+pub trait Port {
+    fn now(&self) -> Time;
+
+    /// A time that has passed counts as now.
+    fn set_timer(&mut self, at: Time, tag: u64);
+
+    /// Starts an action of one step.
+    fn submit(&mut self, submission: Submission) -> Result<(), RunError>;
+
+    /// Goes on to an update's write, of this size, or with `None` ends the update without a write.
+    fn finish_update(&mut self, update: Update, write: Option<Bytes>);
+
+    /// The units left in the emptiest of the caller's own limits that a submission would pay; `None` if it pays none.
+    fn budget(&mut self, submission: Submission) -> Result<Option<u64>, RunError>;
+
+    fn open_servers(&self) -> usize;
+
+    /// A fixed fleet's replacement keeps the position of the server that it replaces.
+    fn server_at(&self, position: u32) -> Option<ServerId>;
+
+    /// One of the [`Reserved`] users.
+    fn user_at(&self, position: u32) -> Option<UserId>;
+}
+
+/// A server. It can send until it shuts down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ServerId {
+    /// From 1, and never reused.
+    pub number: u32,
+    pub(crate) slot: u32,
+}
+
+/// A user. It can be named until it has left and its requests have ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct UserId {
+    /// From 1, and never reused.
+    pub number: u32,
+    pub(crate) slot: u32,
+}
+
+/// An update between its read and its write.
+#[derive(Debug, PartialEq)]
+pub struct Update(pub(crate) u32);
+
+/// One request. Its caller is its server, or else its client, or else its user.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Submission {
+    pub tag: u64,
+    /// Which of the workload's steps gives its call, its store and its retries.
+    pub step: u16,
+    pub server: Option<ServerId>,
+    /// By position, from 0.
+    pub client: Option<u32>,
+    pub user: Option<UserId>,
+    /// The device's type, and its position within the type.
+    pub device: Option<(DeviceTypeId, u32)>,
+    pub project: ProjectId,
+    /// If empty, the step's key.
+    pub key: String,
+    /// If `None`, the step's size.
+    pub size: Option<Bytes>,
+    /// What really happened to it, for [`Outcome::replay`](crate::Outcome::replay) to compare with its first attempt.
+    pub known_result: Option<KnownResult>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct KnownResult {
+    /// Its line in a log.
+    pub line: u64,
+    pub was_refused: bool,
+}

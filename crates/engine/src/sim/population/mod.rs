@@ -1,0 +1,136 @@
+//! Who exists: users, servers, clients, homes and teams. The population announces each change, and knows nothing of
+//! traffic or limits.
+
+mod owners;
+mod residents;
+mod servers;
+mod steady_state;
+mod teams;
+mod users;
+
+use super::clock::{Clock, PopulationEvent};
+use super::ids::{OwnerSlot, Serial, ServerSlot, UserSlot};
+use crate::model::{Model, People, TeamId};
+use crate::random::PopulationRngs;
+use crate::slab::Slab;
+use crate::units::{Span, Time};
+
+pub(super) use owners::{Caller, Owner, Since};
+
+/// A [`Caller`] has 30 bits for a number.
+pub(super) const MOST_ARRIVALS: u32 = 1_000_000_000;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Change {
+    /// A user has a slot. [`Change::UserCount`] follows when all users of this instant have one.
+    UserAdded(UserSlot, Since),
+    UserCount {
+        has_risen: bool,
+    },
+    /// An owner has a record. [`Change::OwnerReady`] follows when the rest of its server or home has too.
+    OwnerAdded(OwnerSlot, Since),
+    OwnerReady(OwnerSlot, Since),
+    /// The owner is still present, and a server still has its users.
+    OwnerLeaving(OwnerSlot),
+    /// The listener must release the reference that the owner's presence held.
+    OwnerLeft(OwnerSlot),
+    ServerOpened(ServerSlot, Since),
+    ServerUsersChanged(ServerSlot),
+    /// Its users have left, and it may send until it shuts down.
+    ServerClosed(ServerSlot),
+    /// The listener must release one reference to the server's owner.
+    ServerShutDown(ServerSlot),
+}
+
+/// The rest of the run, as the population sees it.
+pub(super) trait Listener<'m> {
+    fn clock(&mut self) -> &mut Clock;
+
+    fn announce(&mut self, population: &mut Population<'m>, change: Change);
+}
+
+pub(super) struct Population<'m> {
+    people: &'m People,
+    /// The users do not rise after this time.
+    end: Time,
+    rngs: PopulationRngs,
+    owners: Slab<OwnerSlot, Owner>,
+    last_serial: Serial,
+    users: users::Users,
+    servers: servers::Servers,
+    residents: residents::Residents,
+    teams: Vec<teams::Seating>,
+}
+
+impl<'m> Population<'m> {
+    pub(super) fn new(model: &'m Model, rngs: PopulationRngs) -> Self {
+        Self {
+            people: &model.people,
+            end: Time::at(model.duration),
+            rngs,
+            owners: Slab::default(),
+            last_serial: Serial::ABSENT,
+            users: users::Users::new(),
+            servers: servers::Servers::new(model),
+            residents: residents::Residents::new(model),
+            teams: teams::Seating::all(model),
+        }
+    }
+
+    pub(super) fn handle(&mut self, run: &mut impl Listener<'m>, event: PopulationEvent) {
+        use PopulationEvent::*;
+        match event {
+            FollowShape => self.follow_shape(run),
+            Fill => self.fill(run),
+            SessionEnd(user, number) if self.users.is_present(user, number) => self.leave_game(run, user),
+            Arrive(user, number) if self.users.is_present(user, number) => self.join(run, user),
+            MoveOn(owner, serial) if self.owners[owner].serial == serial => self.move_on(run, self.owners[owner].user),
+            // Without the frame, a join that is lost at once would kick its user again and again within one instant.
+            Kick(owner, serial) if self.owners[owner].serial == serial => {
+                self.transfer(run, self.owners[owner].user, self.people.rejoin.max(Span::FRAME));
+            }
+            NewSeat(server, number) if self.servers.is_open(server, number) => self.update_vacancy(run.clock(), server),
+            Restart(server, number) if self.servers.is_open(server, number) => self.restart(run, server),
+            RoundEnd(server, number) if self.servers.is_open(server, number) => self.close(run, server, Self::move_on),
+            ShutDown(server) => self.shut_down(run, server),
+            // The user or the server has left since the event was scheduled.
+            SessionEnd(..) | Arrive(..) | MoveOn(..) | Kick(..) | NewSeat(..) | Restart(..) | RoundEnd(..) => {}
+        }
+    }
+
+    pub(super) fn has_too_many_arrivals(&self) -> bool {
+        self.last_serial.0.max(self.users.last_number) > MOST_ARRIVALS
+    }
+
+    pub(super) fn team_of(&self, team: TeamId, user: UserSlot) -> u32 {
+        self.teams[team.index()].team(user)
+    }
+
+    /// Asks memory for the records of a coming event. `link` counts down to 1 as the event comes nearer.
+    /// Returns the owner that is leaving, once its record should have arrived.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, event: PopulationEvent, link: usize) -> Option<&Owner> {
+        let leaver = match (event, link) {
+            (PopulationEvent::SessionEnd(user, _) | PopulationEvent::Arrive(user, _), 3) => {
+                self.users.slab.prefetch(user);
+                return None;
+            }
+            (PopulationEvent::SessionEnd(user, _), ..3) => self.users.slab[user].owner?,
+            (PopulationEvent::MoveOn(owner, _), ..3) => owner,
+            _ => return None,
+        };
+        self.prefetch_leaver(leaver, link)
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_leaver(&self, slot: OwnerSlot, link: usize) -> Option<&Owner> {
+        if link > 1 {
+            self.prefetch_owner(slot);
+            return None;
+        }
+        let owner = &self.owners[slot];
+        self.users.slab.prefetch(owner.user);
+        self.servers.slab.prefetch(owner.server);
+        Some(owner)
+    }
+}

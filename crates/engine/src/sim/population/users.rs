@@ -1,0 +1,244 @@
+//! Users who come and go: along the shape, by session, and from server to server.
+
+use rand::Rng;
+
+use super::{Caller, Change, Listener, Owner, Population, Since};
+use crate::model::{GroupId, PlaceId};
+use crate::random::{Generator, pick, pick_by_share};
+use crate::shape;
+use crate::sim::clock::{Clock, PopulationEvent, Stage};
+use crate::sim::ids::{OwnerSlot, RefCount, ServerSlot, UserSlot};
+use crate::slab::Slab;
+use crate::units::{Span, Time};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::sim) struct User {
+    pub(in crate::sim) number: u32,
+    pub(in crate::sim) joined: Time,
+    pub(in crate::sim) group: GroupId,
+    /// Held by its own presence, and by its owners.
+    pub(super) references: RefCount,
+    /// `None` on the way between servers.
+    pub(super) owner: Option<OwnerSlot>,
+    /// Its position among the concurrent users.
+    position: u32,
+    /// Its position among its server's users.
+    seat: u32,
+    /// Where it is, or is going.
+    pub(super) place: PlaceId,
+    pub(super) is_present: bool,
+}
+
+pub(super) struct Users {
+    pub(super) slab: Slab<UserSlot, User>,
+    /// The concurrent users, including those between servers.
+    pub(super) present: Vec<UserSlot>,
+    pub(super) last_number: u32,
+    /// How many the shape asks for.
+    pub(super) wanted: usize,
+    is_fill_due: bool,
+}
+
+impl Users {
+    pub(super) fn new() -> Self {
+        let mut slab: Slab<UserSlot, User> = Slab::with_none();
+        slab[UserSlot::NONE].references = RefCount::ONE;
+        Self { slab, present: Vec::new(), last_number: 0, wanted: 0, is_fill_due: false }
+    }
+
+    pub(super) fn is_present(&self, slot: UserSlot, number: u32) -> bool {
+        self.slab[slot].number == number && self.slab[slot].is_present
+    }
+
+    pub(super) fn release(&mut self, slot: UserSlot) {
+        if self.slab[slot].references.release() {
+            self.slab.free(slot);
+        }
+    }
+}
+
+impl<'m> Population<'m> {
+    #[inline]
+    pub(in crate::sim) fn user(&self, slot: UserSlot) -> &User {
+        &self.users.slab[slot]
+    }
+
+    /// Whether the user with this number still has its slot, which it may after leaving.
+    pub(in crate::sim) fn knows_user(&self, slot: UserSlot, number: u32) -> bool {
+        self.users.slab[slot].number == number && !self.users.slab[slot].references.is_zero()
+    }
+
+    pub(in crate::sim) fn concurrent_users(&self) -> u32 {
+        self.users.present.len() as u32
+    }
+
+    pub(in crate::sim) fn wanted_users(&self) -> usize {
+        self.users.wanted
+    }
+
+    /// The number of a random other user on an owner's server, or its own if there is none.
+    pub(in crate::sim) fn pick_peer(&self, owner: &Owner, rng: &mut Generator) -> u32 {
+        let (user, members) = (self.user(owner.user), &self.servers.slab[owner.server].members);
+        // By where the user is now: it may have left the owner's server and joined it again.
+        let is_among = owner.server != ServerSlot::NONE
+            && user.owner.is_some_and(|visit| self.owners[visit].server == owner.server);
+        pick_another(user.number, is_among, members.len(), |at| self.user(self.owners[members[at]].user).number, rng)
+    }
+
+    /// The same among all concurrent users.
+    pub(in crate::sim) fn pick_other(&self, owner: &Owner, rng: &mut Generator) -> u32 {
+        let (user, present) = (self.user(owner.user), &self.users.present);
+        pick_another(user.number, user.is_present, present.len(), |at| self.user(present[at]).number, rng)
+    }
+
+    pub(super) fn add_user(&mut self, run: &mut impl Listener<'m>, group: GroupId, since: Since) -> UserSlot {
+        self.users.last_number += 1;
+        let (number, position, joined) = (self.users.last_number, self.concurrent_users(), run.clock().now());
+        let user =
+            User { number, references: RefCount::ONE, position, joined, group, is_present: true, ..User::default() };
+        let slot = self.users.slab.insert(user);
+        self.users.present.push(slot);
+        run.announce(self, Change::UserAdded(slot, since));
+        slot
+    }
+
+    /// Adds a user of a random group, who stays for `session`.
+    pub(super) fn add_player(&mut self, run: &mut impl Listener<'m>, session: Option<Span>, since: Since) -> UserSlot {
+        let groups = self.people.users.as_ref().map_or(&[][..], |users| &users.groups);
+        let group = pick_by_share(groups.iter().map(|group| group.share), &mut self.rngs.group);
+        let slot = self.add_user(run, GroupId::from_index(group), since);
+        if let Some(session) = session {
+            let end = PopulationEvent::SessionEnd(slot, self.users.last_number);
+            run.clock().schedule_after(session.max(Span(1)), Stage::Leave, end);
+        }
+        slot
+    }
+
+    pub(super) fn follow_shape(&mut self, run: &mut impl Listener<'m>) {
+        let (Some(users), now) = (&self.people.users, run.clock().now()) else { return };
+        let wanted = shape::users_at(&users.shape, now) as usize;
+        self.users.wanted = if now < self.end { wanted } else { wanted.min(self.users.wanted) };
+        while self.users.present.len() > self.users.wanted {
+            let leaver = pick(self.rngs.leaver.next_u64(), self.users.present.len());
+            self.leave_game(run, self.users.present[leaver]);
+        }
+        self.ask_for_fill(run.clock());
+        run.clock().schedule(shape::next_change(&users.shape, now), Stage::ShapeFall, PopulationEvent::FollowShape);
+    }
+
+    fn ask_for_fill(&mut self, clock: &mut Clock) {
+        if self.users.present.len() < self.users.wanted && !std::mem::replace(&mut self.users.is_fill_due, true) {
+            clock.schedule_after(Span::ZERO, Stage::Join, PopulationEvent::Fill);
+        }
+    }
+
+    pub(super) fn fill(&mut self, run: &mut impl Listener<'m>) {
+        self.users.is_fill_due = false;
+        let session = self.people.users.as_ref().and_then(|users| users.session);
+        while self.users.present.len() < self.users.wanted {
+            let session = session.map(|session| session.draw(&mut self.rngs.session));
+            let slot = self.add_player(run, session, Since::Now);
+            self.teams.iter_mut().for_each(|team| team.seat(slot));
+            self.users.slab[slot].place = self.draw_first_place();
+            self.join(run, slot);
+        }
+        run.announce(self, Change::UserCount { has_risen: true });
+    }
+
+    pub(super) fn draw_first_place(&mut self) -> PlaceId {
+        PlaceId::from_index(pick_by_share(self.people.places.iter().map(|place| place.share), &mut self.rngs.place))
+    }
+
+    /// `None` if users leave the game from there.
+    pub(super) fn draw_next_place(&mut self, place: PlaceId) -> Option<PlaceId> {
+        let next = &self.people.places[place.index()].next;
+        next.get(pick_by_share(next.iter().map(|next| next.1), &mut self.rngs.place)).map(|next| next.0)
+    }
+
+    pub(super) fn join(&mut self, run: &mut impl Listener<'m>, slot: UserSlot) {
+        let place = self.users.slab[slot].place;
+        let Some(spec) = self.people.places.get(place.index()) else {
+            return self.begin_visit(run, slot, ServerSlot::NONE, Since::Now, None);
+        };
+        let server = self.server_with_room(run, place);
+        let stay = spec.stay.map(|stay| stay.draw(&mut self.rngs.place));
+        self.begin_visit(run, slot, server, Since::Now, stay);
+        self.recount(run, server);
+    }
+
+    /// Puts a user on a server, which must then be recounted.
+    pub(super) fn begin_visit(
+        &mut self,
+        run: &mut impl Listener<'m>,
+        user: UserSlot,
+        server: ServerSlot,
+        since: Since,
+        stay: Option<Span>,
+    ) {
+        let User { number, place, .. } = self.users.slab[user];
+        let caller = if server == ServerSlot::NONE { Caller::user(number) } else { self.server_caller(server) };
+        let owner =
+            self.add_owner(run, Owner { server, user, caller, segment: place.0 as u8, ..Owner::default() }, since);
+        self.users.slab[user].owner = Some(owner);
+        if server != ServerSlot::NONE {
+            let members = &mut self.servers.slab[server].members;
+            self.users.slab[user].seat = members.len() as u32;
+            members.push(owner);
+        }
+        if let Some(stay) = stay {
+            let move_on = PopulationEvent::MoveOn(owner, self.owners[owner].serial);
+            run.clock().schedule_after(stay.max(Span(1)), Stage::Leave, move_on);
+        }
+        run.announce(self, Change::OwnerReady(owner, since));
+    }
+
+    fn end_visit(&mut self, run: &mut impl Listener<'m>, slot: UserSlot) {
+        let Some(owner) = self.users.slab[slot].owner.take() else { return };
+        let server = self.owners[owner].server;
+        self.remove_owner(run, owner);
+        if server != ServerSlot::NONE {
+            let (members, seat) = (&mut self.servers.slab[server].members, self.users.slab[slot].seat);
+            members.swap_remove(seat as usize);
+            if let Some(&moved) = members.get(seat as usize) {
+                self.users.slab[self.owners[moved].user].seat = seat;
+            }
+            self.recount(run, server);
+        }
+    }
+
+    pub(super) fn leave_game(&mut self, run: &mut impl Listener<'m>, slot: UserSlot) {
+        self.end_visit(run, slot);
+        let position = self.users.slab[slot].position;
+        self.users.present.swap_remove(position as usize);
+        if let Some(&moved) = self.users.present.get(position as usize) {
+            self.users.slab[moved].position = position;
+        }
+        self.users.slab[slot].is_present = false;
+        self.teams.iter_mut().for_each(|team| team.unseat(slot));
+        self.users.release(slot);
+        run.announce(self, Change::UserCount { has_risen: false });
+        self.ask_for_fill(run.clock());
+    }
+
+    pub(super) fn move_on(&mut self, run: &mut impl Listener<'m>, slot: UserSlot) {
+        let Some(place) = self.draw_next_place(self.users.slab[slot].place) else { return self.leave_game(run, slot) };
+        self.users.slab[slot].place = place;
+        self.transfer(run, slot, self.people.rejoin);
+    }
+
+    /// Takes a user off its server, to join a server of its place after `transit`.
+    pub(super) fn transfer(&mut self, run: &mut impl Listener<'m>, slot: UserSlot, transit: Span) {
+        self.end_visit(run, slot);
+        run.clock().schedule_after(transit, Stage::Join, PopulationEvent::Arrive(slot, self.users.slab[slot].number));
+    }
+}
+
+/// Picks uniformly among the other users of `count`, whose numbers `number` gives by position.
+fn pick_another(own: u32, is_among: bool, count: usize, number: impl Fn(usize) -> u32, rng: &mut Generator) -> u32 {
+    let others = count - usize::from(is_among);
+    if others == 0 {
+        return own;
+    }
+    let drawn = number(pick(rng.next_u64(), others));
+    if drawn == own { number(count - 1) } else { drawn }
+}

@@ -1,0 +1,332 @@
+//! Taking a leg through its limits, level by level.
+
+use super::waiting::Lane;
+use super::{Answer, Blocker, Request, Service};
+use crate::compiled::CompiledCharge;
+use crate::limiter::{AdmitMode, Claim, CounterSlot, Label, Load};
+use crate::model::{Budget, Dimension, Limit, LimitId, Otherwise, WhenFull};
+use crate::name::Digest;
+use crate::sim::clock::Clock;
+use crate::sim::ids::{KeySlot, ServerSlot};
+use crate::sim::population::{Owner, Population};
+use crate::slab::Slot;
+use crate::units::{Amount, Time};
+
+/// What happens to a leg for which a limit has no room.
+pub(in crate::sim) enum Shortage {
+    /// Its sender must give it a ticket, and call [`Service::wait`].
+    Wait(Blocker),
+    /// Its sender knows at once.
+    QueueFull(Refusal),
+    /// The refusal arrives at this time.
+    Refused(Refusal, Time),
+}
+
+pub(in crate::sim) struct Refusal {
+    pub(in crate::sim) limit: LimitId,
+    /// For a step that retries `until_room`: when its sender expects room. Otherwise 0s.
+    pub(in crate::sim) room_at: Time,
+    /// If projects share the limit's counter: how many of the charges in the way each project made. Otherwise empty.
+    pub(in crate::sim) filled_by: Vec<u32>,
+}
+
+/// False if the limit is for another type of device.
+#[inline]
+pub(super) fn judges(limit: &Limit, owner: &Owner) -> bool {
+    limit.device_type.is_none() || limit.device_type == owner.device_type()
+}
+
+/// A request's slot for each [`RowOf`].
+#[inline(always)]
+pub(super) fn row_slots(owner: &Owner, key: KeySlot) -> [u32; 6] {
+    [0, owner.server.0, owner.caller.number_as(Dimension::Client), owner.user.0, owner.device.0, key.0]
+}
+
+/// What every limit wants to know of a request, looked up once.
+struct RequestContext<'a, 'm> {
+    request: &'a Request<'m>,
+    population: &'a Population<'m>,
+    now: Time,
+    slots: [u32; 6],
+    load: Load,
+}
+
+impl<'m> Service<'m> {
+    #[inline(always)]
+    fn context<'a>(
+        &self,
+        now: Time,
+        population: &'a Population<'m>,
+        request: &'a Request<'m>,
+    ) -> RequestContext<'a, 'm> {
+        let owner = &population[request.owner];
+        RequestContext {
+            request,
+            population,
+            now,
+            slots: row_slots(owner, request.key),
+            load: self.loads[owner.server.index()],
+        }
+    }
+
+    /// What a request owes one limit; `None` if the limit is for another type of device.
+    #[inline(always)]
+    fn claim(&mut self, context: &RequestContext<'_, 'm>, charge: &CompiledCharge) -> Option<Claim> {
+        let counter = match charge.row {
+            Some(of) => CounterSlot(context.slots[of as usize]),
+            None => self.find_counter(context, charge.limit)?,
+        };
+        Some(Claim { counter, units: charge.units(context.request.size), server: context.load })
+    }
+
+    #[inline(never)]
+    fn find_counter(&mut self, context: &RequestContext<'_, 'm>, limit: LimitId) -> Option<CounterSlot> {
+        let RequestContext { request, population, .. } = *context;
+        let (owner, limiter, step) = (&population[request.owner], &self.limiters[limit.index()], request.step.spec);
+        if !judges(limiter.limit, owner) {
+            return None;
+        }
+        if let Some(counter) = limiter.in_rows(&context.slots, request.project, step.call, step.store) {
+            return Some(counter);
+        }
+        let digest = self.counter_digest(population, request, limiter.limit);
+        if let Some(counter) = limiter.find_hashed(digest) {
+            return Some(counter);
+        }
+        let server = if limiter.by_server { owner.server } else { ServerSlot::NONE };
+        let mut initial = self.initial_state(population, server);
+        if limiter.limit.by.contains(&Dimension::User) && self.model.people.users.is_some() {
+            initial.at = initial.at.max(population.user(owner.user).joined);
+        }
+        Some(self.limiters[limit.index()].open_hashed(Label { digest, server: server.0, store: step.store }, initial))
+    }
+
+    /// Tells the counter that a request meets from the limit's others.
+    fn counter_digest(&self, population: &Population<'_>, request: &Request<'m>, limit: &Limit) -> Digest {
+        let owner = &population[request.owner];
+        let value = |&dimension: &Dimension| match dimension {
+            Dimension::User if owner.caller.dimension() != dimension => population.user(owner.user).number.into(),
+            Dimension::Server | Dimension::Client | Dimension::User => owner.caller.number_as(dimension).into(),
+            Dimension::Project => request.project.0.into(),
+            Dimension::Device => owner.device.0.into(),
+            Dimension::Store => request.store.0,
+            Dimension::Key => self.key_digest(request.key).0,
+            Dimension::Call => request.step.spec.call.0.into(),
+        };
+        limit.by.iter().map(value).fold(Digest::EMPTY, |digest, value| digest.word(value).end())
+    }
+
+    /// The identity and the allowance of the counter that a request meets at a limit, if the limit judges it.
+    pub(in crate::sim) fn describe_counter(
+        &self,
+        population: &Population<'_>,
+        request: &Request<'m>,
+        limit: LimitId,
+    ) -> Option<(u64, Amount)> {
+        let (limiter, owner) = (&self.limiters[limit.index()], &population[request.owner]);
+        let allowance = limiter.allowance_for(self.loads[owner.server.index()]);
+        judges(limiter.limit, owner).then(|| (self.counter_digest(population, request, limiter.limit).0, allowance))
+    }
+
+    /// Whether one limit has room for a request, with nobody ahead of it.
+    #[inline(always)]
+    fn admit(&mut self, context: &RequestContext<'_, 'm>, charge: &CompiledCharge, mut mode: AdmitMode) -> bool {
+        let Some(claim) = self.claim(context, charge) else { return true };
+        let owner = || &context.population[context.request.owner];
+        let is_behind = charge.has_line
+            && self.waiting.is_anyone()
+            && self.is_behind(context.request, owner().caller, Blocker::new(charge.limit, claim));
+        mode.pay &= !is_behind;
+        let is_admitted = self.limiters[charge.limit.index()].admit(claim, context.now, mode) && !is_behind;
+        if charge.is_contended && is_admitted && mode.pay {
+            self.note_charge(context.population, context.request, charge.limit, claim);
+        }
+        is_admitted
+    }
+
+    fn blocker(&mut self, context: &RequestContext<'_, 'm>, charge: &CompiledCharge) -> Blocker {
+        Blocker::new(charge.limit, self.claim(context, charge).unwrap_or_default())
+    }
+
+    /// Pays all of a level's limits, or pays none and gives the first that has no room.
+    #[inline(never)]
+    fn admit_level(
+        &mut self,
+        context: &RequestContext<'_, 'm>,
+        level: &'m [CompiledCharge],
+        measure: bool,
+    ) -> Option<&'m CompiledCharge> {
+        let mut first = None;
+        for charge in level {
+            if !self.admit(context, charge, AdmitMode { measure, pay: false }) {
+                first = first.or(Some(charge));
+            }
+        }
+        first.or_else(|| level.iter().find(|charge| !self.admit(context, charge, AdmitMode::PAY)))
+    }
+
+    /// Takes a request through its pacer.
+    pub(in crate::sim) fn pace(
+        &mut self,
+        now: Time,
+        population: &Population<'m>,
+        request: &Request<'m>,
+        pacer: &CompiledCharge,
+    ) -> Result<(), Blocker> {
+        let context = self.context(now, population, request);
+        let mode = AdmitMode { measure: self.is_measuring && !request.is_in_line(), pay: true };
+        if self.admit(&context, pacer, mode) { Ok(()) } else { Err(self.blocker(&context, pacer)) }
+    }
+
+    /// Checks that each of the caller's own limits could pay for a request and keep the budget's reserve.
+    pub(in crate::sim) fn check_budget(
+        &mut self,
+        now: Time,
+        population: &Population<'m>,
+        request: &Request<'m>,
+        budget: Budget,
+    ) -> Result<(), Blocker> {
+        let (context, is_enforced) = (self.context(now, population, request), self.enforces_limits);
+        for charge in request.step.legs.iter().flat_map(|leg| &leg.charges).filter(|charge| charge.queue.is_some()) {
+            let Some(mut claim) = self.claim(&context, charge).filter(|_| is_enforced) else { continue };
+            claim.units += u64::from(budget.reserve);
+            let blocker = Blocker { lane: Lane::Guard(budget.reserve), ..Blocker::new(charge.limit, claim) };
+            let must_wait =
+                budget.otherwise == Otherwise::Wait && self.is_behind_in_line(self.place_in_line(request), blocker);
+            if must_wait || !self.limiters[charge.limit.index()].has_room(claim, now) {
+                return Err(blocker);
+            }
+        }
+        Ok(())
+    }
+
+    /// The most that a request could cost now and still pass all of the caller's own limits; `None` if it has none.
+    pub(in crate::sim) fn budget(
+        &mut self,
+        now: Time,
+        population: &Population<'m>,
+        request: &Request<'m>,
+    ) -> Option<u64> {
+        let context = self.context(now, population, request);
+        let budgets = request.step.legs.iter().flat_map(|leg| &leg.charges).filter(|charge| charge.queue.is_some());
+        let room = |charge: &CompiledCharge| {
+            let (claim, limiter) = (self.claim(&context, charge)?, &mut self.limiters[charge.limit.index()]);
+            let mut fits = |units| limiter.has_room(Claim { units, ..claim }, now);
+            Some(
+                (0..u32::BITS)
+                    .rev()
+                    .fold(0, |units, bit| if fits(units | 1 << bit) { units | 1 << bit } else { units }),
+            )
+        };
+        budgets.filter_map(room).min()
+    }
+
+    /// Takes the current leg through the levels that it has not paid, and gives its answer and when that arrives.
+    /// If a limit has no room, [`Service::shortage`] tells what follows.
+    #[inline(always)]
+    pub(in crate::sim) fn send(
+        &mut self,
+        clock: &mut Clock,
+        population: &Population<'m>,
+        request: &mut Request<'m>,
+    ) -> Result<(Answer, Time), &'m CompiledCharge> {
+        let (leg, context) = (request.leg(), self.context(clock.now(), population, request));
+        let measured = if self.is_measuring { request.progress.measured.into() } else { usize::MAX };
+        let mut paid = usize::from(request.progress.paid);
+        while let Some(charge) = leg.charges.get(paid).filter(|_| self.enforces_limits) {
+            let (level_ends, measure) = (usize::from(charge.level_ends), paid >= measured);
+            let full = if level_ends == paid + 1 {
+                (!self.admit(&context, charge, AdmitMode { measure, pay: true })).then_some(charge)
+            } else {
+                self.admit_level(&context, &leg.charges[paid..level_ends], measure)
+            };
+            if let Some(charge) = full {
+                (request.progress.paid, request.progress.measured) = (paid as u16, level_ends as u16);
+                return Err(charge);
+            }
+            paid = level_ends;
+        }
+        request.progress.paid = paid as u16;
+        self.leave_line(clock, request);
+        Ok(self.serve(clock.now(), &population[request.owner], request, leg))
+    }
+
+    pub(in crate::sim) fn shortage(
+        &mut self,
+        clock: &mut Clock,
+        population: &Population<'m>,
+        request: &mut Request<'m>,
+        full: &'m CompiledCharge,
+    ) -> Shortage {
+        let (now, owner) = (clock.now(), &population[request.owner]);
+        let context = self.context(now, population, request);
+        let blocker = self.blocker(&context, full);
+        let has_queue = |charge: &&CompiledCharge| {
+            charge.queue.is_some() && judges(self.limiters[charge.limit.index()].limit, owner)
+        };
+        let queueing = match self.limiters[full.limit.index()].limit.when_full {
+            WhenFull::SendBack => request.leg().charges.iter().find(has_queue),
+            _ => Some(full),
+        };
+        let queue = queueing.and_then(|charge| {
+            let (kind, at) = (charge.queue?, self.blocker(&context, charge));
+            Some(self.queue_key(owner.caller, at, kind))
+        });
+        match queue {
+            Some(queue) if self.has_place(request, queue) => Shortage::Wait(Blocker { queue: Some(queue), ..blocker }),
+            Some(_) => {
+                self.end_claims(clock, population, request);
+                Shortage::QueueFull(self.refusal(now, owner, request, blocker))
+            }
+            None => {
+                self.leave_line(clock, request);
+                let refusal = self.refusal(now, owner, request, blocker);
+                Shortage::Refused(
+                    refusal,
+                    now + self.rngs[request.workload.index()].latency(&request.leg().refusal_latency),
+                )
+            }
+        }
+    }
+
+    fn refusal(
+        &mut self,
+        now: Time,
+        owner: &Owner,
+        request: &Request<'m>,
+        Blocker { limit, claim, .. }: Blocker,
+    ) -> Refusal {
+        let limiter = &mut self.limiters[limit.index()];
+        let is_in_caller = matches!(limiter.limit.when_full, WhenFull::Wait(_));
+        let room_at = if !request.step.spec.retry.until_room {
+            Time::ZERO
+        } else if is_in_caller || !request.step.call.hides_retry_time {
+            Some(limiter.forecast(claim, now)).filter(|at| *at != Time::NEVER).unwrap_or(now)
+        } else if limiter.limit.algorithm.has_period() {
+            now + limiter.limit.period
+        } else {
+            now
+        };
+        Refusal { limit, room_at, filled_by: self.filled_by(now, owner.device, limit, claim) }
+    }
+
+    /// Ends the current leg's claims on limits of concurrency.
+    #[inline(never)]
+    pub(in crate::sim) fn end_claims(
+        &mut self,
+        clock: &mut Clock,
+        population: &Population<'m>,
+        request: &mut Request<'m>,
+    ) {
+        let paid = std::mem::take(&mut request.progress.paid);
+        let context = self.context(clock.now(), population, request);
+        for charge in &request.leg().charges[..paid.into()] {
+            if self.limiters[charge.limit.index()].limit.algorithm.holds_until_answered()
+                && let Some(claim) = self.claim(&context, charge)
+            {
+                self.limiters[charge.limit.index()].give_back(claim);
+                self.review_counter(clock, charge.limit, claim.counter);
+            }
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! Who answers: limits, queues, keys, the cache, locks, outages and latency. The service sees requests, and never the
+//! actions that they belong to.
+
+mod admission;
+mod allowances;
+mod answers;
+mod cache;
+mod contention;
+mod keys;
+mod latency;
+mod locks;
+mod waiting;
+
+use super::ids::{KeySlot, OwnerSlot, Ticket};
+use super::population::{Owner, Population};
+use crate::Options;
+use crate::compiled::{Compiled, CompiledLeg, CompiledStep};
+use crate::limiter::{CounterSlot, Drain, Limiter, Load, Needs, RowOf, Sample};
+use crate::model::{IncidentKind, LimitId, Model, PlaceId, ProjectId, WorkloadId};
+use crate::name::Digest;
+use crate::outcome::LimitOutcome;
+use crate::pilot::StartingBudgets;
+use crate::random::RngSource;
+use crate::slab::Slot;
+use crate::units::{Bytes, Span, Time};
+
+pub(super) use admission::{Refusal, Shortage};
+pub(super) use answers::Answer;
+pub(super) use waiting::Blocker;
+
+/// One request of a step. Its sender keeps it, and lends it to the service for each leg.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Request<'m> {
+    pub(super) step: &'m CompiledStep<'m>,
+    pub(super) size: Bytes,
+    /// When its current attempt was made.
+    pub(super) made: Time,
+    /// When its first attempt that found the key's lock held was made; `NEVER` until one has.
+    pub(super) locked_out_since: Time,
+    pub(super) store: Digest,
+    /// `NONE` if nothing is kept about its key.
+    pub(super) key: KeySlot,
+    pub(super) owner: OwnerSlot,
+    pub(super) project: ProjectId,
+    /// Whose random streams decide its latency and its failures.
+    pub(super) workload: WorkloadId,
+    pub(super) progress: Progress,
+}
+
+/// How far the service has come with a request.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Progress {
+    /// Its ticket, while it waits in a line.
+    in_line: Option<Ticket>,
+    /// The version of the key that its read leg saw.
+    version_read: u32,
+    /// How many of the leg's charges are paid, and how many have been counted as demand.
+    paid: u16,
+    measured: u16,
+    leg: u8,
+    /// Whether its read leg found the key's lock held by another caller.
+    is_locked_out: bool,
+    has_stolen_lock: bool,
+}
+
+impl<'m> Request<'m> {
+    #[inline(always)]
+    pub(super) fn begin_leg(&mut self, leg: u8) {
+        (self.progress.leg, self.progress.paid, self.progress.measured) = (leg, 0, 0);
+    }
+
+    #[inline(always)]
+    pub(super) fn leg(&self) -> &'m CompiledLeg {
+        &self.step.legs[usize::from(self.progress.leg)]
+    }
+
+    pub(super) fn leg_index(&self) -> u8 {
+        self.progress.leg
+    }
+
+    pub(super) fn is_in_line(&self) -> bool {
+        self.progress.in_line.is_some()
+    }
+
+    /// Whether the leg that was just sent took a lock from its holder.
+    #[inline(always)]
+    pub(super) fn has_stolen_lock(&self) -> bool {
+        self.progress.has_stolen_lock
+    }
+}
+
+pub(super) struct Service<'m> {
+    model: &'m Model,
+    compiled: &'m Compiled<'m>,
+    limiters: Vec<Limiter<'m>>,
+    watchers: allowances::Watchers,
+    /// For each server's slot. They are apart from the servers' records, because every request reads one.
+    loads: Vec<Load>,
+    starting_budgets: StartingBudgets<'m>,
+    waiting: waiting::Waiting,
+    keys: keys::Keys,
+    cache: cache::Overflow,
+    /// For each key whose lock is held, when its holder last wrote it.
+    lock_times: Vec<Time>,
+    contention: contention::Contention,
+    outages: Vec<&'m IncidentKind>,
+    rngs: Vec<latency::Rngs>,
+    /// False during the warm-up, whose demand is not measured.
+    is_measuring: bool,
+    enforces_limits: bool,
+}
+
+impl<'m> Service<'m> {
+    pub(super) fn new(
+        model: &'m Model,
+        compiled: &'m Compiled<'m>,
+        population: &Population<'_>,
+        options: Options,
+    ) -> Self {
+        let limiters = model.service.limits.iter().zip(&compiled.forecasts).map(|(limit, &forecasts)| {
+            let first_device = limit.device_type.map_or(0, |kind| population.devices_of(kind).start);
+            Limiter::new(limit, model, Needs { forecasts, series: options.series, first_device })
+        });
+        let (limiters, source): (Vec<_>, _) = (limiters.collect(), RngSource::new(options.seed, options.replication));
+        // Budgets do not matter to a run that only meters, which the pilot run is too.
+        let measure = if options.meter_only { StartingBudgets::without_demand } else { StartingBudgets::measure };
+        Self {
+            model,
+            compiled,
+            watchers: allowances::Watchers::new(compiled, &limiters),
+            limiters,
+            loads: vec![Load::default()],
+            starting_budgets: measure(model),
+            waiting: waiting::Waiting::default(),
+            keys: keys::Keys::new(),
+            cache: cache::Overflow::default(),
+            lock_times: Vec::new(),
+            contention: contention::Contention::default(),
+            outages: Vec::new(),
+            rngs: compiled.workloads.iter().map(|workload| latency::Rngs::new(workload, source)).collect(),
+            is_measuring: false,
+            enforces_limits: !options.meter_only,
+        }
+    }
+
+    pub(super) fn begin_measuring(&mut self) {
+        self.is_measuring = true;
+    }
+
+    pub(super) fn begin_outage(&mut self, outage: &'m IncidentKind) {
+        self.outages.push(outage);
+    }
+
+    pub(super) fn end_outage(&mut self, ended: &IncidentKind) {
+        self.outages.retain(|&outage| !std::ptr::eq(outage, ended));
+    }
+
+    /// Forgets the keys and counters that a fresh record could stand in for.
+    pub(super) fn sweep(&mut self, now: Time) {
+        self.sweep_keys(now);
+        self.cache.sweep(now);
+        for &limit in &self.watchers.hashed {
+            self.limiters[limit.index()].sweep(now, &self.loads);
+        }
+    }
+
+    /// Hands over each limit's demand since the last call.
+    pub(super) fn take_demand(&mut self) -> impl Iterator<Item = LimitOutcome> {
+        self.limiters.iter_mut().map(|limiter| {
+            let mut measured = LimitOutcome::default();
+            limiter.report(&mut measured);
+            measured
+        })
+    }
+
+    pub(super) fn note_change_of_load(&mut self) {
+        self.limiters.iter_mut().for_each(Limiter::note_change_of_load);
+    }
+
+    /// `lifetime` tells how long a counter lasts, from its server's place if the limit is by server.
+    pub(super) fn drain(
+        &self,
+        limit: LimitId,
+        sample: Sample,
+        now: Time,
+        lifetime: impl Fn(Option<PlaceId>) -> Span,
+    ) -> Drain {
+        let limiter = &self.limiters[limit.index()];
+        limiter.drain(sample, now, &self.loads, |server| lifetime(limiter.by_server.then(|| server.place())))
+    }
+
+    pub(super) fn use_up(&mut self, limit: LimitId, drain: &Drain, now: Time, until: Time) {
+        self.limiters[limit.index()].use_up(drain, now, until, &self.loads);
+    }
+
+    /// Asks memory for the records that a request of this step will need.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, step: &CompiledStep<'_>, project: ProjectId, owner: &Owner, key: KeySlot) {
+        self.keys.slab.prefetch(key);
+        prefetch_index::prefetch_index(&self.loads, owner.server.index());
+        let slots = admission::row_slots(owner, key);
+        for limiter in step.far_limits.iter().map(|limit| &self.limiters[limit.index()]) {
+            if admission::judges(limiter.limit, owner)
+                && let Some(counter) = limiter.in_rows(&slots, project, step.spec.call, step.spec.store)
+            {
+                limiter.prefetch(counter);
+            }
+        }
+    }
+
+    /// The same for an owner that is about to leave.
+    #[inline(always)]
+    pub(super) fn prefetch_leaver(&self, owner: &Owner) {
+        self.keys.slab.prefetch(owner.own_key);
+        for (of, slot) in [(RowOf::Server, owner.server.0), (RowOf::Key, owner.own_key.0)] {
+            for limit in &self.watchers.rows[of as usize] {
+                self.limiters[limit.index()].prefetch(CounterSlot(slot));
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Following the population: owners get their triggers as they come, and are forgotten when nothing refers to them.
+
+use super::{Context, Traffic};
+use crate::compiled::{CompiledWorkload, OwnerKind};
+use crate::model::QueueId;
+use crate::sim::ids::{OwnerSlot, ServerSlot};
+use crate::sim::population::Change;
+
+impl<'m> Traffic<'m> {
+    #[inline(always)]
+    pub(in crate::sim) fn follow(&mut self, cx: &mut Context<'_, 'm>, change: Change) {
+        if self.is_observed || self.is_metering {
+            self.observe_change(cx, change);
+        }
+        match change {
+            Change::OwnerAdded(owner, since) => {
+                self.saves.begin_play(owner, since, cx.now());
+                self.look_up_own_key(cx, owner);
+            }
+            Change::OwnerReady(owner, since) => {
+                self.for_workloads_of(cx, owner, |traffic, cx, workload| {
+                    traffic.arm_trigger(cx, workload, owner, since)
+                });
+            }
+            Change::OwnerLeaving(owner) => {
+                self.for_workloads_of(cx, owner, |traffic, cx, workload| traffic.disarm_trigger(cx, workload, owner));
+            }
+            Change::OwnerLeft(owner) => {
+                self.skip_hopeless_firings(cx, owner);
+                self.release(cx, owner);
+            }
+            Change::ServerShutDown(server) => self.abandon_server(cx, server),
+            Change::UserAdded(..)
+            | Change::UserCount { .. }
+            | Change::ServerOpened(..)
+            | Change::ServerUsersChanged(_)
+            | Change::ServerClosed(_) => {}
+        }
+    }
+
+    #[inline]
+    fn for_workloads_of(
+        &mut self,
+        cx: &mut Context<'_, 'm>,
+        owner: OwnerSlot,
+        mut visit: impl FnMut(&mut Self, &mut Context<'_, 'm>, &'m CompiledWorkload<'m>),
+    ) {
+        for &id in &self.compiled.triggered_by[cx.population[owner].kind as usize] {
+            let workload = self.workload(id);
+            if cx.population.is_selected(workload.spec, owner) {
+                visit(self, cx, workload);
+            }
+        }
+    }
+
+    /// Gives up all that a server still has waiting. Its own pacers and guards may never have room again.
+    fn abandon_server(&mut self, cx: &mut Context<'_, 'm>, server: ServerSlot) {
+        for queue in (0..self.model.service.queues.len()).map(QueueId::from_index) {
+            for ticket in cx.service.queued_by(cx.population.server_caller(server), queue) {
+                self.with_attempt(cx, ticket, Self::abandon);
+            }
+        }
+        for ticket in cx.service.blocked_at(server) {
+            self.with_attempt(cx, ticket, Self::resume_attempt);
+        }
+        self.release(cx, cx.population.server(server).owner);
+    }
+
+    #[inline]
+    pub(super) fn release(&mut self, cx: &mut Context<'_, 'm>, owner: OwnerSlot) {
+        if cx.population.release(owner) {
+            self.forget_owner(cx, owner);
+        }
+    }
+
+    #[inline(never)]
+    fn forget_owner(&mut self, cx: &mut Context<'_, 'm>, slot: OwnerSlot) {
+        self.skip_hopeless_firings(cx, slot);
+        let owner = cx.population[slot];
+        cx.service.release_key(owner.own_key);
+        self.merges.forget(slot, self.compiled);
+        if owner.kind == OwnerKind::Server {
+            cx.service.forget_server(owner.server);
+        }
+        if let Some(server) = cx.population.free(slot) {
+            self.release(cx, server);
+        }
+    }
+}

@@ -1,0 +1,386 @@
+//! When workloads fire. Each keeps one clock for all its owners, so that no owner needs a timer in the calendar.
+
+use std::collections::VecDeque;
+
+use rand::{Rng, RngExt};
+use rand_distr::Exp1;
+
+use super::keys::Draws;
+use super::prefetch::FEW_OWNERS;
+use super::{Context, Traffic};
+use crate::compiled::{Compiled, CompiledWorkload, OwnerKind};
+use crate::driver::Notice;
+use crate::model::{Lock, Role, Trigger, WorkloadId};
+use crate::random::pick;
+use crate::sim::clock::TrafficEvent;
+use crate::sim::ids::{OwnerSlot, Serial};
+use crate::sim::population::Since;
+use crate::slab::{Slot, grown};
+use crate::units::{Quantity, Span, Time};
+use crate::varying::Varying;
+
+/// Owners are known this many firings ahead, so that their records can be on their way from memory.
+const LOOKAHEAD: usize = 16;
+
+#[derive(Clone, Copy, Debug)]
+struct Timer {
+    at: Time,
+    owner: OwnerSlot,
+    serial: Serial,
+}
+
+#[derive(Default)]
+struct WorkloadClock {
+    next: Time,
+    /// The present owners, for triggers that fire for all or for any of them, and each owner's position among them.
+    owners: Vec<OwnerSlot>,
+    positions: Vec<u32>,
+    /// For `every`. All have one interval, so they ring in the order in which they were set.
+    timers: VecDeque<Timer>,
+    /// For `rate`: the random words that will pick the next owners.
+    picks: [u64; LOOKAHEAD],
+    /// Firings so far.
+    fired: usize,
+}
+
+pub(super) struct Triggers {
+    clocks: Vec<WorkloadClock>,
+    /// For each workload, when it next has something to do.
+    due: Vec<Time>,
+}
+
+impl Triggers {
+    pub(super) fn new(compiled: &Compiled<'_>) -> Self {
+        let clocks = compiled.workloads.iter().map(|_| WorkloadClock { next: Time::NEVER, ..WorkloadClock::default() });
+        Self { clocks: clocks.collect(), due: vec![Time::NEVER; compiled.workloads.len()] }
+    }
+
+    /// Gives a workload a turn by `at`. A turn with nothing to do is harmless.
+    #[inline]
+    pub(super) fn call_by(&mut self, workload: WorkloadId, at: Time) {
+        self.due[workload.index()] = self.due[workload.index()].min(at);
+    }
+
+    #[inline]
+    pub(super) fn set_clock(&mut self, workload: WorkloadId, next: Time) {
+        self.clocks[workload.index()].next = next;
+        self.call_by(workload, next);
+    }
+}
+
+impl<'m> Traffic<'m> {
+    /// Sizes the large tables for so many users, which saves copying them as they grow.
+    pub(in crate::sim) fn reserve(&mut self, users: usize) {
+        for &id in &self.compiled.triggered_by[OwnerKind::User as usize] {
+            let clock = &mut self.triggers.clocks[id.index()];
+            match self.model.workloads[id.index()].trigger {
+                Trigger::Every { .. } => clock.timers.reserve(users),
+                Trigger::Arrival | Trigger::Departure => {}
+                _ => {
+                    clock.owners.reserve(users);
+                    clock.positions.reserve(users);
+                }
+            }
+        }
+    }
+
+    /// The next workload's turn. Of workloads that are due together, it is the first in the model.
+    #[inline(always)]
+    pub(in crate::sim) fn next_turn(&self) -> (Time, WorkloadId) {
+        let mut first = (Time::NEVER, 0);
+        for (index, &due) in self.triggers.due.iter().enumerate() {
+            first = std::hint::select_unpredictable(due < first.0, (due, index), first);
+        }
+        (first.0, WorkloadId::from_index(first.1))
+    }
+
+    pub(super) fn arm_trigger(
+        &mut self,
+        cx: &mut Context<'_, 'm>,
+        workload: &'m CompiledWorkload<'m>,
+        owner: OwnerSlot,
+        since: Since,
+    ) {
+        match (&workload.spec.trigger, since) {
+            (&Trigger::Every { interval, first }, _) => self.arm_timer(cx, workload, owner, since, interval, first),
+            (Trigger::Arrival, Since::Now) => self.fire_on_arrival(cx, workload, owner),
+            (Trigger::Arrival, _) => self.assume_arrived(cx, workload, owner),
+            (Trigger::Loop(_), Since::Now) if cx.now() > workload.spec.from => {
+                self.fire_on_arrival(cx, workload, owner)
+            }
+            (Trigger::At(_) | Trigger::InPhase { .. } | Trigger::Rate { .. } | Trigger::Loop(_), _) => {
+                let clock = &mut self.triggers.clocks[workload.id.index()];
+                *grown(&mut clock.positions, owner.index()) = clock.owners.len() as u32;
+                clock.owners.push(owner);
+                if since == Since::Now {
+                    self.rescale_rate(cx.now(), workload, -1);
+                }
+            }
+            (Trigger::Departure | Trigger::Called | Trigger::Replay(_) | Trigger::Driver(_), _) => {}
+        }
+    }
+
+    /// An owner that is present at 0s has completed what its arrival started, and holds the locks that it took.
+    fn assume_arrived(&mut self, cx: &mut Context<'_, 'm>, workload: &'m CompiledWorkload<'m>, owner: OwnerSlot) {
+        let taking = || workload.steps.iter().filter(|step| matches!(step.spec.lock, Some(Lock::Take { .. })));
+        if workload.gate != 0 || taking().next().is_some() {
+            self.for_targets(cx, workload, owner, |_, cx, actor| cx.population.mark_completed(actor, workload.gate));
+            for step in taking() {
+                self.for_targets(cx, workload, owner, |traffic, cx, actor| {
+                    let key = traffic.key_of(cx, workload, step, actor);
+                    cx.service.assume_lock_held(Time::ZERO, key, cx.population[actor].caller);
+                });
+            }
+        }
+    }
+
+    fn for_targets(
+        &mut self,
+        cx: &mut Context<'_, 'm>,
+        workload: &CompiledWorkload<'_>,
+        owner: OwnerSlot,
+        visit: impl Fn(&mut Self, &mut Context<'_, 'm>, OwnerSlot),
+    ) {
+        if workload.spec.fan_out.is_none() {
+            return visit(self, cx, owner);
+        }
+        let mut actors = Vec::new();
+        cx.population.find_targets(workload.spec, owner, &mut actors);
+        actors.into_iter().for_each(|actor| visit(self, cx, actor));
+    }
+
+    /// Sets an `every` timer, which first rings when its owner is `first` old, or else one interval old.
+    fn arm_timer(
+        &mut self,
+        cx: &mut Context<'_, 'm>,
+        workload: &'m CompiledWorkload<'m>,
+        owner: OwnerSlot,
+        since: Since,
+        interval: Span,
+        first: Option<Varying<Span>>,
+    ) {
+        let (id, serial) = (workload.id, cx.population[owner].serial);
+        let rng = &mut self.rngs[id.index()].timing;
+        // Clients and homes have no past to be part-way through, so `first` starts their timers at 0s.
+        let has_past = workload.kind == OwnerKind::Server
+            || (workload.kind == OwnerKind::User && self.model.people.users.is_some());
+        let age = match since {
+            Since::Now if first.is_none() => return self.set_timer(cx, workload, owner, interval),
+            Since::Now => Span::ZERO,
+            Since::Before(age) => age,
+            Since::Always if first.is_some() && !has_past => Span::ZERO,
+            Since::Always => {
+                let phase = (u128::from(rng.next_u64()) * u128::from(interval.0)) >> 64;
+                return self.resume_timer(cx, workload, owner, interval, Span(phase as u64));
+            }
+        };
+        let first_age = first.map_or(interval, |first| first.draw(rng));
+        if age > first_age {
+            let running = age.0 - first_age.0;
+            self.resume_timer(cx, workload, owner, interval, Span((interval.0 - running % interval.0) % interval.0));
+        } else if first.is_some() {
+            // It may be more than an interval away, which the ordered timers cannot hold.
+            let at = cx.now() + Span(first_age.0 - age.0);
+            cx.clock.schedule_new_action(at, id, TrafficEvent::FirstFiring(id, owner, serial));
+        } else {
+            self.triggers.clocks[id.index()].timers.push_back(Timer { at: Time(interval.0 - age.0), owner, serial });
+        }
+    }
+
+    /// Sets a timer that last rang before 0s, and next rings at `phase`.
+    fn resume_timer(
+        &mut self,
+        cx: &mut Context<'_, 'm>,
+        workload: &CompiledWorkload<'_>,
+        owner: OwnerSlot,
+        interval: Span,
+        phase: Span,
+    ) {
+        let timer = Timer { at: Time::at(phase), owner, serial: cx.population[owner].serial };
+        self.triggers.clocks[workload.id.index()].timers.push_back(timer);
+        if let (Some((Role::Save, save)), Time::ZERO) = (workload.spec.role, workload.spec.from) {
+            self.for_targets(cx, workload, owner, |traffic, _, actor| {
+                traffic.saves.assume_saved(actor, save, Span(interval.0 - phase.0))
+            });
+        }
+    }
+
+    pub(super) fn disarm_trigger(
+        &mut self,
+        cx: &mut Context<'_, 'm>,
+        workload: &'m CompiledWorkload<'m>,
+        owner: OwnerSlot,
+    ) {
+        let clock = &mut self.triggers.clocks[workload.id.index()];
+        if let Trigger::Departure = workload.spec.trigger {
+            self.fire(cx, workload, owner, Draws::default());
+        } else if let Some(&position) = clock.positions.get(owner.index())
+            && clock.owners.get(position as usize) == Some(&owner)
+        {
+            clock.owners.swap_remove(position as usize);
+            if let Some(moved) = clock.owners.get(position as usize) {
+                clock.positions[moved.index()] = position;
+            }
+            self.rescale_rate(cx.now(), workload, 1);
+        }
+    }
+
+    /// Rescales the wait for a Poisson workload's next firing, which was drawn for `surplus` more owners than it has.
+    fn rescale_rate(&mut self, now: Time, workload: &CompiledWorkload<'_>, surplus: isize) {
+        let Trigger::Rate { per_second } = workload.spec.trigger else { return };
+        let clock = &self.triggers.clocks[workload.id.index()];
+        let (owners, from) = (clock.owners.len(), now.max(workload.spec.from));
+        if clock.next == Time::NEVER || owners == 0 {
+            return self.draw_next_firing(workload.id, per_second, from);
+        }
+        let scale = owners.saturating_add_signed(surplus) as f64 / owners as f64;
+        self.triggers.set_clock(workload.id, from + Span::from_f64((clock.next - from).to_f64() * scale));
+    }
+
+    #[inline(always)]
+    fn draw_next_firing(&mut self, workload: WorkloadId, per_second: f64, from: Time) {
+        let rate = per_second * self.triggers.clocks[workload.index()].owners.len() as u32 as f64;
+        let mut wait = || Span::from_f64(1e9 / rate * self.rngs[workload.index()].timing.sample::<f64, _>(Exp1));
+        let next = if rate > 0.0 { from + wait() } else { Time::NEVER };
+        self.triggers.set_clock(workload, next);
+    }
+
+    fn set_timer(&mut self, cx: &Context<'_, 'm>, workload: &CompiledWorkload<'_>, owner: OwnerSlot, interval: Span) {
+        let at = cx.now() + interval;
+        if at < cx.clock.horizon().min(workload.spec.until) {
+            let timers = &mut self.triggers.clocks[workload.id.index()].timers;
+            timers.push_back(Timer { at, owner, serial: cx.population[owner].serial });
+            if timers.len() == 1 {
+                self.triggers.set_clock(workload.id, at);
+            }
+        }
+    }
+
+    pub(super) fn fire_first(&mut self, cx: &mut Context<'_, 'm>, id: WorkloadId, owner: OwnerSlot, serial: Serial) {
+        let workload = self.workload(id);
+        if let Trigger::Every { interval, .. } = workload.spec.trigger
+            && cx.population[owner].serial == serial
+        {
+            self.set_timer(cx, workload, owner, interval);
+            self.fire(cx, workload, owner, Draws::default());
+        }
+    }
+
+    /// Sets each workload's clock, once the population at 0s is complete.
+    pub(in crate::sim) fn start(&mut self, cx: &mut Context<'_, 'm>) {
+        for workload in &self.compiled.workloads {
+            let (clock, from) = (&mut self.triggers.clocks[workload.id.index()], workload.spec.from);
+            let first = match &workload.spec.trigger {
+                Trigger::At(times) => times.first().copied(),
+                Trigger::Every { .. } => {
+                    clock.timers.make_contiguous().sort_unstable_by_key(|timer| timer.at);
+                    clock.timers.front().map(|timer| timer.at)
+                }
+                Trigger::InPhase { interval, phase } => {
+                    Some(*phase + Span((from - *phase).0.next_multiple_of(interval.0)))
+                }
+                Trigger::Rate { per_second } => {
+                    clock.picks.fill_with(|| self.rngs[workload.id.index()].owner.next_u64());
+                    self.draw_next_firing(workload.id, *per_second, from);
+                    continue;
+                }
+                Trigger::Loop(_) => Some(from),
+                Trigger::Replay(_) | Trigger::Driver(_) => Some(self.run_driver(cx, workload, Some(Notice::Start))),
+                Trigger::Arrival | Trigger::Departure | Trigger::Called => None,
+            };
+            self.triggers.set_clock(workload.id, first.unwrap_or(Time::NEVER));
+        }
+    }
+
+    /// A workload's turn: it fires if its clock says so, and starts one action. Earlier stages may then have work.
+    #[inline(always)]
+    pub(in crate::sim) fn take_turn(&mut self, cx: &mut Context<'_, 'm>, id: WorkloadId) {
+        let (workload, now) = (self.workload(id), cx.now());
+        let alone = if self.triggers.clocks[id.index()].next <= now { self.ring(cx, workload) } else { None };
+        match alone {
+            Some(owner) => self.fire_in_turn(cx, workload, owner),
+            None => self.start_next_firing(cx, workload),
+        }
+        self.triggers.due[id.index()] =
+            if self.firings.has_due(id) { now } else { self.triggers.clocks[id.index()].next };
+    }
+
+    /// Winds a workload's clock on and fires. If only one owner is due, returns that owner for the caller to fire.
+    #[inline(always)]
+    fn ring(&mut self, cx: &mut Context<'_, 'm>, workload: &'m CompiledWorkload<'m>) -> Option<OwnerSlot> {
+        let clock = &mut self.triggers.clocks[workload.id.index()];
+        // Not when the clock is set: a Poisson wait that was forgotten would be drawn again until it fell in time.
+        if cx.now() >= workload.spec.until {
+            clock.next = Time::NEVER;
+            return None;
+        }
+        clock.fired += 1;
+        let next = match &workload.spec.trigger {
+            Trigger::Rate { per_second } => return Some(self.ring_poisson(cx, workload, *per_second)),
+            Trigger::Every { interval, .. } => return self.ring_timers(cx, workload, *interval),
+            Trigger::Replay(_) | Trigger::Driver(_) => self.run_driver(cx, workload, None),
+            Trigger::At(times) => times.get(clock.fired).copied().unwrap_or(Time::NEVER),
+            Trigger::InPhase { interval, .. } => cx.now() + *interval,
+            Trigger::Arrival | Trigger::Departure | Trigger::Loop(_) | Trigger::Called => Time::NEVER,
+        };
+        self.triggers.set_clock(workload.id, next);
+        self.fire_for_all(cx, workload);
+        None
+    }
+
+    #[inline(never)]
+    fn fire_for_all(&mut self, cx: &mut Context<'_, 'm>, workload: &'m CompiledWorkload<'m>) {
+        let mut owners = self.triggers.clocks[workload.id.index()].owners.clone();
+        owners.sort_by_cached_key(|&owner| cx.population[owner].serial);
+        owners.into_iter().for_each(|owner| self.fire(cx, workload, owner, Draws::default()));
+    }
+
+    #[inline(always)]
+    fn ring_poisson(&mut self, cx: &Context<'_, 'm>, workload: &CompiledWorkload<'_>, per_second: f64) -> OwnerSlot {
+        let clock = &mut self.triggers.clocks[workload.id.index()];
+        let turn = clock.fired - 1;
+        let word =
+            std::mem::replace(&mut clock.picks[turn % LOOKAHEAD], self.rngs[workload.id.index()].owner.next_u64());
+        let owner = clock.owners[pick(word, clock.owners.len())];
+        if clock.owners.len() > FEW_OWNERS {
+            let position = |ahead| pick(clock.picks[(turn + ahead) % LOOKAHEAD], clock.owners.len());
+            prefetch_index::prefetch_index(&clock.owners, position(LOOKAHEAD * 3 / 4));
+            let (later, soon) = (clock.owners[position(LOOKAHEAD / 2)], clock.owners[position(LOOKAHEAD / 4)]);
+            self.prefetch_firings(cx, workload, later, soon);
+        }
+        self.draw_next_firing(workload.id, per_second, cx.now());
+        owner
+    }
+
+    #[inline(always)]
+    fn ring_timers(
+        &mut self,
+        cx: &mut Context<'_, 'm>,
+        workload: &'m CompiledWorkload<'m>,
+        interval: Span,
+    ) -> Option<OwnerSlot> {
+        let (now, mut is_alone) = (cx.now(), true);
+        loop {
+            let timers = &mut self.triggers.clocks[workload.id.index()].timers;
+            let timer = timers.pop_front()?;
+            let is_present = cx.population[timer.owner].serial == timer.serial;
+            if is_present {
+                timers.push_back(Timer { at: now + interval, ..timer });
+            }
+            let next = timers.front().map_or(Time::NEVER, |timer| timer.at);
+            if timers.len() > FEW_OWNERS {
+                let (later, soon) = (timers[LOOKAHEAD / 2].owner, timers[LOOKAHEAD / 4].owner);
+                self.prefetch_firings(cx, workload, later, soon);
+            }
+            let is_last = next > now;
+            is_alone &= is_last;
+            if is_present && !is_alone {
+                self.fire(cx, workload, timer.owner, Draws::default());
+            }
+            if is_last {
+                self.triggers.set_clock(workload.id, next);
+                return (is_present && is_alone).then_some(timer.owner);
+            }
+        }
+    }
+}
