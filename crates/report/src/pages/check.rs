@@ -141,13 +141,12 @@ fn table(estimate: &Estimate) -> Table {
     let mut table = Table::new("Steady demand", ["Limit", "Demand", "Allowance", "Per", "Use", "Exceeded"])
         .caption(format!("Average demand on each limit's busiest server, key or device{at}."));
     for steady in &estimate.limits {
+        let allowance = steady.allowance.map(|allowance| Cell::Number(allowance, amounts(steady.bytes)));
         let always = if steady.over { "at any load" } else { "-" };
         table.row([
             label(steady).into(),
             Cell::Number(steady.demand, amounts(steady.bytes)),
-            steady
-                .allowance
-                .map_or(Cell::Numeric("off".into()), |allowance| Cell::Number(allowance, amounts(steady.bytes))),
+            allowance.unwrap_or(Cell::Numeric("off".into())),
             steady.period.map_or("in flight".to_owned(), |period| Unit::Seconds.format(period)).into(),
             Cell::maybe(steady.used, Unit::Share),
             steady.crosses.map_or(always.to_owned(), load).into(),

@@ -33,12 +33,10 @@ fn against_baseline(comparison: &Comparison, tolerance: f64) -> Vec<Option<Strin
     if comparison.sides.iter().any(|side| side.result.total.actions.is_zero()) {
         return vec![Some("One of the results has no actions, so there is nothing to compare.".to_owned()), thresholds];
     }
-    match metrics.len() {
-        0 if comparison.passed == Some(false) => vec![thresholds, Some(format!("No checked figure is {beyond}."))],
-        0 => vec![Some(format!("No checked figure is {beyond}.")), thresholds],
-        1 => vec![Some(format!("{} is {beyond}.", listed(&metrics))), thresholds],
-        _ => vec![Some(format!("{} are {beyond}.", listed(&metrics))), thresholds],
-    }
+    let subject = if metrics.is_empty() { "No checked figure".to_owned() } else { listed(&metrics) };
+    let regressions = Some(format!("{subject} {} {beyond}.", if metrics.len() > 1 { "are" } else { "is" }));
+    let only_thresholds_fail = metrics.is_empty() && comparison.passed == Some(false);
+    if only_thresholds_fail { vec![thresholds, regressions] } else { vec![regressions, thresholds] }
 }
 
 /// The sides whose own thresholds fail, and those whose thresholds hold.

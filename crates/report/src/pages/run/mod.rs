@@ -63,9 +63,9 @@ fn figures(result: &Summary) -> Vec<Figure> {
         figures.insert(1, Figure::new("Worst minute", optional(Share, worst.drop_rate), worst_at));
     }
     if result.users.peak > 0 {
-        let servers =
-            (result.servers.peak > 0).then(|| format!("on up to {}", counted(result.servers.peak.into(), "server")));
-        figures.push(Figure::new("Peak users", Count.format(result.users.peak.into()), servers.unwrap_or_default()));
+        let servers = Some(f64::from(result.servers.peak)).filter(|peak| *peak > 0.0);
+        let servers = servers.map(|peak| format!("on up to {}", counted(peak, "server"))).unwrap_or_default();
+        figures.push(Figure::new("Peak users", Count.format(result.users.peak.into()), servers));
         let affected = result.users.affected.map(|share| Share.format(share));
         figures.extend(affected.map(|share| Figure::new("Users affected", share, "lost an action")));
     }

@@ -207,13 +207,10 @@ fn losses(result: &Summary) -> Option<String> {
         return is_saved.then(|| "No action is lost: every dropped request succeeds on a retry.".to_owned());
     }
     let users = result.users.affected.filter(|affected| *affected > 0.0);
-    Some(format!(
-        "Lost, even after any retries: {} ({}){}.{}",
-        counted(total.lost.0, "action"),
-        share(total.loss_rate),
-        users.map(|affected| format!(", affecting {} of users", Share.format(affected))).unwrap_or_default(),
-        lost_to(&total.causes),
-    ))
+    let users = users.map(|share| format!(" This affects {} of users.", Share.format(share))).unwrap_or_default();
+    let (actions, verb) = (counted(total.lost.0, "action"), if total.lost.0 == 1.0 { "is" } else { "are" });
+    let (rate, causes) = (share(total.loss_rate), lost_to(&total.causes));
+    Some(format!("{actions} ({rate}) {verb} lost, even after any retries.{users}{causes}"))
 }
 
 /// A sentence on the causes of some losses.
@@ -232,13 +229,9 @@ fn lost_to<'a>(causes: impl IntoIterator<Item = (&'a String, &'a CauseFigures)>)
 
 fn loads(result: &Summary) -> Option<String> {
     let players = result.players?;
-    Some(format!(
-        "A player's data loads in {} at the median and {} at p99; {} of {} fail.",
-        Seconds.format(players.load_p50?),
-        Seconds.format(players.load_p99?),
-        Count.format(players.loads_lost.0),
-        counted(players.loads.0, "load"),
-    ))
+    let [median, p99] = [players.load_p50?, players.load_p99?].map(|time| Seconds.format(time));
+    let (failed, all) = (Count.format(players.loads_lost.0), counted(players.loads.0, "load"));
+    Some(format!("Loading a player's data takes {median} (median) and {p99} (p99); {failed} of {all} fail."))
 }
 
 fn final_saves(result: &Summary) -> Option<String> {
@@ -251,7 +244,8 @@ fn final_saves(result: &Summary) -> Option<String> {
         format!("None of {all} is lost")
     };
     let open = players.final_saves_unfinished;
-    let open = open.any().then(|| format!("; {} still in progress at the end", counted(open.0, "save")));
+    let verb = if open.0 == 1.0 { "was" } else { "were" };
+    let open = open.any().then(|| format!("; {} {verb} still in progress at the end", counted(open.0, "save")));
     Some(format!("{lost}{}.{}", open.unwrap_or_default(), lost_to(&result.final_save_causes)))
 }
 

@@ -123,12 +123,11 @@ fn csv(sweep: &Sweep, errors: &[Error]) -> DataFile {
     let mut names: Vec<String> = sweep.axes.iter().map(|axis| axis.path.clone()).collect();
     names.push("passed".to_owned());
     names.extend(columns::names(errors));
-    names
-        .extend(["drop_rate.low", "drop_rate.high", "users.peak", "users.affected", "servers.peak"].map(str::to_owned));
+    let more = ["drop_rate.low", "drop_rate.high", "users.peak", "users.affected", "servers.peak"];
+    names.extend(more.map(str::to_owned));
     let metrics = judged_metrics(sweep, &names);
-    let mut csv = Csv::new(
-        names.iter().chain(metrics.iter().map(|of| &of.metric)).map(String::as_str).chain(["binding_limit", "cause"]),
-    );
+    names.extend(metrics.iter().map(|of| of.metric.clone()));
+    let mut csv = Csv::new(names.iter().map(String::as_str).chain(["binding_limit", "cause"]));
     for point in &sweep.points {
         let result = &point.result;
         let set = sweep.axes.iter().zip(sweep.position(point)).map(|(axis, index)| columns::swept(axis, index));
