@@ -205,3 +205,23 @@ fn homes_are_within_three_percent_of_a_long_run() {
     }
     assert_eq!(Vec::from_iter(levels), ["api", "command", "device"]);
 }
+
+/// The demand of one workload on a daily quota, in a run of an hour.
+fn daily_demand(users: &str, workload: &str) -> f64 {
+    let text = format!(
+        "duration: 1h\ncalls: {{get: {{charges: [api.q]}}}}\nusers: {{concurrent: {users}}}\n\
+         limits: {{api: {{q: {{algorithm: fixed_window, base: 1000, period: 1d}}}}}}\n\
+         workloads: {{w: {{per: user, {workload}}}}}"
+    );
+    estimate(&compile(&text)).limits[0].demand
+}
+
+#[test]
+fn a_workload_stops_at_its_until_even_after_the_run() {
+    for (until, hours) in
+        [(", until: 30m", 0.5), (", until: 1h", 1.0), (", until: 2h", 2.0), (", until: 2d", 24.0), ("", 24.0)]
+    {
+        let found = daily_demand("100", &format!("rate: 10/h, call: get{until}"));
+        assert!((found / (100.0 * 10.0 * hours) - 1.0).abs() < TOLERANCE, "{found} with `{until}`");
+    }
+}

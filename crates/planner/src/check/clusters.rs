@@ -22,12 +22,11 @@ pub(super) struct Cluster {
     pub(super) during: Option<Vec<Range<Time>>>,
 }
 
-/// When a workload fires. A workload that is active at the end of the run stays active.
+/// When a workload fires. One without `until` stays active after the run; one that starts after it never fires.
 pub(super) fn active(model: &Model, workload: &Workload) -> Range<Time> {
     let first = if let Trigger::At(times) = &workload.trigger { times.first().copied() } else { None };
     let (from, end) = (first.unwrap_or(workload.from), Time::at(model.duration));
-    let until = if workload.until < end { workload.until } else { Time::NEVER };
-    if from < end && until > Time::at(model.warmup) { from..until } else { from..from }
+    if from < end && workload.until > Time::at(model.warmup) { from..workload.until } else { from..from }
 }
 
 /// Whether a workload can keep traffic going. A single firing can, through a stream or a cycle of follow-ups.
