@@ -139,7 +139,7 @@ fn a_division_names_each_share_and_leaves_a_small_job_unpaced() {
     assert_eq!(parties, ["servers", "audit", "migrate"]);
     let total: f64 = list(&division["shares"]).iter().map(|share| share["amount"].as_f64().unwrap()).sum();
     assert!((1100.0..=300.0 + 20.0 * 50.0).contains(&total), "{division}");
-    Scratch::with(&scenario).run("advise scenario.yaml --no-report").prints("so it is not paced");
+    Scratch::with(&scenario).run("advise scenario.yaml --no-report").prints("It needs no pace");
 }
 
 #[test]

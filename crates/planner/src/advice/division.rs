@@ -76,7 +76,8 @@ impl Divider<'_> {
             code.push(setter.line(&own.name, base as u64, per_user as u64));
             let (servers, users) = (budget.servers.round(), budget.users.round());
             let reason = format!(
-                "{servers} x {base} for the servers and {users} x {per_user} for their users at the peak; their budgets add up to {:.0} now",
+                "At the peak, each of {servers} servers gets {base} and each of {users} users adds {per_user}. \
+                 The present budgets add up to {:.0}.",
                 budget.together
             );
             shares.push(share("servers", (base * budget.servers + per_user * budget.users) / periods, reason));
@@ -113,15 +114,14 @@ impl Divider<'_> {
             let (pace, own_pace) = ((fair * job.pace_per_unit).floor(), own_pace(model, &model.workloads[job.index]));
             let (given, reason) = if job.demand * MARGIN <= fair {
                 let reason =
-                    format!("asks for {:.0}, far below its share of {fair:.0}, so it is not paced", job.demand.ceil());
+                    format!("It needs no pace, since it asks for only {:.0} of its {fair:.0}.", job.demand.ceil());
                 (job.demand * MARGIN, reason)
             } else if own_pace <= pace {
-                (own_pace / job.pace_per_unit, format!("its own pace already keeps it within its share of {fair:.0}"))
+                (own_pace / job.pace_per_unit, format!("Its own pace keeps it within its share of {fair:.0}."))
             } else if pace > 0.0 {
                 paces.entry(job.index).and_modify(|slowest| *slowest = slowest.min(pace)).or_insert(pace);
                 let reason = format!(
-                    "{} x {pace}/min for its callers; players come first, so all jobs together get at most {amount:.0}",
-                    job.callers
+                    "Each caller is paced at {pace}/min. Users come first, so all jobs get at most {amount:.0}."
                 );
                 (pace / job.pace_per_unit, reason)
             } else {
