@@ -225,3 +225,22 @@ fn a_workload_stops_at_its_until_even_after_the_run() {
         assert!((found / (100.0 * 10.0 * hours) - 1.0).abs() < TOLERANCE, "{found} with `{until}`");
     }
 }
+
+#[test]
+fn rare_events_are_within_three_percent_of_their_expected_number() {
+    let with_whales =
+        |users: u32, share: f64| format!("{users}, groups: {{whale: {share}%, rest: {}%}}", 100.0 - share);
+    for (users, workload, expected) in [
+        ("200000".to_owned(), "rate: 1/day, chance: 1%, call: get", 200_000.0 * 0.01),
+        ("200000".to_owned(), "every: 1d, chance: 1%, call: get", 200_000.0 * 0.01),
+        ("200000".to_owned(), "every: 1h, chance: 0.2%, call: get", 200_000.0 * 24.0 * 0.002),
+        ("200000".to_owned(), "every: 1d, chance: 1%, call: get, merge: true", 200_000.0 * 0.01),
+        ("200000".to_owned(), "every: 1d, steps: [{call: get, chance: 5%}]", 200_000.0 * 0.05),
+        (with_whales(200_000, 0.1), "only: whale, rate: 10/day, call: get", 200.0 * 10.0),
+        (with_whales(200_000, 0.001), "only: whale, every: 1h, call: get", 2.0 * 24.0),
+        (with_whales(1_000, 0.1), "only: whale, every: 1m, call: get, pace: {rate: 1/s}", 1_440.0),
+    ] {
+        let found = daily_demand(&users, workload);
+        assert!((found / expected - 1.0).abs() < TOLERANCE, "{found}, not {expected}, for `{workload}` of {users}");
+    }
+}

@@ -125,6 +125,16 @@ impl Cluster {
         workloads.flat_map(|workload| workload.steps.iter().map(move |step| (workload, step)))
     }
 
+    /// Whether no action changes what any other asks for.
+    pub(super) fn is_independent(&self, model: &Model) -> bool {
+        self.steps(model).all(|(workload, step)| {
+            let is_linked = self.members.len() > 1 || follow_ups(workload).next().is_some();
+            let is_held =
+                matches!(workload.trigger, Trigger::Loop(_)) || workload.merge.is_some() || step.pace.is_some();
+            !(is_linked || is_held || reads_cache(model, step) || can_conflict(model, step) || step.lock.is_some())
+        })
+    }
+
     /// Whether more owners mean more conflicts or lock waits for each.
     pub(super) fn is_contended(&self, model: &Model) -> bool {
         self.steps(model).any(|(_, step)| {

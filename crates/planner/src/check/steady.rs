@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use quotasim_engine::model::{ClientGroupId, LimitId, Owners, People, Trigger, Workload};
+use quotasim_engine::model::{ClientGroupId, FanOut, GroupId, LimitId, Owners, People, Trigger, Workload};
 use quotasim_engine::{Amount, Model, Span, Time};
 
 use super::clusters::{self, Cluster};
@@ -23,6 +23,12 @@ const WORK_PER_OWNER: f64 = 8.0;
 /// The work is divided among at most `MOST_RUNS` runs, each of at least `WORK_PER_RUN`.
 const MOST_RUNS: f64 = 32.0;
 const WORK_PER_RUN: f64 = 10_000.0;
+/// A count of this many random events has a standard error of 1%.
+const ENOUGH_EVENTS: f64 = 10_000.0;
+/// The work of an action that `chance` leaves out.
+const WORK_OF_SKIP: f64 = 0.1;
+/// A sample may hold too few of a smaller share of users or actions.
+const RARE_SHARE: f64 = 0.05;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Traffic {
@@ -38,7 +44,7 @@ impl Traffic {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct RunSize {
     size: f64,
     settle: Span,
@@ -64,23 +70,57 @@ pub(super) fn measure(model: &Model, people: &People, cluster: &Cluster, work: f
         run_size = experiment.shortened(run_size, 0.7 * first.1.end.as_secs_f64() / first.0.duration.as_secs_f64());
         first = experiment.run(run_size, 3.0 * work, 0);
     }
+    let mut runs = vec![first];
+    let mut left = work;
+    loop {
+        runs.extend((runs.len() as u32..run_size.runs).map(|nth| experiment.run(run_size, 3.0 * work, nth)));
+        let cost: f64 = runs.iter().map(cost_of_run).sum();
+        left -= cost;
+        let shortfall = (0..cluster.members.len()).map(|position| shortfall(&runs, position)).fold(0.0, f64::max);
+        let factor = (2.0 * shortfall).min(left / cost);
+        let grown = experiment.grown(run_size, factor.max(1.0));
+        if factor < 2.0 || grown == run_size {
+            break;
+        }
+        run_size = grown;
+        runs.clear();
+    }
     let mut flows = IndexMap::<Source, (Flow, Vec<Range<Time>>)>::new();
     let mut totals = vec![Totals::default(); cluster.members.len()];
-    for (small, measured) in
-        [first].into_iter().chain((1..run_size.runs).map(|nth| experiment.run(run_size, 3.0 * work, nth)))
-    {
-        let share = 1.0 / f64::from(run_size.runs);
-        let weight = |(position, thinned): (usize, &f64)| share * thinned * poisson_weight(&small, &measured, position);
+    for (small, measured) in &runs {
+        let weight = |(position, thinned): (usize, &f64)| {
+            // A run that drew nobody of a rare group says nothing about that group.
+            let telling = runs.iter().filter(|(small, measured)| actions_per_round(small, measured, position) > 0.0);
+            1.0 / telling.count().max(1) as f64 * thinned * poisson_weight(small, measured, position).unwrap_or(1.0)
+        };
         let weights: Vec<f64> = experiment.weights.iter().enumerate().map(weight).collect();
-        let sample = Sample { small: &small, members: &cluster.members, weights: &weights, measured: &measured };
+        let sample = Sample { small, members: &cluster.members, weights: &weights, measured };
         for flow in sample.rates(model) {
-            let none = || (Flow { units: 0.0, charges: 0.0, ..flow }, experiment.times(&flow, &small, &measured));
+            let none = || (Flow { units: 0.0, charges: 0.0, ..flow }, experiment.times(&flow, small, measured));
             let (mean, _) = flows.entry(flow.source).or_insert_with(none);
             (mean.units, mean.charges) = (mean.units + flow.units, mean.charges + flow.charges);
         }
         totals.iter_mut().zip(&measured.totals).for_each(|(sum, of_run)| sum.add(of_run));
     }
     Traffic { flows: flows.into_values().collect(), totals: cluster.members.iter().copied().zip(totals).collect() }
+}
+
+/// The work of a run, with what its meter does not see: setting it up, and the actions that `chance` left out.
+fn cost_of_run((small, measured): &(Model, Measurement)) -> f64 {
+    let by_chance = small.workloads.iter().zip(&measured.totals).filter(|(workload, _)| workload.chance.0 > 0.0);
+    let skipped: f64 = by_chance.map(|(of, totals)| (totals.actions + 1.0) * (1.0 / of.chance.0 - 1.0)).sum();
+    measured.work + small_model::size(&small.people) + WORK_OF_SKIP * skipped
+}
+
+/// How many times larger the runs must be to count a workload's rarest step well. Zero if they are large enough.
+fn shortfall(runs: &[(Model, Measurement)], position: usize) -> f64 {
+    let workload = &runs[0].0.workloads[position];
+    let rarest = workload.steps.iter().map(|step| step.chance.0).filter(|&chance| chance > 0.0).fold(1.0, f64::min);
+    let is_random =
+        matches!(workload.trigger, Trigger::Rate { .. }) || workload.chance.0 < 1.0 || !workload.groups.is_empty();
+    let is_exact = !is_random || runs.iter().all(|(small, of)| poisson_weight(small, of, position).is_some());
+    let events = rarest * runs.iter().map(|(_, measured)| measured.totals[position].actions).sum::<f64>();
+    if (is_exact && rarest == 1.0) || events >= ENOUGH_EVENTS { 0.0 } else { ENOUGH_EVENTS / events }
 }
 
 impl<'a> Experiment<'a> {
@@ -102,6 +142,17 @@ impl<'a> Experiment<'a> {
             full.people.device_types.clone_from(&people.device_types);
             full.service.limits.iter_mut().for_each(|limit| limit.place_quotas.clear());
         }
+        // Demand is measured for each user of a group, so where users do not meet, a rare group can be made common.
+        let meet = cluster.depends_on_neighbours(model)
+            || cluster.is_contended(model)
+            || full.workloads.iter().any(|workload| matches!(workload.fan_out, Some(FanOut::Any(_))));
+        if let Some(users) = full.people.users.as_mut().filter(|_| !meet) {
+            let is_rare = |id: &GroupId| (f64::MIN_POSITIVE..RARE_SHARE).contains(&users.groups[id.index()].share.0);
+            if full.workloads.iter().flat_map(|workload| &workload.groups).any(is_rare) {
+                let count = users.groups.iter().filter(|group| group.share.0 > 0.0).count() as f64;
+                users.groups.iter_mut().for_each(|group| group.share.0 = group.share.0.ceil() / count);
+            }
+        }
         let has_newcomers = small_model::has_newcomers(model);
         for workload in &mut full.workloads {
             // Owners who stay arrive only once, but their arrival may start follow-ups that continue.
@@ -116,7 +167,10 @@ impl<'a> Experiment<'a> {
         }
         let weights = full.workloads.iter_mut().map(|workload| {
             let is_paced = workload.steps.iter().any(|step| step.pace.is_some());
-            if is_paced { 1.0 } else { small_model::downsample(workload, MOST_ACTIONS) }
+            // Actions that do not affect each other are all taken, and each is weighted by its chance.
+            let is_rare = (f64::MIN_POSITIVE..RARE_SHARE).contains(&workload.chance.0) && cluster.is_independent(model);
+            let chance = if is_rare { std::mem::replace(&mut workload.chance.0, 1.0) } else { 1.0 };
+            chance * if is_paced { 1.0 } else { small_model::downsample(workload, MOST_ACTIONS) }
         });
         let weights = weights.collect();
         Self { model, cluster, full, weights }
@@ -155,6 +209,13 @@ impl<'a> Experiment<'a> {
         let spare = affordable.min(60.0 * work / 8.0) / runs - pilot.settle.as_secs_f64();
         let window = Span::from_secs_f64(spare.clamp(0.0, timing::LONGEST.as_secs_f64())).max(window);
         RunSize { size, window: timing::in_whole_intervals(&self.full, window), runs: runs as u32, ..pilot }
+    }
+
+    /// Grows the owners and the time alike, since each owner and each idle minute is work even without traffic.
+    fn grown(&self, run_size: RunSize, factor: f64) -> RunSize {
+        let size = (run_size.size * factor.sqrt()).min(small_model::size(&self.full.people));
+        let window = scaled(run_size.window, factor * run_size.size / size).min(timing::LONGEST);
+        RunSize { size, window: timing::in_whole_intervals(&self.full, window), ..run_size }
     }
 
     fn shortened(&self, run_size: RunSize, factor: f64) -> RunSize {
@@ -234,8 +295,8 @@ fn actions_per_round(small: &Model, measured: &Measurement, position: usize) -> 
 }
 
 /// The expected actions of a Poisson workload, over its actions in this run. Weighting by this ratio removes the
-/// sampling error of the count (a control variate). It is 1 for other workloads.
-fn poisson_weight(small: &Model, measured: &Measurement, position: usize) -> f64 {
+/// sampling error of the count (a control variate). `None` for other workloads.
+fn poisson_weight(small: &Model, measured: &Measurement, position: usize) -> Option<f64> {
     const FEWEST_ACTIONS: u64 = 100;
     let (workload, [before, by_the_end]) = (&small.workloads[position], measured.numbered[position]);
     let is_follow_up = small_model::are_follow_ups(small)[position];
@@ -246,9 +307,9 @@ fn poisson_weight(small: &Model, measured: &Measurement, position: usize) -> f64
             let made = (by_the_end - before) as f64;
             let weight = firings * actions_per_round(small, measured, position) * workload.chance.0 / made;
             // A difference beyond sampling error has a real cause, such as owners who leave during a delay.
-            if (weight - 1.0).abs() < 5.0 * (f64::from(workload.count) / made).sqrt() { weight } else { 1.0 }
+            ((weight - 1.0).abs() < 5.0 * (f64::from(workload.count) / made).sqrt()).then_some(weight)
         }
-        _ => 1.0,
+        _ => None,
     }
 }
 
