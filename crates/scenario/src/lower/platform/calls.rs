@@ -10,6 +10,8 @@ use crate::syntax::{
     At, CallSpec, Either, Field, FieldExt, LegSpec, Name, RefusedCalls, Sink, items, present, same_name,
 };
 
+type LimitIds = FxHashMap<String, LimitId>;
+
 /// A call of one leg holds that leg's fields itself.
 fn legs(call: &CallSpec) -> Vec<LegSpec> {
     let CallSpec { origin, has_errors, charges, cost, latency, effect, cached, legs, .. } = call.clone();
@@ -42,7 +44,7 @@ impl Builder<'_> {
     pub(super) fn add_calls(&mut self, sink: &mut Sink) {
         let calls = items(&self.spec.calls);
         let paths = self.service.limits.iter().map(|limit| limit.path().to_ascii_lowercase());
-        let ids: FxHashMap<String, LimitId> = paths.zip((0..).map(LimitId::from_index)).collect();
+        let ids: LimitIds = paths.zip((0..).map(LimitId::from_index)).collect();
         let mut attached = vec![Vec::new(); calls.len()];
         for (index, limit) in self.limit_specs.iter().enumerate() {
             for call in items(&limit.calls).iter().filter_map(|call| names::find(call, "call", keys(calls), sink)) {
@@ -56,7 +58,7 @@ impl Builder<'_> {
                     sink.report(legs.at.error("a call has one leg, or two: a read and then a write"));
                 }
                 let misplaced = present!(spec: charges, cost, latency, effect, cached).next();
-                sink.refuse(misplaced, "in a call with `legs`, this field belongs in a leg", "move it into a step");
+                sink.refuse(misplaced, "in a call with `legs`, this field belongs in a leg", "move it into a leg");
             }
             let mut call = Call {
                 name: name.to_string(),
@@ -66,11 +68,8 @@ impl Builder<'_> {
             };
             for (index, leg) in leg_specs.iter().enumerate() {
                 let cacheable = leg.cached.or_default(false);
-                let effect = if leg_specs.len() == 1 && !cacheable {
-                    Effect::None
-                } else {
-                    [Effect::Read, Effect::Write][index.min(1)]
-                };
+                let is_plain = leg_specs.len() == 1 && !cacheable;
+                let effect = if is_plain { Effect::None } else { [Effect::Read, Effect::Write][index.min(1)] };
                 let attached = if index == 0 { &attached[..] } else { &[] };
                 let effect = leg.effect.or_default(effect);
                 let levels = self.levels(leg, attached, &ids, sink);
@@ -89,13 +88,7 @@ impl Builder<'_> {
         }
     }
 
-    fn levels(
-        &self,
-        leg: &LegSpec,
-        attached: &[LimitId],
-        ids: &FxHashMap<String, LimitId>,
-        sink: &mut Sink,
-    ) -> Vec<Vec<Charge>> {
+    fn levels(&self, leg: &LegSpec, attached: &[LimitId], ids: &LimitIds, sink: &mut Sink) -> Vec<Vec<Charge>> {
         let limits = &self.service.limits;
         let usual_cost = |limit: LimitId| match leg.cost.get() {
             Some(cost) if limits[limit.index()].bytes_rounded_to.is_none() => cost.0,
