@@ -9,7 +9,6 @@ use crate::units::{Span, Time};
 pub enum Cause {
     /// A limit or a pacer had no room, or a budget guard found too little.
     Limit(LimitId),
-    /// An outage failed the request.
     Outage,
     /// Another caller held the key's session lock.
     Lock,
@@ -29,11 +28,8 @@ pub enum Cause {
 /// Lost actions, by how they ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Losses {
-    /// The action used up its attempts.
     pub attempts: u64,
-    /// The action ran past its deadline.
     pub deadline: u64,
-    /// The action's server shut down.
     pub shutdown: u64,
 }
 
@@ -68,7 +64,6 @@ pub struct Harm {
     pub play_lost_seconds: f64,
     /// When it first refused a request, or made an action wait or skip.
     pub first_seen: Option<Time>,
-    /// When it first lost an action.
     pub first_loss: Option<Time>,
 }
 

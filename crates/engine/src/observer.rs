@@ -38,7 +38,6 @@ impl Observer for () {}
 /// What one request asks of one counter of a limit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Demand {
-    /// When it is asked.
     pub at: Time,
     /// The limit or pacer.
     pub limit: LimitId,
@@ -48,7 +47,6 @@ pub struct Demand {
     pub units: u64,
     /// The counter's allowance for a period, at this instant.
     pub allowance: Amount,
-    /// The workload that asks.
     pub workload: WorkloadId,
     /// The place of the request's server, and that server's users.
     pub server: Option<(PlaceId, u32)>,
@@ -60,7 +58,6 @@ pub struct Demand {
     pub leg: u8,
     /// The group of the request's user, or the kind of its home.
     pub group: Option<GroupId>,
-    /// The type of its device.
     pub device_type: Option<DeviceTypeId>,
     /// The shard that its action drew, from 1; 0 for none.
     pub shard: u32,
@@ -69,20 +66,17 @@ pub struct Demand {
 /// A user or a server that arrives at a place, or leaves it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Movement {
-    /// The time of the arrival or departure.
     pub at: Time,
     /// The place; 0 in a model without places.
     pub place: PlaceId,
     /// The user's group, which is 0 in a model without groups; `None` for a server.
     pub group: Option<GroupId>,
-    /// False for a departure.
     pub arrives: bool,
 }
 
 /// One request, from being made to its outcome. Numbers count from 1.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TracedRequest<'a> {
-    /// When it was made.
     pub made: Time,
     /// When its last leg so far reached the service.
     pub sent: Option<Time>,
@@ -90,37 +84,23 @@ pub struct TracedRequest<'a> {
     pub answered: Option<Time>,
     /// Whether it is in the counts, which the warm-up's requests are not.
     pub counted: bool,
-    /// Its workload.
     pub workload: WorkloadId,
     /// Its action's number in the workload.
     pub action: u64,
-    /// Its step's number.
     pub step: u32,
     /// Its number among the step's parallel requests.
     pub part: u32,
-    /// Its attempt's number.
     pub attempt: u32,
-    /// Its server.
     pub server: Option<u32>,
-    /// Its user.
     pub user: Option<u32>,
-    /// Its client.
     pub client: Option<u32>,
-    /// Its home.
     pub home: Option<u32>,
-    /// Its device.
     pub device: Option<(DeviceTypeId, u32)>,
-    /// Its project.
     pub project: ProjectId,
-    /// Its call.
     pub call: CallId,
-    /// Its store's name.
     pub store: &'a str,
-    /// Its key.
     pub key: &'a str,
-    /// Its size.
     pub size: Bytes,
-    /// How it ended.
     pub verdict: RequestResult,
     /// The limit that last made it wait.
     pub waited_for: Option<LimitId>,
@@ -128,20 +108,15 @@ pub struct TracedRequest<'a> {
     pub filled_by: &'a [u32],
 }
 
-/// How a request ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RequestResult {
-    /// The service answered with success.
     Ok,
-    /// The cache answered.
     Cached,
     /// The service answered, but another caller holds the key's session lock. Counted as `ok`.
     Locked,
-    /// A limit refused it, or would have made it wait in a full queue.
+    /// `limit` refused it, or would have made it wait in a full queue. It is counted as `error`.
     Dropped {
-        /// That limit.
         limit: LimitId,
-        /// What it is counted as.
         error: ErrorId,
     },
     /// It failed for another reason.

@@ -71,17 +71,14 @@ pub struct Cell {
     /// The place of the actions' server.
     pub place: Option<PlaceId>,
     pub project: ProjectId,
-    /// The type of the actions' device.
     pub device_type: Option<DeviceTypeId>,
     pub tally: Tally,
 }
 
-/// Counts of requests and actions.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tally {
     /// `ok + dropped + failed + abandoned + pending`.
     pub requests: u64,
-    /// Answered with success.
     pub ok: u64,
     /// The part of `ok` that the cache served.
     pub cached: u64,
@@ -162,7 +159,6 @@ pub struct LimitOutcome {
     pub dropped: u64,
     /// Legs that it was the first to make wait.
     pub queued: u64,
-    /// When it first dropped a request.
     pub first_drop: Option<Time>,
     /// The part of `dropped` on servers that had opened within the minute before.
     pub dropped_on_new_servers: u64,
@@ -271,7 +267,6 @@ pub struct ReplayOutcome {
     pub first_mismatch: Option<Mismatch>,
 }
 
-/// A wrong prediction.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mismatch {
     pub line: u64,

@@ -66,11 +66,8 @@ impl Observer for DeviceLog<'_> {
             let number = sent.0 / limit.period.0;
             let period = self.periods.entry(charge.limit).or_default().entry(number).or_insert_with(|| {
                 let zeros = vec![0; self.model.people.projects.len().max(1)];
-                DevicePeriod {
-                    at: Span(number * limit.period.0).as_secs_f64(),
-                    admitted: zeros.clone(),
-                    refused: zeros,
-                }
+                let at = Span(number * limit.period.0).as_secs_f64();
+                DevicePeriod { at, admitted: zeros.clone(), refused: zeros }
             });
             let counts = if refused_by.is_some() { &mut period.refused } else { &mut period.admitted };
             counts[request.project.index()] += u64::from(charge.cost);

@@ -13,7 +13,7 @@ pub(crate) struct EarlyStop<'a> {
     /// The metrics that thresholds bound from above, each with its bound.
     upper_bounds: Vec<(Metric, f64)>,
     replications: f64,
-    most_actions: Vec<Option<f64>>,
+    most_actions: &'a [Option<f64>],
 }
 
 impl<'a> EarlyStop<'a> {
@@ -22,19 +22,14 @@ impl<'a> EarlyStop<'a> {
             matches!(threshold.comparison, Comparison::Below | Comparison::AtMost | Comparison::Equal)
                 && !metric.is_interval_end()
         });
-        Self {
-            model: &scenario.model,
-            upper_bounds: upper_bounds.map(|(threshold, metric)| (metric, threshold.bound)).collect(),
-            replications: replications.into(),
-            most_actions: scenario.most_actions.clone(),
-        }
+        let upper_bounds = upper_bounds.map(|(threshold, metric)| (metric, threshold.bound)).collect();
+        let (model, most_actions) = (&scenario.model, &scenario.most_actions);
+        Self { model, upper_bounds, replications: replications.into(), most_actions }
     }
 
     /// Whether the pooled result must fail, even if nothing more goes wrong here or in any other replication.
     pub(crate) fn must_fail(&self, so_far: &Outcome) -> bool {
-        self.upper_bounds
-            .iter()
-            .any(|(metric, bound)| self.least(metric, *bound, so_far).is_some_and(|least| least > *bound))
+        self.upper_bounds.iter().any(|(metric, bound)| self.least(metric, *bound, so_far) > Some(*bound))
     }
 
     /// The least that a metric can come to; `None` if the counts so far do not tell.
@@ -87,6 +82,6 @@ impl<'a> EarlyStop<'a> {
 fn most_requests(model: &Model, workload: usize) -> Option<f64> {
     let steps = model.workloads[workload].steps.iter();
     steps
-        .map(|step| step.retry.attempts.filter(|_| step.lock.is_none()).map(|n| f64::from(n) * f64::from(step.count)))
+        .map(|step| Some(f64::from(step.retry.attempts.filter(|_| step.lock.is_none())?) * f64::from(step.count)))
         .sum()
 }

@@ -31,7 +31,7 @@ pub struct Run {
 pub fn run(scenario: &Scenario, with_charts: bool, monitor: &dyn Monitor) -> Result<Run, Error> {
     monitor.expect(scenario.replications.into());
     let pool = replicate(scenario, 0..scenario.replications, Recording { series: with_charts, stop: None }, monitor)?;
-    let busiest = pool.busiest_device().filter(|_| with_charts);
+    let busiest = pool.busiest_device.filter(|_| with_charts);
     Ok(Run {
         summary: pool.summary(scenario),
         timeline: pool.timeline(scenario),

@@ -21,10 +21,7 @@ fn errors(scenario: &Scenario) -> Vec<Diagnostic> {
 
 /// The thresholds with their metrics. None is left out of a scenario that came from [`compile`].
 pub(crate) fn with_metrics(scenario: &Scenario) -> impl Iterator<Item = (&Threshold, Metric)> {
-    scenario
-        .thresholds
-        .iter()
-        .filter_map(|threshold| Some((threshold, Metric::of_threshold(threshold, scenario).ok()?)))
+    scenario.thresholds.iter().filter_map(|of| Some((of, Metric::of_threshold(of, scenario).ok()?)))
 }
 
 pub(crate) fn judge(scenario: &Scenario, summary: &Summary) -> Vec<ThresholdResult> {
@@ -85,12 +82,7 @@ fn unit_error(threshold: &Threshold, metric: &Metric) -> Option<Diagnostic> {
     let (what, example) = match (figure.unit, threshold.unit) {
         (Unit::Share, Unit::Number) if is_beyond_all => ("a share", format!("{bound}%")),
         (Unit::Seconds, Unit::Number) if bound != 0.0 => ("a time", format!("{bound}s")),
-        (_, Unit::Number)
-        | (Unit::Share, Unit::Share)
-        | (Unit::Seconds, Unit::Seconds)
-        | (Unit::Bytes, Unit::Bytes) => {
-            return None;
-        }
+        (wanted, written) if written == Unit::Number || written == wanted => return None,
         (Unit::Count, Unit::Bytes) if may_be_bytes => return None,
         (Unit::Share, _) => ("a share", "1%".to_owned()),
         (Unit::Seconds, _) => ("a time", "5s".to_owned()),

@@ -15,7 +15,7 @@ pub struct Timeline {
     pub events: Vec<Event>,
 }
 
-/// One stretch of a [`Timeline`]. Requests belong to when they were made, and actions to when they started.
+/// The means of a [`Bin`](quotasim_engine::outcome::Bin). Its lists follow the order of the [`Timeline`]'s.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TimeBin {
     pub at: f64,
@@ -23,18 +23,12 @@ pub struct TimeBin {
     pub requests: f64,
     pub dropped: f64,
     pub drop_rate: Option<f64>,
-    /// Requests dropped or failed, by error.
     pub errors: Vec<f64>,
     pub actions: f64,
-    /// Actions lost, by workload.
     pub lost: Vec<f64>,
-    /// The most concurrent users.
     pub users: u32,
-    /// The most open servers.
     pub servers: u32,
-    /// By kind of queue, the most waiters in any one caller's.
     pub deepest_queue: Vec<u32>,
-    /// The most waiters in all queues together.
     pub waiting: u64,
     pub mean_load: Option<f64>,
     pub longest_load: Option<f64>,

@@ -66,10 +66,7 @@ impl Trial {
         let ran = in_order(replications as usize, one, |(alone, later): (Option<Summary>, Pool)| {
             if let Some(alone) = alone {
                 passes += u32::from(alone.passed == Some(true));
-                samples
-                    .iter_mut()
-                    .zip(&alone.thresholds)
-                    .for_each(|(samples, judged)| samples.extend(lasting_value(judged)));
+                samples.iter_mut().zip(&alone.thresholds).for_each(|(all, judged)| all.extend(lasting_value(judged)));
             }
             pool.absorb(scenario, later);
             if pool.replications() == own && own < replications {

@@ -16,6 +16,8 @@ const MOST_SHOWN: usize = 20;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnostic(Box<Parts>);
 
+pub(crate) type Parsed<T> = Result<T, Diagnostic>;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Parts {
     message: String,

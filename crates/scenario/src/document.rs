@@ -143,7 +143,7 @@ impl Document {
             number: text.zip(unit).and_then(|(text, unit)| units::parse(text, unit).ok()),
             given_by: node
                 .and_then(|node| definition(&expanded.tree, &node.at))
-                .filter(|definition| !yaml::same_name(definition, path)),
+                .filter(|by| !yaml::same_name(by, path)),
         }
     }
 
@@ -205,10 +205,8 @@ fn type_where_used(tree: &Node, value: &Node) -> Option<NumberType> {
 /// The path of the variable or the library's parameter whose value was written `at`.
 fn definition(tree: &Node, at: &Location) -> Option<String> {
     let within = |prefix: &str, map: &Node| {
-        map.entries()
-            .iter()
-            .find(|entry| entry.node.at == *at)
-            .map(|entry| format!("{prefix}.{}", yaml::path_segment(&entry.key)))
+        let entry = map.entries().iter().find(|entry| entry.node.at == *at)?;
+        Some(format!("{prefix}.{}", yaml::path_segment(&entry.key)))
     };
     let mut libraries = tree.get("libraries").into_iter().flat_map(Node::entries);
     let variable = tree.get("vars").and_then(|vars| within("vars", vars));

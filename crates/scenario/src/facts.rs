@@ -75,10 +75,8 @@ pub struct Setter {
 impl Setter {
     /// The line of code that gives the limit `name` these figures.
     pub fn line(&self, name: &str, base: u64, per_user: u64) -> String {
-        self.code
-            .replace("{name}", name)
-            .replace("{base}", &base.to_string())
-            .replace("{per_user}", &per_user.to_string())
+        let named = self.code.replace("{name}", name);
+        named.replace("{base}", &base.to_string()).replace("{per_user}", &per_user.to_string())
     }
 }
 

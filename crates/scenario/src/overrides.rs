@@ -30,10 +30,9 @@ impl Override {
     pub fn new(path: &str, value: &str, origin: Origin) -> Result<Self, Diagnostics> {
         let mut this = Self::of_text(path, value.trim(), origin);
         if yaml::segments(&this.path).contains(&"") {
-            return Err(this
-                .error(format!("`{path}` is not a path"))
-                .help(r#"write it as in `users.concurrent=5000`, with an unusual name in quotes: `workloads."misc.".every`"#)
-                .into());
+            let help =
+                r#"write it as in `users.concurrent=5000`, with an unusual name in quotes: `workloads."misc.".every`"#;
+            return Err(this.error(format!("`{path}` is not a path")).help(help).into());
         }
         match value.trim() {
             "" => this.node.value = Value::Blank,

@@ -124,13 +124,8 @@ impl Range {
             if self.logarithmic { self.from * self.step.powf(index) } else { self.from + self.step * index }
         };
         // The values of a logarithmic range have endless digits, such as 316.227766s.
-        let round = |value: f64| {
-            if self.logarithmic && !self.unit.is_whole() {
-                format!("{value:.5e}").parse().unwrap_or(value)
-            } else {
-                value
-            }
-        };
+        let is_rounded = self.logarithmic && !self.unit.is_whole();
+        let round = |value: f64| if is_rounded { format!("{value:.5e}").parse().unwrap_or(value) } else { value };
         let mut texts: Vec<String> =
             (0..self.count as u32).map(|index| units::format(round(value(index.into()).max(0.0)), self.unit)).collect();
         texts.dedup();
@@ -143,11 +138,10 @@ pub(crate) fn read_sweep(node: &Node, document: &Document, sink: &mut Sink) -> O
     let mut written = Vec::new();
     for (path, values) in sweep.iter() {
         match values {
-            Either::Short(list) if list.is_empty() => sink.report(
-                path.at
-                    .error("this path has no values to sweep")
-                    .help("list the values, as in `[10, 30]`, or remove the path"),
-            ),
+            Either::Short(list) if list.is_empty() => {
+                let help = "list the values, as in `[10, 30]`, or remove the path";
+                sink.report(path.at.error("this path has no values to sweep").help(help));
+            }
             Either::Short(list) => written.push((path, Either::Short(list))),
             Either::Long(range) => {
                 written.extend(Range::read(path, range, document, sink).map(|range| (path, Either::Long(range))))

@@ -12,7 +12,6 @@ macro_rules! ids {
                 Self(index as u16)
             }
 
-            /// The position in its table.
             pub const fn index(self) -> usize {
                 self.0 as usize
             }

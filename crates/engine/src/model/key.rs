@@ -2,7 +2,6 @@
 
 use super::{People, TeamId};
 
-/// A store that steps name.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Store {
     /// Stores of different families never share a key, whatever their names.
@@ -15,7 +14,6 @@ pub struct Store {
 pub struct Template(pub Vec<Piece>);
 
 impl Template {
-    /// A template without variables.
     pub fn literal(text: &str) -> Self {
         Self(vec![Piece::Text(text.to_owned())])
     }

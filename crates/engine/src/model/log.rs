@@ -12,11 +12,8 @@ use crate::units::{Bytes, Time};
 /// type) as they are at 0s, and any beyond those are extra. A server's position is among the servers then open.
 #[derive(Clone, Debug)]
 pub struct Replay {
-    /// The rows.
     pub log: Arc<dyn Log>,
-    /// Distinct users.
     pub users: u32,
-    /// Distinct clients.
     pub clients: u32,
     /// Distinct devices, for each of the model's device types.
     pub devices: Vec<u32>,
@@ -52,19 +49,14 @@ pub trait Rows {
 pub struct Row {
     /// Its line in the file.
     pub line: u64,
-    /// When it was made.
     pub at: Time,
     /// Which of the workload's steps makes its call.
     pub step: u16,
-    /// Its server's position.
     pub server: Option<u32>,
-    /// Its client's position.
     pub client: Option<u32>,
-    /// Its user's position.
     pub user: Option<u32>,
     /// Its device's type, and its position within the type.
     pub device: Option<(DeviceTypeId, u32)>,
-    /// Its project.
     pub project: ProjectId,
     /// Its key; if empty, the step's.
     pub key: String,

@@ -51,7 +51,6 @@ impl Users {
     }
 }
 
-/// A kind of user.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Group {
     pub name: String,

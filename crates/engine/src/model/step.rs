@@ -108,7 +108,6 @@ impl Default for Retry {
     }
 }
 
-/// The waits of a [`Retry`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum Backoff {
     /// `wait × factor^k` after failure k, counted from 0. The factor is finite and not negative.

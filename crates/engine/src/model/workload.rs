@@ -89,6 +89,12 @@ impl Workload {
     pub fn actors(&self) -> Owners {
         self.fan_out.map_or(self.owners, FanOut::target)
     }
+
+    /// The workloads that its actions can start.
+    pub fn started(&self) -> impl Iterator<Item = WorkloadId> + '_ {
+        let of_stream = |stream: &Stream| [stream.stop, stream.extend.as_ref().map(|extend| extend.workload)];
+        self.follow_ups.iter().map(|next| next.workload).chain(self.stream.iter().flat_map(of_stream).flatten())
+    }
 }
 
 /// Whose trigger a workload is, or whom a firing is handed to.
@@ -135,15 +141,13 @@ pub enum Trigger {
         /// in homes, it counts from 0s and replaces the random phase.
         first: Option<Varying<Span>>,
     },
-    /// For all together, at `phase`, `phase + interval` and so on.
+    /// For all together, at `phase`, `phase + interval` and so on. The interval is bounded like that of `Every`.
     InPhase {
-        /// Above zero, and at most [`Span::LONGEST`].
         interval: Span,
         phase: Time,
     },
-    /// As a Poisson process.
+    /// As a Poisson process, with from 0 to 1e9 firings a second for each owner.
     Rate {
-        /// Firings a second for each owner, from 0 to 1e9.
         per_second: f64,
     },
     /// As the owner appears after 0s: a user joins, a server starts.

@@ -116,9 +116,7 @@ impl<'a> Sample<'a> {
         let (owners, turnover) = if workload.owners == Owners::Users { (users, self.turnover) } else { (1.0, 0.0) };
         // The variance of the number of firings is at most a Poisson count's. An owner's timer is off by less than one firing.
         let of_timers = match bound.interval.filter(|_| bound.is_even) {
-            Some(interval) if window.0.is_multiple_of(interval.0) && turnover == 0.0 && self.is_instant(workload) => {
-                0.0
-            }
+            Some(every) if window.0.is_multiple_of(every.0) && turnover == 0.0 && self.is_instant(workload) => 0.0,
             Some(_) => owners * (1.0 + turnover * seconds) / 4.0,
             None => f64::INFINITY,
         };
@@ -177,12 +175,8 @@ fn steady_part(model: &Model, workload: &Workload, place: PlaceId) -> Workload {
         // Only users and servers are there, and the steady workloads that refer to this one have its owners.
         let is_there = matches!(workload.owners, Owners::Users | Owners::Servers);
         let (owners, fan_out) = if is_there { (workload.owners, workload.fan_out) } else { (Owners::Servers, None) };
-        let steps = workload.steps.clone();
-        return Workload {
-            from: Time::NEVER,
-            fan_out,
-            ..Workload::new(&workload.name, owners, Trigger::Called, steps)
-        };
+        let idle = Workload::new(&workload.name, owners, Trigger::Called, workload.steps.clone());
+        return Workload { from: Time::NEVER, fan_out, ..idle };
     }
     let mut workload = Workload { places: Vec::new(), until: Time::NEVER, kick: Share::NONE, ..workload.clone() };
     // One server's few users are a poor sample of the groups, so each user takes the groups' share of the actions.

@@ -61,23 +61,18 @@ impl Target<'_> {
     }
 
     fn own_phase(&self) -> Series {
-        let description = format!(
-            "Start each timer of `{}` at a random time, so that the timers do not fire together",
-            self.workload.name
-        );
-        let change =
-            self.change(ChangeKind::OwnPhase, 0.05, description, vec![format!("{}.phase=null", self.settings.path)]);
+        let (name, set) = (&self.workload.name, vec![format!("{}.phase=null", self.settings.path)]);
+        let description =
+            format!("Start each timer of `{name}` at a random time, so that the timers do not fire together");
+        let change = self.change(ChangeKind::OwnPhase, 0.05, description, set);
         matches!(self.workload.trigger, Trigger::InPhase { .. }).then_some(change).into_iter().collect()
     }
 
     fn random_delay(&self) -> Series {
+        let is_single = self.workload.count == 1 && self.workload.fan_out.is_none();
         let longest = match self.workload.trigger {
             Trigger::Loop(_) | Trigger::Replay(_) | Trigger::Called => 0.0,
-            Trigger::Every { .. } | Trigger::Rate { .. }
-                if self.workload.count == 1 && self.workload.fan_out.is_none() =>
-            {
-                0.0
-            }
+            Trigger::Every { .. } | Trigger::Rate { .. } if is_single => 0.0,
             Trigger::Every { interval, .. } | Trigger::InPhase { interval, .. } => interval.as_secs_f64(),
             Trigger::Departure => self.scenario.model.people.close_deadline.as_secs_f64(),
             Trigger::Arrival => LONGEST_WAIT_TO_JOIN,
@@ -137,10 +132,9 @@ impl Target<'_> {
             self.steps(|limit| matches!(limit.when_full, WhenFull::Wait(_))).filter(|(step, _)| step.budget.is_none())
         };
         let change = |reserve: u32| {
-            let keeping = if reserve == 0 {
-                String::new()
-            } else {
-                format!(", and leave {reserve} requests of it for other workloads")
+            let keeping = match reserve {
+                0 => String::new(),
+                _ => format!(", and leave {reserve} requests of it for other workloads"),
             };
             let description = format!("Make `{}` wait for its budget before each request{keeping}", self.workload.name);
             let budget = format!("{{reserve: {reserve}, otherwise: wait}}");

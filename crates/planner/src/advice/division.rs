@@ -29,6 +29,9 @@ pub(super) fn divisions(document: &Document, scenario: &Scenario, result: Option
     divisions
 }
 
+/// Requests a minute for each caller, by the job's index.
+type Paces = IndexMap<usize, f64>;
+
 struct Divider<'a> {
     document: &'a Document,
     scenario: &'a Scenario,
@@ -98,12 +101,7 @@ impl Divider<'_> {
     /// Shares `amount` equally among the jobs' callers, where small jobs leave what they do not need to the others.
     ///
     /// Gives each job with its amount and the reason, and lowers `paces` to match. `None` if a job would get nothing.
-    fn among_jobs(
-        &self,
-        budget: &SharedBudget,
-        amount: f64,
-        paces: &mut IndexMap<usize, f64>,
-    ) -> Option<Vec<(usize, f64, String)>> {
+    fn among_jobs(&self, budget: &SharedBudget, amount: f64, paces: &mut Paces) -> Option<Vec<(usize, f64, String)>> {
         let model = &self.scenario.model;
         let mut jobs: Vec<Job> = budget.jobs.iter().filter_map(|&index| self.job(index, budget.shared)).collect();
         jobs.sort_by(|a, b| (a.demand / a.callers).total_cmp(&(b.demand / b.callers)));
@@ -152,12 +150,8 @@ impl Divider<'_> {
             let burst = f64::from(workload.count) * callers * requests;
             measured.map_or(f64::INFINITY, |figures| figures.requests.0 / active * period).max(burst)
         };
-        (callers > 0.0 && cost > 0.0).then(|| Job {
-            index,
-            callers,
-            demand: asked * cost,
-            pace_per_unit: 60.0 / period / callers / cost,
-        })
+        let pace_per_unit = 60.0 / period / callers / cost;
+        (callers > 0.0 && cost > 0.0).then_some(Job { index, callers, demand: asked * cost, pace_per_unit })
     }
 }
 

@@ -17,11 +17,6 @@ impl Target<'_> {
         let mut named = pacers.map(|pacer| (pacer, format!("pacers.{}.rate", path_segment(&pacer.name))));
         let named = named.find(|(_, path)| self.document.setting(path).number.is_some());
         let fastest = named.as_ref().map_or_else(|| self.fastest_pace(), |(pacer, _)| per_minute(pacer));
-        let fastest = if fastest.is_finite() && named.is_none() {
-            fastest.min(own_pace(&self.scenario.model, self.workload))
-        } else {
-            fastest
-        };
         let change = |factor: f64| {
             let rate = format!("{}/min", readable(fastest / factor));
             let (description, set) = match &named {
@@ -37,11 +32,11 @@ impl Target<'_> {
         factors.filter(|_| fastest.is_finite() && fastest > 0.0 && self.is_congested_at(|_| true)).map(change).collect()
     }
 
-    /// A job's own requests a minute, above which a pace has no effect. Infinite for a workload that is not a job.
+    /// A job's own requests a minute, above which a new pace has no effect. Infinite for a workload that is not a job.
     fn fastest_pace(&self) -> f64 {
         let model = &self.scenario.model;
         if let (Owners::Clients(group), Trigger::Loop(_)) = (self.workload.owners, &self.workload.trigger) {
-            let asked = check::rate_of_loop(model, self.workload) * 60.0;
+            let asked = (check::rate_of_loop(model, self.workload) * 60.0).min(own_pace(model, self.workload));
             let callers = f64::from(model.people.clients[group.index()].count);
             let served = self.figures().map(|of| of.ok.0 / callers / self.run_length() * 60.0);
             return served.filter(|rate| *rate > 0.0).map_or(asked, |served| asked.min(served * 10.0));

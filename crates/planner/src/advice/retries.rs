@@ -37,14 +37,11 @@ impl Target<'_> {
             let is_as_before = (attempts, wait, retry.jitter) == (retry.attempts, first_wait, Jitter::Full);
             let (times, wait, most) =
                 (attempts.map_or("unlimited".to_owned(), |n| n.to_string()), seconds(wait), seconds(wait.max(60.0)));
-            let description = format!(
-                "Give `{}` {times} attempts, with random waits that double from {wait} up to {most}{}",
-                self.workload.name,
-                self.precaution()
-            );
-            let set = self.with_retry(&format!(
-                "attempts: {times}, wait: {wait}, factor: 2, max_wait: {most}, jitter: full{kept}"
-            ));
+            let (name, precaution) = (&self.workload.name, self.precaution());
+            let waits = format!("random waits that double from {wait} up to {most}");
+            let description = format!("Give `{name}` {times} attempts, with {waits}{precaution}");
+            let fields = format!("attempts: {times}, wait: {wait}, factor: 2, max_wait: {most}, jitter: full{kept}");
+            let set = self.with_retry(&fields);
             if !is_as_before && series.last().is_none_or(|last| last.set != set) {
                 series.push(self.change(ChangeKind::BackOff, 0.1 + 0.1 * index as f64, description, set));
             }
@@ -56,11 +53,8 @@ impl Target<'_> {
     fn precaution(&self) -> &'static str {
         let calls = &self.scenario.model.service.calls;
         let adds_up = self.workload.steps.iter().any(|step| calls[step.call.index()].cumulative && !step.idempotent);
-        if adds_up && self.figures().is_some_and(|of| of.failed.any()) {
-            ", and make its write safe to repeat (idempotent)"
-        } else {
-            ""
-        }
+        let is_needed = adds_up && self.figures().is_some_and(|of| of.failed.any());
+        if is_needed { ", and make its write safe to repeat (idempotent)" } else { "" }
     }
 
     fn has_failures(&self) -> bool {

@@ -4,10 +4,8 @@ use quotasim_scenario::{Document, Scenario};
 
 use super::candidates::{self, Series};
 use super::findings::Findings;
-use super::{
-    Advice, Change, ChangeKind, PROPOSALS, Proposal, Shortfall, SideEffect, division, overrides, requirements,
-    side_effects,
-};
+use super::{Advice, Change, ChangeKind, PROPOSALS, Proposal, Shortfall, SideEffect};
+use super::{division, overrides, requirements, side_effects};
 use crate::figure::Worse;
 use crate::queue::try_map;
 use crate::trial::{Effort, Trial};
@@ -84,10 +82,8 @@ impl Adviser<'_> {
             if !proposals.is_empty() {
                 return Ok((proposals, not_enough));
             }
-            let tried = all_series
-                .iter()
-                .zip(bisections)
-                .flat_map(|(series, bisection)| bisection.into_iter().map(move |(_, a)| (series, a)));
+            let tried = all_series.iter().zip(bisections);
+            let tried = tried.flat_map(|(series, bisection)| bisection.into_iter().map(move |(_, a)| (series, a)));
             let gain = |attempt: &Attempt| gap(result.as_ref()) - gap(attempt.trial.summary.as_ref());
             let helpful = tried.filter(|(_, attempt)| attempt.side_effect.is_none() && gain(attempt) > 0.05);
             let gain_for_size = |attempt: &Attempt| gain(attempt) / (2.0 + attempt.size());
@@ -124,17 +120,8 @@ impl Adviser<'_> {
 
     /// Confirms the smallest changes that passed their screening. If a step passed only by chance, tries stronger
     /// steps.
-    fn propose(
-        &self,
-        kept_series: &[Series],
-        all_series: &[Series],
-        bisections: &[Bisection],
-    ) -> Result<Vec<Proposal>, Error> {
-        let mut found: Vec<_> = all_series
-            .iter()
-            .zip(bisections)
-            .filter_map(|(series, bisection)| Some((series, mildest(bisection)?)))
-            .collect();
+    fn propose(&self, kept_series: &[Series], all: &[Series], tried: &[Bisection]) -> Result<Vec<Proposal>, Error> {
+        let mut found: Vec<_> = all.iter().zip(tried).filter_map(|(series, of)| Some((series, mildest(of)?))).collect();
         found.sort_by(|a, b| a.1.1.size().total_cmp(&b.1.1.size()));
         let mut confirmed = Vec::new();
         for (series, (step, attempt)) in found {
@@ -156,12 +143,8 @@ impl Adviser<'_> {
     fn minimise(&self, mut good: Attempt, all_series: &[Series]) -> Result<Attempt, Error> {
         for (index, series) in all_series.iter().enumerate().rev() {
             let milder = series.iter().take_while(|step| **step != good.changes[index]).map(std::slice::from_ref);
-            let candidates: Vec<Vec<Change>> = [&[][..]]
-                .into_iter()
-                .chain(milder)
-                .map(|step| [&good.changes[..index], step, &good.changes[index + 1..]].concat())
-                .collect();
-            good = self.first_screened(candidates)?.unwrap_or(good);
+            let with = |step| [&good.changes[..index], step, &good.changes[index + 1..]].concat();
+            good = self.first_screened([&[][..]].into_iter().chain(milder).map(with))?.unwrap_or(good);
         }
         Ok(good)
     }
@@ -209,7 +192,7 @@ impl Adviser<'_> {
         }
         let trial = Trial::run(&scenario, Effort::Full(baseline.replications.min(self.replications)), self.monitor)?;
         let side_effect = match &trial.summary {
-            Some(after) => side_effects::find(&scenario, &changes, baseline.summary.as_ref(), after),
+            Some(after) => side_effects::find(&scenario.model, &changes, baseline.summary.as_ref(), after),
             None => Some(SideEffect::PilesUpWork),
         };
         let attempt = Attempt { changes, trial, side_effect };
@@ -223,10 +206,8 @@ pub(super) fn total_size(changes: &[Change]) -> f64 {
 }
 
 fn lessens_demand(kind: ChangeKind) -> bool {
-    matches!(
-        kind,
-        ChangeKind::LongerInterval | ChangeKind::SmallerValue | ChangeKind::SplitKey | ChangeKind::SmallerServers
-    )
+    use ChangeKind::*;
+    matches!(kind, LongerInterval | SmallerValue | SplitKey | SmallerServers)
 }
 
 /// Whether nothing is lost and only thresholds on times fail, which a change that adds more waiting cannot cure.
@@ -239,13 +220,8 @@ fn is_only_too_slow(trial: &Trial) -> bool {
 
 fn proposal(Attempt { changes, trial, .. }: Attempt) -> Option<Proposal> {
     let set = changes.iter().flat_map(|change| change.set.clone()).collect();
-    Some(Proposal {
-        changes,
-        set,
-        replications: trial.replications,
-        passes: trial.passes,
-        after: trial.summary.as_ref()?.into(),
-    })
+    let Trial { replications, passes, summary, .. } = trial;
+    Some(Proposal { changes, set, replications, passes, after: summary.as_ref()?.into() })
 }
 
 fn mildest(bisection: &Bisection) -> Option<&(usize, Attempt)> {
@@ -256,10 +232,7 @@ fn shortfall(bisection: &Bisection) -> Option<Shortfall> {
     let attempts = || bisection.iter().map(|(_, attempt)| attempt);
     let with_side_effect = attempts().rfind(|attempt| attempt.meets_thresholds() && attempt.side_effect.is_some());
     let last = with_side_effect.or(attempts().next_back())?;
-    Some(Shortfall {
-        change: last.changes.last()?.clone(),
-        side_effect: with_side_effect.and_then(|attempt| attempt.side_effect),
-    })
+    Some(Shortfall { change: last.changes.last()?.clone(), side_effect: with_side_effect.and(last.side_effect) })
 }
 
 /// How far a result is from passing. Each failed threshold adds 1, plus the logarithm of its value over its bound.

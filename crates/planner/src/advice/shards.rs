@@ -99,10 +99,8 @@ impl Target<'_> {
             description += &format!(", and make `{others}` {verb} all {ways}");
         }
         let size = 0.5 + 0.25 * libm::log2(factor.into());
-        Some(Change {
-            workloads: names(|_| true),
-            ..self.change(ChangeKind::SplitKey, size, description, distinct(set))
-        })
+        let change = Change::new(ChangeKind::SplitKey, size, description, distinct(set));
+        Some(Change { workloads: names(|_| true), ..change })
     }
 
     /// Settings that make a step send `count` requests at once.

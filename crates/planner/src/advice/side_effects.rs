@@ -1,7 +1,6 @@
 //! The side effects by which a change can meet the thresholds without doing the work.
 
-use quotasim_engine::model::{Trigger, Workload};
-use quotasim_scenario::Scenario;
+use quotasim_engine::model::{Model, Trigger, Workload};
 
 use super::{Change, ChangeKind, SideEffect};
 use crate::{Figures, Summary};
@@ -9,13 +8,8 @@ use crate::{Figures, Summary};
 /// The share of a workload's actions by which two runs may differ by chance.
 const SLACK: f64 = 0.02;
 
-/// What `after`, the result of `scenario` with `changes`, leaves undone that `before` did.
-pub(super) fn find(
-    scenario: &Scenario,
-    changes: &[Change],
-    before: Option<&Summary>,
-    after: &Summary,
-) -> Option<SideEffect> {
+/// What `after`, the result of `model` with `changes`, leaves undone that `before` did.
+pub(super) fn find(model: &Model, changes: &[Change], before: Option<&Summary>, after: &Summary) -> Option<SideEffect> {
     let is_changed_by = |name: &String, is: fn(ChangeKind) -> bool| {
         changes.iter().any(|change| is(change.kind) && change.workloads.contains(name))
     };
@@ -33,7 +27,7 @@ pub(super) fn find(
         let was = before.and_then(|before| before.workloads.get(&workload.name));
         of_figures(workload, was.unwrap_or(&Figures::default()), now, fires_less)
     };
-    scenario.model.workloads.iter().find_map(of_workload)
+    model.workloads.iter().find_map(of_workload)
 }
 
 fn of_figures(workload: &Workload, was: &Figures, now: &Figures, fires_less: bool) -> Option<SideEffect> {

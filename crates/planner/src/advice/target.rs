@@ -35,9 +35,7 @@ impl Target<'_> {
                 let names_limit = |path: &str| Metric::parse(path, result).is_some_and(|metric| metric.scope == scope);
                 result.limit(&label).is_some_and(|seen| seen.dropped.any() || seen.queued.any())
                     || result.binding_limit.as_ref().filter(|_| result.passed == Some(false)) == Some(&label)
-                    || result
-                        .failed_thresholds()
-                        .any(|failed| failed.causes.contains_key(&label) || names_limit(&failed.metric))
+                    || result.failed_thresholds().any(|it| it.causes.contains_key(&label) || names_limit(&it.metric))
             })
         })
     }

@@ -134,9 +134,8 @@ fn run(model: &Model, people: &People, population: &Population, moment: &Moment,
     while runs < MOST_RUNS && spent < work / 2.0 {
         let setup = Setup { from: Time::ZERO, is_timed: true, most_work: 4.0 * work, replication: runs };
         let measured = Measurement::take(&small, setup);
-        flows.extend(
-            Sample { small: &small, members: &members, weights: &weights, measured: &measured }.instants(model),
-        );
+        let sample = Sample { small: &small, members: &members, weights: &weights, measured: &measured };
+        flows.extend(sample.instants(model));
         // Setting a run up costs as much as some hundred charges.
         (spent, runs) = (spent + measured.work + 300.0, runs + 1);
     }
@@ -175,15 +174,9 @@ fn spread_out(charges: &[Charge], over: Span) -> Vec<Charge> {
     (0..SLICES).flat_map(slice).collect()
 }
 
-fn peak(
-    model: &Model,
-    population: &Population,
-    moment: &Moment,
-    class: Class,
-    mut charges: Vec<Charge>,
-) -> Option<Peak> {
+fn peak(model: &Model, people: &Population, moment: &Moment, class: Class, mut charges: Vec<Charge>) -> Option<Peak> {
     let (limit, quota) = (&model.service.limits[class.limit], class.quota(model));
-    let allowance = Some(class.allowance(model, population)).filter(|allowance| allowance.is_finite())?;
+    let allowance = Some(class.allowance(model, people)).filter(|allowance| allowance.is_finite())?;
     if let (MomentKind::Restart { over: over @ Span(1..), .. }, None) = (&moment.kind, class.owner) {
         charges = spread_out(&charges, *over);
     }

@@ -53,11 +53,8 @@ impl Census {
         let places = 0..people.places.len().max(1);
         if !timing::servers_change(&people) || small_model::users(&people) == 0.0 {
             let share = |place: usize| people.places.get(place).map_or(1.0, |place| place.share.0);
-            return Self {
-                places: places.map(|place| (share(place), capacity(place))).collect(),
-                servers: None,
-                people,
-            };
+            let places = places.map(|place| (share(place), capacity(place))).collect();
+            return Self { places, servers: None, people };
         }
         let small = small_model::scaled_down(&people, MOST_USERS.max(4.0 * small_model::fewest_users(&people)));
         let (sampled, counts) = (small_model::users(&small), count(small));

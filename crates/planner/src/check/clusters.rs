@@ -59,10 +59,8 @@ fn in_turns(model: &Model, members: &[usize]) -> Vec<Cluster> {
             return vec![Cluster { members: with_follow_ups(model, roots), during: None }];
         }
     }
-    turns
-        .into_iter()
-        .map(|(on, during)| Cluster { members: with_follow_ups(model, on), during: Some(during) })
-        .collect()
+    let cluster = |(on, during)| Cluster { members: with_follow_ups(model, on), during: Some(during) };
+    turns.into_iter().map(cluster).collect()
 }
 
 fn connected(model: &Model) -> Vec<Vec<usize>> {

@@ -146,10 +146,8 @@ fn firings(model: &Model) -> Vec<Moment> {
         };
         is_many && is_by_itself
     };
-    active_workloads(model, is_burst)
-        .into_iter()
-        .map(|index| Moment { workloads: vec![index], kind: MomentKind::Firing })
-        .collect()
+    let moment = |index| Moment { workloads: vec![index], kind: MomentKind::Firing };
+    active_workloads(model, is_burst).into_iter().map(moment).collect()
 }
 
 fn restarts(model: &Model) -> impl Iterator<Item = Moment> + '_ {
@@ -160,9 +158,7 @@ fn restarts(model: &Model) -> impl Iterator<Item = Moment> + '_ {
             workload.trigger == Trigger::Departure && active(model, workload).contains(&incident.at)
         });
         let users = users_at(model, incident.at);
-        Some(Moment {
-            workloads,
-            kind: MomentKind::Restart { users, share: share.0, over: *over, places: places.clone() },
-        })
+        let kind = MomentKind::Restart { users, share: share.0, over: *over, places: places.clone() };
+        Some(Moment { workloads, kind })
     })
 }

@@ -114,11 +114,7 @@ pub(super) fn with_only(model: &Model, people: People, members: &[usize]) -> Mod
 
 /// The workloads that an action of this one can start.
 pub(super) fn follow_ups(workload: &Workload) -> impl Iterator<Item = usize> + '_ {
-    let of_stream = workload
-        .stream
-        .iter()
-        .flat_map(|stream| stream.stop.into_iter().chain(stream.extend.as_ref().map(|extend| extend.workload)));
-    workload.follow_ups.iter().map(|next| next.workload).chain(of_stream).map(WorkloadId::index)
+    workload.started().map(WorkloadId::index)
 }
 
 pub(super) fn are_follow_ups(model: &Model) -> Vec<bool> {

@@ -235,10 +235,8 @@ impl<'a> Experiment<'a> {
                 leg.latency = leg.latency.map(|latency| scaled(latency, factor));
             }
         }
-        let measured = Measurement::take(
-            &small,
-            Setup { from: Time::at(run_size.settle), is_timed: false, most_work, replication },
-        );
+        let setup = Setup { from: Time::at(run_size.settle), is_timed: false, most_work, replication };
+        let measured = Measurement::take(&small, setup);
         (small, measured)
     }
 

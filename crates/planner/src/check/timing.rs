@@ -26,11 +26,8 @@ pub(super) fn visit(people: &People) -> Option<Span> {
 
 fn longest_visit(people: &People, measure: fn(Varying<Span>) -> Span) -> Option<Span> {
     let session = people.users.as_ref().and_then(|users| users.session).map(measure);
-    let in_places = people
-        .places
-        .iter()
-        .filter_map(|place| [place.stay.map(measure), place.lifetime, session].into_iter().flatten().min());
-    in_places.max().or(session)
+    let ends = people.places.iter().map(|place| [place.stay.map(measure), place.lifetime, session]);
+    ends.filter_map(|ends| ends.into_iter().flatten().min()).max().or(session)
 }
 
 /// Whether the users of a place, or of a server, change at a constant load. In a single place without stays or rounds,

@@ -129,20 +129,9 @@ impl ThresholdResult {
 /// The metrics that carry intervals and that comparisons show, with those that thresholds name.
 pub(crate) fn main_metrics(summary: &Summary, judged: impl IntoIterator<Item = Metric>) -> IndexSet<Metric> {
     use table::*;
-    let of_all = [
-        &DROP_RATE,
-        &WORST_MINUTE,
-        &LOSS_RATE,
-        &SKIP_RATE,
-        &UNFINISHED_RATE,
-        &REQUESTS,
-        &DROPPED,
-        &LOST,
-        &P50,
-        &P95,
-        &P99,
-    ];
-    let mut metrics: IndexSet<Metric> = of_all.map(|figure| Metric::new(Scope::All, figure)).into();
+    let rates = [&DROP_RATE, &WORST_MINUTE, &LOSS_RATE, &SKIP_RATE, &UNFINISHED_RATE];
+    let of_all = rates.into_iter().chain([&REQUESTS, &DROPPED, &LOST, &P50, &P95, &P99]);
+    let mut metrics: IndexSet<Metric> = of_all.map(|figure| Metric::new(Scope::All, figure)).collect();
     metrics.insert(Metric::new(Scope::Users, &USERS_AFFECTED));
     if summary.players.is_some() {
         metrics.extend([&LOAD_P95, &LOADS_LOST].map(|figure| Metric::new(Scope::Loads, figure)));

@@ -8,7 +8,6 @@ use super::{Figure, table};
 use crate::summary::LimitFigures;
 use crate::{Figures, Summary};
 
-/// What a figure is measured over.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Scope {
     All,

@@ -1,6 +1,7 @@
 //! The rows of the table, by the kind of scope that they belong to. The fields that they read say what each means.
 
 use super::Explanation::{Cause, Conflict, DroppedRequests, FailedRequests, Lock, LostActions, SkippedActions};
+use super::Explanation::{Limit as ByLimit, Nothing};
 use super::Reader::{Limit, Summary, Traffic};
 use super::rows::{attempts, backlog, constant, count, extreme, peak, share, time};
 use super::{Explanation, Figure, Floor, Pooling, Quantile};
@@ -96,32 +97,27 @@ pub(super) static TRAFFIC: &[Figure] = &[
     count("causes.{cause}.refused", Traffic(|of, keys| Some(cause(of, keys)?.refused.0))).bad(Cause),
 ];
 
-pub const PEAK_USE: Figure = peak("peak_use", Unit::Share, Limit(|of, _| of.peak_use)).bad(Explanation::Limit);
+pub const PEAK_USE: Figure = peak("peak_use", Unit::Share, Limit(|of, _| of.peak_use)).bad(ByLimit);
 pub const PEAK_DEMAND: Figure =
-    extreme("peak.demand", Unit::Count, Limit(|of, _| Some(of.peak.as_ref()?.demand as f64))).bad(Explanation::Limit);
+    extreme("peak.demand", Unit::Count, Limit(|of, _| Some(of.peak.as_ref()?.demand as f64))).bad(ByLimit);
 pub const PEAK_ALLOWANCE: Figure =
-    extreme("peak.allowance", Unit::Count, Limit(|of, _| Some(of.peak.as_ref()?.allowance?.0)))
-        .good(Explanation::Limit);
+    extreme("peak.allowance", Unit::Count, Limit(|of, _| Some(of.peak.as_ref()?.allowance?.0))).good(ByLimit);
 
 /// The figures of a limit or a pacer. A result leaves out `drops` where there were none.
 pub(super) static LIMIT: &[Figure] = &[
-    count("offered", Limit(|of, _| Some(of.offered.0))).explained(Explanation::Limit),
-    count("dropped", Limit(|of, _| Some(of.dropped.0)))
-        .bad(Explanation::Limit)
-        .floor(Floor::LimitCount(|seen| seen.dropped)),
-    count("queued", Limit(|of, _| Some(of.queued.0)))
-        .bad(Explanation::Limit)
-        .floor(Floor::LimitCount(|seen| seen.queued)),
+    count("offered", Limit(|of, _| Some(of.offered.0))).explained(ByLimit),
+    count("dropped", Limit(|of, _| Some(of.dropped.0))).bad(ByLimit).floor(Floor::LimitCount(|seen| seen.dropped)),
+    count("queued", Limit(|of, _| Some(of.queued.0))).bad(ByLimit).floor(Floor::LimitCount(|seen| seen.queued)),
     PEAK_USE,
-    extreme("peak.at", Unit::Seconds, Limit(|of, _| Some(of.peak.as_ref()?.at))).explained(Explanation::Limit),
+    extreme("peak.at", Unit::Seconds, Limit(|of, _| Some(of.peak.as_ref()?.at))).explained(ByLimit),
     constant("peak.period", Unit::Seconds, Limit(|of, _| Some(of.peak.as_ref()?.period))),
     PEAK_DEMAND,
     PEAK_ALLOWANCE,
-    extreme("drops.first_at", Unit::Seconds, Limit(|of, _| Some(of.drops.as_ref()?.first_at))).good(Explanation::Limit),
+    extreme("drops.first_at", Unit::Seconds, Limit(|of, _| Some(of.drops.as_ref()?.first_at))).good(ByLimit),
     count("drops.on_new_servers", Limit(|of, _| Some(of.drops.as_ref().map_or(0.0, |drops| drops.on_new_servers.0))))
-        .bad(Explanation::Limit),
-    count("drops.workloads.{workload}", Limit(drops_of_workload)).bad(Explanation::Limit),
-    share("drops.filled_by.{project}.{project}", Limit(filled_by)).explained(Explanation::Limit),
+        .bad(ByLimit),
+    count("drops.workloads.{workload}", Limit(drops_of_workload)).bad(ByLimit),
+    share("drops.filled_by.{project}.{project}", Limit(filled_by)).explained(ByLimit),
 ];
 
 pub const LOADS_LOST: Figure = count("loads_lost", Summary(|of, _| Some(of.players?.loads_lost.0)))
@@ -166,23 +162,21 @@ pub(super) static STORES: &[Figure] = &[peak(
     Unit::Count,
     Summary(|of, keys| Some(of.stores.get(keys.first()?)?.busiest_minute.0)),
 )
-.bad(Explanation::Nothing)];
+.bad(Nothing)];
 
 pub(super) static ACCOUNTS: &[Figure] = &[
-    constant("{account}.{cap}.used", Unit::Count, Summary(|of, keys| Some(room(of, keys)?.used as f64)))
-        .bad(Explanation::Nothing),
+    constant("{account}.{cap}.used", Unit::Count, Summary(|of, keys| Some(room(of, keys)?.used as f64))).bad(Nothing),
     constant("{account}.{cap}.cap", Unit::Count, Summary(|of, keys| Some(room(of, keys)?.cap as f64))),
-    constant("{account}.{cap}.left", Unit::Count, Summary(|of, keys| Some(room(of, keys)?.left as f64)))
-        .good(Explanation::Nothing),
+    constant("{account}.{cap}.left", Unit::Count, Summary(|of, keys| Some(room(of, keys)?.left as f64))).good(Nothing),
 ];
 
 pub(super) static REPLAY: &[Figure] = &[
     count("compared", Summary(|of, _| Some(of.replay.as_ref()?.compared.0))),
-    count("agreed", Summary(|of, _| Some(of.replay.as_ref()?.agreed.0))).good(Explanation::Nothing),
-    share("agreement", Summary(|of, _| of.replay.as_ref()?.agreement)).good(Explanation::Nothing),
+    count("agreed", Summary(|of, _| Some(of.replay.as_ref()?.agreed.0))).good(Nothing),
+    share("agreement", Summary(|of, _| of.replay.as_ref()?.agreement)).good(Nothing),
     count("refusals_predicted", Summary(|of, _| Some(of.replay.as_ref()?.refusals_predicted.0))),
-    count("refusals_missed", Summary(|of, _| Some(of.replay.as_ref()?.refusals_missed.0))).bad(Explanation::Nothing),
-    count("false_refusals", Summary(|of, _| Some(of.replay.as_ref()?.false_refusals.0))).bad(Explanation::Nothing),
+    count("refusals_missed", Summary(|of, _| Some(of.replay.as_ref()?.refusals_missed.0))).bad(Nothing),
+    count("false_refusals", Summary(|of, _| Some(of.replay.as_ref()?.false_refusals.0))).bad(Nothing),
     extreme(
         "first_mismatch.line",
         Unit::Count,
@@ -192,11 +186,11 @@ pub(super) static REPLAY: &[Figure] = &[
 ];
 
 pub(super) static STORAGE: &[Figure] = &[
-    constant("days_left", Unit::Count, Summary(|of, _| Some(of.storage?.days_left.into()))).good(Explanation::Limit),
+    constant("days_left", Unit::Count, Summary(|of, _| Some(of.storage?.days_left.into()))).good(ByLimit),
     constant("days", Unit::Count, Summary(|of, _| Some(of.storage?.days.into()))),
-    constant("peak_use", Unit::Share, Summary(|of, _| Some(of.storage?.peak_use))).bad(Explanation::Limit),
-    constant("stored_bytes", Unit::Bytes, Summary(|of, _| Some(of.storage?.stored_bytes))).bad(Explanation::Limit),
-    constant("allowed_bytes", Unit::Bytes, Summary(|of, _| Some(of.storage?.allowed_bytes))).good(Explanation::Limit),
+    constant("peak_use", Unit::Share, Summary(|of, _| Some(of.storage?.peak_use))).bad(ByLimit),
+    constant("stored_bytes", Unit::Bytes, Summary(|of, _| Some(of.storage?.stored_bytes))).bad(ByLimit),
+    constant("allowed_bytes", Unit::Bytes, Summary(|of, _| Some(of.storage?.allowed_bytes))).good(ByLimit),
 ];
 
 pub(super) static RUN: &[Figure] = &[

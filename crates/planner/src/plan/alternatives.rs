@@ -4,7 +4,7 @@ use quotasim_scenario::Scenario;
 
 use super::prober::Prober;
 use super::search::NextProbe;
-use super::{AlternativePlan, Assumptions, Effect, Options, Replanned, capacity};
+use super::{AlternativePlan, Assumptions, Capacity, Effect, Options, Replanned, capacity};
 use crate::queue::try_map;
 use crate::sensitivity::Alternative;
 use crate::{Error, Monitor, Verdict};
@@ -35,11 +35,8 @@ pub(super) fn alternatives(
             let under = capacity(document, prober.plan, options, prober.threads / all.len(), monitor)?;
             let reaches = |other: f64| under.value.is_some_and(|found| !prober.search.is_before(found.0, other));
             let sides = (value.is_some_and(|value| !reaches(value)), beyond.is_some_and(reaches));
-            plan = Some(Replanned {
-                value: under.value,
-                binding_limit: under.binding_limit,
-                overdrawn_limits: under.overdrawn_limits,
-            });
+            let Capacity { value, binding_limit, overdrawn_limits, .. } = under;
+            plan = Some(Replanned { value, binding_limit, overdrawn_limits });
             sides
         } else {
             let worse = surely(value, Verdict::Fail)?;

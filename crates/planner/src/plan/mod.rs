@@ -153,6 +153,7 @@ fn capacity(
     let mut after_a_failure =
         evidence.known.iter().skip_while(|known| known.verdict != Verdict::Fail || is_idle(known.value));
     let stopping_cap = cap.as_ref().filter(|cap| beyond.is_none() && cap.value.0 == search.far);
+    let headroom = |(value, own): (f64, f64)| if maximize { value - own } else { own - value } / own;
     Ok(Capacity {
         format: Format::CURRENT,
         name: scenario.name.clone(),
@@ -173,9 +174,7 @@ fn capacity(
         cause,
         cap: cap.clone(),
         own_value: own.map(Count),
-        headroom: value
-            .zip(own.filter(|own| *own > 0.0))
-            .map(|(value, own)| if maximize { value - own } else { own - value } / own),
+        headroom: value.zip(own.filter(|own| *own > 0.0)).map(headroom),
         monotone: after_a_failure.all(|known| known.verdict != Verdict::Pass),
         overdrawn_limits: summary(value).map(|result| result.overdrawn_limits.clone()).unwrap_or_default(),
         untested_limits: result.map(|result| result.untested_limits.clone()).unwrap_or_default(),

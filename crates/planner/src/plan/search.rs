@@ -107,13 +107,8 @@ impl Search {
     /// Ratios cannot reach zero, so a range that includes it is stepped through as if it ended here.
     fn floor(&self) -> f64 {
         let (low, high) = (self.near.min(self.far), self.near.max(self.far));
-        if low > 0.0 {
-            low
-        } else if self.kind.is_whole() {
-            (high / 1e3).max(0.5)
-        } else {
-            high / 1e3
-        }
+        let least = if self.kind.is_whole() { 0.5 } else { 0.0 };
+        if low > 0.0 { low } else { (high / 1e3).max(least) }
     }
 
     /// The logarithm of the ratio of two values.

@@ -1,12 +1,12 @@
 //! What each cause did, and its part in a threshold's figure.
 
 use indexmap::IndexMap;
-use quotasim_engine::model::{Conflict, ErrorId, Role, WhenFull};
+use quotasim_engine::model::{Conflict, ErrorId, WhenFull};
 use quotasim_engine::outcome::Tally;
 use quotasim_engine::{Cause, Harm, Model, Span};
 
 use super::counted::Counted;
-use crate::figure::{self, Explanation, Metric, Quantile, Worse};
+use crate::figure::{self, Explanation, Metric, Quantile, Scope, Worse};
 use crate::summary::{CauseFigures, RANDOM_FAILURES};
 
 /// The causes that are not limits.
@@ -62,8 +62,7 @@ impl Counted<'_> {
     }
 
     pub(super) fn final_save_causes(self) -> IndexMap<String, CauseFigures> {
-        let role = |workload: usize| self.model.workloads[workload].role.map(|(role, _)| role);
-        self.causes(&self.tally(|cell| role(cell.workload.index()) == Some(Role::FinalSave)))
+        self.causes(&self.tally(|cell| Scope::FinalSaves.includes(self.model, cell)))
     }
 
     /// The causes behind a metric. `tally` is that of its scope. For a time, the weights count the actions above `bound`.
@@ -113,9 +112,8 @@ impl Counted<'_> {
             return weights;
         }
         let all = self.tally(|_| true);
-        Some(weigh(&all, lost))
-            .filter(|lost| !lost.is_empty())
-            .unwrap_or_else(|| weigh(&all, |_, harm| harm.waited_seconds))
+        let losses = weigh(&all, lost);
+        if losses.is_empty() { weigh(&all, |_, harm| harm.waited_seconds) } else { losses }
     }
 
     /// The errors that a cause's refusals can be counted as.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
-use quotasim_engine::model::{FanOut, Owners, Trigger, Workload};
+use quotasim_engine::model::{ErrorKind, Owners, Trigger, Workload};
 use quotasim_engine::outcome::{Cell, Tally};
 use quotasim_engine::{Model, Outcome, Span};
 
@@ -13,6 +13,8 @@ use crate::Count;
 use crate::count::ratio;
 use crate::figure::Scope;
 use crate::summary::{ErrorName, Figures, MismatchedRow, PlayerFigures, ReplayFigures, UserFigures};
+
+type ByName = IndexMap<String, Figures>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Counted<'a> {
@@ -35,11 +37,7 @@ impl<'a> Counted<'a> {
     }
 
     /// Figures for each of `names`, which `part` makes into a part by its position.
-    pub(super) fn by<'n>(
-        self,
-        names: impl IntoIterator<Item = &'n String>,
-        part: fn(usize) -> Breakdown,
-    ) -> IndexMap<String, Figures> {
+    pub(super) fn by(self, names: impl IntoIterator<Item = &'a String>, part: fn(usize) -> Breakdown) -> ByName {
         names.into_iter().enumerate().map(|(position, name)| (name.clone(), self.figures(part(position)))).collect()
     }
 
@@ -86,9 +84,8 @@ impl<'a> Counted<'a> {
 
     pub(super) fn error_names(self, total: &Figures) -> IndexMap<String, ErrorName> {
         let occurred = self.model.service.errors.iter().filter(|kind| total.errors.contains_key(&kind.key));
-        occurred
-            .map(|kind| (kind.key.clone(), ErrorName { label: kind.label.clone(), aliases: kind.aliases.clone() }))
-            .collect()
+        let name = |kind: &ErrorKind| ErrorName { label: kind.label.clone(), aliases: kind.aliases.clone() };
+        occurred.map(|kind| (kind.key.clone(), name(kind))).collect()
     }
 
     pub(super) fn users(self) -> UserFigures {
@@ -146,7 +143,7 @@ impl<'a> Counted<'a> {
 
 /// Whether a lost action of a workload can affect a user. A home's actions and its devices' are its first user's.
 fn belongs_to_users(workload: &Workload) -> bool {
-    match (workload.fan_out.map_or(workload.owners, FanOut::target), &workload.trigger) {
+    match (workload.actors(), &workload.trigger) {
         (Owners::Servers | Owners::Clients(_), _) => false,
         (Owners::Rows, Trigger::Replay(replay)) => replay.users > 0,
         (Owners::Users | Owners::Homes | Owners::Devices(_) | Owners::Rows, _) => true,

@@ -21,7 +21,7 @@ use worst_minute::{Breakdown, WorstMinutes};
 use crate::device::Busiest;
 use crate::figure::{Metric, main_metrics};
 use crate::summary::{Room, ServerFigures};
-use crate::{Format, Interval, Summary, Timeline, thresholds};
+use crate::{Interval, Summary, Timeline, thresholds};
 
 /// The sum of some replications of one scenario. Its memory grows by only a few figures with each replication.
 #[derive(Clone, Debug, Default)]
@@ -30,7 +30,7 @@ pub struct Pool {
     after_end: AfterEnd,
     /// The main figures of each replication. Empty for a single replication, whose figures are the pool's.
     samples: IndexMap<Metric, Vec<Option<f64>>>,
-    busiest_device: Option<Busiest>,
+    pub(crate) busiest_device: Option<Busiest>,
 }
 
 /// The counts of some replications, added together.
@@ -95,10 +95,6 @@ impl Pool {
         self.sum.counted(scenario).timeline()
     }
 
-    pub(crate) fn busiest_device(&self) -> Option<Busiest> {
-        self.busiest_device
-    }
-
     fn take_samples(&mut self, scenario: &Scenario) {
         if self.samples.is_empty() {
             let summary = self.sum.figures(scenario);
@@ -131,12 +127,8 @@ impl Sum {
     }
 
     fn counted<'a>(&'a self, scenario: &'a Scenario) -> Counted<'a> {
-        Counted {
-            model: &scenario.model,
-            sum: &self.outcome,
-            worst_minutes: &self.worst_minutes,
-            runs: self.runs.max(1),
-        }
+        let Self { outcome, worst_minutes, runs, .. } = self;
+        Counted { model: &scenario.model, sum: outcome, worst_minutes, runs: (*runs).max(1) }
     }
 
     /// The result without its thresholds and intervals.
@@ -148,7 +140,6 @@ impl Sum {
         let mut device_types = counted.by(&model.people.device_types, Breakdown::DeviceType);
         device_types.retain(|_, figures| figures.actions.any());
         Summary {
-            format: Format::CURRENT,
             version: env!("CARGO_PKG_VERSION").to_owned(),
             name: scenario.name.clone(),
             platform: scenario.platform.name.clone(),
@@ -156,10 +147,6 @@ impl Sum {
             replications: self.runs,
             duration: model.duration.as_secs_f64(),
             warmup: model.warmup.as_secs_f64(),
-            passed: None,
-            cause: None,
-            backlog: None,
-            thresholds: Vec::new(),
             binding_limit: counted.binding_limit(),
             first_drop: counted.first_drop(),
             error_names: counted.error_names(&total),
@@ -182,8 +169,7 @@ impl Sum {
             overdrawn_limits: counted.overdrawn_limits(),
             assumptions: crate::sensitivity::choices(scenario),
             accounts: accounts(scenario),
-            intervals: IndexMap::new(),
-            by_replication: IndexMap::new(),
+            ..Summary::default()
         }
     }
 }

@@ -57,13 +57,11 @@ pub struct Backlog {
     pub since: f64,
 }
 
-/// The key or the device at which a limit refused or held up the most requests.
+/// The engine's [`HotSpot`](quotasim_engine::outcome::HotSpot), and whether it is a key or a device.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct HotSpot {
-    /// The key after its store's name, or the device's type and number.
     pub name: String,
     pub is_key: bool,
-    /// At least this share of the refused and delayed requests were for this key or device.
     pub share: f64,
 }
 

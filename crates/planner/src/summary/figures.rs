@@ -6,57 +6,39 @@ use serde::{Deserialize, Serialize};
 use super::CauseFigures;
 use crate::Count;
 
-/// Requests and actions. A rate or a percentile is `None` where there was nothing to measure.
+/// Requests and actions, as a [`Tally`](quotasim_engine::outcome::Tally) counts them; docs/results.md defines each
+/// field. A rate or a percentile is `None` where there was nothing to measure.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Figures {
-    /// `ok + dropped + failed + abandoned + pending`.
     pub requests: Count,
     pub ok: Count,
-    /// The part of `ok` that the cache served.
     pub cached: Count,
-    /// Refused by a limit or a full queue.
     pub dropped: Count,
-    /// Failed for another reason.
     pub failed: Count,
-    /// Not sent by a closed server's deadline.
     pub abandoned: Count,
-    /// Unanswered at the end.
     pub pending: Count,
     pub drop_rate: Option<f64>,
     pub worst_minute: WorstMinute,
-    /// `completed + lost + skipped + unfinished`.
     pub actions: Count,
     pub completed: Count,
-    /// Gave up, ran past the deadline, or were abandoned.
     pub lost: Count,
-    /// Left out by a budget guard, merged, or waiting for an action that was lost.
     pub skipped: Count,
-    /// The part of `skipped` that was merged into another action.
     pub merged: Count,
-    /// In progress at the end, or waiting to start.
     pub unfinished: Count,
     pub loss_rate: Option<f64>,
-    /// The median time from an action's trigger to its last answer.
     pub p50: Option<f64>,
     pub p95: Option<f64>,
     pub p99: Option<f64>,
     pub max: Option<f64>,
-    /// Dropped and failed requests, by code or name. Errors that did not occur are left out.
     pub errors: IndexMap<String, Count>,
-    /// Writes that met another caller's write since their read.
     pub conflicts: Count,
-    /// Writes that failed and may have been applied.
     pub unknown_writes: Count,
-    /// Retries of an unknown write that is not idempotent, so that its effect may be applied twice.
     pub risky_retries: Count,
-    /// Attempts that found a session lock held by another caller.
     pub lock_waits: Count,
     pub locks_stolen: Count,
     pub kicks: Count,
     pub streams: Count,
-    /// Streams that expired while they were in use.
     pub streams_cut_short: Count,
-    /// What each cause did, in descending order of lost actions.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub causes: IndexMap<String, CauseFigures>,
 }

@@ -6,25 +6,19 @@ use serde::{Deserialize, Serialize};
 use super::{HotSpot, NewServers};
 use crate::Count;
 
+/// What one limit or pacer saw; docs/results.md defines each field.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LimitFigures {
-    /// The legs of requests that reached it.
     pub offered: Count,
-    /// Requests that it refused, or would have made wait in a full queue.
     pub dropped: Count,
-    /// Legs that it made wait.
     pub queued: Count,
-    /// The busiest counter's demand over its allowance, in its worst period on the clock.
     pub peak_use: Option<f64>,
-    /// The period of `peak_use`; for a limit that is off, the period with the greatest demand.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub peak: Option<Box<PeakPeriod>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub drops: Option<Box<Drops>>,
-    /// The key or the device that stands out among those that it dropped or held up.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hot_spot: Option<Box<HotSpot>>,
-    /// Given if it dropped or held up requests of new servers, which open with a budget.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub new_servers: Option<NewServers>,
 }

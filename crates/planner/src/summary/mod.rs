@@ -104,9 +104,7 @@ impl Summary {
     }
 
     pub fn all_limits(&self) -> impl Iterator<Item = (String, &LimitFigures)> {
-        self.limits
-            .iter()
-            .flat_map(|(level, limits)| limits.iter().map(move |(name, limit)| (format!("{level}.{name}"), limit)))
+        self.limits.iter().flat_map(|(level, all)| all.iter().map(move |(name, of)| (format!("{level}.{name}"), of)))
     }
 
     /// The limit or the pacer that a cause names.

@@ -13,9 +13,9 @@ use serde_json::Value;
 use siphasher::sip128::{Hasher128, SipHasher13};
 
 use super::result::position;
-use super::{Axis, Part, Sweep};
+use super::{Axis, Part};
 use crate::canonical::canonical_form;
-use crate::{Count, Format, compile};
+use crate::{Count, compile};
 
 /// Points are checked in batches of this size. After this many invalid points, checking stops.
 const BATCH: usize = 256;
@@ -23,11 +23,11 @@ const BATCH: usize = 256;
 /// A sweep that has been validated. It keeps no models: each is built again when its point runs.
 #[derive(Debug)]
 pub struct Grid {
-    document: Document,
+    pub(super) document: Document,
     swept: Vec<quotasim_scenario::Axis>,
     axes: Vec<Axis>,
     /// For each point, roughly the requests of all its replications.
-    costs: Vec<f64>,
+    pub(super) costs: Vec<f64>,
     files: BTreeSet<PathBuf>,
     first: Scenario,
 }
@@ -59,11 +59,9 @@ impl Grid {
         let corners: Vec<usize> = (0..size).filter(|&index| !is_inner(index)).collect();
         let canonical = |index| document.compile(&overrides(index)).ok().map(canonical_form);
         let idle = (0..axes.len()).filter(|&axis| has_no_effect(&axes, axis, &corners, canonical));
-        let mut found = CheckedPoints {
-            errors: idle.map(|axis| no_effect_error(&swept[axis])).collect(),
-            ..CheckedPoints::default()
-        };
-        let has_useless_axis = !found.errors.is_empty();
+        let mut errors: Vec<_> = idle.map(|axis| no_effect_error(&swept[axis])).collect();
+        let has_useless_axis = !errors.is_empty();
+        let (mut costs, mut files, mut bad_points) = (Vec::new(), BTreeSet::new(), 0);
         let look_at = |index| {
             // Looking up the thresholds' names is half of a check.
             let check = if is_inner(index) { Document::compile } else { compile };
@@ -71,21 +69,32 @@ impl Grid {
         };
         for start in (0..size).step_by(BATCH) {
             let batch: Vec<_> = (start..size.min(start + BATCH)).into_par_iter().map(look_at).collect();
-            batch.into_iter().for_each(|point| found.add(point));
-            if found.bad_points >= BATCH || has_useless_axis {
+            for point in batch {
+                match point {
+                    Ok((cost, read)) => {
+                        costs.push(cost);
+                        files.extend(read);
+                    }
+                    Err(Diagnostics(mut more)) => {
+                        bad_points += 1;
+                        more.retain(|error| errors.iter().all(|known| known.message() != error.message()));
+                        errors.extend(more);
+                    }
+                }
+            }
+            if bad_points >= BATCH || has_useless_axis {
                 break;
-            } else if found.costs.iter().sum::<f64>() > ALL_REQUESTS {
+            } else if costs.iter().sum::<f64>() > ALL_REQUESTS {
                 let error = swept[0].error(format!("this sweep would make more than {ALL_REQUESTS:.0e} requests"));
-                return Err(error
-                    .help("use fewer points or replications, or let `plan` search for the largest value that passes")
-                    .into());
+                let help = "use fewer points or replications, or let `plan` search for the largest value that passes";
+                return Err(error.help(help).into());
             }
         }
-        if !found.errors.is_empty() {
-            return Err(Diagnostics(found.errors));
+        if !errors.is_empty() {
+            return Err(Diagnostics(errors));
         }
         let first = document.compile(&overrides(0))?;
-        Ok(Self { document: document.clone(), swept, axes, costs: found.costs, files: found.files, first })
+        Ok(Self { document: document.clone(), swept, axes, costs, files, first })
     }
 
     pub fn first(&self) -> &Scenario {
@@ -137,27 +146,11 @@ impl Grid {
         self.files.iter()
     }
 
-    pub(super) fn compile(&self, index: usize) -> Result<Scenario, Diagnostics> {
-        self.document.compile(&self.overrides(index))
-    }
-
-    pub(super) fn spell(&self, index: usize) -> String {
-        self.overrides(index).iter().map(Override::to_string).collect::<Vec<_>>().join(", ")
-    }
-
-    pub(super) fn cost(&self, index: usize) -> f64 {
-        self.costs[index]
-    }
-
     /// A part's points. They are dealt out in order of cost, so that parts are alike and cheap points fill the last gaps.
     pub(super) fn costliest_first(&self, part: Part) -> Vec<usize> {
         let mut order: Vec<usize> = (0..self.size()).collect();
         order.sort_by(|&a, &b| self.costs[b].total_cmp(&self.costs[a]));
         part.deal(order)
-    }
-
-    pub(super) fn empty_sweep(&self) -> Sweep {
-        Sweep { format: Format::CURRENT, name: self.first.name.clone(), axes: self.axes.clone(), points: Vec::new() }
     }
 }
 
@@ -216,30 +209,6 @@ fn digest_of_file(files: &dyn Files, path: &Path) -> io::Result<u128> {
         match bytes.len() {
             0 => return Ok(hasher.finish128().as_u128()),
             read => file.consume(read),
-        }
-    }
-}
-
-#[derive(Default)]
-struct CheckedPoints {
-    costs: Vec<f64>,
-    files: BTreeSet<PathBuf>,
-    errors: Vec<Diagnostic>,
-    bad_points: usize,
-}
-
-impl CheckedPoints {
-    fn add(&mut self, point: Result<(f64, Vec<PathBuf>), Diagnostics>) {
-        match point {
-            Ok((cost, files)) => {
-                self.costs.push(cost);
-                self.files.extend(files);
-            }
-            Err(Diagnostics(mut errors)) => {
-                self.bad_points += 1;
-                errors.retain(|error| self.errors.iter().all(|known| known.message() != error.message()));
-                self.errors.extend(errors);
-            }
         }
     }
 }

@@ -10,7 +10,7 @@ use super::Point;
 /// [fingerprint](super::Grid::fingerprint).
 pub struct Journal {
     writer: Mutex<Box<dyn Write + Send>>,
-    points: BTreeMap<usize, Point>,
+    pub(super) points: BTreeMap<usize, Point>,
 }
 
 impl Journal {
@@ -27,10 +27,6 @@ impl Journal {
     /// How many points it held when it was read.
     pub fn finished(&self) -> usize {
         self.points.len()
-    }
-
-    pub(super) fn take_points(&mut self) -> BTreeMap<usize, Point> {
-        std::mem::take(&mut self.points)
     }
 
     pub(super) fn record(&self, point: &Point) -> io::Result<()> {

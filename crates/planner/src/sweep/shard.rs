@@ -19,7 +19,6 @@ pub struct Part {
 }
 
 impl Part {
-    /// All of the points.
     pub const WHOLE: Self = Self { number: 1, of: 1 };
 
     /// Its number, from 1.
@@ -76,7 +75,6 @@ pub struct Recipe {
     pub command: String,
     /// The scenario's file name.
     pub file: String,
-    /// Its text.
     pub text: String,
     /// What each choice of each assumption means, by `assumption.choice`.
     pub meanings: IndexMap<String, String>,
@@ -88,15 +86,11 @@ pub struct Recipe {
 /// What `sweep --shard` stores.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shard {
-    /// The layout of this object.
     pub format: Format,
-    /// Which part it is.
     pub shard: Part,
     /// See [`Grid::fingerprint`](super::Grid::fingerprint).
     pub fingerprint: String,
-    /// Its input.
     pub recipe: Recipe,
-    /// Its points.
     pub sweep: Sweep,
 }
 
@@ -152,9 +146,8 @@ fn strangers(shards: &[(String, Shard)]) -> Vec<Diagnostic> {
         } else {
             "a file that the scenario names differs, or the release of quotasim does".to_owned()
         };
-        Diagnostic::new(format!("{names} are of different scenarios"))
-            .note(cause)
-            .help("run every shard on the same input")
+        let error = Diagnostic::new(format!("{names} are of different scenarios"));
+        error.note(cause).help("run every shard on the same input")
     };
     families.flatten().map(fault).collect()
 }

@@ -81,10 +81,8 @@ fn without_mentions(scenario: &Node, prefix: &str, sink: &mut Sink) -> Node {
 fn default_of(parameter: &Node) -> Node {
     let is_described = parameter.entry("default").is_some() || parameter.entry("description").is_some();
     let default = if is_described { parameter.get("default") } else { Some(parameter) };
-    default
-        .filter(|node| node.value != Value::Blank)
-        .cloned()
-        .unwrap_or(Node { value: Value::Null, at: parameter.at.clone() })
+    let null = Node { value: Value::Null, at: parameter.at.clone() };
+    default.filter(|node| node.value != Value::Blank).map_or(null, Node::clone)
 }
 
 impl Expansion {
@@ -105,17 +103,12 @@ impl Expansion {
         }
         let parameter = |(name, Raw(parameter)): &(At<Name>, Raw)| {
             let default = default_of(parameter);
-            Entry::new(
-                name,
-                &name.at,
-                given.entry(name).map_or_else(|| default.clone(), |given| merge(&default, &given.node)),
-            )
+            let value = given.entry(name).map_or_else(|| default.clone(), |given| merge(&default, &given.node));
+            Entry::new(name, &name.at, value)
         };
         let mut parameters: Vec<Entry> = declared.iter().map(parameter).collect();
-        self.instances.push(
-            instance
-                .with(Node::map(parameters.iter().filter(|entry| !entry.node.is_null()).cloned().collect(), &given.at)),
-        );
+        let in_force = parameters.iter().filter(|entry| !entry.node.is_null()).cloned().collect();
+        self.instances.push(instance.with(Node::map(in_force, &given.at)));
         parameters.push(Entry::new("name", &instance.at, Node::text(&instance.key, &instance.at)));
 
         let mut variables = Variables::new(&parameters);

@@ -44,12 +44,7 @@ fn section(change: &Override) -> &str {
     change.path().split('.').next().unwrap_or_default()
 }
 
-pub(crate) fn expand(
-    root: &Node,
-    overrides: &[&Override],
-    files: &mut Loader<'_>,
-    sink: &mut Sink,
-) -> Option<Expanded> {
+pub(crate) fn expand(root: &Node, overrides: &[&Override], files: &mut Loader, sink: &mut Sink) -> Option<Expanded> {
     if !root.is_map() {
         let error =
             root.at.error("this is not a scenario, which is a map with fields such as `duration` and `workloads`");
@@ -65,11 +60,8 @@ pub(crate) fn expand(
     let declared = vars.as_ref().map_or(&[][..], |vars| vars.node.entries());
     let mut variables = Variables::new(declared);
     tree = variables.fill(&tree.filter(|key| !same_name(key, "vars")), sink);
-    let changes: Vec<(&Override, Node)> = overrides
-        .iter()
-        .filter(|change| !is_var(change))
-        .map(|change| (*change, variables.fill(&change.node, sink)))
-        .collect();
+    let others = overrides.iter().filter(|change| !is_var(change));
+    let changes: Vec<(&Override, Node)> = others.map(|change| (*change, variables.fill(&change.node, sink))).collect();
 
     for unused in variables.unused() {
         report_unused(unused, overrides, declared, sink);

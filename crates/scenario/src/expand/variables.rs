@@ -61,10 +61,8 @@ impl<'a> Variables<'a> {
         if text.starts_with("$$") {
             return Some(Node::text(&text[1..], &node.at));
         }
-        let reference = text
-            .strip_prefix('$')
-            .filter(|name| name.starts_with(|letter: char| letter.is_alphabetic() || letter == '_'));
-        if let Some(reference) = reference {
+        let is_name = |name: &&str| name.starts_with(|letter: char| letter.is_alphabetic() || letter == '_');
+        if let Some(reference) = text.strip_prefix('$').filter(is_name) {
             let Some((name, factor)) = reference.split_once('*') else {
                 return self.value(reference, node, depth, sink);
             };
@@ -115,11 +113,8 @@ impl<'a> Variables<'a> {
         };
         if self.spent > 2 * bounds::VALUES {
             self.spent = 2 * bounds::VALUES;
-            return sink.fail(
-                usage
-                    .at
-                    .error(format!("there are more than {} values after the variables are replaced", bounds::VALUES)),
-            );
+            let message = format!("there are more than {} values after the variables are replaced", bounds::VALUES);
+            return sink.fail(usage.at.error(message));
         }
         Some(value)
     }

@@ -14,10 +14,8 @@ pub(super) fn expand_wildcards(tree: &Node, path: &str) -> Vec<String> {
         Some(Node { value: Value::List(items), .. }) => (0..items.len()).map(|index| index.to_string()).collect(),
         Some(node) => {
             let named = node.entries().iter().filter(|entry| !entry.node.is_null());
-            named
-                .filter(|entry| !entry.key.split('.').any(|part| part == "*"))
-                .map(|entry| yaml::path_segment(&entry.key))
-                .collect()
+            let plain = named.filter(|entry| !entry.key.split('.').any(|part| part == "*"));
+            plain.map(|entry| yaml::path_segment(&entry.key)).collect()
         }
         None => Vec::new(),
     };

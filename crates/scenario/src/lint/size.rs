@@ -1,15 +1,13 @@
 //! Estimates the size of a run, so that a run that could never finish is refused before it starts.
 
-use quotasim_engine::model::{
-    FanOut, GroupId, HomeKind, Hosting, IncidentKind, Owners, People, Trigger, Users, Workload,
-};
+use quotasim_engine::model::*;
 use quotasim_engine::{Span, Time};
 
 use super::{Linter, workload_error};
 use crate::bounds;
 use crate::lower::owners::homes;
 use crate::lower::triggers::action_time;
-use crate::syntax::FieldExt;
+use crate::syntax::{FieldExt, or_one};
 
 /// Roughly the peak number of owners. No figure of the result depends on it.
 fn population(people: &People, owners: Owners, groups: &[GroupId]) -> f64 {
@@ -28,11 +26,8 @@ fn population(people: &People, owners: Owners, groups: &[GroupId]) -> f64 {
         Owners::Clients(group) => people.clients[group.index()].count.into(),
         Owners::Homes => in_homes(&|_| 1.0),
         Owners::Devices(wanted) => in_homes(&|kind| {
-            kind.devices
-                .iter()
-                .filter(|(found, _)| wanted.is_none_or(|wanted| wanted == *found))
-                .map(|&(_, count)| f64::from(count))
-                .sum()
+            let devices = kind.devices.iter().filter(|(found, _)| wanted.is_none_or(|wanted| wanted == *found));
+            devices.map(|&(_, count)| f64::from(count)).sum()
         }),
         Owners::Rows => 1.0,
     }
@@ -40,15 +35,13 @@ fn population(people: &People, owners: Owners, groups: &[GroupId]) -> f64 {
 
 /// The owners who act if each owner of a workload's trigger fires once.
 fn actors(people: &People, workload: &Workload) -> f64 {
+    let count = |owners| population(people, owners, &workload.groups);
     match workload.fan_out {
-        Some(FanOut::Each(Owners::Devices(wanted))) if workload.owners == Owners::Users => {
-            let homes = population(people, Owners::Homes, &workload.groups).max(1.0);
-            population(people, Owners::Users, &workload.groups)
-                * population(people, Owners::Devices(wanted), &workload.groups)
-                / homes
+        Some(FanOut::Each(devices @ Owners::Devices(_))) if workload.owners == Owners::Users => {
+            count(Owners::Users) * count(devices) / count(Owners::Homes).max(1.0)
         }
-        Some(FanOut::Each(actors)) => population(people, actors, &workload.groups),
-        _ => population(people, workload.owners, &workload.groups),
+        Some(FanOut::Each(actors)) => count(actors),
+        _ => count(workload.owners),
     }
 }
 
@@ -59,10 +52,9 @@ impl Linter<'_> {
         let visits = self.visits();
         let arrivals = population(people, Owners::Users, &[]) * visits;
         if arrivals > bounds::REQUESTS {
-            let message = format!(
-                "users would join servers about {arrivals:.1e} times, and the most in a run is {:.0e}",
-                bounds::REQUESTS
-            );
+            let most = bounds::REQUESTS;
+            let message =
+                format!("users would join servers about {arrivals:.1e} times, and the most in a run is {most:.0e}");
             let error = self.spec.users.at().unwrap_or(&self.spec.origin).error(message);
             return self.sink.fail(error.help("make `duration` shorter, or sessions and stays longer"));
         }
@@ -74,10 +66,9 @@ impl Linter<'_> {
             let is_together = matches!(workload.trigger, Trigger::At(_) | Trigger::InPhase { .. } | Trigger::Loop(_));
             let at_once = if is_together { actors * per_owner } else { per_owner };
             if at_once > bounds::BURST {
+                let (name, most) = (&workload.name, bounds::BURST);
                 let message = format!(
-                    "the workload `{}` would start {at_once:.1e} requests at once, and the maximum is {:.0e}",
-                    workload.name,
-                    bounds::BURST
+                    "the workload `{name}` would start {at_once:.1e} requests at once, and the maximum is {most:.0e}"
                 );
                 let error = workload_error(self.spec, self.model, index, message);
                 return self.sink.fail(error.help("lower its `count`, or use `loop`"));
@@ -91,19 +82,16 @@ impl Linter<'_> {
             let message =
                 format!("a run would make about {total:.1e} requests, and the maximum is {:.0e}", bounds::REQUESTS);
             let error = workload_error(self.spec, self.model, busiest, message);
-            return self.sink.fail(
-                error.help("this workload makes the most requests; run it less often, or make `duration` shorter"),
-            );
+            let help = "this workload makes the most requests; run it less often, or make `duration` shorter";
+            return self.sink.fail(error.help(help));
         }
-        if let Some(runs) =
-            self.spec.replications.as_ref().filter(|runs| total * f64::from(runs.0) > bounds::ALL_REQUESTS)
-        {
-            let (all, most) = (total * f64::from(runs.0), bounds::ALL_REQUESTS);
+        let (all, most) = (total * f64::from(or_one(&self.spec.replications)), bounds::ALL_REQUESTS);
+        if let Some(at) = self.spec.replications.at().filter(|_| all > most) {
             let message =
                 format!("these replications would make about {all:.1e} requests, and the maximum is {most:.0e}");
             return self
                 .sink
-                .fail(runs.at.error(message).help("a run this large varies little, so a few replications are enough"));
+                .fail(at.error(message).help("a run this large varies little, so a few replications are enough"));
         }
         Some(total)
     }
@@ -135,18 +123,7 @@ impl Linter<'_> {
             workload.stream.is_none().then_some(100.0 + 2.0 * firings * f64::from(workload.count) * workload.chance.0)
         };
         let mut most: Vec<Option<f64>> = model.workloads.iter().map(of_workload).collect();
-        for workload in &model.workloads {
-            let of_stream = workload
-                .stream
-                .iter()
-                .flat_map(|stream| stream.stop.into_iter().chain(stream.extend.as_ref().map(|extend| extend.workload)));
-            workload
-                .follow_ups
-                .iter()
-                .map(|next| next.workload)
-                .chain(of_stream)
-                .for_each(|next| most[next.index()] = None);
-        }
+        model.workloads.iter().flat_map(Workload::started).for_each(|next| most[next.index()] = None);
         most
     }
 
@@ -156,12 +133,7 @@ impl Linter<'_> {
         let session = people.users.as_ref().and_then(|users| users.session).map(|session| session.mean());
         let stays =
             people.places.iter().flat_map(|place| [place.stay.map(|stay| stay.mean()), place.lifetime]).flatten();
-        let restarts = self
-            .model
-            .incidents
-            .iter()
-            .filter(|incident| matches!(incident.kind, IncidentKind::Restart { .. }))
-            .count();
+        let restarts = self.model.incidents.iter().filter(|it| matches!(it.kind, IncidentKind::Restart { .. })).count();
         1.0 + restarts as f64 + stays.chain(session).min().map_or(0.0, |shortest| duration / shortest.as_secs_f64())
     }
 
@@ -174,9 +146,8 @@ impl Linter<'_> {
             Trigger::Rate { per_second } => seconds * per_second,
             Trigger::Arrival | Trigger::Departure => visits,
             Trigger::Loop(actions) => {
-                let each = Some(action_time(&self.model.service, workload))
-                    .filter(|time| *time > Span::ZERO)
-                    .unwrap_or(Span::FRAME);
+                let time = action_time(&self.model.service, workload);
+                let each = if time > Span::ZERO { time } else { Span::FRAME };
                 (seconds / each.as_secs_f64()).min(actions.map_or(f64::MAX, |actions| actions as f64 * visits))
             }
             Trigger::Called => 0.0,

@@ -35,9 +35,8 @@ impl Linter<'_> {
                 && !exist(&model.people, Owners::Devices(limit.device_type), &[])
             {
                 let message = format!("no home has a {}, so the limit `{}` never applies", name.value, limit.path());
-                self.sink.warn(
-                    name.at.error(message).help("add such a device to a home's `devices`, or remove `device_type`"),
-                );
+                let help = "add such a device to a home's `devices`, or remove `device_type`";
+                self.sink.warn(name.at.error(message).help(help));
             }
         }
     }
@@ -59,11 +58,9 @@ impl Linter<'_> {
         for (id, workload, dimension) in warnings {
             if !std::mem::replace(&mut is_divided[id.index()], true) {
                 let (limit, word) = (&service.limits[id.index()], dimension.word());
-                let message = format!(
-                    "`{}` counts by {word}, but the requests of `{}` have no {word}, so they all share one counter",
-                    limit.label(),
-                    self.model.workloads[workload].name
-                );
+                let (label, name) = (limit.label(), &self.model.workloads[workload].name);
+                let lack = format!("the requests of `{name}` have no {word}");
+                let message = format!("`{label}` counts by {word}, but {lack}, so they all share one counter");
                 let warning = workload_error(self.spec, self.model, workload, message);
                 self.sink.warn(warning.help("change its `by`, or the workload's `per`"));
             }

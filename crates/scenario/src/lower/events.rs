@@ -32,30 +32,19 @@ impl Lowering<'_> {
                 return self.sink.fail(error.help("add `servers`, or make the event an `outage`"));
             }
             let places = items(&spec.r#in).iter().filter_map(|name| self.place_id(name)).collect();
-            return Some(IncidentKind::Restart {
-                share: restart.value,
-                over: spec.over.or_default(Span::ZERO),
-                places,
-            });
+            let over = spec.over.or_default(Span::ZERO);
+            return Some(IncidentKind::Restart { share: restart.value, over, places });
         }
         let Some(outage) = &spec.outage else {
-            let error = spec
-                .origin
-                .error("this event is neither a restart nor an outage")
-                .help("add `restart: 100%` or `outage: 2m`");
-            return if spec.has_errors { None } else { self.sink.fail(error) };
+            let error = spec.origin.error("this event is neither a restart nor an outage");
+            let help = "add `restart: 100%` or `outage: 2m`";
+            return if spec.has_errors { None } else { self.sink.fail(error.help(help)) };
         };
         let help = "an outage takes `share` and `calls`";
-        self.sink.refuse(
-            spec.over.at().or(spec.r#in.at()),
-            "this field is for a restart, but the event is an outage",
-            help,
-        );
-        let call = |name: &At<Name>| self.platform.call_id(name).or_else(|| self.unknown_call(name, []));
-        Some(IncidentKind::Outage {
-            length: outage.value,
-            share: spec.share.or_default(Share::ALL),
-            calls: items(&spec.calls).iter().filter_map(call).collect(),
-        })
+        let misplaced = spec.over.at().or(spec.r#in.at());
+        self.sink.refuse(misplaced, "this field is for a restart, but the event is an outage", help);
+        let call = |name: &At<Name>| self.platform.call_id(name).or_else(|| self.unknown_call(name, Vec::new()));
+        let calls = items(&spec.calls).iter().filter_map(call).collect();
+        Some(IncidentKind::Outage { length: outage.value, share: spec.share.or_default(Share::ALL), calls })
     }
 }

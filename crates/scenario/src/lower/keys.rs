@@ -74,9 +74,8 @@ impl Lowering<'_> {
         let teams = self.spec.users.iter().flat_map(|users| keys(items(&users.teams)));
         let known = VARIABLES.map(|(word, _)| word).into_iter().chain(teams);
         let index = names::find(&At { value: name.into(), at: at.clone() }, "key variable or team", known, self.sink)?;
-        let variable = VARIABLES
-            .get(index)
-            .map_or_else(|| Variable::Team(TeamId::from_index(index - VARIABLES.len())), |&(_, variable)| variable);
+        let team = || Variable::Team(TeamId::from_index(index - VARIABLES.len()));
+        let variable = VARIABLES.get(index).map_or_else(team, |&(_, variable)| variable);
         let (has_homes, has_servers) = (self.spec.homes.is_some(), !self.model.people.places.is_empty());
         let in_a_home = has_homes && matches!(actors, Owners::Users | Owners::Homes | Owners::Devices(_));
         let (has_it, needs) = match variable {

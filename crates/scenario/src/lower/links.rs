@@ -12,25 +12,15 @@ use crate::syntax::{At, FieldExt, Name, StreamSpec, WorkloadSpec, mean};
 
 impl Lowering<'_> {
     /// Fills in what refers to other workloads.
-    pub(super) fn link(
-        &mut self,
-        table: &mut WorkloadTable<'_>,
-        index: usize,
-        flat: &[FlatStep],
-        workload: &mut Workload,
-    ) {
+    pub(super) fn link(&mut self, table: &mut WorkloadTable, index: usize, flat: &[FlatStep], workload: &mut Workload) {
         let decl = table.decls.0[index];
         // A workload that only calls another one inherits its `deadline`, `after` and `role`.
         let callee = flat.first().map(|step| step.decl).filter(|_| decl.spec.steps.is_none());
         let sources = || [index].into_iter().chain(callee).map(|source| (source, table.decls.0[source]));
         if let Some(deadline) = sources().find_map(|(_, source)| self.deadline(source.spec)) {
             workload.deadline = Some(deadline.value);
-            let help = "remove it if there is no deadline";
-            self.sink.refuse(
-                Some(&deadline.at).filter(|_| deadline.value == Span::ZERO),
-                "`deadline` must be above zero",
-                help,
-            );
+            let zero = Some(&deadline.at).filter(|_| deadline.value == Span::ZERO);
+            self.sink.refuse(zero, "`deadline` must be above zero", "remove it if there is no deadline");
         }
         if let Some((source, name)) = sources().find_map(|(source, decl)| Some((source, decl.spec.after.as_ref()?))) {
             workload.after = self.linked_workload(table, index, source, name, |target| target.actors());
@@ -40,10 +30,8 @@ impl Lowering<'_> {
             Some((source.spec.role.get()?, data.to_ascii_lowercase()))
         });
         for (on, name) in decl.follow_ups() {
-            workload.follow_ups.extend(
-                self.linked_workload(table, index, index, name, |target| target.owners)
-                    .map(|workload| FollowUp { on, workload }),
-            );
+            let next = self.linked_workload(table, index, index, name, |target| target.owners);
+            workload.follow_ups.extend(next.map(|workload| FollowUp { on, workload }));
         }
         workload.stream = decl.spec.stream.as_ref().and_then(|stream| self.stream(table, index, stream, flat));
         workload.role = role.map(|(role, data)| (role, SaveId::from_index(names::intern(&mut table.saves, data))));
@@ -85,13 +73,7 @@ impl Lowering<'_> {
         Some(table.ids[target])
     }
 
-    fn stream(
-        &mut self,
-        table: &WorkloadTable<'_>,
-        index: usize,
-        spec: &StreamSpec,
-        flat: &[FlatStep],
-    ) -> Option<Stream> {
+    fn stream(&mut self, table: &WorkloadTable, index: usize, spec: &StreamSpec, flat: &[FlatStep]) -> Option<Stream> {
         let of_call = flat.iter().find_map(|step| self.platform.call_spec(step.call).stream_lives.clone());
         let lives = spec.lives.clone().or(of_call);
         self.sink.refuse_below_1ms(&lives, "lives", "write how long a stream lasts if it is not extended");

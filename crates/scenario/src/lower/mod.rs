@@ -22,8 +22,8 @@ mod workloads;
 
 use std::path::Path;
 
+use quotasim_engine::Span;
 use quotasim_engine::model::{Model, ProjectId};
-use quotasim_engine::{Span, Time};
 
 pub(crate) use self::stub::stub;
 use crate::bounds;
@@ -32,7 +32,7 @@ use crate::loader::Loader;
 use crate::lower::platform::Platform;
 use crate::names;
 use crate::scenario::{Scenario, WorkloadSettings};
-use crate::syntax::{FieldExt, ProjectSpec, ScenarioSpec, Sink, items, or_one};
+use crate::syntax::{At, FieldExt, Name, ProjectSpec, ScenarioSpec, Sink, items, or_one};
 use crate::threshold::Threshold;
 use crate::units::spell;
 
@@ -115,11 +115,10 @@ impl Lowering<'_> {
         let is_only_storage = spec.storage.is_some() && items(&spec.workloads).is_empty() && spec.replay.is_none();
         // Without a duration, nothing else is refused for coming after the end.
         self.model.duration = if is_only_storage { Span::MINUTE } else { bounds::DURATION };
-        match if is_only_storage {
-            spec.duration.as_ref()
-        } else {
-            spec.need(&spec.duration, "duration: 1h", self.sink)
-        } {
+        if !is_only_storage {
+            spec.need(&spec.duration, "duration: 1h", self.sink);
+        }
+        match &spec.duration {
             Some(duration) if duration.value == Span::ZERO => {
                 self.sink.report(duration.at.error("`duration` must be above zero"))
             }
@@ -134,10 +133,6 @@ impl Lowering<'_> {
             let help = "make it shorter than `duration`";
             self.sink.refuse(spec.warmup.at(), "`warmup` lasts for the whole run, so nothing would be counted", help);
         }
-    }
-
-    fn end(&self) -> Time {
-        Time::at(self.model.duration)
     }
 
     fn project_names(&self) -> impl Iterator<Item = &str> + Clone {
@@ -162,14 +157,10 @@ impl Lowering<'_> {
             .map(String::as_str)
             .chain(names::keys(items(&self.spec.workloads)))
             .collect();
-        written
-            .iter()
-            .take(bounds::ENTRIES + 1)
-            .enumerate()
-            .filter_map(|(index, text)| match index {
-                bounds::ENTRIES => self.sink.fail(text.at.error(format!("there can be at most {index} thresholds"))),
-                _ => self.sink.ok(Threshold::parse(text, &text.at, &known)),
-            })
-            .collect()
+        let threshold = |(index, text): (usize, &At<Name>)| match index {
+            bounds::ENTRIES => self.sink.fail(text.at.error(format!("there can be at most {index} thresholds"))),
+            _ => self.sink.ok(Threshold::parse(text, &text.at, &known)),
+        };
+        written.iter().take(bounds::ENTRIES + 1).enumerate().filter_map(threshold).collect()
     }
 }

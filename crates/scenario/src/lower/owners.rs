@@ -1,10 +1,9 @@
 //! The owners of a workload, and whether they can make its calls.
 
-use quotasim_engine::model::{
-    CallId, ClientGroupId, DeviceTypeId, FanOut, GroupId, HomeKind, Hosting, Owners, People, PlaceId, ProjectId,
-};
+use quotasim_engine::model::*;
 
 use super::Lowering;
+use super::declarations::Declaration;
 use crate::diagnostics::Diagnostic;
 use crate::names::{self, keys};
 use crate::syntax::{At, Caller, FieldExt, Location, Name, WorkloadSpec, items};
@@ -110,18 +109,11 @@ impl Lowering<'_> {
     }
 
     /// A workload that another one starts inherits its missing fields from `starter`.
-    pub(super) fn selector(
-        &mut self,
-        spec: &WorkloadSpec,
-        is_own: bool,
-        starter: Option<&Selector>,
-    ) -> Option<Selector> {
+    pub(super) fn selector(&mut self, decl: Declaration<'_>, starter: Option<&Selector>) -> Option<Selector> {
+        let (spec, is_own) = (decl.spec, decl.is_own());
         let owners = match starter {
             Some(starter) if spec.per.is_none() => starter.actors(),
-            _ => {
-                let per = spec.need(&spec.per, "per: user", self.sink)?;
-                self.owners(per)?
-            }
+            _ => spec.need(&spec.per, "per: user", self.sink).and_then(|per| self.owners(per))?,
         };
         if spec.each.is_some() {
             self.sink.refuse(spec.any.at(), "a workload has `each` or `any`, not both", "remove one of them");
@@ -168,10 +160,8 @@ impl Lowering<'_> {
             Some(name) => names::find(name, "project under `projects`", projects, self.sink).map(ProjectId::from_index),
             None if projects.len() <= 1 => Some(ProjectId(0)),
             None => {
-                let error = spec
-                    .origin
-                    .error("this workload needs a `project`, because there are several")
-                    .help(format!("add `project: {}`, or another", projects[0]));
+                let error = spec.origin.error("this workload needs a `project`, because there are several");
+                let error = error.help(format!("add `project: {}`, or another", projects[0]));
                 if self.spec.projects.is_some() {
                     return self.sink.fail(error);
                 }

@@ -53,11 +53,7 @@ impl Lowering<'_> {
         };
         let totals = [
             ("users of homes", in_homes(|kind| kind.users.into()), spec.homes.at()),
-            (
-                "devices",
-                in_homes(|kind| kind.devices.iter().map(|&(_, count)| f64::from(count)).sum()),
-                spec.homes.at(),
-            ),
+            ("devices", in_homes(|kind| kind.devices.iter().map(|of| f64::from(of.1)).sum()), spec.homes.at()),
             ("clients", people.clients.iter().map(|group| f64::from(group.count)).sum(), spec.clients.at()),
         ];
         for (what, total, at) in totals.into_iter().filter(|(_, total, _)| *total > bounds::PEOPLE as f64) {
@@ -71,26 +67,15 @@ impl Lowering<'_> {
         let groups = items(&spec.groups);
         // A share that could not be read is missing from the sum.
         spec.groups.at().filter(|_| spec.has_errors).into_iter().for_each(|at| self.sink.mute(at));
-        let shares = spec
-            .groups
-            .at()
-            .map(|at| normalise_shares(groups.iter().map(|(_, share)| *share).collect(), at, self.sink));
+        let shares = groups.iter().map(|(_, share)| *share).collect();
+        let shares = spec.groups.at().map(|at| normalise_shares(shares, at, self.sink)).unwrap_or_default();
         for (name, _) in items(&spec.teams).iter().filter(|(name, _)| is_builtin_variable(name)) {
             let error = name.at.error(format!("`{{{}}}` already means something else in keys", name.value));
             self.sink.report(error.help("give this team another name"));
         }
-        Some(Users {
-            session: spec.session.get(),
-            groups: keys(groups)
-                .zip(shares.unwrap_or_default())
-                .map(|(name, share)| Group { name: name.to_owned(), share })
-                .collect(),
-            teams: items(&spec.teams)
-                .iter()
-                .map(|(name, size)| Team { name: name.to_string(), size: size.0 })
-                .collect(),
-            shape: self.shape(spec, files)?,
-        })
+        let groups = keys(groups).zip(shares).map(|(name, share)| Group { name: name.to_owned(), share }).collect();
+        let teams = items(&spec.teams).iter().map(|(name, size)| Team { name: name.to_string(), size: size.0 });
+        Some(Users { session: spec.session.get(), groups, teams: teams.collect(), shape: self.shape(spec, files)? })
     }
 
     fn shape(&mut self, spec: &UsersSpec, files: &mut Loader<'_>) -> Option<Vec<(Time, Amount)>> {
@@ -110,20 +95,16 @@ impl Lowering<'_> {
             Either::Long(points) => read_points(points, self.sink),
         };
         let peak = points.iter().map(|&(_, value)| value).fold(0.0, f64::max);
-        let concurrent = if are_shares {
-            Some(spec.need(&spec.concurrent, "concurrent: 1000", self.sink)?)
-        } else {
-            spec.concurrent.as_ref()
-        };
-        let (to, from) = match concurrent.map(|count| f64::from(count.0)) {
+        if are_shares {
+            spec.need(&spec.concurrent, "concurrent: 1000", self.sink)?;
+        }
+        let (to, from) = match spec.concurrent.get().map(|count| f64::from(count.0)) {
             Some(concurrent) if are_shares || peak == 0.0 => (concurrent, 1.0),
             Some(concurrent) => (concurrent, peak),
             None if peak > bounds::PEOPLE as f64 => {
-                let error = shape.at.error(format!(
-                    "this shape rises to {peak} concurrent users, and the maximum is {}",
-                    bounds::PEOPLE
-                ));
-                return self.sink.fail(error.help("use `concurrent` to scale the shape down"));
+                let most = bounds::PEOPLE;
+                let message = format!("this shape rises to {peak} concurrent users, and the maximum is {most}");
+                return self.sink.fail(shape.at.error(message).help("use `concurrent` to scale the shape down"));
             }
             None => (1.0, 1.0),
         };

@@ -84,11 +84,9 @@ impl Lowering<'_> {
         }
         let next = match &spec.next {
             None => Vec::new(),
-            Some(At { value: Either::Short(name), at }) => self
-                .place_id(&At { value: name.clone(), at: at.clone() })
-                .map(|place| (place, Share::ALL))
-                .into_iter()
-                .collect(),
+            Some(next @ At { value: Either::Short(name), .. }) => {
+                Vec::from_iter(self.place_id(&next.with(name.clone())).map(|place| (place, Share::ALL)))
+            }
             Some(At { value: Either::Long(next), at }) => {
                 if spec.has_errors {
                     self.sink.mute(at);

@@ -29,10 +29,7 @@ pub(super) fn assumptions(platform: &Platform, model: &Model) -> Vec<Assumption>
             is_reached[limit.index()] && people.users.as_ref().is_some_and(|users| users.shape.len() > 1)
         }
         Dependency::Call(call) => is_called[call.index()],
-        Dependency::Queues => service
-            .limits
-            .iter()
-            .zip(&is_reached)
+        Dependency::Queues => (service.limits.iter().zip(&is_reached))
             .any(|(limit, is_reached)| *is_reached && matches!(limit.when_full, WhenFull::Wait(_))),
         Dependency::ServersOnDemand => {
             people.places.iter().any(|place| matches!(place.hosting, Hosting::OnDemand { .. }))

@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use quotasim_engine::Span;
-use quotasim_engine::model::{
-    CallId, DeviceTypeId, Dimension, Hosting, Owners, ProjectId, Step, Template, Trigger, WhenFull, Workload,
-};
+use quotasim_engine::model::*;
 
 use super::Lowering;
 use super::keys::{DEFAULT_STORE, own_key};
@@ -15,7 +13,7 @@ use crate::files::File;
 use crate::loader::{Loader, locate_errors};
 use crate::names::{self, text};
 use crate::syntax::{At, Caller, Either, FieldExt, Location, items};
-use crate::table::{Binding, Field, Label, LogFile, LoggedCall};
+use crate::table::{Binding, Field, Label, LogFile, LoggedCall, LoggedDevice};
 use crate::units::spell;
 
 /// A scanned log, and the setting that names it.
@@ -61,12 +59,8 @@ impl Lowering<'_> {
             self.sink.warn(lookalike.in_file(&log.source, &log.at).note("the simulation treats them as two stores"));
         }
 
-        let projects = log
-            .file
-            .labels(Field::Project)
-            .iter()
-            .map(|label| self.logged_project(&log, label))
-            .collect::<Option<_>>()?;
+        let projects = log.file.labels(Field::Project).iter();
+        let projects = projects.map(|label| self.logged_project(&log, label)).collect::<Option<_>>()?;
         let device_types = self.logged_device_types(&log, &steps)?;
         let (refusals, failures) = self.error_names();
         let device_type_count = self.model.people.device_types.len();
@@ -103,12 +97,9 @@ impl Lowering<'_> {
         }
         let owners =
             [(Field::Device, Owners::Devices(None)), (Field::User, Owners::Users), (Field::Server, Owners::Servers)];
-        let owner = owners
-            .into_iter()
-            .find(|(field, _)| logged.first_with(*field).is_some())
-            .map_or(Owners::Rows, |(_, owner)| owner);
+        let owner = owners.into_iter().find_map(|(field, owner)| logged.first_with(field).and(Some(owner)));
         let store = Template::literal(if logged.store.is_empty() { DEFAULT_STORE } else { &logged.store });
-        Some(Step::new(call, self.store(text(&spec.family), store, &log.at)?, own_key(owner)))
+        Some(Step::new(call, self.store(text(&spec.family), store, &log.at)?, own_key(owner.unwrap_or(Owners::Rows))))
     }
 
     fn counts_by(&self, call: CallId, dimension: Dimension) -> bool {
@@ -152,11 +143,8 @@ impl Lowering<'_> {
         }
         let span = Span::from_secs_f64(log.file.span.as_secs_f64() / speed);
         if span >= self.model.duration {
-            let message = format!(
-                "the log lasts {}, and its rows from {} on are not played",
-                spell(span),
-                spell(self.model.duration)
-            );
+            let (lasts, end) = (spell(span), spell(self.model.duration));
+            let message = format!("the log lasts {lasts}, and its rows from {end} on are not played");
             let enough = Span::from_secs((span.0 / Span::MINUTE.0 + 1) * 60);
             self.sink.warn(log.at.error(message).help(format!("write `duration: {}` to play them all", spell(enough))));
         }
@@ -182,12 +170,8 @@ impl Lowering<'_> {
     fn logged_device_types(&mut self, log: &ScannedLog, steps: &[Step]) -> Option<Vec<DeviceTypeId>> {
         let type_named =
             |this: &mut Self, name: &Arc<str>| this.device_type(&At { value: name.clone(), at: log.at.clone() });
-        let labelled: Vec<DeviceTypeId> = log
-            .file
-            .labels(Field::DeviceType)
-            .iter()
-            .map(|label| type_named(self, &label.text))
-            .collect::<Option<_>>()?;
+        let labels = log.file.labels(Field::DeviceType).iter();
+        let labelled: Vec<DeviceTypeId> = labels.map(|label| type_named(self, &label.text)).collect::<Option<_>>()?;
         for (logged, step) in log.file.calls.iter().zip(steps) {
             for label in &logged.device_types {
                 let device_type = type_named(self, &label.text)?;
@@ -197,10 +181,8 @@ impl Lowering<'_> {
             }
         }
         let platform = self.platform;
-        let device_type = |device: &crate::table::LoggedDevice| match (
-            device.device_type,
-            items(&platform.call_spec(steps[device.call].call).devices),
-        ) {
+        let able = |device: &LoggedDevice| items(&platform.call_spec(steps[device.call].call).devices);
+        let device_type = |device: &LoggedDevice| match (device.device_type, able(device)) {
             (Some(label), _) => Some(labelled[label]),
             (None, [only]) => type_named(self, only),
             (None, []) if platform.device_types.is_empty() => type_named(self, &"device".into()),
@@ -216,13 +198,10 @@ impl Lowering<'_> {
         let service = &self.model.service;
         let of_limits =
             service.limits.iter().filter(|limit| limit.when_full != WhenFull::Pace).map(|limit| limit.error);
-        let refusing: Vec<usize> = of_limits
-            .chain(service.calls.iter().filter_map(|call| call.queue_full_error))
-            .map(|error| error.index())
-            .collect();
+        let refusing: Vec<_> = of_limits.chain(service.calls.iter().filter_map(|call| call.queue_full_error)).collect();
         let (mut refusals, mut failures) = (Vec::new(), Vec::new());
         for (index, error) in service.errors.iter().enumerate() {
-            let names = if refusing.contains(&index) { &mut refusals } else { &mut failures };
+            let names = if refusing.contains(&ErrorId::from_index(index)) { &mut refusals } else { &mut failures };
             names.extend([&error.key].into_iter().chain(&error.aliases).cloned());
         }
         (refusals, failures)

@@ -32,11 +32,8 @@ pub(super) fn retry(spec: &RetrySpec, sink: &mut Sink) -> Option<Retry> {
     let backoff = if waits.is_empty() {
         Backoff::Exponential { wait, factor }
     } else {
-        sink.refuse(
-            spec.wait.at().or(spec.factor.at()),
-            "this field cannot be combined with `waits`",
-            "remove this field or `waits`",
-        );
+        let misplaced = spec.wait.at().or(spec.factor.at());
+        sink.refuse(misplaced, "this field cannot be combined with `waits`", "remove this field or `waits`");
         Backoff::Listed(waits)
     };
     let (max_wait, closing_max_wait) = (spec.max_wait.get(), spec.closing_max_wait.get());
@@ -64,9 +61,6 @@ pub(super) fn lock(spec: &Either<LockWord, TakeSpec>, sink: &mut Sink) -> Lock {
 }
 
 pub(super) fn refuse_deadline(spec: &RetrySpec, sink: &mut Sink) {
-    sink.refuse(
-        spec.deadline.at(),
-        "a `deadline` applies to the whole action, not to one step",
-        "move it up to the workload",
-    );
+    let help = "move it up to the workload";
+    sink.refuse(spec.deadline.at(), "a `deadline` applies to the whole action, not to one step", help);
 }

@@ -1,9 +1,6 @@
 //! A workload's steps, and the pacers in front of them.
 
-use quotasim_engine::model::{
-    Algorithm, Budget, CallId, Cap, Dimension, Limit, LimitId, Otherwise, Owners, Piece, Quota, Step, Template,
-    WhenFull,
-};
+use quotasim_engine::model::*;
 use quotasim_engine::{Amount, Share};
 
 use super::declarations::{Declaration, Declarations};
@@ -32,11 +29,8 @@ impl Lowering<'_> {
         let mut written = Vec::new();
         if let Some(steps) = &spec.steps {
             let misplaced = present!(spec: call, wait, cancel, lock, keys, entries, page_size).next();
-            self.sink.refuse(
-                misplaced,
-                "in a workload with `steps`, this field belongs in a step",
-                "move it into a step",
-            );
+            let help = "move it into a step";
+            self.sink.refuse(misplaced, "in a workload with `steps`, this field belongs in a step", help);
             for (number, step) in steps.iter().enumerate() {
                 step.retry.iter().for_each(|retry| retry::refuse_deadline(retry, self.sink));
                 let mut step = step.value.clone();
@@ -49,9 +43,8 @@ impl Lowering<'_> {
                 self.sink.warn(warning.help(format!("change it in the steps, which are `{path}.steps.0` and so on")));
             }
             if written.is_empty() && !spec.has_errors {
-                return self
-                    .sink
-                    .fail(steps.at.error("`steps` is empty").help("list at least one step, as in `[{call: NAME}]`"));
+                let help = "list at least one step, as in `[{call: NAME}]`";
+                return self.sink.fail(steps.at.error("`steps` is empty").help(help));
             }
         } else {
             written.push((defaults, path));
@@ -73,7 +66,7 @@ impl Lowering<'_> {
                 }
             } else {
                 let callable = decls.0.iter().filter(|decl| !decl.is_own()).map(|decl| &*decl.name.value);
-                self.unknown_call(&name, callable);
+                self.unknown_call(&name, callable.collect());
             }
             if flat.len() > bounds::STEPS || self.sink.is_full() {
                 return self.sink.fail(name.at.error(format!("a workload can have at most {} steps", bounds::STEPS)));
@@ -83,24 +76,17 @@ impl Lowering<'_> {
     }
 
     /// Reports the call, unless an error in the platform may be the cause. `others` can also be called.
-    pub(super) fn unknown_call<'n>(
-        &mut self,
-        name: &At<Name>,
-        others: impl IntoIterator<Item = &'n str>,
-    ) -> Option<CallId> {
+    pub(super) fn unknown_call(&mut self, name: &At<Name>, others: Vec<&str>) -> Option<CallId> {
         let written = self.platform.tree.get("calls").filter(|calls| calls.is_map());
         if !self.platform_is_valid && written.is_none_or(|calls| calls.entry(name).is_some()) {
             self.sink.mute(&name.at);
         }
         let error = name.at.error(format!("there is no call named `{}`", name.value));
-        let mut known: Vec<&str> = self.platform.call_names().collect();
-        if known.is_empty() {
-            return self
-                .sink
-                .fail(error.help("name a `platform`, as in `platform: roblox`, or describe the API under `calls`"));
+        if self.platform.service.calls.is_empty() {
+            let help = "name a `platform`, as in `platform: roblox`, or describe the API under `calls`";
+            return self.sink.fail(error.help(help));
         }
-        others.into_iter().for_each(|other| known.push(other));
-        self.sink.fail(error.suggest(name, known))
+        self.sink.fail(error.suggest(name, self.platform.call_names().chain(others)))
     }
 
     /// The engine's step, and how many times it repeats: once for each page.
@@ -153,10 +139,8 @@ impl Lowering<'_> {
         }
 
         if let Some(budget) = &spec.budget {
-            let mut charges = call.charges();
-            if charges
-                .any(|charge| matches!(self.model.service.limits[charge.limit.index()].when_full, WhenFull::Wait(_)))
-            {
+            let limits = &self.model.service.limits;
+            if call.charges().any(|charge| matches!(limits[charge.limit.index()].when_full, WhenFull::Wait(_))) {
                 let reserve = budget.reserve.get().map_or(0, |reserve| reserve.0);
                 step.budget = Some(Budget { reserve, otherwise: budget.otherwise.or_default(Otherwise::Wait) });
             } else if self.platform_is_valid {
@@ -245,24 +229,13 @@ impl Lowering<'_> {
         let burst = Amount::whole(or_one(&spec.burst).into());
         let written_by = items(&spec.by).iter().map(|dimension| dimension.value);
         let by = names::distinct(written_by.chain(usual_by.filter(|_| spec.by.is_none())));
+        let (base, short_name) = (Amount::from_f64(rate.amount), name.strip_prefix("workloads.").unwrap_or(&name));
         self.model.service.limits.push(Limit {
-            level: String::new(),
-            name: name.strip_prefix("workloads.").unwrap_or(&name).to_owned(),
-            algorithm: Algorithm::TokenBucket,
             by,
-            period: rate.period,
-            quota: Quota {
-                base: Amount::from_f64(rate.amount),
-                start: Some(burst),
-                cap: Cap::At(burst),
-                ..Quota::default()
-            },
-            place_quotas: Vec::new(),
-            bytes_rounded_to: None,
-            device_type: None,
-            users_lag: None,
+            quota: Quota { base, start: Some(burst), cap: Cap::At(burst), ..Quota::default() },
             when_full: WhenFull::Pace,
             error: self.model.service.failure_error,
+            ..Limit::new("", short_name, Algorithm::TokenBucket, base, rate.period)
         });
         self.pacers.push(name);
         Some(LimitId::from_index(index))

@@ -36,12 +36,8 @@ impl Lowering<'_> {
             }
             match spec.phase.get() {
                 Some(phase) => {
-                    let help = "remove `first` or `phase`";
-                    self.sink.refuse(
-                        spec.first.at().filter(|at| at.is_own()),
-                        "`first` cannot be combined with `phase`",
-                        help,
-                    );
+                    let first = spec.first.at().filter(|at| at.is_own());
+                    self.sink.refuse(first, "`first` cannot be combined with `phase`", "remove `first` or `phase`");
                     Trigger::InPhase { interval: every.value, phase: Time::at(phase) }
                 }
                 None => Trigger::Every {
@@ -61,9 +57,8 @@ impl Lowering<'_> {
                 }
             };
             if owners != needed {
-                return self
-                    .sink
-                    .fail(when.at.error("this event never happens to the owner of this workload").help(help));
+                let error = when.at.error("this event never happens to the owner of this workload");
+                return self.sink.fail(error.help(help));
             } else if self.spec.homes.is_some() {
                 let error = when.at.error("the users of `homes` neither join nor leave");
                 return self.sink.fail(error.help("write `at: 0s` for the start of the run"));
@@ -81,27 +76,17 @@ impl Lowering<'_> {
             && self.platform_is_valid
         {
             let help = "add a `wait` or a `pace`, or give the service a `latency`";
-            self.sink.refuse(
-                spec.r#loop.at(),
-                "`loop: forever` with neither latency nor `wait` would stop the simulated clock",
-                help,
-            );
+            let message = "`loop: forever` with neither latency nor `wait` would stop the simulated clock";
+            self.sink.refuse(spec.r#loop.at(), message, help);
         }
         if workload.until <= workload.from {
             let help = "make `until` later than `from`";
             self.sink.refuse(spec.until.at(), "`until` is not after `from`, so the workload never fires", help);
         }
         let first = items(&spec.at).iter().min_by_key(|time| time.value).or(spec.phase.as_ref());
-        if let Some(late) = [first, spec.from.as_ref()]
-            .into_iter()
-            .flatten()
-            .find(|time| Time::at(time.value) >= self.end() && time.at.is_own())
-        {
-            let message = format!(
-                "the run ends at {}, before the workload `{}` fires",
-                spell(self.model.duration),
-                workload.name
-            );
+        let (mut starts, end) = ([first, spec.from.as_ref()].into_iter().flatten(), self.model.duration);
+        if let Some(late) = starts.find(|time| time.value >= end && time.at.is_own()) {
+            let message = format!("the run ends at {}, before the workload `{}` fires", spell(end), workload.name);
             self.sink.warn(late.at.error(message).help("make `duration` longer"));
         }
     }

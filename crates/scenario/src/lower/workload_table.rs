@@ -26,10 +26,8 @@ impl<'a> Lowering<'a> {
         let place_of = |section: &str| names::position(section, tree.entries().iter().map(|entry| &*entry.key));
         let libraries = keys(items(&self.spec.libraries));
         let decl = |(name, spec): &'a (At<Name>, WorkloadSpec)| {
-            let library = name
-                .rsplit_once('/')
-                .map(|(library, _)| library)
-                .filter(|library| !name.at.is_own() && names::position(library, libraries.clone()).is_some());
+            let is_library = |prefix: &&str| !name.at.is_own() && names::position(prefix, libraries.clone()).is_some();
+            let library = name.rsplit_once('/').map(|(prefix, _)| prefix).filter(is_library);
             Declaration { name, spec, library }
         };
         let mut decls = Declarations(items(&self.spec.workloads).iter().map(decl).collect());
@@ -47,11 +45,8 @@ impl<'a> Lowering<'a> {
             return;
         }
         let selectors = self.select_all(&decls, &flats);
-        let replay_is_first = replay.is_some()
-            && [place_of("workloads"), place_of("libraries")]
-                .into_iter()
-                .flatten()
-                .all(|place| Some(place) > place_of("replay"));
+        let mut others = ["workloads", "libraries"].into_iter().filter_map(place_of);
+        let replay_is_first = replay.is_some() && others.all(|place| Some(place) > place_of("replay"));
         let number = |next: &mut usize, selector: &Option<Selector>| {
             Some(WorkloadId::from_index(std::mem::replace(next, *next + usize::from(selector.is_some()))))
         };
@@ -65,22 +60,14 @@ impl<'a> Lowering<'a> {
                 self.settings.push(settings);
             }
             if step_count > bounds::ALL_STEPS {
-                return self.sink.report(
-                    table.decls.0[index]
-                        .name
-                        .at
-                        .error(format!("there can be at most {} steps in all workloads together", bounds::ALL_STEPS)),
-                );
+                let message = format!("there can be at most {} steps in all workloads together", bounds::ALL_STEPS);
+                return self.sink.report(table.decls.0[index].name.at.error(message));
             }
         }
         if let Some(replay) = replay {
             let index = if replay_is_first { 0 } else { self.model.workloads.len() };
-            let settings = WorkloadSettings {
-                only_overwrites: false,
-                path: "replay".to_owned(),
-                steps: vec!["replay".to_owned(); replay.steps.len()],
-                library: None,
-            };
+            let (path, steps) = ("replay".to_owned(), vec!["replay".to_owned(); replay.steps.len()]);
+            let settings = WorkloadSettings { path, steps, only_overwrites: false, library: None };
             self.model.workloads.insert(index, replay);
             self.settings.insert(index, settings);
         }
@@ -94,10 +81,8 @@ impl<'a> Lowering<'a> {
             let error = name.at.error("the name `replay` is reserved for the replayed log");
             self.sink.report(error.help("set `replay.speed` or `replay.size`, or give this workload another name"));
         } else if is_incomplete {
-            let error = name.at.error(format!(
-                "there is no workload `{}` to change, and a new one needs `per` and `call`",
-                name.value
-            ));
+            let message = format!("there is no workload `{}` to change, and a new one needs `per` and `call`", **name);
+            let error = name.at.error(message);
             self.sink.report(error.suggest(name, decls.names().filter(|other| *other != &*name.value)));
         }
         is_incomplete
@@ -116,18 +101,15 @@ impl<'a> Lowering<'a> {
             if std::mem::replace(&mut is_seen[index], true) || flats[index].is_none() {
                 continue;
             }
-            let Some(selector) = self.selector(decl.spec, decl.is_own(), starter.as_ref()) else { continue };
+            let Some(selector) = self.selector(decl, starter.as_ref()) else { continue };
             if selector.has_no_owners(&self.model.people)
                 && !(self.is_point && decl.is_own() && !selector.is_empty && self.declares(selector.owners))
             {
                 left_out.push((decl, selector));
                 continue;
             }
-            pending.extend(
-                decl.started()
-                    .filter_map(|name| decls.resolve(index, name))
-                    .map(|started| (started, Some(selector.clone()))),
-            );
+            let started = decl.started().filter_map(|name| decls.resolve(index, name));
+            pending.extend(started.map(|started| (started, Some(selector.clone()))));
             selectors[index] = Some(selector);
         }
         // A library's workloads without owners, such as streams without cameras, are skipped unless that leaves none.

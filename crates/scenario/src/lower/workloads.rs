@@ -32,12 +32,8 @@ impl Lowering<'_> {
             }
         }
         if steps.len() > bounds::STEPS {
-            return self.sink.fail(
-                decl.name.at.error(format!(
-                    "a workload can have at most {} steps, counting each page as a step",
-                    bounds::STEPS
-                )),
-            );
+            let message = format!("a workload can have at most {} steps, counting each page as a step", bounds::STEPS);
+            return self.sink.fail(decl.name.at.error(message));
         }
         let mut workload = Workload::new(decl.name, selector.owners, self.trigger(spec, selector.owners)?, steps);
         workload.from = Time::at(spec.from.or_default(Span::ZERO));

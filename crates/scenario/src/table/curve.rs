@@ -9,7 +9,7 @@ use super::header::{Header, words};
 use super::numbers::{Numbers, is_number};
 use super::reader::{Layout, Record, Start};
 use super::times::{TimeColumn, is_time, is_time_name};
-use crate::diagnostics::{Diagnostic, Diagnostics};
+use crate::diagnostics::{Diagnostic, Diagnostics, Parsed};
 use crate::units::ONE;
 
 const MOST_ROWS: usize = 1_000_000;
@@ -30,9 +30,8 @@ pub fn read_curve(source: &File) -> Result<Vec<(Time, Amount)>, Diagnostics> {
     let mut errors = Diagnostics::default();
     let mut records = records(source, &layout, &mut errors)?;
     let Some(first) = records.first() else {
-        errors.add(
-            invalid("there are no rows below the header", "add rows of a time and users").at_line(layout.header.line),
-        );
+        let error = invalid("there are no rows below the header", "add rows of a time and users");
+        errors.add(error.at_line(layout.header.line));
         return Err(errors);
     };
     let mut times = TimeColumn::named(&layout.header).unwrap_or_else(|| unnamed_times(&layout.header, first));
@@ -122,10 +121,8 @@ fn keep_total_block(records: &mut Vec<Record>, header: &Header, times: &TimeColu
     let mut known: FxHashSet<String> = records.iter().map(time).collect();
     for part in parts.iter().filter(|part| known.insert(time(part))) {
         let message = format!("the `Total` block has no row at {}", quoted(&time(part)));
-        errors.add(
-            invalid(message, "add that row or correct its label, or delete the other rows of that time")
-                .at_line(part.line),
-        );
+        let help = "add that row or correct its label, or delete the other rows of that time";
+        errors.add(invalid(message, help).at_line(part.line));
     }
 }
 
@@ -135,24 +132,16 @@ struct Point {
     users: Amount,
 }
 
-fn points(
-    records: &[Record],
-    times: &mut TimeColumn,
-    users: usize,
-    numbers: &mut Numbers,
-) -> Vec<Result<Point, Diagnostic>> {
+fn points(records: &[Record], times: &mut TimeColumn, users: usize, numbers: &mut Numbers) -> Vec<Parsed<Point>> {
     let mut point = |record: &Record| {
         let nanos = times.read(record, numbers)?;
         let text = record.cell(users)?;
-        let count =
-            numbers.read(text, record.line)?.filter(|count| (0..=MOST_USERS).contains(count)).ok_or_else(|| {
-                let message = if text.is_empty() {
-                    "the row has no users".into()
-                } else {
-                    format!("{} is not a number of users", quoted(text))
-                };
-                invalid(message, "write a number from 0 up, or delete the row")
-            })?;
+        let count = numbers.read(text, record.line)?.filter(|count| (0..=MOST_USERS).contains(count));
+        let message = || match text {
+            "" => "the row has no users".to_owned(),
+            _ => format!("{} is not a number of users", quoted(text)),
+        };
+        let count = count.ok_or_else(|| invalid(message(), "write a number from 0 up, or delete the row"))?;
         Ok(Point { line: record.line, nanos, users: Amount((count * i128::from(Amount::ONE.0) / ONE) as u64) })
     };
     records.iter().map(|record| point(record).map_err(|error: Diagnostic| error.at_line(record.line))).collect()

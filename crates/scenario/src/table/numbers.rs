@@ -21,12 +21,12 @@ pub(super) struct Numbers {
 impl Numbers {
     /// The number in billionths, or `None` if the text is no number.
     pub(super) fn read(&mut self, text: &str, line: u64) -> Result<Option<i128>, Diagnostic> {
-        let (point, comma) = (parse(text, '.'), || parse(text, ','));
+        let point = parse(text, '.');
         // Most cells are plain digits, or have decimals that cannot be a digit group. Those need only one parse.
         let comma = match text.bytes().rposition(|byte| !byte.is_ascii_digit()) {
             None => point,
             Some(mark) if text.as_bytes()[mark] == b'.' && text.len() - mark != ".000".len() => None,
-            Some(_) => comma(),
+            Some(_) => parse(text, ','),
         };
         let (mark, value) = match (point, comma) {
             (None, None) => return Ok(None),
@@ -38,10 +38,8 @@ impl Numbers {
             (None, Some(comma)) => (DecimalMark::Comma, comma),
         };
         self.mark.prove(mark, line).map_err(|earlier| {
-            invalid(
-                format!("{} has a different decimal mark from the number on line {earlier}", quoted(text)),
-                "write all numbers in the same way, as in 1234.5",
-            )
+            let message = format!("{} has a different decimal mark from the number on line {earlier}", quoted(text));
+            invalid(message, "write all numbers in the same way, as in 1234.5")
         })?;
         Ok(Some(value))
     }

@@ -120,10 +120,8 @@ impl Table<'_> {
         if record.spans_lines {
             let is_row = |line: &[u8]| line.iter().filter(|&&byte| byte == self.layout.separator).count() + 1 >= width;
             if record.cells.iter().any(|cell| cell.split(|&byte| byte == b'\n').skip(1).any(is_row)) {
-                return Err(invalid(
-                    "a quotation mark is not closed, so its cell includes the rows below",
-                    "close or delete it",
-                ));
+                let message = "a quotation mark is not closed, so its cell includes the rows below";
+                return Err(invalid(message, "close or delete it"));
             }
         }
         match (width..record.cells.len()).find(|&column| !record.bytes(column).is_empty()) {
@@ -173,9 +171,8 @@ impl<R: Read> Records<R> {
     fn new(source: R, separator: u8) -> Self {
         let source = LineFeeds::new(source).chain(&b"\n"[..]);
         let mut builder = csv::ReaderBuilder::new();
-        Self(
-            builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16).from_reader(source),
-        )
+        builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16);
+        Self(builder.from_reader(source))
     }
 
     fn read(&mut self, record: &mut Record) -> Result<bool, Diagnostic> {
@@ -186,9 +183,8 @@ impl<R: Read> Records<R> {
                 Ok(true) => {}
                 Ok(false) => return Ok(false),
                 Err(_) if self.0.get_ref().get_ref().0.row_bytes > LONGEST_ROW => {
-                    return Err(
-                        invalid("this row is longer than 1 MB", "look for an open quotation mark").at_line(before)
-                    );
+                    let error = invalid("this row is longer than 1 MB", "look for an open quotation mark");
+                    return Err(error.at_line(before));
                 }
                 Err(error) => return Err(unreadable(error)),
             }

@@ -10,7 +10,7 @@ use super::errors::{invalid, quoted};
 use super::header::Header;
 use super::numbers::Numbers;
 use super::reader::Record;
-use crate::diagnostics::Diagnostic;
+use crate::diagnostics::{Diagnostic, Parsed};
 use crate::units::{self, Decimal, ONE};
 
 const HOUR: i128 = 3_600 * ONE;
@@ -98,12 +98,8 @@ impl TimeColumn {
         let with_word = |word| candidates.iter().copied().find(|&at| header.name(at).split(' ').any(|w| w == word));
         let (time, date) = (with_word("time").or(with_word("hour")), with_word("date").or(with_word("day")));
         let column = time.or(with_word("timestamp")).or(candidates.first().copied())?;
-        let name = header.name(column);
-        Some(Self {
-            date_column: date.filter(|&date| date != column),
-            named_date: name.starts_with("date"),
-            ..Self::at(header, column)
-        })
+        let (date_column, named_date) = (date.filter(|&date| date != column), header.name(column).starts_with("date"));
+        Some(Self { date_column, named_date, ..Self::at(header, column) })
     }
 
     /// A column whose name is none that we know for a time, but may still give a unit: `Minutes since launch`.
@@ -131,10 +127,8 @@ impl TimeColumn {
         let (kind, nanos) = self.spelled(&text, record.line, numbers)?.ok_or_else(|| {
             let message =
                 if text.is_empty() { "the row has no time".into() } else { format!("{} is not a time", quoted(&text)) };
-            invalid(
-                message,
-                "write seconds, as in 90, or a date and time, as in 2026-03-04 21:30:00; or delete the row",
-            )
+            let help = "write seconds, as in 90, or a date and time, as in 2026-03-04 21:30:00; or delete the row";
+            invalid(message, help)
         })?;
         let (first_kind, first, first_line) = *self.first.get_or_insert((kind, nanos, record.line));
         if kind != first_kind {
@@ -148,12 +142,7 @@ impl TimeColumn {
         Ok(nanos)
     }
 
-    fn spelled(
-        &mut self,
-        text: &str,
-        line: u64,
-        numbers: &mut Numbers,
-    ) -> Result<Option<(TimeKind, i128)>, Diagnostic> {
+    fn spelled(&mut self, text: &str, line: u64, numbers: &mut Numbers) -> Parsed<Option<(TimeKind, i128)>> {
         let may_be_date =
             self.unit.is_none_or(|unit| unit == DAY) && self.first.is_none_or(|(kind, ..)| kind == TimeKind::LocalDate);
         if let Some(moment) = may_be_date.then(|| compact(text)).flatten() {
@@ -165,10 +154,8 @@ impl TimeColumn {
             return Ok(self.bare_number(number, text, line));
         }
         if let Some(moment) = self.dates.read(text, line)? {
-            return Ok(Some((
-                if moment.has_offset { TimeKind::DateWithOffset } else { TimeKind::LocalDate },
-                moment.nanos,
-            )));
+            let kind = if moment.has_offset { TimeKind::DateWithOffset } else { TimeKind::LocalDate };
+            return Ok(Some((kind, moment.nanos)));
         }
         if let Some((time, _)) = time_of_day(text) {
             return Ok(Some((TimeKind::Clock, self.on_the_clock(time))));

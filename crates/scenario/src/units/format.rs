@@ -11,22 +11,15 @@ pub(crate) fn tidy(number: f64) -> f64 {
 /// A number as it is written in a scenario: `90s`, `40KB`, `3/min`, `0.1%`.
 pub fn format(number: f64, unit: Unit) -> String {
     let first_whole = |units: &[(f64, &str)]| {
-        units
-            .iter()
-            .map(|&(size, symbol)| (tidy(number / size), symbol))
-            .find_map(|(count, symbol)| (count >= 1.0 && count.fract() == 0.0).then(|| format!("{count}{symbol}")))
+        let mut counts = units.iter().map(|&(size, symbol)| (tidy(number / size), symbol));
+        counts.find_map(|(count, symbol)| (count >= 1.0 && count.fract() == 0.0).then(|| format!("{count}{symbol}")))
     };
     match unit {
-        Unit::Seconds | Unit::Clock => {
-            first_whole(&[(86_400.0, "d"), (3_600.0, "h"), (60.0, "m")]).unwrap_or_else(|| {
-                let nanoseconds = (number * 1e9).round();
-                if number > 0.0 && number < 1.0 {
-                    format!("{}ms", nanoseconds / 1e6)
-                } else {
-                    format!("{}s", tidy(nanoseconds / 1e9))
-                }
-            })
-        }
+        Unit::Seconds | Unit::Clock => match first_whole(&[(86_400.0, "d"), (3_600.0, "h"), (60.0, "m")]) {
+            Some(whole) => whole,
+            None if number > 0.0 && number < 1.0 => format!("{}ms", (number * 1e9).round() / 1e6),
+            None => format!("{}s", tidy((number * 1e9).round() / 1e9)),
+        },
         Unit::Bytes => {
             let bytes = number.round();
             let short = |&(size, symbol): &(f64, &str)| {

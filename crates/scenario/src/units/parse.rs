@@ -107,13 +107,11 @@ pub(crate) fn parse_span(text: &str) -> Result<Span, Diagnostic> {
 
 fn parse_size(text: &str) -> Result<f64, Diagnostic> {
     let (digits, unit) = split(text);
+    let help = "write bytes, or as in `800B`, `1.2KB` or `4MB`";
     match if unit.is_empty() { Some(1) } else { bytes_in(unit) } {
         Some(1) if !digits.is_empty() => parse_whole(digits).map(|bytes| bytes as f64),
         Some(scale) if !digits.is_empty() => Ok((parse_digits(digits, text)? * scale as f64).round()),
-        _ => {
-            Err(Diagnostic::new(format!("`{text}` is not a size"))
-                .help("write bytes, or as in `800B`, `1.2KB` or `4MB`"))
-        }
+        _ => Err(Diagnostic::new(format!("`{text}` is not a size")).help(help)),
     }
 }
 
@@ -167,9 +165,8 @@ pub(crate) fn parse_rate(text: &str) -> Result<Rate, Diagnostic> {
     };
     if amount.max(amount / period.as_secs_f64()) > bounds::ALLOWANCE {
         let most = bounds::ALLOWANCE;
-        return Err(Diagnostic::new(format!(
-            "`{text}` is too fast: a rate counts at most {most}, in its period or a second"
-        )));
+        let message = format!("`{text}` is too fast: a rate counts at most {most}, in its period or a second");
+        return Err(Diagnostic::new(message));
     }
     Ok(Rate { amount, period })
 }

@@ -67,28 +67,19 @@ pub(crate) fn add(platform: &mut Platform, name: &str, spec: &UnknownSpec, chose
 }
 
 fn collect_dependencies(platform: &Platform, set: &Node, own: &Node, dependencies: &mut Vec<Dependency>) {
-    let mut add = |dependency| {
-        names::intern(dependencies, dependency);
-    };
+    let mut add = |dependency| _ = names::intern(dependencies, dependency);
     let matches = |pattern: &str, name: &str| pattern == "*" || same_name(pattern, name);
     for section in set.entries() {
         for entry in section.node.entries() {
             match (&*section.key, &*entry.key) {
                 ("limits", level) => {
-                    for (index, limit) in
-                        platform.service.limits.iter().enumerate().filter(|(_, limit)| matches(level, &limit.level))
-                    {
+                    let limits = platform.service.limits.iter().zip((0..).map(LimitId::from_index));
+                    for (limit, id) in limits.filter(|(limit, _)| matches(level, &limit.level)) {
                         let changes = entry.node.entries().iter().filter(|change| matches(&change.key, &limit.name));
-                        let fields = changes.flat_map(|change| change.node.entries());
-                        for field in
-                            fields.filter(|field| own.find(&format!("limits.{}.{}", limit.path(), field.key)).is_none())
+                        let fields = changes.flat_map(|change| change.node.entries()).map(|field| &*field.key);
+                        for field in fields.filter(|key| own.find(&format!("limits.{}.{key}", limit.path())).is_none())
                         {
-                            let id = LimitId::from_index(index);
-                            add(if &*field.key == "users_lag" {
-                                Dependency::UserCount(id)
-                            } else {
-                                Dependency::Limit(id)
-                            });
+                            add(if field == "users_lag" { Dependency::UserCount(id) } else { Dependency::Limit(id) });
                         }
                     }
                 }

@@ -1,6 +1,6 @@
 //! Limits and their queues.
 
-use quotasim_engine::model::{Algorithm, Cap, Dimension, ErrorId, Limit, Queue, QueueId, Quota, WhenFull};
+use quotasim_engine::model::{Algorithm, Cap, Dimension, Limit, Queue, QueueId, Quota, WhenFull};
 use quotasim_engine::{Amount, Bytes, Span};
 
 use super::{Builder, device_type};
@@ -40,10 +40,8 @@ impl Builder<'_> {
         }
         let is_used = |name: &str| self.service.queues.iter().any(|queue| queue.name == name);
         for (name, _) in items(&self.spec.queues).iter().filter(|(name, _)| name.at.is_own() && !is_used(name)) {
-            let error = name
-                .at
-                .error(format!("no limit uses a queue named `{}`", name.value))
-                .help("use it as the `queue` of a limit, or remove it");
+            let error = name.at.error(format!("no limit uses a queue named `{}`", name.value));
+            let error = error.help("use it as the `queue` of a limit, or remove it");
             sink.report(error.suggest(name, self.service.queues.iter().map(|queue| queue.name.as_str())));
         }
     }
@@ -68,9 +66,8 @@ impl Builder<'_> {
 
     /// After an error the limit is a placeholder, so that its calls can still be checked.
     fn limit(&mut self, level: &str, name: &str, spec: &LimitSpec, sink: &mut Sink) -> Limit {
-        let algorithm = spec
-            .need(&spec.algorithm, "algorithm: sliding_log", sink)
-            .map_or(Algorithm::TokenBucket, |field| field.value);
+        spec.need(&spec.algorithm, "algorithm: sliding_log", sink);
+        let algorithm = spec.algorithm.or_default(Algorithm::TokenBucket);
         if spec.per_user.is_none() {
             spec.need(&spec.base, "base: 100", sink);
         }
@@ -101,23 +98,15 @@ impl Builder<'_> {
             (None, Some(WhenFullWord::SendBack)) => WhenFull::SendBack,
             (None, _) => WhenFull::Refuse,
         };
+        let types = &mut self.device_types;
+        // Its error is set once the calls are known.
         let mut limit = Limit {
-            level: level.to_owned(),
-            name: name.to_owned(),
-            algorithm,
             by,
-            period: spec.period.or_default(Span::MINUTE),
-            quota: Quota::default(),
-            place_quotas: Vec::new(),
             bytes_rounded_to: counts_bytes.then(|| spec.round.or_default(Bytes(1)).max(Bytes(1))),
-            device_type: spec
-                .device_type
-                .as_ref()
-                .and_then(|name| device_type(self.spec, &mut self.device_types, name, sink)),
+            device_type: spec.device_type.as_ref().and_then(|name| device_type(self.spec, types, name, sink)),
             users_lag: lag.get().filter(|_| !is_by_server),
             when_full,
-            // Set once the calls are known.
-            error: ErrorId(0),
+            ..Limit::new(level, name, algorithm, Amount::ZERO, spec.period.or_default(Span::MINUTE))
         };
         limit.quota = quota(&limit, spec, self.facts.setter.as_ref(), sink);
         limit
@@ -171,16 +160,13 @@ pub(crate) fn quota(limit: &Limit, spec: &LimitSpec, setter: Option<&Setter>, si
         Some(Cap::Unlimited) => (Some(Amount::UNLIMITED), None),
         Some(Cap::Times(times)) => (None, Some(times)),
     };
+    let lifted = |times: f64| Amount::from_f64((base.as_f64() * times).min(bounds::ALLOWANCE));
     Quota {
         base,
         per_user: spec.per_user.get().map_or(Amount::ZERO, |per_user| per_user.amount),
         start,
         start_times,
         cap: spec.cap.get().filter(|_| has_balance).map(|cap| cap.level).unwrap_or_default(),
-        closing_balance: spec
-            .closing_lift
-            .get()
-            .filter(|_| has_balance)
-            .map(|times| Amount::from_f64((base.as_f64() * times).min(bounds::ALLOWANCE))),
+        closing_balance: spec.closing_lift.get().filter(|_| has_balance).map(lifted),
     }
 }

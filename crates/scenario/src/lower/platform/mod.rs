@@ -94,18 +94,8 @@ impl Platform {
                 call_ids.entry(alias.to_ascii_lowercase()).or_insert(CallId::from_index(index));
             }
         }
-        let (assumptions, dependencies) = (Vec::new(), Vec::new());
-        Some(Self {
-            service,
-            facts: Arc::new(facts),
-            assumptions,
-            device_types,
-            tree,
-            spec,
-            limit_specs,
-            dependencies,
-            call_ids,
-        })
+        let (facts, assumptions, dependencies) = (Arc::new(facts), Vec::new(), Vec::new());
+        Some(Self { service, facts, assumptions, device_types, tree, spec, limit_specs, dependencies, call_ids })
     }
 }
 

@@ -21,9 +21,8 @@ impl<T> Deref for Many<T> {
 impl<T: Read> Read for Many<T> {
     fn read(node: &Node, sink: &mut Sink) -> Option<Self> {
         let nodes = if let Value::List(items) = &node.value { items } else { std::slice::from_ref(node) };
-        Some(Self(
-            nodes.iter().filter(|node| node.value != Value::Removed).filter_map(|node| At::read(node, sink)).collect(),
-        ))
+        let kept = nodes.iter().filter(|node| node.value != Value::Removed);
+        Some(Self(kept.filter_map(|node| At::read(node, sink)).collect()))
     }
 
     fn schema() -> Schema {

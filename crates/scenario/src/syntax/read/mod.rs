@@ -15,7 +15,7 @@ pub(crate) use section::{is_field, read_fields, same_word, section, section_sche
 pub(crate) use serde_json::Value as Schema;
 pub(crate) use varying::FirstFiring;
 
-use crate::diagnostics::Diagnostic;
+use crate::diagnostics::Parsed;
 pub(crate) use crate::sink::Sink;
 use crate::syntax::source::Location;
 use crate::syntax::yaml::{Node, Value};
@@ -123,12 +123,7 @@ impl Sink {
         self.refuse(short.map(|field| &field.at), &format!("`{name}` must be at least 1ms"), help);
     }
 
-    pub(crate) fn number<T>(
-        &mut self,
-        node: &Node,
-        unit: Unit,
-        parse: impl Fn(&str) -> Result<T, Diagnostic>,
-    ) -> Option<T> {
+    pub(crate) fn number<T>(&mut self, node: &Node, unit: Unit, parse: impl Fn(&str) -> Parsed<T>) -> Option<T> {
         let wanted = match unit {
             Unit::Seconds | Unit::Clock => "a duration such as `30s`",
             Unit::Bytes => "a size such as `20KB`",

@@ -108,7 +108,7 @@ fn parse_share(text: &str) -> Result<Share, Diagnostic> {
 }
 
 macro_rules! numbers {
-    ($($type:ty, $unit:ident, $example:literal, $parse:expr;)*) => {$(
+    ($($type:ty, $unit:ident, $is_count:literal, $example:literal, $parse:expr;)*) => {$(
         impl Read for $type {
             fn read(node: &Node, sink: &mut Sink) -> Option<Self> {
                 sink.number(node, Unit::$unit, $parse)
@@ -118,35 +118,22 @@ macro_rules! numbers {
                 json!({"type": ["string", "number", "null"], "examples": [$example]})
             }
 
-    fn number_at(path: &[&str]) -> Option<NumberType> {
-path.is_empty().then_some(NumberType { unit: Unit::$unit, is_count: Unit::$unit == Unit::Count })
-}
+            fn number_at(path: &[&str]) -> Option<NumberType> {
+                path.is_empty().then_some(NumberType { unit: Unit::$unit, is_count: $is_count })
+            }
         }
     )*};
 }
 
 numbers! {
-    Span, Seconds, "30s", units::parse_span;
-    Bytes, Bytes, "20KB", parse_bytes;
-    Size, Bytes, "20KB", |text| units::parse(text, Unit::Bytes).map(Size);
-    Share, Share, "20%", parse_share;
-    Rate, PerSecond, "3/min", units::parse_rate;
-    u64, Count, 10, units::parse_whole;
-    f64, Number, 2, |text| units::parse(text, Unit::Number);
-}
-
-impl Read for Allowance {
-    fn read(node: &Node, sink: &mut Sink) -> Option<Self> {
-        sink.number(node, Unit::Number, parse_allowance)
-    }
-
-    fn schema() -> Schema {
-        json!({"type": ["string", "number", "null"], "examples": [60]})
-    }
-
-    fn number_at(path: &[&str]) -> Option<NumberType> {
-        path.is_empty().then_some(NumberType { unit: Unit::Number, is_count: true })
-    }
+    Span, Seconds, false, "30s", units::parse_span;
+    Bytes, Bytes, false, "20KB", parse_bytes;
+    Size, Bytes, false, "20KB", |text| units::parse(text, Unit::Bytes).map(Size);
+    Share, Share, false, "20%", parse_share;
+    Rate, PerSecond, false, "3/min", units::parse_rate;
+    u64, Count, true, 10, units::parse_whole;
+    f64, Number, false, 2, |text| units::parse(text, Unit::Number);
+    Allowance, Number, true, 60, parse_allowance;
 }
 
 /// A point of `users.shape`: a share of the peak, or a number of users.
@@ -195,11 +182,8 @@ impl<T: Read> Read for OrUnlimited<T> {
 
 impl Read for bool {
     fn read(node: &Node, sink: &mut Sink) -> Option<Self> {
-        read_choice(
-            node,
-            &[("true", true), ("false", false), ("yes", true), ("no", false), ("on", true), ("off", false)],
-            sink,
-        )
+        let words = [("true", true), ("false", false), ("yes", true), ("no", false), ("on", true), ("off", false)];
+        read_choice(node, &words, sink)
     }
 
     fn schema() -> Schema {

@@ -26,9 +26,8 @@ pub(crate) fn merge(base: &Node, over: &Node) -> Node {
 }
 
 fn changes_distribution(base: &Node, above: &[Entry]) -> bool {
-    above
-        .iter()
-        .any(|entry| DISTRIBUTIONS.iter().any(|name| same_name(name, &entry.key)) && base.entry(&entry.key).is_none())
+    let is_distribution = |key: &str| DISTRIBUTIONS.iter().any(|name| same_name(name, key));
+    above.iter().any(|entry| is_distribution(&entry.key) && base.entry(&entry.key).is_none())
 }
 
 fn merge_entries(below: &[Entry], above: &[Entry]) -> Vec<Entry> {
@@ -54,10 +53,9 @@ fn merge_entries(below: &[Entry], above: &[Entry]) -> Vec<Entry> {
 fn merge_items(items: &[Node], changes: &[Entry]) -> Option<Vec<Node>> {
     let mut items = items.to_vec();
     for change in changes {
-        let chosen = if &*change.key == "*" {
-            &mut items[..]
-        } else {
-            std::slice::from_mut(items.get_mut(change.key.parse::<usize>().ok()?)?)
+        let chosen = match &*change.key {
+            "*" => &mut items[..],
+            index => std::slice::from_mut(items.get_mut(index.parse::<usize>().ok()?)?),
         };
         chosen.iter_mut().for_each(|item| *item = merge(item, &change.node));
     }

@@ -61,10 +61,8 @@ impl<'a> Builder<'a> {
                     if root.value == Value::Blank {
                         root = node;
                     } else if node.value != Value::Blank {
-                        return Err(node
-                            .at
-                            .error("a second YAML document begins here")
-                            .help("put each document in its own file"));
+                        let error = node.at.error("a second YAML document begins here");
+                        return Err(error.help("put each document in its own file"));
                     }
                 }
                 Some(_) => {}
@@ -193,9 +191,8 @@ impl<'a> Builder<'a> {
         if let Some(pair) = items.windows(2).find(is_suspect) {
             let at = Location::new(self.source, pair[0].at.range.start..pair[1].at.range.end);
             let error = at.error(format!("in a list, `{}` could be one value or two", self.written(&at)));
-            self.errors.push(
-                error.help("write numbers without commas here, as in `1000` or `1.5`, and a space after each comma"),
-            );
+            let help = "write numbers without commas here, as in `1000` or `1.5`, and a space after each comma";
+            self.errors.push(error.help(help));
         }
     }
 
@@ -229,11 +226,8 @@ impl<'a> Builder<'a> {
                     entries.push(Entry::new(name, &key.at, node));
                 }
                 (Some(name), _) if self.errors.len() < bounds::KINDS => {
-                    let first = entries
-                        .iter()
-                        .find(|entry| same_name(&entry.key, name))
-                        .map_or(0, |entry| entry.at.range.start);
-                    let line = self.source.text[..first].matches('\n').count() + 1;
+                    let first = entries.iter().find(|entry| same_name(&entry.key, name));
+                    let line = self.source.text[..first.map_or(0, |it| it.at.range.start)].matches('\n').count() + 1;
                     let error = key.at.error(format!("`{name}` is repeated: it is also on line {line}"));
                     self.errors.push(error.help("keep one of them, or give them different names"));
                 }

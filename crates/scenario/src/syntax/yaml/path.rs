@@ -53,13 +53,7 @@ fn after<'a>(path: &'a str, name: &str) -> Option<&'a str> {
         return same_name(&first, name).then_some(rest);
     }
     let (head, rest) = path.split_at_checked(name.len())?;
-    if !same_name(head, name) {
-        None
-    } else if rest.is_empty() {
-        Some(rest)
-    } else {
-        rest.strip_prefix('.')
-    }
+    rest.strip_prefix('.').or(rest.is_empty().then_some(rest)).filter(|_| same_name(head, name))
 }
 
 fn first_segment(path: &str) -> (Cow<'_, str>, &str) {
@@ -104,17 +98,11 @@ impl Node {
         Some(self.descend(path)).filter(|(node, rest)| rest.is_empty() && !node.is_null()).map(|(node, _)| node)
     }
 
-    /// This tree with `value` at `path`, which was written `at`. Missing maps on the path are created. Their keys
+    /// This tree with `new` at `path`, which was written `at`. Missing maps on the path are created. Their keys
     /// are single segments, unless the layer `below` has a longer name there.
-    pub(crate) fn set(
-        &self,
-        path: &str,
-        at: &Location,
-        value: &Node,
-        below: Option<&Node>,
-    ) -> Result<Node, Diagnostic> {
+    pub(crate) fn set(&self, path: &str, at: &Location, new: &Node, below: Option<&Node>) -> Result<Node, Diagnostic> {
         if path.is_empty() {
-            return Ok(value.clone());
+            return Ok(new.clone());
         }
         if path.matches('.').count() > bounds::NESTING {
             return Err(at.error(format!("this path is nested more than {} deep", bounds::NESTING)));
@@ -126,7 +114,7 @@ impl Node {
                 return Err(at.error(format!("the list has no item `{index}`")).help(help));
             };
             let mut items = items.to_vec();
-            items[index] = items[index].set(rest, at, value, None)?;
+            items[index] = items[index].set(rest, at, new, None)?;
             return Ok(Node { value: Value::List(items.into()), at: self.at.clone() });
         }
         let mut entries = self.entries().to_vec();
@@ -139,11 +127,11 @@ impl Node {
             (entries.len() - 1, rest)
         });
         let Entry { key, node, .. } = &entries[index];
-        let takes_away = rest.is_empty() && value.is_null() && index < self.entries().len();
+        let takes_away = rest.is_empty() && new.is_null() && index < self.entries().len();
         entries[index].node = if takes_away {
-            Node { value: Value::Removed, at: value.at.clone() }
+            Node { value: Value::Removed, at: new.at.clone() }
         } else {
-            node.set(rest, at, value, below.and_then(|below| below.get(key)))?
+            node.set(rest, at, new, below.and_then(|below| below.get(key)))?
         };
         Ok(Node::map(entries, if self.is_map() { &self.at } else { at }))
     }

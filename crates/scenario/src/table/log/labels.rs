@@ -59,16 +59,10 @@ impl Labels {
         let labels = self.labels.get(..).filter(|labels| labels.len() <= FEW)?;
         labels.iter().enumerate().find_map(|(at, label)| {
             let lookalike = labels[..at].iter().find(|other| canonical(&other.text) == canonical(&label.text))?;
-            let message = format!(
-                "{} is nearly the same as {} on line {}",
-                quoted(&label.text),
-                quoted(&lookalike.text),
-                lookalike.line
-            );
-            Some(
-                invalid(message, "if they are the same, use one spelling; if not, use clearly different names")
-                    .at_line(label.line),
-            )
+            let (this, other) = (quoted(&label.text), quoted(&lookalike.text));
+            let message = format!("{this} is nearly the same as {other} on line {}", lookalike.line);
+            let help = "if they are the same, use one spelling; if not, use clearly different names";
+            Some(invalid(message, help).at_line(label.line))
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Logs are written as calls end, or gathered from several machines, so their rows are often a little out of order.
 
 use std::cmp::Ordering;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::VecDeque;
 
 use quotasim_engine::model::Row;
 
@@ -32,10 +32,8 @@ impl Disorder {
             let later_marks = self.marks.len() - self.marks.partition_point(|&mark| mark <= time);
             self.most = self.most.max(later_marks * STRIDE + self.rows % STRIDE);
             if self.most > MOST_HELD {
-                return Err(invalid(
-                    "this row is out of order by more than a million rows",
-                    "sort the log by time, oldest first",
-                ));
+                let help = "sort the log by time, oldest first";
+                return Err(invalid("this row is out of order by more than a million rows", help));
             }
         }
         self.range = Some((earliest.min(time), latest.max(time)));
@@ -50,26 +48,9 @@ impl Disorder {
     }
 }
 
-/// Rows that are held back until no earlier one can follow.
-#[derive(Default)]
-pub(super) struct Held(BinaryHeap<Earliest>);
-
-impl Held {
-    pub(super) fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    pub(super) fn push(&mut self, row: Row) {
-        self.0.push(Earliest(row));
-    }
-
-    pub(super) fn pop(&mut self) -> Option<Row> {
-        self.0.pop().map(|earliest| earliest.0)
-    }
-}
-
+/// Puts the earliest row on top of a heap.
 #[derive(PartialEq)]
-struct Earliest(Row);
+pub(super) struct Earliest(pub(super) Row);
 
 impl Eq for Earliest {}
 

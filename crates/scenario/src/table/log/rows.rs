@@ -1,5 +1,6 @@
 //! A scanned log's rows, streamed in order of time.
 
+use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use quotasim_engine::Time;
@@ -7,7 +8,7 @@ use quotasim_engine::model::{DeviceTypeId, Log, ProjectId, Row, Rows};
 
 use super::LogFile;
 use super::columns::{Columns, Field};
-use super::order::Held;
+use super::order::Earliest;
 use crate::diagnostics::Diagnostic;
 use crate::table::errors::invalid;
 use crate::table::reader::{Record, Table};
@@ -36,7 +37,7 @@ impl Log for BoundLog {
             columns: self.file.columns.clone(),
             record: Record::default(),
             left: self.file.rows,
-            held: Held::default(),
+            held: BinaryHeap::new(),
             latest: Time::ZERO,
         }))
     }
@@ -53,7 +54,8 @@ struct Pass<'a> {
     record: Record,
     /// Rows that the scan saw and this pass has not. A log that is still being written may have more by now.
     left: u64,
-    held: Held,
+    /// Rows that are held back until no earlier one can follow.
+    held: BinaryHeap<Earliest>,
     latest: Time,
 }
 
@@ -74,9 +76,9 @@ impl Pass<'_> {
             self.next_in_file(row)?
         } else {
             while self.held.len() <= disorder && self.next_in_file(row)? {
-                self.held.push(std::mem::take(row));
+                self.held.push(Earliest(std::mem::take(row)));
             }
-            self.held.pop().map(|earliest| *row = earliest).is_some()
+            self.held.pop().map(|earliest| *row = earliest.0).is_some()
         };
         if found && std::mem::replace(&mut self.latest, row.at) > row.at {
             return Err(changed());

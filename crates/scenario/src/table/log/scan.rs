@@ -57,9 +57,8 @@ impl LogFile {
             .map(|field| file.labels[field as usize].ambiguity());
         ambiguities.into_iter().chain(lookalikes).flatten().for_each(|ambiguity| errors.add(ambiguity));
         if file.rows == 0 {
-            errors.add(
-                invalid("there are no rows below the header", "add a row for each call").at_line(layout.header.line),
-            );
+            let error = invalid("there are no rows below the header", "add a row for each call");
+            errors.add(error.at_line(layout.header.line));
         }
         Ok((file, errors))
     }
