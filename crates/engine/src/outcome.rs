@@ -36,12 +36,21 @@ pub struct Later {
     pub growing: Vec<Cause>,
     /// A backlog that was still growing when the simulation stopped following it.
     pub backlog: Option<Backlog>,
-    /// Limits whose reserve would have lasted too long to simulate, and when it will be gone. The last stretch
-    /// shows them without it.
-    pub used_up: Vec<(LimitId, Time)>,
-    /// If those limits are windows, which have room for part of each period: how many stretches like the run itself
-    /// pass for each one like the last.
-    pub calm_stretches: u32,
+    /// The shortages that lay too far ahead to simulate, the greatest share first.
+    pub skipped_to: Vec<SkippedTo>,
+    /// For limits whose period is long beside the run: the use of the allowance that a whole period will reach.
+    pub peak_use: Vec<(LimitId, f64)>,
+}
+
+/// A stretch as long as the run, in which a limit has no reserve, and neither have those that were skipped to before it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SkippedTo {
+    pub limit: LimitId,
+    /// When its reserve would be gone.
+    pub at: Time,
+    /// The share of the load that comes while it has none.
+    pub share: f64,
+    pub outcome: Outcome,
 }
 
 /// A part of a run after its end.

@@ -6,6 +6,7 @@ use quotasim_engine::{Observer, Options, Outcome, Time, TracedRequest, simulate}
 use quotasim_scenario::Scenario;
 
 use crate::queue::in_order;
+use crate::summary::ThresholdResult;
 use crate::{DeviceTimeline, Error, Monitor, Pool, Summary, Timeline, device};
 
 /// Decides whether to stop a run early, from its time and its counts so far.
@@ -108,7 +109,9 @@ impl Observer for Watcher<'_> {
     }
 
     fn wants_to_run_on(&mut self, counted: &Outcome) -> bool {
-        Pool::of(self.scenario, 0, counted.clone()).summary(self.scenario).passed == Some(true)
+        // A figure that one replication lacks, such as an interval, may still be judged over all of them.
+        let may_hold = |judged: &ThresholdResult| judged.passed || (judged.value.is_none() && !judged.too_many_lost);
+        Pool::of(self.scenario, 0, counted.clone()).summary(self.scenario).thresholds.iter().all(may_hold)
     }
 
     fn request(&mut self, request: &TracedRequest<'_>) {

@@ -207,3 +207,150 @@ fn every_command_gives_the_same_verdict() {
     assert!((100..=101).contains(&plan["value"].as_u64().unwrap()), "{}", plan["value"]);
     assert_eq!((&plan["cause"], &plan["binding_limit"]), (&json!("account.daily"), &json!("account.daily")));
 }
+
+/// A game whose 600 players all arrive in its first two minutes. The workload to test follows.
+fn launch(users: &str, servers: &str, workload: &str) -> String {
+    format!(
+        "platform: roblox\nassume: {{failures: none}}\nduration: 10m\nusers: {{concurrent: 600, shape: {{0s: 0%, 2m: 100%}}{users}}}\n\
+         servers: {{capacity: 30{servers}}}\nworkloads:\n  poll: {{per: user, every: 1m, call: GetAsync}}\n  \
+         save: {{call: SetAsync, key: board, size: 400KB, {workload}}}\nthresholds: [dropped == 0]\n"
+    )
+}
+
+#[test]
+fn a_load_that_has_not_begun_but_must_is_followed() {
+    for (scenario, begins) in [
+        (launch(", session: 20m", "", "per: user, when: leave"), 20.0),
+        (launch("", "", "per: user, every: 1m, first: 15m"), 15.0),
+        (launch("", "", "per: user, every: 30m"), 30.0),
+        (launch("", ", lifetime: 15m", "per: server, when: close, each: user, count: 3"), 15.0),
+    ] {
+        let result = result_of("run", &scenario);
+        assert_eq!(
+            (&result["workloads"]["save"]["actions"], &result["passed"]),
+            (&json!(0), &json!(false)),
+            "{scenario}"
+        );
+        assert_near(&later(&result)["at"], (begins + 1.0) * 60.0, 0.07);
+    }
+}
+
+#[test]
+fn a_batch_that_the_run_sees_once_comes_again() {
+    // 5,000 a day use up a month's 100,000 in 20 days, and 2,500 never do.
+    let monthly = DAILY
+        .replace("24000, period: 1d", "100000, period: 30d")
+        .replace("users: {concurrent: 200}", "clients: {job: {}}");
+    let batch = |count: u32| {
+        result_of(
+            "run",
+            &monthly.replace("per: user, every: 6m", &format!("per: job, every: 1d, first: 1m, count: {count}")),
+        )
+    };
+    assert_near(&later(&batch(5000))["at"], 20.0 * 86_400.0, 0.01);
+    assert_eq!((&batch(2500)["passed"], &batch(2500)["overdrawn_limits"]), (&json!(true), &json!([])));
+}
+
+#[test]
+fn an_outage_that_has_begun_runs_its_course() {
+    let scenario = DAILY.replace("200", "50").replace("drop_rate < 1%", "loss_rate < 5%");
+    let lasting =
+        |length: &str| result_of("run", &format!("{scenario}events: {{down: {{at: 3599s, outage: {length}}}}}"));
+    assert_eq!((&lasting("1m")["passed"], &lasting("30m")["cause"]), (&json!(true), &json!("outage")));
+}
+
+#[test]
+fn a_backlog_at_a_limit_of_concurrency_fails() {
+    // One call at a time takes 0.6 s, so 100 a minute are served.
+    let scenario = PACED
+        .replace("sliding_log, base: 600, period: 1m", "concurrency, base: 1, queue: jobs")
+        .replace("pace: out, ", "");
+    let scenario =
+        scenario.replace("pacers: {out: {rate: 100/min}}", "queues: {jobs: 1000000}\nservice: {latency: 600ms}");
+    assert_near(&result_of("run", &scenario)["backlog"]["per_minute"], 20.0, 0.01);
+}
+
+#[test]
+fn many_queues_that_are_still_settling_are_no_backlog() {
+    let scenario = DAILY.replace("200", "5000").replace("1h", "10m").replace("24000", "unlimited");
+    assert_eq!(result_of("run", &scenario.replace("every: 6m", "rate: 60/h, pace: {rate: 75/h}"))["passed"], true);
+}
+
+#[test]
+fn skipping_ahead_follows_the_load_as_it_is_written() {
+    // A million calls an hour, against 12 million a day: too many to simulate.
+    let large = DAILY.replace("24000", "12000000").replace("200", "100000").replace("1h", "10m");
+    let value = |scenario: &str| later(&result_of("run", scenario))["value"].clone();
+    assert_near(&value(&large), 1.0 - 12.0 / 24.0, 0.02);
+    assert_near(&value(&large.replace("every: 6m", "every: 6m, until: 15h")), 1.0 - 12.0 / 15.0, 0.02);
+    // 12 hours at the peak, and 12 in which the users fall evenly to none.
+    let falling = large.replace("100000", "100000, shape: {0s: 100%, 12h: 100%, 24h: 0%}");
+    assert_near(&value(&falling), 1.0 - 12.0 / 18.0, 0.02);
+    let job = large.replace("users: {concurrent: 100000}", "clients: {job: {}}\nservice: {latency: 4ms}");
+    let job = |calls: &str| {
+        result_of("run", &job.replace("user, every: 6m", &format!("job, loop: {calls}")))["passed"] == true
+    };
+    assert_eq!([job("11000000"), job("13000000")], [true, false]);
+}
+
+#[test]
+fn skipping_ahead_does_not_count_retries_as_demand() {
+    // 120 commands an hour meet a thermostat that takes 100, and a retry after 5 s does not help.
+    let scenario = "\
+platform: nest-commercial
+duration: 5m
+homes: {house: {count: 3000, devices: {thermostat: 1}}}
+workloads:
+  adjust: {per: thermostat, every: 30s, call: ThermostatMode.SetMode, retry: {attempts: 2, wait: 5s}}
+thresholds: [loss_rate < 25%]
+";
+    let result = result_of("run", scenario);
+    assert_eq!(result["passed"], true);
+    assert_near(&result["thresholds"][0]["steady_value"], 20.0 / 120.0, 0.05);
+}
+
+#[test]
+fn a_users_own_quota_runs_out_only_in_a_long_session() {
+    // 100 calls last ten hours. Of sessions of up to 20 hours, a quarter of the time lies beyond that.
+    let scenario = DAILY.replace("base: 24000", "by: [user], base: 100").replace("1h", "10m");
+    let with = |session: &str| result_of("run", &scenario.replace("200", &format!("5000, session: {session}")));
+    assert_eq!(with("6h")["passed"], true);
+    assert_near(&later(&with("{uniform: [0s, 20h]}"))["value"], 0.25, 0.1);
+}
+
+#[test]
+fn each_of_two_long_quotas_has_its_own_share() {
+    let scenario = "\
+duration: 1h
+calls: {get: {charges: [plan.month]}, put: {charges: [plan.day]}}
+limits: {plan: {month: {algorithm: fixed_window, base: 6000000, period: 30d}, day: {algorithm: fixed_window, base: 230000, period: 1d}}}
+users: {concurrent: 1000}
+workloads: {read: {per: user, every: 6m, call: get}, write: {per: user, every: 6m, call: put}}
+thresholds: [workloads.read.drop_rate < 50%, workloads.write.drop_rate < 50%]
+";
+    let result = result_of("run", scenario);
+    assert_near(&result["thresholds"][0]["steady_value"], 1.0 - 6.0 / 7.2, 0.02);
+    assert_near(&result["thresholds"][1]["steady_value"], 1.0 - 23.0 / 24.0, 0.02);
+}
+
+#[test]
+fn an_interval_and_a_peak_are_judged_after_the_end_too() {
+    let interval = DAILY.replace("drop_rate < 1%", "intervals.drop_rate.high < 1%") + "replications: 3";
+    assert_eq!(result_of("run", &interval)["cause"], "account.daily");
+    let peak = DAILY.replace("drop_rate < 1%", "limits.account.daily.peak_use < 80%");
+    assert_eq!(result_of("run --set users.concurrent=75", &peak)["passed"], true);
+    assert_near(&later(&result_of("run --set users.concurrent=85", &peak))["value"], 0.85, 0.01);
+}
+
+#[test]
+fn a_stream_that_is_open_at_the_end_is_followed() {
+    let scenario = "\
+platform: nest-sandbox
+duration: 10m
+homes: {house: {devices: {camera: 1}}}
+workloads: {view: {per: camera, at: 7m, call: CameraLiveStream.GenerateRtspStream, stream: {watch: 30m}}}
+thresholds: [streams_cut_short == 0]
+";
+    assert_eq!(later(&result_of("run", scenario))["value"], 1);
+    assert_eq!(result_of("run", &scenario.replace("30m", "4m"))["passed"], true);
+}

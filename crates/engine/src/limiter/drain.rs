@@ -3,6 +3,7 @@
 //! Demand is taken to vary as a Poisson count does, by its square root.
 
 use super::algorithm::{Counting, State, dispatch};
+use super::forecast::{ROUNDING, Shortfall};
 use super::{Counter, CounterSlot, Limiter, Load};
 use crate::slab::Slot;
 use crate::units::{Amount, Span, Time};
@@ -11,8 +12,8 @@ use crate::units::{Amount, Span, Time};
 const UNCERTAIN: f64 = 2.0;
 /// Counters within so many standard deviations of their allowance are pooled.
 const ALIKE: f64 = 4.0;
-/// Demand and allowance that differ by less than this share are equal.
-const ROUNDING: f64 = 1e-4;
+/// Counters that are asked for this share of their allowance have no room to work off a backlog.
+const SATURATED: f64 = 0.98;
 
 /// The time over which demand was measured.
 #[derive(Clone, Copy, Debug)]
@@ -31,23 +32,31 @@ pub(crate) struct Drain {
     pub(crate) is_tight: bool,
     /// Whether such a counter still has a reserve. A window always has: the start of its next period.
     pub(crate) has_reserve: bool,
-    /// The counters whose demand is above their allowance, and whose reserve runs out within their lifetime.
-    overdrawn: Vec<CounterSlot>,
-    /// When the first of their reserves will be gone.
-    pub(crate) used_up: Option<Time>,
-    /// The greatest share of the time for which such a counter then has no room.
-    pub(crate) share_without_room: f64,
+    /// Whether some counter is asked for about its whole allowance or more, beyond what chance explains.
+    pub(crate) is_saturated: bool,
+    /// The counters whose demand is near their allowance or above it.
+    pub(super) near: Vec<Balance>,
+    /// The busiest counter's demand over its allowance, without what chance explains.
+    pub(super) steady_use: f64,
+    /// The greatest reserve among `near`.
+    pub(super) fullest: f64,
+    pub(super) at: Time,
+    /// In seconds.
+    pub(super) period: f64,
+    pub(super) saves_up: bool,
 }
 
-/// One counter over a sample, in requests of the limit's mean size.
-struct Balance {
-    counter: CounterSlot,
-    demand: f64,
-    allowed: f64,
-    reserve: f64,
-    is_full: bool,
-    /// How long the counter's owner stays.
-    lifetime: Span,
+/// One counter, in requests of the limit's mean size.
+#[derive(Clone, Debug)]
+pub(super) struct Balance {
+    pub(super) counter: CounterSlot,
+    /// Its demand and its allowance for a second.
+    pub(super) rate: f64,
+    pub(super) refill: f64,
+    pub(super) reserve: f64,
+    pub(super) is_full: bool,
+    /// How long its owner stays, if not for ever.
+    pub(super) lifetime: Option<Span>,
 }
 
 impl Counter {
@@ -71,7 +80,13 @@ impl Limiter<'_> {
     }
 
     /// `lifetime` tells how long a counter lasts, from its server's load.
-    pub(crate) fn drain(&self, sample: Sample, now: Time, loads: &[Load], lifetime: impl Fn(Load) -> Span) -> Drain {
+    pub(crate) fn drain(
+        &self,
+        sample: Sample,
+        now: Time,
+        loads: &[Load],
+        lifetime: impl Fn(Load) -> Option<Span>,
+    ) -> Drain {
         if self.offered == 0 || !self.limit.algorithm.has_period() {
             return Drain::default();
         }
@@ -86,7 +101,9 @@ impl Limiter<'_> {
         let by_chance = libm::sqrt(2.0 * libm::log(active.max(1.0)));
         let margin = (UNCERTAIN - by_chance).max(0.0);
         let saves_up = self.limit.algorithm.saves_up();
-        let (mut drain, mut near) = (Drain::default(), Vec::new());
+        let (seconds, period) = (sample.length.as_secs_f64(), self.rules.period.as_secs_f64());
+        let mut drain = Drain { at: now, period, saves_up, ..Drain::default() };
+        let (mut all_demand, mut all_allowed) = (0.0, 0.0);
         for (index, counter) in self.counters.iter().enumerate() {
             let server = loads[self.server_of(index)];
             let at = self.rules.at(server, now);
@@ -95,54 +112,57 @@ impl Limiter<'_> {
             let allowed = per_period * periods;
             // A window is also full in the periods that are busier than the mean.
             let clustering = if saves_up { 0.0 } else { margin * per_period.sqrt() * periods };
-            if at.allowance == Amount::UNLIMITED || demand + ALIKE * allowed.sqrt() + clustering < allowed {
+            if at.allowance == Amount::UNLIMITED {
+                continue;
+            }
+            let surely = demand - by_chance * demand.sqrt();
+            (all_demand, all_allowed) = (all_demand + demand, all_allowed + allowed);
+            drain.steady_use = drain.steady_use.max(if allowed > 0.0 { surely / allowed } else { 0.0 });
+            if demand + ALIKE * allowed.sqrt() + clustering < allowed {
                 continue;
             }
             let (reserve, cap) = dispatch!(counter.state, it => it.reserve(at));
             let (reserve, is_full) = (reserve / size, (cap - reserve).abs() < 1.0);
             // The sample has seen the whole life of counters that do not last longer than it.
-            let outlasts_sample = lifetime(server) > sample.length;
+            let outlasts_sample = lifetime(server).is_none_or(|lifetime| lifetime > sample.length);
             if outlasts_sample && demand > 0.0 && demand + margin * demand.sqrt() + clustering > allowed {
                 drain.is_tight = true;
                 let is_settled = saves_up && (is_full || (sample.saw_shortage && reserve <= UNCERTAIN * demand.sqrt()));
                 drain.has_reserve |= !is_settled;
             }
-            let counter = CounterSlot::new(index);
-            near.push(Balance { counter, demand, allowed, reserve, is_full, lifetime: lifetime(server) });
+            drain.is_saturated |= surely > allowed * (1.0 + ROUNDING);
+            drain.fullest = drain.fullest.max(reserve);
+            let (counter, rate, refill) = (CounterSlot::new(index), demand / seconds, allowed / seconds);
+            drain.near.push(Balance { counter, rate, refill, reserve, is_full, lifetime: lifetime(server) });
         }
-        if drain.has_reserve {
-            drain.find_overdrawn(&near, by_chance, saves_up, sample.length, now);
-        }
+        drain.is_saturated |= pool_alike(&mut drain.near, by_chance, seconds) >= SATURATED;
+        drain.steady_use = drain.steady_use.max(if all_allowed > 0.0 { all_demand / all_allowed } else { 0.0 });
         drain
     }
 
-    /// Takes the overdrawn counters' reserves away. A window stays full until `until`.
-    pub(crate) fn use_up(&mut self, drain: &Drain, now: Time, until: Time, loads: &[Load]) {
+    /// Takes away the reserves that would run out. A window stays full until `until`.
+    pub(crate) fn use_up(&mut self, shortfall: &Shortfall, now: Time, until: Time, loads: &[Load]) {
         self.clear_expired(now);
-        for &counter in &drain.overdrawn {
+        for &counter in &shortfall.counters {
             let at = self.rules.at(loads[self.server_of(counter.index())], now);
             dispatch!(&mut self.counters[counter.index()].state, it => it.use_up(counter, until, at, &mut self.log));
         }
     }
 }
 
-impl Drain {
-    /// A counter is overdrawn if chance cannot explain its demand, or if the counters like it are overdrawn together.
-    fn find_overdrawn(&mut self, near: &[Balance], by_chance: f64, saves_up: bool, length: Span, now: Time) {
-        let stands_out = |of: &Balance| of.demand - by_chance * of.demand.sqrt() > of.allowed * (1.0 + ROUNDING);
-        let alike = near.iter().filter(|of| of.demand < of.allowed + ALIKE * of.allowed.sqrt() || !stands_out(of));
-        let (demand, allowed) = alike.fold((0.0, 0.0), |sum, of| (sum.0 + of.demand, sum.1 + of.allowed));
-        let use_of_alike = if allowed > 0.0 { demand / allowed } else { 0.0 };
-        for balance in near.iter().filter(|balance| !balance.is_full) {
-            let demand = if stands_out(balance) { balance.demand } else { balance.allowed * use_of_alike };
-            let net_demand = if saves_up { demand - balance.allowed } else { demand };
-            let lasts = Span::from_secs_f64(length.as_secs_f64() * balance.reserve / net_demand);
-            if demand > balance.allowed * (1.0 + ROUNDING) && lasts < balance.lifetime {
-                self.overdrawn.push(balance.counter);
-                self.used_up = Some(self.used_up.map_or(now + lasts, |first| first.min(now + lasts)));
-                let share = if saves_up { 1.0 } else { 1.0 - balance.allowed / demand };
-                self.share_without_room = self.share_without_room.max(share);
-            }
-        }
-    }
+/// Gives the counters whose demand differs from the others' only by chance their common use, and returns that use.
+fn pool_alike(near: &mut [Balance], by_chance: f64, seconds: f64) -> f64 {
+    let mean_use = |is_meant: &dyn Fn(&Balance) -> bool| {
+        let (rate, refill) =
+            near.iter().filter(|of| is_meant(of)).fold((0.0, 0.0), |sum, of| (sum.0 + of.rate, sum.1 + of.refill));
+        if refill > 0.0 { rate / refill } else { 0.0 }
+    };
+    let of_all = mean_use(&|_| true);
+    // The square root of a Poisson count varies by one half, whatever its mean.
+    let is_alike = |of: &Balance| {
+        ((of.rate * seconds).sqrt() - (of.refill * of_all * seconds).sqrt()).abs() <= (by_chance + 1.0) / 2.0
+    };
+    let of_alike = mean_use(&is_alike);
+    near.iter_mut().filter(|of| of.refill > 0.0 && is_alike(of)).for_each(|of| of.rate = of.refill * of_alike);
+    of_alike
 }

@@ -4,6 +4,7 @@ mod algorithm;
 mod concurrency;
 mod drain;
 mod fifo;
+mod forecast;
 mod layout;
 mod meter;
 mod sliding_log;
@@ -12,6 +13,7 @@ mod token_bucket;
 mod window;
 
 pub(crate) use drain::{Drain, Sample};
+pub(crate) use forecast::{LoadCurve, Shortfall};
 pub(crate) use layout::{RowLayout, RowOf};
 pub(crate) use table::{InitialState, Label};
 pub(crate) use token_bucket::PERIODS_SAVED_WITHOUT_CAP;

@@ -5,6 +5,7 @@ mod admission;
 mod agreement;
 mod calendar;
 mod coverage;
+mod drivers;
 mod random;
 mod record;
 mod reference;

@@ -112,8 +112,9 @@ impl Counted<'_> {
             return weights;
         }
         let all = self.tally(|_| true);
-        let losses = weigh(&all, lost);
-        if losses.is_empty() { weigh(&all, |_, harm| harm.waited_seconds) } else { losses }
+        let others = [weigh(&all, lost), weigh(&all, |_, harm| harm.waited_seconds)];
+        // With neither, the stream's own extensions came too late or not at all.
+        others.into_iter().find(|weights| !weights.is_empty()).unwrap_or_else(|| only(Cause::Delay))
     }
 
     /// The errors that a cause's refusals can be counted as.

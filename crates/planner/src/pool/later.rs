@@ -1,55 +1,49 @@
 //! What some replications counted after their end.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use quotasim_engine::outcome::{Backlog, Later, Minute, Stretch};
+use quotasim_engine::model::LimitId;
+use quotasim_engine::outcome::{Backlog, Later, Minute, SkippedTo, Stretch};
 use quotasim_engine::{Cause, Outcome, Span};
 
 use super::Sum;
 use super::sums::{add_minutes, add_outcome};
+
+/// Stretches are mixed in whole parts of this many.
+const PARTS: f64 = 4096.0;
 
 /// A replication that has no count of some kind stands in for it with the run's own, so that each keeps its weight.
 #[derive(Clone, Debug, Default)]
 pub(super) struct AfterEnd {
     /// The runs' own counts, with the actions that were under way followed to their ends.
     pub(super) settled: Option<Sum>,
-    /// All that the load did after the end, which shows a shortage that passes again.
+    /// Those and all the stretches after the end, as a longer run would count them. They show a shortage that passes again.
     pub(super) onward: Option<Sum>,
-    /// The last stretch, in which nothing changed any more.
+    /// The last stretch, in which nothing changed any more, or the mix of the stretches that were skipped to.
     pub(super) steady: Option<Sum>,
     /// Only these causes can break a threshold in those two. Any other would do so by chance.
     pub(super) growing: BTreeSet<Cause>,
     pub(super) backlog: Option<Backlog>,
+    /// The use that a whole period of a long limit will reach.
+    pub(super) peak_use: BTreeMap<LimitId, f64>,
 }
 
 impl AfterEnd {
     /// `own` is the run's outcome, which covers `length`.
-    pub(super) fn of(mut later: Later, own: &Outcome, length: Span) -> Self {
-        if let Some(last) = later.stretches.last_mut() {
-            for &(limit, at) in &later.used_up {
-                // The stretch shows a later time than its own.
-                let harms = last.outcome.cells.iter_mut().flat_map(|cell| &mut cell.tally.causes);
-                for (_, harm) in harms.filter(|(cause, _)| *cause == Cause::Limit(limit)) {
-                    (harm.first_seen, harm.first_loss) = (harm.first_seen.and(Some(at)), harm.first_loss.and(Some(at)));
-                }
-                let seen = &mut last.outcome.limits[limit.index()];
-                seen.first_drop = seen.first_drop.and(Some(at));
-            }
-            (0..later.calm_stretches).for_each(|_| append(last, Stretch { length, outcome: as_later_stretch(own) }));
-        }
+    pub(super) fn of(later: Later, own: &Outcome, length: Span) -> Self {
         let sum = |stretch: Stretch| Sum::of(stretch.outcome, stretch.length.as_secs_f64() / length.as_secs_f64());
-        let steady = later.stretches.last().cloned().map(sum);
-        let onward = later.stretches.into_iter().reduce(|mut all, next| {
-            append(&mut all, next);
-            all
-        });
-        let had_work_left = own.cells.iter().any(|cell| cell.tally.unfinished + cell.tally.pending > 0);
+        let steady = mix(later.skipped_to, own, length).or_else(|| later.stretches.last().cloned());
+        let onward = (!later.stretches.is_empty())
+            .then(|| later.stretches.into_iter().fold(Stretch { length, outcome: later.settled.clone() }, append));
+        let had_work_left =
+            own.cells.iter().any(|cell| cell.tally.unfinished + cell.tally.pending + cell.tally.streams > 0);
         Self {
             settled: had_work_left.then(|| Sum::of(later.settled, 1.0)),
             onward: onward.map(sum),
-            steady,
+            steady: steady.map(sum),
             growing: later.growing.into_iter().collect(),
             backlog: later.backlog,
+            peak_use: later.peak_use.into_iter().collect(),
         }
     }
 
@@ -62,6 +56,9 @@ impl AfterEnd {
         }
         self.growing.extend(more.growing);
         self.backlog = self.backlog.or(more.backlog);
+        for (limit, used) in more.peak_use {
+            self.peak_use.entry(limit).and_modify(|most| *most = most.max(used)).or_insert(used);
+        }
     }
 }
 
@@ -71,12 +68,42 @@ fn stand_in(own: &Sum) -> Sum {
     Sum { outcome, worst_minutes: own.worst_minutes.clone(), ..*own }
 }
 
-/// The run's own counts as a stretch after its end.
-fn as_later_stretch(own: &Outcome) -> Outcome {
-    let mut outcome = Outcome { series: None, ..own.clone() };
-    outcome.cells.iter_mut().for_each(|cell| cell.tally.minutes.clear());
-    forget_first_times(&mut outcome);
-    outcome
+/// The long run: each stretch that was skipped to for its share of the time, and the run's own counts for the rest.
+fn mix(skipped_to: Vec<SkippedTo>, own: &Outcome, length: Span) -> Option<Stretch> {
+    let times: Vec<_> = skipped_to.iter().map(|skipped| (Cause::Limit(skipped.limit), skipped.at)).collect();
+    let shares: Vec<f64> =
+        [1.0].into_iter().chain(skipped_to.iter().map(|skipped| skipped.share)).chain([0.0]).collect();
+    let mut calm = Some(own).filter(|_| !times.is_empty()).map(|own| Outcome { series: None, ..own.clone() })?;
+    forget_first_times(&mut calm);
+    let counts = [calm].into_iter().chain(skipped_to.into_iter().map(|skipped| skipped.outcome));
+    let parts = counts.zip(shares.windows(2)).filter_map(|(outcome, pair)| {
+        repeated(Stretch { length, outcome }, ((pair[0] - pair[1]) * PARTS).ceil() as u32)
+    });
+    let mut mixed = parts.reduce(append)?;
+    // Those stretches show a later time than their own.
+    for (cause, at) in times {
+        let harms = mixed.outcome.cells.iter_mut().flat_map(|cell| &mut cell.tally.causes);
+        for (_, harm) in harms.filter(|(known, _)| *known == cause) {
+            (harm.first_seen, harm.first_loss) = (harm.first_seen.and(Some(at)), harm.first_loss.and(Some(at)));
+        }
+        if let Cause::Limit(limit) = cause {
+            mixed.outcome.limits[limit.index()].first_drop = None;
+        }
+    }
+    Some(mixed)
+}
+
+/// A stretch that counts so many times over. Its minutes stay as they are.
+fn repeated(stretch: Stretch, times: u32) -> Option<Stretch> {
+    let mut all = stretch.outcome.clone();
+    for bit in (0..times.checked_ilog2()?).rev() {
+        let half = all.clone();
+        add_outcome(&mut all, half);
+        if times >> bit & 1 == 1 {
+            add_outcome(&mut all, stretch.outcome.clone());
+        }
+    }
+    Some(Stretch { length: Span(stretch.length.0.saturating_mul(times.into())), outcome: all })
 }
 
 fn forget_first_times(outcome: &mut Outcome) {
@@ -86,12 +113,12 @@ fn forget_first_times(outcome: &mut Outcome) {
 }
 
 /// Lengthens a stretch by the one after it.
-fn append(stretch: &mut Stretch, mut next: Stretch) {
+fn append(mut stretch: Stretch, mut next: Stretch) -> Stretch {
     let before = stretch.outcome.cells.iter().map(|cell| cell.tally.minutes.len()).max().unwrap_or(0);
     for (cell, later) in stretch.outcome.cells.iter_mut().zip(&mut next.outcome.cells) {
         let minutes = std::iter::repeat_n(Minute::default(), before).chain(later.tally.minutes.drain(..));
         add_minutes(&mut cell.tally.minutes, &minutes.collect::<Vec<_>>());
     }
     add_outcome(&mut stretch.outcome, next.outcome);
-    stretch.length = stretch.length + next.length;
+    Stretch { length: stretch.length + next.length, ..stretch }
 }

@@ -5,8 +5,9 @@ use quotasim_engine::{Cause, Span, Time};
 use quotasim_scenario::{Comparison, Scenario, Threshold};
 
 use super::causes::{Weights, cause_name};
+use super::later::AfterEnd;
 use super::{Pool, Sum};
-use crate::figure::{Explanation, Metric, Pooling, Quantile, Scope, Worse};
+use crate::figure::{Explanation, Metric, PEAK_USE, Pooling, Quantile, Scope, Worse};
 use crate::summary::{Backlog, LaterFailure, LaterLoad, ThresholdResult};
 use crate::{Count, Summary, thresholds};
 
@@ -24,13 +25,8 @@ impl Pool {
     /// Fills in the thresholds of `summary`, and all that follows from them.
     pub(super) fn judge(&self, scenario: &Scenario, summary: &mut Summary) {
         let after_end = &self.after_end;
-        let later = [
-            (&after_end.settled, LaterLoad::ActionsInProgress),
-            (&after_end.onward, LaterLoad::SteadyLoad),
-            (&after_end.steady, LaterLoad::SteadyLoad),
-        ];
-        let later: Vec<_> = later.into_iter().filter_map(|(sum, load)| Some((sum.as_ref()?, load))).collect();
-        let later: Vec<_> = later.into_iter().map(|(sum, load)| (sum, sum.figures(scenario), load)).collect();
+        let [settled, onward, steady] = [&after_end.settled, &after_end.onward, &after_end.steady]
+            .map(|sum| sum.as_ref().map(|sum| (sum, sum.figures(scenario))));
         let mut judged = thresholds::judge(scenario, summary);
         for (threshold, judged) in scenario.thresholds.iter().zip(&mut judged) {
             let Ok(metric) = Metric::of_threshold(threshold, scenario) else { continue };
@@ -40,16 +36,33 @@ impl Pool {
             judged.passed = worst.value.is_some_and(|value| threshold.comparison.holds(value, threshold.bound));
             let mut cause = (!judged.passed).then(|| worst.main_cause()).flatten();
             let within_run = worst.parts.clone();
-            for (sum, figures, load) in later.iter().filter(|_| can_break_later(threshold, &metric)) {
-                let reading = read(scenario, sum, figures, threshold, &metric);
-                let is_new = |&(cause, part): &(Cause, f64)| match load {
-                    LaterLoad::SteadyLoad => after_end.growing.contains(&cause),
+            // After the end there is no interval, so a threshold on one is judged by its figure.
+            let metric = metric.estimate();
+            let read_later = |count: &Option<(&Sum, Summary)>| {
+                count
+                    .as_ref()
+                    .filter(|_| can_break_later(threshold, &metric))
+                    .map(|(sum, figures)| read(scenario, sum, figures, threshold, &metric))
+            };
+            let (mut with_onward, in_steady_state) = (read_later(&onward), read_later(&steady));
+            if let (Some(reading), Some((sum, _)), true) = (&mut with_onward, &onward, is_count(&metric)) {
+                // Harm that passes again counts in full, and harm that goes on for a time as long as the run.
+                let lengths = sum.lengths / f64::from(sum.runs);
+                let going_on = in_steady_state.as_ref().and_then(|steady| steady.value).unwrap_or(0.0);
+                reading.value = reading.value.map(|value| value * lengths - going_on * (lengths - 1.0));
+            }
+            let projected = self.projected_use(scenario, threshold, &metric);
+            let of_load = [with_onward, in_steady_state, projected].map(|reading| (reading, &LaterLoad::SteadyLoad));
+            for (reading, load) in [(read_later(&settled), &LaterLoad::ActionsInProgress)].into_iter().chain(of_load) {
+                let Some(reading) = reading else { continue };
+                let is_new = |&&(cause, part): &&(Cause, f64)| match load {
+                    LaterLoad::SteadyLoad => after_end.growing.contains(&cause) || metric.figure.name == PEAK_USE.name,
                     LaterLoad::ActionsInProgress => {
                         let before = within_run.iter().find(|(known, _)| *known == cause).map_or(0.0, |known| known.1);
                         cause != Cause::RandomFailures && part > before
                     }
                 };
-                let Some(&(culprit, _)) = reading.parts.iter().find(|part| is_new(part)) else { continue };
+                let Some(&(culprit, _)) = reading.parts.iter().find(is_new) else { continue };
                 if *load == LaterLoad::SteadyLoad {
                     judged.steady_value = reading.value.filter(|value| value.is_finite()).map(Count);
                 }
@@ -79,6 +92,18 @@ impl Pool {
         self.conclude(scenario, summary, judged);
     }
 
+    /// For a ceiling on a limit's peak use: what a whole period will come to, if the run has seen none.
+    fn projected_use(&self, scenario: &Scenario, threshold: &Threshold, metric: &Metric) -> Option<Reading> {
+        let limit = metric.scope.limit_id(&scenario.model)?;
+        let used = *self.after_end.peak_use.get(&limit)?;
+        let is_asked = metric.figure.name == PEAK_USE.name && can_break_later(threshold, metric);
+        is_asked.then(|| Reading {
+            value: Some(used),
+            parts: vec![(Cause::Limit(limit), used)],
+            allowed: threshold.bound,
+        })
+    }
+
     fn conclude(&self, scenario: &Scenario, summary: &mut Summary, judged: Vec<ThresholdResult>) {
         let model = &scenario.model;
         summary.backlog = self.after_end.backlog.map(|backlog| Backlog {
@@ -101,8 +126,18 @@ impl Pool {
 
     /// When a cause first does the harm that a metric measures, after the end.
     fn onset(&self, scenario: &Scenario, metric: &Metric, load: LaterLoad, cause: Cause) -> Option<f64> {
-        let sum = if load == LaterLoad::SteadyLoad { &self.after_end.onward } else { &self.after_end.settled };
-        let counted = sum.as_ref()?.counted(scenario);
+        let AfterEnd { settled, onward, steady, .. } = &self.after_end;
+        if let (Cause::Limit(limit), true) = (cause, metric.figure.name == PEAK_USE.name) {
+            return Some(scenario.model.service.limits[limit.index()].period.as_secs_f64());
+        }
+        let sums = if load == LaterLoad::SteadyLoad { vec![onward, steady] } else { vec![settled] };
+        sums.into_iter().find_map(|sum| sum.as_ref()?.onset(scenario, metric, load, cause))
+    }
+}
+
+impl Sum {
+    fn onset(&self, scenario: &Scenario, metric: &Metric, load: LaterLoad, cause: Cause) -> Option<f64> {
+        let counted = self.counted(scenario);
         let mut tally = counted.tally(|cell| metric.scope.includes(&scenario.model, cell)).into_owned();
         let harm = tally.harm(cause);
         let first = match (metric.figure.explanation, cause) {
@@ -133,17 +168,18 @@ fn can_break_later(threshold: &Threshold, metric: &Metric) -> bool {
         _ => false,
     };
     let figure = metric.figure;
-    is_ceiling
-        && figure.worse == Some(Worse::Higher)
-        && figure.explanation != Explanation::UnfinishedWork
-        && !metric.is_interval_end()
+    is_ceiling && figure.worse == Some(Worse::Higher) && figure.explanation != Explanation::UnfinishedWork
+}
+
+fn is_count(metric: &Metric) -> bool {
+    metric.figure.only_grows && metric.figure.pooling == Pooling::Mean
 }
 
 fn read(scenario: &Scenario, sum: &Sum, figures: &Summary, threshold: &Threshold, metric: &Metric) -> Reading {
     let counted = sum.counted(scenario);
     let tally = counted.tally(|cell| metric.scope.includes(&scenario.model, cell));
     let mut value = metric.measured(figures);
-    if metric.figure.only_grows && metric.figure.pooling == Pooling::Mean {
+    if is_count(metric) {
         value = value.map(|value| value * (f64::from(counted.runs) / sum.lengths));
     }
     let mut parts = counted.weights(metric, &tally, threshold.bound);

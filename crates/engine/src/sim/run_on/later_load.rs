@@ -3,11 +3,18 @@
 use std::borrow::Cow;
 
 use super::View;
-use crate::model::{IncidentKind, LimitId, Model, Trigger, Workload};
+use crate::compiled::names;
+use crate::limiter::LoadCurve;
+use crate::model::{Dimension, IncidentKind, LimitId, Model, Owners, Trigger, Variable, Workload};
 use crate::units::{Span, Time};
+use crate::varying::Varying;
 
 /// A rise in users by less than this share is no change of load.
 const NOTICEABLE_RISE: f64 = 0.02;
+/// So many quantiles stand for the lengths of sessions.
+const QUANTILES: u32 = 20;
+/// A falling shape is followed in so many steps.
+const SHAPE_STEPS: u64 = 48;
 
 /// The model without the events and the workloads that begin after its end. The users' shape is held as it runs.
 pub(crate) fn without_later_changes(model: &Model) -> Cow<'_, Model> {
@@ -29,58 +36,186 @@ pub(crate) fn without_later_changes(model: &Model) -> Cow<'_, Model> {
     continued
 }
 
-/// When the load last changed within the run, and when a load that lasts last rose. Both are 0s if it never did.
-pub(super) fn last_changes(model: &Model) -> (Time, Time) {
-    let end = Time::at(model.duration);
-    let (mut changes, mut rises) = (Vec::new(), Vec::new());
-    for workload in &model.workloads {
-        match &workload.trigger {
-            // The burst itself comes before the change.
-            Trigger::At(times) => changes.extend(times.iter().map(|&at| at + Span::FRAME)),
-            Trigger::InPhase { phase, .. } => rises.push(workload.from.max(*phase)),
-            _ => rises.push(workload.from),
+/// When a model's load changes, as far as that has been set going within the run.
+pub(super) struct Changes {
+    /// The last change within the run, or 0s.
+    pub(super) last: Time,
+    /// The last time within the run at which a load that lasts rose, or 0s.
+    pub(super) last_rise: Time,
+    /// What is still to come at the end: when each such change is complete, and the cycle in which its load then repeats.
+    pub(super) ahead: Vec<(Time, Span)>,
+}
+
+impl Changes {
+    pub(super) fn of(model: &Model) -> Self {
+        let (end, people) = (Time::at(model.duration), &model.people);
+        let (mut changes, mut rises, mut ahead) = (Vec::new(), Vec::new(), Vec::new());
+        let users_rose = people.users.as_ref().map_or(Time::ZERO, |users| {
+            let [last, _] = users.range(end, end);
+            let is_level = |from: Time| users.range(from, end)[0] as f64 >= last as f64 * (1.0 - NOTICEABLE_RISE);
+            let mut corners =
+                [Time::ZERO].into_iter().chain(users.shape.iter().map(|(at, _)| *at).filter(|at| *at < end));
+            corners.find(|&at| is_level(at)).unwrap_or(Time(end.0 - 1))
+        });
+        // Until their own timers and stays have come round, owners who all arrived lately ask for less than they will.
+        let mut all_arrived = users_rose;
+        for incident in model.incidents.iter().filter(|incident| incident.at < end) {
+            let over = incident.at + incident_length(model, &incident.kind);
+            changes.push(over);
+            ahead.extend((over >= end).then_some((over, Span::ZERO)));
+            if let IncidentKind::Restart { over, .. } = incident.kind {
+                all_arrived = all_arrived.max(incident.at + over + people.rejoin);
+            }
         }
-        changes.push(workload.until);
+        let after =
+            |from: Time, cycle: Span| (from > Time::ZERO && cycle > Span::ZERO).then_some((from + cycle, cycle));
+        let session = people.users.as_ref().and_then(|users| users.session).map_or(Span::ZERO, time_to_settle);
+        let stays =
+            people.places.iter().flat_map(|place| place.stay.map(time_to_settle).into_iter().chain(place.lifetime));
+        let stay = stays.max().unwrap_or_default();
+        for workload in &model.workloads {
+            changes.push(workload.until);
+            let comes_and_goes = people.users.is_some() && matches!(workload.owners, Owners::Users | Owners::Servers);
+            let mut ready = vec![(workload.from, Span::ZERO)];
+            match workload.trigger {
+                // The burst itself comes before the change.
+                Trigger::At(ref times) => changes.extend(times.iter().map(|&at| at + Span::FRAME)),
+                Trigger::Every { interval, first } if comes_and_goes => {
+                    let first = first.map_or(interval, |first| first.quantile(0.95));
+                    ready.extend(after(all_arrived, first).map(|(at, _)| (at, interval)));
+                }
+                Trigger::Every { first: Some(first), .. } => ready.push((Time::at(first.quantile(0.95)), Span::ZERO)),
+                Trigger::InPhase { phase, .. } => ready.push((phase, Span::ZERO)),
+                Trigger::Arrival | Trigger::Departure if comes_and_goes => {
+                    ready.extend(after(users_rose, session).into_iter().chain(after(all_arrived, stay)))
+                }
+                _ => {}
+            }
+            if workload.from < end && end < workload.until {
+                let cycle = common_interval(workload).unwrap_or_default();
+                ahead.extend(ready.iter().filter(|(at, _)| *at >= end).map(|&(at, own)| (at, own.max(cycle))));
+                ahead.extend((cycle.0 > model.duration.0 / 2).then_some((end, cycle)));
+                rises.extend(ready.into_iter().map(|(at, _)| at));
+            }
+        }
+        let last = |times: Vec<Time>| times.into_iter().filter(|at| *at < end).max().unwrap_or_default();
+        let last_rise = last(rises).max(users_rose);
+        Self { last: last(changes).max(last_rise), last_rise, ahead }
     }
-    for incident in &model.incidents {
-        let (IncidentKind::Restart { over: length, .. } | IncidentKind::Outage { length, .. }) = incident.kind;
-        changes.push(incident.at + length + model.people.rejoin);
+}
+
+/// An outage's length, or the time until a restart's servers have shut down and their users have joined others.
+fn incident_length(model: &Model, kind: &IncidentKind) -> Span {
+    match *kind {
+        IncidentKind::Restart { over, .. } => over + model.people.rejoin.max(model.people.close_deadline),
+        IncidentKind::Outage { length, .. } => length,
     }
-    if let Some(users) = &model.people.users {
-        let [last, _] = users.range(end, end);
-        let is_level = |from: Time| users.range(from, end)[0] as f64 >= last as f64 * (1.0 - NOTICEABLE_RISE);
-        let mut corners = [Time::ZERO].into_iter().chain(users.shape.iter().map(|(at, _)| *at).filter(|at| *at < end));
-        rises.push(corners.find(|&at| is_level(at)).unwrap_or(Time(end.0 - 1)));
+}
+
+/// How long after a crowd has arrived it leaves at about its steady rate.
+fn time_to_settle(stay: Varying<Span>) -> Span {
+    match stay {
+        Varying::Exponential(_) => Span::ZERO,
+        Varying::Lognormal { median: typical, .. } | Varying::Fixed(typical) | Varying::Uniform(_, typical) => typical,
     }
-    let last = |times: Vec<Time>| times.into_iter().filter(|at| *at < end).max().unwrap_or_default();
-    let rose = last(rises);
-    (last(changes).max(rose), rose)
+}
+
+/// A timer's interval, if its owners are too few or too much in step for a shorter time to show its mean rate.
+fn common_interval(workload: &Workload) -> Option<Span> {
+    match (&workload.trigger, workload.owners) {
+        (&Trigger::InPhase { interval, .. }, _)
+        | (&Trigger::Every { interval, .. }, Owners::Clients(_))
+        | (&Trigger::Every { interval, first: Some(_) }, Owners::Homes | Owners::Devices(_)) => Some(interval),
+        _ => None,
+    }
 }
 
 impl<'m> View<'_, 'm> {
-    pub(super) fn workloads_paying(&self, limit: LimitId) -> impl Iterator<Item = &'m Workload> + use<'m> {
+    /// The workloads that pay a limit, with their positions.
+    pub(super) fn workloads_paying(&self, limit: LimitId) -> impl Iterator<Item = (usize, &'m Workload)> + use<'m> {
         let service = &self.model.service;
         let pays =
-            move |workload: &&Workload| workload.steps.iter().any(|step| service.limits_of(step).any(|id| id == limit));
-        self.model.workloads.iter().filter(pays)
+            move |workload: &Workload| workload.steps.iter().any(|step| service.limits_of(step).any(|id| id == limit));
+        self.model.workloads.iter().enumerate().filter(move |(_, workload)| pays(workload))
     }
 
-    /// Whether a limit's load of this instant is still there at a later one.
-    pub(super) fn does_load_last(&self, limit: LimitId, until: Time) -> bool {
-        let keeps_users = self.model.people.users.as_ref().is_none_or(|users| {
-            users.range(self.now, until)[0] as f64 >= self.population.wanted_users() as f64 * (1.0 - NOTICEABLE_RISE)
-        });
-        keeps_users
-            && !self.is_incident_under_way()
-            && self.workloads_paying(limit).all(|workload| !(self.now..until).contains(&workload.until))
+    /// Whether a count of this length has seen every timer that pays a limit come round.
+    pub(super) fn has_seen_timers(&self, limit: LimitId, length: Span) -> bool {
+        self.workloads_paying(limit)
+            .all(|(_, workload)| common_interval(workload).is_none_or(|interval| interval <= length))
     }
 
-    /// Whether an outage or a server's closing has yet to run its course.
+    /// Typical lengths of sessions, the longest last, if the limit's counters are the users' own. Otherwise none.
+    pub(super) fn sessions_behind(&self, id: LimitId) -> Vec<Span> {
+        let (model, by) = (self.model, &self.model.service.limits[id.index()].by);
+        let has_users_keys = || self.workloads_paying(id).all(|(_, workload)| names(model, workload, Variable::User));
+        let is_own = || by.contains(&Dimension::User) || (by.contains(&Dimension::Key) && has_users_keys());
+        let session = model.people.users.as_ref().and_then(|users| users.session).filter(|_| is_own());
+        let quantiles = |session: Varying<Span>| {
+            (0..QUANTILES).map(move |nth| session.quantile((f64::from(nth) + 0.5) / f64::from(QUANTILES)))
+        };
+        session.into_iter().flat_map(quantiles).collect()
+    }
+
+    /// How the demand on a limit goes on from the current count, which has this length.
+    pub(super) fn load_curve(&self, id: LimitId, length: Span) -> LoadCurve {
+        let limit = &self.model.service.limits[id.index()];
+        let is_shared = !limit.by.iter().any(|by| matches!(by, Dimension::User | Dimension::Server | Dimension::Key));
+        let users = self.model.people.users.as_ref().filter(|_| is_shared && limit.quota.per_user.0 == 0);
+        let parts: Vec<_> = self
+            .workloads_paying(id)
+            .filter(|(_, workload)| workload.until > self.now)
+            .map(|(index, workload)| {
+                let tallies =
+                    || self.outcome.cells.iter().filter(|cell| cell.workload.index() == index).map(|cell| &cell.tally);
+                let (requests, actions) =
+                    tallies().fold((0, 0), |sum, tally| (sum.0 + tally.requests, sum.1 + tally.actions));
+                (
+                    workload,
+                    requests as f64,
+                    workload.until.min(self.end_of_job(index, actions as f64 / length.as_secs_f64())),
+                )
+            })
+            .collect();
+        let all: f64 = parts.iter().map(|part| part.1).sum();
+        let factor = |at: Time| -> f64 {
+            let crowd = users.map_or(1.0, |users| {
+                users.range(self.now, at)[0] as f64 / self.population.wanted_users().max(1) as f64
+            });
+            let going_on = parts.iter().filter(|(_, _, until)| at < *until).map(|(workload, requests, _)| {
+                let seen_for =
+                    common_interval(workload).map_or(1.0, |interval| length.as_secs_f64() / interval.as_secs_f64());
+                requests / all
+                    * seen_for.min(1.0)
+                    * if matches!(workload.owners, Owners::Users | Owners::Servers) { crowd.min(1.0) } else { 1.0 }
+            });
+            if all > 0.0 { going_on.sum() } else { 0.0 }
+        };
+        let falls_for = users.and_then(|users| users.shape.last()).map_or(Span::ZERO, |(last, _)| *last - self.now);
+        let mut times: Vec<Time> =
+            (0..=SHAPE_STEPS).map(|step| self.now + Span(falls_for.0 / SHAPE_STEPS * step)).collect();
+        times.extend(parts.iter().map(|part| part.2.max(self.now)).filter(|until| *until != Time::NEVER));
+        times.sort();
+        times.dedup();
+        let steps = times
+            .windows(2)
+            .map(|pair| ((pair[1] - pair[0]).as_secs_f64(), factor(pair[0] + Span((pair[1] - pair[0]).0 / 2))));
+        LoadCurve(steps.chain(times.last().map(|&last| (f64::INFINITY, factor(last)))).collect())
+    }
+
+    /// When the clients' loops of a workload will be done, at so many actions a second.
+    fn end_of_job(&self, index: usize, per_second: f64) -> Time {
+        let workload = &self.model.workloads[index];
+        let (Trigger::Loop(Some(times)), Owners::Clients(group)) = (&workload.trigger, workload.owners) else {
+            return Time::NEVER;
+        };
+        let loops = f64::from(self.model.people.clients[group.index()].count) * f64::from(workload.count);
+        self.now + Span::from_secs_f64((loops * *times as f64 - self.traffic.started(index) as f64) / per_second)
+    }
+
+    /// Whether an outage or a restart has yet to run its course.
     pub(super) fn is_incident_under_way(&self) -> bool {
-        let people = &self.model.people;
-        self.model.incidents.iter().filter(|incident| incident.at < Time::at(self.model.duration)).any(|incident| {
-            let (IncidentKind::Restart { over: length, .. } | IncidentKind::Outage { length, .. }) = incident.kind;
-            incident.at + length + people.rejoin.max(people.close_deadline) >= self.now
-        })
+        let mut begun = self.model.incidents.iter().filter(|incident| incident.at < Time::at(self.model.duration));
+        begun.any(|incident| incident.at + incident_length(self.model, &incident.kind) >= self.now)
     }
 }

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use super::View;
 use crate::cause::Cause;
-use crate::compiled::names;
-use crate::limiter::{Drain, Sample};
-use crate::model::{Dimension, Limit, LimitId, PlaceId, Trigger, Variable, WorkloadId};
+use crate::limiter::{Drain, LoadCurve, Sample, Shortfall};
+use crate::model::{Limit, LimitId, PlaceId, Trigger, WorkloadId};
 use crate::units::{Span, Time};
 
 /// A count that holds so many periods of a limit has seen them all.
@@ -17,8 +16,8 @@ const RISE_IN_DEVIATIONS: f64 = 2.0;
 const RISE_AS_SHARE: f64 = 0.02;
 /// Shortages come in clusters, so their rise must also be so many times their own spread from slice to slice.
 const RISE_IN_SPREADS: f64 = 3.0;
-/// Users whose session is longer than this share of all are too few to use up their own limits noticeably.
-const LONG_SESSION: f64 = 0.95;
+/// Fewer waiters than this at a limit of concurrency may rise twice in a row by chance.
+const LEAST_RISING_LINE: u64 = 10;
 
 /// For each cause, the requests that it has refused or held up so far, and the actions that it has skipped.
 pub(super) type Shortages = BTreeMap<Cause, u64>;
@@ -34,7 +33,7 @@ pub(super) struct Snapshot {
 /// What one cause has done so far.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Pressure {
-    lost: u64,
+    pub(super) lost: u64,
     /// Actions that ended after waiting mainly for it.
     pub(super) slowed: u64,
     /// Actions that wait for it now. Those of loops are left out, since a loop waits for its last action.
@@ -57,9 +56,28 @@ pub(super) struct Course<'a> {
 pub(super) struct Trend {
     pub(super) growing: Vec<Cause>,
     /// The limits whose reserve may be running out.
-    pub(super) draining: Vec<(LimitId, Drain)>,
+    pub(super) draining: Vec<LimitId>,
+    /// The limits that have room to work off a backlog.
+    pub(super) unsaturated: Vec<Cause>,
+    pub(super) outlooks: BTreeMap<LimitId, Outlook>,
     /// The longest period among those that are windows.
     pub(super) longest_period: Option<Span>,
+}
+
+/// What a count shows of a limit's future.
+#[derive(Debug)]
+pub(super) struct Outlook {
+    pub(super) drain: Drain,
+    pub(super) load: LoadCurve,
+    pub(super) sessions: Vec<Span>,
+    /// False if retries after a shortage, or a timer that has not come round, may have distorted the demand.
+    pub(super) is_reliable: bool,
+}
+
+impl Outlook {
+    pub(super) fn shortfall(&self) -> Option<Shortfall> {
+        self.drain.shortfall(&self.load, &self.sessions)
+    }
 }
 
 impl Snapshot {
@@ -145,7 +163,13 @@ impl View<'_, '_> {
         };
         for (&cause, last) in &end.causes {
             let (first, half) = (start.of(cause), middle.of(cause));
-            let is_piling_up = has_risen(first.waiting.max(half.waiting), last.waiting);
+            // The run itself starts with no waiters, which says nothing of their trend.
+            let before = if course.is_after_end { first.waiting } else { half.waiting };
+            let keeps_rising = first.waiting < half.waiting && half.waiting < last.waiting;
+            let has_no_allowance =
+                matches!(cause, Cause::Limit(id) if !self.model.service.limits[id.index()].algorithm.has_period());
+            let is_piling_up = (half.waiting < last.waiting && has_risen(before, last.waiting))
+                || (has_no_allowance && keeps_rising && last.lost == 0 && last.waiting >= LEAST_RISING_LINE);
             if is_piling_up || is_speeding_up(&shortages_of(cause)) {
                 trend.growing.push(cause);
             }
@@ -154,51 +178,50 @@ impl View<'_, '_> {
         for &id in &self.compiled.limits_in_use {
             let (limit, cause) = (&self.model.service.limits[id.index()], Cause::Limit(id));
             let pressure = end.of(cause);
-            let session = self.session_behind(id);
+            let (is_unseen, is_backed_up) =
+                (has_unseen_periods(limit, course, length), pressure.waiting > 0 && pressure.lost == 0);
+            if !limit.algorithm.has_period() || !(limit.algorithm.saves_up() || is_unseen || pressure.waiting > 0) {
+                continue;
+            }
+            let sessions = self.sessions_behind(id);
             let lifetime = |place: Option<PlaceId>| {
-                let place = place.and_then(|place| self.model.people.places.get(place.index()));
-                place.and_then(|place| place.lifetime).unwrap_or(Span(u64::MAX)).min(session)
+                let round = place.and_then(|place| self.model.people.places.get(place.index())?.lifetime);
+                round.into_iter().chain(sessions.last().copied()).min()
             };
-            let drain_over = |length: Span, since_change: bool| {
+            let saw_shortage = course.shortages.last().is_some_and(|all| all.contains_key(&cause));
+            let drain_since = |changed: Option<Time>| {
                 let sample = Sample {
-                    length,
-                    since_change,
-                    saw_shortage: course.shortages.last().is_some_and(|all| all.contains_key(&cause)),
+                    length: self.now - changed.unwrap_or(course.from),
+                    since_change: changed.is_some(),
+                    saw_shortage,
                 };
                 self.service.drain(id, sample, self.now, lifetime)
             };
-            let is_unseen = has_unseen_periods(limit, course, length);
-            let is_backed_up = pressure.waiting > 0 && pressure.lost == 0;
-            if !limit.algorithm.saves_up() && !is_unseen && !is_backed_up {
-                continue;
-            }
-            let mut drain = drain_over(self.now - course.changed.unwrap_or(course.from), course.changed.is_some());
-            if !drain.is_tight && course.changed.is_some() && limit.period.0.saturating_mul(PERIODS_SEEN) > length.0 {
+            let (is_long, has_seen_timers) =
+                (limit.period.0.saturating_mul(PERIODS_SEEN) > length.0, self.has_seen_timers(id, length));
+            let mut drain = drain_since(course.changed.filter(|_| has_seen_timers));
+            if !drain.is_tight && course.changed.is_some() && is_long {
                 // What is asked once in a long period may have come before the change.
-                let whole = drain_over(length, false);
+                let whole = drain_since(None);
                 (drain.is_tight, drain.has_reserve) = (whole.is_tight, whole.has_reserve);
             }
-
-            let is_draining = drain.has_reserve && (is_unseen || limit.algorithm.saves_up());
+            let can_drain = is_unseen || limit.algorithm.saves_up();
+            let is_draining = drain.has_reserve && can_drain;
             // Near the allowance a backlog wanders widely, so only the demand tells whether it will come down again.
             if (is_draining || (drain.is_tight && is_backed_up)) && !trend.growing.contains(&cause) {
                 trend.growing.push(cause);
             }
+            trend.unsaturated.extend((!drain.is_saturated).then_some(cause));
             if is_draining {
                 trend.longest_period = trend.longest_period.max(is_unseen.then_some(limit.period));
-                trend.draining.push((id, drain));
+                trend.draining.push(id);
+            }
+            if can_drain && (is_draining || is_long) && !self.is_incident_under_way() {
+                let (load, is_reliable) = (self.load_curve(id, length), !saw_shortage && has_seen_timers);
+                trend.outlooks.insert(id, Outlook { drain, load, sessions, is_reliable });
             }
         }
         trend
-    }
-
-    /// How long a user stays, if the limit's counters are the users' own; else without end.
-    fn session_behind(&self, id: LimitId) -> Span {
-        let (model, by) = (self.model, &self.model.service.limits[id.index()].by);
-        let Some(session) = model.people.users.as_ref().and_then(|users| users.session) else { return Span(u64::MAX) };
-        let has_users_keys = || self.workloads_paying(id).all(|workload| names(model, workload, Variable::User));
-        let is_own = by.contains(&Dimension::User) || (by.contains(&Dimension::Key) && has_users_keys());
-        if is_own { session.quantile(LONG_SESSION) } else { Span(u64::MAX) }
     }
 }
 

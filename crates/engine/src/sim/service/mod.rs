@@ -15,7 +15,7 @@ use super::ids::{KeySlot, OwnerSlot, Ticket};
 use super::population::{Owner, Population};
 use crate::Options;
 use crate::compiled::{Compiled, CompiledLeg, CompiledStep};
-use crate::limiter::{CounterSlot, Drain, Limiter, Load, Needs, RowOf, Sample};
+use crate::limiter::{CounterSlot, Drain, Limiter, Load, Needs, RowOf, Sample, Shortfall};
 use crate::model::{IncidentKind, LimitId, Model, PlaceId, ProjectId, WorkloadId};
 use crate::name::Digest;
 use crate::outcome::LimitOutcome;
@@ -183,14 +183,14 @@ impl<'m> Service<'m> {
         limit: LimitId,
         sample: Sample,
         now: Time,
-        lifetime: impl Fn(Option<PlaceId>) -> Span,
+        lifetime: impl Fn(Option<PlaceId>) -> Option<Span>,
     ) -> Drain {
         let limiter = &self.limiters[limit.index()];
         limiter.drain(sample, now, &self.loads, |server| lifetime(limiter.by_server.then(|| server.place())))
     }
 
-    pub(super) fn use_up(&mut self, limit: LimitId, drain: &Drain, now: Time, until: Time) {
-        self.limiters[limit.index()].use_up(drain, now, until, &self.loads);
+    pub(super) fn use_up(&mut self, limit: LimitId, shortfall: &Shortfall, now: Time, until: Time) {
+        self.limiters[limit.index()].use_up(shortfall, now, until, &self.loads);
     }
 
     /// Asks memory for the records that a request of this step will need.

@@ -10,7 +10,7 @@ use crate::sim::ids::ActionSlot;
 use crate::sim::recorder::CellIndex;
 use crate::units::Time;
 
-/// An action that has been triggered and has not ended.
+/// An action that has been triggered and has not ended, or a stream that may yet be cut short.
 pub(in crate::sim) struct OpenAction {
     pub(in crate::sim) workload: WorkloadId,
     pub(in crate::sim) triggered: Time,
@@ -31,6 +31,17 @@ impl<'m> Traffic<'m> {
             blocked_on,
             is_carried: cell.is_carried(),
         })
+        .chain(self.streams_at_risk().map(|(workload, opened, cell)| OpenAction {
+            workload,
+            triggered: opened,
+            blocked_on: None,
+            is_carried: cell.is_carried(),
+        }))
+    }
+
+    /// How many of a workload's actions have started.
+    pub(in crate::sim) fn started(&self, workload: usize) -> u64 {
+        self.started[workload]
     }
 
     /// The records of all that waits.
@@ -95,5 +106,6 @@ impl<'m> Traffic<'m> {
         for slot in self.actions.slots() {
             self.actions[slot].cell = self.actions[slot].cell.carried();
         }
+        self.carry_streams();
     }
 }

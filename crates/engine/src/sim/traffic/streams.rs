@@ -25,6 +25,7 @@ pub(super) struct OpenStream {
     opener: WorkloadId,
     owner: OwnerSlot,
     cell: CellIndex,
+    opened: Time,
     wanted_until: Time,
     /// `None` while it is dead.
     expires: Option<Time>,
@@ -57,8 +58,16 @@ impl<'m> Traffic<'m> {
                 let wanted_until = watch.map_or(Time::NEVER, |watch| action.start + watch.max(Span::FRAME));
                 let (opener, owner, cell) = (action.workload.id, action.owner, action.cell);
                 cx.population.retain(owner);
-                let stream =
-                    OpenStream { stamp: Stamp::NONE, opener, owner, cell, wanted_until, expires: None, extensions: 0 };
+                let stream = OpenStream {
+                    stamp: Stamp::NONE,
+                    opener,
+                    owner,
+                    cell,
+                    opened: action.start,
+                    wanted_until,
+                    expires: None,
+                    extensions: 0,
+                };
                 let slot = self.streams.insert(stream);
                 self.open_stream(cx, slot, cell);
             }
@@ -149,6 +158,21 @@ impl<'m> Traffic<'m> {
         self.streams[slot].stamp = Stamp::NONE;
         self.streams.free(slot);
         self.release(cx, stream.owner);
+    }
+
+    /// The opener, the start and the cell of each stream that will end by itself: when it is no longer wanted, or sooner.
+    pub(super) fn streams_at_risk(&self) -> impl Iterator<Item = (WorkloadId, Time, CellIndex)> {
+        let is_endless = |slot| {
+            let is_extended = self.stream_spec(slot).extend.as_ref().is_some_and(|extend| extend.times.is_none());
+            is_extended && self.streams[slot].wanted_until == Time::NEVER
+        };
+        let at_risk =
+            self.streams.slots().filter(move |&slot| self.streams[slot].stamp != Stamp::NONE && !is_endless(slot));
+        at_risk.map(|slot| &self.streams[slot]).map(|stream| (stream.opener, stream.opened, stream.cell))
+    }
+
+    pub(super) fn carry_streams(&mut self) {
+        self.streams.slots().for_each(|slot| self.streams[slot].cell = self.streams[slot].cell.carried());
     }
 
     /// Whether the task is to reopen a stream that is no longer wanted.
