@@ -279,7 +279,7 @@ fn many_queues_that_are_still_settling_are_no_backlog() {
 #[test]
 fn skipping_ahead_follows_the_load_as_it_is_written() {
     // A million calls an hour, against 12 million a day: too many to simulate.
-    let large = DAILY.replace("24000", "12000000").replace("200", "100000").replace("1h", "10m");
+    let large = DAILY.replace("200", "100000").replace("24000", "12000000").replace("1h", "10m");
     let value = |scenario: &str| later(&result_of("run", scenario))["value"].clone();
     assert_near(&value(&large), 1.0 - 12.0 / 24.0, 0.02);
     assert_near(&value(&large.replace("every: 6m", "every: 6m, until: 15h")), 1.0 - 12.0 / 15.0, 0.02);

@@ -142,8 +142,7 @@ impl<'m> Sim<'m> {
         population.start(&mut audience, model);
         self.service.start(&mut self.clock, &self.population);
         note_population(&mut self.recorder, &self.population);
-        let (traffic, mut cx) = self.traffic();
-        traffic.start(&mut cx);
+        self.traffic.start();
     }
 
     /// Runs until the start of an instant. `Break` means that the observer stopped the run before then.

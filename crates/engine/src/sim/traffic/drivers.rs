@@ -40,7 +40,8 @@ impl<'m> Drivers<'m> {
         for workload in &compiled.workloads {
             if let Some(factory) = workload.spec.trigger.driver() {
                 let (driver, listens) = (Some(factory.create(workload.spec)?), factory.listens());
-                driven.insert(workload.id, Driven { driver, listens, notices: BinaryHeap::new() });
+                let notices = BinaryHeap::from([Reverse(Entry { at: Time::ZERO, order: 0, what: Notice::Start })]);
+                driven.insert(workload.id, Driven { driver, listens, notices });
             }
         }
         Ok(Self { driven, submissions: Vec::new(), sequence: 0, error: None })
@@ -117,16 +118,11 @@ impl<'m> Traffic<'m> {
         }
     }
 
-    /// Hands a driver `notice`, or else its next one. Returns when the one after that is due.
+    /// Hands a driver its next notice. Returns when the one after that is due.
     #[inline(never)]
-    pub(super) fn run_driver(
-        &mut self,
-        cx: &mut Context<'_, 'm>,
-        workload: &'m CompiledWorkload<'m>,
-        notice: Option<Notice>,
-    ) -> Time {
+    pub(super) fn run_driver(&mut self, cx: &mut Context<'_, 'm>, workload: &'m CompiledWorkload<'m>) -> Time {
         if let Some(driven) = self.drivers.driven.get_mut(&workload.id)
-            && let Some(notice) = notice.or_else(|| Some(driven.notices.pop()?.0.what))
+            && let Some(Reverse(Entry { what: notice, .. })) = driven.notices.pop()
             && let Some(mut driver) = driven.driver.take()
         {
             if let Err(error) = driver.handle(notice, &mut DriverPort { traffic: self, cx, workload }) {

@@ -9,7 +9,6 @@ use super::keys::Draws;
 use super::prefetch::FEW_OWNERS;
 use super::{Context, Traffic};
 use crate::compiled::{Compiled, CompiledWorkload, OwnerKind};
-use crate::driver::Notice;
 use crate::model::{Lock, Role, Trigger, WorkloadId};
 use crate::random::pick;
 use crate::sim::clock::TrafficEvent;
@@ -267,7 +266,7 @@ impl<'m> Traffic<'m> {
     }
 
     /// Sets each workload's clock, once the population at 0s is complete.
-    pub(in crate::sim) fn start(&mut self, cx: &mut Context<'_, 'm>) {
+    pub(in crate::sim) fn start(&mut self) {
         for workload in &self.compiled.workloads {
             let (clock, from) = (&mut self.triggers.clocks[workload.id.index()], workload.spec.from);
             let first = match &workload.spec.trigger {
@@ -285,7 +284,7 @@ impl<'m> Traffic<'m> {
                     continue;
                 }
                 Trigger::Loop(_) => Some(from),
-                Trigger::Replay(_) | Trigger::Driver(_) => Some(self.run_driver(cx, workload, Some(Notice::Start))),
+                Trigger::Replay(_) | Trigger::Driver(_) => Some(Time::ZERO),
                 Trigger::Arrival | Trigger::Departure | Trigger::Called => None,
             };
             self.triggers.set_clock(workload.id, first.unwrap_or(Time::NEVER));
@@ -318,7 +317,7 @@ impl<'m> Traffic<'m> {
         let next = match &workload.spec.trigger {
             Trigger::Rate { per_second } => return Some(self.ring_poisson(cx, workload, *per_second)),
             Trigger::Every { interval, .. } => return self.ring_timers(cx, workload, *interval),
-            Trigger::Replay(_) | Trigger::Driver(_) => self.run_driver(cx, workload, None),
+            Trigger::Replay(_) | Trigger::Driver(_) => self.run_driver(cx, workload),
             Trigger::At(times) => times.get(clock.fired).copied().unwrap_or(Time::NEVER),
             Trigger::InPhase { interval, .. } => cx.now() + *interval,
             Trigger::Arrival | Trigger::Departure | Trigger::Loop(_) | Trigger::Called => Time::NEVER,
