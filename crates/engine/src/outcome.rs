@@ -36,6 +36,8 @@ pub struct Later {
     pub growing: Vec<Cause>,
     /// A backlog that was still growing when the simulation stopped following it.
     pub backlog: Option<Backlog>,
+    /// Whether a backlog grew, though perhaps by no more than chance explains.
+    pub is_near_backlog: bool,
     /// The shortages that lay too far ahead to simulate, the greatest share first.
     pub skipped_to: Vec<SkippedTo>,
     /// For limits whose period is long beside the run: the use of the allowance that a whole period will reach.

@@ -21,7 +21,8 @@ const LONGER_RUN: f64 = 12.0;
 pub enum Verdict {
     /// They hold over all replications, over the 95% intervals, and in the scenario's own run.
     Pass,
-    /// They hold over all replications, but an interval reaches past its bound or the scenario's own run fails.
+    /// They hold over all replications, but an interval reaches past its bound, a backlog may be growing, or the
+    /// scenario's own run fails.
     Doubtful,
     /// One does not hold.
     Fail,
@@ -80,7 +81,9 @@ impl Trial {
         ran?;
         let summary = pool.summary(scenario);
         let verdict = match summary.passed {
-            Some(true) if own_run_holds && intervals_hold(scenario, &summary, &samples) => Verdict::Pass,
+            Some(true) if own_run_holds && !pool.is_near_backlog() && intervals_hold(scenario, &summary, &samples) => {
+                Verdict::Pass
+            }
             Some(true) => Verdict::Doubtful,
             _ => Verdict::Fail,
         };

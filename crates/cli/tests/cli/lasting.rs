@@ -354,3 +354,17 @@ thresholds: [streams_cut_short == 0]
     assert_eq!(later(&result_of("run", scenario))["value"], 1);
     assert_eq!(result_of("run", &scenario.replace("30m", "4m"))["passed"], true);
 }
+
+#[test]
+fn a_backlog_is_put_down_to_the_limit_that_sets_the_throughput() {
+    // A thermostat takes 100 commands an hour. The retries of the rest also fill the limits of 5 a minute.
+    let scenario = "\
+platform: nest-commercial
+duration: 30m
+homes: {house: {count: 10, devices: {thermostat: 1}}}
+workloads:
+  adjust: {per: thermostat, rate: 150/h, call: ThermostatMode.SetMode, retry: {attempts: unlimited, wait: 1m}}
+thresholds: [loss_rate < 1%]
+";
+    assert_eq!(result_of("run", scenario)["backlog"]["cause"], "device.thermostat_hour");
+}

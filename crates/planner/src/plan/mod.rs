@@ -143,7 +143,11 @@ fn capacity(
     let result = summary(value.or(beyond));
     let maximize = plan.direction == Direction::Maximize;
     let lightest = evidence.known.iter().find(|known| known.verdict == Verdict::Pass).map(|known| known.value);
-    let cause = summary(beyond).and_then(|failing| cause::cause(summary(lightest), failing));
+    // A backlog that may be growing has no cause until it surely is, a little further out.
+    let further = evidence.known.iter().skip(answer.map_or(0, |answer| answer + 1));
+    let cause = further
+        .map_while(|known| summary(Some(known.value)))
+        .find_map(|failing| cause::cause(summary(lightest), failing));
     // At an end of the range where nothing happens, thresholds fail for lack of data. That says nothing about other
     // values.
     let is_idle = |value| {

@@ -24,6 +24,7 @@ pub(super) struct AfterEnd {
     /// Only these causes can break a threshold in those two. Any other would do so by chance.
     pub(super) growing: BTreeSet<Cause>,
     pub(super) backlog: Option<Backlog>,
+    pub(super) is_near_backlog: bool,
     /// The use that a whole period of a long limit will reach.
     pub(super) peak_use: BTreeMap<LimitId, f64>,
 }
@@ -43,6 +44,7 @@ impl AfterEnd {
             steady: steady.map(sum),
             growing: later.growing.into_iter().collect(),
             backlog: later.backlog,
+            is_near_backlog: later.is_near_backlog,
             peak_use: later.peak_use.into_iter().collect(),
         }
     }
@@ -56,6 +58,7 @@ impl AfterEnd {
         }
         self.growing.extend(more.growing);
         self.backlog = self.backlog.or(more.backlog);
+        self.is_near_backlog |= more.is_near_backlog;
         for (limit, used) in more.peak_use {
             self.peak_use.entry(limit).and_modify(|most| *most = most.max(used)).or_insert(used);
         }

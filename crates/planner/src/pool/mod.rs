@@ -76,6 +76,10 @@ impl Pool {
         self.sum.runs
     }
 
+    pub(crate) fn is_near_backlog(&self) -> bool {
+        self.after_end.is_near_backlog
+    }
+
     /// The earliest time at which a replication was stopped. The result then covers only what had run, and does not
     /// pass.
     pub fn stopped(&self) -> Option<Time> {

@@ -19,6 +19,8 @@ const UNSEEN_LOAD_FACTOR: u64 = 6;
 const LENGTH_FACTOR: u64 = 64;
 /// A backlog has grown if it gained more than so many standard deviations of the number of actions that waited.
 const GROWTH_IN_DEVIATIONS: f64 = 1.5;
+/// With less than that but more than this, a longer run might find that it grows.
+const DOUBT_IN_DEVIATIONS: f64 = 0.5;
 /// More measuring would not change a shortfall of this share.
 const CLEAR_SHORTFALL: f64 = 0.1;
 
@@ -174,16 +176,32 @@ impl RunningOn<'_, '_> {
 
     fn look_for_backlog(&mut self) {
         let Count { trend, middle, end, .. } = &self.last;
-        let has_grown = |cause: &&Cause| {
-            let (last, before) = (end.of(**cause), self.at_end.of(**cause).waiting);
-            let waited = last.waiting + self.slowed.get(cause).unwrap_or(&0);
+        let has_grown = |cause: Cause, deviations: f64| {
+            let (last, before) = (end.of(cause), self.at_end.of(cause).waiting);
+            let waited = last.waiting + self.slowed.get(&cause).unwrap_or(&0);
             // Where actions give up, their number levels off, unless it is still rising.
-            (last.lost == 0 || has_risen(middle.of(**cause).waiting, last.waiting))
-                && !trend.unsaturated.contains(cause)
-                && last.waiting as f64 - before as f64 > GROWTH_IN_DEVIATIONS * (waited as f64).sqrt()
+            (last.lost == 0 || has_risen(middle.of(cause).waiting, last.waiting))
+                && !trend.unsaturated.contains(&cause)
+                && last.waiting as f64 - before as f64 > deviations * (waited as f64).sqrt()
         };
-        let cause = trend.growing.iter().filter(has_grown).max_by_key(|&&cause| end.of(cause).waiting);
-        self.later.backlog = cause.map(|&cause| self.backlog(cause, end));
+        self.later.is_near_backlog = trend.growing.iter().any(|&cause| has_grown(cause, DOUBT_IN_DEVIATIONS));
+        let grown = trend.growing.iter().filter(|&&cause| has_grown(cause, GROWTH_IN_DEVIATIONS));
+        let cause = grown.max_by_key(|&&cause| end.of(cause).waiting);
+        self.later.backlog = cause.map(|&cause| self.backlog(cause, end)).map(|backlog| {
+            // Retries also fill limits with short periods, but the longest one that is full sets the throughput.
+            let period = |cause: Cause| match cause {
+                Cause::Limit(id) => self.sim.model.service.limits[id.index()].period,
+                _ => Span::ZERO,
+            };
+            let is_full = |cause: &Cause| {
+                period(*cause) > period(backlog.cause)
+                    && end.of(*cause).waiting > 0
+                    && !trend.unsaturated.contains(cause)
+                    && self.sim.view().most_blocked_on(*cause) == backlog.workload
+            };
+            let longest = trend.growing.iter().copied().filter(is_full).max_by_key(|&cause| period(cause));
+            Backlog { cause: longest.unwrap_or(backlog.cause), ..backlog }
+        });
     }
 
     fn backlog(&self, cause: Cause, now: &Snapshot) -> Backlog {

@@ -98,7 +98,7 @@ fn failure(probe: &Probe) -> String {
         failing.map(causes::failure).chain(probe.backlog.iter().map(causes::piling_up)).collect();
     match probe.verdict {
         Verdict::Doubtful => format!(
-            "the thresholds hold on average, but not with 95% confidence: {} of {} passed",
+            "the scenario passes on average, but a longer run may not: {} of {} passed",
             probe.passes,
             counted(probe.replications.into(), "replication")
         ),
