@@ -43,7 +43,7 @@ impl Backoff {
     pub fn wait(&self, k: u32) -> Span {
         match self {
             Self::Exponential { wait, .. } if k == 0 => *wait,
-            Self::Exponential { wait, factor } => Span::from_f64(wait.to_f64() * libm::pow(*factor, k.into())),
+            Self::Exponential { wait, factor } => Span::from_f64(wait.to_f64() * num_traits::pow(*factor, k as usize)),
             Self::Listed(waits) => waits.get(k as usize).or(waits.last()).copied().unwrap_or_default(),
         }
     }

@@ -21,7 +21,7 @@ impl Default for Durations {
 }
 
 impl Durations {
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, duration: Span) {
         self.histogram.record(duration.0 / 1000).expect("the histogram grows to fit");
         self.least = self.least.min(duration);

@@ -16,9 +16,12 @@ pub(in crate::sim) struct Waits([(Cause, Span); CAUSES_KEPT]);
 
 impl Waits {
     pub(in crate::sim) fn add(&mut self, cause: Cause, length: Span) {
-        let entry = self.0.iter_mut().min_by_key(|(known, spent)| (*known != cause, *spent));
-        if let Some(entry) = entry.filter(|_| length > Span::ZERO) {
-            *entry = if entry.0 == cause { (cause, entry.1 + length) } else { (cause, length) };
+        if let Some((_, spent)) = self.0.iter_mut().find(|(known, spent)| *known == cause && *spent > Span::ZERO) {
+            *spent = *spent + length;
+        } else if let Some(entry) =
+            self.0.iter_mut().min_by_key(|(known, spent)| (*known != cause, *spent)).filter(|_| length > Span::ZERO)
+        {
+            *entry = (cause, length);
         }
     }
 }

@@ -2,14 +2,17 @@
 //! the processor's cache, and each points to the next, so each link is asked for a little later than the one before.
 //! Nothing here changes a result.
 
+use prefetch_index::prefetch_index;
+
 use super::attempts::Attempt;
 use super::{Context, Traffic};
 use crate::compiled::CompiledWorkload;
 use crate::sim::clock::Event;
-use crate::sim::clock::TrafficEvent::{Answer, FirstFiring, Retry, Wake};
+use crate::sim::clock::TrafficEvent::{Answer, Deadline, FirstFiring, NextStep, Retry, Wake};
 use crate::sim::ids::{OwnerSlot, Ticket};
+use crate::slab::Slot;
 
-/// With fewer owners than this, their records are in the processor's cache anyway.
+/// With fewer owners or attempts than this, their records are in the processor's cache anyway.
 pub(super) const FEW_OWNERS: usize = 4096;
 /// Events between the requests for two links of a chain.
 const EVENTS_APART: usize = 2;
@@ -35,38 +38,48 @@ impl<'m> Traffic<'m> {
     /// For the coming events, where they are dense enough to be known.
     #[inline(always)]
     pub(in crate::sim) fn prefetch_events(&self, cx: &Context<'_, 'm>) {
-        if cx.population.owner_count() > FEW_OWNERS && cx.clock.upcoming(EVENTS_APART).is_some() {
+        if cx.population.owner_count() + self.attempts.len() > FEW_OWNERS && cx.clock.upcoming(EVENTS_APART).is_some() {
             self.prefetch_dense_events(cx);
         }
     }
 
     #[inline(never)]
     fn prefetch_dense_events(&self, cx: &Context<'_, 'm>) {
-        for link in 1..=4 {
-            let leaver = match cx.clock.upcoming(link * EVENTS_APART) {
-                Some(Event::Population(event)) => cx.population.prefetch(event, link),
-                Some(Event::Traffic(FirstFiring(_, owner, _))) if link < 3 => {
-                    cx.population.prefetch_leaver(owner, link)
-                }
-                Some(Event::Traffic(Answer(ticket) | Retry(ticket) | Wake(ticket, _))) => {
-                    self.prefetch_attempt(cx, ticket, link);
-                    None
-                }
-                _ => None,
-            };
-            leaver.into_iter().for_each(|owner| cx.service.prefetch_leaver(owner));
-        }
+        self.prefetch_link::<4>(cx);
+        self.prefetch_link::<3>(cx);
+        self.prefetch_link::<2>(cx);
+        self.prefetch_link::<1>(cx);
+    }
+
+    #[inline(always)]
+    fn prefetch_link<const LINK: usize>(&self, cx: &Context<'_, 'm>) {
+        let leaver = match cx.clock.upcoming(LINK * EVENTS_APART) {
+            Some(Event::Population(event)) => cx.population.prefetch(event, LINK),
+            Some(Event::Traffic(FirstFiring(_, owner, _))) if LINK < 3 => cx.population.prefetch_leaver(owner, LINK),
+            Some(Event::Traffic(Answer(ticket) | Retry(ticket) | Wake(ticket, _))) => {
+                return self.prefetch_attempt(cx, ticket, LINK);
+            }
+            Some(Event::Traffic(Deadline(action, _) | NextStep(action, _))) if LINK == 2 => {
+                return self.actions.prefetch(action);
+            }
+            _ => None,
+        };
+        leaver.into_iter().for_each(|owner| cx.service.prefetch_leaver(owner));
     }
 
     #[inline(always)]
     fn prefetch_attempt(&self, cx: &Context<'_, 'm>, ticket: Ticket, link: usize) {
         if link == 4 {
             self.attempts.prefetch(ticket);
+            prefetch_index(std::slice::from_ref(&self.attempts[ticket].sent), 0);
             return cx.service.prefetch_wait(ticket);
         }
         let Attempt { request, parked: Some((_, action)), .. } = &self.attempts[ticket] else { return };
         match link {
-            3 => self.actions.prefetch(*action),
+            3 => {
+                self.actions.prefetch(*action);
+                prefetch_index(&self.waits, action.index());
+            }
             2 => cx.population.prefetch_owner(request.owner),
             _ => cx.service.prefetch(request.step, request.project, &cx.population[request.owner], request.key),
         }

@@ -239,8 +239,9 @@ impl<'m> Traffic<'m> {
     #[inline(always)]
     fn draw_next_firing(&mut self, workload: WorkloadId, per_second: f64, from: Time) {
         let rate = per_second * self.triggers.clocks[workload.index()].owners.len() as u32 as f64;
-        let mut wait = || Span::from_f64(1e9 / rate * self.rngs[workload.index()].timing.sample::<f64, _>(Exp1));
-        let next = if rate > 0.0 { from + wait() } else { Time::NEVER };
+        let timing = &mut self.rngs[workload.index()].timing;
+        let next =
+            if rate > 0.0 { from + Span::from_f64(1e9 / rate * timing.sample::<f64, _>(Exp1)) } else { Time::NEVER };
         self.triggers.set_clock(workload, next);
     }
 
