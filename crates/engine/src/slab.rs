@@ -31,10 +31,18 @@ macro_rules! slots {
 }
 pub(crate) use slots;
 
+#[derive(Debug)]
+#[repr(C)]
+struct Record<T> {
+    /// Marks the record's first byte, from which its cache lines are prefetched.
+    start: [u8; 0],
+    value: T,
+}
+
 /// A freed record stays readable until its slot is reused, so records carry their own mark of being alive.
 #[derive(Debug)]
 pub(crate) struct Slab<S, T> {
-    records: Vec<T>,
+    records: Vec<Record<T>>,
     free: Vec<S>,
 }
 
@@ -50,11 +58,12 @@ impl<S: Slot, T> Slab<S, T> {
     where
         T: Default,
     {
-        Self { records: vec![T::default()], free: Vec::new() }
+        Self { records: vec![Record { start: [], value: T::default() }], free: Vec::new() }
     }
 
     #[inline(always)]
-    pub(crate) fn insert(&mut self, record: T) -> S {
+    pub(crate) fn insert(&mut self, value: T) -> S {
+        let record = Record { start: [], value };
         if let Some(slot) = self.free.pop() {
             self.records[slot.index()] = record;
             slot
@@ -91,9 +100,13 @@ impl<S: Slot, T> Slab<S, T> {
     #[inline]
     pub(crate) fn prefetch(&self, slot: S) {
         prefetch_index::prefetch_index(&self.records, slot.index());
-        if size_of::<T>() > CACHE_LINE {
-            // Where this record ends.
-            prefetch_index::prefetch_index(&self.records, slot.index() + 1);
+        if size_of::<T>() > CACHE_LINE
+            && let Some(record) = self.records.get(slot.index())
+        {
+            for line in 1..size_of::<T>().div_ceil(CACHE_LINE) {
+                prefetch_index::prefetch_index(&record.start, line * CACHE_LINE);
+            }
+            prefetch_index::prefetch_index(&record.start, size_of::<T>() - 1);
         }
     }
 }
@@ -102,14 +115,14 @@ impl<S: Slot, T> Index<S> for Slab<S, T> {
     type Output = T;
     #[inline]
     fn index(&self, slot: S) -> &T {
-        &self.records[slot.index()]
+        &self.records[slot.index()].value
     }
 }
 
 impl<S: Slot, T> IndexMut<S> for Slab<S, T> {
     #[inline]
     fn index_mut(&mut self, slot: S) -> &mut T {
-        &mut self.records[slot.index()]
+        &mut self.records[slot.index()].value
     }
 }
 

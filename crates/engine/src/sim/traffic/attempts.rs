@@ -27,9 +27,7 @@ pub(super) enum Phase {
 }
 
 /// A request's current attempt, and what it carries over to the next.
-/// The fields keep their order, so that `sent` is in the middle for prefetching.
 #[derive(Clone, Copy, Debug)]
-#[repr(C)]
 pub(super) struct Attempt<'m> {
     pub(super) request: Request<'m>,
     /// When its latest leg reached the service; `NEVER` if none has.

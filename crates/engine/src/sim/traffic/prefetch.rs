@@ -8,7 +8,7 @@ use super::attempts::Attempt;
 use super::{Context, Traffic};
 use crate::compiled::CompiledWorkload;
 use crate::sim::clock::Event;
-use crate::sim::clock::TrafficEvent::{Answer, Deadline, FirstFiring, NextStep, Retry, Wake};
+use crate::sim::clock::TrafficEvent::{Answer, Deadline, FirstFiring, Launch, NextStep, Retry, Start, Wake};
 use crate::sim::ids::{OwnerSlot, Ticket};
 use crate::slab::Slot;
 
@@ -59,7 +59,9 @@ impl<'m> Traffic<'m> {
             Some(Event::Traffic(Answer(ticket) | Retry(ticket) | Wake(ticket, _))) => {
                 return self.prefetch_attempt(cx, ticket, LINK);
             }
-            Some(Event::Traffic(Deadline(action, _) | NextStep(action, _))) if LINK == 2 => {
+            Some(Event::Traffic(Launch(action) | Start(action) | Deadline(action, _) | NextStep(action, _)))
+                if LINK == 2 =>
+            {
                 return self.actions.prefetch(action);
             }
             _ => None,
@@ -71,7 +73,7 @@ impl<'m> Traffic<'m> {
     fn prefetch_attempt(&self, cx: &Context<'_, 'm>, ticket: Ticket, link: usize) {
         if link == 4 {
             self.attempts.prefetch(ticket);
-            prefetch_index(std::slice::from_ref(&self.attempts[ticket].sent), 0);
+
             return cx.service.prefetch_wait(ticket);
         }
         let Attempt { request, parked: Some((_, action)), .. } = &self.attempts[ticket] else { return };
