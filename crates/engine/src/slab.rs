@@ -104,9 +104,9 @@ impl<S: Slot, T> Slab<S, T> {
             && let Some(record) = self.records.get(slot.index())
         {
             for line in 1..size_of::<T>().div_ceil(CACHE_LINE) {
-                prefetch_index::prefetch_index(&record.start, line * CACHE_LINE);
+                prefetch_index::prefetch_index(&record.start[..], line * CACHE_LINE);
             }
-            prefetch_index::prefetch_index(&record.start, size_of::<T>() - 1);
+            prefetch_index::prefetch_index(&record.start[..], size_of::<T>() - 1);
         }
     }
 }

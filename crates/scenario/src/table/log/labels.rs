@@ -73,14 +73,27 @@ fn canonical(text: &str) -> String {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Calls(FxHashMap<Box<str>, FxHashMap<Box<str>, u16>>);
+pub(super) struct Calls(FxHashMap<Box<str>, Stores>);
+
+#[derive(Debug, Default)]
+struct Stores {
+    /// Kept out of the map: with AVX-512, comparing two empty strings takes hundreds of cycles.
+    unnamed: Option<u16>,
+    named: FxHashMap<Box<str>, u16>,
+}
 
 impl Calls {
     pub(super) fn position(&self, call: &str, store: &str) -> Option<u16> {
-        self.0.get(call)?.get(store).copied()
+        let stores = self.0.get(call)?;
+        if store.is_empty() { stores.unnamed } else { stores.named.get(store).copied() }
     }
 
     pub(super) fn insert(&mut self, call: &str, store: &str, position: u16) {
-        self.0.entry(call.into()).or_default().insert(store.into(), position);
+        let stores = self.0.entry(call.into()).or_default();
+        if store.is_empty() {
+            stores.unnamed = Some(position);
+        } else {
+            stores.named.insert(store.into(), position);
+        }
     }
 }
