@@ -65,7 +65,7 @@ fn look(page: &str, width: u32, flags: &[&str], folder: &Path) -> Value {
 fn pages_read_well_at_a_desk_on_a_phone_in_the_dark_and_on_paper() {
     let folder = tempfile::tempdir().unwrap();
     let dark = ["--blink-settings=preferredColorScheme=0"];
-    for (command, verdict) in [("run", "dropped"), ("sweep", "thresholds")] {
+    for (command, verdict) in [("run", "The cause is the limit server.StandardWrite"), ("sweep", "thresholds")] {
         let (page, pngs) = report(command, folder.path());
         let printed = page.replace("@media print", "@media all").replace("@media screen", "@media print");
         for (view, page, width, flags) in [
