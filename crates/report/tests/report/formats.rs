@@ -59,6 +59,20 @@ fn junit_has_a_test_for_each_threshold() {
 }
 
 #[test]
+fn junit_suits_jenkins_and_gitlab() {
+    let thresholds = vec![Check { threshold: "drop_rate < 1%".into(), measured: "2%".into(), passed: false }];
+    let page = Page { status: Status::Fail, thresholds, verdict: "A limit drops.".into(), ..page_named("Launch v1.2") };
+    let files = written(&page);
+    let xml = roxmltree::Document::parse(text(&files, "junit.xml")).unwrap();
+    let element = |name| xml.descendants().find(|node| node.has_tag_name(name)).unwrap();
+    // junit-10.xsd of Jenkins' xUnit plugin allows only these, and `time`.
+    let attributes: Vec<_> = element("testsuites").attributes().map(|attribute| attribute.name()).collect();
+    assert_eq!(attributes, ["name", "tests", "failures", "errors"]);
+    assert_eq!(element("testcase").attribute("classname"), Some("quotasim.Launch v1_2"));
+    assert_eq!(element("failure").text(), Some("measured: 2%\nA limit drops."));
+}
+
+#[test]
 fn junit_fails_with_a_verdict_that_no_threshold_tells() {
     let junit = |status| text(&written(&Page { status, ..page_of(Vec::new()) }), "junit.xml").to_owned();
     assert!(junit(Status::Fail).contains("<failure"));
