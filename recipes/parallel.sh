@@ -3,9 +3,9 @@
 #
 #   recipes/parallel.sh SCENARIO SHARDS OUT [FLAGS FOR SWEEP...]
 #
-# The report goes to OUT, and the shards below it. Each shard takes one thread, and GNU parallel runs one for each
-# core. Give it other options in $PARALLEL: with `--sshlogin a,b --workdir .` it uses other machines, which must
-# have quotasim and see this folder at the same path.
+# The report goes to OUT, and the shards below it. Each shard takes one thread unless the flags have `--threads`, and
+# GNU parallel runs one shard for each core. Give it other options in $PARALLEL: with `--sshlogin a,b --workdir .` it
+# uses other machines, which must have quotasim and see this folder at the same path.
 set -euo pipefail
 
 usage="usage: $0 SCENARIO SHARDS OUT [FLAGS FOR SWEEP...]"
@@ -14,9 +14,17 @@ shift 3
 [[ $shards =~ ^[1-9][0-9]*$ ]] || { echo "$usage" >&2; exit 2; }
 quotasim=${QUOTASIM:-quotasim}
 
-# GNU parallel's own {} would also match inside values such as `player_{n}`.
-seq "$shards" | parallel --quote -I @SHARD@ --halt soon,fail=1 \
-    "$quotasim" sweep "$scenario" "$@" --threads 1 --shard "@SHARD@/$shards" --out "$out/shard-@SHARD@-of-$shards" \
-    > /dev/null
+threads=(--threads 1)
+for flag in "$@"; do [[ $flag != --threads && $flag != --threads=* ]] || threads=(); done
+
+# GNU parallel replaces {}, {.}, {#} and more in its command, but not in its input, so each job is one quoted input.
+quote="'\\''"
+for shard in $(seq "$shards"); do
+    for word in "$quotasim" sweep "$scenario" "$@" ${threads[@]+"${threads[@]}"} \
+        --shard "$shard/$shards" --out "$out/shard-$shard-of-$shards"; do
+        printf "'%s' " "${word//\'/$quote}"
+    done
+    printf '\0'
+done | parallel --null --halt soon,fail=1 > /dev/null
 
 "$quotasim" merge "$out"/shard-*-of-"$shards" --out "$out"
