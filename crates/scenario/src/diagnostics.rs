@@ -86,17 +86,26 @@ impl Diagnostic {
         &self.0.message
     }
 
+    /// The notes, and then the help.
+    pub fn remarks(&self) -> impl Iterator<Item = &str> {
+        self.0.notes.iter().chain(&self.0.help).map(String::as_str)
+    }
+
+    /// If it points into this YAML file: the text before the underlined part, and that part.
+    pub fn underlined_in(&self, path: &Path) -> Option<(&str, &str)> {
+        let location = self.location().filter(|location| Path::new(&location.source.name) == path)?;
+        let (text, range) = (&location.source.text, underlined(location));
+        Some((text.get(..range.start)?, text.get(range)?))
+    }
+
     /// The message, the underlined line and the help.
     pub fn render(&self, colour: bool) -> String {
         let parts = &self.0;
         let level = if parts.is_warning { Level::WARNING } else { Level::ERROR };
         let mut group = Group::with_title(level.primary_title(&parts.message));
         match &parts.place {
-            Some(Place::Text(Location { source, range })) => {
-                // A map or a list is marked by its first line.
-                let first_line = source.text.get(range.clone()).and_then(|text| text.lines().next()).unwrap_or("");
-                let start = source.text.floor_char_boundary(range.start);
-                let mark = AnnotationKind::Primary.span(start..start + first_line.len());
+            Some(Place::Text(location @ Location { source, .. })) => {
+                let mark = AnnotationKind::Primary.span(underlined(location));
                 group = group.element(Snippet::source(&source.text).path(&source.name).annotation(mark));
             }
             Some(Place::Row(file, line)) => {
@@ -166,6 +175,13 @@ impl Diagnostic {
         });
         (position, self.message())
     }
+}
+
+/// A map or a list is marked by its first line.
+fn underlined(Location { source, range }: &Location) -> Range<usize> {
+    let first_line = source.text.get(range.clone()).and_then(|text| text.lines().next()).unwrap_or("");
+    let start = source.text.floor_char_boundary(range.start);
+    start..start + first_line.len()
 }
 
 /// The position in the row of the first value that the message quotes. A part of a longer word does not count.

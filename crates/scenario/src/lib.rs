@@ -43,6 +43,7 @@ pub mod units;
 pub use builtin::{Builtin, LIBRARIES, PLATFORMS};
 pub use diagnostics::{Diagnostic, Diagnostics, nearest};
 pub use document::{Document, Setting};
+pub use expand::rewrite::Draft;
 pub use facts::{Assumption, Certainty, Choice, LimitFacts, PlatformFacts, Setter, StorageLimit, Unknown};
 pub use files::{File, Files, MemoryFiles};
 pub use lower::platform::Platform;

@@ -3,6 +3,7 @@
 mod conflicts;
 pub(crate) mod layers;
 mod libraries;
+pub(crate) mod rewrite;
 pub(crate) mod variables;
 mod wildcards;
 
@@ -73,25 +74,7 @@ pub(crate) fn expand(root: &Node, overrides: &[&Override], files: &mut Loader, s
     let layers = layers::read_files(name.and_then(|node| At::read(node, sink)), files, sink);
     let layers = layers.filter(|_| sink.error_count == errors_before);
     for (change, node) in &changes {
-        if same_name(section(change), "replay")
-            && let Some(file) = tree.get("replay").filter(|node| !node.is_map())
-        {
-            tree = sink.ok(tree.set("replay.file", &file.at, file, None))?;
-        }
-        let paths = wildcards::expand_wildcards(&tree, change.path());
-        if paths.is_empty() {
-            sink.report(change.error("this `*` matches nothing in the scenario").help("check the path before it"));
-        } else if paths.len() > bounds::ENTRIES {
-            return sink.fail(change.error(format!("a `*` can match at most {} settings", bounds::ENTRIES)));
-        }
-        for path in paths {
-            tree = sink.ok(conflicts::remove_conflicts(&tree, &path, &change.at, node))?;
-            let below = layers.as_ref().and_then(PlatformFiles::base);
-            // A map that is set through `*` changes only the fields that it has.
-            let merged = tree.find(&path).filter(|old| old.is_map() && node.is_map() && path != change.path());
-            let value = merged.map_or_else(|| node.clone(), |old| merge(old, node));
-            tree = sink.ok(tree.set(&path, &change.at, &value, below)).unwrap_or(tree);
-        }
+        tree = apply(tree, change, node, layers.as_ref().and_then(PlatformFiles::base), sink)?;
     }
     tree = sink.ok(conflicts::rebalance_shares(tree, overrides))?;
     let errors_before = sink.error_count;
@@ -106,6 +89,29 @@ pub(crate) fn expand(root: &Node, overrides: &[&Override], files: &mut Loader, s
     }
     let is_point = overrides.iter().any(|change| change.origin != Origin::Flag);
     Some(Expanded { tree, platform, platform_is_valid, has_all_libraries, is_point })
+}
+
+/// The tree with one override, whose value is `node`. `below` is the platform's tree.
+fn apply(mut tree: Node, change: &Override, node: &Node, below: Option<&Node>, sink: &mut Sink) -> Option<Node> {
+    if same_name(section(change), "replay")
+        && let Some(file) = tree.get("replay").filter(|node| !node.is_map())
+    {
+        tree = sink.ok(tree.set("replay.file", &file.at, file, None))?;
+    }
+    let paths = wildcards::expand_wildcards(&tree, change.path());
+    if paths.is_empty() {
+        sink.report(change.error("this `*` matches nothing in the scenario").help("check the path before it"));
+    } else if paths.len() > bounds::ENTRIES {
+        return sink.fail(change.error(format!("a `*` can match at most {} settings", bounds::ENTRIES)));
+    }
+    for path in paths {
+        tree = sink.ok(conflicts::remove_conflicts(&tree, &path, &change.at, node))?;
+        // A map that is set through `*` changes only the fields that it has.
+        let merged = tree.find(&path).filter(|old| old.is_map() && node.is_map() && path != change.path());
+        let value = merged.map_or_else(|| node.clone(), |old| merge(old, node));
+        tree = sink.ok(tree.set(&path, &change.at, &value, below)).unwrap_or(tree);
+    }
+    Some(tree)
 }
 
 /// Reports a misspelled section, and then corrects its name to avoid follow-up errors.

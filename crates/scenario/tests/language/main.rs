@@ -5,6 +5,7 @@ mod libraries;
 mod overrides;
 mod platforms;
 mod refusals;
+mod rewriting;
 mod schema;
 mod search;
 mod workloads;

@@ -3,6 +3,7 @@
 //! No value is taken for a number or a boolean here, so a workload may be called `2024` or `no`. Subtrees are shared,
 //! so a changed copy of a tree costs only the path to the change.
 
+pub(crate) mod edit;
 mod merge;
 mod parse;
 mod path;
