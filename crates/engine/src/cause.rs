@@ -10,6 +10,8 @@ pub enum Cause {
     /// A limit or a pacer had no room, or a budget guard found too little.
     Limit(LimitId),
     Outage,
+    /// The server crashed.
+    Crash,
     /// Another caller held the key's session lock.
     Lock,
     /// Another caller wrote the key between the request's read and its write.

@@ -110,8 +110,14 @@ pub enum Notice {
     ServerOpened(ServerId),
     /// Its users are leaving. It may send until it shuts down.
     ServerClosing(ServerId),
+    /// Instead of [`Notice::ServerClosing`] and its users' [`Notice::UserLeft`]. It sends nothing more, and shuts down
+    /// within this instant.
+    ServerCrashed(ServerId),
     ServerShutDown(ServerId),
+    /// A user who moves or comes back keeps its id.
     UserJoined(UserId, Option<ServerId>),
+    /// The user has gone, and the server has not noticed. It may join another server before its [`Notice::UserLeft`].
+    UserDisconnected(UserId, ServerId),
     UserLeft(UserId, Option<ServerId>),
     /// A leg has reached the service and read or written its key. The answer comes later.
     Applied {
@@ -170,7 +176,7 @@ pub struct ServerId {
 /// A user. It can be named until it has left and its requests have ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct UserId {
-    /// From 1, and never reused.
+    /// From 1, and never given to another user.
     pub number: u32,
     pub(crate) slot: u32,
 }

@@ -52,8 +52,12 @@ pub struct PopulationRngs {
     pub group: Generator,
     /// Teams at 0s.
     pub team: Generator,
-    /// Which servers restart.
+    /// Which servers restart, and where and when their users join others.
     pub restart: Generator,
+    /// Which users come back, and when.
+    pub come_back: Generator,
+    /// Which leaves a server notices late, and when.
+    pub late_leave: Generator,
 }
 
 impl RngSource {
@@ -68,8 +72,8 @@ impl RngSource {
     }
 
     pub fn people(self) -> PopulationRngs {
-        let [session, leaver, place, group, team, restart] = streams(self.0.end().end());
-        PopulationRngs { session, leaver, place, group, team, restart }
+        let [session, leaver, place, group, team, restart, come_back, late_leave] = streams(self.0.end().end());
+        PopulationRngs { session, leaver, place, group, team, restart, come_back, late_leave }
     }
 
     /// The quantile at which a key sits in every distribution of sizes. The store's name must have no variables.

@@ -68,6 +68,7 @@ pub struct Event {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EventKind {
     Restart,
+    Crash,
     Outage,
 }
 

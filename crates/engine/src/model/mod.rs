@@ -21,6 +21,7 @@ pub use validate::ModelError;
 pub use workload::*;
 
 use crate::units::{Share, Span, Time};
+use crate::varying::Varying;
 
 /// Everything that one run needs but its seed.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -60,15 +61,7 @@ pub struct Incident {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum IncidentKind {
-    /// Servers close, and their users join others after [`People::rejoin`]. A fixed fleet replaces each at once.
-    Restart {
-        /// The share of the open servers, chosen at random and rounded to the nearest, but at least one if above 0.
-        share: Share,
-        /// They close at even steps within `[at, at + over)`; zero closes all at once.
-        over: Span,
-        /// Only servers of these places; empty for all.
-        places: Vec<PlaceId>,
-    },
+    Restart(Restart),
     /// Legs sent within `[at, at + length)` that pass every limit fail.
     Outage {
         length: Span,
@@ -77,4 +70,28 @@ pub enum IncidentKind {
         /// Only these calls; empty for all.
         calls: Vec<CallId>,
     },
+}
+
+/// Servers stop, and their users join others. A fixed fleet replaces each server at once.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Restart {
+    /// The share of the open servers, chosen at random and rounded to the nearest, but at least one if above 0.
+    pub share: Share,
+    /// They stop at even steps within `[at, at + over)`; zero stops all at once.
+    pub over: Span,
+    /// Only servers of these places; empty for all.
+    pub places: Vec<PlaceId>,
+    /// The servers send nothing more, and fire no departures. Their final saves count as lost.
+    pub is_crash: bool,
+    /// Where the users go; the shares sum to 1. If empty, to the place that they were in.
+    pub to: Vec<(PlaceId, Share)>,
+    /// How long each user is on no server, if not [`People::rejoin`].
+    pub rejoin: Option<Varying<Span>>,
+}
+
+impl Restart {
+    /// From the incident until nearly all users have joined other servers.
+    pub fn time_to_rejoin(&self, people: &People) -> Span {
+        self.over + self.rejoin.map_or(people.rejoin, |rejoin| rejoin.quantile(0.99))
+    }
 }

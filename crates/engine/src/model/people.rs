@@ -35,6 +35,17 @@ pub struct Users {
     /// Kinds of user, drawn once for each user; the shares sum to 1. At most 255.
     pub groups: Vec<Group>,
     pub teams: Vec<Team>,
+    /// Users who leave by themselves, and begin a new session so much later. Meanwhile they count as concurrent.
+    pub come_back: Option<Sometimes>,
+    /// Users who move or will come back, and whose server notices only so much later that they have left.
+    pub late_leave: Option<Sometimes>,
+}
+
+/// Something that happens in a share of the cases, after a time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sometimes {
+    pub share: Share,
+    pub after: Varying<Span>,
 }
 
 impl Users {

@@ -60,7 +60,7 @@ impl Model {
             service: self.service(service),
             stores: table(stores, MOST_ENTRIES, |_| Ok(())),
             workloads: table(workloads, MOST_WORKLOADS, |it| self.workload(it)).and_then(|()| few_awaited(workloads)),
-            incidents: each(incidents, |incident| fields!(incident; kind: self.incident(kind),)),
+            incidents: table(incidents, MOST_ENTRIES, |incident| fields!(incident; kind: self.incident(kind),)),
         )
     }
 
@@ -75,6 +75,8 @@ impl Model {
                 session: if_set(session, lasting),
                 groups: table(groups, MOST_KINDS, |_| Ok(())).and(whole(groups.iter().map(|group| &group.share))),
                 teams: each(teams, |team| fields!(team; size: positive(*size),)),
+                come_back: if_set(come_back, sometimes),
+                late_leave: if_set(late_leave, sometimes),
             )),
             places: table(places, MOST_KINDS, |it| self.place(it)).and(whole(places.iter().map(|place| &place.share))),
             clients: table(clients, MOST_ENTRIES, |_| Ok(())).and(headcount(clients.iter().map(|it| it.count.into()))),
@@ -100,8 +102,12 @@ impl Model {
             },
             stay: if_set(stay, lasting),
             lifetime: if_set(lifetime, |it| positive(it.0).and(need!(!is_fleet, "is not for a fixed fleet"))),
-            next: each(next, |(to, _)| entry(to.0, &self.people.places)).and(whole(next.iter().map(|(_, it)| it))),
+            next: self.destinations(next),
         )
+    }
+
+    fn destinations(&self, places: &[(PlaceId, Share)]) -> Checked {
+        each(places, |(to, _)| entry(to.0, &self.people.places)).and(whole(places.iter().map(|(_, it)| it)))
     }
 
     fn service(&self, service: &Service) -> Checked {
@@ -257,14 +263,21 @@ impl Model {
 
     fn incident(&self, kind: &IncidentKind) -> Checked {
         match kind {
-            IncidentKind::Restart { share: part, places, .. } => {
-                share(part).and(places.iter().try_for_each(|place| entry(place.0, &self.people.places)))
-            }
+            IncidentKind::Restart(restart) => fields!(restart;
+                share: self::share(share),
+                places: each(places, |place| entry(place.0, &self.people.places)),
+                to: self.destinations(to),
+                rejoin: if_set(rejoin, varying),
+            ),
             IncidentKind::Outage { share: part, calls, .. } => {
                 share(part).and(calls.iter().try_for_each(|call| entry(call.0, &self.service.calls)))
             }
         }
     }
+}
+
+fn sometimes(it: &Sometimes) -> Checked {
+    share(&it.share).and(varying(&it.after))
 }
 
 fn retries(retry: &Retry) -> Checked {

@@ -153,6 +153,7 @@ fn one_server(model: &Model, place: PlaceId, users: u32) -> People {
             session: all.session.filter(|session| is_short(session.mean())),
             groups: all.groups.clone(),
             teams: all.teams.clone(),
+            ..Users::default()
         }),
         places: vec![Place {
             name: String::new(),

@@ -60,12 +60,16 @@ pub(super) enum PopulationEvent {
     FollowShape,
     /// Brings the users up to the shape.
     Fill,
-    SessionEnd(UserSlot, u32),
+    /// With the number of times that the user has come back.
+    SessionEnd(UserSlot, u32, u16),
     MoveOn(OwnerSlot, Serial),
     Kick(OwnerSlot, Serial),
-    Arrive(UserSlot, u32),
+    Arrive(UserSlot, u32, u16),
+    /// A server notices that a user has left.
+    LateLeave(OwnerSlot, Serial),
     NewSeat(ServerSlot, u32),
-    Restart(ServerSlot, u32),
+    /// With the index of its incident.
+    Restart(ServerSlot, u32, u16),
     RoundEnd(ServerSlot, u32),
     ShutDown(ServerSlot),
 }

@@ -203,9 +203,7 @@ impl<'m> Sim<'m> {
             Event::CountUsers(limit) => cx.service.count_users_late(cx.clock, limit, cx.population.concurrent_users()),
             Event::OutageEnd(index) => cx.service.end_outage(&model.incidents[index as usize].kind),
             Event::Incident(index) => match &model.incidents[index as usize].kind {
-                IncidentKind::Restart { share, over, places } => {
-                    cx.population.begin_restart(cx.clock, *share, *over, places)
-                }
+                IncidentKind::Restart(restart) => cx.population.begin_restart(cx.clock, restart, index as u16),
                 outage @ IncidentKind::Outage { length, .. } => {
                     cx.service.begin_outage(outage);
                     cx.clock.schedule_after(*length, Stage::Expiry, Event::OutageEnd(index));

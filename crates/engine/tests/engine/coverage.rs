@@ -79,6 +79,7 @@ impl Run<'_> {
             ("lost in a shutdown", self.lost(|lost| lost.shutdown, |_| true)),
             ("lost to an outage", self.lost(Losses::total, |cause| cause == Cause::Outage)),
             ("lost to chance", self.lost(Losses::total, |cause| cause == Cause::RandomFailures)),
+            ("lost to a crash", self.lost(Losses::total, |cause| cause == Cause::Crash)),
             ("lost to its size", self.lost(Losses::total, |cause| cause == Cause::TooLarge)),
             ("lost to a conflict", self.lost(Losses::total, |cause| cause == Cause::Conflict)),
             ("lost to latency", self.lost(Losses::total, |cause| cause == Cause::Latency)),
@@ -143,8 +144,9 @@ impl Run<'_> {
             let is_a_users = self.model.workloads[line.workload.index()].owners == Owners::Users;
             is_a_users && *servers.entry(line.user).or_insert(line.server) != line.server
         });
-        let restarts_only_in =
-            |place| kinds().any(|kind| matches!(kind, IncidentKind::Restart { places, .. } if places == &[place]));
+        let restarts_only_in = |place| {
+            kinds().any(|kind| matches!(kind, IncidentKind::Restart(Restart { places, .. }) if places == &[place]))
+        };
         let has_places = self.model.people.places.len() > 1;
         let has_own_quota = |limit: &Limit| self.made_in(|_, id, _| limit.place_quotas.iter().any(|own| own.0 == id));
         named([

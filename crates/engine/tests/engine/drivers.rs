@@ -79,6 +79,61 @@ fn drive(mut model: Model, script: Script) -> (Result<Outcome, RunError>, Vec<St
     (outcome, driver.1.lock().unwrap().clone())
 }
 
+/// Notes who comes and goes after 0s.
+fn note_moves(notice: Notice, port: &mut dyn Port, found: &mut Vec<String>) -> Result<(), RunError> {
+    let what = match notice {
+        Notice::UserJoined(user, Some(server)) => format!("{} joins {}", user.number, server.number),
+        Notice::UserLeft(user, Some(server)) => format!("{} leaves {}", user.number, server.number),
+        Notice::UserDisconnected(user, server) => format!("{} is gone from {}", user.number, server.number),
+        Notice::ServerClosing(server) => format!("{} closes", server.number),
+        Notice::ServerCrashed(server) => {
+            port.submit(Submission { server: Some(server), ..Submission::default() })?;
+            format!("{} crashes", server.number)
+        }
+        Notice::ServerShutDown(server) => format!("{} shuts down", server.number),
+        _ => return Ok(()),
+    };
+    found.extend((port.now() > Time::ZERO).then(|| format!("{}s: {what}", port.now().as_secs_f64())));
+    Ok(())
+}
+
+#[test]
+fn a_driver_hears_of_a_crash_and_of_no_leave_and_can_send_nothing_more() {
+    let mut model = model();
+    model.people.rejoin = Span::from_secs(3);
+    let crash = Restart { share: quotasim_engine::Share::ALL, is_crash: true, ..Restart::default() };
+    let at = Time::at(Span::from_secs(10));
+    model.incidents.push(Incident { name: "boom".into(), at, kind: IncidentKind::Restart(crash) });
+    let (outcome, found) = drive(model, note_moves);
+    assert_eq!(found, ["10s: 1 crashes", "10s: 1 shuts down", "13s: 1 joins 2", "13s: 2 joins 2"]);
+    assert!(outcome.unwrap().cells.iter().all(|cell| cell.tally.requests == 0));
+}
+
+#[test]
+fn a_driver_sees_a_user_come_back_before_the_old_server_has_noticed_the_leave() {
+    let mut model = model();
+    let always = |seconds| {
+        Some(Sometimes { share: quotasim_engine::Share::ALL, after: Varying::Fixed(Span::from_secs(seconds)) })
+    };
+    model.people.places[0].hosting = Hosting::OnDemand { capacity: 1, fill_time: Span::ZERO };
+    model.people.users = Some(Users {
+        shape: vec![(Time::ZERO, Amount::ZERO), (Time::at(Span::from_secs(1)), Amount::whole(1))],
+        session: Some(Varying::Fixed(Span::from_secs(40))),
+        come_back: always(2),
+        late_leave: always(10),
+        ..Users::default()
+    });
+    let expected = [
+        "1s: 1 joins 1",
+        "41s: 1 is gone from 1",
+        "43s: 1 joins 2",
+        "51s: 1 leaves 1",
+        "51s: 1 closes",
+        "56s: 1 shuts down",
+    ];
+    assert_eq!(drive(model, note_moves).1, expected);
+}
+
 fn from_server(port: &dyn Port, tag: u64, step: u16) -> Submission {
     Submission { tag, step, server: port.server_at(0), ..Submission::default() }
 }
@@ -132,7 +187,7 @@ fn a_driver_decides_an_updates_write_after_its_read() {
 #[test]
 fn a_driver_hears_of_servers_and_users_and_cannot_send_after_a_shutdown() {
     let mut model = model();
-    let kind = IncidentKind::Restart { share: quotasim_engine::Share::ALL, over: Span::ZERO, places: vec![] };
+    let kind = IncidentKind::Restart(Restart { share: quotasim_engine::Share::ALL, ..Restart::default() });
     model.incidents.push(Incident { name: "update".into(), at: Time::at(Span::from_secs(20)), kind });
     let (outcome, found) = drive(model, |notice, port, found| {
         let event = match notice {

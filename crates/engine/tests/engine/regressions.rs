@@ -134,7 +134,7 @@ fn the_labels_of_a_log_keep_their_servers_when_another_server_restarts() {
         share: Share::NONE,
         ..model.people.places[0].clone()
     });
-    let kind = IncidentKind::Restart { share: Share::ALL, over: Span::ZERO, places: vec![PlaceId(0)] };
+    let kind = IncidentKind::Restart(Restart { share: Share::ALL, places: vec![PlaceId(0)], ..Restart::default() });
     model.incidents.push(Incident { name: "update".into(), at: at(10), kind });
     let mut servers = Vec::new();
     trace(&model, Options::default(), 1000, |request| servers.extend(request.server));
@@ -204,7 +204,7 @@ fn what_waits_at_a_gone_servers_pacer_or_guard_ends_with_the_server() {
         let mut model = with_game(Hosting::Fleet(1), &[(0, 0)], with_limit(never, model(vec![stuck])));
         model.service.queues = vec![Queue { name: "main".into(), length: 1, strict: false }];
         model.service.calls[GET.index()].legs[0].levels.retain(|_| when_full != WhenFull::Pace);
-        let kind = IncidentKind::Restart { share: Share::ALL, over: Span::ZERO, places: Vec::new() };
+        let kind = IncidentKind::Restart(Restart { share: Share::ALL, ..Restart::default() });
         model.incidents.push(Incident { name: "update".into(), at: at(10), kind });
         // The counts at the end show it as lost either way. Only if it has really ended is what waits for it skipped.
         assert_eq!(actions_and_skipped(model), (1, 1), "{when_full:?}");

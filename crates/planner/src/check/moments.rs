@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use quotasim_engine::model::{FanOut, Hosting, IncidentKind, Owners, PlaceId, Trigger, Workload};
+use quotasim_engine::model::{FanOut, Hosting, IncidentKind, Owners, PlaceId, Restart, Trigger, Workload};
 use quotasim_engine::{Model, Span, Time};
 
 use super::clusters::active;
@@ -153,7 +153,9 @@ fn firings(model: &Model) -> Vec<Moment> {
 fn restarts(model: &Model) -> impl Iterator<Item = Moment> + '_ {
     let counted = Time::at(model.warmup)..Time::at(model.duration);
     model.incidents.iter().filter(move |incident| counted.contains(&incident.at)).filter_map(|incident| {
-        let IncidentKind::Restart { share, over, places } = &incident.kind else { return None };
+        let IncidentKind::Restart(Restart { share, over, places, is_crash: false, .. }) = &incident.kind else {
+            return None;
+        };
         let workloads = active_workloads(model, |workload| {
             workload.trigger == Trigger::Departure && active(model, workload).contains(&incident.at)
         });

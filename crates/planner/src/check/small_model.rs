@@ -22,7 +22,7 @@ pub(super) fn peak_load(model: &Model) -> Option<(f64, LoadUnit)> {
 pub(super) fn has_newcomers(model: &Model) -> bool {
     let mut shape = model.people.users.iter().flat_map(|users| users.shape.windows(2));
     shape.any(|pair| pair[1].1 > pair[0].1)
-        || model.incidents.iter().any(|incident| matches!(incident.kind, IncidentKind::Restart { .. }))
+        || model.incidents.iter().any(|incident| matches!(incident.kind, IncidentKind::Restart(_)))
 }
 
 pub(super) fn at_peak(model: &Model) -> People {

@@ -10,14 +10,23 @@ use crate::figure::{self, Explanation, Metric, Quantile, Scope, Worse};
 use crate::summary::{CauseFigures, RANDOM_FAILURES};
 
 /// The causes that are not limits.
-pub(crate) const OTHER_CAUSES: [Cause; 7] =
-    [Cause::Outage, Cause::RandomFailures, Cause::Lock, Cause::Conflict, Cause::TooLarge, Cause::Delay, Cause::Latency];
+pub(crate) const OTHER_CAUSES: [Cause; 8] = [
+    Cause::Outage,
+    Cause::Crash,
+    Cause::RandomFailures,
+    Cause::Lock,
+    Cause::Conflict,
+    Cause::TooLarge,
+    Cause::Delay,
+    Cause::Latency,
+];
 
 /// A cause as results spell it.
 pub(crate) fn cause_name(model: &Model, cause: Cause) -> String {
     let word = match cause {
         Cause::Limit(limit) => return model.service.limits[limit.index()].label(),
         Cause::Outage => "outage",
+        Cause::Crash => "crash",
         Cause::RandomFailures => RANDOM_FAILURES,
         Cause::Lock => "lock",
         Cause::Conflict => "conflict",
@@ -130,7 +139,7 @@ impl Counted<'_> {
             (Cause::Outage | Cause::RandomFailures, _) => vec![service.failure_error],
             (Cause::Conflict, Conflict::Fail(error)) => vec![error],
             (Cause::TooLarge, _) => service.calls.iter().filter_map(|call| Some(call.max_size?.1)).collect(),
-            (Cause::Conflict | Cause::Lock | Cause::Delay | Cause::Latency, _) => Vec::new(),
+            (Cause::Conflict | Cause::Lock | Cause::Crash | Cause::Delay | Cause::Latency, _) => Vec::new(),
         };
         errors.into_iter()
     }

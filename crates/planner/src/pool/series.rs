@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use quotasim_engine::model::{Incident, IncidentKind};
+use quotasim_engine::model::{Incident, IncidentKind, Restart};
 use quotasim_engine::outcome::{Bin, LimitOutcome};
 
 use super::counted::Counted;
@@ -75,7 +75,8 @@ fn entry<T: Copy + Default>(table: &[T], index: usize) -> T {
 
 fn event(incident: &Incident) -> Event {
     let (kind, length) = match incident.kind {
-        IncidentKind::Restart { over, .. } => (EventKind::Restart, over),
+        IncidentKind::Restart(Restart { is_crash: true, over, .. }) => (EventKind::Crash, over),
+        IncidentKind::Restart(Restart { over, .. }) => (EventKind::Restart, over),
         IncidentKind::Outage { length, .. } => (EventKind::Outage, length),
     };
     Event { name: incident.name.clone(), at: incident.at.as_secs_f64(), length: length.as_secs_f64(), kind }

@@ -1,7 +1,7 @@
 //! Why actions were lost or slow, and what breaks when the clock runs on.
 //!
 //! A cause is a limit's `level.name`, `pacers.NAME`, `outage`, `random_failures`, `lock`, `conflict`, `too_large`,
-//! `delay` or `latency`.
+//! `crash`, `delay` or `latency`.
 
 use serde::{Deserialize, Serialize};
 

@@ -13,6 +13,7 @@ const HOT: f64 = 0.25;
 pub(super) fn named(cause: &str) -> String {
     let words = match cause {
         "outage" => "an outage",
+        "crash" => "a server crash",
         RANDOM_FAILURES => "random failures",
         "lock" => "a session lock that another server holds",
         "conflict" => "conflicting writes",

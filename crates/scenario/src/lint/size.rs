@@ -133,7 +133,7 @@ impl Linter<'_> {
         let session = people.users.as_ref().and_then(|users| users.session).map(|session| session.mean());
         let stays =
             people.places.iter().flat_map(|place| [place.stay.map(|stay| stay.mean()), place.lifetime]).flatten();
-        let restarts = self.model.incidents.iter().filter(|it| matches!(it.kind, IncidentKind::Restart { .. })).count();
+        let restarts = self.model.incidents.iter().filter(|it| matches!(it.kind, IncidentKind::Restart(_))).count();
         1.0 + restarts as f64 + stays.chain(session).min().map_or(0.0, |shortest| duration / shortest.as_secs_f64())
     }
 

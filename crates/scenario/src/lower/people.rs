@@ -1,6 +1,6 @@
 //! Users, clients, homes and projects.
 
-use quotasim_engine::model::{ClientGroup, DeviceTypeId, Group, HomeKind, Team, Users};
+use quotasim_engine::model::{ClientGroup, DeviceTypeId, Group, HomeKind, Sometimes, Team, Users};
 use quotasim_engine::{Amount, Share, Span, Time};
 
 use super::Lowering;
@@ -10,7 +10,8 @@ use crate::bounds;
 use crate::loader::Loader;
 use crate::names::keys;
 use crate::syntax::{
-    At, Either, FieldExt, HomesSpec, Location, Name, Node, Read, ShapeValue, Sink, UsersSpec, items, mean, or_one,
+    At, Either, Field, FieldExt, HomesSpec, Location, Name, Node, Read, ShapeValue, Sink, SometimesSpec, UsersSpec,
+    items, mean, or_one,
 };
 use crate::units::{self, Unit};
 
@@ -75,7 +76,23 @@ impl Lowering<'_> {
         }
         let groups = keys(groups).zip(shares).map(|(name, share)| Group { name: name.to_owned(), share }).collect();
         let teams = items(&spec.teams).iter().map(|(name, size)| Team { name: name.to_string(), size: size.0 });
-        Some(Users { session: spec.session.get(), groups, teams: teams.collect(), shape: self.shape(spec, files)? })
+        let (come_back, late_leave) = (self.sometimes(&spec.come_back), self.sometimes(&spec.late_leave));
+        Some(Users {
+            session: spec.session.get(),
+            groups,
+            come_back,
+            late_leave,
+            teams: teams.collect(),
+            shape: self.shape(spec, files)?,
+        })
+    }
+
+    fn sometimes(&mut self, field: &Field<SometimesSpec>) -> Option<Sometimes> {
+        let spec = field.as_ref()?;
+        Some(Sometimes {
+            share: spec.share.or_default(Share::ALL),
+            after: spec.need(&spec.after, "after: 10s", self.sink)?.value,
+        })
     }
 
     fn shape(&mut self, spec: &UsersSpec, files: &mut Loader<'_>) -> Option<Vec<(Time, Amount)>> {

@@ -12,7 +12,8 @@ use crate::builtin::DEFAULTS;
 use crate::lower::platform;
 use crate::names::{self, keys};
 use crate::syntax::{
-    At, Either, Field, FieldExt, HostingSpec, LimitSpec, Name, PlaceSpec, Read, Sink, items, mean, present,
+    At, Destinations, Either, Field, FieldExt, HostingSpec, LimitSpec, Name, PlaceSpec, Read, Sink, items, mean,
+    present,
 };
 
 static DEFAULT_HOSTING: LazyLock<Option<HostingSpec>> =
@@ -82,20 +83,24 @@ impl Lowering<'_> {
             let help = "give the place a `stay` or a `lifetime`";
             self.sink.refuse(spec.next.at(), "`next` has no effect, because users never leave this place", help);
         }
-        let next = match &spec.next {
+        let next = self.destinations(&spec.next, spec.has_errors);
+        Place { name: name.to_owned(), share, hosting, stay: spec.stay.get(), lifetime: spec.lifetime.get(), next }
+    }
+
+    pub(super) fn destinations(&mut self, field: &Field<Destinations>, has_errors: bool) -> Vec<(PlaceId, Share)> {
+        match field {
             None => Vec::new(),
             Some(next @ At { value: Either::Short(name), .. }) => {
                 Vec::from_iter(self.place_id(&next.with(name.clone())).map(|place| (place, Share::ALL)))
             }
             Some(At { value: Either::Long(next), at }) => {
-                if spec.has_errors {
+                if has_errors {
                     self.sink.mute(at);
                 }
                 let shares = normalise_shares(next.iter().map(|(_, share)| *share).collect(), at, self.sink);
                 next.iter().zip(shares).filter_map(|((name, _), share)| Some((self.place_id(name)?, share))).collect()
             }
-        };
-        Place { name: name.to_owned(), share, hosting, stay: spec.stay.get(), lifetime: spec.lifetime.get(), next }
+        }
     }
 
     pub(super) fn place_id(&mut self, name: &At<Name>) -> Option<PlaceId> {

@@ -10,6 +10,7 @@ mod formulas;
 mod homes;
 mod incidents;
 mod keys;
+mod moves;
 mod nest_limits;
 mod people;
 mod replay;

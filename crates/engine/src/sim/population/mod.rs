@@ -1,8 +1,10 @@
 //! Who exists: users, servers, clients, homes and teams. The population announces each change, and knows nothing of
 //! traffic or limits.
 
+mod moves;
 mod owners;
 mod residents;
+mod restarts;
 mod servers;
 mod steady_state;
 mod teams;
@@ -10,7 +12,7 @@ mod users;
 
 use super::clock::{Clock, PopulationEvent};
 use super::ids::{OwnerSlot, Serial, ServerSlot, UserSlot};
-use crate::model::{Model, People, TeamId};
+use crate::model::{Incident, IncidentKind, Model, People, TeamId};
 use crate::random::PopulationRngs;
 use crate::slab::Slab;
 use crate::units::{Span, Time};
@@ -34,10 +36,14 @@ pub(super) enum Change {
     OwnerLeaving(OwnerSlot),
     /// The listener must release the reference that the owner's presence held.
     OwnerLeft(OwnerSlot),
+    /// A user has gone, and its owner stays until the server notices.
+    UserDisconnected(OwnerSlot),
     ServerOpened(ServerSlot, Since),
     ServerUsersChanged(ServerSlot),
     /// Its users have left, and it may send until it shuts down.
     ServerClosed(ServerSlot),
+    /// Instead of [`Change::ServerClosed`]. It sends nothing more, and shuts down at the end of this instant.
+    ServerCrashed(ServerSlot),
     /// The listener must release one reference to the server's owner.
     ServerShutDown(ServerSlot),
 }
@@ -51,6 +57,7 @@ pub(super) trait Listener<'m> {
 
 pub(super) struct Population<'m> {
     people: &'m People,
+    incidents: &'m [Incident],
     /// The users do not rise after this time.
     end: Time,
     rngs: PopulationRngs,
@@ -66,6 +73,7 @@ impl<'m> Population<'m> {
     pub(super) fn new(model: &'m Model, rngs: PopulationRngs) -> Self {
         Self {
             people: &model.people,
+            incidents: &model.incidents,
             end: Time::at(model.duration),
             rngs,
             owners: Slab::default(),
@@ -82,19 +90,33 @@ impl<'m> Population<'m> {
         match event {
             FollowShape => self.follow_shape(run),
             Fill => self.fill(run),
-            SessionEnd(user, number) if self.users.is_present(user, number) => self.leave_game(run, user),
-            Arrive(user, number) if self.users.is_present(user, number) => self.join(run, user),
-            MoveOn(owner, serial) if self.owners[owner].serial == serial => self.move_on(run, self.owners[owner].user),
+            SessionEnd(user, number, returns) if self.users.is_in_session(user, number, returns) => {
+                self.end_session(run, user)
+            }
+            Arrive(user, number, returns) if self.users.is_in_session(user, number, returns) => self.join(run, user),
+            MoveOn(owner, serial) if self.owners[owner].serial == serial && self.is_connected(owner) => {
+                self.move_on(run, self.owners[owner].user)
+            }
+            LateLeave(owner, serial) | Kick(owner, serial)
+                if self.owners[owner].serial == serial && !self.is_connected(owner) =>
+            {
+                self.notice_leave(run, owner)
+            }
             // Without the frame, a join that is lost at once would kick its user again and again within one instant.
             Kick(owner, serial) if self.owners[owner].serial == serial => {
                 self.transfer(run, self.owners[owner].user, self.people.rejoin.max(Span::FRAME));
             }
             NewSeat(server, number) if self.servers.is_open(server, number) => self.update_vacancy(run.clock(), server),
-            Restart(server, number) if self.servers.is_open(server, number) => self.restart(run, server),
+            Restart(server, number, incident) if self.servers.is_open(server, number) => {
+                if let IncidentKind::Restart(restart) = &self.incidents[usize::from(incident)].kind {
+                    self.restart(run, server, restart);
+                }
+            }
             RoundEnd(server, number) if self.servers.is_open(server, number) => self.close(run, server, Self::move_on),
             ShutDown(server) => self.shut_down(run, server),
             // The user or the server has left since the event was scheduled.
-            SessionEnd(..) | Arrive(..) | MoveOn(..) | Kick(..) | NewSeat(..) | Restart(..) | RoundEnd(..) => {}
+            SessionEnd(..) | Arrive(..) | MoveOn(..) | Kick(..) | LateLeave(..) | NewSeat(..) | Restart(..)
+            | RoundEnd(..) => {}
         }
     }
 
@@ -111,11 +133,11 @@ impl<'m> Population<'m> {
     #[inline(always)]
     pub(super) fn prefetch(&self, event: PopulationEvent, link: usize) -> Option<&Owner> {
         let leaver = match (event, link) {
-            (PopulationEvent::SessionEnd(user, _) | PopulationEvent::Arrive(user, _), 3) => {
+            (PopulationEvent::SessionEnd(user, ..) | PopulationEvent::Arrive(user, ..), 3) => {
                 self.users.slab.prefetch(user);
                 return None;
             }
-            (PopulationEvent::SessionEnd(user, _), ..3) => self.users.slab[user].owner?,
+            (PopulationEvent::SessionEnd(user, ..), ..3) => self.users.slab[user].owner?,
             (PopulationEvent::MoveOn(owner, _), ..3) => owner,
             _ => return None,
         };
@@ -126,6 +148,7 @@ impl<'m> Population<'m> {
     pub(super) fn prefetch_leaver(&self, slot: OwnerSlot, link: usize) -> Option<&Owner> {
         if link > 1 {
             self.prefetch_owner(slot);
+            self.servers.prefetch_seat(slot);
             return None;
         }
         let owner = &self.owners[slot];

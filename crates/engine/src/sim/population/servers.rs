@@ -2,15 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use rand::seq::SliceRandom;
-
 use super::{Caller, Change, Listener, Owner, Population, Since};
 use crate::compiled::OwnerKind;
 use crate::model::{Hosting, Model, PlaceId};
 use crate::sim::clock::{Clock, PopulationEvent, Stage};
 use crate::sim::ids::{OwnerSlot, ServerSlot, UserSlot};
-use crate::slab::Slab;
-use crate::units::{Share, Span, Time};
+use crate::slab::{Slab, Slot, grown};
+use crate::units::{Span, Time};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Life {
@@ -18,6 +16,8 @@ enum Life {
     Open,
     /// Its users have left, and it may still send.
     Closing,
+    /// It crashed at this instant. A driver that has not heard of that yet may still name it.
+    Crashing(Time),
     ShutDown(Time),
 }
 
@@ -30,12 +30,13 @@ pub(in crate::sim) struct Server {
     /// `None` if it was there at 0s.
     pub(in crate::sim) opened: Option<Time>,
     life: Life,
+    pub(in crate::sim) has_crashed: bool,
     /// How many users it takes once it has filled.
     pub(super) seats: u32,
     /// Its rank among the servers with room, if it has any.
     rank: Option<u32>,
     /// Its position among the open servers.
-    position: u32,
+    pub(super) position: u32,
 }
 
 pub(super) struct Servers {
@@ -44,16 +45,44 @@ pub(super) struct Servers {
     /// For each place, the servers with room as (rank, number, slot). Users join the first.
     vacancies: Vec<BTreeSet<(u32, u32, ServerSlot)>>,
     last_number: u32,
+    /// For the slot of each user's owner, its position among its server's members.
+    seat_of: Vec<u32>,
 }
 
 impl Servers {
     pub(super) fn new(model: &Model) -> Self {
         let vacancies = vec![BTreeSet::new(); model.people.places.len()];
-        Self { slab: Slab::with_none(), open: Vec::new(), vacancies, last_number: 0 }
+        Self { slab: Slab::with_none(), open: Vec::new(), vacancies, last_number: 0, seat_of: Vec::new() }
     }
 
     pub(super) fn is_open(&self, slot: ServerSlot, number: u32) -> bool {
         self.slab[slot].number == number && self.slab[slot].life == Life::Open
+    }
+
+    pub(super) fn seat(&mut self, slot: ServerSlot, owner: OwnerSlot) {
+        let members = &mut self.slab[slot].members;
+        *grown(&mut self.seat_of, owner.index()) = members.len() as u32;
+        members.push(owner);
+    }
+
+    pub(super) fn unseat(&mut self, slot: ServerSlot, owner: OwnerSlot) {
+        let (members, seat) = (&mut self.slab[slot].members, self.seat_of[owner.index()]);
+        members.swap_remove(seat as usize);
+        if let Some(moved) = members.get(seat as usize) {
+            self.seat_of[moved.index()] = seat;
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_seat(&self, owner: OwnerSlot) {
+        prefetch_index::prefetch_index(&self.seat_of, owner.index());
+    }
+
+    /// Swaps an open server with the server at this position among them.
+    pub(super) fn move_to(&mut self, slot: ServerSlot, position: u32) {
+        let (other, from) = (self.open[position as usize], self.slab[slot].position);
+        self.open.swap(position as usize, from as usize);
+        (self.slab[other].position, self.slab[slot].position) = (from, position);
     }
 }
 
@@ -80,11 +109,15 @@ impl<'m> Population<'m> {
         !self.owners[owner].is_present() && self.server(self.owners[owner].server).life != Life::Open
     }
 
-    /// When the owner's server shut down, if it has.
+    pub(in crate::sim) fn has_server_crashed(&self, owner: OwnerSlot) -> bool {
+        self.server(self.owners[owner].server).has_crashed
+    }
+
+    /// When the owner's server shut down or crashed, if it has.
     #[inline]
     pub(in crate::sim) fn shutdown_time(&self, owner: OwnerSlot) -> Option<Time> {
         let owner = Some(&self.owners[owner]).filter(|owner| !owner.is_present())?;
-        if let Life::ShutDown(at) = self.server(owner.server).life { Some(at) } else { None }
+        if let Life::Crashing(at) | Life::ShutDown(at) = self.server(owner.server).life { Some(at) } else { None }
     }
 
     fn hosting(&self, slot: ServerSlot) -> Hosting {
@@ -98,7 +131,7 @@ impl<'m> Population<'m> {
         }
     }
 
-    fn open_server(&mut self, run: &mut impl Listener<'m>, place: PlaceId) -> ServerSlot {
+    pub(super) fn open_server(&mut self, run: &mut impl Listener<'m>, place: PlaceId) -> ServerSlot {
         let slot = self.add_server(run, place, Since::Now);
         self.announce_server(run, slot, Since::Now);
         slot
@@ -178,41 +211,15 @@ impl<'m> Population<'m> {
         }
     }
 
-    pub(in crate::sim) fn begin_restart(&mut self, clock: &mut Clock, share: Share, over: Span, places: &[PlaceId]) {
-        let is_meant = |slot: &ServerSlot| places.is_empty() || places.contains(&self.server(*slot).place);
-        let mut chosen: Vec<_> = self.servers.open.iter().copied().filter(is_meant).collect();
-        let count = ((chosen.len() as f64 * share.0).round() as usize).max(usize::from(share.0 > 0.0));
-        chosen.sort_by_key(|&slot| self.server(slot).number);
-        if count < chosen.len() || over > Span::ZERO {
-            chosen.shuffle(&mut self.rngs.restart);
-            chosen.truncate(count);
-        }
-        for (turn, &slot) in chosen.iter().enumerate() {
-            let wait = Span((u128::from(over.0) * turn as u128 / chosen.len() as u128) as u64);
-            clock.schedule_after(wait, Stage::Incident, PopulationEvent::Restart(slot, self.server(slot).number));
-        }
-    }
-
-    pub(super) fn restart(&mut self, run: &mut impl Listener<'m>, slot: ServerSlot) {
-        let Server { position, place, .. } = *self.server(slot);
-        self.close(run, slot, |population, run, user| population.transfer(run, user, population.people.rejoin));
-        if let Hosting::Fleet(_) = self.hosting(slot) {
-            // A driver may name servers by position, so the replacement takes the position of the one that closed.
-            let (new, servers) = (self.open_server(run, place), &mut self.servers);
-            let (other, last) = (servers.open[position as usize], servers.slab[new].position);
-            servers.open.swap(position as usize, last as usize);
-            (servers.slab[other].position, servers.slab[new].position) = (last, position);
-        }
-    }
-
     pub(super) fn close<L: Listener<'m>>(
         &mut self,
         run: &mut L,
         slot: ServerSlot,
-        evict: fn(&mut Self, &mut L, UserSlot),
+        evict: impl Fn(&mut Self, &mut L, UserSlot),
     ) {
         let server = &mut self.servers.slab[slot];
-        server.life = Life::Closing;
+        let has_crashed = server.has_crashed;
+        server.life = if has_crashed { Life::Crashing(run.clock().now()) } else { Life::Closing };
         let (owner, position, mut members) = (server.owner, server.position, server.members.clone());
         self.servers.open.swap_remove(position as usize);
         if let Some(&moved) = self.servers.open.get(position as usize) {
@@ -225,10 +232,19 @@ impl<'m> Population<'m> {
         self.remove_owner(run, owner);
         members.sort_by_key(|&member| self.owners[member].serial);
         for member in members {
-            evict(self, run, self.owners[member].user);
+            if self.is_connected(member) {
+                evict(self, run, self.owners[member].user)
+            } else {
+                self.notice_leave(run, member)
+            }
         }
-        run.announce(self, Change::ServerClosed(slot));
-        run.clock().schedule_after(self.people.close_deadline, Stage::Deadline, PopulationEvent::ShutDown(slot));
+        let (change, deadline) = if has_crashed {
+            (Change::ServerCrashed(slot), Span::ZERO)
+        } else {
+            (Change::ServerClosed(slot), self.people.close_deadline)
+        };
+        run.announce(self, change);
+        run.clock().schedule_after(deadline, Stage::Deadline, PopulationEvent::ShutDown(slot));
     }
 
     pub(super) fn shut_down(&mut self, run: &mut impl Listener<'m>, slot: ServerSlot) {

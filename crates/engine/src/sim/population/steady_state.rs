@@ -72,7 +72,7 @@ impl<'m> Population<'m> {
                     run.clock().schedule_after(
                         left,
                         Stage::Join,
-                        PopulationEvent::Arrive(user, self.users.last_number),
+                        PopulationEvent::Arrive(user, self.users.last_number, 0),
                     );
                 }
             }

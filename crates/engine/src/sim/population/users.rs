@@ -1,6 +1,7 @@
 //! Users who come and go: along the shape, by session, and from server to server.
 
 use rand::Rng;
+use rustc_hash::FxHashMap;
 
 use super::{Caller, Change, Listener, Owner, Population, Since};
 use crate::model::{GroupId, PlaceId};
@@ -22,8 +23,8 @@ pub(in crate::sim) struct User {
     pub(super) owner: Option<OwnerSlot>,
     /// Its position among the concurrent users.
     position: u32,
-    /// Its position among its server's users.
-    seat: u32,
+    /// How often it has come back, which tells its sessions apart.
+    pub(super) returns: u16,
     /// Where it is, or is going.
     pub(super) place: PlaceId,
     pub(super) is_present: bool,
@@ -37,17 +38,27 @@ pub(super) struct Users {
     /// How many the shape asks for.
     pub(super) wanted: usize,
     is_fill_due: bool,
+    /// The owners of users who have left a server that has not noticed yet.
+    pub(super) disconnected: FxHashMap<(UserSlot, ServerSlot), OwnerSlot>,
 }
 
 impl Users {
     pub(super) fn new() -> Self {
         let mut slab: Slab<UserSlot, User> = Slab::with_none();
         slab[UserSlot::NONE].references = RefCount::ONE;
-        Self { slab, present: Vec::new(), last_number: 0, wanted: 0, is_fill_due: false }
+        Self {
+            slab,
+            present: Vec::new(),
+            last_number: 0,
+            wanted: 0,
+            is_fill_due: false,
+            disconnected: FxHashMap::default(),
+        }
     }
 
-    pub(super) fn is_present(&self, slot: UserSlot, number: u32) -> bool {
-        self.slab[slot].number == number && self.slab[slot].is_present
+    pub(super) fn is_in_session(&self, slot: UserSlot, number: u32, returns: u16) -> bool {
+        let user = &self.slab[slot];
+        user.number == number && user.returns == returns && user.is_present
     }
 
     pub(super) fn release(&mut self, slot: UserSlot) {
@@ -81,7 +92,8 @@ impl<'m> Population<'m> {
         let (user, members) = (self.user(owner.user), &self.servers.slab[owner.server].members);
         // By where the user is now: it may have left the owner's server and joined it again.
         let is_among = owner.server != ServerSlot::NONE
-            && user.owner.is_some_and(|visit| self.owners[visit].server == owner.server);
+            && (user.owner.is_some_and(|visit| self.owners[visit].server == owner.server)
+                || self.users.disconnected.contains_key(&(owner.user, owner.server)));
         pick_another(user.number, is_among, members.len(), |at| self.user(self.owners[members[at]].user).number, rng)
     }
 
@@ -107,11 +119,13 @@ impl<'m> Population<'m> {
         let groups = self.people.users.as_ref().map_or(&[][..], |users| &users.groups);
         let group = pick_by_share(groups.iter().map(|group| group.share), &mut self.rngs.group);
         let slot = self.add_user(run, GroupId::from_index(group), since);
-        if let Some(session) = session {
-            let end = PopulationEvent::SessionEnd(slot, self.users.last_number);
-            run.clock().schedule_after(session.max(Span(1)), Stage::Leave, end);
-        }
+        session.into_iter().for_each(|session| self.end_session_after(run.clock(), slot, session));
         slot
+    }
+
+    pub(super) fn end_session_after(&self, clock: &mut Clock, slot: UserSlot, wait: Span) {
+        let User { number, returns, .. } = self.users.slab[slot];
+        clock.schedule_after(wait.max(Span(1)), Stage::Leave, PopulationEvent::SessionEnd(slot, number, returns));
     }
 
     pub(super) fn follow_shape(&mut self, run: &mut impl Listener<'m>) {
@@ -161,6 +175,10 @@ impl<'m> Population<'m> {
             return self.begin_visit(run, slot, ServerSlot::NONE, Since::Now, None);
         };
         let server = self.server_with_room(run, place);
+        // A server that the user joins again learns from that of the earlier leave.
+        if let Some(earlier) = self.users.disconnected.remove(&(slot, server)) {
+            self.unseat(run, earlier);
+        }
         let stay = spec.stay.map(|stay| stay.draw(&mut self.rngs.place));
         self.begin_visit(run, slot, server, Since::Now, stay);
         self.recount(run, server);
@@ -181,9 +199,7 @@ impl<'m> Population<'m> {
             self.add_owner(run, Owner { server, user, caller, segment: place.0 as u8, ..Owner::default() }, since);
         self.users.slab[user].owner = Some(owner);
         if server != ServerSlot::NONE {
-            let members = &mut self.servers.slab[server].members;
-            self.users.slab[user].seat = members.len() as u32;
-            members.push(owner);
+            self.servers.seat(server, owner);
         }
         if let Some(stay) = stay {
             let move_on = PopulationEvent::MoveOn(owner, self.owners[owner].serial);
@@ -192,18 +208,22 @@ impl<'m> Population<'m> {
         run.announce(self, Change::OwnerReady(owner, since));
     }
 
-    fn end_visit(&mut self, run: &mut impl Listener<'m>, slot: UserSlot) {
+    pub(super) fn end_visit(&mut self, run: &mut impl Listener<'m>, slot: UserSlot) {
         let Some(owner) = self.users.slab[slot].owner.take() else { return };
+        let server = self.unseat(run, owner);
+        if server != ServerSlot::NONE {
+            self.recount(run, server);
+        }
+    }
+
+    /// Takes a user's owner off its server, which must then be recounted.
+    pub(super) fn unseat(&mut self, run: &mut impl Listener<'m>, owner: OwnerSlot) -> ServerSlot {
         let server = self.owners[owner].server;
         self.remove_owner(run, owner);
         if server != ServerSlot::NONE {
-            let (members, seat) = (&mut self.servers.slab[server].members, self.users.slab[slot].seat);
-            members.swap_remove(seat as usize);
-            if let Some(&moved) = members.get(seat as usize) {
-                self.users.slab[self.owners[moved].user].seat = seat;
-            }
-            self.recount(run, server);
+            self.servers.unseat(server, owner);
         }
+        server
     }
 
     pub(super) fn leave_game(&mut self, run: &mut impl Listener<'m>, slot: UserSlot) {
@@ -218,18 +238,6 @@ impl<'m> Population<'m> {
         self.users.release(slot);
         run.announce(self, Change::UserCount { has_risen: false });
         self.ask_for_fill(run.clock());
-    }
-
-    pub(super) fn move_on(&mut self, run: &mut impl Listener<'m>, slot: UserSlot) {
-        let Some(place) = self.draw_next_place(self.users.slab[slot].place) else { return self.leave_game(run, slot) };
-        self.users.slab[slot].place = place;
-        self.transfer(run, slot, self.people.rejoin);
-    }
-
-    /// Takes a user off its server, to join a server of its place after `transit`.
-    pub(super) fn transfer(&mut self, run: &mut impl Listener<'m>, slot: UserSlot, transit: Span) {
-        self.end_visit(run, slot);
-        run.clock().schedule_after(transit, Stage::Join, PopulationEvent::Arrive(slot, self.users.slab[slot].number));
     }
 }
 

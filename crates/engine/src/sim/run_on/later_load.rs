@@ -63,8 +63,8 @@ impl Changes {
             let over = incident.at + incident_length(model, &incident.kind);
             changes.push(over);
             ahead.extend((over >= end).then_some((over, Span::ZERO)));
-            if let IncidentKind::Restart { over, .. } = incident.kind {
-                all_arrived = all_arrived.max(incident.at + over + people.rejoin);
+            if let IncidentKind::Restart(restart) = &incident.kind {
+                all_arrived = all_arrived.max(incident.at + restart.time_to_rejoin(people));
             }
         }
         let after =
@@ -107,7 +107,9 @@ impl Changes {
 /// An outage's length, or the time until a restart's servers have shut down and their users have joined others.
 fn incident_length(model: &Model, kind: &IncidentKind) -> Span {
     match *kind {
-        IncidentKind::Restart { over, .. } => over + model.people.rejoin.max(model.people.close_deadline),
+        IncidentKind::Restart(ref restart) => {
+            restart.time_to_rejoin(&model.people).max(restart.over + model.people.close_deadline)
+        }
         IncidentKind::Outage { length, .. } => length,
     }
 }

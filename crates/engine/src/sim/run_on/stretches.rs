@@ -142,7 +142,7 @@ impl RunningOn<'_, '_> {
             self.later.growing.extend(cells.flat_map(|cell| &cell.tally.causes).map(|(cause, _)| *cause).filter(
                 |cause| match cause {
                     Cause::Limit(_) | Cause::Lock | Cause::Conflict | Cause::TooLarge => true,
-                    Cause::Outage => is_in_outage,
+                    Cause::Outage | Cause::Crash => is_in_outage,
                     Cause::Delay | Cause::Latency | Cause::RandomFailures => false,
                 },
             ));

@@ -345,6 +345,7 @@ impl<'m> Traffic<'m> {
         let longest_wait = self.count_waits(cx, action, at, end == End::CutOff);
         let (cause, ending) = match end {
             End::Skipped => return cx.recorder.skipped(action.cell, action.failure, at),
+            End::CutOff if cx.population.has_server_crashed(action.owner) => (Cause::Crash, recorder::Ending::Shutdown),
             End::CutOff if cx.population.shutdown_time(action.owner).is_some() => {
                 (longest_wait, recorder::Ending::Shutdown)
             }

@@ -92,6 +92,12 @@ impl<'m> Traffic<'m> {
         let server = |slot: ServerSlot| (slot != ServerSlot::NONE).then(|| server_id(cx.population, slot));
         let notice = || match change {
             Change::ServerShutDown(slot) => server(slot).map(Notice::ServerShutDown),
+            Change::ServerCrashed(slot) => server(slot).map(Notice::ServerCrashed),
+            Change::OwnerLeaving(slot) if cx.population.has_server_crashed(slot) => None,
+            Change::UserDisconnected(slot) => {
+                let Owner { user, server, .. } = cx.population[slot];
+                Some(Notice::UserDisconnected(user_id(cx.population, user), server_id(cx.population, server)))
+            }
             Change::OwnerReady(slot, _) | Change::OwnerLeaving(slot) => {
                 let (owner, arrives) = (&cx.population[slot], matches!(change, Change::OwnerReady(..)));
                 match (owner.kind, arrives) {

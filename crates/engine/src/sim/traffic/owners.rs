@@ -29,9 +29,14 @@ impl<'m> Traffic<'m> {
                 self.skip_hopeless_firings(cx, owner);
                 self.release(cx, owner);
             }
-            Change::ServerShutDown(server) => self.abandon_server(cx, server),
+            Change::ServerCrashed(server) => self.abandon_server(cx, server),
+            Change::ServerShutDown(server) => {
+                self.abandon_server(cx, server);
+                self.release(cx, cx.population.server(server).owner);
+            }
             Change::UserAdded(..)
             | Change::UserCount { .. }
+            | Change::UserDisconnected(_)
             | Change::ServerOpened(..)
             | Change::ServerUsersChanged(_)
             | Change::ServerClosed(_) => {}
@@ -63,7 +68,6 @@ impl<'m> Traffic<'m> {
         for ticket in cx.service.blocked_at(server) {
             self.with_attempt(cx, ticket, Self::resume_attempt);
         }
-        self.release(cx, cx.population.server(server).owner);
     }
 
     #[inline]

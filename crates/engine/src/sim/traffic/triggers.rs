@@ -212,7 +212,10 @@ impl<'m> Traffic<'m> {
     ) {
         let clock = &mut self.triggers.clocks[workload.id.index()];
         if let Trigger::Departure = workload.spec.trigger {
-            self.fire(cx, workload, owner, Draws::default());
+            // After a crash, a final save fires only to be counted as lost.
+            if !cx.population.has_server_crashed(owner) || matches!(workload.spec.role, Some((Role::FinalSave, _))) {
+                self.fire(cx, workload, owner, Draws::default());
+            }
         } else if let Some(&position) = clock.positions.get(owner.index())
             && clock.owners.get(position as usize) == Some(&owner)
         {

@@ -82,7 +82,7 @@ fn in_people(dice: &mut Dice, model: &mut Model) -> Option<&'static str> {
         model.warmup => Span(dice.large()),
         model.stores => Vec::new(),
         dice.entry(&mut model.incidents)?.at => Time(dice.large()),
-        dice.entry(&mut model.incidents)?.kind => IncidentKind::Restart { share, over, places: vec![PlaceId(id)] },
+        dice.entry(&mut model.incidents)?.kind => IncidentKind::Restart(Restart { share, over, places: vec![PlaceId(id)], ..Restart::default() }),
         dice.entry(&mut model.incidents)?.kind => IncidentKind::Outage { share, length: over, calls: vec![CallId(id)] },
         people.users => dice.maybe(2, |_| Users::default()),
         people.users.as_mut()?.shape => Vec::new(),

@@ -42,7 +42,8 @@ pub(crate) fn extreme(dice: &mut Dice) -> Model {
         }
     }
     for incident in &mut model.incidents {
-        let (IncidentKind::Restart { over: span, .. } | IncidentKind::Outage { length: span, .. }) = &mut incident.kind;
+        let (IncidentKind::Restart(Restart { over: span, .. }) | IncidentKind::Outage { length: span, .. }) =
+            &mut incident.kind;
         maybe_set(dice, span, &spans);
     }
     model.workloads.iter_mut().for_each(|workload| stretch(dice, workload, long));

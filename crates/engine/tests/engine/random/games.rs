@@ -15,6 +15,8 @@ pub(super) fn grow(dice: &mut Dice, model: &mut Model) {
     users.session = dice.maybe(2, |dice| dice.varying(6..=60));
     users.groups = shares(dice, GROUPS).into_iter().map(|share| Group { name: "group".into(), share }).collect();
     users.teams = (0..TEAMS).map(|_| Team { name: "guild".into(), size: dice.within(1..=4) }).collect();
+    [users.come_back, users.late_leave] = [(); 2]
+        .map(|()| dice.maybe(3, |dice| Sometimes { share: dice.share(Share::ALL), after: dice.varying(0..=16) }));
     // Only in a crowd do teams fill side by side.
     if dice.one_in(8) {
         users.shape.iter_mut().for_each(|(_, users)| users.0 *= 7);
@@ -34,13 +36,18 @@ fn shares(dice: &mut Dice, count: usize) -> Vec<Share> {
     weights.iter().map(|weight| Share(weight / weights.iter().sum::<f64>())).collect()
 }
 
+fn destinations(dice: &mut Dice, places: usize) -> Vec<(PlaceId, Share)> {
+    let ways = dice.any(&[0, 1, 1, 2]);
+    shares(dice, ways).into_iter().map(|share| (PlaceId::from_index(dice.index(places)), share)).collect()
+}
+
 fn place(dice: &mut Dice, share: Share, places: usize) -> Place {
-    let (place, ways) = (people::place(dice), dice.any(&[0, 1, 1, 2]));
+    let place = people::place(dice);
     Place {
         share,
         stay: dice.maybe(2, |dice| dice.varying(2..=30)),
         lifetime: dice.maybe(2, |dice| dice.span(2..=30)).filter(|_| !matches!(place.hosting, Hosting::Fleet(_))),
-        next: shares(dice, ways).into_iter().map(|share| (PlaceId::from_index(dice.index(places)), share)).collect(),
+        next: destinations(dice, places),
         ..place
     }
 }
@@ -69,8 +76,9 @@ fn single_out_places(dice: &mut Dice, model: &mut Model) {
         service::keep_to_the_rules(limit);
     }
     for incident in &mut model.incidents {
-        if let IncidentKind::Restart { places: chosen, .. } = &mut incident.kind {
-            *chosen = places.clone().filter(|_| dice.one_in(2)).collect();
+        if let IncidentKind::Restart(restart) = &mut incident.kind {
+            restart.places = places.clone().filter(|_| dice.one_in(2)).collect();
+            restart.to = destinations(dice, places.len());
         }
     }
 }

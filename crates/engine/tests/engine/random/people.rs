@@ -45,7 +45,8 @@ pub(super) fn incident(dice: &mut Dice, model: &Model) -> Incident {
     let share = dice.share(Share::ALL);
     let kind = if dice.one_in(2) {
         let over = dice.maybe(3, |dice| dice.span(1..=24)).unwrap_or(Span::ZERO);
-        IncidentKind::Restart { share, over, places: Vec::new() }
+        let rejoin = dice.maybe(3, |dice| dice.varying(0..=10));
+        IncidentKind::Restart(Restart { share, over, is_crash: dice.one_in(3), rejoin, ..Restart::default() })
     } else {
         let calls = dice.several(0..=1, |dice, _| CallId::from_index(dice.index(model.service.calls.len())));
         IncidentKind::Outage { length: dice.span(1..=16), share, calls }

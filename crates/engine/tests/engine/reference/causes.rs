@@ -69,6 +69,7 @@ impl World<'_> {
             Some(End::CutOff) if action.end.is_some() && !action.ended_without_server => {
                 record.harm(cell, action.longest_wait(at)).lost.deadline += 1;
             }
+            Some(End::CutOff) if self.has_crashed(action.who) => record.harm(cell, Cause::Crash).lost.shutdown += 1,
             Some(End::CutOff) => record.harm(cell, action.longest_wait(at)).lost.shutdown += 1,
             None => record.harm(cell, action.longest_wait(at)).unfinished += 1,
         }

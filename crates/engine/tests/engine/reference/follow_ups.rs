@@ -60,9 +60,11 @@ impl World<'_> {
         {
             self.actions[action].has_kicked = true;
             self.schedule(self.now, Turn::Leaves, move |world| {
-                if world.owners[firing.actor.owner].is_present {
+                if world.user(firing.actor.who.user.unwrap()).owner == Some(firing.actor.owner) {
                     let place = world.place_of(firing.actor.who).unwrap_or_default();
                     world.travel(firing.actor.who.user.unwrap(), place, people.rejoin.max(Span::FRAME));
+                } else if world.owners[firing.actor.owner].is_present {
+                    world.end_visit(firing.actor.owner);
                 }
             });
         }

@@ -50,7 +50,7 @@ impl World<'_> {
         let spec = &self.model.workloads[workload];
         let Some(FanOut::Each(wanted) | FanOut::Any(wanted)) = spec.fan_out else { return vec![sender] };
         if let Some(server) = sender.who.server {
-            let users = self.server(server).users.iter().map(|user| self.actor(self.user(*user).owner.unwrap()));
+            let users = self.server(server).users.iter().map(|user| self.actor(self.server(server).visits[user]));
             return users.filter(|user| self.is_meant(spec, user.who)).collect();
         }
         let wanted = (0..self.owners.len()).filter(|owner| self.owners[*owner].is_one_of(wanted));

@@ -1,10 +1,13 @@
 //! Servers: which one a user joins, and how they open and close.
 
-use quotasim_engine::model::{Hosting, Owners, Place, PlaceId};
-use quotasim_engine::{Share, Span, Time};
+use std::collections::BTreeMap;
+
+use quotasim_engine::model::{Hosting, Owners, Place, PlaceId, Restart};
+use quotasim_engine::{Span, Time};
 use rand::seq::SliceRandom;
 
 use super::counter::Headcount;
+use super::users::draw_share;
 use super::{Past, Turn, Who, World};
 
 #[derive(Clone, Debug, Default)]
@@ -14,12 +17,15 @@ pub(super) struct Server {
     pub(super) opened: Option<Time>,
     pub(super) closed: Option<Time>,
     gone: Option<Time>,
+    pub(super) has_crashed: bool,
     /// The past of a server on demand that was there at 0s.
     pub(super) has_been_running: Option<Past>,
     pub(super) has_been_full: bool,
     pub(super) headcount: Headcount,
     /// In the order in which random values pick them.
     pub(super) users: Vec<u32>,
+    /// The owners of its users, including users who have gone without its noticing.
+    pub(super) visits: BTreeMap<u32, usize>,
     pub(super) owner: usize,
 }
 
@@ -43,6 +49,10 @@ impl<'m> World<'m> {
     /// When the deadline of their closed server passed.
     pub(super) fn gone_since(&self, who: Who) -> Option<Time> {
         self.server(who.server?).gone
+    }
+
+    pub(super) fn has_crashed(&self, who: Who) -> bool {
+        who.server.is_some_and(|server| self.server(server).has_crashed)
     }
 
     /// Oldest first.
@@ -78,10 +88,15 @@ impl<'m> World<'m> {
         server.has_been_full |= matches!(hosting, Hosting::OnDemand { capacity, .. } if users == capacity);
     }
 
-    pub(super) fn see_off(&mut self, number: u32, user: u32) {
-        let (now, hosting, server) = (self.now, self.place_of_server(number).hosting, self.server_mut(number));
+    pub(super) fn free_seat(&mut self, number: u32, user: u32) {
+        let (now, server) = (self.now, self.server_mut(number));
+        server.visits.remove(&user);
         server.users.swap_remove(server.users.iter().position(|other| *other == user).unwrap());
         server.headcount.push((now, server.users.len() as u32));
+    }
+
+    pub(super) fn close_if_empty(&mut self, number: u32) {
+        let (hosting, server) = (self.place_of_server(number).hosting, self.server(number));
         if matches!(hosting, Hosting::OnDemand { .. }) && server.users.is_empty() && server.closed.is_none() {
             self.close_server(number, |_, _| {});
         }
@@ -122,9 +137,15 @@ impl<'m> World<'m> {
         self.logged_servers.swap_remove(self.logged_servers.iter().position(|open| *open == number).unwrap());
         // The server's closing workloads fire first, so that they still find its users.
         self.depart(self.server(number).owner);
-        let mut users = self.server(number).users.clone();
-        users.sort_by_key(|user| self.user(*user).owner);
-        users.into_iter().for_each(|user| send_away(self, user));
+        let mut visits: Vec<_> = self.server(number).visits.iter().map(|(user, owner)| (*owner, *user)).collect();
+        visits.sort_unstable();
+        for (owner, user) in visits {
+            if self.user(user).owner == Some(owner) { send_away(self, user) } else { self.end_visit(owner) }
+        }
+        if self.server(number).has_crashed {
+            self.server_mut(number).gone = Some(self.now);
+            return self.abandon(number);
+        }
         self.lift_buckets_of(number);
         self.schedule(self.now + self.model.people.close_deadline, Turn::Deadlines, move |world| {
             world.server_mut(number).gone = Some(world.now);
@@ -132,7 +153,8 @@ impl<'m> World<'m> {
         });
     }
 
-    pub(super) fn restart(&mut self, share: Share, over: Span, places: &[PlaceId]) {
+    pub(super) fn restart(&mut self, restart: &'m Restart) {
+        let Restart { share, over, ref places, .. } = *restart;
         let mut chosen = self.open_servers();
         chosen.retain(|number| places.is_empty() || places.contains(&self.server(*number).place));
         let count = ((chosen.len() as f64 * share.0).round() as usize).max(1);
@@ -141,14 +163,20 @@ impl<'m> World<'m> {
         }
         for (turn, server) in chosen.into_iter().take(count).enumerate() {
             let at = self.now + Span(over.0 * turn as u64 / count as u64);
-            self.schedule(at, Turn::Incidents, move |world| world.restart_server(server));
+            self.schedule(at, Turn::Incidents, move |world| world.restart_server(server, restart));
         }
     }
 
-    fn restart_server(&mut self, number: u32) {
+    fn restart_server(&mut self, number: u32, restart: &Restart) {
         let Server { place, closed: None, .. } = *self.server(number) else { return };
         let logged = self.logged_servers.clone();
-        self.close_server(number, |world, user| world.travel(user, place, world.model.people.rejoin));
+        self.server_mut(number).has_crashed = restart.is_crash;
+        self.close_server(number, |world, user| {
+            let (places, shares): (Vec<_>, _) = restart.to.iter().copied().unzip();
+            let to = places.get(draw_share(shares, &mut world.people_rngs.restart)).copied().unwrap_or(place);
+            let transit = restart.rejoin.map(|rejoin| rejoin.draw(&mut world.people_rngs.restart));
+            world.travel(user, to, transit.unwrap_or(world.model.people.rejoin));
+        });
         if let Hosting::Fleet(_) = self.place_of_server(number).hosting {
             let new = self.open_server(place);
             self.logged_servers = logged.into_iter().map(|open| if open == number { new } else { open }).collect();

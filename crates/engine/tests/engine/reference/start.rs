@@ -19,8 +19,8 @@ impl World<'_> {
             world.note_peaks();
         });
         for incident in &self.model.incidents {
-            if let IncidentKind::Restart { share, over, places } = &incident.kind {
-                self.schedule(incident.at, Turn::Incidents, move |world| world.restart(*share, *over, places));
+            if let IncidentKind::Restart(restart) = &incident.kind {
+                self.schedule(incident.at, Turn::Incidents, move |world| world.restart(restart));
             }
         }
         if self.model.people.users.is_some() {

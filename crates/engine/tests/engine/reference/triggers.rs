@@ -90,7 +90,9 @@ impl World<'_> {
             if let Some(position) = owners.iter().position(|other| *other == owner) {
                 owners.swap_remove(position);
                 self.plan_poisson(workload, self.poisson[workload].owners.len() + 1);
-            } else if self.model.workloads[workload].trigger == Trigger::Departure {
+            } else if self.model.workloads[workload].trigger == Trigger::Departure
+                && !self.has_crashed(self.owners[owner].who)
+            {
                 self.fire_trigger(workload, owner);
             }
         }

@@ -1,7 +1,7 @@
 //! Users as they come and go: along the shape, by session, and from place to place.
 
 use quotasim_engine::model::{GroupId, Owners, PlaceId};
-use quotasim_engine::random::{Generator, pick};
+use quotasim_engine::random::{Generator, happens, pick};
 use quotasim_engine::{Share, Span, Time};
 use rand::{Rng, RngExt};
 
@@ -16,10 +16,11 @@ pub(super) struct User {
     pub(super) teams: Vec<u32>,
     /// `None` between servers, and after leaving.
     pub(super) owner: Option<usize>,
+    returns: u32,
 }
 
 /// The position of one of the shares. A choice of one takes no draw.
-fn draw_share(shares: Vec<Share>, rngs: &mut Generator) -> usize {
+pub(super) fn draw_share(shares: Vec<Share>, rngs: &mut Generator) -> usize {
     if shares.len() < 2 {
         return 0;
     }
@@ -78,10 +79,53 @@ impl World<'_> {
         let shares = self.model.people.users.iter().flat_map(|users| &users.groups).map(|group| group.share).collect();
         let group = GroupId::from_index(draw_share(shares, &mut self.people_rngs.group));
         let user = self.add_user(group);
-        if let Some(session) = session {
-            self.schedule(self.now + session.max(Span(1)), Turn::Leaves, move |world| world.leave_game(user));
-        }
+        session.into_iter().for_each(|session| self.end_session_after(user, session));
         user
+    }
+
+    fn end_session_after(&mut self, user: u32, wait: Span) {
+        let returns = self.user(user).returns;
+        self.schedule(self.now + wait.max(Span(1)), Turn::Leaves, move |world| {
+            if world.is_in_session(user, returns) {
+                world.end_session(user);
+            }
+        });
+    }
+
+    fn is_in_session(&self, user: u32, returns: u32) -> bool {
+        self.present.contains(&user) && self.user(user).returns == returns
+    }
+
+    fn end_session(&mut self, user: u32) {
+        let users = self.model.people.users.as_ref().unwrap();
+        let Some(come_back) = users.come_back.filter(|it| happens(it.share, &mut self.people_rngs.come_back)) else {
+            return self.leave_game(user);
+        };
+        let (away, place) = (come_back.after.draw(&mut self.people_rngs.come_back), self.draw_first_place());
+        self.user_mut(user).returns += 1;
+        self.maybe_slip_away(user);
+        self.travel(user, place, away);
+        if let Some(session) = users.session {
+            let session = session.draw(&mut self.people_rngs.session);
+            self.end_session_after(user, away + session);
+        }
+    }
+
+    /// In a late leave, the user's owner stays on the server without the user.
+    fn maybe_slip_away(&mut self, user: u32) {
+        let Some(owner) = self.user(user).owner else { return };
+        if self.owners[owner].who.server.is_some_and(|server| self.server(server).closed.is_none())
+            && let Some(late) = self.model.people.users.as_ref().unwrap().late_leave
+            && happens(late.share, &mut self.people_rngs.late_leave)
+        {
+            self.user_mut(user).owner = None;
+            let noticed = self.now + late.after.draw(&mut self.people_rngs.late_leave);
+            self.schedule(noticed, Turn::Leaves, move |world| {
+                if world.owners[owner].is_present {
+                    world.end_visit(owner);
+                }
+            });
+        }
     }
 
     pub(super) fn follow_shape(&mut self) {
@@ -125,8 +169,9 @@ impl World<'_> {
     /// The user joins a server of the place after `transit`, unless it has left the game by then.
     pub(super) fn travel(&mut self, user: u32, to: PlaceId, transit: Span) {
         self.unseat(user);
+        let returns = self.user(user).returns;
         self.schedule(self.now + transit, Turn::Joins, move |world| {
-            if world.present.contains(&user) {
+            if world.is_in_session(user, returns) {
                 world.join(user, to);
             }
         });
@@ -135,8 +180,11 @@ impl World<'_> {
     /// The user's stay or its round is over.
     pub(super) fn move_on(&mut self, user: u32, from: PlaceId) {
         match self.draw_next_place(from) {
-            Some(next) => self.travel(user, next, self.model.people.rejoin),
-            None => self.leave_game(user),
+            Some(next) => {
+                self.maybe_slip_away(user);
+                self.travel(user, next, self.model.people.rejoin);
+            }
+            None => self.end_session(user),
         }
     }
 
@@ -145,6 +193,10 @@ impl World<'_> {
             return self.seat(user, None, None, Past::None);
         };
         let server = self.server_for_newcomer(place);
+        if let Some(&earlier) = self.server(server).visits.get(&user) {
+            self.depart(earlier);
+            self.free_seat(server, user);
+        }
         let stay = spec.stay.map(|stay| stay.draw(&mut self.people_rngs.place));
         self.seat(user, Some(server), stay, Past::None);
     }
@@ -153,9 +205,10 @@ impl World<'_> {
         server.into_iter().for_each(|server| self.admit(server, user));
         let owner = self.appear(Owners::Users, Who { user: Some(user), server, ..Who::default() }, past);
         self.user_mut(user).owner = Some(owner);
+        server.into_iter().for_each(|server| _ = self.server_mut(server).visits.insert(user, owner));
         if let Some((stay, server)) = stay.zip(server) {
             self.schedule(self.now + stay.max(Span(1)), Turn::Leaves, move |world| {
-                if world.owners[owner].is_present {
+                if world.user(user).owner == Some(owner) {
                     world.move_on(user, world.server(server).place);
                 }
             });
@@ -163,8 +216,14 @@ impl World<'_> {
     }
 
     fn unseat(&mut self, user: u32) {
-        let Some(owner) = self.user_mut(user).owner.take() else { return };
+        self.user_mut(user).owner.take().into_iter().for_each(|owner| self.end_visit(owner));
+    }
+
+    pub(super) fn end_visit(&mut self, owner: usize) {
         self.depart(owner);
-        self.owners[owner].who.server.into_iter().for_each(|server| self.see_off(server, user));
+        if let Who { server: Some(server), user: Some(user), .. } = self.owners[owner].who {
+            self.free_seat(server, user);
+            self.close_if_empty(server);
+        }
     }
 }

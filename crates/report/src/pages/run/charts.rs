@@ -55,7 +55,11 @@ impl Run<'_> {
         let warmup = self.result.warmup;
         let warmup = (warmup > 0.0).then(|| Mark { label: "warm-up".to_owned(), at: 0.0, until: Some(warmup) });
         let events = self.timeline.events.iter().map(|event| {
-            let kind = if event.kind == EventKind::Restart { "restart" } else { "outage" };
+            let kind = match event.kind {
+                EventKind::Restart => "restart",
+                EventKind::Crash => "crash",
+                EventKind::Outage => "outage",
+            };
             let label = if event.name.contains(kind) { event.name.clone() } else { format!("{} ({kind})", event.name) };
             Mark { label, at: event.at, until: Some(event.at + event.length) }
         });

@@ -19,7 +19,21 @@ section!(UsersSpec {
     groups: SmallMap<Share>,
     /// Kinds of team, each with its size.
     teams: SmallMap<Headcount<1>>,
+    /// Users who come back soon after they leave the game, as the same user.
+    come_back: SometimesSpec,
+    /// Users who move or come back, and whose old server notices late that they have left.
+    late_leave: SometimesSpec,
 });
+
+section!(SometimesSpec {
+    /// How often it happens. Default 100%.
+    share: Share,
+    /// How long after the user has left.
+    after: Varying<Span>,
+});
+
+/// A place, or several with their shares.
+pub(crate) type Destinations = Either<Name, SmallMap<Share>>;
 
 section!(PlaceSpec {
     /// The most users on a server. Servers open and close on demand.
@@ -35,7 +49,7 @@ section!(PlaceSpec {
     /// How long a server lives before its users move on.
     lifetime: Span,
     /// The place that users move on to, or several with their shares.
-    next: Either<Name, SmallMap<Share>>,
+    next: Destinations,
     /// Other figures for the limits of these servers, by level and name.
     limits: SmallMap<LargeMap<LimitSpec>>,
 });

@@ -2,7 +2,10 @@
 
 use quotasim_engine::{Bytes, Share, Span, Varying};
 
-use super::{ClientsSpec, HomesSpec, LargeMap, PacerSpec, PlaceSpec, ProjectSpec, SmallMap, UsersSpec, WorkloadSpec};
+use super::{
+    ClientsSpec, Destinations, HomesSpec, LargeMap, PacerSpec, PlaceSpec, ProjectSpec, SmallMap, UsersSpec,
+    WorkloadSpec,
+};
 use crate::bounds;
 use crate::syntax::read::{Count, Either, Many, Name, Raw, Size, section, word_enum};
 use crate::units::Rate;
@@ -44,7 +47,7 @@ section!(ScenarioSpec {
     workloads: LargeMap<WorkloadSpec>,
     /// A CSV log of real calls to play again.
     replay: Either<Name, ReplaySpec>,
-    /// Restarts and outages.
+    /// Restarts, crashes and outages.
     events: LargeMap<EventSpec>,
     /// Conditions that the result must meet, as in `drop_rate < 0.1%`.
     thresholds: Many<Name>,
@@ -85,10 +88,16 @@ section!(EventSpec {
     at: Span,
     /// The share of servers that restart.
     restart: Share,
-    /// The servers close one by one over this time. Default: all at the same moment.
+    /// The share of servers that crash: no user leaves, no server closes, and nothing more is sent.
+    crash: Share,
+    /// The servers stop one by one over this time. Default: all at the same moment.
     over: Span,
-    /// Only servers of these places restart.
+    /// Only servers of these places stop.
     r#in: Many<Name>,
+    /// The place that their users go to, or several with their shares. Default: the place that they were in.
+    to: Destinations,
+    /// How long each of their users takes to join another server. Default: the platform's.
+    rejoin: Varying<Span>,
     /// How long the service is down.
     outage: Span,
     /// The share of requests that fail in the outage. Default 100%.
