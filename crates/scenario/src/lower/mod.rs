@@ -82,10 +82,11 @@ pub(crate) fn lower(
     let errors_before = lowering.sink.error_count;
     lowering.add_people(files);
     let people_are_valid = lowering.sink.error_count == errors_before && !expanded.people_have_errors(spec);
+    lowering.add_events();
     let accounts = lowering.check_accounts();
     let replay = lowering.replay(files);
     lowering.add_workloads(replay, &expanded.tree, people_are_valid);
-    lowering.add_events();
+
     let storage = spec.storage.as_ref().and_then(|storage| lowering.storage(storage));
     let thresholds = lowering.thresholds();
     let is_valid = lowering.sink.error_count == 0;

@@ -61,11 +61,17 @@ impl Selector {
     }
 
     /// Whether `in` names only places that no user comes to, and where it has no fixed fleet to run on either.
-    fn is_in_no_place(&self, people: &People) -> bool {
+    fn is_in_no_place(&self, model: &Model) -> bool {
+        let people = &model.people;
         if self.places.is_empty() {
             return false;
         }
         let mut visited: Vec<usize> = (0..people.places.len()).filter(|it| people.places[*it].share.0 > 0.0).collect();
+        for incident in &model.incidents {
+            if let IncidentKind::Restart(restart) = &incident.kind {
+                restart.to.iter().for_each(|(place, _)| _ = names::intern(&mut visited, place.index()));
+            }
+        }
         let mut followed = 0;
         while let Some(&place) = visited.get(followed) {
             followed += 1;
@@ -78,10 +84,11 @@ impl Selector {
         !self.places.iter().any(|place| has_actors(place.index()))
     }
 
-    pub(super) fn has_no_owners(&self, people: &People) -> bool {
+    pub(super) fn has_no_owners(&self, model: &Model) -> bool {
+        let people = &model.people;
         self.is_empty
             || self.is_in_no_group(people)
-            || self.is_in_no_place(people)
+            || self.is_in_no_place(model)
             || [self.owners, self.actors()].into_iter().any(|owners| !exist(people, owners, &self.groups))
     }
 }
@@ -191,7 +198,7 @@ impl Lowering<'_> {
         let (what, help) = match missing {
             _ if selector.is_empty => ("home that its project reaches", "change `only`, or the project's `homes`"),
             _ if selector.is_in_no_group(people) => ("user in its groups", "give one of the groups a share above 0%"),
-            _ if selector.is_in_no_place(people) => {
+            _ if selector.is_in_no_place(&self.model) => {
                 ("user who comes to its place", "give the place a `share`, or make it the `next` of another place")
             }
             Owners::Users => ("user", "add `users: {concurrent: 1000}`, or `homes`"),

@@ -102,7 +102,7 @@ impl<'a> Lowering<'a> {
                 continue;
             }
             let Some(selector) = self.selector(decl, starter.as_ref()) else { continue };
-            if selector.has_no_owners(&self.model.people)
+            if selector.has_no_owners(&self.model)
                 && !(self.is_point && decl.is_own() && !selector.is_empty && self.declares(selector.owners))
             {
                 left_out.push((decl, selector));
