@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
-use quotasim_planner::sweep::Recipe;
-use quotasim_report::shell_command;
+use quotasim_commands::Invocation;
 use quotasim_scenario::{Diagnostics, Document, Override, Scenario};
 
 use crate::console;
@@ -69,21 +68,14 @@ impl Input {
         Ok((document, scenario))
     }
 
-    /// What a report says of its input. `flags` are the command's own that change its result.
-    pub(crate) fn recipe(&self, verb: &str, flags: &[String], document: &Document, scenario: &Scenario) -> Recipe {
-        let file = self.scenario.display().to_string();
-        let words = ["quotasim", verb, &file].map(str::to_owned).into_iter();
-        let meanings = scenario.assumptions.iter().flat_map(|assumption| {
-            let choices = assumption.unknown.choices.iter();
-            choices.map(|choice| (format!("{}.{}", assumption.name(), choice.name), choice.description.clone()))
-        });
-        Recipe {
-            command: shell_command(words.chain(self.overrides.words()).chain(flags.iter().cloned())),
-            file,
-            text: document.text().to_owned(),
-            meanings: meanings.collect(),
-            error_colours: scenario.platform.error_colours.clone(),
-        }
+    /// `flags` are the command's own that change its result.
+    pub(crate) fn invoke<'a>(
+        &self,
+        flags: &[String],
+        document: &'a Document,
+        scenario: &'a Scenario,
+    ) -> Invocation<'a> {
+        Invocation { document, scenario, overrides: self.overrides.words(), flags: flags.to_vec() }
     }
 
     /// The report of a command that runs the scenario once, and so ignores its sweep.

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
-use quotasim_planner::sweep::Recipe;
-use quotasim_report::{Listing, Page, Source, printable};
+
+use quotasim_report::{Page, printable};
 use serde::Serialize;
 
 use crate::console;
@@ -105,15 +105,4 @@ impl Destination {
         }
         printed.map(|()| page.status)
     }
-}
-
-/// Adds to a page how to make it again, and what its assumptions mean.
-pub(crate) fn with_recipe(mut page: Page, recipe: &Recipe) -> Page {
-    page.source = Source { command: recipe.command.clone(), scenarios: vec![Listing::new(&recipe.file, &recipe.text)] };
-    for assumption in &mut page.assumptions {
-        if let Some(meaning) = recipe.meanings.get(&format!("{}.{}", assumption.name, assumption.choice)) {
-            assumption.meaning.clone_from(meaning);
-        }
-    }
-    page
 }

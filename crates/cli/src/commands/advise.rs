@@ -1,12 +1,11 @@
 //! `quotasim advise`.
 
 use quotasim_planner::advice;
-use quotasim_report::pages;
 
 use super::plan::Replications;
 use crate::ending::{Ending, Failure};
 use crate::input::Input;
-use crate::output::{Output, with_recipe};
+use crate::output::Output;
 use crate::progress::Progress;
 
 const EXAMPLES: &str = "\
@@ -31,9 +30,8 @@ pub(crate) fn execute(args: &Args) -> Ending {
     let (document, scenario) = args.input.load()?;
     advice::check(&document)?;
     let destination = args.output.open(args.input.single_report("advise", &scenario))?;
-    let advice = advice::advise(&document, args.replications.count, &Progress::start("Trying changes"))?;
-    let recipe = args.input.recipe("advise", &args.replications.words(), &document, &scenario);
-    let page = with_recipe(pages::advise(&advice), &recipe);
+    let invocation = args.input.invoke(&args.replications.words(), &document, &scenario);
+    let (advice, page) = invocation.advise(args.replications.count, &Progress::start("Trying changes"))?;
     if advice.interrupted {
         // A part of the advice must not replace an earlier, whole report.
         destination.print(&advice, &page)?;

@@ -1,12 +1,13 @@
 //! `quotasim check`.
 
+use quotasim_commands::with_recipe;
 use quotasim_planner::check::estimate;
 use quotasim_planner::validate;
 use quotasim_report::pages;
 
 use crate::ending::Ending;
 use crate::input::{Input, show_warnings};
-use crate::output::{Output, with_recipe};
+use crate::output::Output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,6 +30,6 @@ pub(crate) fn execute(args: &Args) -> Ending {
     let scenario = validate(&document).inspect(show_warnings)?;
     let destination = args.output.open(args.input.single_report("check", &scenario))?;
     let estimate = estimate(&scenario);
-    let recipe = args.input.recipe("check", &[], &document, &scenario);
+    let recipe = args.input.invoke(&[], &document, &scenario).recipe("check");
     destination.publish(&estimate, &with_recipe(pages::check(&estimate), &recipe))
 }

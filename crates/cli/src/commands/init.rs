@@ -5,10 +5,10 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
+use quotasim_commands::starter;
 use quotasim_report::{Status, printable, shell_command};
-use quotasim_scenario::{Builtin, Diagnostic, LIBRARIES, PLATFORMS, Platform};
+use quotasim_scenario::Diagnostic;
 
-use super::show::find;
 use crate::console;
 use crate::ending::{Ending, Failure};
 
@@ -20,10 +20,6 @@ Examples:
   quotasim init mine.yaml --platform custom         Any other API
 
 `quotasim show` lists the platforms and libraries.";
-
-const DEFAULT_PLATFORM: &str = "roblox";
-/// Stands for no built-in platform: the scenario holds its own calls and limits.
-const CUSTOM: Builtin = Builtin { name: "custom", text: include_str!("../../templates/custom.yaml") };
 
 /// Write a commented scenario that runs as it is
 #[derive(Debug, clap::Args)]
@@ -41,42 +37,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn execute(args: &Args) -> Ending {
-    let library = args.library.as_deref().map(|name| find(name, "library", LIBRARIES)).transpose()?;
-    let own_platform = library.and_then(Builtin::platform);
-    let name = args.platform.as_deref().or(own_platform.as_deref()).unwrap_or(DEFAULT_PLATFORM);
-    let platform = find(name, "platform", &[PLATFORMS, &[CUSTOM]].concat())?;
-    if let Some((library, own)) = library.zip(own_platform.as_deref())
-        && (platform == CUSTOM || has_homes(own)? != has_homes(platform.name)?)
-    {
-        let message = format!("`{}` is written for `{own}`, and does not work on `{}`", library.name, platform.name);
-        return Err(Diagnostic::new(message).help("leave --platform out").into());
-    }
-    create(&args.file, &scenario(platform, library)?)?;
+    create(&args.file, &starter(args.platform.as_deref(), args.library.as_deref())?)?;
     let file = args.file.display().to_string();
     console::tell(printable(&format!("Wrote {file}. Try it with: {}", shell_command(["quotasim", "run", &file]))));
     Ok(Status::Neutral)
-}
-
-fn has_homes(platform: &str) -> Result<bool, Failure> {
-    Ok(!Platform::load(platform, crate::disk::files())?.device_types.is_empty())
-}
-
-fn scenario(platform: Builtin, library: Option<Builtin>) -> Result<String, Failure> {
-    let text = if platform == CUSTOM {
-        CUSTOM.text.to_owned()
-    } else if has_homes(platform.name)? {
-        let integration = library.map_or("", |_| include_str!("../../templates/home-library.yaml"));
-        fill_line(include_str!("../../templates/home.yaml"), "@INTEGRATION@", integration)
-    } else {
-        let by_hand = include_str!("../../templates/game-saving.yaml");
-        let saving = library.map_or(by_hand, |_| include_str!("../../templates/game-library.yaml"));
-        fill_line(include_str!("../../templates/game.yaml"), "@SAVING@", saving)
-    };
-    Ok(text.replace("@PLATFORM@", platform.name).replace("@LIBRARY@", library.map_or("", |library| library.name)))
-}
-
-fn fill_line(template: &str, mark: &str, lines: &str) -> String {
-    template.split_inclusive('\n').map(|line| if line.trim_end() == mark { lines } else { line }).collect()
 }
 
 fn create(path: &Path, text: &str) -> Result<(), Failure> {

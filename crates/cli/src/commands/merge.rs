@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
+use quotasim_commands::sweep_page;
 use quotasim_planner::sweep::{Shard, merge};
-use quotasim_report::pages;
 use quotasim_scenario::Diagnostics;
 
 use crate::ending::Ending;
-use crate::output::{Output, Report, with_recipe};
+use crate::output::{Output, Report};
 use crate::saved;
 
 const EXAMPLES: &str = "\
@@ -43,5 +43,5 @@ pub(crate) fn execute(args: &Args) -> Ending {
     };
     let inputs = args.shards.iter().flat_map(|shard| [shard.clone(), shard.join(Shard::FILE)]).collect();
     let destination = args.output.open(Report::on("sweep", recipe.file.as_ref(), inputs))?;
-    destination.publish(&sweep, &with_recipe(pages::sweep(&sweep, &recipe.error_colours), &recipe))
+    destination.publish(&sweep, &sweep_page(&sweep, &recipe))
 }

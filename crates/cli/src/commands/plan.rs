@@ -1,13 +1,13 @@
 //! `quotasim plan`.
 
-use quotasim_planner::plan::{Assumptions, Options, PlanQuery};
-use quotasim_planner::{REPLICATIONS, validate};
-use quotasim_report::pages;
+use quotasim_commands::check_plan;
+use quotasim_planner::REPLICATIONS;
+use quotasim_planner::plan::{Assumptions, Options};
 
 use crate::console;
 use crate::ending::Ending;
 use crate::input::{Input, compile};
-use crate::output::{Output, with_recipe};
+use crate::output::Output;
 use crate::progress::Progress;
 
 const EXAMPLES: &str = "\
@@ -56,7 +56,7 @@ impl Replications {
 pub(crate) fn execute(args: &Args) -> Ending {
     args.output.start_threads()?;
     let document = args.input.document()?;
-    let question = PlanQuery::check(&document).map_err(|first| validate(&document).err().unwrap_or(first))?;
+    let question = check_plan(&document)?;
     let scenario = compile(&document)?;
     if scenario.swept_paths.iter().any(|path| path.eq_ignore_ascii_case(question.path())) {
         console::note(&format!("`plan` searches {} itself; `quotasim sweep` runs its swept values", question.path()));
@@ -69,8 +69,9 @@ pub(crate) fn execute(args: &Args) -> Ending {
     let destination =
         args.output.open(args.input.report("plan", scenario.files.iter().chain(question.swept_files())))?;
     let options = Options { replications: args.replications.count, assumptions };
-    let planned = question.answer(options, &Progress::start("Planning"))?;
+
     let flags: Vec<String> = args.replications.words().into_iter().chain(flag.map(str::to_owned)).collect();
-    let recipe = args.input.recipe("plan", &flags, &document, &scenario);
-    destination.publish(&planned, &with_recipe(pages::plan(&planned), &recipe))
+    let invocation = args.input.invoke(&flags, &document, &scenario);
+    let (planned, page) = invocation.plan(&question, options, &Progress::start("Planning"))?;
+    destination.publish(&planned, &page)
 }

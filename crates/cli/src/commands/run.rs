@@ -9,7 +9,7 @@ use crate::console;
 use crate::ending::{Ending, Failure};
 use crate::folder::Folder;
 use crate::input::Input;
-use crate::output::{Output, with_recipe};
+use crate::output::Output;
 use crate::progress::Progress;
 
 const EXAMPLES: &str = "\
@@ -63,22 +63,19 @@ pub(crate) fn execute(args: &Args) -> Ending {
     let (document, scenario) = args.input.load()?;
     let filter = args.tracing.filter(&scenario)?;
     let mut destination = args.output.open(args.input.single_report("run", &scenario))?;
-    let progress = Progress::start("Simulating");
-    let run = quotasim_planner::run(&scenario, destination.folder.is_some(), &progress)?;
-    drop(progress);
+    let mut flags = args.tracing.words();
+    flags.extend(args.each_assumption.then(|| "--each-assumption".to_owned()));
+    let invocation = args.input.invoke(&flags, &document, &scenario);
+    let (summary, page) = invocation.run(destination.folder.is_some(), &Progress::start("Simulating"))?;
     if let Some((folder, filter)) = destination.folder.as_mut().zip(filter) {
         trace(&scenario, filter, folder)?;
     }
-    let mut flags = args.tracing.words();
-    flags.extend(args.each_assumption.then(|| "--each-assumption".to_owned()));
-    let recipe = args.input.recipe("run", &flags, &document, &scenario);
-    let page = pages::run(&run.summary, run.timeline.as_ref(), run.device.as_ref(), &recipe.error_colours);
-    let page = with_recipe(page, &recipe);
+
     if args.each_assumption {
-        let each = sensitivity::run_each(&document, &scenario, &run.summary, &Progress::start("Trying assumptions"))?;
+        let each = sensitivity::run_each(&document, &scenario, &summary, &Progress::start("Trying assumptions"))?;
         destination.publish(&each, &pages::with_alternatives(page, &each))
     } else {
-        destination.publish(&run.summary, &page)
+        destination.publish(&summary, &page)
     }
 }
 

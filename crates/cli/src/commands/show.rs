@@ -1,7 +1,8 @@
 //! `quotasim show`.
 
+use quotasim_commands::find_builtin;
 use quotasim_report::{Status, Table};
-use quotasim_scenario::{Builtin, Diagnostic, LIBRARIES, PLATFORMS};
+use quotasim_scenario::{Builtin, LIBRARIES, PLATFORMS};
 
 use crate::console;
 use crate::ending::Ending;
@@ -23,19 +24,12 @@ pub(crate) struct Args {
 pub(crate) fn execute(args: &Args) -> Ending {
     if let Some(name) = &args.name {
         let everything: Vec<Builtin> = [PLATFORMS, LIBRARIES].concat();
-        console::print(find(name, "platform or library", &everything)?.text)?;
+        console::print(find_builtin(name, "platform or library", &everything)?.text)?;
     } else {
         let tables = [platforms(), libraries()].map(|table| table.terminal(console::width()));
         console::print(&tables.join("\n\n"))?;
     }
     Ok(Status::Neutral)
-}
-
-/// The built-in `what` of this name, in any spelling that a scenario accepts.
-pub(super) fn find(name: &str, what: &str, among: &[Builtin]) -> Result<Builtin, Diagnostic> {
-    Builtin::among(among, name).ok_or_else(|| {
-        Diagnostic::new(format!("there is no built-in {what} `{name}`")).suggest(name, among.iter().map(|b| b.name))
-    })
 }
 
 pub(super) fn platforms() -> Table {

@@ -1,12 +1,13 @@
 //! `quotasim storage`.
 
+use quotasim_commands::with_recipe;
 use quotasim_planner::storage::project;
 use quotasim_report::pages;
 use quotasim_scenario::Diagnostic;
 
 use crate::ending::Ending;
 use crate::input::Input;
-use crate::output::{Output, with_recipe};
+use crate::output::Output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,6 +32,6 @@ pub(crate) fn execute(args: &Args) -> Ending {
             .help("add it, as in `storage: {new_users: 5000/day, size: 200KB}`")
     })?;
     let destination = args.output.open(args.input.single_report("storage", &scenario))?;
-    let recipe = args.input.recipe("storage", &[], &document, &scenario);
+    let recipe = args.input.invoke(&[], &document, &scenario).recipe("storage");
     destination.publish(&projection, &with_recipe(pages::storage(&projection), &recipe))
 }

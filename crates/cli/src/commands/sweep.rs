@@ -1,14 +1,15 @@
 //! `quotasim sweep`.
 
+use quotasim_commands::sweep_page;
 use quotasim_planner::sweep::{Grid, Journal, Part, Shard};
 use quotasim_planner::{Error, Format};
-use quotasim_report::{DataFile, pages};
+use quotasim_report::DataFile;
 
 use crate::console;
 use crate::ending::Ending;
 use crate::input::{Input, show_warnings};
 use crate::journal::JournalFile;
-use crate::output::{Output, with_recipe};
+use crate::output::Output;
 use crate::progress::Progress;
 
 const EXAMPLES: &str = "\
@@ -65,9 +66,9 @@ pub(crate) fn execute(args: &Args) -> Ending {
         }
         _ => {}
     }
-    let recipe = args.input.recipe("sweep", &[], &document, grid.first());
+    let recipe = args.input.invoke(&[], &document, grid.first()).recipe("sweep");
     let shard = Shard { format: Format::CURRENT, shard: part, fingerprint, recipe, sweep: swept? };
-    let mut page = with_recipe(pages::sweep(&shard.sweep, &shard.recipe.error_colours), &shard.recipe);
+    let mut page = sweep_page(&shard.sweep, &shard.recipe);
     page.files.extend(args.shard.and(destination.path()).map(|_| DataFile::json(Shard::FILE, &shard)));
     let answer = destination.publish(&shard.sweep, &page)?;
     file.into_iter().for_each(JournalFile::remove);
