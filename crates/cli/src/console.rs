@@ -41,7 +41,8 @@ pub(crate) fn note(text: &str) {
     tell(format_args!("note: {}", printable(text)));
 }
 
-/// The terminal's columns, if results go to one.
+/// The terminal's columns if results go to one, or else `COLUMNS`.
 pub(crate) fn width() -> Option<u16> {
-    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0)
+    let asked = || std::env::var("COLUMNS").ok()?.parse().ok().filter(|columns| *columns > 0);
+    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0).or_else(asked)
 }

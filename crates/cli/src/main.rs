@@ -21,6 +21,7 @@ Examples:
   quotasim init mine.yaml    Write a scenario to start from
   quotasim run mine.yaml     See what it drops, and why
   quotasim plan mine.yaml    Find how many users fit
+  quotasim review mine.yaml  Get the whole decision on one page
 
 Exit status:
   0    success

@@ -5,6 +5,7 @@
 mod invocation;
 pub mod limits;
 mod starter;
+mod terms;
 
 pub use invocation::{Invocation, check_plan, sweep_page, with_recipe};
 pub use starter::{find_builtin, starter};

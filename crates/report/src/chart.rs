@@ -19,6 +19,10 @@ impl Chart {
     pub fn caption(self, caption: impl Into<String>) -> Self {
         Self { caption: caption.into(), ..self }
     }
+
+    pub fn is_empty(&self) -> bool {
+        matches!(self.plot, Plot::Empty(_))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -164,8 +168,12 @@ impl From<(f64, f64)> for Point {
 /// A colour, from palettes made for readers with colour blindness.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Colour {
-    /// One of [`Colour::DISTINCT`] colours, which then repeat.
+    /// One of [`Colour::DISTINCT`] colours, which then repeat. On a page that charts errors, these mean errors.
     Nth(usize),
+    /// One of [`Colour::PARTIES`] other colours, for workloads, projects and the values of a setting.
+    Party(usize),
+    /// For a quantity that is neither good nor bad, such as demand.
+    Plain,
     Pass,
     Fail,
     /// The colour of text.
@@ -177,6 +185,7 @@ pub enum Colour {
 impl Colour {
     /// How many series can be told apart by colour.
     pub const DISTINCT: usize = 10;
+    pub const PARTIES: usize = 7;
 }
 
 /// A labelled line at one value.

@@ -2,11 +2,10 @@
 
 use askama::Template;
 use rayon::prelude::*;
-use serde_json::json;
 
-use crate::draw::{self, Hover, NARROW, Picture, WIDE};
+use crate::draw::{self, NARROW, Picture, ScriptData, WIDE};
 use crate::text::{printable, printable_lines, spans};
-use crate::{Cell, Chart, DataFile, Fonts, Page, Status, Table, png};
+use crate::{Cell, Page, Status, Table};
 
 /// The most rows of a table; the data files have them all.
 const MOST_ROWS: usize = 500;
@@ -14,49 +13,31 @@ const MOST_ROWS: usize = 500;
 /// Text of more bytes than this may break anywhere, rather than widen its table.
 const LONG: usize = 28;
 
-/// A chart as a PNG file, and as the SVG that [`Page::html`] embeds.
-#[derive(Debug)]
-pub struct DrawnChart {
-    pub png: DataFile,
-    title: String,
-    /// The tooltips' texts, as JSON.
-    tips: String,
-    /// There are two, because shrinking the wide one would make it unreadable on a phone.
-    layouts: [(&'static str, Picture); 2],
-}
+/// The text of every page's one script, for a site that allows it by its hash. A page has no event handlers.
+pub const SCRIPT: &str = concat!(include_str!("../templates/charts.js"), include_str!("../templates/copy.js"));
 
-impl DrawnChart {
-    fn new(chart: &Chart, fonts: &Fonts) -> Self {
-        let wide = Picture::of(chart, WIDE);
-        let tips = wide.hovers.iter().map(|Hover { columns, rows, cells, .. }| json!([columns, rows, cells])).collect();
-        Self {
-            png: DataFile { name: format!("{}.png", chart.name), bytes: png::render(&wide, fonts) },
-            title: printable(&chart.title),
-            // This goes inside a script element, which only a `<` could end.
-            tips: serde_json::Value::Array(tips).to_string().replace('<', r"\u003c"),
-            layouts: [("wide", wide), ("narrow", Picture::of(chart, NARROW))],
-        }
-    }
+/// The text of every page's one style sheet, for the same purpose. A page has no `style` attributes.
+pub fn style_sheet() -> String {
+    let dark = dark_paints();
+    format!("{}@media screen and (prefers-color-scheme: dark) {{ {dark} }}\n", include_str!("../templates/report.css"))
 }
 
 #[derive(Template)]
 #[template(path = "report.html")]
 struct Html<'a> {
     page: &'a Page,
-    charts: &'a [DrawnChart],
+    /// Each chart for a desk and for a phone, on which the wide one would shrink until it was unreadable.
+    charts: Vec<[Picture; 2]>,
+    data: ScriptData,
+    has_time: bool,
     files: &'a [String],
     thresholds: Table,
     assumptions: Table,
 }
 
 impl Page {
-    /// Draws the charts, in parallel.
-    pub fn draw(&self, fonts: &Fonts) -> Vec<DrawnChart> {
-        self.charts.par_iter().with_max_len(1).map(|chart| DrawnChart::new(chart, fonts)).collect()
-    }
-
-    /// The page with the `charts` from [`Page::draw`], and with links to the other `files` of its folder.
-    pub fn html(&self, charts: &[DrawnChart], files: &[String]) -> String {
+    /// The page, with links to the other `files` of its folder.
+    pub fn html(&self, files: &[String]) -> String {
         let mut assumptions = Table::new("Assumptions", ["Name", "Choice", "Meaning"]).caption(
             "The platform's vendor has not published these, so they are guesses. `assume` in the scenario changes them.",
         );
@@ -66,7 +47,18 @@ impl Page {
         if self.assumptions.iter().all(|assumption| assumption.meaning.is_empty()) {
             assumptions.columns.pop();
         }
-        let html = Html { page: self, charts, files, thresholds: self.threshold_table(), assumptions };
+        let pictures = |chart| [WIDE, NARROW].map(|width| Picture::of(chart, width));
+        let charts: Vec<[Picture; 2]> = self.charts.par_iter().map(pictures).collect();
+        let has_time = charts.iter().any(|[wide, _]| wide.has_time());
+        let html = Html {
+            page: self,
+            data: ScriptData::of(&charts),
+            has_time,
+            charts,
+            files,
+            thresholds: self.threshold_table(),
+            assumptions,
+        };
         html.render().expect("memory takes any write") + "\n"
     }
 }
@@ -80,11 +72,9 @@ fn dark_paints() -> String {
     draw::paints().map(rules).collect()
 }
 
-/// Where a picture's hovers are, as JSON.
-fn zones(picture: &Picture) -> String {
-    let rounded = |edges: &[f64]| edges.iter().map(|edge| (edge * 10.0).round() / 10.0).collect::<Vec<_>>();
-    let zones = picture.hovers.iter().map(|hover| json!([rounded(&hover.xs), rounded(&hover.ys)]));
-    serde_json::Value::Array(zones.collect()).to_string()
+/// A sentence for an attribute, which cannot show code.
+fn plain(sentence: &str) -> String {
+    printable(sentence).replace('`', "")
 }
 
 fn status_class(status: &Status) -> &'static str {

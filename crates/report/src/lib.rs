@@ -1,6 +1,6 @@
 //! Tables, charts and pages from quotasim results.
 //!
-//! A command describes what it found as a [`Page`], in no particular format. [`Page::draw`], [`Page::html`],
+//! A command describes what it found as a [`Page`], in no particular format. [`Page::pngs`], [`Page::html`],
 //! [`markdown()`] and [`junit()`] turn it into bytes; this crate touches no file. Give text from users as it is, because
 //! each format escapes it.
 
@@ -22,10 +22,10 @@ mod trace;
 
 pub use chart::Chart;
 pub use data::{Csv, DataFile};
-pub use html::DrawnChart;
+pub use html::{SCRIPT, style_sheet};
 pub use junit::junit;
 pub use markdown::markdown;
-pub use page::{Assumption, Check, Figure, Listing, Page, Source, Status};
+pub use page::{Answer, Assumption, Check, Command, Figure, Listing, Page, Source, Status, Step, Term};
 pub use png::Fonts;
 pub use quotasim_planner::Unit;
 pub use table::{Cell, Table};

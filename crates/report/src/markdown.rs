@@ -2,14 +2,23 @@
 
 use crate::page::BRIEF_ROWS;
 use crate::text::{printable, printable_lines, spans};
-use crate::{Cell, Page, Status, Table};
+use crate::{Cell, Page, Status, Table, Term};
 
 pub fn markdown(page: &Page) -> String {
     let mut blocks = vec![
-        format!("## {}{}", badge(page.status), escape(&page.title)),
+        format!("## {}{}", if page.has_warning { "⚠️ " } else { badge(page.status) }, escape(&page.title)),
         format!("**{}**", sentence(&page.verdict).trim()),
-        page.findings.iter().map(|finding| format!("- {}", sentence(finding))).collect::<Vec<_>>().join("\n"),
     ];
+    blocks.extend(page.answers.iter().map(|answer| format!("**{}.** {}", answer.question, sentence(&answer.text))));
+    blocks.push(terms(&page.opening_terms()));
+    blocks.extend((!page.steps.is_empty()).then(|| "### What to do next".to_owned()));
+    for step in &page.steps {
+        blocks.push(sentence(&step.text));
+        blocks.extend(page.command_of(step).map(|command| fenced(&command)));
+        blocks.extend((!step.code.is_empty()).then(|| fenced(&step.code.join("\n"))));
+    }
+    blocks.extend((!page.steps.is_empty()).then(|| "### Details".to_owned()));
+    blocks.push(page.findings.iter().map(|finding| format!("- {}", sentence(finding))).collect::<Vec<_>>().join("\n"));
     blocks.extend(page.notes.iter().map(|note| format!("> {}", sentence(note))));
     if !page.figures.is_empty() {
         let mut figures = Table::new("", page.figures.iter().map(|figure| &figure.label));
@@ -24,7 +33,7 @@ pub fn markdown(page: &Page) -> String {
     }
     for shown in page.brief_tables() {
         let title = printable(&shown.title).replace('&', "&amp;").replace('<', "&lt;");
-        let body = [sentence(&shown.caption), table(shown)].join("\n\n");
+        let body = [sentence(&shown.caption), table(shown), terms(&page.errors_in(shown))].join("\n\n");
         blocks.push(format!("<details><summary>{title}</summary>\n\n{}\n\n</details>", body.trim()));
     }
     blocks.push(escape(&page.about.join(" · ")));
@@ -33,6 +42,11 @@ pub fn markdown(page: &Page) -> String {
     }
     blocks.retain(|block| !block.is_empty());
     blocks.join("\n\n") + "\n"
+}
+
+fn terms(terms: &[&Term]) -> String {
+    let line = |term: &&Term| format!("- {}: {}", escape(&term.name), sentence(&term.meaning));
+    terms.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 fn badge(status: Status) -> &'static str {

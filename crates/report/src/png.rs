@@ -4,16 +4,29 @@ use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use ab_glyph::{Font as _, FontRef};
+use rayon::prelude::*;
 use resvg::tiny_skia::{Color, Pixmap, Transform};
 use resvg::usvg::fontdb::{Database, Style};
 use resvg::usvg::{Font, FontData, FontKey, FontResolver, Options, Resolvers, Tree};
 
-use crate::draw::Picture;
+use crate::draw::{Picture, WIDE};
+use crate::{Chart, DataFile, Page};
 
 /// Dots for each pixel of the layout: sharp on a dense screen, yet quick to draw.
 const DENSITY: f64 = 1.5;
 
-pub(crate) fn render(picture: &Picture, fonts: &Fonts) -> Vec<u8> {
+impl Page {
+    /// A file for each chart, drawn in parallel.
+    pub fn pngs(&self, fonts: &Fonts) -> Vec<DataFile> {
+        let file = |chart: &Chart| DataFile {
+            name: format!("{}.png", chart.name),
+            bytes: render(&Picture::of(chart, WIDE), fonts),
+        };
+        self.charts.par_iter().with_max_len(1).map(file).collect()
+    }
+}
+
+fn render(picture: &Picture, fonts: &Fonts) -> Vec<u8> {
     let Picture { width, height, elements, .. } = picture;
     let svg =
         format!("<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\">{elements}</svg>");

@@ -7,7 +7,7 @@ use comfy_table::{Attribute, CellAlignment, Color, ColumnConstraint, ContentArra
 
 use crate::page::BRIEF_ROWS;
 use crate::text::{printable, printable_lines};
-use crate::{Cell, Page, Status, Table};
+use crate::{Answer, Cell, Page, Status, Table, Term};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -22,33 +22,94 @@ const LONGEST_WORD: usize = 32;
 /// A table that is still too wide keeps this many columns, and the others go below it.
 const KEPT_COLUMNS: usize = 3;
 const GAP: u16 = 2;
+/// The width of tables in a pipe or a file.
+const USUAL_WIDTH: u16 = 120;
 
 impl Page {
-    /// The page without its charts. Tables are fitted to `width` columns, if that is given.
+    /// The page without its charts, fitted to `width` columns.
     ///
+    /// Without a width, sentences are not wrapped, which keeps each on one line for `grep`. Commands never are.
     /// It is styled with ANSI codes, for the caller's stream to strip where they are not wanted.
     pub fn terminal(&self, width: Option<u16>) -> String {
-        let badge = match self.status {
-            Status::Pass => styled(PASS, "PASS") + " ",
-            Status::Fail => styled(FAIL, "FAIL") + " ",
-            Status::Neutral => String::new(),
-        };
-        let mut opening = vec![badge + &styled(BOLD, &self.verdict)];
-        opening.extend(self.findings.iter().map(|finding| format!("  {}", printable(finding))));
-        let mut blocks = vec![opening.join("\n")];
+        let mut blocks = vec![self.opening(width), self.next_steps(width)];
+        let terms = self.opening_terms();
+        if !terms.is_empty() {
+            let lines = terms.iter().map(|term| term_lines(term, width));
+            blocks.push([styled(BOLD, "Terms")].into_iter().chain(lines).collect::<Vec<_>>().join("\n"));
+        }
         if !self.thresholds.is_empty() {
             blocks.push(self.threshold_table().terminal(width));
         }
-        blocks.extend(self.brief_tables().map(|table| table.first_rows(BRIEF_ROWS, width)));
-        for listing in &self.listings {
-            let lines: Vec<String> = printable_lines(&listing.text).lines().map(|line| format!("  {line}")).collect();
-            blocks.push(format!("{}\n{}", styled(BOLD, &listing.title), lines.join("\n")));
+        if !self.steps.is_empty() && !self.findings.is_empty() {
+            blocks.push(format!("{}\n{}", styled(BOLD, "Details"), self.finding_lines(width).join("\n")));
         }
-        let notes = self.notes.iter().map(|note| format!("{} {}", styled(NOTE, "note:"), printable(note)));
+        for table in self.brief_tables() {
+            let mut errors = self.errors_in(table);
+            errors.retain(|error| !terms.contains(error));
+            let errors = errors.into_iter().map(|term| term_lines(term, width));
+            blocks.push([table.first_rows(BRIEF_ROWS, width)].into_iter().chain(errors).collect::<Vec<_>>().join("\n"));
+        }
+        for listing in &self.listings {
+            blocks.push(format!("{}\n{}", paragraph(BOLD, "", &listing.title, width), indented("  ", &listing.text)));
+        }
+        let notes = self.notes.iter().map(|note| labelled(NOTE, "", "note:", note, width));
         blocks.push(notes.collect::<Vec<_>>().join("\n"));
         blocks.retain(|block| !block.is_empty());
         blocks.join("\n\n") + "\n"
     }
+
+    fn opening(&self, width: Option<u16>) -> String {
+        let style = match self.status {
+            Status::Fail => FAIL,
+            _ if self.has_warning => NOTE,
+            _ => PASS,
+        };
+        let (badge, colon) = (self.badge(), if self.badge().contains(' ') { ":" } else { "" });
+        let verdict = paragraph(BOLD, "", format!("{badge}{colon} {}", self.verdict).trim_start(), width);
+        let mut lines = vec![verdict.replacen(badge, &format!("{}{BOLD}", styled(style, badge)), 1)];
+        let answer = |answer: &Answer| labelled(BOLD, "  ", &format!("{}:", answer.question), &answer.text, width);
+        lines.extend(self.answers.iter().map(answer));
+        if self.steps.is_empty() {
+            lines.extend(self.finding_lines(width));
+        }
+
+        lines.join("\n")
+    }
+
+    fn finding_lines(&self, width: Option<u16>) -> Vec<String> {
+        self.findings.iter().map(|finding| paragraph(Style::new(), "  ", finding, width)).collect()
+    }
+
+    fn next_steps(&self, width: Option<u16>) -> String {
+        let mut lines: Vec<String> = self.steps.iter().take(1).map(|_| styled(BOLD, "What to do next")).collect();
+        for step in &self.steps {
+            lines.push(paragraph(Style::new(), "  ", &step.text, width));
+            lines.extend(self.command_of(step).iter().chain(&step.code).map(|line| indented("    ", line)));
+        }
+        lines.join("\n")
+    }
+}
+
+fn term_lines(term: &Term, width: Option<u16>) -> String {
+    paragraph(DIM, "  ", &format!("{}: {}", term.name, term.meaning), width)
+}
+
+fn indented(indent: &str, text: &str) -> String {
+    printable_lines(text).lines().map(|line| format!("{indent}{line}")).collect::<Vec<_>>().join("\n")
+}
+
+/// The text wrapped at its spaces, with its later lines indented further.
+fn paragraph(style: Style, indent: &str, text: &str, width: Option<u16>) -> String {
+    let (text, hanging) = (printable(text), format!("{indent}  "));
+    let options = textwrap::Options::new(width.map_or(usize::MAX, usize::from))
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .initial_indent(indent)
+        .subsequent_indent(&hanging);
+    format!("{style}{}{style:#}", textwrap::fill(&text, options))
+}
+
+fn labelled(style: Style, indent: &str, label: &str, text: &str, width: Option<u16>) -> String {
+    paragraph(Style::new(), indent, &format!("{label} {text}"), width).replacen(label, &styled(style, label), 1)
 }
 
 fn styled(style: Style, text: &str) -> String {
@@ -88,15 +149,14 @@ impl Table {
             return format!("\n{}", rest.terminal(width));
         }
         let hidden = format!("Columns hidden in this narrow terminal: {}.", rest.columns[1..].join(", "));
-        format!("  {}", styled(DIM, &hidden))
+        paragraph(DIM, "  ", &hidden, width)
     }
 
     fn first_rows(&self, most: usize, width: Option<u16>) -> String {
         let mut grid = comfy_table::Table::new();
         grid.load_style(presets::NOTHING).force_no_tty().enforce_styling().style_text_only();
-        if let Some(width) = width {
-            grid.set_content_arrangement(ContentArrangement::Dynamic).set_width(width);
-        }
+        let room = width.unwrap_or(USUAL_WIDTH);
+        grid.set_content_arrangement(ContentArrangement::Dynamic).set_width(room);
         let heading = |name: &String| comfy_table::Cell::new(printable(name)).add_attribute(Attribute::Dim);
         grid.set_header(self.columns.iter().map(heading));
         grid.add_rows(self.rows.iter().take(most).map(|row| row.iter().map(cell)));
@@ -112,7 +172,7 @@ impl Table {
             if self.is_numeric(index) {
                 column.set_cell_alignment(CellAlignment::Right);
             }
-            column.set_constraint(if index >= KEPT_COLUMNS && width.is_some_and(|width| needed > width) {
+            column.set_constraint(if index >= KEPT_COLUMNS && needed > room {
                 hidden.push(index);
                 ColumnConstraint::Hidden
             } else if least == widths[index] {
@@ -122,9 +182,9 @@ impl Table {
             });
         }
         let rest = (!hidden.is_empty()).then(|| self.overflow(&hidden, most, width));
-        let title = (!self.title.is_empty()).then(|| styled(BOLD, &self.title));
+        let title = (!self.title.is_empty()).then(|| paragraph(BOLD, "", &self.title, width));
         let caption = (!self.caption.is_empty()).then(|| self.caption.clone());
-        let footnotes = self.left_out(most).into_iter().chain(caption).map(|text| format!("  {}", styled(DIM, &text)));
+        let footnotes = self.left_out(most).into_iter().chain(caption).map(|text| paragraph(DIM, "  ", &text, width));
         title.into_iter().chain([grid.trim_fmt()]).chain(rest).chain(footnotes).collect::<Vec<_>>().join("\n")
     }
 }

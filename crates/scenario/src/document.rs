@@ -74,6 +74,11 @@ impl Document {
         &self.root.at.source.text
     }
 
+    /// The text of one of [`Scenario::files`], if a compilation has read it as a platform or a library.
+    pub fn included_text(&self, path: &Path) -> Option<String> {
+        self.cache.text_of_tree(path)
+    }
+
     pub fn overrides(&self) -> &[Override] {
         &self.overrides
     }

@@ -1,6 +1,6 @@
 //! The files that a scenario names, each read once however often the scenario is compiled.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use quotasim_engine::{Amount, Time};
@@ -60,6 +60,11 @@ impl Cache {
     pub(crate) fn new(files: Arc<dyn Files>) -> Self {
         let (builtins, trees, curves, logs, platforms) = Default::default();
         Self { files, builtins, trees, curves, logs, platforms }
+    }
+
+    pub(crate) fn text_of_tree(&self, path: &Path) -> Option<String> {
+        let tree = self.trees.get_or_make(path.to_owned(), || Err(())).ok()?;
+        Some(tree.at.source.text.clone())
     }
 }
 

@@ -63,7 +63,7 @@ impl Override {
         self.at.error(message)
     }
 
-    fn of_text(path: &str, value: &str, origin: Origin) -> Self {
+    pub(crate) fn of_text(path: &str, value: &str, origin: Origin) -> Self {
         let name = match origin {
             Origin::Flag => "--set",
             Origin::Sweep => "sweep",

@@ -46,12 +46,15 @@ pub struct PlanRange {
     pub high: f64,
     /// The precision of the answer, as a share of 1.
     pub tolerance: f64,
+    /// The upper end as it is written, which tells the period of a rate.
+    pub written: String,
     at: Location,
 }
 
 impl PlanRange {
     pub fn probe(&self, value: f64) -> Override {
-        let node = Override::number(&self.path, value, self.unit, Origin::Probe).node;
+        let node =
+            Override::of_text(&self.path, &units::format_like(value, self.unit, &self.written), Origin::Probe).node;
         Override::of_node(&self.path, &self.at, node, Origin::Probe)
     }
 
@@ -85,12 +88,15 @@ struct Range {
     step: f64,
     count: f64,
     logarithmic: bool,
+    /// Its `from`, as it is written.
+    written: String,
 }
 
 impl Range {
     fn read(path: &At<Name>, spec: &RangeSpec, document: &Document, sink: &mut Sink) -> Option<Self> {
         let (from, to) = (&spec.need(&spec.from, "from: 10", sink)?.0, &spec.need(&spec.to, "to: 100", sink)?.0);
         let unit = unit_for(path, &[from, to], document).or_else(|| refuse_path(path, from, document, sink))?;
+        let written = from.to_string();
         let (from, to) = (number(from, unit, sink)?, number(to, unit, sink)?);
         let logarithmic = spec.factor.is_some() || spec.scale.get() == Some(Scale::Log);
         if logarithmic && from.min(to) == 0.0 {
@@ -116,7 +122,7 @@ impl Range {
         }
         let count = (distance.abs() / step + 1e-9).floor() + 1.0;
         let step = step.copysign(distance);
-        Some(Self { unit, from, step: if logarithmic { step.exp() } else { step }, count, logarithmic })
+        Some(Self { unit, from, step: if logarithmic { step.exp() } else { step }, count, logarithmic, written })
     }
 
     fn values(&self, at: &Location) -> Vec<Node> {
@@ -125,9 +131,16 @@ impl Range {
         };
         // The values of a logarithmic range have endless digits, such as 316.227766s.
         let is_rounded = self.logarithmic && !self.unit.is_whole();
-        let round = |value: f64| if is_rounded { format!("{value:.5e}").parse().unwrap_or(value) } else { value };
-        let mut texts: Vec<String> =
-            (0..self.count as u32).map(|index| units::format(round(value(index.into()).max(0.0)), self.unit)).collect();
+        let scale = units::rate_period(&self.written).map_or(1.0, |(seconds, _)| seconds);
+        let round = |value: f64| {
+            if is_rounded {
+                format!("{:.5e}", value * scale).parse().map_or(value, |round: f64| round / scale)
+            } else {
+                value
+            }
+        };
+        let text = |index: u32| units::format_like(round(value(index.into()).max(0.0)), self.unit, &self.written);
+        let mut texts: Vec<String> = (0..self.count as u32).map(text).collect();
         texts.dedup();
         texts.iter().map(|text| Node::text(text, at)).collect()
     }
@@ -195,6 +208,7 @@ pub(crate) fn read_plan(node: &Node, document: &Document, sink: &mut Sink) -> Op
     let counts = || document.number_type(path, low).is_some_and(|number| number.is_count);
     let is_count = unit == Unit::Number && is_whole(low) && is_whole(high) && counts();
     let unit = if is_count { Unit::Count } else { unit };
+    let written = high.to_string();
     let (low, high) = (number(low, unit, sink)?, number(high, unit, sink)?);
     if low >= high {
         return sink.fail(between.at.error("this range is empty").help("put the lower end first"));
@@ -202,5 +216,5 @@ pub(crate) fn read_plan(node: &Node, document: &Document, sink: &mut Sink) -> Op
     let tolerance = spec.tolerance.or_default(Share(0.01)).0;
     let help = "the default is 1%";
     sink.refuse(spec.tolerance.at().filter(|_| tolerance < 1e-6), "`tolerance` must be at least 0.0001%", help);
-    Some(PlanRange { path: path.to_string(), direction, unit, low, high, tolerance, at: path.at.clone() })
+    Some(PlanRange { path: path.to_string(), direction, unit, low, high, tolerance, written, at: path.at.clone() })
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
 use quotasim_planner::compare::{Entry, Seeds, compare, sides};
-use quotasim_report::{Listing, Source, pages, shell_command};
+use quotasim_report::{Source, pages, shell_command};
 use quotasim_scenario::{Diagnostic, Diagnostics, Unit, units};
 
 use crate::ending::Ending;
@@ -58,7 +58,7 @@ pub(crate) fn execute(args: &Args) -> Ending {
             .help("name two files, or add --baseline")
             .into());
     }
-    let mut reader = Reader { overrides: &args.overrides, texts: Vec::new(), chosen: (None, None) };
+    let mut reader = Reader { overrides: &args.overrides, source: Source::default(), chosen: (None, None) };
     let (mut entries, mut errors) = (Vec::new(), Vec::new());
     for path in &paths {
         match reader.read(path) {
@@ -66,7 +66,7 @@ pub(crate) fn execute(args: &Args) -> Ending {
             Err(Diagnostics(found)) => errors.extend(found),
         }
     }
-    if reader.texts.is_empty() && errors.is_empty() && !args.overrides.words().is_empty() {
+    if reader.source.scenarios.is_empty() && errors.is_empty() && !args.overrides.words().is_empty() {
         errors.push(Diagnostic::new("--set and --seed cannot change saved results").help("name a scenario instead"));
     }
     if !errors.is_empty() {
@@ -88,13 +88,13 @@ pub(crate) fn execute(args: &Args) -> Ending {
     let flags = tolerance.map(|share| format!("--tolerance={}", units::format(share, Unit::Share)));
     let files = paths.iter().map(|path| path.display().to_string());
     let words = ["quotasim", "compare"].map(str::to_owned).into_iter().chain(files).chain(flags);
-    let source = Source { command: shell_command(words.chain(args.overrides.words())), scenarios: reader.texts };
+    let source = Source { command: shell_command(words.chain(args.overrides.words())), ..reader.source };
     destination.publish(&comparison, &quotasim_report::Page { source, ..pages::compare(&comparison) })
 }
 
 struct Reader<'a> {
     overrides: &'a Overrides,
-    texts: Vec<Listing>,
+    source: Source,
     /// The seed and the replications, where a flag gave them.
     chosen: (Option<u64>, Option<u32>),
 }
@@ -102,6 +102,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn read(&mut self, path: &Path) -> Result<Entry, Diagnostics> {
         if path.is_dir() || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+            self.source.add_file(&path.display().to_string(), None);
             return Ok(Entry::Saved(Box::new(saved::summary(path)?)));
         }
         let document = self.overrides.read(path)?;
@@ -109,7 +110,10 @@ impl Reader<'_> {
         let is_set = |path| document.overrides().iter().any(|set| set.path().eq_ignore_ascii_case(path));
         self.chosen =
             (is_set("seed").then_some(scenario.seed), is_set("replications").then_some(scenario.replications));
-        self.texts.push(Listing::new(path.display().to_string(), document.text()));
+        let others = scenario.files.iter().map(|file| (file.as_path(), document.included_text(file)));
+        for (file, text) in [(path, Some(document.text().to_owned()))].into_iter().chain(others) {
+            self.source.add_file(&file.display().to_string(), text.as_deref());
+        }
         Ok(Entry::Scenario(Box::new(scenario)))
     }
 

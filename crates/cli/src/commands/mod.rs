@@ -8,6 +8,7 @@ mod init;
 mod limits;
 mod merge;
 mod plan;
+mod review;
 mod run;
 mod show;
 mod storage;
@@ -24,6 +25,7 @@ pub(crate) enum Command {
     Init(init::Args),
     Check(check::Args),
     Run(run::Args),
+    Review(review::Args),
     Sweep(sweep::Args),
     Plan(plan::Args),
     Advise(advise::Args),
@@ -44,6 +46,7 @@ impl Command {
         match self {
             Self::Init(args) => init::execute(&args),
             Self::Run(args) => run::execute(&args),
+            Self::Review(args) => review::execute(&args),
             Self::Sweep(args) => sweep::execute(&args),
             Self::Check(args) => check::execute(&args),
             Self::Plan(args) => plan::execute(&args),

@@ -66,7 +66,7 @@ pub(crate) fn execute(args: &Args) -> Ending {
         }
         _ => {}
     }
-    let recipe = args.input.invoke(&[], &document, grid.first()).recipe("sweep");
+    let recipe = args.input.invoke(&[], &document, grid.first()).recipe_reading("sweep", grid.files());
     let shard = Shard { format: Format::CURRENT, shard: part, fingerprint, recipe, sweep: swept? };
     let mut page = sweep_page(&shard.sweep, &shard.recipe);
     page.files.extend(args.shard.and(destination.path()).map(|_| DataFile::json(Shard::FILE, &shard)));

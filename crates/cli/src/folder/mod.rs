@@ -16,7 +16,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use quotasim_report::{DrawnChart, Fonts, Page, junit, markdown};
+use quotasim_report::{DataFile, Fonts, Page, junit, markdown};
 
 pub(crate) use claim::{Claim, Owner};
 use manifest::Manifest;
@@ -125,10 +125,10 @@ impl Folder {
 
     /// Replaces the folder's earlier report with this page in every format.
     pub(crate) fn write(self, page: &Page) -> Result<Written, FolderError> {
-        self.write_drawn(page, &page.draw(&Fonts::with_fallback(system_fonts)))
+        self.write_drawn(page, &page.pngs(&Fonts::with_fallback(system_fonts)))
     }
 
-    fn write_drawn(mut self, page: &Page, charts: &[DrawnChart]) -> Result<Written, FolderError> {
+    fn write_drawn(mut self, page: &Page, charts: &[DataFile]) -> Result<Written, FolderError> {
         let lock = lock_folder(&self.path);
         let (staging, folder) = (self.staging()?, &self.path);
         Staging::clear_leftovers(folder)?;
@@ -157,11 +157,11 @@ impl Folder {
             staged.push(name);
         }
         for chart in charts {
-            staged.push(put(names.take(&chart.png.name), &chart.png.bytes)?);
+            staged.push(put(names.take(&chart.name), &chart.bytes)?);
         }
         staged.push(put(markdown_name, markdown(page).as_bytes())?);
         staged.push(put(junit_name, junit(page).as_bytes())?);
-        staged.push(put(html_name.clone(), page.html(charts, &staged).as_bytes())?);
+        staged.push(put(html_name.clone(), page.html(&staged).as_bytes())?);
         staging.commit(&staged, &inventory.ours, &manifest, &self.claim.owner)?;
         let note = |(wanted, name)| {
             format!(

@@ -84,6 +84,24 @@ fn pages_read_well_at_a_desk_on_a_phone_in_the_dark_and_on_paper() {
             assert!(number("smallest_chart_text") >= 8.5, "{context}");
             assert_eq!(number("chart_paper") < 0.5, view == "phone in the dark", "{context}");
             assert!((number("chart_paper") - number("chart_ink")).abs() > 0.7, "{context}");
+            if command == "run" {
+                assert_responds(&seen["used"]);
+            }
         }
     }
+}
+
+/// The probe has dragged from the second minute to the fifth, and then used the keyboard.
+fn assert_responds(used: &Value) {
+    let length = |name: &str| used[name].as_array().expect("a list").len();
+    assert_eq!(used["period"], "2m to 5m", "{used:#}");
+    let has_label = |label: &str| used["zoomed_labels"].as_array().expect("a list").contains(&label.into());
+    assert!(has_label("3m") && has_label("4m") && !has_label("0s") && !has_label("10m"), "{used:#}");
+    let [drawn, told] = ["drawn", "told"].map(|name| used[name].as_f64().expect("a number"));
+    assert!(told > 1.0 && (drawn - told).abs() < 0.1, "{used:#}");
+    assert_eq!(used["first_tip"][0][0], "2m to 2m 2s", "{used:#}");
+    assert!(used["first_tip"].as_array().expect("a list").iter().any(|line| line[1] == "0"), "{used:#}");
+    assert!(length("first_tip") > 2 && length("isolated_tip") == 2 && used["isolated_areas"] == 1, "{used:#}");
+    assert_eq!(used["redrawn_after_reset"], 0);
+    assert_eq!(used["copied"], "quotasim advise game.yaml");
 }

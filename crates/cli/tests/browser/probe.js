@@ -4,7 +4,7 @@ addEventListener("load", () => {
   const page = view.document;
   const all = (selector, within = page) => [...within.querySelectorAll(selector)];
   const box = (element) => element.getBoundingClientRect();
-  const charts = all("svg").filter((svg) => box(svg).width > 0);
+  const charts = all("figure > svg").filter((svg) => box(svg).width > 0);
 
   const problems = [];
   for (const svg of charts) {
@@ -27,10 +27,8 @@ addEventListener("load", () => {
   }
 
   const first = charts[0];
-  const [xs, ys] = JSON.parse(first.dataset.zones)[0];
-  const middle = (edges) => (edges[0] + edges.at(-1)) / 2;
-  const at = new view.DOMPoint(middle(xs), middle(ys)).matrixTransform(first.getScreenCTM());
-  first.dispatchEvent(new view.PointerEvent("pointermove", { clientX: at.x, clientY: at.y }));
+  const { left, top, width, height } = box(first);
+  first.dispatchEvent(new view.PointerEvent("pointermove", { clientX: left + width * 0.6, clientY: top + height * 0.65 }));
 
   const lightness = (colour) => colour.match(/\d+/g).slice(0, 3).reduce((sum, part) => sum + part / 765, 0);
   const pixels = (text) => parseFloat(view.getComputedStyle(text).fontSize) * text.getScreenCTM().a;
@@ -46,6 +44,53 @@ addEventListener("load", () => {
     chart_ink: lightness(view.getComputedStyle(first.querySelector("text")).fill),
     loads: view.performance.getEntriesByType("resource").length + all("[src], link:not([href^='data:'])").length,
   };
+  if (page.querySelector(".kind").textContent.endsWith("run")) seen.used = use(view, charts);
   const spelled = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   document.body.textContent = JSON.stringify(seen).replace(/[<>&\u00a0]/g, spelled);
 });
+
+// Zooms, moves by keyboard, hides a series and copies a command, on the page of a run.
+function use(view, charts) {
+  const page = view.document;
+  const [dropRate, errors] = ["Drop rate", "Errors"].map((title) => charts.find((svg) => svg.ariaLabel.startsWith(title)));
+  const texts = (svg) => [...svg.querySelectorAll("text")].filter((text) => text.getBoundingClientRect().width > 0);
+  const labels = (svg) => texts(svg).map((text) => text.textContent.trim());
+  const press = (target, key, more) => target.dispatchEvent(new view.KeyboardEvent("keydown", { key, bubbles: true, ...more }));
+  const tip = () => [...page.querySelectorAll("#tip div")].map((line) => [...line.children].map((part) => part.textContent));
+  const xOf = (svg, label) => {
+    const { left, right } = texts(svg).find((text) => text.textContent.trim() === label).getBoundingClientRect();
+    return (left + right) / 2;
+  };
+
+  const plot = dropRate.querySelector(".plot").getBoundingClientRect();
+  const [start, end] = [xOf(dropRate, "0s"), dropRate.querySelector(".plot polyline").getBoundingClientRect().right];
+  for (const [type, minute] of [["pointerdown", 2.01], ["pointermove", 4.99], ["pointerup", 4.99]]) {
+    const at = { clientX: start + ((end - start) * minute) / 10, clientY: (plot.top + plot.bottom) / 2 };
+    dropRate.dispatchEvent(new view.PointerEvent(type, at));
+  }
+  const used = { period: page.querySelector("#zoom b").textContent, zoomed_labels: labels(errors) };
+
+  // The line is as high under the cursor as the tooltip says, by the ticks that are drawn beside it.
+  press(dropRate, "End");
+  const line = [...[...dropRate.querySelectorAll(".redrawn svg polyline")].find((it) => it.points.length > 2).points];
+  const cursor = dropRate.querySelector(".pointed").getBBox();
+  const y = line.findLast((point) => point.x < cursor.x + cursor.width / 2).y;
+  const ticks = texts(dropRate).filter((text) => /^[\d.]+%$/.test(text.textContent));
+  const [zero, highest] = [ticks[0], ticks.at(-1)].map((tick) => tick.y.baseVal[0].value - 4);
+  used.drawn = ((zero - y) / (zero - highest)) * Number.parseFloat(ticks.at(-1).textContent);
+  used.told = Number.parseFloat(tip()[1][1]);
+
+  press(errors, "Home");
+  used.first_tip = tip();
+  press(errors.querySelector("[data-key]"), "Enter", { shiftKey: true });
+  press(errors, "Home");
+  used.isolated_tip = tip();
+  used.isolated_areas = errors.querySelectorAll(".redrawn polygon").length;
+  press(errors.querySelector("[data-key]"), "Enter", { shiftKey: true });
+  press(errors, "Escape");
+  used.redrawn_after_reset = page.querySelectorAll(".redrawn, .replaced").length;
+
+  Object.defineProperty(view.navigator, "clipboard", { value: { writeText: async (text) => Object.assign(used, { copied: text }) } });
+  page.querySelector("button.copy").click();
+  return used;
+}

@@ -163,7 +163,8 @@ fn leaves_a_passing_scenario_alone() {
 fn a_shell_reads_the_printed_flags_as_they_were_meant() {
     let scratch = Scratch::with(&HOT_KEY.replace("publish:", "\"it's a save\":"));
     let printed = scratch.run("advise scenario.yaml --no-report").exits(0).stdout;
-    let lines: Vec<&str> = printed.lines().map(str::trim).filter(|line| line.starts_with("--set")).collect();
+    let lines: Vec<&str> =
+        printed.lines().filter_map(|line| line.trim().strip_prefix("quotasim run scenario.yaml ")).collect();
     assert!(lines.len() >= 3, "{printed}");
     for flags in lines {
         let mut shell = std::process::Command::new("sh");

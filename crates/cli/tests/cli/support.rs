@@ -56,7 +56,11 @@ impl Scratch {
     /// The binary, to be run in this folder with these words, which are split at spaces.
     pub(crate) fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_quotasim"));
-        command.current_dir(self.0.path()).args(words.split_whitespace()).env_remove("CLICOLOR_FORCE");
+        command
+            .current_dir(self.0.path())
+            .args(words.split_whitespace())
+            .env_remove("CLICOLOR_FORCE")
+            .env_remove("COLUMNS");
         command
     }
 

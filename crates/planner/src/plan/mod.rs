@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use alternatives::alternatives;
 use prober::{Evidence, Prober};
-use quotasim_scenario::{Diagnostic, Diagnostics, Direction, Document, PlanRange, Scenario, Setting, units};
+use quotasim_scenario::{Diagnostic, Diagnostics, Direction, Document, PlanRange, Scenario, units};
 pub(crate) use range::check_ends;
 pub use result::*;
 use search::Search;
@@ -131,7 +131,7 @@ fn capacity(
     monitor: &dyn Monitor,
 ) -> Result<Capacity, Error> {
     let (plan, cap) = &range::within_caps(document, plan)?;
-    let Setting { number: own, text: own_text, .. } = document.setting(&plan.path);
+    let own = document.setting(&plan.path).number;
     let search = Search::new(plan, own);
     let prober = Prober { document, plan, search, replications: options.replications, threads };
     let evidence = prober.run(monitor)?;
@@ -183,20 +183,15 @@ fn capacity(
         overdrawn_limits: summary(value).map(|result| result.overdrawn_limits.clone()).unwrap_or_default(),
         untested_limits: result.map(|result| result.untested_limits.clone()).unwrap_or_default(),
         alternatives: alternatives(&prober, &scenario, (value, beyond), options, monitor)?,
-        probes: probes(plan, &evidence, own_text.is_some_and(|text| text.ends_with("/min"))),
+        probes: probes(plan, &evidence),
         result: result.cloned(),
     })
 }
 
-/// `by_minute` keeps a high rate in the unit that the scenario gives it.
-fn probes(plan: &PlanRange, evidence: &Evidence, by_minute: bool) -> Vec<Probe> {
-    let spell = |value: f64| match (value * 60.0).round() {
-        whole if by_minute && whole / 60.0 == value => format!("{whole}/min"),
-        _ => units::format(value, plan.unit),
-    };
+fn probes(plan: &PlanRange, evidence: &Evidence) -> Vec<Probe> {
     let probe = |(value, trial): &(f64, Trial)| Probe {
         value: Count(*value),
-        spelled: spell(*value),
+        spelled: units::format_like(*value, plan.unit, &plan.written),
         verdict: trial.verdict,
         replications: trial.replications,
         passes: trial.passes,

@@ -32,13 +32,16 @@ pub(super) struct Search {
     pub(super) kind: Unit,
     pub(super) tolerance: f64,
     pub(super) own: Option<f64>,
+    /// For a rate, the seconds of the period in which it is written; otherwise 1.
+    pub(super) period: f64,
 }
 
 impl Search {
     pub(super) fn new(plan: &PlanRange, own: Option<f64>) -> Self {
         let (near, far) =
             if plan.direction == Direction::Maximize { (plan.low, plan.high) } else { (plan.high, plan.low) };
-        Self { near, far, kind: plan.unit, tolerance: plan.tolerance, own }
+        let period = units::rate_period(&plan.written).map_or(1.0, |(seconds, _)| seconds);
+        Self { near, far, kind: plan.unit, tolerance: plan.tolerance, own, period }
     }
 
     /// Adds to `known`, which is kept in order from the near end.
@@ -148,13 +151,16 @@ impl Search {
         let middle = f64::midpoint(one, other);
         let unit = match self.kind {
             Unit::Bytes if middle >= 1024.0 => 1024.0,
-            Unit::PerSecond if middle < 100.0 => 1.0 / 60.0,
+            Unit::PerSecond => 1.0 / self.period,
             _ => 1.0,
         };
         let to_digits =
             |digits: usize| format!("{:.digits$e}", middle / unit).parse().map_or(middle, |n: f64| n * unit);
         let value = (0..12).map(to_digits).find(|value| (one.min(other)..=one.max(other)).contains(value));
         let value = value.unwrap_or(middle);
+        if self.kind == Unit::PerSecond {
+            return value;
+        }
         units::parse(&units::format(value, self.kind), self.kind).unwrap_or(value)
     }
 }
@@ -164,7 +170,7 @@ mod tests {
     use super::*;
 
     fn search(near: f64, far: f64, kind: Unit) -> Search {
-        Search { near, far, kind, tolerance: 0.01, own: None }
+        Search { near, far, kind, tolerance: 0.01, own: None, period: 60.0 }
     }
 
     /// The answer, and every value that was tried.

@@ -81,6 +81,18 @@ pub struct Recipe {
     /// See [`PlatformFacts::error_colours`](quotasim_scenario::PlatformFacts::error_colours).
     #[serde(default)]
     pub error_colours: Vec<(String, usize)>,
+    /// The part of the command line that names the scenario: its file, and the `--set` and `--seed` flags.
+    #[serde(default)]
+    pub subject: String,
+    /// The other files that the scenario reads, each with its text if it is a platform or a library.
+    #[serde(default)]
+    pub other_files: IndexMap<String, Option<String>>,
+    /// What each error of the platform means, by its key.
+    #[serde(default)]
+    pub errors: IndexMap<String, String>,
+    /// What each limit of the platform allows, by its path.
+    #[serde(default)]
+    pub limits: IndexMap<String, String>,
 }
 
 /// What `sweep --shard` stores.

@@ -1,7 +1,7 @@
 //! The labels along the bottom of a plot.
 
 use super::canvas::{Anchor, Canvas, Frame};
-use super::font::{BODY, SMALL};
+use super::font::{BODY, Font, SMALL};
 use super::palette::{MUTED, SOFT_INK};
 use super::ruler::Ruler;
 
@@ -62,6 +62,13 @@ pub(super) fn draw_names(canvas: &mut Canvas, names: &[String], plot: Frame) -> 
     let slot = plot.width() / names.len().max(1) as f64;
     let stride = ((SMALL.widest(names).min(64.0) + GAP) / slot).ceil().max(1.0) as usize;
     let room = slot * stride as f64 - GAP / 2.0;
+    // A reader can fill in a number that is left out, but not a name.
+    let are_numbers = names.iter().all(|name| name.starts_with(|first: char| first.is_ascii_digit()));
+    let breaks_a_word =
+        names.iter().flat_map(|name| name.split([' ', '/', '.', '-', '_'])).any(|word| SMALL.width(word) > room);
+    if !are_numbers && (stride > 1 || breaks_a_word) {
+        return draw_upright_names(canvas, names, plot);
+    }
     let mut bottom = plot.bottom + 5.0;
     for (index, name) in thinned(names, stride) {
         let x = plot.left + (index as f64 + 0.5) * slot;
@@ -71,6 +78,18 @@ pub(super) fn draw_names(canvas: &mut Canvas, names: &[String], plot: Frame) -> 
         }
     }
     bottom + 1.0
+}
+
+fn draw_upright_names(canvas: &mut Canvas, names: &[String], plot: Frame) -> f64 {
+    const LONGEST: f64 = 150.0;
+    const SMALLEST: f64 = 7.0;
+    let slot = plot.width() / names.len() as f64;
+    let font = Font { size: slot.clamp(SMALLEST, SMALL.size), ..SMALL };
+    for (index, name) in thinned(names, (font.size / slot).ceil() as usize) {
+        let at = (plot.left + (index as f64 + 0.5) * slot, plot.bottom + 6.0);
+        canvas.upright_text(font.shorten(name, LONGEST), at, font, SOFT_INK);
+    }
+    plot.bottom + 10.0 + font.widest(names).min(LONGEST)
 }
 
 /// Draws the label of the x axis, from `top` down. Returns where it ends.

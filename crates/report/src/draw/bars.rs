@@ -3,7 +3,7 @@
 use super::axes::{self, XAxis};
 use super::canvas::{Anchor, Canvas, Frame};
 use super::font::{BODY, SMALL};
-use super::hover::{self, Hover};
+use super::hover::{self, Hover, Reading};
 use super::palette::{GRID, INK, MUTED, PAPER, Paint, SOFT_INK};
 use super::ruler::{Extent, Ruler};
 use crate::chart::{Bar, Bars, Point};
@@ -61,15 +61,14 @@ pub(super) fn draw(canvas: &mut Canvas, bars: &Bars, values: Extent, panel: Fram
         verticals(rule.at).for_each(|line| canvas.dashes(line, 1.25, INK));
     }
 
-    let cell = |bar: &Bar| {
-        hover::line(&bars.axis.label, unit, &Point { y: bar.value, interval: bar.range, ..Point::default() })
-    };
+    let cell = |bar: &Bar| hover::value(unit, &Point { y: bar.value, interval: bar.range, ..Point::default() });
     canvas.hovers.push(Hover {
         xs: vec![panel.left, panel.right],
         ys,
         columns: Vec::new(),
         rows: bars.bars.iter().map(|bar| crate::printable(&bar.label)).collect(),
-        cells: bars.bars.iter().map(cell).collect(),
+        readings: vec![Reading::new(&bars.axis.label, bars.bars.iter().map(cell))],
+        live: None,
     });
     let ticked = across.draw_ticks(canvas, panel, plot.bottom);
     axes::draw_label(canvas, &across.ruler.label(&bars.axis), plot, ticked)

@@ -45,11 +45,27 @@ pub(super) enum Anchor {
 
 #[derive(Debug)]
 enum Shape {
-    Line { coords: Vec<Coord>, width: f64, dashed: bool },
-    Area { coords: Vec<Coord>, opacity: f64 },
+    Line {
+        coords: Vec<Coord>,
+        width: f64,
+    },
+    Area {
+        coords: Vec<Coord>,
+        opacity: f64,
+    },
     Box(Frame),
-    Dot { centre: Coord, radius: f64 },
-    Text { text: String, at: Coord, font: Font, anchor: Anchor },
+    Dot {
+        centre: Coord,
+        radius: f64,
+    },
+    Text {
+        text: String,
+        at: Coord,
+        font: Font,
+        anchor: Anchor,
+    },
+    /// SVG that plotters cannot make, such as the start of a group.
+    Markup(String),
 }
 
 /// A picture being drawn. It keeps its shapes until the end, when its height is known.
@@ -57,15 +73,46 @@ enum Shape {
 pub(super) struct Canvas {
     shapes: Vec<(Shape, Paint)>,
     pub(super) hovers: Vec<Hover>,
+    /// The names of the series and rules that a reader can hide.
+    pub(super) keys: Vec<String>,
 }
 
 impl Canvas {
     pub(super) fn line(&mut self, coords: impl Into<Vec<Coord>>, width: f64, paint: Paint) {
-        self.shapes.push((Shape::Line { coords: coords.into(), width, dashed: false }, paint));
+        self.shapes.push((Shape::Line { coords: coords.into(), width }, paint));
     }
 
     pub(super) fn dashes(&mut self, coords: impl Into<Vec<Coord>>, width: f64, paint: Paint) {
-        self.shapes.push((Shape::Line { coords: coords.into(), width, dashed: true }, paint));
+        self.group(&format!("stroke-dasharray=\"{} {}\"", 5.0 * FINE, 3.5 * FINE), |canvas| {
+            canvas.line(coords, width, paint)
+        });
+    }
+
+    /// Draws within a group that has these attributes, which must hold no text from users.
+    pub(super) fn group<T>(&mut self, attributes: &str, draw: impl FnOnce(&mut Self) -> T) -> T {
+        self.shapes.push((Shape::Markup(format!("<g {attributes}>")), PAPER));
+        let result = draw(self);
+        self.shapes.push((Shape::Markup("</g>".to_owned()), PAPER));
+        result
+    }
+
+    /// An invisible box that takes clicks.
+    pub(super) fn target(&mut self, frame: Frame) {
+        let ((left, top), (right, bottom)) = (fine((frame.left, frame.top)), fine((frame.right, frame.bottom)));
+        let path = format!("<path d=\"M{left} {top}H{right}V{bottom}H{left}Z\" fill=\"none\" pointer-events=\"all\"/>");
+        self.shapes.push((Shape::Markup(path), PAPER));
+    }
+
+    /// One line that reads upwards and ends at `at`.
+    pub(super) fn upright_text(&mut self, text: String, at: Coord, font: Font, paint: Paint) {
+        let (x, y) = fine(at);
+        self.group(&format!("transform=\"rotate(-90 {x} {y})\""), |canvas| {
+            canvas.text(text, at, font, Anchor::End, paint)
+        });
+    }
+
+    pub(super) fn key(&self, name: &str) -> Option<usize> {
+        self.keys.iter().position(|key| key == name)
     }
 
     pub(super) fn area(&mut self, coords: Vec<Coord>, opacity: f64, paint: Paint) {
@@ -118,21 +165,20 @@ impl Canvas {
 
     /// The SVG elements, in a group that scales them to pixels.
     pub(super) fn svg(&self, size: Coord) -> String {
-        let is_dashed = |shape: &Shape| matches!(shape, Shape::Line { dashed: true, .. });
+        let is_markup = |shape: &Shape| matches!(shape, Shape::Markup(_));
         let mut svg = format!("<g transform=\"scale({})\" stroke-linejoin=\"round\">", 1.0 / FINE);
-        for run in self.shapes.chunk_by(|a, b| is_dashed(&a.0) == is_dashed(&b.0)) {
+        for run in self.shapes.chunk_by(|a, b| !is_markup(&a.0) && !is_markup(&b.0)) {
+            if let Shape::Markup(markup) = &run[0].0 {
+                svg += markup;
+                continue;
+            }
             let mut document = String::new();
             {
                 let (width, height) = fine(size);
                 let area = SVGBackend::with_string(&mut document, (width as u32, height as u32)).into_drawing_area();
                 run.iter().for_each(|(shape, paint)| shape.draw(*paint, &area));
             }
-            let elements = document.split_once('\n').map_or("", |(_, rest)| rest).trim_end().trim_end_matches("</svg>");
-            if is_dashed(&run[0].0) {
-                svg += &format!("<g stroke-dasharray=\"{} {}\">{elements}</g>", 5.0 * FINE, 3.5 * FINE);
-            } else {
-                svg += elements;
-            }
+            svg += document.split_once('\n').map_or("", |(_, rest)| rest).trim_end().trim_end_matches("</svg>");
         }
         svg + "</g>"
     }
@@ -162,7 +208,8 @@ impl Shape {
         let [_, red, green, blue] = paint.light.to_be_bytes();
         let colour = RGBColor(red, green, blue);
         let drawn = match self {
-            Self::Line { coords, width, .. } => {
+            Self::Markup(_) => Ok(()),
+            Self::Line { coords, width } => {
                 area.draw(&PathElement::new(outline(coords), colour.stroke_width((width * FINE) as u32)))
             }
             Self::Area { coords, opacity } => area.draw(&Polygon::new(outline(coords), colour.mix(*opacity))),

@@ -3,13 +3,14 @@
 use super::axes;
 use super::canvas::{Anchor, Canvas, Coord, Frame};
 use super::font::SMALL;
-use super::hover::{self, Hover};
+use super::hover::{self, Hover, Reading};
 use super::legend::{Entry, Swatch};
 use super::palette::{FAIL, INK, PAPER, Paint, RAMP, SOFT_INK, WASH};
 use super::ruler::{round_step, tick_label};
 use crate::chart::{Heat, Point};
 use crate::{Status, Unit, printable};
 
+const MOST_NAMED_ROWS: usize = 60;
 /// The least distance between the crosses on cells that fail.
 const CROSS_ROOM: f64 = 18.0;
 
@@ -93,7 +94,10 @@ pub(super) fn draw(canvas: &mut Canvas, heat: &Heat, ramp: &Ramp, panel: Frame) 
     let (columns, rows) = (heat.columns.len(), heat.rows.len());
     let top = axes::draw_y_label(canvas, &heat.y_label, panel) + 6.0;
     let name_room = SMALL.widest(&heat.rows).min(panel.width() * 0.3);
-    let height = (rows as f64 * 36.0).min((panel.bottom - panel.top) * 1.4);
+    let are_numbers = heat.rows.iter().all(|name| name.starts_with(|first: char| first.is_ascii_digit()));
+    // Each name needs a line, but numbers can be thinned.
+    let least = if are_numbers { 0.0 } else { rows.min(MOST_NAMED_ROWS) as f64 * (SMALL.line() + 1.0) };
+    let height = (rows as f64 * 36.0).min((panel.bottom - panel.top) * 1.4).max(least);
     let plot = Frame { left: panel.left + name_room + 8.0, top, right: panel.right, bottom: top + height };
     let grid = Grid { heat, plot, size: (plot.width() / columns as f64, height / rows as f64) };
 
@@ -107,14 +111,15 @@ pub(super) fn draw(canvas: &mut Canvas, heat: &Heat, ramp: &Ramp, panel: Frame) 
     let heading = |label: &str, name: &str| printable(&format!("{label}: {name}"));
     let cell = |(column, row)| {
         let (y, status) = grid.cell(column, row);
-        hover::line("", heat.unit, &Point { y, status, ..Point::default() })
+        hover::value(heat.unit, &Point { y, status, ..Point::default() })
     };
     canvas.hovers.push(Hover {
         xs: (0..=columns).map(|column| grid.frame(column, 0).left).collect(),
         ys: (0..=rows).rev().map(|row| grid.frame(0, row).bottom).collect(),
         columns: heat.columns.iter().map(|name| heading(&heat.x_label, name)).collect(),
         rows: heat.rows.iter().rev().map(|name| heading(&heat.y_label, name)).collect(),
-        cells: grid.places().map(cell).collect(),
+        readings: vec![Reading::new("", grid.places().map(cell))],
+        live: None,
     });
     let named = axes::draw_names(canvas, &heat.columns, plot);
     axes::draw_label(canvas, &heat.x_label, plot, named)

@@ -63,6 +63,19 @@ pub(super) fn entries(panels: &[&Plot], ramp: Option<&Ramp>) -> Vec<Entry> {
     distinct
 }
 
+/// The names of the series and the rules that a reader can hide, each once.
+pub(super) fn keys(panels: &[&Plot]) -> Vec<String> {
+    let mut keys: Vec<String> = Vec::new();
+    for xy in panels.iter().filter_map(|panel| if let Plot::Xy(xy) = panel { Some(xy) } else { None }) {
+        for name in xy.series.iter().map(|series| &series.name).chain(xy.rules.iter().map(|rule| &rule.label)) {
+            if !name.is_empty() && !keys.contains(name) {
+                keys.push(name.clone());
+            }
+        }
+    }
+    keys
+}
+
 fn series_entry(series: &Series) -> Entry {
     let paint = series.colour.into();
     let swatch = match series.style {
@@ -89,8 +102,14 @@ pub(super) fn draw(canvas: &mut Canvas, entries: &[Entry], frame: Frame) -> f64 
         if x > frame.left && x + width > frame.right {
             (x, top) = (frame.left, bottom);
         }
-        draw_swatch(canvas, *swatch, x, top + BODY.line() / 2.0);
-        bottom = bottom.max(canvas.lines(lines, (x + SWATCH + 6.0, top), BODY, Anchor::Start, INK) + 2.0);
+        let end = top + lines.len() as f64 * BODY.line() + 2.0;
+        let key = canvas.key(label).map(|key| format!("data-key=\"{key}\"")).unwrap_or_default();
+        canvas.group(&key, |canvas| {
+            canvas.target(Frame { left: x - 4.0, top: top - 1.0, right: x + width + 4.0, bottom: end - 1.0 });
+            draw_swatch(canvas, *swatch, x, top + BODY.line() / 2.0);
+            canvas.lines(lines, (x + SWATCH + 6.0, top), BODY, Anchor::Start, INK);
+        });
+        bottom = bottom.max(end);
         x += width + 16.0;
     }
     bottom

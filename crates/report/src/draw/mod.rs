@@ -7,11 +7,12 @@ mod font;
 mod heat;
 mod hover;
 mod legend;
+mod live;
 mod palette;
 mod ruler;
 mod xy;
 
-pub(crate) use hover::Hover;
+pub(crate) use live::ScriptData;
 pub(crate) use palette::{Paint, paints};
 
 use crate::Chart;
@@ -19,6 +20,7 @@ use crate::chart::Plot;
 use canvas::{Anchor, Canvas, Frame};
 use font::{BODY, HEADING, TITLE};
 use heat::Ramp;
+use hover::Hover;
 use palette::{INK, SOFT_INK, WASH};
 
 /// The width for a desktop screen or for paper, in pixels.
@@ -35,7 +37,7 @@ pub(crate) struct Picture {
     pub(crate) height: f64,
     /// What goes inside an `<svg>` element of that size.
     pub(crate) elements: String,
-    pub(crate) hovers: Vec<Hover>,
+    hovers: Vec<Hover>,
 }
 
 impl Picture {
@@ -55,6 +57,7 @@ impl Picture {
             frame.top = canvas.lines(lines, (margin, frame.top), font, Anchor::Start, paint);
         }
         frame.top += 8.0;
+        canvas.keys = legend::keys(&plots);
         let entries = legend::entries(&plots, ramp.as_ref());
         if !entries.is_empty() {
             frame.top = legend::draw(&mut canvas, &entries, frame) + 8.0;
@@ -62,6 +65,10 @@ impl Picture {
         let shared = if matches!(chart.plot, Plot::Separate(_)) { &[] } else { &plots[..] };
         let height = (Panels { plots: shared, ramp }.draw(&mut canvas, &panels, frame) + margin - 6.0).ceil();
         Self { width, height, elements: canvas.svg((width, height)), hovers: canvas.hovers }
+    }
+
+    pub(crate) fn has_time(&self) -> bool {
+        self.hovers.iter().any(|hover| hover.live.as_ref().is_some_and(|live| live.is_over_time))
     }
 }
 

@@ -17,6 +17,7 @@ pub(super) const PAPER: Paint = paint(0xFFFFFF, 0x161B22);
 pub(super) const INK: Paint = paint(0x1F2328, 0xE6EDF3);
 pub(super) const SOFT_INK: Paint = paint(0x59636E, 0x9DA7B3);
 pub(super) const MUTED: Paint = paint(0x98A1AB, 0x6E7885);
+const PLAIN: Paint = paint(0x5F7C9C, 0x87A3C2);
 pub(super) const GRID: Paint = paint(0xE6E9ED, 0x2A313B);
 pub(super) const WASH: Paint = paint(0xF3F5F7, 0x1F252E);
 pub(super) const PASS: Paint = paint(0x00795C, 0x3FC9A0);
@@ -36,6 +37,17 @@ const SERIES: [Paint; Colour::DISTINCT] = [
     paint(0xDDCC77, 0xE8DDA0),
 ];
 
+/// Hues that lie between those of the series, alternately dark and light.
+const PARTIES: [Paint; Colour::PARTIES] = [
+    paint(0x8E3FB5, 0xB678DB),
+    paint(0x52C7C0, 0x6FDDD6),
+    paint(0x7A4E2D, 0xA87850),
+    paint(0xA5D24A, 0xB9E266),
+    paint(0x14532D, 0x3E8A55),
+    paint(0xF7A9C4, 0xFAC2D6),
+    paint(0xB8B0F5, 0xCBC5FA),
+];
+
 /// From little to much. Only lightness changes, so it also reads in grey.
 pub(super) const RAMP: [Paint; 6] = [
     paint(0xDCE9F6, 0x1D3552),
@@ -50,6 +62,8 @@ impl From<Colour> for Paint {
     fn from(colour: Colour) -> Self {
         match colour {
             Colour::Nth(index) => SERIES[index % SERIES.len()],
+            Colour::Party(index) => PARTIES[index % PARTIES.len()],
+            Colour::Plain => PLAIN,
             Colour::Pass => PASS,
             Colour::Fail => FAIL,
             Colour::Ink => INK,
@@ -59,5 +73,5 @@ impl From<Colour> for Paint {
 }
 
 pub(crate) fn paints() -> impl Iterator<Item = Paint> {
-    [PAPER, INK, SOFT_INK, MUTED, GRID, WASH, PASS, FAIL].into_iter().chain(SERIES).chain(RAMP)
+    [PAPER, INK, SOFT_INK, MUTED, PLAIN, GRID, WASH, PASS, FAIL].into_iter().chain(SERIES).chain(PARTIES).chain(RAMP)
 }

@@ -26,12 +26,19 @@ impl FromIterator<f64> for Extent {
     }
 }
 
+impl Extent {
+    /// The same up to a lower value, if any value is that low.
+    pub(super) fn up_to(self, high: f64) -> Option<Self> {
+        (high >= self.least_positive).then_some(Self { high, ..self })
+    }
+}
+
 /// Where values fall along an axis, and which are labelled.
 #[derive(Clone, Debug)]
 pub(super) struct Ruler {
-    low: f64,
-    high: f64,
-    log: bool,
+    pub(super) low: f64,
+    pub(super) high: f64,
+    pub(super) log: bool,
     pub(super) ticks: Vec<(f64, String)>,
 }
 

@@ -1,13 +1,15 @@
 //! Lines, stacks and points on two axes.
 
+use super::BAND_OPACITY;
 use super::axes::{self, XAxis};
 use super::canvas::{Anchor, Canvas, Coord, Frame};
 use super::font::SMALL;
+use super::hover::{self, Hover};
+use super::live::{Live, LiveMark};
 use super::palette::{GRID, INK, MUTED, PASS, Paint, SOFT_INK, WASH};
 use super::ruler::{Extent, Ruler};
-use super::{BAND_OPACITY, hover};
-use crate::Status;
 use crate::chart::{Mark, Point, Scale, Series, Style, Xy};
+use crate::{Status, Unit};
 
 /// A line of more points than this has no dots, which would hide it.
 const MOST_MARKERS: usize = 60;
@@ -32,6 +34,19 @@ impl Series {
 }
 
 impl Xy {
+    /// The series' values of `x` in rising order, each once.
+    pub(super) fn xs(&self) -> Vec<f64> {
+        let mut xs: Vec<f64> = self.series.iter().flat_map(|series| &series.points).map(|point| point.x).collect();
+        xs.retain(|x| x.is_finite());
+        xs.sort_by(f64::total_cmp);
+        xs.dedup();
+        xs
+    }
+
+    pub(super) fn is_over_time(&self) -> bool {
+        self.x.unit == Unit::Clock && self.x.scale == Scale::Linear && self.series.iter().any(Series::is_stepped)
+    }
+
     /// Each stacked series, with the height of its top at each point.
     fn stacks(&self) -> Vec<(&Series, Vec<f64>)> {
         let mut heights: Vec<f64> = Vec::new();
@@ -106,6 +121,24 @@ pub(super) fn draw(canvas: &mut Canvas, xy: &Xy, heights: Extent, panel: Frame) 
     let top = labelled + 10.0 + lanes as f64 * SMALL.line();
     let plot = Frame { left, top, right: panel.right, bottom: top + height };
     let plane = Plane { plot, across, up };
+    let live =
+        Live::new(canvas, xy, heights, &plane.up, &plane.across, plot, marks.iter().map(|mark| mark.live(&plane)));
+    canvas.hovers.push(Hover { live: Some(live), ..hover::of_xy(canvas, xy, &plane.across, plot) });
+
+    // The page's script replaces this group, and with it the ticks of time.
+    let time_ticked = canvas.group("class=\"plot\"", |canvas| {
+        draw_plot(canvas, xy, &plane, marks, panel);
+        xy.is_over_time().then(|| plane.across.draw_ticks(canvas, panel, plot.bottom))
+    });
+    let ticked = time_ticked.unwrap_or_else(|| match &xy.x.scale {
+        Scale::Categories(names) => axes::draw_names(canvas, names, plot),
+        Scale::Linear | Scale::Log => plane.across.draw_ticks(canvas, panel, plot.bottom),
+    });
+    axes::draw_label(canvas, &plane.across.ruler.label(&xy.x), plot, ticked)
+}
+
+fn draw_plot(canvas: &mut Canvas, xy: &Xy, plane: &Plane, marks: Vec<PlacedMark>, panel: Frame) {
+    let (plot, left) = (plane.plot, plane.plot.left);
 
     for mark in marks.iter().filter(|mark| mark.right > mark.left) {
         canvas.fill(Frame { left: mark.left, right: mark.right, ..plot }, WASH);
@@ -116,21 +149,14 @@ pub(super) fn draw(canvas: &mut Canvas, xy: &Xy, heights: Extent, panel: Frame) 
         canvas.text(SMALL.shorten(label, left - panel.left - 8.0), (left - 7.0, y), SMALL, Anchor::End, SOFT_INK);
     }
     draw_marks(canvas, marks, plot);
-    draw_stacks(canvas, xy, &plane);
-    xy.series.iter().for_each(|series| draw_line(canvas, series, &plane));
+    draw_stacks(canvas, xy, plane);
+    xy.series.iter().for_each(|series| draw_line(canvas, series, plane));
     for rule in xy.rules.iter().filter(|rule| rule.at.is_finite()) {
         canvas.dashes([(left, plane.y(rule.at)), (plot.right, plane.y(rule.at))], 1.25, INK);
     }
     for series in xy.series.iter().filter(|series| series.has_markers()) {
-        draw_markers(canvas, series, &plane);
+        draw_markers(canvas, series, plane);
     }
-    canvas.hovers.push(hover::of_xy(xy, &plane.across, plot));
-
-    let ticked = match &xy.x.scale {
-        Scale::Categories(names) => axes::draw_names(canvas, names, plot),
-        Scale::Linear | Scale::Log => plane.across.draw_ticks(canvas, panel, plot.bottom),
-    };
-    axes::draw_label(canvas, &plane.across.ruler.label(&xy.x), plot, ticked)
 }
 
 fn x_axis(xy: &Xy, left: f64, right: f64) -> XAxis {
@@ -218,6 +244,19 @@ struct PlacedMark {
     label: Option<PlacedLabel>,
 }
 
+impl PlacedMark {
+    fn top(&self, plot: Frame) -> f64 {
+        plot.top - self.label.as_ref().map_or(0, |label| label.lane + 1) as f64 * SMALL.line()
+    }
+
+    fn live(&self, plane: &Plane) -> LiveMark {
+        let [from, to] =
+            [self.left, self.right].map(|x| (x - plane.across.left) / (plane.across.right - plane.across.left));
+        let label = self.label.as_ref().map(|label| label.text.clone()).unwrap_or_default();
+        LiveMark { from, to, label, top: self.top(plane.plot) }
+    }
+}
+
 struct PlacedLabel {
     text: String,
     left: f64,
@@ -252,8 +291,7 @@ fn place_marks(marks: &[Mark], across: &XAxis, panel: Frame) -> Vec<PlacedMark> 
 
 fn draw_marks(canvas: &mut Canvas, marks: Vec<PlacedMark>, plot: Frame) {
     for mark in marks {
-        let lanes = mark.label.as_ref().map_or(0, |label| label.lane + 1);
-        let top = plot.top - lanes as f64 * SMALL.line();
+        let top = mark.top(plot);
         canvas.line([(mark.left, top), (mark.left, plot.bottom)], 1.0, MUTED);
         if let Some(label) = mark.label {
             let (x, anchor) = if label.left < mark.left {

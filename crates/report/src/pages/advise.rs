@@ -6,10 +6,11 @@ use quotasim_planner::advice::{Advice, Proposal, ProposalFigures, SideEffect};
 use quotasim_planner::figure::{COMPLETED, DROP_RATE, LOSS_RATE, Metric, P99, Scope};
 use quotasim_planner::summary::ThresholdResult;
 
-use super::columns::plain;
+use super::columns::{plain, unit_cell};
+use super::losses;
 use super::parts::{self, counted};
 use crate::chart::{Axis, Bar, Bars, Colour, Rule};
-use crate::{Cell, Chart, Check, Csv, DataFile, Listing, Page, Table, Unit, shell_command};
+use crate::{Answer, Cell, Chart, Check, Csv, DataFile, Page, Step, Table, Unit, shell_command};
 
 /// The name of the proposal that splits the shared limits among servers and jobs.
 const SPLIT: &str = "Budget split";
@@ -28,11 +29,12 @@ pub fn advise(advice: &Advice) -> Page {
         title: advice.name.clone(),
         status: advice.can_pass().into(),
         verdict: verdict(advice),
-        findings: findings(advice, &named),
+        answers: answers(advice, &named),
+        steps: steps(advice, &named),
         notes: notes(advice),
         charts: vec![chart(&columns)],
         tables: vec![figures(&columns, named.is_empty()), shares(advice), not_enough(advice, !named.is_empty())],
-        listings: named.iter().flat_map(|(name, proposal)| listings(name, proposal)).collect(),
+
         files: vec![DataFile::json("advice.json", advice), csv(&named, before.as_ref())],
         ..Page::default()
     };
@@ -41,6 +43,11 @@ pub fn advise(advice: &Advice) -> Page {
         let unchanged = |check: Check| Check { measured: format!("{}, without any change", check.measured), ..check };
         page.thresholds = parts::checks(before).into_iter().map(unchanged).collect();
         page.notes.extend(parts::untested_note(&before.untested_limits));
+        if let Some(unchecked) = losses::unchecked(before).filter(|_| advice.passed) {
+            page.verdict = format!("The scenario passes as it is. {unchecked}");
+            page.has_warning = true;
+            page.steps.insert(0, losses::checking_step(before, None));
+        }
     }
     // A change makes the scenario pass, but the unchanged scenario does not pass.
     if advice.interrupted || (!advice.passed && advice.can_pass()) {
@@ -66,27 +73,47 @@ fn verdict(advice: &Advice) -> String {
     }
 }
 
-fn findings(advice: &Advice, named: &[(String, &Proposal)]) -> Vec<String> {
-    let overdrawn = advice.before.as_ref().filter(|_| advice.passed).map(|before| &before.overdrawn_limits);
-    let mut findings: Vec<String> = overdrawn.and_then(|limits| parts::overdrawn_note(limits)).into_iter().collect();
-    if let Some(before) = advice.before.as_ref().filter(|_| !advice.passed) {
-        if before.passed == Some(true) {
-            findings.push("Without a change, the scenario passes on average, but some runs fail.".to_owned());
-        }
-        findings.extend(super::causes::headline(before).map(|headline| format!("Without a change: {headline}")));
-    }
+fn answers(advice: &Advice, named: &[(String, &Proposal)]) -> Vec<Answer> {
+    let before = advice.before.as_ref();
+    let overdrawn = before.filter(|_| advice.passed).and_then(|before| parts::overdrawn_note(&before.overdrawn_limits));
+    let failing = before.filter(|_| !advice.passed);
+    let by_chance = failing.filter(|before| before.passed == Some(true));
+    let by_chance =
+        by_chance.map(|_| "Without a change, the scenario passes on average, but some runs fail.".to_owned());
+    let headline = failing.and_then(super::causes::headline).map(|headline| format!("Without a change: {headline}"));
+    let answers = [
+        Answer::of("What breaks first", [overdrawn, by_chance, headline]),
+        before.and_then(|before| losses::answer(before, (!advice.passed).then(|| "Without a change".to_owned()))),
+        Answer::of("How sure this is", certainty(advice, named).into_iter().map(Some)),
+    ];
+    answers.into_iter().flatten().collect()
+}
+
+fn certainty(advice: &Advice, named: &[(String, &Proposal)]) -> Vec<String> {
+    let runs = |proposal: &Proposal| counted(proposal.replications.into(), "replication");
     if advice.interrupted {
-        let passed = |(name, proposal): &(String, &Proposal)| {
-            format!("{name} has passed a test of {}.", counted(proposal.replications.into(), "replication"))
-        };
-        return findings.into_iter().chain(named.iter().map(passed)).collect();
+        return named.iter().map(|(name, it)| format!("{name} has passed a test of {}.", runs(it))).collect();
     }
-    if let count @ 2.. = advice.proposals.len() {
-        findings.push(format!("Each of the {count} changes below is enough by itself. The smallest is first."));
-    }
-    let runs = named.first().map(|(_, first)| counted(first.replications.into(), "replication"));
-    findings.extend(runs.map(|runs| format!("Each change was simulated, and passed a test of {runs}.")));
-    findings
+    let tested =
+        named.first().map(|(_, first)| format!("Each change was simulated, and passed a test of {}.", runs(first)));
+    let count = advice.proposals.len();
+    let alone =
+        (count > 1).then(|| format!("Each of the {count} changes below is enough by itself. The smallest is first."));
+    tested.into_iter().chain(alone).collect()
+}
+
+fn steps(advice: &Advice, named: &[(String, &Proposal)]) -> Vec<Step> {
+    let step = |(name, proposal): &(String, &Proposal)| {
+        let place = if advice.passed { " (optional)" } else { "" };
+        let code = proposal.changes.iter().flat_map(|change| change.code.clone()).collect();
+        Step { code, ..Step::new(format!("{name}{place}: {}", words(proposal)), "run", &proposal.set) }
+    };
+    let review = match (advice.passed, advice.can_pass() || advice.interrupted) {
+        (true, _) => Some("Find how much more load fits."),
+        (_, false) => Some("Find the largest load that fits without a change."),
+        _ => None,
+    };
+    review.map(|text| Step::new(text, "review", [])).into_iter().chain(named.iter().map(step)).collect()
 }
 
 fn notes(advice: &Advice) -> Vec<String> {
@@ -104,12 +131,6 @@ fn notes(advice: &Advice) -> Vec<String> {
 
 fn flags(proposal: &Proposal) -> String {
     shell_command(proposal.set.iter().flat_map(|setting| ["--set", setting]))
-}
-
-fn listings(name: &str, proposal: &Proposal) -> Vec<Listing> {
-    let code: Vec<&str> = proposal.changes.iter().flat_map(|change| &change.code).map(String::as_str).collect();
-    let code = (!code.is_empty()).then(|| Listing::new(format!("{name}, in the servers' code"), code.join("\n")));
-    [Listing::new(format!("{name}: {}", words(proposal)), flags(proposal))].into_iter().chain(code).collect()
 }
 
 /// A figure of a result, before or after a change.
@@ -179,7 +200,7 @@ fn not_enough(advice: &Advice, has_advice: bool) -> Table {
 }
 
 fn csv(named: &[(String, &Proposal)], before: Option<&ProposalFigures>) -> DataFile {
-    let mut csv = Csv::new(["advice", "description", "flags", "figure", "before", "after"]);
+    let mut csv = Csv::new(["advice", "description", "flags", "figure", "before", "after", "unit"]);
     let before = before.map(rows).unwrap_or_default();
     for (name, proposal) in named {
         // Scripts know the budget split by the name of its JSON key.
@@ -187,7 +208,7 @@ fn csv(named: &[(String, &Proposal)], before: Option<&ProposalFigures>) -> DataF
         for (index, after) in rows(&proposal.after).into_iter().enumerate() {
             let texts = [name.to_owned(), words(proposal), flags(proposal), after.metric].map(Cell::from);
             let values = [before.get(index).and_then(|row| row.value), after.value].map(plain);
-            csv.row(texts.into_iter().chain(values));
+            csv.row(texts.into_iter().chain(values).chain([unit_cell(after.unit)]));
         }
     }
     csv.finish("advice.csv")

@@ -5,14 +5,16 @@ use quotasim_planner::sensitivity::{Alternative, AlternativeRun, Sensitivity};
 
 use super::parts::{self, counted, listed};
 use crate::chart::{Axis, Bar, Bars, Colour};
-use crate::{Cell, Chart, Csv, DataFile, Page, Table, Unit};
+use crate::{Answer, Cell, Chart, Csv, DataFile, Page, Table, Unit};
 
 /// Adds the verdict under each alternative of the platform's assumptions.
 pub fn with_alternatives(mut page: Page, sensitivity: &Sensitivity<'_>) -> Page {
     let (own, runs) = (sensitivity.result, &sensitivity.alternatives);
     let changing: Vec<String> =
         runs.iter().filter(|run| run.changes_verdict).map(|run| name(&run.alternative)).collect();
-    page.findings.push(match own.passed {
+    page.steps.retain(|step| step.command.as_ref().is_none_or(|command| command.flags != ["--each-assumption"]));
+    page.has_warning |= own.passed == Some(true) && !changing.is_empty();
+    let text = match own.passed {
         _ if runs.is_empty() => "No assumption of the platform affects this scenario.".to_owned(),
         None => format!(
             "The scenario has no thresholds, so the {} cannot change a verdict.",
@@ -23,7 +25,8 @@ pub fn with_alternatives(mut page: Page, sensitivity: &Sensitivity<'_>) -> Page 
         }
         Some(true) => format!("The verdict depends on assumptions: the scenario fails under {}.", listed(&changing)),
         Some(false) => format!("The verdict depends on assumptions: the scenario passes under {}.", listed(&changing)),
-    });
+    };
+    page.answers.push(Answer { question: "How sure this is", text });
     let cells = |run: &AlternativeRun| {
         let (drop_rate, loss_rate) = (Cell::maybe(run.drop_rate, Unit::Share), Cell::maybe(run.loss_rate, Unit::Share));
         let binding = run.binding_limit.as_ref().into();
@@ -39,7 +42,7 @@ pub fn with_alternatives(mut page: Page, sensitivity: &Sensitivity<'_>) -> Page 
     page.tables.push(table);
     if !runs.is_empty() {
         let bar = |label, drop_rate: Option<f64>, passed: Option<bool>| {
-            let colour = passed.map_or(Colour::Nth(0), |passed| if passed { Colour::Pass } else { Colour::Fail });
+            let colour = passed.map_or(Colour::Plain, |passed| if passed { Colour::Pass } else { Colour::Fail });
             Some(Bar::new(if passed == Some(false) { format!("{label} (fails)") } else { label }, drop_rate?, colour))
         };
         let others = runs.iter().filter_map(|run| bar(name(&run.alternative), run.drop_rate, run.passed));

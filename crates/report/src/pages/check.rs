@@ -5,7 +5,7 @@ use quotasim_planner::check::{Conflicts, Crossing, Estimate, LoadUnit, SteadyUse
 use super::columns::plain;
 use super::parts::{self, amounts, counted, listed};
 use crate::chart::{Axis, Bar, Bars, Colour, Plot, Rule};
-use crate::{Cell, Chart, Csv, DataFile, Page, Status, Table, Unit};
+use crate::{Answer, Cell, Chart, Csv, DataFile, Page, Status, Step, Table, Unit};
 
 /// The findings name at most this many bursts.
 const MOST_BURSTS: usize = 8;
@@ -19,15 +19,18 @@ pub fn check(estimate: &Estimate) -> Page {
     let not_counted = (!estimate.not_counted.is_empty()).then(|| {
         format!("The table leaves out {}, because that traffic has no steady rate.", listed(&estimate.not_counted))
     });
-    let averages = "These figures are averages with the limits turned off, so they leave out retries after drops. Use `quotasim run` for the verdict.";
+    let averages = "These figures are averages with the limits turned off, so they leave out retries after drops. Run the scenario for the verdict, and to see what is lost.";
     let (possible, mut bursts): (Vec<_>, Vec<_>) =
         estimate.warnings.iter().partition(|warning| warning.kind == WarningKind::ServersTogether);
     bursts.sort_by_key(|warning| warning.demand <= warning.room);
     let has_large_burst = bursts.iter().any(|warning| warning.demand > warning.room);
     let findings = bursts.iter().take(MOST_BURSTS).map(|burst| warning(burst));
     let more = (bursts.len() > MOST_BURSTS).then(|| format!("`check.json` lists {} more.", bursts.len() - MOST_BURSTS));
-    let findings =
-        findings.chain(more).chain(estimate.conflicts.first().and_then(conflict)).chain(first_to_cross(estimate));
+    let findings = findings.chain(more).chain(estimate.conflicts.first().and_then(conflict));
+    let mut findings: Vec<String> = findings.collect();
+    // The bursts that exceed a limit are first.
+    let worst_burst = has_large_burst.then(|| findings.remove(0));
+    let breaks = [worst_burst].into_iter().chain(first_to_cross(estimate).into_iter().map(Some));
     let is_over = fullest.is_some_and(|steady| steady.over);
     let burst = if is_over { " A burst also exceeds a limit." } else { " But a burst exceeds a limit." };
     Page {
@@ -36,7 +39,10 @@ pub fn check(estimate: &Estimate) -> Page {
         about: estimate.platform.iter().cloned().chain(["limits measured, not enforced".to_owned()]).collect(),
         status: if is_over { Status::Fail } else { Status::Neutral },
         verdict: verdict(estimate, fullest) + if has_large_burst { burst } else { "" },
-        findings: findings.chain([averages.to_owned()]).collect(),
+        has_warning: has_large_burst,
+        answers: Answer::of("What breaks first", breaks).into_iter().collect(),
+        steps: vec![Step::new(averages, "run", [])],
+        findings,
         notes: possible.into_iter().map(warning).chain(not_counted).chain(parts::untested_note(&off)).collect(),
         charts: vec![chart(estimate)],
         tables: vec![table(estimate), conflicts(estimate)],
@@ -157,7 +163,7 @@ fn table(estimate: &Estimate) -> Table {
 
 fn csv(estimate: &Estimate) -> DataFile {
     let mut csv =
-        Csv::new(["limit", "place", "demand", "allowance", "unit", "period", "use", "crosses_at", "exceeded"]);
+        Csv::new(["limit", "place", "demand", "allowance", "unit", "period_s", "use", "crosses_at", "exceeded"]);
     for steady in &estimate.limits {
         csv.row([
             (&steady.limit).into(),
@@ -176,7 +182,7 @@ fn csv(estimate: &Estimate) -> DataFile {
 
 fn chart(estimate: &Estimate) -> Chart {
     let bar = |steady: &SteadyUse| {
-        let colour = if steady.over { Colour::Fail } else { Colour::Nth(0) };
+        let colour = if steady.over { Colour::Fail } else { Colour::Plain };
         Some(Bar::new(label(steady), steady.used?, colour))
     };
     let bars: Vec<Bar> = estimate.limits.iter().filter_map(bar).take(20).collect();

@@ -7,7 +7,7 @@ use quotasim_planner::figure::{Figure, Metric, Scope};
 use quotasim_planner::summary::ThresholdResult;
 
 use super::causes;
-use crate::chart::{Plot, Rule};
+use crate::chart::{Axis, Plot, Rule};
 use crate::{Assumption, Check, Unit};
 
 /// Shown for a percentile that falls among lost actions.
@@ -37,9 +37,14 @@ pub(super) fn listed(names: &[String]) -> String {
         let more = format!("{} more", names.len() - MOST);
         names.splice(MOST.., [more]);
     }
-    match &names[..] {
+    joined(names)
+}
+
+/// `a, b and c`.
+pub(super) fn joined(parts: Vec<String>) -> String {
+    match &parts[..] {
         [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
-        _ => names.concat(),
+        _ => parts.concat(),
     }
 }
 
@@ -51,6 +56,35 @@ pub(super) fn optional(unit: Unit, value: Option<f64>) -> String {
 /// The unit of a limit's demand and allowance.
 pub(super) fn amounts(bytes: bool) -> Unit {
     if bytes { Unit::Bytes } else { Unit::Count }
+}
+
+/// An axis for a setting, and what to multiply its values by. A rate keeps the period in which it is `written`.
+pub(super) fn setting_axis(axis: Axis, written: &str) -> (Axis, f64) {
+    match quotasim_planner::rate_period(written).filter(|_| axis.unit == Unit::PerSecond) {
+        Some((seconds, _)) => {
+            (Axis { label: format!("{} ({})", axis.label, per(seconds)), unit: Unit::Count, ..axis }, seconds)
+        }
+        None => (axis, 1.0),
+    }
+}
+
+/// A setting's value with all its digits. A rate keeps the period in which it is `written`.
+pub(super) fn setting_value(unit: Unit, value: f64, written: &str) -> String {
+    match quotasim_planner::rate_period(written).filter(|_| unit == Unit::PerSecond) {
+        Some((seconds, word)) => format!("{}/{word}", Unit::Count.exact(value * seconds)),
+        None => unit.exact(value),
+    }
+}
+
+/// `a minute`, `per 10s`.
+pub(super) fn per(period: f64) -> String {
+    match Unit::Seconds.format(period).as_str() {
+        "1s" => "a second".to_owned(),
+        "1m" => "a minute".to_owned(),
+        "1h" => "an hour".to_owned(),
+        "1d" => "a day".to_owned(),
+        other => format!("per {other}"),
+    }
 }
 
 /// The names sorted, each once.

@@ -116,3 +116,16 @@ fn any_numbers_are_drawn_within_the_picture() {
         assert!(number(dot, "cx") > 0.0 && number(dot, "cx") < width * PIXEL && number(dot, "cy") > 0.0);
     }
 }
+
+#[test]
+fn no_category_loses_its_label_on_a_phone() {
+    let names: Vec<String> = ('a'..='t').map(|letter| format!("Library{letter}")).collect();
+    let xy = Xy { x: Axis::categories("x", names.clone()), ..line((0..20).map(|x| (f64::from(x), 1.0))) };
+    let cells = vec![(0.0, Status::Pass); 400];
+    let heat = Heat { columns: names.clone(), rows: names.clone(), cells, ..Heat::default() };
+    for (plot, times) in [(xy.into(), 1), (Plot::Heat(heat), 2)] {
+        let html = page_of(vec![Chart::new("chart", "Chart", plot)]).html(&[]);
+        let narrow = html.split_once("<svg class=\"narrow\"").unwrap().1.split_once("</svg>").unwrap().0;
+        assert!(names.iter().all(|name| narrow.matches(name).count() == times), "{narrow}");
+    }
+}

@@ -20,8 +20,8 @@ fn names_add_no_elements_to_the_page() {
     let tags = |name: &str| {
         let files = written(&page_named(name));
         let tags = text(&files, "report.html").split('<').map(|tag| tag.split([' ', '>']).next().unwrap().to_owned());
-        // A longer name takes more lines of a chart.
-        tags.filter(|tag| !tag.ends_with("text")).collect::<Vec<_>>()
+        // A longer name takes more lines of a chart, and more words of a command.
+        tags.filter(|tag| !["text", "/text", "span", "/span", "g", "/g"].contains(&tag.as_str())).collect::<Vec<_>>()
     };
     assert_eq!(tags(MARKUP), tags("plain"));
 }
@@ -84,6 +84,7 @@ fn junit_fails_with_a_verdict_that_no_threshold_tells() {
 fn markdown_keeps_names_from_becoming_markup() {
     let mut page = page_named("a|b <i> [x](https://e.test) @team ```");
     page.listings.clear();
+    page.steps.clear();
     let files = written(&page);
     let (prose, command) = text(&files, "summary.md").split_once("````\n").unwrap();
     assert_eq!(command, "a|b <i> [x](https://e.test) @team ```\n````\n");
@@ -142,5 +143,16 @@ fn a_table_fits_a_narrow_terminal_without_breaking_names_or_numbers() {
     assert!(shown.lines().all(|line| line.len() <= 72), "{shown}");
     for whole in ["ProfileStore/autosave", "1,234,567", "0.125", "experience.StandardWrite", "the end"] {
         assert!(shown.contains(whole), "{whole} is not in\n{shown}");
+    }
+}
+
+#[test]
+fn a_page_needs_only_the_script_and_the_style_sheet_that_a_site_can_hash() {
+    let html = page_named("plain").html(&[]);
+    let script = format!("<script>{}</script>", quotasim_report::SCRIPT);
+    let style = format!("<style>{}</style>", quotasim_report::style_sheet());
+    let rest = html.replacen(&script, "", 1).replacen(&style, "", 1).replace("<script type=\"application/json\"", "");
+    for inline in ["<script", "<style", " style=", " onclick=", " src="] {
+        assert!(!rest.contains(inline), "{inline}");
     }
 }

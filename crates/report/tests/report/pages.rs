@@ -12,11 +12,13 @@ fn plot<'a>(page: &'a Page, name: &str) -> &'a Plot {
 }
 
 #[test]
-fn the_verdict_says_when_who_with_what_and_by_which_limit() {
+fn the_decision_says_when_who_with_what_and_by_which_limit() {
     let page = pages::run(&result(&[("302", 50.0)]), None, None, &[]);
     assert_eq!(page.status, Status::Fail);
-    for part in ["21m 14s", "`save`", "on new servers", "302", "`server.Write`", "drop_rate < 1%", "5%"] {
-        assert!(page.verdict.contains(part), "{part} is not in: {}", page.verdict);
+    let decision = format!("{} {}", page.verdict, page.answers[0].text);
+    for part in ["does not fit", "21m 14s", "`save`", "on new servers", "302", "`server.Write`", "drop_rate < 1%", "5%"]
+    {
+        assert!(decision.contains(part), "{part} is not in: {decision}");
     }
 }
 

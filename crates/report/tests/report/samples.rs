@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use quotasim_report::chart::{Axis, Bar, Bars, Colour, Heat, Mark, Plot, Rule, Series, Style, Xy};
 use quotasim_report::{
-    Assumption, Cell, Chart, Check, Csv, Figure, Fonts, Listing, Page, Source, Status, Table, Unit, junit, markdown,
+    Answer, Assumption, Cell, Chart, Check, Csv, Figure, Fonts, Listing, Page, Source, Status, Step, Table, Term, Unit,
+    junit, markdown,
 };
 
 /// A report's files by name.
@@ -12,10 +13,10 @@ pub(crate) type Files = BTreeMap<String, Vec<u8>>;
 
 /// The page in every format.
 pub(crate) fn written(page: &Page) -> Files {
-    let charts = page.draw(&Fonts::default());
-    let data = page.files.iter().chain(charts.iter().map(|chart| &chart.png));
+    let charts = page.pngs(&Fonts::default());
+    let data = page.files.iter().chain(&charts);
     let mut files: Files = data.map(|file| (file.name.clone(), file.bytes.clone())).collect();
-    let texts = [("report.html", page.html(&charts, &[])), ("summary.md", markdown(page)), ("junit.xml", junit(page))];
+    let texts = [("report.html", page.html(&[])), ("summary.md", markdown(page)), ("junit.xml", junit(page))];
     files.extend(texts.map(|(name, text)| (name.to_owned(), text.into_bytes())));
     files
 }
@@ -73,7 +74,16 @@ pub(crate) fn page_named(name: &str) -> Page {
         tables: vec![table],
         listings: vec![Listing::new(name(), name())],
         assumptions: vec![Assumption { name: name(), choice: name(), meaning: name() }],
-        source: Source { command: name(), scenarios: vec![Listing::new(name(), name())] },
+        has_warning: false,
+        answers: vec![Answer { question: "Why", text: format!("In `{}`.", name()) }],
+        steps: vec![Step { code: vec![name()], ..Step::new(name(), "run", [&name()]) }],
+        terms: vec![Term { name: name(), meaning: name(), is_error: true }],
+        source: Source {
+            command: name(),
+            subject: name(),
+            scenarios: vec![Listing::new(name(), name())],
+            not_included: vec![name()],
+        },
         files: vec![csv.finish("names.csv")],
     }
 }

@@ -2,10 +2,25 @@
 
 use super::Unit;
 use super::number::point_may_group;
+use super::parse::{parse_rate, split_rate};
 
 /// A number without the noise of floating-point arithmetic.
 pub(crate) fn tidy(number: f64) -> f64 {
     format!("{number:.11e}").parse().unwrap_or(number)
+}
+
+/// The period in which a rate is written: its length in seconds, and its word, such as `min`.
+pub fn rate_period(written: &str) -> Option<(f64, &str)> {
+    let (_, word) = split_rate(written)?;
+    Some((parse_rate(written).ok()?.period.as_secs_f64(), word))
+}
+
+/// As [`format`], but a rate has the same period as `written`, if that is a rate.
+pub fn format_like(number: f64, unit: Unit, written: &str) -> String {
+    match rate_period(written).filter(|_| unit == Unit::PerSecond) {
+        Some((seconds, word)) => format!("{}/{word}", format(number * seconds, Unit::Number)),
+        None => format(number, unit),
+    }
 }
 
 /// A number as it is written in a scenario: `90s`, `40KB`, `3/min`, `0.1%`.

@@ -9,8 +9,8 @@ mod parse;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use decimal::{Decimal, ONE};
-pub use format::format;
 pub(crate) use format::tidy;
+pub use format::{format, format_like, rate_period};
 pub(crate) use number::{parse_allowance, parse_whole};
 pub use parse::parse;
 pub(crate) use parse::{Rate, bytes_in, duration_terms, nanoseconds_in, parse_rate, parse_span};

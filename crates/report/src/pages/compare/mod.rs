@@ -6,7 +6,7 @@ use quotasim_planner::Comparison;
 use quotasim_planner::compare::{Compared, Row, Side};
 use quotasim_planner::figure::{DROP_RATE, LOSS_RATE, Metric, P99, Scope, WORST_MINUTE};
 
-use super::columns::plain;
+use super::columns::{plain, unit_cell};
 use super::parts::{self, counted};
 use crate::chart::{Axis, Bar, Bars, Colour, Plot, Rule};
 use crate::{Cell, Chart, Check, Csv, DataFile, Page, Status, Table, Unit};
@@ -155,12 +155,18 @@ fn differences(comparison: &Comparison) -> Option<Chart> {
 }
 
 fn csv(comparison: &Comparison) -> DataFile {
-    let mut csv = Csv::new(["metric", "side", "value", "difference", "difference.low", "difference.high", "regressed"]);
+    let mut csv =
+        Csv::new(["metric", "side", "value", "difference", "difference.low", "difference.high", "regressed", "unit"]);
     for row in &comparison.rows {
         for (side, cell) in comparison.sides.iter().zip(&row.cells) {
             let numbers = [cell.value, cell.difference, cell.interval.map(|i| i.low), cell.interval.map(|i| i.high)];
             let names = [&row.metric, &side.label].map(Cell::from);
-            csv.row(names.into_iter().chain(numbers.map(plain)).chain([cell.regressed.to_string().into()]));
+            csv.row(
+                names
+                    .into_iter()
+                    .chain(numbers.map(plain))
+                    .chain([cell.regressed.to_string().into(), unit_cell(row.unit)]),
+            );
         }
     }
     csv.finish("compare.csv")

@@ -1,12 +1,12 @@
 //! A plan at every point of a sweep.
 
-use quotasim_planner::plan::{Capacity, Effect, Frontier, FrontierPoint, PlanOutcome};
+use quotasim_planner::plan::{Capacity, Effect, Frontier, FrontierPoint, PlanOutcome, Probe};
 
 use super::words::{self, shown};
 use crate::chart::{Axis, Colour, Plot, Rule, Series, Style, Xy};
-use crate::pages::columns;
+use crate::pages::columns::{self, SettingColumn};
 use crate::pages::parts::{self, counted, listed};
-use crate::{Cell, Chart, Check, Csv, DataFile, Page, Table, Unit};
+use crate::{Answer, Cell, Chart, Check, Csv, DataFile, Page, Step, Table, Unit};
 
 pub(super) fn page(frontier: &Frontier) -> Page {
     let Some(first) = plans(frontier).next() else { return Page::default() };
@@ -18,12 +18,13 @@ pub(super) fn page(frontier: &Frontier) -> Page {
     let mut page = Page {
         title: frontier.name.clone(),
         verdict: verdict(frontier, first),
-        findings: findings(frontier),
+        answers: answers(frontier),
+        steps: steps(frontier),
         notes: notes(frontier),
         thresholds: frontier.points.iter().map(check).filter(|check| !check.passed).collect(),
         charts: vec![chart(frontier, first)],
         tables: vec![table(frontier, first), probes(frontier, first)],
-        files: vec![csv(frontier)],
+        files: vec![csv(frontier, first)],
         ..Page::default()
     };
     if let Some(result) = plans(frontier).find_map(|plan| plan.result.as_ref()) {
@@ -84,7 +85,7 @@ fn gathered(frontier: &Frontier, of: impl Fn(&Capacity) -> Vec<String>) -> Vec<S
     parts::distinct(plans(frontier).flat_map(of))
 }
 
-fn findings(frontier: &Frontier) -> Vec<String> {
+fn answers(frontier: &Frontier) -> Vec<Answer> {
     let sentence =
         |start: &str, names: Vec<String>| (!names.is_empty()).then(|| format!("{start} {}.", listed(&names)));
     let whole = plans(frontier).filter(|plan| plan.outcome == PlanOutcome::AllFits).count();
@@ -92,14 +93,32 @@ fn findings(frontier: &Frontier) -> Vec<String> {
         plan.cap.iter().filter(|_| plan.outcome == PlanOutcome::AtCap).map(|cap| cap.name.clone()).collect()
     };
     let with_effect = |effect| gathered(frontier, |plan| words::with_effect(plan, effect));
-    let findings = [
+    let limits = [
         sentence("Bottlenecks:", gathered(frontier, |plan| plan.cause.iter().cloned().collect())),
         (whole > 0).then(|| format!("At {}, marked (all), the whole range fits.", counted(whole as f64, "point"))),
         sentence("At the points marked (cap), the answer is the platform's cap:", gathered(frontier, caps)),
+    ];
+    let assumptions = [
         sentence("Some answers depend on assumptions, and fail under", with_effect(Effect::Worse)),
         sentence("At some points more would fit under", with_effect(Effect::Better)),
     ];
-    findings.into_iter().flatten().collect()
+    [Answer::of("What breaks first", limits), Answer::of("How sure this is", assumptions)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+/// The run of the point at which most fits.
+fn steps(frontier: &Frontier) -> Vec<Step> {
+    let fitting = frontier.points.iter().rev().filter_map(|point| Some((point, point.plan.probe(point.plan.value)?)));
+    let reach =
+        |(point, probe): &(&FrontierPoint, &Probe)| if point.plan.maximize { probe.value.0 } else { -probe.value.0 };
+    let Some((point, probe)) = fitting.max_by(|a, b| reach(a).total_cmp(&reach(b))) else {
+        return vec![Step::new("Find the smallest changes that make the scenario fit.", "advise", [])];
+    };
+    let settings = paths(frontier).zip(spelled(frontier, point)).chain([(point.plan.path.as_str(), &probe.spelled)]);
+    let set: Vec<String> = settings.map(|(path, value)| format!("{path}={value}")).collect();
+    vec![Step::new("See the run at the point that goes furthest.", "run", &set)]
 }
 
 fn notes(frontier: &Frontier) -> Vec<String> {
@@ -149,13 +168,14 @@ fn probes(frontier: &Frontier, first: &Capacity) -> Table {
     table
 }
 
-fn csv(frontier: &Frontier) -> DataFile {
-    let mut csv =
-        Csv::new(paths(frontier).chain(["value", "all_fits", "binding_limit", "headroom", "monotone", "worse_under"]));
+fn csv(frontier: &Frontier, first: &Capacity) -> DataFile {
+    let value = SettingColumn::new("value", first.unit, words::written(first));
+    let rest = [&value.name, "all_fits", "binding_limit", "headroom", "monotone", "worse_under"].map(str::to_owned);
+    let mut csv = Csv::new(frontier.axes.iter().map(|axis| SettingColumn::of(axis).name).chain(rest));
     for FrontierPoint { position, plan, .. } in &frontier.points {
         let set = frontier.axes.iter().zip(position).map(|(axis, &place)| columns::swept(axis, place));
         csv.row(set.chain([
-            Cell::maybe(plan.value.map(|value| value.0), Unit::Count),
+            value.cell(plan.value.map(|value| value.0)),
             Cell::Status((plan.outcome == PlanOutcome::AllFits).into()),
             plan.binding_limit.as_ref().into(),
             Cell::maybe(plan.headroom, Unit::Share),
@@ -173,25 +193,28 @@ fn chart(frontier: &Frontier, first: &Capacity) -> Chart {
         return Chart::new("frontier", title, Plot::Empty("Nothing fits at any point.".into()));
     };
     let lines = frontier.points.len() / across.values.len();
-    let line = |index: usize| {
-        let points = frontier.points.iter().skip(index).step_by(lines);
-        let x =
-            |point: &FrontierPoint| across.numbers.as_ref().map_or(point.position[0] as f64, |n| n[point.position[0]]);
-        let mut points: Vec<(f64, f64)> =
-            points.map(|point| (x(point), point.plan.value.map_or(f64::NAN, |value| value.0))).collect();
-        points.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let name = if lines == 1 { first.path.clone() } else { label(frontier, &frontier.points[index], 1) };
-        let style = if across.numbers.is_some() { Style::Line } else { Style::Points };
-        Series::new(name, style, Colour::Nth(index), points)
-    };
     let x = match &across.numbers {
         Some(numbers) => Axis::fitting(&across.path, across.unit, numbers.iter().copied()),
         None => Axis::categories(&across.path, across.values.clone()),
     };
     let y = Axis::fitting(&first.path, first.unit, plans(frontier).filter_map(|plan| Some(plan.value?.0)));
+    let ((x, x_scale), (y, y_scale)) =
+        (parts::setting_axis(x, &across.values[0]), parts::setting_axis(y, words::written(first)));
+    let line = |index: usize| {
+        let points = frontier.points.iter().skip(index).step_by(lines);
+        let x =
+            |point: &FrontierPoint| across.numbers.as_ref().map_or(point.position[0] as f64, |n| n[point.position[0]]);
+        let mut points: Vec<(f64, f64)> = points
+            .map(|point| (x(point) * x_scale, point.plan.value.map_or(f64::NAN, |value| value.0 * y_scale)))
+            .collect();
+        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let name = if lines == 1 { first.path.clone() } else { label(frontier, &frontier.points[index], 1) };
+        let style = if across.numbers.is_some() { Style::Line } else { Style::Points };
+        Series::new(name, style, Colour::Nth(index), points)
+    };
     let mut plot = Xy::new(x, y, (0..lines.min(Colour::DISTINCT)).map(line).collect());
     let end = plans(frontier).find(|plan| plan.outcome == PlanOutcome::AllFits).and_then(|plan| plan.value);
-    plot.rules.extend(end.map(|end| Rule::new("End of the range", end.0)));
+    plot.rules.extend(end.map(|end| Rule::new("End of the range", end.0 * y_scale)));
     let side = if first.maximize { "below" } else { "above" };
     let mut caption = format!("Values {side} the line fit. Where a point is missing, nothing fits.");
     if lines > Colour::DISTINCT {

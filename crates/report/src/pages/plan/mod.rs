@@ -6,13 +6,14 @@ mod words;
 use quotasim_planner::plan::{AlternativePlan, Capacity, Effect, PlanResult, Probe};
 use quotasim_planner::summary::ThresholdResult;
 use quotasim_planner::{Count, Verdict};
+pub(super) use words::answer;
 use words::shown;
 
 use super::alternatives::name;
-use super::columns::plain;
+use super::columns::{SettingColumn, plain, with_unit};
 use super::parts::{self, counted};
 use crate::chart::{Axis, Bar, Bars, Colour, Mark, Point, Rule, Series, Style, Xy};
-use crate::{Cell, Chart, Csv, DataFile, Figure, Listing, Page, Status, Table, Unit, shell_command};
+use crate::{Cell, Chart, Csv, DataFile, Figure, Page, Status, Table, Unit};
 
 /// The page of one plan, or of the frontier of a plan at every point of a sweep.
 pub fn plan(planned: &PlanResult) -> Page {
@@ -30,19 +31,18 @@ pub fn plan(planned: &PlanResult) -> Page {
     Page { kind: "plan", status, ..page }
 }
 
-fn one(plan: &Capacity) -> Page {
-    let flags = |probe: &Probe| {
-        Listing::new("To run the answer", shell_command(["--set", &format!("{}={}", plan.path, probe.spelled)]))
-    };
+pub(super) fn one(plan: &Capacity) -> Page {
     let mut page = Page {
         title: plan.name.clone(),
         verdict: words::verdict(plan),
-        findings: words::findings(plan),
+        has_warning: !plan.own_value_fits() || plan.result.as_ref().and_then(super::losses::unchecked).is_some(),
+        answers: words::answers(plan),
+        steps: words::steps(plan),
         figures: figures(plan),
         notes: words::notes(plan),
         charts: [probes_chart(plan)].into_iter().chain(range_chart(plan)).collect(),
         tables: vec![probes_table(plan), alternatives_table(plan)],
-        listings: plan.probe(plan.value).map(flags).into_iter().collect(),
+
         files: vec![probes_csv(plan)],
         ..Page::default()
     };
@@ -111,11 +111,12 @@ fn probes_table(plan: &Capacity) -> Table {
 }
 
 fn probes_csv(plan: &Capacity) -> DataFile {
-    let metrics = thresholds(plan).iter().map(|judged| judged.metric.as_str());
-    let mut csv =
-        Csv::new([plan.path.as_str(), "passed", "replications", "passes", "stopped_at"].into_iter().chain(metrics));
+    let setting = SettingColumn::new(&plan.path, plan.unit, words::written(plan));
+    let names = [&setting.name, "passed", "replications", "passes", "stopped_at_s"].map(str::to_owned);
+    let metrics = thresholds(plan).iter().map(|judged| with_unit(&judged.metric, judged.unit()));
+    let mut csv = Csv::new(names.into_iter().chain(metrics));
     for probe in &plan.probes {
-        let first = [plain(probe.value.0), Cell::Status((probe.verdict == Verdict::Pass).into())];
+        let first = [setting.cell(probe.value.0), Cell::Status((probe.verdict == Verdict::Pass).into())];
         let numbers = [Some(probe.replications.into()), Some(probe.passes.into()), probe.stopped_at].map(plain);
         csv.row(first.into_iter().chain(numbers).chain(measures(plan, probe)));
     }
@@ -155,26 +156,36 @@ fn label(other: &AlternativePlan) -> String {
 fn probes_chart(plan: &Capacity) -> Chart {
     let probes = by_value(plan);
     let panel = |(index, judged): (usize, &ThresholdResult)| {
-        let points = probes.iter().filter_map(|probe| {
-            let status = Status::from(probe.verdict == Verdict::Pass);
-            Some(Point { x: probe.value.0, y: probe.thresholds.get(index)?.decisive_value()?, interval: None, status })
-        });
-        let series = vec![Series::new("Values tried", Style::Points, Colour::Nth(0), points)];
         let x = Axis::fitting(&plan.path, plan.unit, probes.iter().map(|probe| probe.value.0));
+        let (x, scale) = parts::setting_axis(x, words::written(plan));
+        let points = probes.iter().filter_map(|probe| {
+            let own = probe.thresholds.get(index)?;
+            let status = match (own.passed, probe.verdict) {
+                (false, _) => Status::Fail,
+                (true, Verdict::Pass) => Status::Pass,
+                (true, _) => Status::Neutral,
+            };
+            Some(Point { x: probe.value.0 * scale, y: own.decisive_value()?, interval: None, status })
+        });
+        let is_mixed = points.clone().any(|point| point.status == Status::Neutral);
+        let name = if is_mixed { "holds, but the value does not pass" } else { "" };
+        let series = vec![Series::new(name, Style::Points, Colour::Muted, points)];
         let mut plot = Xy::new(x, Axis::linear(&judged.metric, judged.unit()), series);
         plot.rules.push(Rule::new("Threshold", judged.bound));
-        plot.marks.extend(plan.value.map(|value| Mark { label: shown(plan, value), at: value.0, until: None }));
+        plot.marks.extend(plan.value.map(|value| Mark { label: shown(plan, value), at: value.0 * scale, until: None }));
         (judged.threshold.clone(), plot.into())
     };
     let plot = parts::panels(thresholds(plan).iter().enumerate().map(panel).collect());
-    Chart::new("probes", format!("The values tried for {}", plan.path), plot)
-        .caption("A cross marks a value that fails a threshold. A run that stopped early shows its figure until then.")
+    Chart::new("probes", format!("The values tried for {}", plan.path), plot).caption(
+        "A cross marks a value that fails the panel's threshold. A run that stopped early shows its figure until then.",
+    )
 }
 
 /// The answer under each alternative, if each was planned.
 fn range_chart(plan: &Capacity) -> Option<Chart> {
+    let (axis, scale) = parts::setting_axis(Axis::linear(&plan.path, plan.unit), words::written(plan));
     let bar = |label: String, value: Option<Count>, colour| match value {
-        Some(value) => Bar::new(label, value.0, colour),
+        Some(value) => Bar::new(label, value.0 * scale, colour),
         None => Bar::new(format!("{label} (nothing fits)"), 0.0, colour),
     };
     let others = plan.alternatives.iter().filter_map(|other| {
@@ -185,9 +196,8 @@ fn range_chart(plan: &Capacity) -> Option<Chart> {
         };
         Some(bar(label(other), other.plan.as_ref()?.value, colour))
     });
-    let bars: Vec<Bar> = [bar("As assumed".into(), plan.value, Colour::Nth(0))].into_iter().chain(others).collect();
-    let rules = plan.value.iter().map(|value| Rule::new("As assumed", value.0)).collect();
-    let plot =
-        Some(Bars { axis: Axis::linear(&plan.path, plan.unit), bars, rules }).filter(|plot| plot.bars.len() > 1)?;
+    let bars: Vec<Bar> = [bar("As assumed".into(), plan.value, Colour::Plain)].into_iter().chain(others).collect();
+    let rules = plan.value.iter().map(|value| Rule::new("As assumed", value.0 * scale)).collect();
+    let plot = Some(Bars { axis, bars, rules }).filter(|plot| plot.bars.len() > 1)?;
     Some(Chart::new("assumptions", "The answer under other assumptions", plot))
 }

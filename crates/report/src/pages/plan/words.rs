@@ -4,17 +4,22 @@ use quotasim_planner::plan::{Capacity, Effect, PlanOutcome, Probe};
 use quotasim_planner::summary::RANDOM_FAILURES;
 use quotasim_planner::{Count, Verdict};
 
-use crate::Unit;
 use crate::pages::alternatives::name;
-use crate::pages::causes;
 use crate::pages::parts::{self, counted, listed};
+use crate::pages::{causes, losses};
+use crate::{Answer, Step, Unit};
 
 /// A planned value with all of its digits: rounding could put it on the failing side.
 pub(super) fn shown(plan: &Capacity, value: Count) -> String {
     match plan.probe(Some(value)) {
         Some(probe) if plan.unit != quotasim_planner::Unit::Count => probe.spelled.clone(),
-        _ => plan.unit.exact(value.0),
+        _ => parts::setting_value(plan.unit, value.0, written(plan)),
     }
+}
+
+/// Any value of the plan as a scenario spells it.
+pub(super) fn written(plan: &Capacity) -> &str {
+    plan.probes.first().map_or("", |probe| &probe.spelled)
 }
 
 pub(super) fn range(plan: &Capacity) -> String {
@@ -23,13 +28,13 @@ pub(super) fn range(plan: &Capacity) -> String {
 
 pub(super) fn verdict(plan: &Capacity) -> String {
     let is_too_far = plan.value.is_some() && plan.outcome != PlanOutcome::AllFits && !plan.own_value_fits();
-    match plan.own_value.filter(|_| is_too_far) {
-        Some(own) => format!("The scenario's own value, {}, does not fit. {}", shown(plan, own), answer(plan)),
-        None => answer(plan),
-    }
+    let own = plan.own_value.filter(|_| is_too_far);
+    let own = own.map(|own| format!("The scenario's own value, {}, does not fit.", shown(plan, own)));
+    let sentences = [own, Some(answer(plan)), plan.result.as_ref().and_then(losses::unchecked)];
+    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
-fn answer(plan: &Capacity) -> String {
+pub(in crate::pages) fn answer(plan: &Capacity) -> String {
     let path = &plan.path;
     let Some(value) = plan.value.map(|value| shown(plan, value)) else {
         let cause = plan.cause.as_ref().zip(plan.result.as_ref());
@@ -56,21 +61,51 @@ fn answer(plan: &Capacity) -> String {
     }
 }
 
-pub(super) fn findings(plan: &Capacity) -> Vec<String> {
-    let mut findings: Vec<String> =
-        parts::overdrawn_note(&plan.overdrawn_limits).into_iter().chain(headroom(plan)).collect();
+pub(super) fn answers(plan: &Capacity) -> Vec<Answer> {
     let nearest_failure = if plan.value.is_some() { plan.probe(plan.beyond) } else { plan.probes.first() };
-    findings.extend(nearest_failure.map(|probe| format!("At {}, {}.", shown(plan, probe.value), failure(probe))));
-    findings.extend(plan.cap.iter().map(|cap| {
+    let nearest_failure = nearest_failure.map(|probe| format!("At {}, {}.", shown(plan, probe.value), failure(probe)));
+    let cap = plan.cap.as_ref().map(|cap| {
         format!("The range ends at {}, because the next value is not allowed: {}.", shown(plan, cap.value), cap.error)
-    }));
-    findings.extend(plan.result.iter().find_map(causes::chance_note));
-    if plan.value.is_some() && plan.cause.as_deref() == Some(RANDOM_FAILURES) {
-        findings.push("Random failures decide this answer, not a limit: more requests mean more failures.".to_owned());
-    }
-    findings.extend(plan.probe(plan.value).map(confidence));
-    findings.extend(assumptions(plan));
-    findings
+    });
+    let by_chance = (plan.value.is_some() && plan.cause.as_deref() == Some(RANDOM_FAILURES))
+        .then(|| "Random failures decide this answer, not a limit: more requests mean more failures.".to_owned());
+    let chance = plan.result.as_ref().and_then(causes::chance_note);
+    let at = plan.probe(plan.value).or(plan.probes.first()).map(|probe| format!("At {}", shown(plan, probe.value)));
+    let lost = plan.result.as_ref().and_then(|result| losses::answer(result, at));
+    let answers = [
+        Answer::of("Headroom", [headroom(plan), parts::overdrawn_note(&plan.overdrawn_limits)]),
+        Answer::of("What breaks first", [nearest_failure, cap, chance, by_chance]),
+        lost,
+        Answer::of("How sure this is", [plan.probe(plan.value).map(confidence)].into_iter().chain(assumptions(plan))),
+    ];
+    answers.into_iter().flatten().collect()
+}
+
+pub(super) fn steps(plan: &Capacity) -> Vec<Step> {
+    let setting = |value| plan.probe(value).map(|probe| format!("{}={}", plan.path, probe.spelled));
+    let (answer, beyond) = (setting(plan.value), setting(plan.beyond));
+    let advice = match plan.beyond {
+        _ if !plan.own_value_fits() => {
+            Some(Step::new("Find the smallest changes that make the scenario's own value fit.", "advise", []))
+        }
+        Some(value) => {
+            let text = format!("To go further, find the smallest changes that make {} fit.", shown(plan, value));
+            Some(Step::new(text, "advise", &beyond))
+        }
+        None => None,
+    };
+    let unchecked = plan.result.as_ref().filter(|result| losses::unchecked(result).is_some());
+    let wider = (plan.outcome == PlanOutcome::AllFits).then(|| Step {
+        text: "To find the limit, widen `plan.between` and plan again.".to_owned(),
+        ..Step::default()
+    });
+    let steps = [
+        unchecked.map(|result| losses::checking_step(result, answer.as_ref())),
+        answer.as_ref().map(|answer| Step::new("See the answer's run in full.", "run", [answer])),
+        advice,
+        wider,
+    ];
+    steps.into_iter().flatten().collect()
 }
 
 fn headroom(plan: &Capacity) -> Option<String> {
@@ -120,16 +155,15 @@ pub(super) fn with_effect(plan: &Capacity, effect: Effect) -> Vec<String> {
     plan.alternatives.iter().filter(|other| other.effect == effect).map(|other| name(&other.alternative)).collect()
 }
 
-fn assumptions(plan: &Capacity) -> Vec<String> {
+fn assumptions(plan: &Capacity) -> [Option<String>; 3] {
     let (worse, better) = (with_effect(plan, Effect::Worse), with_effect(plan, Effect::Better));
     let all = counted(plan.alternatives.len() as f64, "alternative assumption");
     let is_same = worse.is_empty() && better.is_empty() && !plan.alternatives.is_empty();
-    let findings = [
+    [
         (!worse.is_empty()).then(|| format!("The answer depends on assumptions: it fails under {}.", listed(&worse))),
         (!better.is_empty()).then(|| format!("More would fit under {}.", listed(&better))),
         is_same.then(|| format!("The answer is the same under each of {all}.")),
-    ];
-    findings.into_iter().flatten().collect()
+    ]
 }
 
 pub(super) fn notes(plan: &Capacity) -> Vec<String> {

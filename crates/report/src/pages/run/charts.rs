@@ -148,7 +148,7 @@ impl Run<'_> {
         if has_jumpy_allowance(limit) {
             let used = |peak: Option<Demand>| peak.map_or(Some(0.0), |peak| Some(peak.demand / peak.allowance?));
             let series = vec![
-                series("demand", Style::Area, Colour::Nth(0), &used),
+                series("demand", Style::Area, Colour::Plain, &used),
                 series("allowance", Style::Steps, Colour::Ink, &|_| Some(1.0)),
             ];
             return self.plot(Axis::linear("Share of the allowance", Unit::Share), series, Vec::new());
@@ -156,7 +156,7 @@ impl Run<'_> {
         let mut allowances = limit.peaks.iter().flatten().map(|peak| peak.allowance);
         let steady = allowances.next().flatten().filter(|first| allowances.all(|other| other == Some(*first)));
         let series = vec![
-            series("demand", Style::Area, Colour::Nth(0), &|peak| Some(peak.map_or(0.0, |peak| peak.demand))),
+            series("demand", Style::Area, Colour::Plain, &|peak| Some(peak.map_or(0.0, |peak| peak.demand))),
             series("allowance", Style::Steps, Colour::Ink, &|peak| steady.or_else(|| peak?.allowance)),
         ];
         let label = format!("{} {}", if limit.bytes { "Bytes" } else { "Requests" }, per(limit.period));
@@ -169,7 +169,7 @@ impl Run<'_> {
         for (index, (name, places)) in self.timeline.queues.iter().enumerate() {
             let depth = |bin: &TimeBin| bin.deepest_queue.get(index).map(|depth| f64::from(*depth));
             if self.timeline.bins.iter().any(|bin| depth(bin) > Some(0.0)) {
-                let series = vec![self.series("", Style::Area, Colour::Nth(0), depth)];
+                let series = vec![self.series("", Style::Area, Colour::Plain, depth)];
                 let rules = vec![Rule::new(format!("full at {places}"), f64::from(*places))];
                 let plot = self.plot(Axis::linear("Requests waiting", Unit::Count), series, rules);
                 panels.push((format!("The {name} queue"), plot));
@@ -194,7 +194,7 @@ impl Run<'_> {
             self.series(name, Style::StackedArea, colour, lost)
         };
         let one =
-            |(place, index): (usize, &usize)| stack(&self.timeline.workloads[*index], Colour::Nth(place), &[*index]);
+            |(place, index): (usize, &usize)| stack(&self.timeline.workloads[*index], Colour::Party(place), &[*index]);
         let mut series: Vec<Series> = named.iter().enumerate().map(one).collect();
         if !rest.is_empty() {
             series.push(stack(&format!("{} other workloads", rest.len()), Colour::Muted, rest));
@@ -208,8 +208,8 @@ impl Run<'_> {
     fn load_time(self) -> Option<Chart> {
         let players = self.result.players.filter(|players| players.loads.any())?;
         let series = vec![
-            self.series("longest", Style::Steps, Colour::Nth(1), |bin| bin.longest_load),
-            self.series("mean", Style::Steps, Colour::Nth(0), |bin| bin.mean_load),
+            self.series("longest", Style::Steps, Colour::Muted, |bin| bin.longest_load),
+            self.series("mean", Style::Steps, Colour::Plain, |bin| bin.mean_load),
         ];
         let plot = self.plot(Axis::linear("Time to load", Unit::Seconds), series, Vec::new());
         let failed = Unit::Count.format(players.loads_lost.0);
@@ -230,7 +230,7 @@ impl Run<'_> {
 
     fn people(self) -> Option<Chart> {
         let panel = |label: &str, value: fn(&TimeBin) -> u32| {
-            let series = self.series("", Style::Area, Colour::Nth(0), |bin| Some(value(bin).into()));
+            let series = self.series("", Style::Area, Colour::Plain, |bin| Some(value(bin).into()));
             let plot = self.plot(Axis::linear(label, Unit::Count), vec![series], Vec::new());
             self.timeline.bins.iter().any(|bin| value(bin) > 0).then(|| (String::new(), plot))
         };
@@ -250,7 +250,7 @@ fn has_jumpy_allowance(limit: &LimitTimeline) -> bool {
 
 fn peak_use(result: &Summary) -> Option<Chart> {
     let bars = reached(result).into_iter().filter_map(|(label, limit)| {
-        let colour = if limit.dropped.any() { Colour::Fail } else { Colour::Nth(5) };
+        let colour = if limit.dropped.any() { Colour::Fail } else { Colour::Plain };
         let label = if limit.dropped.any() { format!("{label} (drops)") } else { label };
         Some(Bar::new(label, limit.peak_use?, colour))
     });

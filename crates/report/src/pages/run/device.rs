@@ -10,8 +10,6 @@ use crate::{Chart, Unit};
 
 /// More periods than this would be too thin to see.
 const MOST_PERIODS: u64 = 60;
-/// Colours that are far from that of refusals.
-const PROJECT_COLOURS: [usize; 7] = [0, 5, 9, 6, 2, 4, 8];
 
 pub(super) fn chart(device: &DeviceTimeline) -> Chart {
     let panels = device.limits.iter().map(|limit| (limit.limit.clone(), panel(&device.projects, limit)));
@@ -39,10 +37,11 @@ fn panel(projects: &[String], limit: &DeviceLimit) -> Plot {
         };
         Series::new(name, Style::StackedArea, colour, (start..=end).map(point))
     };
-    let accepted = projects.iter().zip(PROJECT_COLOURS.iter().cycle()).enumerate().map(|(index, (name, colour))| {
-        series(if projects.len() == 1 { "accepted" } else { name }, Colour::Nth(*colour), &|period| {
-            period.admitted[index]
-        })
+    let accepted = projects.iter().enumerate().map(|(index, name)| {
+        // Workloads take their colours from the other end.
+        let own = Colour::Party(Colour::PARTIES - 1 - index % Colour::PARTIES);
+        let (name, colour) = if projects.len() == 1 { ("accepted", Colour::Plain) } else { (name.as_str(), own) };
+        series(name, colour, &|period| period.admitted[index])
     });
     let refused = series("refused", Colour::Fail, &|period| period.refused.iter().sum());
     let y = Axis::linear(format!("Commands {}", per(limit.period)), Unit::Count);

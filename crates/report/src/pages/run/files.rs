@@ -3,7 +3,7 @@
 use quotasim_planner::timeline::TimeBin;
 use quotasim_planner::{Summary, Timeline};
 
-use crate::pages::columns::{self, plain};
+use crate::pages::columns::{Columns, plain};
 use crate::pages::errors::Error;
 use crate::{Cell, Csv, DataFile};
 
@@ -42,22 +42,24 @@ fn over_time(timeline: &Timeline) -> DataFile {
 }
 
 fn workloads(result: &Summary, errors: &[Error]) -> DataFile {
-    let mut csv = Csv::new(["workload".to_owned()].into_iter().chain(columns::names(errors)));
+    let columns = Columns::new([result].into_iter(), errors);
+    let mut csv = Csv::new(["workload".to_owned()].into_iter().chain(columns.names()));
     for (name, figures) in &result.workloads {
-        csv.row([name.into()].into_iter().chain(columns::cells(figures, errors)));
+        csv.row([name.into()].into_iter().chain(columns.cells(figures)));
     }
     csv.finish("workloads.csv")
 }
 
 fn limits(result: &Summary) -> DataFile {
-    let peak_columns = ["peak.at", "peak.period", "peak.demand", "peak.allowance"];
+    let peak_columns = ["peak.at_s", "peak.period_s", "peak.demand", "peak.allowance", "peak.unit"];
     let mut csv = Csv::new(["limit", "offered", "queued", "dropped", "peak_use"].into_iter().chain(peak_columns));
     for (path, limit) in result.all_limits() {
         let counts = [Some(limit.offered.0), Some(limit.queued.0), Some(limit.dropped.0), limit.peak_use];
         let peak = limit.peak.as_ref().map_or([None; 4], |peak| {
             [Some(peak.at), Some(peak.period), Some(peak.demand as f64), peak.allowance.map(|allowance| allowance.0)]
         });
-        csv.row([Cell::from(path)].into_iter().chain(counts.into_iter().chain(peak).map(plain)));
+        let unit = limit.peak.as_ref().map_or(Cell::Empty, |peak| if peak.bytes { "bytes" } else { "requests" }.into());
+        csv.row([Cell::from(path)].into_iter().chain(counts.into_iter().chain(peak).map(plain)).chain([unit]));
     }
     csv.finish("limits.csv")
 }

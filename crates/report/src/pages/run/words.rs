@@ -1,17 +1,90 @@
 //! A result in sentences.
 
-use quotasim_planner::Summary;
-use quotasim_planner::summary::{CauseFigures, Drops, PeakPeriod};
+use quotasim_planner::summary::{Drops, PeakPeriod};
+use quotasim_planner::{Summary, coverage};
 
 use crate::Unit::{Clock, Count, Seconds, Share};
-use crate::pages::causes;
+pub(super) use crate::pages::parts::per;
 use crate::pages::parts::{self, amounts, counted, listed};
+use crate::pages::{causes, losses};
+use crate::{Answer, Step};
 
-/// The first failure and its cause. Without one: what happens to the requests, and whether the thresholds hold.
+/// Whether the load fits. If not, the first failure and its cause.
 pub(super) fn verdict(result: &Summary) -> String {
-    causes::headline(result).unwrap_or_else(|| overview(result))
+    let hold = match result.thresholds.len() {
+        1 => "the threshold holds".to_owned(),
+        2 => "both thresholds hold".to_owned(),
+        all => format!("all {all} thresholds hold"),
+    };
+    let failed: Vec<_> = result.thresholds.iter().filter(|judged| !judged.passed).map(causes::failure).collect();
+    match (result.passed, losses::unchecked(result)) {
+        (None, _) => format!("{}.", overview(result)),
+        (Some(true), Some(unchecked)) => format!("Work is lost, although {hold}. {unchecked}"),
+        (Some(true), None) if has_harm(result) => format!("This load fits: {hold}."),
+        (Some(true), None) => format!("This load fits: {hold}. {}.", overview(result)),
+        (Some(false), _) => {
+            let why = causes::headline(result).unwrap_or_else(|| format!("{}.", parts::joined(failed)));
+            format!("This load does not fit. {why}")
+        }
+    }
 }
 
+fn has_harm(result: &Summary) -> bool {
+    result.total.dropped.any() || result.total.lost.any()
+}
+
+/// What breaks first, why, and what is lost.
+pub(super) fn answers(result: &Summary) -> Vec<Answer> {
+    // Without thresholds, the verdict has said which limit drops most.
+    let most = binding_drops(result).filter(|_| result.passed.is_some());
+    let most = most.map(|(limit, drops)| who_is_dropped(result, limit, drops) + ".");
+    let binds = result.binding_limit.as_ref().and_then(|path| result.limit_or_pacer(path));
+    let binds = binds.is_some_and(|limit| limit.dropped.any() || limit.queued.any());
+    let answers = [
+        Answer::of("What breaks first", [earlier_drops(result), most, other_failures(result), overdrawn(result)]),
+        Answer::of(if binds { "Why" } else { "The nearest limit" }, [binding(result), causes::chance_note(result)]),
+        losses::answer(result, None).filter(|_| {
+            has_harm(result) || result.passed == Some(false) || result.players.is_some() || result.total.streams.any()
+        }),
+        Answer::of("Against the log", [replay(result)]),
+    ];
+    answers.into_iter().flatten().collect()
+}
+
+pub(super) fn steps(result: &Summary) -> Vec<Step> {
+    let assumptions = || {
+        Step::new("See whether the verdict depends on what the vendor has not published.", "run", [])
+            .flag("--each-assumption")
+    };
+    let steps = match result.passed {
+        Some(false) => [
+            Some(Step::new("Find the smallest changes that make it fit.", "advise", [])),
+            Some(Step::new("Get those changes on one page, with the largest load that fits.", "review", [])),
+        ],
+        Some(true) if losses::unchecked(result).is_some() => [
+            Some(losses::checking_step(result, None)),
+            Some(Step::new("Get those changes on one page, with the largest load that fits.", "review", [])),
+        ],
+        Some(true) => [
+            Some(Step::new("Find how much more load fits.", "review", [])),
+            (!result.assumptions.is_empty()).then(assumptions),
+        ],
+        None => {
+            let text = "The scenario has no thresholds, so it neither passes nor fails. Say what must hold, as here.";
+            [
+                Some(Step::new(
+                    text,
+                    "run",
+                    [&coverage::adding_thresholds(result, &coverage::missing_thresholds(result))],
+                )),
+                None,
+            ]
+        }
+    };
+    steps.into_iter().flatten().collect()
+}
+
+/// What happens to the requests, as a sentence without its full stop.
 fn overview(result: &Summary) -> String {
     let total = &result.total;
     let of_actions = |some: f64| format!("{} of {}", Count.format(some), counted(total.actions.0, "action"));
@@ -30,24 +103,11 @@ fn overview(result: &Summary) -> String {
         None => format!("Nothing is dropped or lost in {}", counted(total.requests.0, "request")),
     };
     // Any run ends with a few actions in progress.
-    let is_piling_up = total.unfinished.0 > (total.actions.0 / 10.0).max(1.0);
-    if is_piling_up {
+    if total.unfinished.0 > (total.actions.0 / 10.0).max(1.0) {
         let link = if total.dropped.any() || total.lost.any() || !total.requests.any() { "and" } else { "but" };
         what_happens += &format!(", {link} {} are unfinished at the end", of_actions(total.unfinished.0));
     }
-    let failed: Vec<_> = result.thresholds.iter().filter(|judged| !judged.passed).collect();
-    let has_problem = total.dropped.any() || total.lost.any() || is_piling_up;
-    let every = |count| if count == 2 { "both thresholds".to_owned() } else { format!("all {count} thresholds") };
-    let thresholds = match (&failed[..], result.thresholds.len()) {
-        (_, 0) => return what_happens + ".",
-        ([], 1) => "the threshold holds".to_owned(),
-        ([], all) => format!("{} hold", every(all)),
-        ([one], _) => causes::failure(one),
-        (several, all) if several.len() == all => format!("{} fail", every(all)),
-        (several, all) => format!("{} of {all} thresholds fail", several.len()),
-    };
-    let is_surprise = has_problem == failed.is_empty() && total.requests.any();
-    format!("{what_happens}; {}{thresholds}.", if is_surprise { "however, " } else { "" })
+    what_happens
 }
 
 fn binding_drops(result: &Summary) -> Option<(&str, &Drops)> {
@@ -79,8 +139,10 @@ fn who_is_dropped(result: &Summary, limit: &str, drops: &Drops) -> String {
             first.filter(|_| enough.next().is_none()).filter(|key| errors[*key].0 == own || errors.len() == 1)
         }
     };
-    let with =
-        error.filter(|error| !limit.ends_with(*error)).map(|error| format!(" with error {error},")).unwrap_or_default();
+    let with = error
+        .filter(|error| !limit.ends_with(*error))
+        .map(|error| format!(" with error `{error}`,"))
+        .unwrap_or_default();
     format!("From {}, {whose}requests{place} are dropped{with} by `{limit}`", Clock.format(drops.first_at))
 }
 
@@ -88,29 +150,16 @@ fn share(value: Option<f64>) -> String {
     parts::optional(Share, value)
 }
 
-/// The sentences under the verdict.
+/// The details under the decision.
 pub(super) fn findings(result: &Summary) -> Vec<String> {
-    let overdrawn = |result: &Summary| {
-        let others = result.overdrawn_limits.iter().filter(|limit| Some(*limit) != result.cause.as_ref());
-        parts::overdrawn_note(&others.cloned().collect::<Vec<_>>())
-    };
-    let findings = [
-        other_failures,
-        causes::chance_note,
-        overdrawn,
-        drops_of_cause,
-        binding,
-        worst_minute,
-        earlier_drops,
-        losses,
-        loads,
-        final_saves,
-        unknown_writes,
-        streams,
-        replay,
-        averages,
-    ];
+    let by_cause = |result: &Summary| losses::by_cause(&result.total.causes);
+    let findings = [worst_minute, by_cause, loads, unknown_writes, averages];
     findings.iter().filter_map(|finding| finding(result)).collect()
+}
+
+fn overdrawn(result: &Summary) -> Option<String> {
+    let others = result.overdrawn_limits.iter().filter(|limit| Some(*limit) != result.cause.as_ref());
+    parts::overdrawn_note(&others.cloned().collect::<Vec<_>>())
 }
 
 /// The failures that the headline leaves out, if any has another cause.
@@ -121,11 +170,6 @@ fn other_failures(result: &Summary) -> Option<String> {
     let others = thresholds.chain(backlog).filter(|(_, cause)| Some(*cause) != result.cause.as_ref());
     let others: Vec<String> = others.map(|(what, cause)| causes::with_cause(&what, result, cause)).collect();
     (!others.is_empty()).then(|| others.join(" "))
-}
-
-fn drops_of_cause(result: &Summary) -> Option<String> {
-    let (limit, drops) = binding_drops(result).filter(|_| result.cause.is_some())?;
-    Some(who_is_dropped(result, limit, drops) + ".")
 }
 
 fn binding(result: &Summary) -> Option<String> {
@@ -161,17 +205,6 @@ fn binding(result: &Summary) -> Option<String> {
     Some(format!("{opening}.{}", peak.unwrap_or_default()))
 }
 
-/// `a minute`, `per 10s`.
-pub(super) fn per(period: f64) -> String {
-    match Seconds.format(period).as_str() {
-        "1s" => "a second".to_owned(),
-        "1m" => "a minute".to_owned(),
-        "1h" => "an hour".to_owned(),
-        "1d" => "a day".to_owned(),
-        other => format!("per {other}"),
-    }
-}
-
 fn demand(peak: &PeakPeriod) -> String {
     let unit = amounts(peak.bytes);
     let against = peak.allowance.map(|allowance| format!(" against {}", unit.format(allowance.0)));
@@ -195,36 +228,9 @@ fn earlier_drops(result: &Summary) -> Option<String> {
     let first = result.first_drop.as_ref().filter(|first| Some(&first.limit) != result.binding_limit.as_ref())?;
     let at = Clock.format(first.at);
     Some(format!(
-        "The first drops come from `{}`, at {at}: mostly requests of `{}`, with error {}.",
+        "The first drops come from `{}`, at {at}: mostly requests of `{}`, with error `{}`.",
         first.limit, first.workload, first.error
     ))
-}
-
-fn losses(result: &Summary) -> Option<String> {
-    let total = &result.total;
-    if !total.lost.any() {
-        let is_saved = total.dropped.any() && !total.unfinished.any() && !total.skipped.any();
-        return is_saved.then(|| "No action is lost: every dropped request succeeds on a retry.".to_owned());
-    }
-    let users = result.users.affected.filter(|affected| *affected > 0.0);
-    let users = users.map(|share| format!(" This affects {} of users.", Share.format(share))).unwrap_or_default();
-    let (actions, verb) = (counted(total.lost.0, "action"), if total.lost.0 == 1.0 { "is" } else { "are" });
-    let (rate, causes) = (share(total.loss_rate), lost_to(&total.causes));
-    Some(format!("{actions} ({rate}) {verb} lost, even after any retries.{users}{causes}"))
-}
-
-/// A sentence on the causes of some losses.
-fn lost_to<'a>(causes: impl IntoIterator<Item = (&'a String, &'a CauseFigures)>) -> String {
-    const MOST: usize = 4;
-    let losing: Vec<_> = causes.into_iter().filter(|(_, figures)| figures.lost.any()).collect();
-    let part = |(cause, figures): &(&String, &CauseFigures)| {
-        format!("{} from {}", Count.format(figures.lost.0), causes::named(cause))
-    };
-    match &losing[..] {
-        [] => String::new(),
-        [(cause, _)] => format!(" The cause of every loss is {}.", causes::named(cause)),
-        several => format!(" Losses by cause: {}.", several.iter().take(MOST).map(part).collect::<Vec<_>>().join(", ")),
-    }
 }
 
 fn loads(result: &Summary) -> Option<String> {
@@ -232,21 +238,6 @@ fn loads(result: &Summary) -> Option<String> {
     let [median, p99] = [players.load_p50?, players.load_p99?].map(|time| Seconds.format(time));
     let (failed, all) = (Count.format(players.loads_lost.0), counted(players.loads.0, "load"));
     Some(format!("Loading a player's data takes {median} (median) and {p99} (p99); {failed} of {all} fail."))
-}
-
-fn final_saves(result: &Summary) -> Option<String> {
-    let players = result.players.filter(|players| players.final_saves.any())?;
-    let all = counted(players.final_saves.0, "final save");
-    let lost = if players.final_saves_lost.any() {
-        let play = counted(players.play_minutes_lost, "minute");
-        format!("{} of {all} are lost, which loses {play} of player progress", Count.format(players.final_saves_lost.0))
-    } else {
-        format!("None of {all} is lost")
-    };
-    let open = players.final_saves_unfinished;
-    let verb = if open.0 == 1.0 { "was" } else { "were" };
-    let open = open.any().then(|| format!("; {} {verb} still in progress at the end", counted(open.0, "save")));
-    Some(format!("{lost}{}.{}", open.unwrap_or_default(), lost_to(&result.final_save_causes)))
 }
 
 fn unknown_writes(result: &Summary) -> Option<String> {
@@ -263,15 +254,6 @@ fn averages(result: &Summary) -> Option<String> {
     Some(format!(
         "Counts are averages over {runs} replications (runs with different seeds), so they can have decimals."
     ))
-}
-
-fn streams(result: &Summary) -> Option<String> {
-    let total = &result.total;
-    let cut_short = Count.format(total.streams_cut_short.0);
-    total
-        .streams
-        .any()
-        .then(|| format!("Streams that ended too early: {cut_short} of {}.", Count.format(total.streams.0)))
 }
 
 fn replay(result: &Summary) -> Option<String> {

@@ -86,20 +86,19 @@ struct Path<'a> {
 }
 
 impl Path<'_> {
-    fn chart_axis(&self) -> Axis {
+    /// The axis, and what to multiply the path's numbers by.
+    fn chart_axis(&self) -> (Axis, f64) {
         let (path, unit) = (&self.axis.path, self.axis.unit);
-        match &self.axis.numbers {
+        let axis = match &self.axis.numbers {
             None => Axis::categories(path, self.axis.values.clone()),
             Some(_) if self.axis.log => Axis::log(path, unit),
             Some(numbers) => Axis::fitting(path, unit, numbers.iter().copied()),
-        }
+        };
+        parts::setting_axis(axis, &self.axis.values[0])
     }
 
     fn name(&self, position: usize) -> String {
-        match &self.axis.numbers {
-            Some(numbers) => self.axis.unit.exact(numbers[position]),
-            None => self.axis.values[position].clone(),
-        }
+        super::value_name(self.axis, position)
     }
 
     fn names(&self) -> Vec<String> {
@@ -122,10 +121,7 @@ struct Grid<'a> {
 impl<'a> Grid<'a> {
     fn of(sweep: &'a Sweep, first: &'a Summary) -> Self {
         let path = |(index, axis): (usize, &'a quotasim_planner::sweep::Axis)| {
-            let mut order: Vec<usize> = (0..axis.values.len()).collect();
-            if let Some(numbers) = &axis.numbers {
-                order.sort_by(|a, b| numbers[*a].total_cmp(&numbers[*b]));
-            }
+            let order = super::safe_range::in_order(axis);
             Path { axis, stride: sweep.axes[index + 1..].iter().map(|axis| axis.values.len()).product(), order }
         };
         let (mut varied, mut fixed): (Vec<_>, Vec<_>) =
@@ -150,9 +146,9 @@ impl<'a> Grid<'a> {
         base: usize,
         point: impl Fn(&Summary) -> Point,
     ) -> Series {
-        let numbers = across.axis.numbers.as_ref();
+        let (numbers, scale) = (across.axis.numbers.as_ref(), across.chart_axis().1);
         let points = across.order.iter().filter_map(|position| {
-            let x = numbers.map_or(*position as f64, |numbers| numbers[*position]);
+            let x = numbers.map_or(*position as f64, |numbers| numbers[*position] * scale);
             Some(Point { x, ..point(self.result(base + position * across.stride)?) })
         });
         Series::new(name, if numbers.is_some() { Style::Line } else { Style::Points }, colour, points)
@@ -165,11 +161,11 @@ impl<'a> Grid<'a> {
 
     fn plot(&self, measure: &Measure<'_>, across: &Path<'_>, series: Vec<Series>) -> Xy {
         let rules = parts::rules(self.first, |judged| judged.metric == measure.metric);
-        Xy { rules, ..Xy::new(across.chart_axis(), Axis::linear(measure.label, measure.unit), series) }
+        Xy { rules, ..Xy::new(across.chart_axis().0, Axis::linear(measure.label, measure.unit), series) }
     }
 
     fn line(&self, measure: &Measure<'_>, across: &Path<'_>) -> Chart {
-        let series = self.series("", Colour::Nth(0), across, 0, |result| Self::measured(measure, result));
+        let series = self.series("", Colour::Plain, across, 0, |result| Self::measured(measure, result));
         let title = format!("{} against {}", measure.title, across.axis.path);
         let caption = if self.first.thresholds.len() > 1 { "A point passes if all the thresholds hold." } else { "" };
         Chart::new(&measure.file, title, self.plot(measure, across, vec![series])).caption(caption)
@@ -191,7 +187,7 @@ impl<'a> Grid<'a> {
             series.iter_mut().for_each(|series| series.style = Style::StackedBars);
         }
         let y = Axis::linear("Requests dropped or failed", Unit::Count);
-        let plot = Xy { rules, ..Xy::new(across.chart_axis(), y, series) };
+        let plot = Xy { rules, ..Xy::new(across.chart_axis().0, y, series) };
         Chart::new("errors", format!("Errors by code against {}", across.axis.path), plot)
     }
 
@@ -203,7 +199,7 @@ impl<'a> Grid<'a> {
         let measure = Measure::drop_rate();
         let series = each.names().into_iter().zip(each.offsets()).enumerate().map(|(index, (name, base))| {
             let point = |result: &Summary| Point { status: Status::Neutral, ..Self::measured(&measure, result) };
-            self.series(&name, Colour::Nth(index), across, base, point)
+            self.series(&name, Colour::Party(index), across, base, point)
         });
         let title = format!("Drop rate against {}", across.axis.path);
         let chart = Chart::new("drop-rate-lines", title, self.plot(&measure, across, series.collect()));

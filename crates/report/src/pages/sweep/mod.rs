@@ -1,29 +1,33 @@
 //! The page of `sweep`.
 
 mod charts;
+mod file;
+mod safe_range;
 mod words;
 
 use quotasim_planner::figure::{DROP_RATE, ERRORS, LOST, WORST_MINUTE};
 use quotasim_planner::summary::ThresholdResult;
-use quotasim_planner::sweep::Point;
+use quotasim_planner::sweep::{Axis, Point};
 use quotasim_planner::{Summary, Sweep};
 
-use super::columns::{self, plain};
-use super::errors::{self, Error, ErrorColours};
+use super::errors::{self, ErrorColours};
 use super::parts::{self, counted};
-use crate::{Cell, Check, Csv, DataFile, Page, Status, Table, Unit};
+use crate::{Cell, Check, Page, Status, Table, Unit};
 
 /// The page of a sweep, or of the part of one that a shard holds.
 pub fn sweep(sweep: &Sweep, colours: &ErrorColours) -> Page {
     let errors = errors::occurring(results(sweep), colours);
+    let (verdict, other_ranges) = words::verdict(sweep);
     let mut page = Page {
         kind: "sweep",
         title: sweep.name.clone(),
-        verdict: words::verdict(sweep),
+        verdict,
+        answers: other_ranges.into_iter().chain(words::answers(sweep)).collect(),
         findings: words::findings(sweep, &errors),
+        steps: words::steps(sweep),
         notes: words::notes(sweep),
         tables: vec![table(sweep)],
-        files: vec![csv(sweep, &errors)],
+        files: vec![file::csv(sweep, &errors)],
         ..Page::default()
     };
     if let Some(first) = results(sweep).next() {
@@ -34,6 +38,7 @@ pub fn sweep(sweep: &Sweep, colours: &ErrorColours) -> Page {
         if results(sweep).all(|result| result.passed == Some(true)) {
             page.status = Status::Pass;
         }
+        page.has_warning = results(sweep).any(|result| super::losses::unchecked(result).is_some());
         page.thresholds = checks(sweep, first);
         page.charts = charts::all(sweep, first, &errors);
         page.assumptions = parts::assumptions(&first.assumptions);
@@ -53,6 +58,14 @@ fn results(sweep: &Sweep) -> impl Iterator<Item = &Summary> + Clone {
 /// A point's swept values as a scenario spells them, in the order of the axes.
 fn spelled<'a>(sweep: &'a Sweep, point: &Point) -> impl Iterator<Item = &'a String> + use<'a> {
     sweep.axes.iter().zip(sweep.position(point)).map(|(axis, index)| &axis.values[index])
+}
+
+/// A swept value as people read it.
+fn value_name(axis: &Axis, position: usize) -> String {
+    match &axis.numbers {
+        Some(numbers) => parts::setting_value(axis.unit, numbers[position], &axis.values[position]),
+        None => axis.values[position].clone(),
+    }
 }
 
 /// The value that decided a threshold.
@@ -117,30 +130,4 @@ fn table(sweep: &Sweep) -> Table {
 fn binding(result: &Summary) -> Option<&String> {
     let binds = |path: &&String| result.limit(path).is_some_and(|limit| limit.dropped.any() || limit.queued.any());
     result.cause.as_ref().or(result.binding_limit.as_ref().filter(binds))
-}
-
-fn csv(sweep: &Sweep, errors: &[Error]) -> DataFile {
-    let mut names: Vec<String> = sweep.axes.iter().map(|axis| axis.path.clone()).collect();
-    names.push("passed".to_owned());
-    names.extend(columns::names(errors));
-    let more = ["drop_rate.low", "drop_rate.high", "users.peak", "users.affected", "servers.peak"];
-    names.extend(more.map(str::to_owned));
-    let metrics = judged_metrics(sweep, &names);
-    names.extend(metrics.iter().map(|of| of.metric.clone()));
-    let mut csv = Csv::new(names.iter().map(String::as_str).chain(["binding_limit", "cause"]));
-    for point in &sweep.points {
-        let result = &point.result;
-        let set = sweep.axes.iter().zip(sweep.position(point)).map(|(axis, index)| columns::swept(axis, index));
-        let interval =
-            result.intervals.get(DROP_RATE.name).map(|interval| (interval.low.max(0.0), interval.high)).unzip();
-        let people = [Some(result.users.peak.into()), result.users.affected, Some(result.servers.peak.into())];
-        let more = [interval.0, interval.1]
-            .into_iter()
-            .chain(people)
-            .chain(metrics.iter().map(|of| judged(result, &of.metric)));
-        let figures = columns::cells(&result.total, errors).chain(more.map(plain));
-        let causes = [&result.binding_limit, &result.cause].map(|name| name.as_ref().into());
-        csv.row(set.chain([Cell::Status(result.passed.into())]).chain(figures).chain(causes));
-    }
-    csv.finish("sweep.csv")
 }

@@ -5,28 +5,42 @@ use std::collections::BTreeMap;
 use quotasim_planner::Sweep;
 use quotasim_planner::sweep::Point;
 
-use super::{binding, results, spelled};
+use super::safe_range::{self, is_safe};
+use super::{binding, results, spelled, value_name};
 use crate::Unit::{Count, Share};
 use crate::pages::errors::{self, Error};
 use crate::pages::parts::{self, counted};
+use crate::pages::{causes, losses};
+use crate::{Answer, Step};
 
-pub(super) fn verdict(sweep: &Sweep) -> String {
+/// The safe range, and any other safe ranges.
+pub(super) fn verdict(sweep: &Sweep) -> (String, Option<Answer>) {
+    const MOST_RANGES: usize = 4;
     let points = counted(sweep.points.len() as f64, "point");
-    if sweep.points.is_empty() {
-        return "This shard has no points.".to_owned();
-    }
-    if results(sweep).all(|result| result.passed.is_none()) {
-        return match results(sweep).filter(|result| result.total.dropped.any()).count() {
-            0 => format!("No request is dropped at any of {points}."),
-            dropping => format!("Requests are dropped at {} of {points}.", Count.format(dropping as f64)),
-        };
-    }
-    match results(sweep).filter(|result| result.passed == Some(true)).count() {
-        0 => format!("The thresholds fail at each of the sweep's {points}."),
-        passing if passing == sweep.points.len() => format!("The thresholds hold at each of the sweep's {points}."),
-        passing => edge(sweep)
-            .unwrap_or_else(|| format!("The thresholds hold at {} of {points}.", Count.format(passing as f64))),
-    }
+    let is_judged = results(sweep).any(|result| result.passed.is_some());
+    let (good, bad) = match is_judged {
+        true => ("The thresholds hold", "The thresholds fail"),
+        false => ("No request is dropped", "Requests are dropped"),
+    };
+    let is_whole = sweep.points.len() == sweep.axes.iter().map(|axis| axis.values.len()).product::<usize>();
+    let safe = results(sweep).filter(|result| is_safe(result)).count();
+    let verdict = match safe {
+        _ if sweep.points.is_empty() => "This shard has no points.".to_owned(),
+        0 => format!("{bad} at each of the sweep's {points}."),
+        _ if !is_whole => format!("{good} at {} of this shard's {points}.", Count.format(safe as f64)),
+        _ if sweep.points.len() == 1 => format!("{good} at the sweep's only point."),
+        _ => {
+            if let Some(edge) = edge(sweep).filter(|_| is_judged) {
+                return (edge, None);
+            }
+            let (ranges, left) = safe_range::ranges(sweep, MOST_RANGES);
+            let extent = if safe == sweep.points.len() { " at every point," } else { "" };
+            let others = ranges.iter().skip(1).map(|range| Some(format!("With {range}.")));
+            let left = (left > 0).then(|| format!("The table has {} more.", counted(left as f64, "safe point")));
+            return (format!("{good}{extent} with {}.", ranges[0]), Answer::of("Also safe", others.chain([left])));
+        }
+    };
+    (verdict, None)
 }
 
 /// Where a sweep of one number goes from passing to failing, or the other way, if it does so just once.
@@ -37,7 +51,7 @@ fn edge(sweep: &Sweep) -> Option<String> {
     points.sort_by(|a, b| numbers[a.index].total_cmp(&numbers[b.index]));
     let mut turns = points.windows(2).filter(|pair| pair[0].result.passed != pair[1].result.passed);
     let (Some([below, above]), None) = (turns.next(), turns.next()) else { return None };
-    let (path, low, high) = (&axis.path, &axis.values[below.index], &axis.values[above.index]);
+    let (path, low, high) = (&axis.path, value_name(axis, below.index), value_name(axis, above.index));
     Some(if below.result.passed == Some(true) {
         format!("The thresholds hold with `{path}` up to {low}, and fail from {high}.")
     } else {
@@ -45,9 +59,46 @@ fn edge(sweep: &Sweep) -> Option<String> {
     })
 }
 
+pub(super) fn answers(sweep: &Sweep) -> Vec<Answer> {
+    let nearest = mildest_failure(sweep);
+    let breaks =
+        nearest.and_then(|point| Some(format!("At {}: {}", settings(sweep, point), causes::headline(&point.result)?)));
+    let unchecked = sweep.points.iter().find_map(|point| Some((point, losses::unchecked(&point.result)?)));
+    let unchecked = unchecked.map(|(point, sentence)| format!("At {}: {sentence}", settings(sweep, point)));
+    let loss_rate = |point: &&Point| point.result.total.loss_rate.unwrap_or(0.0);
+    let worst = sweep
+        .points
+        .iter()
+        .filter(|point| !is_safe(&point.result))
+        .max_by(|a, b| loss_rate(a).total_cmp(&loss_rate(b)));
+    let lost = worst
+        .and_then(|point| losses::answer(&point.result, Some(format!("At worst, with {}", settings(sweep, point)))));
+    let answers =
+        [Answer::of("Not checked", [unchecked]), Answer::of("What breaks first", [breaks, overdrawn(sweep)]), lost];
+    answers.into_iter().flatten().collect()
+}
+
 pub(super) fn findings(sweep: &Sweep, errors: &[Error]) -> Vec<String> {
-    let findings = [overdrawn(sweep), most_binding(sweep), worst_point(sweep), commonest_errors(sweep, errors)];
-    findings.into_iter().flatten().collect()
+    [most_binding(sweep), worst_point(sweep), commonest_errors(sweep, errors)].into_iter().flatten().collect()
+}
+
+/// The unsafe point that drops and loses least.
+fn mildest_failure(sweep: &Sweep) -> Option<&Point> {
+    let harm =
+        |point: &Point| point.result.total.drop_rate.unwrap_or(0.0) + point.result.total.loss_rate.unwrap_or(0.0);
+    sweep.points.iter().filter(|point| !is_safe(&point.result)).min_by(|a, b| harm(a).total_cmp(&harm(b)))
+}
+
+pub(super) fn steps(sweep: &Sweep) -> Vec<Step> {
+    let Some(point) = mildest_failure(sweep) else {
+        let text = "To find the limit, sweep a wider range.".to_owned();
+        return sweep.points.iter().take(1).map(|_| Step { text: text.clone(), ..Step::default() }).collect();
+    };
+    let set = sweep.axes.iter().zip(spelled(sweep, point)).map(|(axis, value)| format!("{}={value}", axis.path));
+    let set: Vec<String> = set.collect();
+    let run = Step::new("See the run of the failing point that drops and loses least.", "run", &set);
+    let advise = point.result.passed.map(|_| Step::new("Find the smallest changes that make it fit.", "advise", &set));
+    [run].into_iter().chain(advise).collect()
 }
 
 /// The points that look fine only because the run ends.
@@ -92,7 +143,7 @@ fn commonest_errors(sweep: &Sweep, errors: &[Error]) -> Option<String> {
     let points = |error: &Error| results(sweep).filter(|result| errors::count(&result.total, &error.key) > 0.0).count();
     let mut seen: Vec<_> = errors.iter().map(|error| (&error.key, points(error))).collect();
     seen.sort_by_key(|(_, points)| std::cmp::Reverse(*points));
-    let named = seen.iter().take(MOST).map(|(key, points)| format!("{key} at {}", counted(*points as f64, "point")));
+    let named = seen.iter().take(MOST).map(|(key, points)| format!("`{key}` at {}", counted(*points as f64, "point")));
     (!seen.is_empty()).then(|| format!("Errors: {}.", named.collect::<Vec<_>>().join(", ")))
 }
 
