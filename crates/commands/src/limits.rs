@@ -45,9 +45,13 @@ impl Described {
         }
         let mut sources = Table::new("Sources and notes", ["", "Text"]);
         for (limit, facts) in self.service.limits.iter().zip(&self.facts.limits) {
+            let servers = players.div_ceil(per_server.max(1));
             let players = if limit.by.contains(&Dimension::Server) { per_server } else { players };
-            let mut row: Vec<Cell> =
-                vec![limit.path().into(), counters(limit).into(), Cell::Numeric(allowance(limit, players))];
+            let mut row: Vec<Cell> = vec![
+                limit.path().into(),
+                counters(limit).into(),
+                Cell::Numeric(allowance(limit, players, servers, self.service.unit_of(limit))),
+            ];
             row.extend(follows_players.then(|| formula(limit)));
             let known = if facts.overridden { "set here" } else { facts.certainty.as_str() };
             row.extend([when_full(limit, self).into(), known.into(), (&facts.date).into()]);
@@ -65,11 +69,12 @@ fn counters(limit: &Limit) -> String {
 }
 
 fn amount(limit: &Limit, amount: Amount) -> String {
-    if limit.bytes_rounded_to.is_some() { Unit::Bytes } else { Unit::Count }.exact(amount.as_f64())
+    if limit.counts.is_bytes() { Unit::Bytes } else { Unit::Count }.exact(amount.as_f64())
 }
 
-fn allowance(limit: &Limit, players: u32) -> String {
-    let allowed = amount(limit, limit.quota.allowance(players));
+fn allowance(limit: &Limit, players: u32, servers: u32, unit: Option<&str>) -> String {
+    let allowed = amount(limit, limit.quota.with_servers(servers).allowance(players))
+        + &unit.map(|unit| format!(" {unit}")).unwrap_or_default();
     match limit.algorithm.has_period() {
         _ if limit.quota.base == Amount::UNLIMITED => "off".to_owned(),
         false => format!("{allowed} at once"),
@@ -78,8 +83,11 @@ fn allowance(limit: &Limit, players: u32) -> String {
 }
 
 fn formula(limit: &Limit) -> Cell {
-    let [base, per_player] = [limit.quota.base, limit.quota.per_user].map(|part| amount(limit, part));
-    if limit.quota.per_user == Amount::ZERO { Cell::Empty } else { format!("{base} + {per_player} per player").into() }
+    let parts = [(limit.quota.per_user, "player"), (limit.quota.per_server, "server")]
+        .into_iter()
+        .filter(|part| part.0 > Amount::ZERO);
+    let parts: String = parts.map(|(each, of)| format!(" + {} per {of}", amount(limit, each))).collect();
+    if parts.is_empty() { Cell::Empty } else { (amount(limit, limit.quota.base) + &parts).into() }
 }
 
 fn when_full(limit: &Limit, platform: &Described) -> String {
@@ -88,8 +96,10 @@ fn when_full(limit: &Limit, platform: &Described) -> String {
             let queue = &platform.service.queues[queue.index()];
             format!("{} queue (holds {})", queue.name, queue.length)
         }
-        WhenFull::SendBack | WhenFull::Pace => "waits".to_owned(),
-        WhenFull::Refuse => "refuses".to_owned(),
+        WhenFull::SendBack | WhenFull::Pace | WhenFull::Pool { .. } => "waits".to_owned(),
+        WhenFull::Refuse => limit
+            .ban
+            .map_or("refuses".to_owned(), |ban| format!("bans for {}", Unit::Seconds.format(ban.as_secs_f64()))),
     }
 }
 

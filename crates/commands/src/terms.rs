@@ -30,7 +30,7 @@ fn sources(service: &Service, error: ErrorId) -> Vec<String> {
                 .filter_map(|call| call.name.rsplit('.').next().map(str::to_owned)),
         )
     };
-    let refusing = service.limits.iter().filter(|limit| limit.error == error && limit.when_full != WhenFull::Pace);
+    let refusing = service.limits.iter().filter(|limit| limit.error == error && limit.is_charged());
     // A call's own error takes the place of the error of a limit with a queue.
     let has_own_errors = service.calls.iter().any(|call| call.queue_full_error.is_some());
     let refusing = refusing.filter(|limit| !(has_own_errors && matches!(limit.when_full, WhenFull::Wait(_))));
@@ -40,8 +40,8 @@ fn sources(service: &Service, error: ErrorId) -> Vec<String> {
         }),
         named(refusing.map(Limit::path)).map(|limits| format!("The request was refused, because it was over the limit {limits}.")),
         calls(&|call| call.max_size.is_some_and(|(_, of)| of == error)).map(|_| "The value is too large to be written.".to_owned()),
-        (service.on_conflict == Conflict::Fail(error)).then(|| "Another caller wrote the key during the update.".to_owned()),
-        (service.failure_error == error)
+        service.calls.iter().any(|call| call.on_conflict == Conflict::Fail(error)).then(|| "Another caller wrote the key during the update.".to_owned()),
+        service.calls.iter().any(|call| call.failure_error == error)
             .then(|| "The service itself failed, at random or in an outage. That happens at any load.".to_owned()),
     ];
     sentences.into_iter().flatten().collect()
@@ -71,8 +71,9 @@ fn allowance(service: &Service, limit: &Limit, facts: &LimitFacts) -> String {
     if limit.quota.base == Amount::UNLIMITED {
         return "It is turned off, so it refuses nothing here.".to_owned();
     }
-    let (unit, noun) = if limit.bytes_rounded_to.is_some() { (Unit::Bytes, "") } else { (Unit::Count, " requests") };
-    let [base, per_user] = [limit.quota.base, limit.quota.per_user].map(|amount| unit.exact(amount.as_f64()));
+    let noun = format!(" {}", service.unit_of(limit).unwrap_or("requests"));
+    let (unit, noun) = if limit.counts.is_bytes() { (Unit::Bytes, "") } else { (Unit::Count, &*noun) };
+    let base = unit.exact(limit.quota.base.as_f64());
     let who = match Vec::from_iter(limit.by.iter().map(|dimension| dimension.word())).join(" and ") {
         nobody if nobody.is_empty() => "All callers together get".to_owned(),
         each => format!("Each {each} gets"),
@@ -82,10 +83,16 @@ fn allowance(service: &Service, limit: &Limit, facts: &LimitFacts) -> String {
         false => "at once".to_owned(),
     };
     let users = if limit.by.contains(&Dimension::Server) { "user on it" } else { "concurrent user" };
-    let more = (limit.quota.per_user > Amount::ZERO).then(|| format!(", plus {per_user} for each {users}"));
+    let more = [(limit.quota.per_user, users), (limit.quota.per_server, "open server")]
+        .into_iter()
+        .filter(|part| part.0 > Amount::ZERO);
+    let more: String = more.map(|(each, of)| format!(", plus {} for each {of}", unit.exact(each.as_f64()))).collect();
     let excess = match limit.when_full {
         WhenFull::Wait(queue) => format!("More wait in a queue that holds {}.", service.queues[queue.index()].length),
-        WhenFull::Refuse => "More are refused.".to_owned(),
+        _ if limit.is_lifted => "More are paid for.".to_owned(),
+        WhenFull::Refuse => limit.ban.map_or("More are refused.".to_owned(), |ban| {
+            format!("After one more, all are refused for {}.", Unit::Seconds.format(ban.as_secs_f64()))
+        }),
         _ => "More wait.".to_owned(),
     };
     let places = if limit.place_quotas.is_empty() { "" } else { " Some places have other figures." };
@@ -94,5 +101,5 @@ fn allowance(service: &Service, limit: &Limit, facts: &LimitFacts) -> String {
         _ if facts.note.is_empty() || facts.overridden => String::new(),
         _ => format!(" {}", facts.note),
     };
-    format!("{who} {base}{noun} {when}{}. {excess}{places}{certainty}", more.unwrap_or_default())
+    format!("{who} {base}{noun} {when}{more}. {excess}{places}{certainty}")
 }

@@ -55,9 +55,9 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use crate::RunError;
-use crate::model::{DeviceTypeId, Effect, ProjectId, Workload};
+use crate::model::{AmountId, DeviceTypeId, Effect, ProjectId, Workload};
 use crate::observer::RequestResult;
-use crate::units::{Bytes, Time};
+use crate::units::{Bytes, Span, Time, Units};
 
 /// Makes a [`Driver`] for each run. A model holds only this, because runs on several threads share the model.
 pub trait DriverFactory: Debug + Send + Sync {
@@ -202,8 +202,19 @@ pub struct Submission {
     pub key: String,
     /// If `None`, the step's size.
     pub size: Option<Bytes>,
+    pub details: Option<Box<Details>>,
     /// What really happened to it, for [`Outcome::replay`](crate::Outcome::replay) to compare with its first attempt.
     pub known_result: Option<KnownResult>,
+}
+
+/// What a submission gives in place of these fields of its [`Step`](crate::model::Step). A log's rows can give only amounts.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Details {
+    pub units: Option<u32>,
+    pub subscribers: Option<u32>,
+    pub items: Option<u32>,
+    pub expires: Option<Span>,
+    pub amounts: Vec<(AmountId, Units)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

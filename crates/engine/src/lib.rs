@@ -8,18 +8,10 @@
 //! use quotasim_engine::{Amount, Options, Span, Time, Varying, simulate};
 //!
 //! let budget = Limit {
-//!     level: "client".into(),
-//!     name: "budget".into(),
-//!     algorithm: Algorithm::TokenBucket,
 //!     by: vec![Dimension::Client],
-//!     period: Span::MINUTE,
 //!     quota: Quota { base: Amount::whole(60), start: Some(Amount::whole(120)), ..Quota::default() },
-//!     place_quotas: vec![],
-//!     bytes_rounded_to: None,
-//!     device_type: None,
-//!     users_lag: None,
 //!     when_full: WhenFull::Wait(QueueId(0)),
-//!     error: ErrorId(0),
+//!     ..Limit::new("client", "budget", Algorithm::TokenBucket, Amount::whole(60), Span::MINUTE)
 //! };
 //! let read = Leg {
 //!     levels: vec![vec![Charge { limit: LimitId(0), cost: 1 }]],
@@ -81,7 +73,7 @@ pub use model::Model;
 pub use observer::{Demand, Movement, Observer, RequestResult, TracedRequest};
 pub use outcome::Outcome;
 pub use pilot::StartingBudgets;
-pub use units::{Amount, Bytes, Quantity, Share, Span, Time};
+pub use units::{Amount, Bytes, Quantity, Share, Span, Time, Units};
 pub use varying::Varying;
 
 /// A run's seed, and what it records.
@@ -126,6 +118,9 @@ pub enum RunError {
         /// The most arrivals in a run.
         most: u32,
     },
+    /// Stored items would take all memory.
+    #[error("at {:.0}s, more than {most} items are stored; give them a shorter `expires`, or remove them", at.as_secs_f64())]
+    TooManyItems { at: Time, most: usize },
     /// A log's row is from a server that is not open, and on any other it would spend the wrong budget.
     #[error("at {:.0}s, line {line} of the log is from its server number {needed}, and {open} are open; give the log a fixed fleet with `servers: {{count: N}}`", at.as_secs_f64())]
     LogServer {

@@ -25,7 +25,8 @@ pub trait Observer {
     fn request(&mut self, _request: &TracedRequest<'_>) {}
 
     /// With [`Options::meter_only`](crate::Options::meter_only), called for each charge of each leg as it is sent, and
-    /// for each attempt as it reaches a pacer. The warm-up's are included.
+    /// for each attempt as it reaches a pacer, and for each action as it frees a worker. The warm-up's are included, and
+    /// limits on held items are left out.
     fn demand(&mut self, _demand: &Demand) {}
 
     /// With [`Options::meter_only`](crate::Options::meter_only), called as a concurrent user begins or ends a visit,
@@ -43,9 +44,9 @@ pub struct Demand {
     pub limit: LimitId,
     /// Tells the limit's counters apart, throughout the run.
     pub counter: u64,
-    /// In requests or bytes.
+    /// In what the limit counts. For a pool, the nanoseconds for which the action held its worker.
     pub units: u64,
-    /// The counter's allowance for a period, at this instant.
+    /// The counter's allowance for a period, at this instant; zero for a pool.
     pub allowance: Amount,
     pub workload: WorkloadId,
     /// The place of the request's server, and that server's users.

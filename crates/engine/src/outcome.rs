@@ -10,8 +10,11 @@ use crate::units::{Span, Time};
 pub struct Outcome {
     /// The counts, divided by workload, place, project and device type. Every workload has at least one cell.
     pub cells: Vec<Cell>,
-    /// For each limit, pacers included.
+    /// For each limit, pacers and pools included.
     pub limits: Vec<LimitOutcome>,
+    pub calls: Vec<CallOutcome>,
+    /// For each kind of queue, the most waiters in any one.
+    pub deepest_queues: Vec<u32>,
     pub people: PeopleOutcome,
     /// Figures over time, if [`Options::series`](crate::Options::series) asked for them.
     pub series: Option<Series>,
@@ -161,10 +164,29 @@ pub struct Minute {
     pub dropped: u64,
 }
 
+/// The requests of one call, as in a [`Tally`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CallOutcome {
+    pub requests: u64,
+    pub cached: u64,
+    pub dropped: u64,
+    pub failed: u64,
+    pub abandoned: u64,
+    pub pending: u64,
+    /// What the successful requests used of each named amount. Empty if they used none.
+    pub amounts: Vec<u64>,
+}
+
+impl CallOutcome {
+    pub fn ok(&self) -> u64 {
+        self.requests - self.dropped - self.failed - self.abandoned - self.pending
+    }
+}
+
 /// What one limit saw.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LimitOutcome {
-    /// Legs that reached it.
+    /// Legs that reached it, or for a pool actions.
     pub offered: u64,
     /// Requests that it refused, or that it would have made wait in a full queue.
     pub dropped: u64,
@@ -178,7 +200,7 @@ pub struct LimitOutcome {
     /// `dropped`, for each workload. Empty if there were none.
     pub dropped_by_workload: Vec<u64>,
     /// The counter and period with the greatest use; for an unlimited limit, with the greatest demand.
-    /// `None` for a limit of concurrency, or one that nothing reached.
+    /// `None` if nothing reached it.
     pub peak: Option<Peak>,
     /// With the series: the same for each stretch of `stretch` from 0s, which is a whole number of periods.
     pub peaks: Vec<Option<Peak>>,
@@ -190,6 +212,16 @@ pub struct LimitOutcome {
     pub filled_by: Vec<Vec<f64>>,
     /// For a limit by key or by device, the one that it refused or held up most, if any stands out.
     pub hot_spot: Option<HotSpot>,
+    /// The most that waited for one of its counters at once.
+    pub deepest_line: u32,
+    /// The time that all waited for it.
+    pub waited_seconds: f64,
+    /// With the series: the most that waited for it at once, in each bin. Empty after the last wait.
+    pub waiting: Vec<u64>,
+    /// For a limit without a period: the units in use, times the seconds for which they were.
+    pub used_seconds: f64,
+    /// For a limit that is lifted: the units beyond its allowance, and for held items times their seconds.
+    pub excess: f64,
 }
 
 /// The key or the device at which a limit refused or held up the most requests.
@@ -201,12 +233,13 @@ pub struct HotSpot {
     pub share: f64,
 }
 
-/// One counter's demand, refused or not, in one period on the clock.
+/// One counter's demand, refused or not, in one period on the clock. A limit without a period has the most that was in
+/// use, waiting or asked for at once, within one bin of the series.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Peak {
     /// The start of the period.
     pub at: Time,
-    /// In requests or bytes.
+    /// In what the limit counts.
     pub demand: u64,
     /// The greatest allowance that the demand met in that period; infinite if the limit is off.
     pub allowance: f64,
@@ -233,6 +266,18 @@ pub struct Series {
     pub width: Span,
     /// The bins; a few hundred at the most.
     pub bins: Vec<Bin>,
+}
+
+impl Series {
+    /// The width of the bins of a run of this length.
+    pub(crate) fn width_for(duration: Span) -> Span {
+        const MOST_BINS: u64 = 360;
+        /// In seconds. Beyond the last, widths are whole days.
+        const WIDTHS: [u64; 16] = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200];
+        const DAY: u64 = 86_400;
+        let least = duration.0.div_ceil(MOST_BINS).div_ceil(Span::from_secs(1).0);
+        Span::from_secs(WIDTHS.into_iter().find(|&width| width >= least).unwrap_or(least.next_multiple_of(DAY)))
+    }
 }
 
 /// One stretch of a [`Series`]. Requests belong to when they were made, and actions to their trigger.

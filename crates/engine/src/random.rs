@@ -37,7 +37,7 @@ pub struct WorkloadRngs {
     pub jitter: Generator,
     /// Shards, other users, `any`, kicks and streams.
     pub other: Generator,
-    /// The sizes of requests whose call stores no data.
+    /// The sizes of requests whose call stores no data, and then their amounts.
     pub size: Generator,
 }
 

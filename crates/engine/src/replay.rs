@@ -51,5 +51,17 @@ fn submission(row: &Row, port: &dyn Port) -> Result<Submission, RunError> {
     let server = row.server.map(|position| port.server_at(position).ok_or_else(|| not_open(position))).transpose()?;
     let user = row.user.and_then(|position| port.user_at(position));
     let known_result = row.was_refused.map(|was_refused| KnownResult { line, was_refused });
-    Ok(Submission { tag: line, step, server, client, user, device, project, key: row.key.clone(), size, known_result })
+    Ok(Submission {
+        tag: line,
+        step,
+        server,
+        client,
+        user,
+        device,
+        project,
+        key: row.key.clone(),
+        size,
+        details: None,
+        known_result,
+    })
 }

@@ -76,6 +76,10 @@ impl Sub for Time {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Bytes(pub u64);
 
+/// So many of a named amount, such as tokens.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Units(pub u64);
+
 /// A number of requests, bytes or users that may have a fraction, in millionths.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Amount(pub u64);
@@ -116,7 +120,7 @@ impl Share {
 
 /// An integer quantity that can be drawn from a distribution.
 pub trait Quantity: Copy {
-    /// The quantity in its base unit: nanoseconds or bytes.
+    /// The quantity in its base unit: nanoseconds, bytes or units.
     fn to_f64(self) -> f64;
     /// The nearest quantity to a number of base units.
     fn from_f64(value: f64) -> Self;
@@ -137,4 +141,4 @@ macro_rules! quantity {
         }
     )*};
 }
-quantity!(Span, Bytes);
+quantity!(Span, Bytes, Units);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use quotasim_engine::model::{DeviceTypeId, Dimension, Limit, LimitId, WhenFull};
+use quotasim_engine::model::{DeviceTypeId, Dimension, Limit, LimitId};
 use quotasim_engine::{Amount, Model, Observer, RequestResult, Span, TracedRequest};
 use quotasim_scenario::Scenario;
 
@@ -78,8 +78,8 @@ impl Observer for DeviceLog<'_> {
 fn counts_commands_of(limit: &Limit, device_type: DeviceTypeId) -> bool {
     limit.by == [Dimension::Device]
         && limit.device_type.is_none_or(|only| only == device_type)
-        && limit.when_full != WhenFull::Pace
+        && limit.is_charged()
         && limit.quota.base != Amount::UNLIMITED
         && limit.period > Span::ZERO
-        && limit.bytes_rounded_to.is_none()
+        && limit.counts == quotasim_engine::model::Measure::Requests
 }

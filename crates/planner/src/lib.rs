@@ -7,6 +7,7 @@ pub mod advice;
 mod canonical;
 pub mod check;
 pub mod compare;
+pub mod cost;
 mod count;
 pub mod coverage;
 mod device;

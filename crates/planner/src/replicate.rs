@@ -33,8 +33,12 @@ pub fn run(scenario: &Scenario, with_charts: bool, monitor: &dyn Monitor) -> Res
     monitor.expect(scenario.replications.into());
     let pool = replicate(scenario, 0..scenario.replications, Recording { series: with_charts, stop: None }, monitor)?;
     let busiest = pool.busiest_device.filter(|_| with_charts);
+    let mut summary = pool.summary(scenario);
+    if !monitor.cancelled() {
+        summary.quote(scenario);
+    }
     Ok(Run {
-        summary: pool.summary(scenario),
+        summary,
         timeline: pool.timeline(scenario),
         device: busiest.map(|busiest| device::timeline(scenario, busiest, monitor)).transpose()?,
     })

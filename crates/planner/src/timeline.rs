@@ -37,11 +37,16 @@ pub struct TimeBin {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LimitTimeline {
-    /// `level.name`.
+    /// As a cause names it.
     pub limit: String,
+    /// Zero for a limit on what is in use at once.
     pub period: f64,
     /// Whether demand and allowance are bytes, not requests.
     pub bytes: bool,
+    /// What they count, if neither requests nor bytes.
+    pub unit: Option<String>,
+    /// For each of the timeline's bins, the most that waited for it at once. It ends with the last wait.
+    pub waiting: Vec<u64>,
     /// The length of each of `peaks`: a whole number of periods.
     pub stretch: f64,
     /// For each stretch from 0s, the busiest counter's worst period; `None` if nothing reached the limit then.

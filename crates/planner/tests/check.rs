@@ -203,7 +203,7 @@ fn homes_are_within_three_percent_of_a_long_run() {
             alike.values().map(|(units, count)| units / count).reduce(f64::max)
         }));
     }
-    assert_eq!(Vec::from_iter(levels), ["api", "command", "device"]);
+    assert_eq!(Vec::from_iter(levels), ["api", "command", "device", "project"]);
 }
 
 /// The demand of one workload on a daily quota, in a run of an hour.

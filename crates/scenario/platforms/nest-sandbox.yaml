@@ -7,6 +7,7 @@ device_types: [thermostat, camera, doorbell, battery_doorbell, display]
 
 # Nothing queues, and no refusal says when to try again.
 limits:
+  project: {} # The sandbox has no quota for a whole project. One that is added is judged first.
   api:
     execute_command: &api
       <<: &limit
@@ -76,6 +77,7 @@ calls:
   CameraLiveStream.StopWebRtcStream: *camera
 
 service:
+  name: nest
   latency: {lognormal: {median: 300ms, p95: 1s}} # The latency is assumed. So is a failure rate of zero.
   failure_error: UNAVAILABLE
   retry_after: false

@@ -17,6 +17,10 @@ limits:
     StandardRemove: null
     OrderedRemove: null
   experience: null
+  memory: &later
+    "*": {certainty: assumed, note: "This is the figure of 2026, which may have differed then."}
+  messaging: *later
+  http: *later
   key:
     cooldown:
       algorithm: sliding_log
@@ -41,6 +45,7 @@ calls:
 
 setter: null
 storage_limit: null
+prices: null
 
 assumptions:
   startup_burst: null

@@ -1,4 +1,4 @@
-description: Roblox data stores as of 2026-10, from game servers and from Open Cloud.
+description: Roblox data stores, memory stores, messaging and HTTP as of 2026-10, from game servers and from Open Cloud.
 
 # Figures are from Roblox's page unless a comment names one of these:
 #   geode     github.com/qvyra/geode, docs/benchmarks.md (live servers without players, 2026-10)
@@ -8,6 +8,10 @@ vars:
   page: create.roblox.com/docs/cloud-services/data-stores/error-codes-and-limits
   date: 2026-10
   queue_length: 30
+  memory_page: create.roblox.com/docs/cloud-services/memory-stores
+  messaging_page: create.roblox.com/docs/reference/engine/classes/MessagingService
+  http_page: create.roblox.com/docs/cloud-services/http-service
+  prices_page: create.roblox.com/docs/cloud-services/extended-services
 
 limits:
   server:
@@ -75,6 +79,66 @@ limits:
       date: $date
       certainty: documented
     write: {<<: *throughput, base: 4MB}
+  memory:
+    requests: &memory_rate
+      <<: &memory {source: $memory_page, date: 2026-08, certainty: documented}
+      algorithm: sliding_log
+      period: 1m
+      base: 1000
+      per_user: 120
+      error: TotalRequestsOverLimit
+      note: "In request units. Roblox does not say how it counts the minute, so a sliding window is assumed."
+    size:
+      <<: *memory
+      algorithm: held
+      unit: bytes
+      base: 64KB
+      per_user: 1.2KB
+      users_peak: 8d
+      error: TotalMemoryOverLimit
+    structure_requests:
+      <<: *memory_rate
+      by: [store]
+      base: 100000
+      per_user: 0
+      error: DataStructureRequestsOverLimit
+      note: "Another page of Roblox's says that limits for each partition, which it does not publish, have replaced this one."
+    structure_items: {<<: *memory, algorithm: held, by: [store], base: 1000000, error: DataStructureItemsOverLimit}
+    structure_size: {<<: *memory, algorithm: held, by: [store], unit: bytes, base: 100MB, error: DataStructureMemoryOverLimit}
+    key:
+      <<: *memory
+      algorithm: sliding_log
+      period: 1m
+      by: [key]
+      base: unlimited
+      error: PartitionRequestsOverLimit
+      certainty: unpublished
+      note: "Roblox throttles a busy key of a hash map, but does not publish the rate."
+  messaging:
+    sent: &messages
+      <<: &messaging {source: $messaging_page, date: 2026-04, certainty: documented, error: MessagingThrottled}
+      algorithm: sliding_log
+      period: 1m
+      by: [server]
+      base: 600
+      per_user: 240
+      note: "Roblox does not say how it counts the minute, or what happens over the limit. A sliding window that refuses is assumed."
+    topic: &received {<<: *messages, by: [key], unit: copies, base: 40, per_user: 0, per_server: 80}
+    game: {<<: *received, by: [], base: 400, per_server: 200}
+    subscribe: {<<: *messages, base: 240, per_user: 0}
+    subscriptions: {<<: *messaging, algorithm: held, by: [server], base: 20, per_user: 8}
+  http:
+    requests: &http
+      algorithm: sliding_log
+      period: 1m
+      by: [server]
+      base: 500
+      error: HttpRequestsExceeded
+      source: $http_page
+      date: 2026-07
+      certainty: documented
+      note: "Roblox does not say how it counts the minute, so a sliding window is assumed."
+    open_cloud: {<<: *http, base: 2500, note: "Another page of Roblox's counts these requests among the 500 for other hosts."}
 
 queues: {get: $queue_length, set: $queue_length, ordered_get: $queue_length, ordered_set: $queue_length}
 
@@ -157,6 +221,59 @@ calls:
   DeleteOrderedDataStoreEntry: {<<: *cloud_ordered_write, charges: [experience.OrderedRemove, store.requests, key.write]}
   ListOrderedDataStoreEntries: {<<: *cloud_list, family: ordered, charges: [experience.OrderedList, store.requests]}
 
+  # A batch costs a unit for each item that it returns, which a step gives as `keys`.
+  MemoryStoreHashMap.GetAsync:
+    <<: &hash {service: memory, caller: server, family: hash map}
+    effect: read
+    charges: &hash_read [memory.requests, memory.structure_requests, memory.key]
+  MemoryStoreHashMap.SetAsync: &hash_set
+    <<: *hash
+    effect: write
+    overwrites: true
+    expires: &expires 45d
+    charges: &hash_write [memory.requests, memory.structure_requests, memory.key, memory.size]
+  MemoryStoreHashMap.UpdateAsync: {<<: *hash, legs: [{charges: *hash_read}, {charges: *hash_write}], cumulative: true, expires: *expires}
+  MemoryStoreHashMap.RemoveAsync: {<<: *hash, effect: write, items: remove, charges: *hash_write}
+  # Each partition that is scanned costs a unit too. Their number is not published, and one is assumed.
+  MemoryStoreHashMap.ListItemsAsync: {<<: *hash, batch: 200, per_batch: 1, charges: &memory_read [memory.requests, memory.structure_requests]}
+  MemoryStoreSortedMap.GetAsync:
+    <<: &sorted {service: memory, caller: server, family: sorted map}
+    effect: read
+    charges: *memory_read
+  MemoryStoreSortedMap.SetAsync:
+    <<: *sorted
+    effect: write
+    overwrites: true
+    expires: *expires
+    charges: &memory_write [memory.requests, memory.structure_requests, memory.size, memory.structure_items, memory.structure_size]
+  # Assumed: a read and a write, as for a hash map.
+  MemoryStoreSortedMap.UpdateAsync: {<<: *sorted, legs: [{charges: *memory_read}, {charges: *memory_write}], cumulative: true, expires: *expires}
+  MemoryStoreSortedMap.RemoveAsync: {<<: *sorted, effect: write, items: remove, charges: *memory_write}
+  MemoryStoreSortedMap.GetRangeAsync: {<<: *sorted, batch: 200, charges: *memory_read}
+  MemoryStoreSortedMap.GetSizeAsync: {<<: *sorted, charges: *memory_read}
+  MemoryStoreQueue.AddAsync:
+    <<: &queue {service: memory, caller: server, family: queue}
+    items: push
+    cumulative: true
+    expires: *expires
+    charges: *memory_write
+  MemoryStoreQueue.ReadAsync: {<<: *queue, batch: 100, poll: 2s, charges: *memory_read}
+  MemoryStoreQueue.RemoveAsync: {<<: *queue, items: pop, batch: 100, per_key: 0, charges: *memory_write}
+  MemoryStoreQueue.GetSizeAsync: {<<: *queue, charges: *memory_read}
+
+  # The key is the topic.
+  PublishAsync:
+    <<: &topic {service: messaging, caller: server}
+    aliases: [MessagingService.PublishAsync]
+    publishes: true
+    charges: [messaging.sent, messaging.topic, messaging.game]
+  SubscribeAsync: {<<: *topic, aliases: [MessagingService.SubscribeAsync], charges: [messaging.subscribe, messaging.subscriptions]}
+  Unsubscribe: {<<: *topic, items: remove, latency: 0s, charges: [messaging.subscriptions]} # A connection's Disconnect.
+  PublishUniverseMessage: {service: messaging, publishes: true, charges: [messaging.topic, messaging.game]}
+
+  HttpService.RequestAsync: {service: http, caller: server, aliases: [RequestAsync, HttpService.GetAsync, HttpService.PostAsync], charges: [http.requests]}
+  HttpService.OpenCloudRequest: {service: http, caller: server, charges: [http.open_cloud]}
+
 errors:
   301: {label: GetAsync, colour: 1, aliases: [StandardReadGameServerThrottled, OrderedReadGameServerThrottled]}
   302: {label: SetAsync, colour: 2, aliases: &write_names [StandardWriteGameServerThrottled, OrderedWriteGameServerThrottled]}
@@ -168,6 +285,7 @@ errors:
   105: {label: value too large}
 
 service:
+  name: datastore
   # The medians follow geode; the tails are assumed.
   read_latency: {lognormal: {median: 50ms, p95: 100ms}}
   write_latency: {lognormal: {median: 220ms, p95: 450ms}}
@@ -175,6 +293,46 @@ service:
   failure_error: InternalServerError
   cache: 4s
   on_conflict: rerun
+
+# Roblox publishes no latency or failure rate for these services, so all of those are guesses.
+services:
+  memory:
+    latency: {lognormal: {median: 20ms, p95: 50ms}}
+    failure_rate: 0.1%
+    failure_error: InternalError
+    retry_after: false
+    on_conflict: rerun
+    data:
+      key: {most: 128, error: InvalidRequest}
+      value: {most: 32KB, error: ItemValueSizeTooLarge}
+  messaging:
+    latency: {lognormal: {median: 50ms, p95: 150ms}}
+    failure_rate: 0.1%
+    failure_error: MessagingUnavailable
+    retry_after: false
+    data:
+      key: {most: 80}
+      value: {most: 1KB, error: MessageTooLarge}
+  http:
+    latency: {lognormal: {median: 150ms, p95: 500ms}}
+    refusal_latency: 0s # The server refuses by itself.
+    failure_rate: 0.1%
+    failure_error: HttpError
+    retry_after: false
+
+# Extended Services. A scenario buys one by giving it a `budget`.
+prices:
+  StandardRead: &price {beyond: experience.StandardRead, price: 0.08, per: 1000000, source: $prices_page, date: 2026-08, certainty: documented}
+  StandardWrite: {<<: *price, beyond: experience.StandardWrite, price: 0.80}
+  StandardList: {<<: *price, beyond: experience.StandardList, price: 0.60}
+  StandardRemove: {<<: *price, beyond: experience.StandardRemove, price: 0.80}
+  OrderedRead: {<<: *price, beyond: experience.OrderedRead}
+  OrderedWrite: {<<: *price, beyond: experience.OrderedWrite, price: 0.25}
+  OrderedList: {<<: *price, beyond: experience.OrderedList, price: 0.32}
+  OrderedRemove: {<<: *price, beyond: experience.OrderedRemove, price: 0.25}
+  Storage: {<<: *price, beyond: storage, price: 0.12, per: 1GB, each: 30d}
+  MemoryRequests: {<<: *price, beyond: memory.requests, price: 0.003}
+  MemorySize: {<<: *price, beyond: memory.size, price: 0.10, per: 1GB, each: 1h}
 
 hosting:
   close_deadline: 30s # Documented for BindToClose.
@@ -259,7 +417,7 @@ assumptions:
     description: "Roblox does not say how often a valid request fails with an internal error."
     choices:
       rare: {description: "One request in 1,000 fails with an internal error. This is a guess."}
-      none: {description: "Requests never fail with an internal error.", set: {service: {failure_rate: 0%}}}
+      none: {description: "Requests never fail with an internal error.", set: {service: {failure_rate: 0%}, services: {"*": {failure_rate: 0%}}}}
   experience_window:
     description: "Roblox does not say how the experience's limit counts a minute."
     choices:
@@ -288,3 +446,10 @@ assumptions:
           calls:
             UpdateAsync: &cached_update {legs: {0: {cached: true}}}
             OrderedDataStore.UpdateAsync: *cached_update
+  message_copies:
+    description: "Roblox does not say whether each subscriber's copy of a message counts as received."
+    choices:
+      counted: {description: "A message counts once for each server that receives it. This is the cautious choice."}
+      once:
+        description: "A message counts once, however many servers receive it."
+        set: {limits: {messaging: {topic: {unit: requests}, game: {unit: requests}}}}

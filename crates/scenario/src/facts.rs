@@ -17,6 +17,8 @@ pub struct PlatformFacts {
     /// The function with which callers set their own limits.
     pub setter: Option<Setter>,
     pub storage: Option<StorageLimit>,
+    pub prices: Vec<crate::Price>,
+    pub currency: String,
     /// The errors that have the same colour in every chart, each with its position in the palette, from 0.
     pub error_colours: Vec<(String, usize)>,
 }

@@ -32,6 +32,7 @@ mod loader;
 mod lower;
 mod names;
 mod overrides;
+mod price;
 mod scenario;
 mod search;
 mod sink;
@@ -48,6 +49,7 @@ pub use facts::{Assumption, Certainty, Choice, LimitFacts, PlatformFacts, Setter
 pub use files::{File, Files, MemoryFiles};
 pub use lower::platform::Platform;
 pub use overrides::{Origin, Override};
+pub use price::{MONTH, Price, Priced};
 pub use scenario::{Account, AccountCap, DeletedStore, Scenario, Storage, WorkloadSettings};
 pub use search::{Axis, Direction, PlanRange};
 pub use syntax::yaml::path_segment;

@@ -2,6 +2,7 @@
 
 mod step;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rand_distr::Zipf;
@@ -112,9 +113,13 @@ impl<'m> Compiled<'m> {
     pub(crate) fn new(model: &'m Model) -> Self {
         let service = &model.service;
         let steps = || model.workloads.iter().flat_map(|workload| &workload.steps);
-        let reads_cache = |step: &Step| step.use_cache && service.legs(step).iter().any(|leg| leg.cacheable);
-        let caches = service.cache_lifetime.0 > 0 && steps().any(reads_cache);
-        let conflicts = service.on_conflict != Conflict::Overwrite && steps().any(|step| service.legs(step).len() > 1);
+        let caches = steps().any(|step| service.reads_cache(step));
+        // Keys are shared only within a service, so only its own steps can make a key worth remembering.
+        let service_of = |step: &Step| &service.calls[step.call.index()].service;
+        let services = |test: fn(&Service, &Step) -> bool| -> BTreeSet<_> {
+            steps().filter(|step| test(service, step)).map(service_of).collect()
+        };
+        let (caching, conflicting) = (services(Service::reads_cache), services(Service::can_conflict));
         let mut awaited: Vec<_> = model.workloads.iter().filter_map(|workload| workload.after).collect();
         awaited.sort();
         awaited.dedup();
@@ -128,7 +133,10 @@ impl<'m> Compiled<'m> {
 
             let first_cell = cells.len() as u32;
             add_cells(model, id, actors, &mut cells);
-            let plan_step = |(number, step)| CompiledStep::new(model, step, number, caches, conflicts);
+            let plan_step = |(number, step)| {
+                let [caches, conflicts] = [&caching, &conflicting].map(|services| services.contains(service_of(step)));
+                CompiledStep::new(model, spec, step, number, caches, conflicts)
+            };
             let steps: Vec<_> = (1..).zip(&spec.steps).map(plan_step).collect();
             let latencies =
                 || steps.iter().flat_map(|step| &step.legs).flat_map(|leg| [leg.latency, leg.refusal_latency]);
@@ -146,10 +154,7 @@ impl<'m> Compiled<'m> {
                 has_one_latency,
                 has_chance_steps: spec.steps.iter().any(|step| step.chance.0 < 1.0),
                 is_direct: gate == 0 && spec.count == 1 && spec.fan_out.is_none(),
-                is_prompt: spec.chance.0 >= 1.0
-                    && spec.delay.is_none()
-                    && spec.merge.is_none()
-                    && !matches!(spec.trigger, Trigger::Loop(_)),
+                is_prompt: spec.chance.0 >= 1.0 && spec.delay.is_none() && spec.merge.is_none() && !spec.is_loop(),
                 ends_quietly: gate == 0 && !is_watched(model, id),
                 draws: [Variable::Shard, Variable::Peer, Variable::Other]
                     .iter()
@@ -161,7 +166,7 @@ impl<'m> Compiled<'m> {
         }
         let own_keys = KINDS.map(|kind| choose_own_key(model, kind, &mut workloads));
 
-        let mut limits_in_use: Vec<_> = steps().flat_map(|step| service.limits_of(step)).collect();
+        let mut limits_in_use: Vec<_> = model.workloads.iter().flat_map(|workload| model.limits_of(workload)).collect();
         limits_in_use.sort();
         limits_in_use.dedup();
         let mut forecasts: Vec<_> = service.limits.iter().map(|limit| limit.when_full != WhenFull::Refuse).collect();
@@ -203,7 +208,8 @@ pub(crate) fn names(model: &Model, workload: &Workload, variable: Variable) -> b
 fn is_watched(model: &Model, id: WorkloadId) -> bool {
     let workload = &model.workloads[id.index()];
     let mut extensions = model.workloads.iter().filter_map(|other| other.stream.as_ref()?.extend.as_ref());
-    matches!(workload.trigger, Trigger::Loop(_))
+    workload.is_loop()
+        || workload.pool.is_some()
         || matches!(workload.role, Some((Role::Load, _)))
         || workload.stream.is_some()
         || workload.follow_ups.iter().any(|follow_up| follow_up.on == Ending::Completed)

@@ -3,7 +3,7 @@
 use crate::limiter::{RowLayout, RowOf};
 use crate::model::*;
 use crate::name::Digest;
-use crate::units::{Amount, Bytes, Span};
+use crate::units::{Amount, Span};
 use crate::varying::Varying;
 
 #[derive(Debug)]
@@ -21,8 +21,10 @@ pub(crate) struct CompiledStep<'m> {
     pub(crate) is_own_key: bool,
     /// Whether its call reads or writes its key, which then has one size.
     pub(crate) stores_data: bool,
-    /// Whether it is charged to a limit of concurrency, which must hear of its answer.
-    pub(crate) holds: bool,
+    /// Whether a limit of concurrency, a retry quota or a sum of amounts must hear of its answer.
+    pub(crate) awaits_answer: bool,
+    /// Whether its requests have details beside their key and their size.
+    pub(crate) has_details: bool,
     /// Whether a pacer or a guard stands before it.
     pub(crate) is_held_back: bool,
     /// Its limits that have a row for each of something, which may be far in memory.
@@ -41,6 +43,8 @@ pub(crate) struct CompiledLeg {
     pub(crate) stands_alone: bool,
     /// Whether it changes what is kept about its key.
     pub(crate) marks_key: bool,
+    /// Whether it pays a limit on held items.
+    pub(crate) changes_items: bool,
 }
 
 /// What a step pays one limit.
@@ -49,10 +53,11 @@ pub(crate) struct CompiledCharge {
     pub(crate) limit: LimitId,
     /// What the counter is found by, if that is all it takes.
     pub(crate) row: Option<RowOf>,
-    /// The units, or what the rounded size is multiplied by.
-    units: u64,
-    /// For a limit in bytes, what sizes are rounded up to.
-    round: Option<Bytes>,
+    /// The units, or what the measure is multiplied by.
+    pub(crate) units: u64,
+    /// What the units depend on; `None` if they are the same for every request.
+    pub(crate) measure: Option<Measure>,
+    pub(crate) holds_items: bool,
     /// The position after the last charge of its level.
     pub(crate) level_ends: u16,
     /// The limit's own queue, if it lives in the caller.
@@ -63,67 +68,78 @@ pub(crate) struct CompiledCharge {
 }
 
 impl CompiledCharge {
-    fn new(model: &Model, step: &Step, charge: Charge, level_ends: usize) -> Self {
+    fn new(model: &Model, step: &Step, charge: Charge, level_ends: usize, is_driven: bool) -> Self {
         let limit = &model.service.limits[charge.limit.index()];
         let is_pacer = limit.when_full == WhenFull::Pace;
-        let batch = if is_pacer || limit.bytes_rounded_to.is_some() { 1 } else { step.units };
+        let holds_items = limit.algorithm == Algorithm::Held;
+        let (batch, measure) = match limit.counts {
+            Measure::Requests if is_pacer || holds_items => (1, None),
+            Measure::Requests if !is_driven => (step.units, None),
+            measure => (1, Some(measure)),
+        };
         let queue = if let WhenFull::Wait(queue) = limit.when_full { Some(queue) } else { None };
-        let rows = RowLayout::plan(limit, model, 0).filter(|_| limit.device_type.is_none());
+        let rows = RowLayout::plan(limit, model, 0).filter(|_| limit.device_type.is_none() && !holds_items);
         Self {
             limit: charge.limit,
             row: rows.and_then(|rows| rows.direct()),
             units: (u64::from(batch) * u64::from(charge.cost)).min(Amount::UNLIMITED.floor()),
-            round: limit.bytes_rounded_to,
+            measure,
+            holds_items,
             level_ends: level_ends as u16,
             queue,
             has_line: is_pacer || queue.is_some(),
             is_contended: is_contended(model, limit),
         }
     }
-
-    #[inline(always)]
-    pub(crate) fn units(&self, size: Bytes) -> u64 {
-        let rounded = match self.round {
-            None => return self.units,
-            Some(Bytes(round)) if round & (round - 1) == 0 => (size.0 + round - 1) & !(round - 1),
-            Some(Bytes(round)) => size.0.next_multiple_of(round),
-        };
-        rounded.saturating_mul(self.units).min(Amount::UNLIMITED.floor())
-    }
 }
 
 /// Whether several projects draw on one count for each device.
 pub(crate) fn is_contended(model: &Model, limit: &Limit) -> bool {
-    let is_counted = limit.bytes_rounded_to.is_none() && limit.quota.base != Amount::UNLIMITED;
-    is_counted
-        && model.people.projects.len() > 1
-        && limit.by == [Dimension::Device]
-        && limit.when_full != WhenFull::Pace
+    let is_counted = limit.counts == Measure::Requests
+        && limit.algorithm != Algorithm::Held
+        && limit.quota.base != Amount::UNLIMITED;
+    is_counted && model.people.projects.len() > 1 && limit.by == [Dimension::Device] && limit.is_charged()
 }
 
 impl<'m> CompiledStep<'m> {
-    pub(super) fn new(model: &'m Model, spec: &'m Step, number: u32, caches: bool, conflicts: bool) -> Self {
+    pub(super) fn new(
+        model: &'m Model,
+        workload: &Workload,
+        spec: &'m Step,
+        number: u32,
+        caches: bool,
+        conflicts: bool,
+    ) -> Self {
         let (service, taken) = (&model.service, model.service.legs(spec));
         let limit = |id: LimitId| &service.limits[id.index()];
         let charged = || service.charges(spec).map(|charge| charge.limit);
         let has_effect = |effect| taken.iter().any(|leg| leg.effect == effect);
+        let (call, is_driven) = (&service.calls[spec.call.index()], matches!(workload.trigger, Trigger::Driver(_)));
+        let holds_items = charged().any(|id| limit(id).algorithm == Algorithm::Held);
+        let has_details = is_driven
+            || holds_items
+            || !spec.amounts.is_empty()
+            || service.limits_of(spec).any(|id| matches!(limit(id).counts, Measure::Copies | Measure::Amount(_)));
+        let lock_retry = if let Some(Lock::Take { retry, .. }) = &spec.lock { retry.as_ref() } else { None };
+        let has_retry_quota = lock_retry.into_iter().chain([&spec.retry]).any(|retry| retry.quota.is_some());
         let needs_key = service.limits_of(spec).any(|id| limit(id).by.contains(&Dimension::Key))
             || spec.lock.is_some()
+            || (holds_items && matches!(call.items, ItemChange::Put | ItemChange::Remove))
             || (caches && taken.iter().any(|leg| leg.cacheable || leg.effect == Effect::Read))
             || ((caches || conflicts) && has_effect(Effect::Write));
-        let call = &service.calls[spec.call.index()];
         let plan_leg = |(index, leg): (usize, &Leg)| {
             let mut charges = Vec::new();
             for level in &leg.levels {
                 let ends = charges.len() + level.len();
-                charges.extend(level.iter().map(|&charge| CompiledCharge::new(model, spec, charge, ends)));
+                charges.extend(level.iter().map(|&charge| CompiledCharge::new(model, spec, charge, ends, is_driven)));
             }
             CompiledLeg {
+                changes_items: charges.iter().any(|charge| charge.holds_items),
                 charges,
                 latency: leg.latency,
                 refusal_latency: call.refusal_latencies.get(index).copied().unwrap_or(leg.latency),
                 effect: leg.effect,
-                reads_cache: caches && leg.cacheable && spec.use_cache,
+                reads_cache: leg.cacheable && service.reads_cache(spec),
                 stands_alone: taken.len() == 1 && spec.lock.is_none(),
                 marks_key: needs_key && leg.effect != Effect::None,
             }
@@ -138,12 +154,15 @@ impl<'m> CompiledStep<'m> {
             call,
             far_limits: charged().filter(has_far_rows).collect(),
             legs,
-            pacer: spec.pace.map(|limit| CompiledCharge::new(model, spec, Charge { limit, cost: 1 }, 1)),
+            pacer: spec.pace.map(|limit| CompiledCharge::new(model, spec, Charge { limit, cost: 1 }, 1, is_driven)),
             store: store.name.variables().next().is_none().then(|| Digest::of_store(store, |_| 0)),
             needs_key,
             is_own_key: false,
             stores_data: call.legs.iter().any(|leg| leg.effect != Effect::None),
-            holds: charged().any(|id| limit(id).algorithm.holds_until_answered()),
+            awaits_answer: has_retry_quota
+                || (has_details && !service.amounts.is_empty())
+                || charged().any(|id| limit(id).algorithm.holds_until_answered()),
+            has_details,
             is_held_back: spec.pace.is_some() || spec.budget.is_some(),
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! A new algorithm is a file that implements [`Counting`], and its name in the list at the end of this one.
 
-use super::concurrency::Concurrency;
+use super::level::{Concurrency, Held};
 use super::sliding_log::{ChargeLog, SlidingLog};
 use super::token_bucket::{Scale, TokenBucket};
 use super::window::{AnchoredWindow, FixedWindow};
@@ -87,4 +87,4 @@ macro_rules! algorithms {
     };
 }
 
-algorithms!(TokenBucket, SlidingLog, FixedWindow, AnchoredWindow, Concurrency);
+algorithms!(TokenBucket, SlidingLog, FixedWindow, AnchoredWindow, Concurrency, Held);

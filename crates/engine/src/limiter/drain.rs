@@ -5,6 +5,7 @@
 use super::algorithm::{Counting, State, dispatch};
 use super::forecast::{ROUNDING, Shortfall};
 use super::{Counter, CounterSlot, Limiter, Load};
+use crate::model::Algorithm;
 use crate::slab::Slot;
 use crate::units::{Amount, Span, Time};
 
@@ -44,6 +45,8 @@ pub(crate) struct Drain {
     /// In seconds.
     pub(super) period: f64,
     pub(super) saves_up: bool,
+    /// Whether the limit is on held items. `steady_use` is then the level that they tend to.
+    pub(super) is_level: bool,
 }
 
 /// One counter, in requests of the limit's mean size.
@@ -87,6 +90,12 @@ impl Limiter<'_> {
         loads: &[Load],
         lifetime: impl Fn(Load) -> Option<Span>,
     ) -> Drain {
+        if self.limit.is_lifted || self.limit.quota.base == Amount::UNLIMITED && self.limit.place_quotas.is_empty() {
+            return Drain::default();
+        }
+        if self.limit.algorithm == Algorithm::Held {
+            return self.filling(now);
+        }
         if self.offered == 0 || !self.limit.algorithm.has_period() {
             return Drain::default();
         }

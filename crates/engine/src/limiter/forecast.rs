@@ -64,6 +64,9 @@ impl Drain {
         let mut lasts = false;
         for balance in self.near.iter().filter(|balance| !balance.is_full) {
             let forecast = match (sessions, &balance.lifetime) {
+                _ if self.is_level => {
+                    load.time_to_use(balance.reserve, balance.rate, 0.0).map(|time| (time, 1.0 - 1.0 / self.steady_use))
+                }
                 ([], None) if self.saves_up => self.of_bucket(balance, load),
                 ([], None) => self.of_window(balance, load),
                 ([], Some(lifetime)) => self.of_short_lived(balance, load, std::slice::from_ref(lifetime)),
@@ -86,6 +89,9 @@ impl Drain {
 
     /// The busiest counter's use of its allowance in a whole period.
     pub(crate) fn peak_use(&self, load: &LoadCurve, sessions: &[Span]) -> f64 {
+        if self.is_level {
+            return self.steady_use * load.last();
+        }
         let (period, elapsed) = (self.period, self.at.as_secs_f64().min(self.period));
         let first_period = (elapsed * load.0.first().map_or(1.0, |step| step.1) + load.area(period - elapsed)) / period;
         let lived = sessions.last().map_or(1.0, |longest| (longest.as_secs_f64() / period).min(1.0));

@@ -1,11 +1,14 @@
 //! One limit's counters: whether there is room now, and if not, when there will be.
 
 mod algorithm;
-mod concurrency;
+mod beyond_rate;
 mod drain;
 mod fifo;
+mod filling;
 mod forecast;
+mod gauge;
 mod layout;
+mod level;
 mod meter;
 mod sliding_log;
 mod table;
@@ -13,16 +16,20 @@ mod token_bucket;
 mod window;
 
 pub(crate) use drain::{Drain, Sample};
+pub(crate) use filling::Life;
 pub(crate) use forecast::{LoadCurve, Shortfall};
 pub(crate) use layout::{RowLayout, RowOf};
 pub(crate) use table::{InitialState, Label};
 pub(crate) use token_bucket::PERIODS_SAVED_WITHOUT_CAP;
 
+use std::collections::VecDeque;
+
 use crate::model::{Dimension, Limit, Model, PlaceId, Quota};
-use crate::outcome::LimitOutcome;
+use crate::outcome::{LimitOutcome, Peak, Series};
 use crate::slab::{Slot, slots};
 use crate::units::{Amount, Span, Time};
 use algorithm::{Context, Counting, State, dispatch};
+use gauge::Gauge;
 use meter::{Peaks, Reading};
 use sliding_log::ChargeLog;
 use table::Hashed;
@@ -117,7 +124,20 @@ pub(crate) struct Limiter<'m> {
     rules: Rules,
     log: ChargeLog,
     peaks: Peaks,
-    waiters: u32,
+    waiting: Gauge,
+    deepest_line: u32,
+    /// Whether `admit` must do more than count a rate.
+    is_beyond_rate: bool,
+    /// The units in use at all counters of a limit without a period.
+    used: Gauge,
+    excess: f64,
+    turnover: filling::Turnover,
+    /// When each counter's last ban ends.
+    bans: Vec<Time>,
+    /// The numbers of users that may yet be the recent peak, falling, each with the time at which it stops counting.
+    recent_users: VecDeque<(u32, Time)>,
+    /// Counters looked at in walks over many.
+    pub(crate) walked: u64,
     /// Legs that reached it.
     offered: u64,
     /// Each counter's demand when the load last changed; empty if it has not.
@@ -135,8 +155,9 @@ pub(crate) struct Needs {
 
 impl<'m> Limiter<'m> {
     pub(crate) fn new(limit: &'m Limit, model: &Model, needs: Needs) -> Self {
-        let is_metered = limit.algorithm.has_period();
-        let period = if is_metered { limit.period } else { Span::MINUTE };
+        let width = Series::width_for(model.duration);
+        let period = if limit.algorithm.has_period() { limit.period } else { width };
+        let gauge = || Gauge::new(width, if needs.series { model.duration.0.div_ceil(width.0) } else { 0 });
         let of_places = (0..model.people.places.len()).map(|place| limit.quota_in(PlaceId::from_index(place)));
         let quotas = [limit.quota].into_iter().chain(of_places).map(|quota| (quota, Scale::new(&quota, period)));
         let by_server = limit.by.contains(&Dimension::Server);
@@ -149,8 +170,16 @@ impl<'m> Limiter<'m> {
             hashed: Hashed::default(),
             rules: Rules { quotas: quotas.collect(), by_server, users: 0, period, period_ends: Time::ZERO },
             log: ChargeLog::new(needs.forecasts),
-            peaks: Peaks::new(period, (needs.series && is_metered).then_some(model.duration), stores),
-            waiters: 0,
+            peaks: Peaks::new(period, needs.series.then_some(model.duration), stores),
+            waiting: gauge(),
+            deepest_line: 0,
+            is_beyond_rate: !limit.algorithm.has_period() || limit.ban.is_some() || limit.is_lifted,
+            used: gauge(),
+            excess: 0.0,
+            turnover: filling::Turnover::default(),
+            bans: Vec::new(),
+            recent_users: VecDeque::new(),
+            walked: 0,
             offered: 0,
             demand_at_change: Vec::new(),
         }
@@ -184,7 +213,7 @@ impl<'m> Limiter<'m> {
     fn close_reading(&mut self, counter: usize) {
         let fresh = Reading { ends: self.rules.period_ends, ..Reading::default() };
         let reading = std::mem::replace(&mut self.counters[counter].reading, fresh);
-        if reading.demand == 0 || !self.limit.algorithm.has_period() {
+        if reading.demand == 0 {
             return;
         }
         self.counters[counter].earlier_demand += reading.demand as f32;
@@ -200,6 +229,11 @@ impl<'m> Limiter<'m> {
     /// Whether the claim fits now.
     #[inline(always)]
     pub(crate) fn admit(&mut self, claim: Claim, now: Time, mode: AdmitMode) -> bool {
+        if self.is_beyond_rate { self.admit_beyond_rate(claim, now, mode) } else { self.admit_rate(claim, now, mode) }
+    }
+
+    #[inline(always)]
+    fn admit_rate(&mut self, claim: Claim, now: Time, mode: AdmitMode) -> bool {
         let slot = claim.counter.index();
         if now >= self.rules.period_ends || (mode.measure && self.counters[slot].reading.ends != self.rules.period_ends)
         {
@@ -241,13 +275,13 @@ impl<'m> Limiter<'m> {
         if self.has_room(claim, now) {
             return now;
         }
+        let unbanned = self.banned_until(claim.counter);
+        if unbanned > now && self.admit_rate(claim, now, AdmitMode { measure: false, pay: false }) {
+            return unbanned;
+        }
         let at = self.rules.at(claim.server, now);
         dispatch!(&self.counters[claim.counter.index()].state, it => it.forecast(claim.units, at, &self.log))
-    }
-
-    /// Ends a claim whose request has been answered.
-    pub(crate) fn give_back(&mut self, claim: Claim) {
-        dispatch!(&mut self.counters[claim.counter.index()].state, it => it.give_back(claim.units));
+            .max(unbanned)
     }
 
     /// How many of the counter's latest charges stand in the way of a refused claim.
@@ -261,14 +295,16 @@ impl<'m> Limiter<'m> {
         self.counters[counter.index()].waiters > 0
     }
 
-    pub(crate) fn add_waiter(&mut self, counter: CounterSlot) {
-        self.counters[counter.index()].waiters += 1;
-        self.waiters += 1;
+    pub(crate) fn add_waiter(&mut self, counter: CounterSlot, now: Time) {
+        let waiters = &mut self.counters[counter.index()].waiters;
+        *waiters += 1;
+        self.deepest_line = self.deepest_line.max(*waiters);
+        self.waiting.set(self.waiting.level() + 1, now);
     }
 
-    pub(crate) fn remove_waiter(&mut self, counter: CounterSlot) {
+    pub(crate) fn remove_waiter(&mut self, counter: CounterSlot, now: Time) {
         self.counters[counter.index()].waiters -= 1;
-        self.waiters -= 1;
+        self.waiting.set(self.waiting.level() - 1, now);
     }
 
     #[inline]
@@ -276,14 +312,38 @@ impl<'m> Limiter<'m> {
         prefetch_index::prefetch_index(&self.counters, counter.index());
     }
 
-    /// Writes what it has measured to the outcome, and starts measuring again.
-    pub(crate) fn report(&mut self, outcome: &mut LimitOutcome) {
+    /// Hands over what has been in use and waiting, and starts measuring that again.
+    pub(crate) fn take_levels(&mut self, now: Time) -> LimitOutcome {
+        self.set_use(self.used.level(), now);
+        let waiting = self.counters.iter().take_while(|_| self.waiting.level() > 0).map(|counter| counter.waiters);
+        let deepest_now = waiting.max().unwrap_or(0);
+        LimitOutcome {
+            deepest_line: std::mem::replace(&mut self.deepest_line, deepest_now),
+            waited_seconds: self.waiting.take_seconds(now),
+            used_seconds: self.used.take_seconds(now),
+            excess: std::mem::take(&mut self.excess),
+            ..LimitOutcome::default()
+        }
+    }
+
+    /// Hands over all that it has measured, and starts measuring again.
+    pub(crate) fn report(&mut self, now: Time) -> LimitOutcome {
+        let mut outcome = self.take_levels(now);
         for counter in 0..self.counters.len() {
             self.close_reading(counter);
             self.counters[counter].earlier_demand = 0.0;
         }
         self.demand_at_change.clear();
         outcome.offered = std::mem::take(&mut self.offered);
-        self.peaks.report(outcome);
+        self.peaks.report(&mut outcome);
+        outcome.waiting = self.waiting.take_series();
+        // Units stay in use through the bins in which nothing new is asked.
+        let (used, mut last) = (self.used.take_series(), None::<Peak>);
+        for (bin, (peak, used)) in outcome.peaks.iter_mut().zip(used).enumerate().filter(|_| self.limit.by.is_empty()) {
+            let (at, demand) = (Time(outcome.stretch.0 * bin as u64), used + outcome.waiting.get(bin).unwrap_or(&0));
+            last = peak.or(last);
+            *peak = peak.or(last.map(|last| Peak { at, demand, ..last }));
+        }
+        outcome
     }
 }

@@ -76,6 +76,9 @@ impl Limiter<'_> {
         let fresh = Counter { state, reading: Reading::default(), waiters: 0, earlier_demand: 0.0 };
         for reused in counters.start..counters.end.min(self.counters.len()) {
             self.close_reading(reused);
+            if let Some(ban) = self.bans.get_mut(reused) {
+                *ban = Time::ZERO;
+            }
             self.counters[reused] = Counter { earlier_demand: self.counters[reused].earlier_demand, ..fresh };
         }
         if counters.end > self.counters.len() {
@@ -161,10 +164,14 @@ impl Limiter<'_> {
     }
 
     fn is_idle(&mut self, slot: CounterSlot, now: Time, server: Load) -> bool {
+        if self.banned_until(slot) > now {
+            return false;
+        }
         let at = self.rules.at(server, now);
         let Counter { state, reading, waiters, .. } = &mut self.counters[slot.index()];
         let is_in_use = *waiters > 0 || (reading.demand > 0 && reading.ends > now);
-        !is_in_use && (at.allowance == Amount::UNLIMITED || dispatch!(state, it => it.is_idle(at)))
+        let is_off = at.allowance == Amount::UNLIMITED && self.limit.algorithm.has_period();
+        !is_in_use && (is_off || dispatch!(state, it => it.is_idle(at)))
     }
 
     /// The counters whose allowance follows a server's users, or for a limit not by server, all users.
@@ -183,6 +190,7 @@ impl Limiter<'_> {
             let at = self.rules.at(load, now);
             for counter in self.followers(server) {
                 dispatch!(&mut self.counters[counter].state, it => it.settle(closing, at));
+                self.walked += 1;
             }
         }
     }
@@ -190,12 +198,31 @@ impl Limiter<'_> {
     /// Tells a limit that is not by server of the concurrent users.
     pub(crate) fn set_users(&mut self, users: u32, now: Time) {
         self.settle(0, Load::default(), now, false);
+        self.set_use(self.used.level(), now);
         self.rules.users = users;
+        if let Some(window) = self.limit.users_peak {
+            self.recent_users.back_mut().into_iter().for_each(|last| last.1 = now + window);
+            while self.recent_users.pop_back_if(|last| last.0 <= users).is_some() {}
+            self.recent_users.push_back((users, Time::NEVER));
+            self.forget_old_peaks(now);
+        }
+    }
+
+    /// Brings a limit that follows the recent peak of users up to date.
+    pub(crate) fn forget_old_peaks(&mut self, now: Time) {
+        while self.recent_users.pop_front_if(|first| first.1 <= now).is_some() {}
+        self.rules.users = self.recent_users.front().map_or(self.rules.users, |first| first.0);
+    }
+
+    /// Tells a limit that is not by server of the open servers.
+    pub(crate) fn set_servers(&mut self, servers: u32, now: Time) {
+        self.settle(0, Load::default(), now, false);
+        self.rules.quotas[0].0 = self.limit.quota.with_servers(servers);
     }
 
     /// The `followers` that requests are waiting for.
     pub(crate) fn awaited(&self, server: u32) -> Vec<CounterSlot> {
-        if self.waiters == 0 {
+        if self.waiting.level() == 0 {
             return Vec::new();
         }
         self.followers(server).map(CounterSlot::new).filter(|&counter| self.has_waiters(counter)).collect()

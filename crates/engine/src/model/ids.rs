@@ -28,6 +28,8 @@ ids! {
     QueueId;
     /// An entry of [`Service::errors`](super::Service::errors).
     ErrorId;
+/// An entry of [`Service::amounts`](super::Service::amounts).
+AmountId;
     /// An entry of [`Model::stores`](super::Model::stores).
     StoreId;
     /// An entry of [`Model::workloads`](super::Model::workloads).

@@ -43,6 +43,11 @@ impl Model {
     /// 20 years. An outcome has a count for every minute.
     pub const LONGEST_RUN: Span = Span::from_secs(20 * 366 * 86_400);
 
+    /// The limits and pacers that a workload's steps pay, and then its pool.
+    pub fn limits_of<'a>(&'a self, workload: &'a Workload) -> impl Iterator<Item = LimitId> + 'a {
+        workload.steps.iter().flat_map(|step| self.service.limits_of(step)).chain(workload.pool)
+    }
+
     /// The peak of the users' shape and the most users within the run, if the run falls over 1% short of the peak.
     pub fn unreached_peak(&self) -> Option<(u64, u64)> {
         let users = self.people.users.as_ref()?;

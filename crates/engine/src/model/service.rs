@@ -1,25 +1,19 @@
 //! Calls, limits and queues.
 
-use super::{DeviceTypeId, ErrorId, LimitId, PlaceId, QueueId, Step};
+use super::{AmountId, DeviceTypeId, ErrorId, LimitId, PlaceId, QueueId, Step};
 use crate::units::{Amount, Bytes, Share, Span};
 use crate::varying::Varying;
 
-/// The API that is called, and the callers' own limiters in front of it.
+/// The APIs that are called, and the callers' own limiters in front of them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Service {
     pub calls: Vec<Call>,
-    /// The limits, and the callers' pacers. A limit that no step reaches costs nothing.
+    /// The limits, and the callers' pacers and pools. A limit that no step reaches costs nothing.
     pub limits: Vec<Limit>,
     pub queues: Vec<Queue>,
     pub errors: Vec<ErrorKind>,
-    /// The share of requests that pass every limit and still fail. Drawn once a request, at its last leg.
-    pub failure_rate: Share,
-    /// The error of those failures, and of failures in an outage.
-    pub failure_error: ErrorId,
-    /// How long a caller's cache holds a key after an answer; zero for no cache.
-    pub cache_lifetime: Span,
-    /// What happens when another caller writes a key between a request's read and its write.
-    pub on_conflict: Conflict,
+    /// The names of what requests use up besides bytes, such as `input_tokens`.
+    pub amounts: Vec<String>,
 }
 
 impl Service {
@@ -37,6 +31,28 @@ impl Service {
     /// The limits that a step pays, and then its pacer.
     pub fn limits_of(&self, step: &Step) -> impl Iterator<Item = LimitId> + use<'_> {
         self.charges(step).map(|charge| charge.limit).chain(step.pace)
+    }
+
+    /// The word for what a limit counts, unless that is requests or bytes.
+    pub fn unit_of(&self, limit: &Limit) -> Option<&str> {
+        match limit.counts {
+            Measure::Amount(id) => Some(&self.amounts[id.index()]),
+            Measure::Copies => Some("copies"),
+            Measure::Requests if limit.algorithm == Algorithm::Held => Some("items"),
+            Measure::Requests if matches!(limit.when_full, WhenFull::Pool { .. }) => Some("workers"),
+            Measure::Requests | Measure::Bytes(_) => None,
+        }
+    }
+
+    /// Whether a caller's cache may answer a step.
+    pub fn reads_cache(&self, step: &Step) -> bool {
+        let has_cache = self.calls[step.call.index()].cache_lifetime > Span::ZERO;
+        has_cache && step.use_cache && self.legs(step).iter().any(|leg| leg.cacheable)
+    }
+
+    /// Whether another caller's write between a step's read and its write makes a difference.
+    pub fn can_conflict(&self, step: &Step) -> bool {
+        self.calls[step.call.index()].on_conflict != Conflict::Overwrite && self.legs(step).len() > 1
     }
 }
 
@@ -79,6 +95,8 @@ pub struct Queue {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Call {
     pub name: String,
+    /// The service that it belongs to, as results name it.
+    pub service: String,
     /// One leg, or a read and then a write.
     pub legs: Vec<Leg>,
     /// What a drop at a full queue is counted as, instead of the limit's error.
@@ -92,12 +110,37 @@ pub struct Call {
     /// Whether its refusals leave out when to try again, so that [`Retry::until_room`](super::Retry::until_room) can
     /// only wait a whole period of the refusing limit.
     pub hides_retry_time: bool,
+    /// The share of requests that pass every limit and still fail. Drawn once a request, at its last leg.
+    pub failure_rate: Share,
+    /// The error of those failures, and of failures in an outage.
+    pub failure_error: ErrorId,
+    /// How long a caller's cache holds a key after an answer; zero for no cache.
+    pub cache_lifetime: Span,
+    /// What happens when another caller writes a key between a request's read and its write.
+    pub on_conflict: Conflict,
+    /// What a leg that pays a limit of [`Algorithm::Held`] does to the stored items, once it has taken effect.
+    pub items: ItemChange,
 }
 
 impl Call {
     pub fn charges(&self) -> impl Iterator<Item = &Charge> {
         self.legs.iter().flat_map(Leg::charges)
     }
+}
+
+/// What a call does to the items of its store. Each server has items of its own if the call pays a limit of
+/// [`Algorithm::Held`] that is by server.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ItemChange {
+    /// Stores an item under its key, in place of any other.
+    #[default]
+    Put,
+    /// Removes the item under its key.
+    Remove,
+    /// Adds an item without a key, as to a queue.
+    Push,
+    /// Removes the oldest [`Step::items`] of those that were pushed.
+    Pop,
 }
 
 /// One trip to the service.
@@ -134,14 +177,14 @@ pub enum Effect {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Charge {
     pub limit: LimitId,
-    /// The units, or for a limit in bytes a multiple of the size. Usually 1.
+    /// Multiplies what the limit's [`Measure`] counts. Usually 1.
     pub cost: u32,
 }
 
-/// A rate limit, or a caller's own pacer.
+/// A rate limit, or a caller's own pacer or pool.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Limit {
-    /// Its level's name. Empty for a pacer.
+    /// Its level's name. Empty for a pacer or a pool.
     pub level: String,
     /// Its name within the level.
     pub name: String,
@@ -153,12 +196,17 @@ pub struct Limit {
     pub quota: Quota,
     /// Other quotas on the servers of some places. Only with [`Dimension::Server`].
     pub place_quotas: Vec<(PlaceId, Quota)>,
-    /// Charge the request's size, rounded up to a multiple of this (at least 1), instead of counting it.
-    pub bytes_rounded_to: Option<Bytes>,
+    pub counts: Measure,
     /// Only requests about a device of this type are counted.
     pub device_type: Option<DeviceTypeId>,
     /// Concurrent users are read only at multiples of this, which is above zero. Only without [`Dimension::Server`].
     pub users_lag: Option<Span>,
+    /// The allowance follows the most concurrent users within this time. Only for [`Algorithm::Held`], and not by server.
+    pub users_peak: Option<Span>,
+    /// After refusing a request, a counter refuses all others for this long. Only with [`WhenFull::Refuse`].
+    pub ban: Option<Span>,
+    /// Use beyond the allowance is paid for: it passes, and is counted as [`excess`](crate::outcome::LimitOutcome::excess).
+    pub is_lifted: bool,
     pub when_full: WhenFull,
     /// What a refusal is counted as.
     pub error: ErrorId,
@@ -175,9 +223,12 @@ impl Limit {
             period,
             quota: Quota { base: allowance, ..Quota::default() },
             place_quotas: Vec::new(),
-            bytes_rounded_to: None,
+            counts: Measure::Requests,
             device_type: None,
             users_lag: None,
+            users_peak: None,
+            ban: None,
+            is_lifted: false,
             when_full: WhenFull::Refuse,
             error: ErrorId(0),
         }
@@ -193,9 +244,44 @@ impl Limit {
         self.place_quotas.iter().find(|(other, _)| *other == place).map_or(self.quota, |(_, quota)| *quota)
     }
 
-    /// Its path, or for a pacer `pacers.name`.
+    /// Its path, or else `pacers.name` or `pools.name`.
     pub fn label(&self) -> String {
-        if self.when_full == WhenFull::Pace { format!("pacers.{}", self.name) } else { self.path() }
+        match self.when_full {
+            WhenFull::Pace => format!("pacers.{}", self.name),
+            WhenFull::Pool { .. } => format!("pools.{}", self.name),
+            WhenFull::Refuse | WhenFull::Wait(_) | WhenFull::SendBack => self.path(),
+        }
+    }
+
+    /// Whether calls pay it, so that it is neither a pacer nor a pool.
+    pub fn is_charged(&self) -> bool {
+        !matches!(self.when_full, WhenFull::Pace | WhenFull::Pool { .. })
+    }
+
+    /// A pool of workers, with room for so many waiting actions or for any number.
+    pub fn pool(name: &str, workers: u32, queue: Option<u32>) -> Self {
+        let limit = Self::new("", name, Algorithm::Concurrency, Amount::whole(workers.into()), Span::MINUTE);
+        Self { when_full: WhenFull::Pool { queue }, ..limit }
+    }
+}
+
+/// What a limit counts of each request.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Measure {
+    /// Its [`Step::units`]. A pacer counts one for each request, and a limit of [`Algorithm::Held`] one for each item.
+    #[default]
+    Requests,
+    /// Its size, rounded up to a multiple of this, which is at least 1.
+    Bytes(Bytes),
+    /// Its [`Step::units`] for each of its [`Step::subscribers`].
+    Copies,
+    /// What its step gives under [`Step::amounts`], or else nothing.
+    Amount(AmountId),
+}
+
+impl Measure {
+    pub fn is_bytes(self) -> bool {
+        matches!(self, Self::Bytes(_))
     }
 }
 
@@ -206,6 +292,8 @@ pub struct Quota {
     pub base: Amount,
     /// Added for each user: the server's if the limit is by server, else all concurrent users.
     pub per_user: Amount,
+    /// Added for each open server. Only without [`Dimension::Server`].
+    pub per_server: Amount,
     /// A bucket's first balance; its cap (or three periods' worth) if not given.
     pub start: Option<Amount>,
     /// The first balance as a multiple of the allowance then, unless `start` is given.
@@ -222,7 +310,13 @@ impl Quota {
         self.start.or_else(|| Some(times(self.start_times?).try_into().map_or(Amount::UNLIMITED, Amount)))
     }
 
-    /// The allowance per period with so many users.
+    /// The same quota, with the part of so many servers in its base.
+    pub fn with_servers(self, servers: u32) -> Self {
+        let base = Amount(self.base.0.saturating_add(self.per_server.0.saturating_mul(servers.into())));
+        Self { base, per_server: Amount::ZERO, ..self }
+    }
+
+    /// The allowance per period with so many users, and no servers.
     #[inline]
     pub fn allowance(&self, users: u32) -> Amount {
         Amount(self.base.0.saturating_add(self.per_user.0.saturating_mul(users.into())))
@@ -258,6 +352,9 @@ pub enum Algorithm {
     AnchoredWindow,
     /// The allowance is in flight at once.
     Concurrency,
+    /// The allowance is stored at once: an item counts until it expires, or is removed or replaced. A request passes if
+    /// what it adds fits. Only with [`WhenFull::Refuse`], and not by user, device or key.
+    Held,
 }
 
 impl Algorithm {
@@ -265,7 +362,7 @@ impl Algorithm {
     pub const fn has_period(self) -> bool {
         match self {
             Self::TokenBucket | Self::SlidingLog | Self::FixedWindow | Self::AnchoredWindow => true,
-            Self::Concurrency => false,
+            Self::Concurrency | Self::Held => false,
         }
     }
 
@@ -273,7 +370,7 @@ impl Algorithm {
     pub const fn saves_up(self) -> bool {
         match self {
             Self::TokenBucket => true,
-            Self::SlidingLog | Self::FixedWindow | Self::AnchoredWindow | Self::Concurrency => false,
+            Self::SlidingLog | Self::FixedWindow | Self::AnchoredWindow | Self::Concurrency | Self::Held => false,
         }
     }
 
@@ -281,7 +378,7 @@ impl Algorithm {
     pub const fn is_window(self) -> bool {
         match self {
             Self::SlidingLog | Self::FixedWindow | Self::AnchoredWindow => true,
-            Self::TokenBucket | Self::Concurrency => false,
+            Self::TokenBucket | Self::Concurrency | Self::Held => false,
         }
     }
 
@@ -289,7 +386,7 @@ impl Algorithm {
     pub const fn holds_until_answered(self) -> bool {
         match self {
             Self::Concurrency => true,
-            Self::TokenBucket | Self::SlidingLog | Self::FixedWindow | Self::AnchoredWindow => false,
+            Self::TokenBucket | Self::SlidingLog | Self::FixedWindow | Self::AnchoredWindow | Self::Held => false,
         }
     }
 }
@@ -337,4 +434,7 @@ pub enum WhenFull {
     SendBack,
     /// The limit is a pacer, named by [`Step::pace`](super::Step::pace): any number of attempts wait, and are not yet requests.
     Pace,
+    /// The limit is a pool, named by [`Workload::pool`](super::Workload::pool): an action holds one worker from its first
+    /// step to its end. So many actions may wait, or any number, and an action that finds no place is lost.
+    Pool { queue: Option<u32> },
 }

@@ -1,7 +1,7 @@
 //! What one step of an action asks for, and how it tries again.
 
-use super::{CallId, LimitId, StoreId, Template};
-use crate::units::{Bytes, Share, Span};
+use super::{AmountId, CallId, LimitId, StoreId, Template};
+use crate::units::{Amount, Bytes, Share, Span, Units};
 use crate::varying::Varying;
 
 /// One step of an action: one request, or several at once, each tried until it works or gives up.
@@ -15,6 +15,14 @@ pub struct Step {
     pub size: Varying<Bytes>,
     /// Multiplies the cost at limits that count requests, as for a batch of so many keys.
     pub units: u32,
+    /// What each request uses of the named amounts. Its retries use the same.
+    pub amounts: Vec<(AmountId, Varying<Units>)>,
+    /// Those who get a copy of its message; `None` for the servers that are open at its first attempt.
+    pub subscribers: Option<u32>,
+    /// How long the item that it stores lives; `None` until it is removed.
+    pub expires: Option<Span>,
+    /// How many items an [`ItemChange::Pop`](super::ItemChange::Pop) removes.
+    pub items: u32,
     /// Parallel requests; from 1 to a million. The step ends when all have ended, and fails if any gave up.
     pub count: u32,
     /// The share of actions that take this step.
@@ -45,6 +53,10 @@ impl Step {
             key,
             size: Varying::Fixed(Bytes(1024)),
             units: 1,
+            amounts: Vec::new(),
+            subscribers: None,
+            expires: None,
+            items: 1,
             count: 1,
             chance: Share::ALL,
             use_cache: true,
@@ -92,6 +104,17 @@ pub struct Retry {
     pub jitter: Jitter,
     /// After a refusal, first wait until the refusing limit has room, as `Retry-After` would say; then the usual wait.
     pub until_room: bool,
+    /// A request gives up if its caller cannot pay for the retry.
+    pub quota: Option<RetryQuota>,
+}
+
+/// The retries that a caller can pay for. All of its steps with an equal quota share them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RetryQuota {
+    /// The balance at the start, and the most that it can be.
+    pub retries: u32,
+    /// What each request that the service answers with success gives back.
+    pub per_success: Amount,
 }
 
 impl Default for Retry {
@@ -104,6 +127,7 @@ impl Default for Retry {
             closing_max_wait: None,
             jitter: Jitter::None,
             until_room: false,
+            quota: None,
         }
     }
 }

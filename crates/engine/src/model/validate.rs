@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use super::*;
-use crate::units::{Bytes, Quantity};
+use crate::units::{Amount, Bytes, Quantity};
 use crate::varying::Varying;
 
 /// An owner holds its place, group or device type in 8 bits.
@@ -120,23 +120,45 @@ impl Model {
                 queue_full_error: if_set(queue_full_error, error),
                 max_size: if_set(max_size, |(_, id)| error(id)),
                 refusal_latencies: each(refusal_latencies, varying),
+                failure_rate: share(failure_rate),
+                failure_error: error(failure_error),
+                on_conflict: if let Conflict::Fail(id) = on_conflict { error(id) } else { Ok(()) },
             )),
-            failure_rate: share(failure_rate),
-            failure_error: if calls.is_empty() { Ok(()) } else { error(failure_error) },
-            on_conflict: if let Conflict::Fail(id) = on_conflict { error(id) } else { Ok(()) },
+            amounts: table(amounts, MOST_KINDS, |_| Ok(())),
         )
     }
 
     fn limit(&self, limit: &Limit) -> Checked {
         let is_by_server = limit.by.contains(&Dimension::Server);
+        let is_held = limit.algorithm == Algorithm::Held;
         fields!(limit;
             period: if limit.algorithm.has_period() { between(period.0, 1, Span::LONGEST.0) } else { Ok(()) },
             place_quotas: each(place_quotas, |(place, _)| entry(place.0, &self.people.places))
                 .and(need!(is_by_server || place_quotas.is_empty(), "is only for a limit by server")),
-            bytes_rounded_to: if_set(bytes_rounded_to, |round| between(round.0, 1, MOST_BYTES)),
+            quota: need!(!is_by_server || quota.per_server == Amount::ZERO, "must not count servers in a limit by server"),
+            counts: match *counts {
+                Measure::Bytes(round) => between(round.0, 1, MOST_BYTES),
+                Measure::Amount(id) => entry(id.0, &self.service.amounts),
+                Measure::Requests | Measure::Copies => Ok(()),
+            },
+            by: need!(
+                !is_held || !by.iter().any(|by| matches!(by, Dimension::User | Dimension::Device | Dimension::Key)),
+                "must not have a user, a device or a key in a limit on held items"
+            ),
+            users_peak: if_set(users_peak, |_| need!(is_held && !is_by_server, "is only for held items, and not by server")),
+            ban: if_set(ban, |_| need!(limit.when_full == WhenFull::Refuse, "is only for a limit that refuses")),
             device_type: if_set(device_type, |kind| entry(kind.0, &self.people.device_types)),
             users_lag: if_set(users_lag, |it| positive(it.0).and(need!(!is_by_server, "is not for a limit by server"))),
-            when_full: if let WhenFull::Wait(queue) = when_full { entry(queue.0, &self.service.queues) } else { Ok(()) },
+            when_full: match *when_full {
+                WhenFull::Refuse => Ok(()),
+                _ if is_held => need!(false, "must refuse in a limit on held items"),
+                WhenFull::Wait(queue) => entry(queue.0, &self.service.queues),
+                WhenFull::Pool { queue } => need!(
+                    *limit == Limit { error: limit.error, ..Limit::pool(&limit.name, limit.quota.base.floor() as u32, queue) },
+                    "makes a pool, which must come from `Limit::pool`"
+                ),
+                WhenFull::SendBack | WhenFull::Pace => Ok(()),
+            },
             error: entry(error.0, &self.service.errors),
         )
     }
@@ -150,7 +172,10 @@ impl Model {
         let waiting = all.clone().filter(waits).count();
         let are_first = waiting == 0 || (waiting == first.len() && first.iter().all(|charge| waits(&charge)));
         need!(are_first, "must have the limits with a queue together as its first level")
-            .and(need!(all.clone().all(|charge| when_full(charge) != WhenFull::Pace), "must not charge a pacer"))
+            .and(need!(
+                all.clone().all(|charge| limits[charge.limit.index()].is_charged()),
+                "must not charge a pacer or a pool"
+            ))
             .and(need!(all.count() <= MOST_ENTRIES, "must have at most {MOST_ENTRIES} charges"))
     }
 
@@ -182,6 +207,14 @@ impl Model {
             after: if_set(after, |id| related(id, &|other| {
                 is_own_kind(other.actors()) || (actors, other.actors()) == (Owners::Users, Owners::Servers)
             })),
+            laps: if_set(laps, |laps| positive(*laps)).and(need!(
+                *laps == Some(1) || !(actors == Owners::Rows || matches!(workload.trigger, Trigger::Loop(_))),
+                "must be 1 for a log, a driver or a trigger that is a loop"
+            )),
+            pool: if_set(pool, |id| {
+                entry(id.0, &self.service.limits)?;
+                need!(matches!(self.service.limits[id.index()].when_full, WhenFull::Pool { .. }), "must name a pool")
+            }),
             gap: if_set(gap, varying),
             chance: share(chance),
             delay: if_set(delay, varying),
@@ -246,6 +279,8 @@ impl Model {
             store: entry(store.0, &self.stores).and_then(|()| template(&self.stores[store.index()].name)),
             key: template(key),
             size: varying(size).and(if let Varying::Fixed(Bytes(it)) = *size { between(it, 0, MOST_BYTES) } else { Ok(()) }),
+            amounts: each(amounts, |(id, amount)| entry(id.0, &self.service.amounts).and(varying(amount))),
+            expires: if_set(expires, |expires| positive(expires.0)),
             count: between(*count, 1, MOST_PARALLEL),
             chance: share(chance),
             wait: if_set(wait, varying),

@@ -1,6 +1,6 @@
 //! What people do, and when.
 
-use super::{ClientGroupId, DeviceTypeId, GroupId, PlaceId, ProjectId, Replay, SaveId, Step, WorkloadId};
+use super::{ClientGroupId, DeviceTypeId, GroupId, LimitId, PlaceId, ProjectId, Replay, SaveId, Step, WorkloadId};
 use crate::driver::{DriverFactory, SharedFactory};
 use crate::units::{Share, Span, Time};
 use crate::varying::Varying;
@@ -32,6 +32,9 @@ pub struct Workload {
     pub after: Option<WorkloadId>,
     /// Actions for each firing. For a loop, how many loops run side by side.
     pub count: u32,
+    /// Each of those is a loop of so many actions in turn, which outlasts its owner's leaving; `None` for a loop that ends
+    /// only when its owner leaves. At least 1. [`Trigger::Loop`] has its own number.
+    pub laps: Option<u64>,
     /// The time between those actions, as in a burst; `None` starts them together.
     pub gap: Option<Varying<Span>>,
     /// The share of those actions that happen.
@@ -46,6 +49,10 @@ pub struct Workload {
     pub steps: Vec<Step>,
     /// An action that has taken longer is lost and tries no more. A request already queued or sent runs on.
     pub deadline: Option<Span>,
+    /// A [`WhenFull::Pool`](super::WhenFull::Pool) limit, from which each action needs a worker after its delay.
+    pub pool: Option<LimitId>,
+    /// In the pool's queue, actions of a higher priority come first.
+    pub priority: u32,
     /// Actions that an action's end starts, for the same owner and with the same drawn key variables.
     pub follow_ups: Vec<FollowUp>,
     /// The share of lost actions that kick their user, who joins a server of the same place again.
@@ -71,6 +78,7 @@ impl Workload {
             fan_out: None,
             after: None,
             count: 1,
+            laps: Some(1),
             gap: None,
             chance: Share::ALL,
             delay: None,
@@ -78,11 +86,28 @@ impl Workload {
             spread: None,
             steps,
             deadline: None,
+            pool: None,
+            priority: 0,
             follow_ups: Vec::new(),
             kick: Share::NONE,
             role: None,
             stream: None,
         }
+    }
+
+    /// Whether an action's end starts the workload's next action.
+    pub fn is_loop(&self) -> bool {
+        matches!(self.trigger, Trigger::Loop(_)) || self.laps != Some(1)
+    }
+
+    /// The actions of one of its loops; `None` if there is no end.
+    pub fn loop_length(&self) -> Option<u64> {
+        if let Trigger::Loop(laps) = self.trigger { laps } else { self.laps }
+    }
+
+    /// Whether its loops end when their owner leaves.
+    pub fn ends_with_owner(&self) -> bool {
+        matches!(self.trigger, Trigger::Loop(_)) || self.laps.is_none()
     }
 
     /// The owners of its actions, after any fan-out.

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::budget_quota;
-use crate::model::{Charge, Ending, FanOut, LimitId, Model, Owners, PlaceId, Step, Trigger, Workload, WorkloadId};
+use crate::model::{
+    Charge, Ending, FanOut, LimitId, Measure, Model, Owners, PlaceId, Step, Trigger, Workload, WorkloadId,
+};
 use crate::units::{Bytes, Quantity, Span, Time};
 use crate::varying::Varying;
 
@@ -36,7 +38,8 @@ impl Bound {
         for (index, workload) in steady() {
             let id = WorkloadId::from_index(index);
             let is_started = started.contains(&id);
-            let firings = if is_started { f64::INFINITY } else { firing_rate(model, place, workload) };
+            let firings =
+                if is_started || workload.laps.is_none() { f64::INFINITY } else { firing_rate(model, place, workload) };
             let interval = match workload.trigger {
                 Trigger::Every { interval, .. } | Trigger::InPhase { interval, .. } if !is_started => Some(interval),
                 _ => None,
@@ -55,7 +58,11 @@ impl Bound {
             for step in workload.steps.iter().filter(|_| firings * workload.chance.0 > 0.0 && workload.count > 0) {
                 for charge in model.service.charges(step).filter(is_budget) {
                     let bound = own.entry(charge.limit).or_insert_with(|| blank(charge.limit));
-                    bound.add(model, step, f64::from(charge.cost) * f64::from(workload.count));
+                    bound.add(
+                        model,
+                        step,
+                        f64::from(charge.cost) * f64::from(workload.count) * workload.laps.unwrap_or(1) as f64,
+                    );
                 }
             }
             bounds.extend(own.into_values());
@@ -64,12 +71,21 @@ impl Bound {
     }
 
     fn add(&mut self, model: &Model, step: &Step, times: f64) {
-        let rounding = model.service.limits[self.limit.index()].bytes_rounded_to;
-        let each = rounding.map_or(step.units.into(), |Bytes(round)| step.size.mean().to_f64() + (round - 1) as f64);
-        let attempts = (1.0 / (1.0 - model.service.failure_rate.0)).min(step.retry.attempts.unwrap_or(u32::MAX).into());
+        let (each, is_fixed) = match model.service.limits[self.limit.index()].counts {
+            Measure::Requests => (step.units.into(), true),
+            Measure::Bytes(Bytes(round)) => {
+                (step.size.mean().to_f64() + (round - 1) as f64, matches!(step.size, Varying::Fixed(_)))
+            }
+            Measure::Copies => (f64::from(step.units) * f64::from(step.subscribers.unwrap_or(1)), true),
+            Measure::Amount(id) => {
+                (step.amounts.iter().filter(|of| of.0 == id).map(|of| of.1.mean().to_f64()).sum(), false)
+            }
+        };
+        let attempts = (1.0 / (1.0 - model.service.calls[step.call.index()].failure_rate.0))
+            .min(step.retry.attempts.unwrap_or(u32::MAX).into());
         self.units += times * f64::from(step.count) * each * attempts;
         self.reserve = self.reserve.min(step.budget.map_or(0, |budget| budget.reserve));
-        self.is_even &= step.chance.0 >= 1.0 && (rounding.is_none() || matches!(step.size, Varying::Fixed(_)));
+        self.is_even &= step.chance.0 >= 1.0 && is_fixed;
     }
 
     /// In units a second, on a server with so many users.

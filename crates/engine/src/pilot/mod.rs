@@ -9,7 +9,7 @@ mod sample;
 use std::collections::BTreeSet;
 
 use crate::limiter::PERIODS_SAVED_WITHOUT_CAP;
-use crate::model::{Cap, Dimension, Hosting, Limit, LimitId, Model, PlaceId, Quota, WhenFull};
+use crate::model::{Cap, Dimension, Hosting, Limit, LimitId, Model, PlaceId, Quota};
 use crate::shape::users_at;
 use crate::units::{Amount, Span, Time};
 use bound::Bound;
@@ -115,7 +115,7 @@ impl<'m> StartingBudgets<'m> {
 fn budget_quota(limit: &Limit, place: PlaceId) -> Option<Quota> {
     let quota = limit.quota_in(place);
     let is_budget = limit.algorithm.saves_up() && limit.by == [Dimension::Server];
-    (is_budget && limit.when_full != WhenFull::Pace && quota.base != Amount::UNLIMITED).then_some(quota)
+    (is_budget && limit.is_charged() && quota.base != Amount::UNLIMITED).then_some(quota)
 }
 
 /// In units a second.

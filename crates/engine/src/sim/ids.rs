@@ -3,20 +3,19 @@
 use crate::slab::slots;
 
 slots! {
-    OwnerSlot;
-    UserSlot;
-    ServerSlot;
-    /// A device's number. Devices never leave, so the number is also the slot.
-    DeviceSlot;
-    KeySlot;
-    /// An action that has to wait.
-    ActionSlot;
-    /// A request that has to wait.
-    Ticket;
-    /// A firing that is deferred.
-    FiringSlot;
-    StreamSlot;
-}
+OwnerSlot;
+UserSlot;
+ServerSlot;
+/// A device's number. Devices never leave, so the number is also the slot.
+DeviceSlot;
+KeySlot;
+/// An action that has to wait.
+ActionSlot;
+/// A request that has to wait.
+Ticket;
+/// A firing that is deferred.
+FiringSlot;
+StreamSlot; DetailsSlot; }
 
 // Slot 0 of these tables stands for "none", so that a look-up needs no test.
 impl UserSlot {
@@ -28,6 +27,10 @@ impl ServerSlot {
 }
 
 impl DeviceSlot {
+    pub(super) const NONE: Self = Self(0);
+}
+
+impl DetailsSlot {
     pub(super) const NONE: Self = Self(0);
 }
 

@@ -32,6 +32,9 @@ pub(crate) use run_on::without_later_changes;
 const EVENTS_PER_SWEEP: u32 = 1 << 10;
 const SWEEPS_PER_PROGRESS: u32 = 100;
 
+/// Looking at so many waiters or counters takes about as long as an event.
+const RECORDS_PER_EVENT: u64 = 8;
+const MOST_ITEMS: usize = 20_000_000;
 /// Waiting actions and requests may number this many, and so many more for each user, client or device.
 const BACKLOG_BASE: usize = 2_000_000;
 const BACKLOG_PER_OWNER: usize = 20;
@@ -45,7 +48,7 @@ pub(crate) struct Sim<'m> {
     traffic: Traffic<'m>,
     service: Service<'m>,
     recorder: Recorder<'m>,
-    /// Events and minutes so far.
+    /// Events and minutes so far, and what walks over many records have cost.
     work: u64,
     events_to_sweep: u32,
     sweeps: u32,
@@ -79,7 +82,11 @@ impl<'m> Listener<'m> for Audience<'_, 'm> {
                 service.set_server_users(clock, slot, population.server(slot).members.len() as u32)
             }
             Change::ServerClosed(slot) => service.close_server(clock, slot),
+            Change::ServerShutDown(slot) => service.forget_items_of(clock.now(), slot),
             _ => {}
+        }
+        if let Change::ServerOpened(..) | Change::ServerClosed(_) | Change::ServerCrashed(_) = change {
+            service.count_servers(clock, population.open_servers().len() as u32);
         }
         if let Change::UserCount { has_risen: true } | Change::ServerOpened(_, Since::Now) = change {
             note_population(recorder, population);
@@ -90,6 +97,10 @@ impl<'m> Listener<'m> for Audience<'_, 'm> {
 
 fn note_population(recorder: &mut Recorder<'_>, population: &Population<'_>) {
     recorder.note_population(population.concurrent_users(), population.open_servers().len() as u32);
+}
+
+fn note_queues(recorder: &mut Recorder<'_>, service: &Service<'_>) {
+    service.queue_depths().for_each(|(queue, depth)| recorder.note_queue(queue, depth, service.queued()));
 }
 
 impl<'m> Sim<'m> {
@@ -195,9 +206,10 @@ impl<'m> Sim<'m> {
                 population.handle(&mut audience, event);
             }
             Event::WarmupEnd => {
-                cx.service.begin_measuring();
+                cx.service.begin_measuring(cx.clock.now());
                 cx.recorder.end_warmup(cx.population.all_users());
                 note_population(cx.recorder, cx.population);
+                note_queues(cx.recorder, cx.service);
                 traffic.count_again(&mut cx);
             }
             Event::CountUsers(limit) => cx.service.count_users_late(cx.clock, limit, cx.population.concurrent_users()),
@@ -223,9 +235,7 @@ impl<'m> Sim<'m> {
         self.work += u64::from(now.0.is_multiple_of(Span::MINUTE.0));
         if self.recorder.tick(now) {
             note_population(&mut self.recorder, &self.population);
-            self.service
-                .queue_depths()
-                .for_each(|(queue, depth)| self.recorder.note_queue(queue, depth, self.service.queued()));
+            note_queues(&mut self.recorder, &self.service);
         }
         self.schedule_tick();
         self.recorder.report_progress(now)
@@ -234,6 +244,10 @@ impl<'m> Sim<'m> {
     fn sweep(&mut self) -> Result<ControlFlow<()>, RunError> {
         let (at, population) = (self.clock.now(), &self.population);
         self.service.sweep(at);
+        self.work += self.service.take_walked() / RECORDS_PER_EVENT;
+        if self.service.item_count() > MOST_ITEMS {
+            return Err(RunError::TooManyItems { at, most: MOST_ITEMS });
+        }
         if population.has_too_many_arrivals() {
             return Err(RunError::TooManyArrivals { at, most: population::MOST_ARRIVALS });
         }
@@ -252,6 +266,7 @@ impl<'m> Sim<'m> {
         let (traffic, mut cx) = self.traffic();
         cx.recorder.begin_stretch(cx.clock.now(), until, cx.population.all_users());
         note_population(cx.recorder, cx.population);
+        note_queues(cx.recorder, cx.service);
         traffic.count_again(&mut cx);
     }
 
@@ -261,7 +276,7 @@ impl<'m> Sim<'m> {
         cx.recorder.tick(cx.clock.now());
         traffic.count_pending(&mut cx);
         traffic.count_stranded(&mut cx);
-        cx.recorder.add_demand(cx.service.take_demand());
+        cx.recorder.add_demand(cx.service.take_demand(cx.clock.now()));
         if carry {
             cx.recorder.begin_settling();
         }

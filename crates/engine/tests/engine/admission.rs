@@ -52,7 +52,7 @@ fn most_between(limit: &Limit, quota: &Quota, users: u32, first: Time, last: Tim
         (Algorithm::SlidingLog, _) => allowance * ((last - first).0 / period + 1) as f64,
         (Algorithm::FixedWindow, _) => allowance * (last.0 / period - first.0 / period + 1) as f64,
         (Algorithm::AnchoredWindow, _) => allowance * ((last - first).0.div_ceil(period) + 1) as f64,
-        (Algorithm::Concurrency, _) => allowance,
+        (Algorithm::Concurrency | Algorithm::Held, _) => allowance,
     }
 }
 
@@ -85,7 +85,15 @@ fn checked_run(model: &Model, seed: u64) -> Option<Vec<Algorithm>> {
         for charge in charges(model, request, step).filter(|_| workload.owners != Owners::Rows) {
             let limit = &model.service.limits[charge.limit.index()];
             if limit.device_type.is_none_or(|kind| request.device.is_some_and(|device| device.0 == kind)) {
-                let each = limit.bytes_rounded_to.map_or(step.units.into(), |to| request.size.0.next_multiple_of(to.0));
+                let each = match limit.counts {
+                    _ if limit.is_lifted || limit.quota.per_server.0 > 0 || limit.algorithm == Algorithm::Held => {
+                        continue;
+                    }
+                    Measure::Requests => step.units.into(),
+                    Measure::Bytes(to) => request.size.0.next_multiple_of(to.0),
+                    // The trace does not have these.
+                    Measure::Copies | Measure::Amount(_) => continue,
+                };
                 let one = Admitted { at, answered, units: each * u64::from(charge.cost) };
                 admitted.entry((charge.limit, counter(limit, request))).or_default().push(one);
             }

@@ -108,6 +108,11 @@ fn locks_kicks_and_workloads_that_depend_on_others_agree() {
 }
 
 #[test]
+fn pools_bans_amounts_held_items_and_services_agree() {
+    compare_many::<1200>(seeds(1000), random::back_end, |run| run.back_end());
+}
+
+#[test]
 fn runs_long_enough_to_sweep_keys_and_counters_agree_too() {
     let seeds = seeds(24);
     let records = seeds.clone().filter_map(|seed| check(&random::long(&mut Dice::new(seed)), seed, compare::<30_000>));

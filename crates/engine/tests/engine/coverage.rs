@@ -105,6 +105,7 @@ impl Run<'_> {
             match limit.when_full {
                 WhenFull::Refuse => reached.push((format!("{algorithm:?} refused"), counts.dropped > 0)),
                 WhenFull::SendBack => reached.push(("sent back and served".into(), was_served)),
+                WhenFull::Pool { .. } => {}
                 WhenFull::Pace => reached.push(("paced".into(), was_served)),
                 WhenFull::Wait(_) => reached.extend([
                     (format!("{algorithm:?} queued and served"), was_served),
@@ -113,6 +114,31 @@ impl Run<'_> {
             }
         }
         reached
+    }
+
+    pub(crate) fn back_end(&self) -> Reached {
+        let limits = || self.model.service.limits.iter().zip(&self.record.limits);
+        let pools = || limits().filter(|(limit, _)| matches!(limit.when_full, WhenFull::Pool { .. }));
+        named([
+            ("waited for a worker", pools().any(|(_, seen)| seen.queued > 0)),
+            ("found a pool's queue full", pools().any(|(_, seen)| seen.dropped > 0)),
+            ("banned", limits().any(|(limit, seen)| limit.ban.is_some() && seen.dropped > 1)),
+            ("beyond a lifted limit", limits().any(|(limit, seen)| limit.is_lifted && seen.peak_use > Some(1.0))),
+            ("out of an amount", self.dropped_by(|limit, _| matches!(limit.counts, Measure::Amount(_)))),
+            ("out of copies", self.dropped_by(|limit, _| limit.counts == Measure::Copies)),
+            (
+                "out of held bytes",
+                self.dropped_by(|limit, _| limit.algorithm == Algorithm::Held && limit.counts.is_bytes()),
+            ),
+            (
+                "held at a recent peak",
+                self.dropped_by(|limit, _| limit.users_peak.is_some() && limit.quota.per_user.0 > 0),
+            ),
+            ("dropped by an allowance for each server", self.dropped_by(|limit, _| limit.quota.per_server.0 > 0)),
+            ("retried on a quota", self.made(|line, of| line.attempt > 1 && of.steps[0].retry.quota.is_some())),
+            ("looped after a trigger", self.made_by(|workload| workload.laps > Some(1))),
+            ("asked a second service", self.made(|line, _| line.key.starts_with("other/"))),
+        ])
     }
 
     pub(crate) fn homes(&self) -> Reached {

@@ -67,6 +67,8 @@ pub(crate) struct LimitCounts {
     pub(crate) dropped_on_new_servers: u64,
     /// In single precision, so that two equal fractions are equal.
     pub(crate) peak_use: Option<f32>,
+    /// For a limit without a period whose allowance does not change.
+    pub(crate) peak_level: Option<u64>,
 }
 
 /// See [`Harm`].
@@ -93,13 +95,22 @@ impl Record {
     pub(crate) fn of_engine(model: &Model, seed: u64, most: u64) -> Option<Self> {
         let mut lines = Vec::new();
         let outcome = trace(model, Options { seed, ..Options::default() }, most, |request| lines.push(request.into()))?;
-        let limits = outcome.limits.iter().map(|limit| LimitCounts {
+        let limits = outcome.limits.iter().zip(&model.service.limits).map(|(limit, spec)| LimitCounts {
             offered: limit.offered,
             dropped: limit.dropped,
             queued: limit.queued,
             first_drop: limit.first_drop,
             dropped_on_new_servers: limit.dropped_on_new_servers,
-            peak_use: limit.peak.map(|peak| (peak.demand as f64 / peak.allowance) as f32),
+            peak_level: limit.peak.map(|peak| peak.demand).filter(|_| {
+                !spec.algorithm.has_period()
+                    && spec.quota.per_user.0 == 0
+                    && spec.quota.per_server.0 == 0
+                    && spec.place_quotas.is_empty()
+            }),
+            peak_use: limit
+                .peak
+                .filter(|_| spec.algorithm.has_period())
+                .map(|peak| (peak.demand as f64 / peak.allowance) as f32),
         });
         let blank = Tally { errors: vec![0; model.service.errors.len()], ..Tally::default() };
         let mut record =

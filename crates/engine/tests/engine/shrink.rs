@@ -32,8 +32,8 @@ fn simpler(model: &Model) -> Vec<Model> {
     edit(&|model| {
         model.duration = Span::from_secs(model.duration.as_secs_f64() as u64 * 3 / 4 + 1).max(model.warmup + Span(1))
     });
-    edit(&|model| model.service.failure_rate = Share::NONE);
-    edit(&|model| model.service.cache_lifetime = Span::ZERO);
+    edit(&|model| model.service.calls.iter_mut().for_each(|call| call.failure_rate = Share::NONE));
+    edit(&|model| model.service.calls.iter_mut().for_each(|call| call.cache_lifetime = Span::ZERO));
     edit(&|model| model.people.users.iter_mut().for_each(|users| users.session = None));
     for place in 0..model.people.places.len() {
         edit(&|model| model.people.places[place].stay = None);

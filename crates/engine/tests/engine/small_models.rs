@@ -74,20 +74,13 @@ pub(crate) fn made(model: &Model, workload: usize) -> Vec<f64> {
 
 /// One sliding log for all, which refuses.
 pub(crate) fn window(requests: u64, seconds: u64) -> Limit {
-    Limit {
-        level: "api".into(),
-        name: format!("{requests} in {seconds}s"),
-        algorithm: Algorithm::SlidingLog,
-        by: Vec::new(),
-        period: Span::from_secs(seconds),
-        quota: Quota { base: Amount::whole(requests), ..Quota::default() },
-        place_quotas: Vec::new(),
-        bytes_rounded_to: None,
-        device_type: None,
-        users_lag: None,
-        when_full: WhenFull::Refuse,
-        error: ErrorId(0),
-    }
+    Limit::new(
+        "api",
+        &format!("{requests} in {seconds}s"),
+        Algorithm::SlidingLog,
+        Amount::whole(requests),
+        Span::from_secs(seconds),
+    )
 }
 
 /// Users who follow the points, each a second and a number of users, on servers of one place.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use quotasim_engine::model::WorkloadId;
-use quotasim_engine::outcome::{Bin, LimitOutcome, Tally};
+use quotasim_engine::outcome::{Bin, CallOutcome, LimitOutcome, Tally};
 use quotasim_engine::{Harm, Model, Options, Outcome, RequestResult, simulate};
 
 use crate::random::{self, Dice, seeds};
@@ -53,8 +53,13 @@ fn check_tally(tally: &Tally, model: &Model) {
 }
 
 fn check_limits(outcome: &Outcome, model: &Model) {
+    let of_calls = |count: fn(&CallOutcome) -> u64| outcome.calls.iter().map(count).sum::<u64>();
+    assert_eq!(of_calls(|call| call.requests), total(outcome, |tally| tally.requests));
+    assert_eq!(of_calls(CallOutcome::ok), total(outcome, |tally| tally.ok));
+    assert_eq!(of_calls(|call| call.dropped), total(outcome, |tally| tally.dropped));
     for workload in 0..model.workloads.len() {
-        let dropped = outcome.limits.iter().filter_map(|limit| limit.dropped_by_workload.get(workload));
+        let charged = outcome.limits.iter().zip(&model.service.limits).filter(|(_, limit)| limit.is_charged());
+        let dropped = charged.filter_map(|(seen, _)| seen.dropped_by_workload.get(workload));
         assert_eq!(dropped.sum::<u64>(), total_of(outcome, workload, |tally| tally.dropped));
     }
     for limit in &outcome.limits {
@@ -112,8 +117,12 @@ fn checked_run(model: &Model, seed: u64) -> Option<Outcome> {
 
     let unwatched = simulate(model, options, &mut ()).unwrap();
     let limits = watched.limits.iter().zip(&unwatched.limits);
-    let limits =
-        limits.map(|(limit, plain)| LimitOutcome { peaks: Vec::new(), stretch: plain.stretch, ..limit.clone() });
+    let limits = limits.map(|(limit, plain)| LimitOutcome {
+        peaks: Vec::new(),
+        waiting: Vec::new(),
+        stretch: plain.stretch,
+        ..limit.clone()
+    });
     assert!(Outcome { series: None, limits: limits.collect(), ..watched } == unwatched, "watching changed the run");
     Some(unwatched)
 }

@@ -16,7 +16,7 @@ pub(super) type Series = Vec<Change>;
 const WORKLOADS: usize = 8;
 /// In seconds. A user who must wait longer for a first request has in effect been turned away.
 const LONGEST_WAIT_TO_JOIN: f64 = 60.0;
-const FACTORS: [f64; 11] = [1.1, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 6.0, 10.0, 20.0, 50.0];
+pub(super) const FACTORS: [f64; 11] = [1.1, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 6.0, 10.0, 20.0, 50.0];
 
 /// Every series for a scenario that gave `result`, which is `None` if its run could not finish.
 pub(super) fn all(document: &Document, scenario: &Scenario, result: Option<&Summary>) -> Vec<Series> {
@@ -28,7 +28,12 @@ pub(super) fn all(document: &Document, scenario: &Scenario, result: Option<&Summ
     targets.sort_by(|a, b| b.priority().total_cmp(&a.priority()));
     targets.truncate(WORKLOADS);
     let mut all_series: Vec<Series> = Vec::new();
-    for series in targets.iter().flat_map(Target::all_series).chain(smaller_servers(document, scenario, &targets)) {
+    for series in targets
+        .iter()
+        .flat_map(Target::all_series)
+        .chain(smaller_servers(document, scenario, &targets))
+        .chain(super::capacity::paid_quota(scenario, result))
+    {
         let Some(first) = series.first() else { continue };
         // Workloads that take a value from one variable change together.
         match all_series.iter_mut().find(|known| known[0].set == first.set) {
@@ -44,7 +49,13 @@ impl Target<'_> {
     fn all_series(&self) -> Vec<Series> {
         let (interval, delay, phase) = (self.longer_interval(), self.random_delay(), self.own_phase());
         let own = [self.merge(), self.retry(), self.back_off(), self.guard(), self.smaller_value(), self.pace()];
-        [interval, phase, delay].into_iter().chain(own).chain(self.split_keys()).chain(self.shared_pacers()).collect()
+        [interval, phase, delay]
+            .into_iter()
+            .chain(own)
+            .chain(self.split_keys())
+            .chain(self.shared_pacers())
+            .chain(self.more_capacity())
+            .collect()
     }
 
     fn longer_interval(&self) -> Series {
@@ -110,7 +121,8 @@ impl Target<'_> {
             && workload.follow_ups.is_empty()
             && workload.stream.is_none();
         let comes_in_bursts = match &workload.trigger {
-            Trigger::Loop(_) | Trigger::Replay(_) | Trigger::Departure => false,
+            _ if workload.is_loop() => false,
+            Trigger::Replay(_) | Trigger::Departure => false,
             Trigger::Rate { .. } | Trigger::Called => true,
             Trigger::At(times) if times.len() > 1 => true,
             _ => workload.count > 1,
@@ -146,7 +158,7 @@ impl Target<'_> {
 
     fn smaller_value(&self) -> Series {
         // Every step that reads or writes the same key must get the same size.
-        let own: Vec<&Step> = self.steps(|limit| limit.bytes_rounded_to.is_some()).map(|(step, _)| step).collect();
+        let own: Vec<&Step> = self.steps(|limit| limit.counts.is_bytes()).map(|(step, _)| step).collect();
         let has_same_value =
             |step: &Step| own.iter().any(|own| (own.store, &own.key, own.size) == (step.store, &step.key, step.size));
         let sized = self.all_steps().filter(|used| has_same_value(used.step));

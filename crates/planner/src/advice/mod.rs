@@ -1,6 +1,7 @@
 //! The smallest changes that make a failing scenario pass.
 
 mod candidates;
+mod capacity;
 mod division;
 mod findings;
 mod paces;

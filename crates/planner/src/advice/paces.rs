@@ -1,7 +1,7 @@
 //! Slowing a workload with a pacer.
 
-use quotasim_engine::model::{Charge, Limit, Owners, Step, Trigger, WhenFull, Workload};
-use quotasim_engine::{Model, Span};
+use quotasim_engine::Model;
+use quotasim_engine::model::{Charge, Limit, Measure, Owners, Step, Trigger, WhenFull, Workload};
 use quotasim_scenario::{Document, WorkloadSettings, path_segment};
 
 use super::candidates::{Series, readable};
@@ -49,8 +49,8 @@ impl Target<'_> {
     pub(super) fn shared_pacers(&self) -> Vec<Series> {
         let model = &self.scenario.model;
         let refuses_requests = |limit: &&Limit| {
-            let is_fixed = limit.period > Span::ZERO && limit.quota.per_user.0 == 0;
-            is_fixed && limit.when_full == WhenFull::Refuse && limit.bytes_rounded_to.is_none()
+            let is_fixed = limit.algorithm.has_period() && limit.quota.per_user.0 == 0;
+            is_fixed && limit.when_full == WhenFull::Refuse && limit.counts == Measure::Requests
         };
         let series = |limit: &Limit| {
             let is_this = |charge: &Charge| std::ptr::eq(&model.service.limits[charge.limit.index()], limit);
@@ -86,7 +86,7 @@ pub(super) fn own_pace(model: &Model, workload: &Workload) -> f64 {
     pacers(model, workload).map(per_minute).fold(f64::INFINITY, f64::min)
 }
 
-fn per_minute(limit: &Limit) -> f64 {
+pub(super) fn per_minute(limit: &Limit) -> f64 {
     limit.quota.base.as_f64() / limit.period.as_secs_f64() * 60.0
 }
 

@@ -1,6 +1,6 @@
 //! What advice must leave as it is.
 
-use quotasim_engine::model::{Limit, WhenFull};
+use quotasim_engine::model::Limit;
 use quotasim_scenario::Scenario;
 
 use super::{Change, ChangeKind};
@@ -21,9 +21,11 @@ pub(super) fn are_kept(original: &Scenario, changed: &Scenario, changes: &[Chang
         && bounds(original) == bounds(changed)
         && (old.duration, old.warmup, &old.incidents) == (new.duration, new.warmup, &new.incidents)
         && (has(ChangeKind::SmallerServers) || old.people == new.people)
-        && (has(ChangeKind::DividedBudget) || service_limits(original).eq(service_limits(changed)))
+        && (has(ChangeKind::DividedBudget)
+            || has(ChangeKind::PaidQuota)
+            || service_limits(original).eq(service_limits(changed)))
 }
 
 fn service_limits(scenario: &Scenario) -> impl Iterator<Item = &Limit> {
-    scenario.model.service.limits.iter().filter(|limit| limit.when_full != WhenFull::Pace)
+    scenario.model.service.limits.iter().filter(|limit| limit.is_charged())
 }

@@ -115,6 +115,12 @@ pub enum ChangeKind {
     SplitKey,
     SlowerPace,
     SmallerServers,
+    FasterPace,
+    MoreWorkers,
+    LongerQueue,
+    ShorterExpiry,
+    /// Use beyond a limit is paid for.
+    PaidQuota,
     /// A shared limit is divided between servers and jobs.
     DividedBudget,
 }

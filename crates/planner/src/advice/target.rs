@@ -1,6 +1,6 @@
 //! A workload that advice may change: the limits that congest it, and the paths of its settings.
 
-use quotasim_engine::model::{Limit, Owners, Step, Workload};
+use quotasim_engine::model::{Limit, Owners, Step, WhenFull, Workload};
 use quotasim_scenario::{Document, Origin, Override, Scenario, WorkloadSettings};
 
 use super::{Change, ChangeKind, requirements};
@@ -25,15 +25,18 @@ pub(super) struct StepAt<'a> {
 
 impl Target<'_> {
     /// The limits of a step that dropped or held requests, that a failing threshold names, or that cause a failure,
-    /// even one after the run's end. Its pacer counts only as a cause.
+    /// even one after the run's end. Its workload's pool is among them, and its pacer counts only as a cause.
     pub(super) fn congested(&self, step: &Step) -> impl Iterator<Item = &Limit> {
         let service = &self.scenario.model.service;
-        service.limits_of(step).map(|limit| &service.limits[limit.index()]).filter(|limit| {
+        service.limits_of(step).chain(self.workload.pool).map(|limit| &service.limits[limit.index()]).filter(|limit| {
             self.result.is_none_or(|result| {
                 let label = limit.label();
                 let scope = Scope::Limit { level: limit.level.clone(), name: limit.name.clone() };
                 let names_limit = |path: &str| Metric::parse(path, result).is_some_and(|metric| metric.scope == scope);
-                result.limit(&label).is_some_and(|seen| seen.dropped.any() || seen.queued.any())
+                result
+                    .limit_or_pacer(&label)
+                    .filter(|_| limit.when_full != WhenFull::Pace)
+                    .is_some_and(|seen| seen.dropped.any() || seen.queued.any())
                     || result.binding_limit.as_ref().filter(|_| result.passed == Some(false)) == Some(&label)
                     || result.failed_thresholds().any(|it| it.causes.contains_key(&label) || names_limit(&it.metric))
             })
@@ -51,7 +54,8 @@ impl Target<'_> {
     /// How promising the workload is to change: its requests to congested limits, plus ten times its drops and losses.
     pub(super) fn priority(&self) -> f64 {
         self.figures().map_or(1.0, |of| {
-            f64::from(self.is_congested_at(|_| true)) * of.requests.0 + 10.0 * (of.dropped.0 + of.lost.0)
+            f64::from(self.is_congested_at(|_| true)) * of.requests.0.max(of.actions.0)
+                + 10.0 * (of.dropped.0 + of.lost.0)
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use quotasim_engine::model::{Dimension, Limit, Owners};
+use quotasim_engine::model::{Dimension, Limit, Measure, Owners};
 use quotasim_engine::{Model, Time};
 
 use super::census::{Census, Occupancy, Population};
@@ -43,6 +43,7 @@ pub(super) fn warnings(model: &Model, population: &Population) -> Vec<Warning> {
         room: budget.allowance,
         queue: 0,
         bytes: false,
+        unit: None,
     };
     budgets(model, population).into_iter().filter(|budget| budget.together > budget.allowance).map(warning).collect()
 }
@@ -58,7 +59,8 @@ fn charged_workloads(model: &Model, limit: usize) -> impl Iterator<Item = usize>
 fn budgets(model: &Model, population: &Population) -> Vec<SharedBudget> {
     let limits = &model.service.limits;
     let is_reached = |(index, limit): (usize, &Limit)| {
-        let counts_requests = limit.algorithm.has_period() && limit.bytes_rounded_to.is_none();
+        let counts_requests =
+            limit.algorithm.has_period() && limit.counts == Measure::Requests && limit.quota.per_server.0 == 0;
         counts_requests && charged_workloads(model, index).next().is_some()
     };
     let is_reached: Vec<bool> = limits.iter().enumerate().map(is_reached).collect();
@@ -66,7 +68,12 @@ fn budgets(model: &Model, population: &Population) -> Vec<SharedBudget> {
     for leg in model.service.calls.iter().flat_map(|call| &call.legs) {
         let charged = leg.charges().map(|charge| charge.limit.index()).filter(|&limit| is_reached[limit]);
         for own in charged.clone().filter(|&own| limits[own].by == [Dimension::Server]) {
-            pairs.extend(charged.clone().filter(|&shared| limits[shared].by.is_empty()).map(|shared| (own, shared)));
+            pairs.extend(
+                charged
+                    .clone()
+                    .filter(|&shared| limits[shared].by.is_empty() && !limits[shared].is_lifted)
+                    .map(|shared| (own, shared)),
+            );
         }
     }
     let budget = |(own, shared): (usize, usize)| {

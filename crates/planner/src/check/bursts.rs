@@ -97,8 +97,9 @@ fn run(model: &Model, people: &People, population: &Population, moment: &Moment,
     let members = small_model::with_follow_ups(model, moment.workloads.clone());
     let mut small = small_model::with_only(model, people.clone(), &members);
     // The cost of conflicts depends on the number of owners, which this run scales down.
-    small.service.on_conflict = Conflict::Overwrite;
-    small.service.failure_rate = Share::NONE;
+    for call in &mut small.service.calls {
+        (call.on_conflict, call.failure_rate) = (Conflict::Overwrite, Share::NONE);
+    }
     small.people.users.iter_mut().for_each(|users| users.session = None);
     for (place, there) in small.people.places.iter_mut().zip(&population.places) {
         (place.stay, place.lifetime, place.share) = (None, None, Share(there.users / population.users.max(1.0)));
@@ -238,6 +239,7 @@ fn warning(model: &Model, kind: WarningKind, peak: Peak) -> Warning {
         demand: peak.demand.round(),
         room: peak.room.floor(),
         queue: if let WhenFull::Wait(queue) = limit.when_full { model.service.queues[queue.index()].length } else { 0 },
-        bytes: limit.bytes_rounded_to.is_some(),
+        bytes: limit.counts.is_bytes(),
+        unit: model.service.unit_of(limit).map(str::to_owned),
     }
 }

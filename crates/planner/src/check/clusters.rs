@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use quotasim_engine::model::{Conflict, Dimension, Effect, LimitId, Owners, Step, Trigger, Variable, Workload};
-use quotasim_engine::{Model, Span, Time};
+use quotasim_engine::model::{Dimension, LimitId, Owners, Step, Trigger, Variable, Workload};
+use quotasim_engine::{Model, Time};
 
 use super::counters::{pattern, variables};
 use super::small_model::{follow_ups, with_follow_ups};
@@ -78,7 +78,7 @@ fn connected(model: &Model) -> Vec<Vec<usize>> {
             step.pace.into_iter().for_each(|pacer| link(index, *pacers.entry(pacer).or_insert(index)));
             let (users, is_noticed) = keys.entry(pattern(model, step, &[Dimension::Key])).or_default();
             users.push(index);
-            *is_noticed |= reads_cache(model, step) || can_conflict(model, step) || step.lock.is_some();
+            *is_noticed |= model.service.reads_cache(step) || model.service.can_conflict(step) || step.lock.is_some();
         }
     }
     for (users, _) in keys.values().filter(|(_, is_noticed)| *is_noticed) {
@@ -100,16 +100,6 @@ fn connected(model: &Model) -> Vec<Vec<usize>> {
     sets
 }
 
-pub(super) fn reads_cache(model: &Model, step: &Step) -> bool {
-    let is_cacheable = model.service.legs(step).iter().any(|leg| leg.cacheable);
-    step.use_cache && is_cacheable && model.service.cache_lifetime > Span::ZERO
-}
-
-fn can_conflict(model: &Model, step: &Step) -> bool {
-    let writes_after_reading = model.service.legs(step).iter().skip(1).any(|leg| leg.effect == Effect::Write);
-    writes_after_reading && model.service.on_conflict != Conflict::Overwrite
-}
-
 /// Whether all owners use the same few keys or counters, rather than each owner or team having its own.
 fn is_common(model: &Model, step: &Step, by: &[Dimension]) -> bool {
     let callers = [Dimension::Server, Dimension::Client, Dimension::User, Dimension::Device];
@@ -127,16 +117,19 @@ impl Cluster {
     pub(super) fn is_independent(&self, model: &Model) -> bool {
         self.steps(model).all(|(workload, step)| {
             let is_linked = self.members.len() > 1 || follow_ups(workload).next().is_some();
-            let is_held =
-                matches!(workload.trigger, Trigger::Loop(_)) || workload.merge.is_some() || step.pace.is_some();
-            !(is_linked || is_held || reads_cache(model, step) || can_conflict(model, step) || step.lock.is_some())
+            let is_held = workload.is_loop() || workload.merge.is_some() || step.pace.is_some();
+            !(is_linked
+                || is_held
+                || model.service.reads_cache(step)
+                || model.service.can_conflict(step)
+                || step.lock.is_some())
         })
     }
 
     /// Whether more owners mean more conflicts or lock waits for each.
     pub(super) fn is_contended(&self, model: &Model) -> bool {
         self.steps(model).any(|(_, step)| {
-            (can_conflict(model, step) || step.lock.is_some()) && is_common(model, step, &[Dimension::Key])
+            (model.service.can_conflict(step) || step.lock.is_some()) && is_common(model, step, &[Dimension::Key])
         })
     }
 
@@ -151,7 +144,8 @@ impl Cluster {
     pub(super) fn depends_on_neighbours(&self, model: &Model) -> bool {
         self.steps(model).any(|(workload, step)| {
             let is_own_key = variables(model, step, &[Dimension::Key]).any(|variable| variable == Variable::User);
-            workload.actors() == Owners::Users && (step.pace.is_some() || (reads_cache(model, step) && !is_own_key))
+            workload.actors() == Owners::Users
+                && (step.pace.is_some() || (model.service.reads_cache(step) && !is_own_key))
         })
     }
 }

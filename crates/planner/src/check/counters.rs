@@ -5,8 +5,8 @@
 //! owners who made them.
 
 use quotasim_engine::model::{
-    CallId, DeviceTypeId, Dimension, FanOut, Limit, Owners, Piece, PlaceId, ProjectId, Quota, Step, Template, Variable,
-    Workload,
+    CallId, DeviceTypeId, Dimension, FanOut, Limit, Measure, Owners, Piece, PlaceId, ProjectId, Quota, Step, Template,
+    Variable, Workload,
 };
 use quotasim_engine::{Amount, Model};
 
@@ -76,6 +76,8 @@ pub(super) struct Reach {
     group_share: f64,
     /// The counter's share of each owner's demand.
     part: f64,
+    /// Whether each charge counts once for every open server.
+    is_for_every_server: bool,
 }
 
 impl Reach {
@@ -87,7 +89,7 @@ impl Reach {
             }
             _ => 1.0,
         };
-        Self { cohort: source.cohort, extent: Extent::All, group_share, part: 1.0 }
+        Self { cohort: source.cohort, extent: Extent::All, group_share, part: 1.0, is_for_every_server: false }
     }
 
     pub(super) fn owners(&self, model: &Model, population: &Population) -> f64 {
@@ -106,7 +108,7 @@ impl Reach {
             Extent::AnyUser => 1.0 / there.fullest.max(1.0),
             Extent::Team(size) => all * (size / population.users).min(1.0),
         };
-        owners * self.part
+        owners * self.part * if self.is_for_every_server { servers(population) } else { 1.0 }
     }
 
     /// Like `owners`, for a single firing: of one owner, or of one server for all its users.
@@ -200,6 +202,7 @@ pub(super) fn classify(model: &Model, source: &Source) -> Vec<(Class, Reach)> {
     });
     let mut reach = Reach::all(model, source);
     reach.part = if has(Variable::Part) { 1.0 / f64::from(step.count) } else { 1.0 };
+    reach.is_for_every_server = limit.counts == Measure::Copies && step.subscribers.is_none();
     let each_group = |place: usize, groups: Vec<usize>| {
         groups.into_iter().map(|group| Some(Cohort::Users { place, group: Some(group) })).collect::<Vec<_>>()
     };
@@ -255,8 +258,13 @@ impl Class {
             None if model.service.limits[self.limit].by.contains(&Dimension::Server) => 0.0,
             None => population.users,
         };
-        allowance(self.quota(model), users)
+        let quota = self.quota(model);
+        allowance(quota, users) + quota.per_server.as_f64() * servers(population)
     }
+}
+
+fn servers(population: &Population) -> f64 {
+    population.places.iter().map(|place| place.servers).sum()
 }
 
 pub(super) fn quota(limit: &Limit, place: Option<usize>) -> Quota {

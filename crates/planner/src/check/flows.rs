@@ -1,7 +1,7 @@
 //! Turning the sums of a run into the demand of one owner.
 
 use indexmap::IndexMap;
-use quotasim_engine::model::{FanOut, Owners, Spread, Step, Trigger, Variable};
+use quotasim_engine::model::{FanOut, Measure, Owners, Spread, Step, Trigger, Variable, WhenFull};
 use quotasim_engine::{Model, Span, Varying};
 use rustc_hash::FxBuildHasher;
 
@@ -116,7 +116,7 @@ impl Scale {
         let is_sharded = counters::variables(model, step, &limit.by).any(|variable| variable == Variable::Shard);
         // A hot shard is more often in the cache, and more often in conflict.
         let is_like_the_rest = |spread: &Spread| {
-            let is_cached = step.use_cache && leg.cacheable && model.service.cache_lifetime > Span::ZERO;
+            let is_cached = leg.cacheable && model.service.reads_cache(step);
             spread.skew == 0.0 || !(is_cached || model.service.legs(step).len() > 1)
         };
         let shard_share = match spread(model, source.workload).filter(|_| is_sharded) {
@@ -124,14 +124,19 @@ impl Scale {
             None => Some(1.0),
         };
         let cost: u32 = leg.charges().filter(|charge| charge.limit.index() == source.limit).map(|c| c.cost).sum();
-        let grain = limit.bytes_rounded_to.filter(|_| !matches!(step.size, Varying::Fixed(_)));
-        let is_concurrency = limit.algorithm.holds_until_answered();
-        Self {
-            owners,
-            shard_share,
-            units: grain.map(|grain| f64::from(cost) * mean_size(model, step, grain.0)),
-            seconds_in_flight: if is_concurrency { leg.latency.mean().as_secs_f64() } else { 1.0 },
-        }
+        let each = match limit.counts {
+            Measure::Bytes(grain) if !matches!(step.size, Varying::Fixed(_)) => Some(mean_size(model, step, grain.0)),
+            // The run has fewer servers, so `Reach` counts those that get a copy.
+            Measure::Copies => Some(f64::from(step.units) * f64::from(step.subscribers.unwrap_or(1))),
+            Measure::Amount(id) => step.amounts.iter().find(|of| of.0 == id).map(|of| of.1.mean().0 as f64),
+            Measure::Bytes(_) | Measure::Requests => None,
+        };
+        let seconds_in_flight = match limit.when_full {
+            WhenFull::Pool { .. } => Span(1).as_secs_f64(),
+            _ if limit.algorithm.holds_until_answered() => leg.latency.mean().as_secs_f64(),
+            _ => 1.0,
+        };
+        Self { owners, shard_share, units: each.map(|each| f64::from(cost) * each), seconds_in_flight }
     }
 }
 

@@ -27,6 +27,7 @@ use clusters::Cluster;
 use counters::Reach;
 use indexmap::IndexMap;
 use quotasim_engine::Model;
+use quotasim_engine::model::Algorithm;
 use quotasim_scenario::Scenario;
 use rayon::prelude::*;
 pub use result::*;
@@ -68,6 +69,8 @@ pub fn estimate(scenario: &Scenario) -> Estimate {
     let flows = measured.iter().flat_map(|(_, traffic)| &traffic.flows);
     let counted: BTreeSet<usize> = flows.map(|(flow, _)| flow.source.workload).collect();
     let not_counted = model.workloads.iter().enumerate().filter(|(index, _)| !counted.contains(index));
+    let reached: BTreeSet<_> = model.workloads.iter().flat_map(|workload| model.limits_of(workload)).collect();
+    let held = reached.into_iter().filter(|id| model.service.limits[id.index()].algorithm == Algorithm::Held);
     Estimate {
         format: Format::CURRENT,
         name: scenario.name.clone(),
@@ -81,6 +84,7 @@ pub fn estimate(scenario: &Scenario) -> Estimate {
         conflicts: conflicts(model, &measured, &population),
         warnings: warnings(model, &census),
         not_counted: not_counted.map(|(_, workload)| workload.name.clone()).collect(),
+        not_estimated: held.map(|id| model.service.limits[id.index()].path()).collect(),
         assumptions: crate::sensitivity::choices(scenario),
     }
 }
@@ -120,7 +124,8 @@ fn steady_use(model: &Model, usage: &Usage, population: &Population, crosses: Op
         used: allowance.filter(|allowance| *allowance > 0.0).map(|allowance| demand / allowance),
         over: usage.is_over(model, population, usage::TOLERANCE),
         period: limit.algorithm.has_period().then(|| limit.period.as_secs_f64()),
-        bytes: limit.bytes_rounded_to.is_some(),
+        bytes: limit.counts.is_bytes(),
+        unit: model.service.unit_of(limit).map(str::to_owned),
         crosses,
         workloads: (workloads.into_iter())
             .map(|(index, asked)| (model.workloads[index].name.clone(), rounded(asked)))

@@ -21,6 +21,8 @@ pub struct Estimate {
     pub warnings: Vec<Warning>,
     /// The workloads that have no steady rate, so that no demand includes them.
     pub not_counted: Vec<String>,
+    /// The limits on held items that requests reach. What expires, is replaced and is removed shows only in a run.
+    pub not_estimated: Vec<String>,
     /// The platform's unknowns, as the scenario settles them.
     pub assumptions: IndexMap<String, String>,
 }
@@ -65,6 +67,9 @@ pub struct SteadyUse {
     pub period: Option<f64>,
     /// Whether demand and allowance are bytes, not requests.
     pub bytes: bool,
+    /// What they count, if neither requests nor bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
     /// The load at which demand and allowance cross, if there is such a load.
     pub crosses: Option<Crossing>,
     /// The demand by workload, the most first.
@@ -105,6 +110,9 @@ pub struct Warning {
     pub queue: u32,
     /// Whether demand and room are bytes, not requests.
     pub bytes: bool,
+    /// What they count, if neither requests nor bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]

@@ -4,7 +4,6 @@
 use quotasim_engine::model::{Hosting, Owners, People, Trigger, Workload};
 use quotasim_engine::{Model, Span, Varying};
 
-use super::clusters::reads_cache;
 use super::small_model::{follow_ups, scaled};
 use crate::queries::{pacers, timer_interval};
 
@@ -68,7 +67,7 @@ fn action(model: &Model, workload: &Workload) -> Span {
 pub(super) fn firing(model: &Model, workload: &Workload) -> Span {
     let gaps = workload.gap.map_or(Span::ZERO, |gap| scaled(gap.mean(), 1.5 * f64::from(workload.count)));
     let merged = workload.merge.iter().flat_map(|merge| &merge.gaps).fold(Span::ZERO, |sum, gap| sum + *gap);
-    action(model, workload) + gaps + merged
+    scaled(action(model, workload), workload.laps.unwrap_or(1) as f64) + gaps + merged
 }
 
 /// The time after which the start of the run no longer shows.
@@ -78,6 +77,7 @@ pub(super) fn settle(model: &Model) -> Span {
         let start = match workload.trigger {
             Trigger::Every { first: Some(first), .. } => long(first),
             Trigger::Loop(Some(times)) => scaled(own, times as f64).min(visit(&model.people).map_or(own, thrice)),
+            _ if workload.laps.is_none() => visit(&model.people).map_or(own, thrice),
             _ => Span::ZERO,
         };
         let watch = workload.stream.as_ref().map_or(Span::ZERO, |stream| stream.watch.map_or(stream.lives, long));
@@ -97,7 +97,11 @@ pub(super) fn settle(model: &Model) -> Span {
     };
     let replaced = longest_visit(&model.people, long).filter(|_| model.workloads.iter().any(builds_up));
     let replaced = scaled(replaced.unwrap_or_default(), 1.5);
-    (chain + thrice(model.service.cache_lifetime) + replaced).max(people).min(LONGEST)
+    (chain + thrice(cache_lifetime(model)) + replaced).max(people).min(LONGEST)
+}
+
+fn cache_lifetime(model: &Model) -> Span {
+    model.service.calls.iter().map(|call| call.cache_lifetime).max().unwrap_or_default()
 }
 
 fn thrice(span: Span) -> Span {
@@ -123,9 +127,9 @@ pub(super) fn window(model: &Model) -> Span {
     };
     let cycle = |workload: &Workload| {
         let interval = timer_interval(workload)?;
-        let is_cached = workload.steps.iter().any(|step| reads_cache(model, step));
+        let is_cached = workload.steps.iter().any(|step| model.service.reads_cache(step));
         let gaps = workload.merge.iter().flat_map(|merge| merge.gaps.iter().copied());
-        let held = gaps.chain(is_cached.then_some(model.service.cache_lifetime)).max()?;
+        let held = gaps.chain(is_cached.then_some(cache_lifetime(model))).max()?;
         (interval < held + action(model, workload)).then(|| scaled(held + interval, CYCLES))
     };
     let rounds = model.people.places.iter().filter_map(|place| place.lifetime).filter(|_| involves_people(model));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use quotasim_engine::model::{Dimension, Limit, Trigger, WhenFull};
+use quotasim_engine::model::{Dimension, Limit, Trigger};
 use quotasim_engine::{Model, Span, Time};
 
 use super::census::Population;
@@ -107,15 +107,16 @@ impl Usage {
         workloads
     }
 
-    /// A loop waits for its pacer, so no backlog grows at a pacer that only loops use.
+    /// A loop waits for its pacer or its pool, so no backlog grows at one that only loops use.
     pub(super) fn only_slows_loops(&self, model: &Model) -> bool {
-        model.service.limits[self.class.limit].when_full == WhenFull::Pace
+        !model.service.limits[self.class.limit].is_charged()
             && self.terms.iter().all(|term| matches!(model.workloads[term.workload].trigger, Trigger::Loop(_)))
     }
 
     pub(super) fn is_over(&self, model: &Model, population: &Population, tolerance: f64) -> bool {
         self.demand(model, population) > self.class.allowance(model, population) * (1.0 + tolerance)
             && !self.only_slows_loops(model)
+            && !model.service.limits[self.class.limit].is_lifted
     }
 }
 

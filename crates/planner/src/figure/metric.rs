@@ -57,6 +57,11 @@ impl Metric {
                 (None, _) => None,
             },
             Reader::Limit(read) => read(self.scope.limit(summary)?, &self.keys),
+            Reader::Call(read) => read(self.scope.call(summary).unwrap_or(&Default::default()), &self.keys),
+            Reader::Queue(read) => {
+                let Scope::Queue(name) = &self.scope else { return None };
+                Some(read(&summary.queues.get(name).copied().unwrap_or_default()))
+            }
             Reader::Summary(read) => read(summary, &self.keys),
         }
     }

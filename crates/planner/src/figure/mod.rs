@@ -19,6 +19,7 @@ pub use scope::Scope;
 pub use table::*;
 
 use crate::summary::LimitFigures;
+use crate::summary::{CallFigures, QueueFigures};
 use crate::{Figures, Summary, Unit};
 
 #[derive(Clone, Copy, Debug)]
@@ -118,6 +119,8 @@ pub(crate) enum Floor {
 enum Reader {
     Traffic(fn(&Figures, &[String]) -> Option<f64>),
     Limit(fn(&LimitFigures, &[String]) -> Option<f64>),
+    Call(fn(&CallFigures, &[String]) -> Option<f64>),
+    Queue(fn(&QueueFigures) -> f64),
     Summary(fn(&Summary, &[String]) -> Option<f64>),
 }
 
@@ -132,7 +135,7 @@ impl Figure {
     pub fn of(&self, figures: &Figures) -> Option<f64> {
         match self.read {
             Reader::Traffic(read) => read(figures, &[]),
-            Reader::Limit(_) | Reader::Summary(_) => None,
+            Reader::Limit(_) | Reader::Call(_) | Reader::Queue(_) | Reader::Summary(_) => None,
         }
     }
 }

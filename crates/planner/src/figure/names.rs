@@ -1,6 +1,6 @@
 //! The names that a path may hold: workloads, limits, errors and so on.
 
-use quotasim_engine::model::{Trigger, WhenFull};
+use quotasim_engine::model::{Limit, Trigger, WhenFull};
 use quotasim_scenario::Scenario;
 
 use crate::{Summary, pool};
@@ -14,6 +14,12 @@ pub(crate) enum NameKind {
     Level,
     Limit,
     Pacer,
+    Pool,
+    Queue,
+    Service,
+    Call,
+    Amount,
+    Price,
     Store,
     Account,
     Cap,
@@ -32,6 +38,12 @@ impl NameKind {
             "{level}" => Self::Level,
             "{limit}" => Self::Limit,
             "{pacer}" => Self::Pacer,
+            "{pool}" => Self::Pool,
+            "{queue}" => Self::Queue,
+            "{service}" => Self::Service,
+            "{call}" => Self::Call,
+            "{amount}" => Self::Amount,
+            "{price}" => Self::Price,
             "{store}" => Self::Store,
             "{account}" => Self::Account,
             "{cap}" => Self::Cap,
@@ -74,7 +86,10 @@ impl Names<'_> {
             NameKind::Store => summary.stores.contains_key(name),
             NameKind::Account => summary.accounts.contains_key(name),
             NameKind::Cap => summary.accounts.get(parent).is_some_and(|caps| caps.contains_key(name)),
-            NameKind::Error | NameKind::Cause => true,
+            NameKind::Pool => summary.pools.contains_key(name),
+            NameKind::Service => summary.services.contains_key(name),
+            NameKind::Call => summary.calls.contains_key(name),
+            NameKind::Error | NameKind::Cause | NameKind::Queue | NameKind::Amount | NameKind::Price => true,
         }
     }
 
@@ -82,7 +97,14 @@ impl Names<'_> {
     pub(super) fn all(self, kind: NameKind, parent: &str) -> Vec<String> {
         let Self::Scenario(scenario) = self else { return Vec::new() };
         let (model, people) = (&scenario.model, &scenario.model.people);
-        let limits = |pacers| model.service.limits.iter().filter(move |l| (l.when_full == WhenFull::Pace) == pacers);
+        let limits = |is_meant: fn(&Limit) -> bool| model.service.limits.iter().filter(move |limit| is_meant(limit));
+        let called = || {
+            model
+                .workloads
+                .iter()
+                .flat_map(|workload| &workload.steps)
+                .map(|step| &model.service.calls[step.call.index()])
+        };
         let names: indexmap::IndexSet<&String> = match kind {
             NameKind::Workload => model.workloads.iter().map(|workload| &workload.name).collect(),
             NameKind::Place => {
@@ -90,9 +112,19 @@ impl Names<'_> {
             }
             NameKind::Project => people.projects.iter().collect(),
             NameKind::DeviceType => people.device_types.iter().collect(),
-            NameKind::Level => limits(false).map(|limit| &limit.level).collect(),
-            NameKind::Limit => limits(false).filter(|limit| limit.level == parent).map(|limit| &limit.name).collect(),
-            NameKind::Pacer => limits(true).map(|limit| &limit.name).collect(),
+            NameKind::Level => limits(Limit::is_charged).map(|limit| &limit.level).collect(),
+            NameKind::Limit => {
+                limits(Limit::is_charged).filter(|limit| limit.level == parent).map(|limit| &limit.name).collect()
+            }
+            NameKind::Pacer => limits(|limit| limit.when_full == WhenFull::Pace).map(|limit| &limit.name).collect(),
+            NameKind::Pool => {
+                limits(|limit| matches!(limit.when_full, WhenFull::Pool { .. })).map(|limit| &limit.name).collect()
+            }
+            NameKind::Queue => model.service.queues.iter().map(|queue| &queue.name).collect(),
+            NameKind::Service => called().map(|call| &call.service).collect(),
+            NameKind::Call => called().map(|call| &call.name).collect(),
+            NameKind::Amount => model.service.amounts.iter().collect(),
+            NameKind::Price => scenario.platform.prices.iter().map(|price| &price.name).collect(),
             NameKind::Error => model.service.errors.iter().map(|error| &error.key).collect(),
             NameKind::Account => scenario.accounts.iter().map(|account| &account.name).collect(),
             NameKind::Cap => {
@@ -121,6 +153,9 @@ impl Names<'_> {
             "projects" => has_any(NameKind::Project),
             "device_types" => has_any(NameKind::DeviceType),
             "pacers" => has_any(NameKind::Pacer),
+            "pools" => has_any(NameKind::Pool),
+            "queues" => has_any(NameKind::Queue),
+            "cost" => has_any(NameKind::Price),
             "stores" => has_any(NameKind::Store),
             "accounts" => has_any(NameKind::Account),
             _ => true,

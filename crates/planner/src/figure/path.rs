@@ -10,7 +10,7 @@ use super::scope::{SECTIONS, Section};
 use super::{Figure, Metric, Names};
 
 /// Fields of a result that are not numbers. They are listed so that an error message can say so.
-const NOT_NUMBERS: [&str; 20] = [
+const NOT_NUMBERS: [&str; 24] = [
     "version",
     "name",
     "platform",
@@ -31,6 +31,10 @@ const NOT_NUMBERS: [&str; 20] = [
     "storage.runs_out",
     "limits.{level}.{limit}.peak.bytes",
     "pacers.{pacer}.peak.bytes",
+    "pools.{pool}.peak.bytes",
+    "limits.{level}.{limit}.peak.unit",
+    "pools.{pool}.peak.unit",
+    "cost.currency",
 ];
 
 #[derive(Debug, PartialEq)]

@@ -43,6 +43,10 @@ pub(super) const fn time(name: &'static str, quantile: Quantile, read: Reader) -
     figure.bad(Explanation::Time(quantile)).floor(Floor::Time(quantile))
 }
 
+pub(super) const fn mean(name: &'static str, unit: Unit, read: Reader) -> Figure {
+    row(name, unit, Pooling::Pooled, read)
+}
+
 pub(super) const fn peak(name: &'static str, unit: Unit, read: Reader) -> Figure {
     Figure { only_grows: true, ..extreme(name, unit, read) }
 }

@@ -1,7 +1,9 @@
 //! What a figure is measured over.
 
+use crate::summary::CallFigures;
+use quotasim_engine::Cause;
 use quotasim_engine::Model;
-use quotasim_engine::model::{LimitId, Role, WhenFull, Workload};
+use quotasim_engine::model::{Call, LimitId, Role, WhenFull, Workload};
 use quotasim_engine::outcome::Cell;
 
 use super::{Figure, table};
@@ -20,6 +22,11 @@ pub enum Scope {
         name: String,
     },
     Pacer(String),
+    Pool(String),
+    Queue(String),
+    Service(String),
+    Call(String),
+    Cost,
     /// The actions that load a player's data.
     Loads,
     /// The actions that save a player's data as the player leaves.
@@ -44,7 +51,7 @@ pub(super) struct Section {
     pub(super) scope: fn(&mut dyn FnMut() -> String) -> Scope,
 }
 
-pub(super) static SECTIONS: [Section; 16] = [
+pub(super) static SECTIONS: [Section; 21] = [
     Section { prefix: "", figures: table::TRAFFIC, scope: |_| Scope::All },
     Section { prefix: "workloads.{workload}.", figures: table::TRAFFIC, scope: |name| Scope::Workload(name()) },
     Section { prefix: "places.{place}.", figures: table::TRAFFIC, scope: |name| Scope::Place(name()) },
@@ -56,6 +63,11 @@ pub(super) static SECTIONS: [Section; 16] = [
         scope: |name| Scope::Limit { level: name(), name: name() },
     },
     Section { prefix: "pacers.{pacer}.", figures: table::LIMIT, scope: |name| Scope::Pacer(name()) },
+    Section { prefix: "pools.{pool}.", figures: table::LIMIT, scope: |name| Scope::Pool(name()) },
+    Section { prefix: "queues.{queue}.", figures: table::QUEUE, scope: |name| Scope::Queue(name()) },
+    Section { prefix: "services.{service}.", figures: table::CALL, scope: |name| Scope::Service(name()) },
+    Section { prefix: "calls.{call}.", figures: table::CALL, scope: |name| Scope::Call(name()) },
+    Section { prefix: "cost.", figures: table::COST, scope: |_| Scope::Cost },
     Section { prefix: "players.", figures: table::LOADS, scope: |_| Scope::Loads },
     Section { prefix: "players.", figures: table::FINAL_SAVES, scope: |_| Scope::FinalSaves },
     Section { prefix: "users.", figures: table::USERS, scope: |_| Scope::Users },
@@ -77,6 +89,11 @@ impl Scope {
             Self::DeviceType(name) => format!("device_types.{name}."),
             Self::Limit { level, name } => format!("limits.{level}.{name}."),
             Self::Pacer(name) => format!("pacers.{name}."),
+            Self::Pool(name) => format!("pools.{name}."),
+            Self::Queue(name) => format!("queues.{name}."),
+            Self::Service(name) => format!("services.{name}."),
+            Self::Call(name) => format!("calls.{name}."),
+            Self::Cost => "cost.".to_owned(),
             Self::Loads | Self::FinalSaves => "players.".to_owned(),
             Self::Users => "users.".to_owned(),
             Self::Servers => "servers.".to_owned(),
@@ -99,20 +116,22 @@ impl Scope {
         }
     }
 
-    /// What it saw in a result, if it is a limit or a pacer.
+    /// What it saw in a result, if it is a limit, a pacer or a pool.
     pub fn limit<'a>(&self, summary: &'a Summary) -> Option<&'a LimitFigures> {
         match self {
             Self::Limit { level, name } => summary.limits.get(level)?.get(name),
             Self::Pacer(name) => summary.pacers.get(name),
+            Self::Pool(name) => summary.pools.get(name),
             _ => None,
         }
     }
 
-    /// Its place among a model's limits, if it is a limit or a pacer.
+    /// Its place among a model's limits, if it is a limit, a pacer or a pool.
     pub fn limit_id(&self, model: &Model) -> Option<LimitId> {
         let position = model.service.limits.iter().position(|limit| match self {
             Self::Limit { level, name } => limit.level == *level && limit.name == *name,
             Self::Pacer(name) => limit.when_full == WhenFull::Pace && limit.name == *name,
+            Self::Pool(name) => matches!(limit.when_full, WhenFull::Pool { .. }) && limit.name == *name,
             _ => false,
         });
         position.map(LimitId::from_index)
@@ -135,7 +154,42 @@ impl Scope {
             Self::Place(name) => cell.place.is_some_and(|place| people.places[place.index()].name == *name),
             Self::Project(name) => people.projects.get(cell.project.index()) == Some(name),
             Self::DeviceType(name) => cell.device_type.is_some_and(|id| people.device_types[id.index()] == *name),
+            Self::Service(_) | Self::Call(_) => model.workloads[cell.workload.index()]
+                .steps
+                .iter()
+                .any(|step| self.includes_call(&model.service.calls[step.call.index()])),
             _ => self.includes_workload(&model.workloads[cell.workload.index()]),
+        }
+    }
+
+    fn includes_call(&self, call: &Call) -> bool {
+        matches!(self, Self::Service(name) if call.service == *name)
+            || matches!(self, Self::Call(name) if call.name == *name)
+    }
+
+    /// False for a limit that has nothing to do with its calls or its queue, though it may with the same workloads.
+    pub(crate) fn can_meet(&self, model: &Model, cause: Cause) -> bool {
+        let (service, Cause::Limit(id)) = (&model.service, cause) else { return true };
+        match self {
+            Self::Service(_) | Self::Call(_) => service
+                .calls
+                .iter()
+                .filter(|call| self.includes_call(call))
+                .flat_map(Call::charges)
+                .any(|charge| charge.limit == id),
+            Self::Queue(name) => {
+                matches!(service.limits[id.index()].when_full, WhenFull::Wait(queue) if service.queues[queue.index()].name == *name)
+            }
+            _ => true,
+        }
+    }
+
+    /// Its requests in a result, if it is a service or a call that was asked.
+    pub(super) fn call<'a>(&self, summary: &'a Summary) -> Option<&'a CallFigures> {
+        match self {
+            Self::Service(name) => summary.services.get(name),
+            Self::Call(name) => summary.calls.get(name),
+            _ => None,
         }
     }
 
@@ -144,6 +198,7 @@ impl Scope {
             Self::Workload(_) | Self::Place(_) | Self::Project(_) | Self::DeviceType(_) => {
                 self.traffic(summary).is_some_and(|figures| figures.actions.any())
             }
+            Self::Service(_) | Self::Call(_) => self.call(summary).is_some(),
             Self::Loads => summary.players.is_some_and(|players| players.loads.any()),
             Self::FinalSaves => summary.players.is_some_and(|players| players.final_saves.any()),
             _ => summary.total.actions.any(),

@@ -2,8 +2,8 @@
 
 use super::Explanation::{Cause, Conflict, DroppedRequests, FailedRequests, Lock, LostActions, SkippedActions};
 use super::Explanation::{Limit as ByLimit, Nothing};
-use super::Reader::{Limit, Summary, Traffic};
-use super::rows::{attempts, backlog, constant, count, extreme, peak, share, time};
+use super::Reader::{Call, Limit, Queue, Summary, Traffic};
+use super::rows::{attempts, backlog, constant, count, extreme, mean, peak, share, time};
 use super::{Explanation, Figure, Floor, Pooling, Quantile};
 use crate::Unit;
 use crate::summary::{CauseFigures, Figures, LimitFigures, Room};
@@ -103,12 +103,17 @@ pub const PEAK_DEMAND: Figure =
 pub const PEAK_ALLOWANCE: Figure =
     extreme("peak.allowance", Unit::Count, Limit(|of, _| Some(of.peak.as_ref()?.allowance?.0))).good(ByLimit);
 
-/// The figures of a limit or a pacer. A result leaves out `drops` where there were none.
+/// The figures of a limit, a pacer or a pool. A result leaves out `drops` where there were none.
 pub(super) static LIMIT: &[Figure] = &[
     count("offered", Limit(|of, _| Some(of.offered.0))).explained(ByLimit),
     count("dropped", Limit(|of, _| Some(of.dropped.0))).bad(ByLimit).floor(Floor::LimitCount(|seen| seen.dropped)),
     count("queued", Limit(|of, _| Some(of.queued.0))).bad(ByLimit).floor(Floor::LimitCount(|seen| seen.queued)),
     PEAK_USE,
+    share("mean_use", Limit(|of, _| of.mean_use)).bad(ByLimit),
+    peak("waiting.deepest", Unit::Count, Limit(|of, _| Some(of.waiting.unwrap_or_default().deepest.into())))
+        .bad(ByLimit),
+    mean("waiting.mean_wait", Unit::Seconds, Limit(|of, _| Some(of.waiting.unwrap_or_default().mean_wait)))
+        .bad(ByLimit),
     extreme("peak.at", Unit::Seconds, Limit(|of, _| Some(of.peak.as_ref()?.at))).explained(ByLimit),
     constant("peak.period", Unit::Seconds, Limit(|of, _| Some(of.peak.as_ref()?.period))),
     PEAK_DEMAND,
@@ -118,6 +123,35 @@ pub(super) static LIMIT: &[Figure] = &[
         .bad(ByLimit),
     count("drops.workloads.{workload}", Limit(drops_of_workload)).bad(ByLimit),
     share("drops.filled_by.{project}.{project}", Limit(filled_by)).explained(ByLimit),
+];
+
+/// A result leaves out the queues in which nothing waited.
+pub(super) static QUEUE: &[Figure] = &[
+    constant("length", Unit::Count, Queue(|of| of.length.into())),
+    peak("deepest", Unit::Count, Queue(|of| of.deepest.into())).bad(ByLimit),
+    mean("mean_wait", Unit::Seconds, Queue(|of| of.mean_wait)).bad(ByLimit),
+];
+
+/// The figures of a service or a call.
+pub(super) static CALL: &[Figure] = &[
+    attempts("requests", Call(|of, _| Some(of.requests.0))),
+    count("ok", Call(|of, _| Some(of.ok.0))).good(DroppedRequests),
+    count("cached", Call(|of, _| Some(of.cached.0))),
+    count("dropped", Call(|of, _| Some(of.dropped.0))).bad(DroppedRequests),
+    count("failed", Call(|of, _| Some(of.failed.0))).bad(FailedRequests),
+    share("drop_rate", Call(|of, _| of.drop_rate)).bad(DroppedRequests),
+    count("amounts.{amount}", Call(|of, keys| Some(of.amounts.get(keys.first()?).map_or(0.0, |used| used.0)))),
+];
+
+/// A result leaves out what cost nothing.
+pub(super) static COST: &[Figure] = &[
+    mean("total", Unit::Number, Summary(|of, _| Some(of.cost.as_ref().map_or(0.0, |cost| cost.total)))).bad(Nothing),
+    mean("monthly", Unit::Number, Summary(|of, _| Some(of.cost.as_ref().map_or(0.0, |cost| cost.monthly))))
+        .bad(Nothing),
+    mean("items.{price}.total", Unit::Number, Summary(|of, keys| Some(paid(of, keys).map_or(0.0, |it| it.total))))
+        .bad(Nothing),
+    mean("items.{price}.monthly", Unit::Number, Summary(|of, keys| Some(paid(of, keys).map_or(0.0, |it| it.monthly))))
+        .bad(Nothing),
 ];
 
 pub const LOADS_LOST: Figure = count("loads_lost", Summary(|of, _| Some(of.players?.loads_lost.0)))
@@ -219,6 +253,10 @@ fn drops_of_workload(limit: &LimitFigures, keys: &[String]) -> Option<f64> {
 fn filled_by(limit: &LimitFigures, keys: &[String]) -> Option<f64> {
     let [refused, filler] = keys else { return None };
     Some(limit.drops.as_ref().and_then(|drops| drops.filled_by.get(refused)?.get(filler)).copied().unwrap_or(0.0))
+}
+
+fn paid<'a>(summary: &'a crate::Summary, keys: &[String]) -> Option<&'a crate::cost::CostItem> {
+    summary.cost.as_ref()?.items.get(keys.first()?)
 }
 
 fn room<'a>(summary: &'a crate::Summary, keys: &[String]) -> Option<&'a Room> {

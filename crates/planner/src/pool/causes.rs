@@ -106,9 +106,14 @@ impl Counted<'_> {
             }
             Explanation::Lock => only(Cause::Lock),
             Explanation::Conflict => only(Cause::Conflict),
+            Explanation::Limit if matches!(metric.scope, Scope::Queue(_)) => {
+                weigh(tally, |cause, harm| if is_limit(cause) { harm.waited_seconds } else { 0.0 })
+            }
             Explanation::Limit => metric.scope.limit_id(self.model).map(Cause::Limit).map_or_else(Vec::new, only),
             Explanation::Nothing => Vec::new(),
         };
+        let weights: Weights =
+            weights.into_iter().filter(|(cause, _)| metric.scope.can_meet(self.model, *cause)).collect();
         // An action is skipped, or a stream cut short, for the loss or the wait of another workload's action.
         let is_knock_on = match metric.figure.explanation {
             Explanation::SkippedActions => tally.skipped > 0,
@@ -129,17 +134,22 @@ impl Counted<'_> {
     /// The errors that a cause's refusals can be counted as.
     fn errors_of(self, cause: Cause) -> impl Iterator<Item = ErrorId> {
         let service = &self.model.service;
-        let errors: Vec<ErrorId> = match (cause, service.on_conflict) {
-            (Cause::Limit(id), _) => {
+        let errors: Vec<ErrorId> = match cause {
+            Cause::Limit(id) if !service.limits[id.index()].is_charged() => Vec::new(),
+            Cause::Limit(id) => {
                 let limit = &service.limits[id.index()];
                 let calls = service.calls.iter().filter(|call| call.charges().any(|charge| charge.limit == id));
                 let at_full_queue = calls.filter_map(|call| call.queue_full_error);
                 at_full_queue.filter(|_| limit.when_full != WhenFull::Refuse).chain([limit.error]).collect()
             }
-            (Cause::Outage | Cause::RandomFailures, _) => vec![service.failure_error],
-            (Cause::Conflict, Conflict::Fail(error)) => vec![error],
-            (Cause::TooLarge, _) => service.calls.iter().filter_map(|call| Some(call.max_size?.1)).collect(),
-            (Cause::Conflict | Cause::Lock | Cause::Crash | Cause::Delay | Cause::Latency, _) => Vec::new(),
+            Cause::Outage | Cause::RandomFailures => service.calls.iter().map(|call| call.failure_error).collect(),
+            Cause::Conflict => service
+                .calls
+                .iter()
+                .filter_map(|call| if let Conflict::Fail(error) = call.on_conflict { Some(error) } else { None })
+                .collect(),
+            Cause::TooLarge => service.calls.iter().filter_map(|call| Some(call.max_size?.1)).collect(),
+            _ => Vec::new(),
         };
         errors.into_iter()
     }

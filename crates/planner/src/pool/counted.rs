@@ -22,6 +22,8 @@ pub(super) struct Counted<'a> {
     pub(super) sum: &'a Outcome,
     pub(super) worst_minutes: &'a WorstMinutes,
     pub(super) runs: u32,
+    /// The time that the sum covers, as a multiple of what one run counts.
+    pub(super) lengths: f64,
 }
 
 impl<'a> Counted<'a> {

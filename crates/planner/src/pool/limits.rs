@@ -3,17 +3,19 @@
 use std::cmp::Reverse;
 
 use indexmap::{IndexMap, IndexSet};
-use quotasim_engine::model::{Dimension, Limit, LimitId, Piece, Template, WhenFull};
+use quotasim_engine::model::{Dimension, Limit, LimitId, Measure, Piece, QueueId, Template, WhenFull};
 use quotasim_engine::outcome::{LimitOutcome, Peak};
 use quotasim_engine::{Amount, Model, Span};
 
 use super::counted::Counted;
 use crate::Count;
-use crate::summary::{Drops, FirstDrop, HotSpot, LimitFigures, NewServers, PeakPeriod, StoreFigures};
+use crate::summary::{
+    Drops, FirstDrop, HotSpot, LimitFigures, NewServers, PeakPeriod, QueueFigures, StoreFigures, Waiting,
+};
 
 impl<'a> Counted<'a> {
     pub(super) fn service_limits(self) -> impl Iterator<Item = (&'a Limit, &'a LimitOutcome)> + Clone {
-        self.model.service.limits.iter().zip(&self.sum.limits).filter(|(limit, _)| limit.when_full != WhenFull::Pace)
+        self.model.service.limits.iter().zip(&self.sum.limits).filter(|(limit, _)| limit.is_charged())
     }
 
     pub(super) fn limits(self) -> IndexMap<String, IndexMap<String, LimitFigures>> {
@@ -25,10 +27,32 @@ impl<'a> Counted<'a> {
         levels
     }
 
-    pub(super) fn pacers(self) -> IndexMap<String, LimitFigures> {
-        let limits = self.model.service.limits.iter().zip(&self.sum.limits);
-        let pacers = limits.filter(|(limit, _)| limit.when_full == WhenFull::Pace);
-        pacers.map(|(limit, seen)| (limit.name.clone(), self.limit(limit, seen))).collect()
+    /// The pacers or the pools.
+    pub(super) fn callers_own(self, is_meant: fn(WhenFull) -> bool) -> IndexMap<String, LimitFigures> {
+        let limits =
+            self.model.service.limits.iter().zip(&self.sum.limits).filter(|(limit, _)| is_meant(limit.when_full));
+        limits.map(|(limit, seen)| (limit.name.clone(), self.limit(limit, seen))).collect()
+    }
+
+    pub(super) fn queues(self) -> IndexMap<String, QueueFigures> {
+        let queues = self.model.service.queues.iter().zip(&self.sum.deepest_queues).zip((0..).map(QueueId));
+        let figures = queues.filter(|((_, deepest), _)| **deepest > 0).map(|((queue, &deepest), id)| {
+            let own = self.service_limits().filter(|(limit, _)| limit.when_full == WhenFull::Wait(id));
+            let (waited, offered) =
+                own.fold((0.0, 0), |sum, (_, seen)| (sum.0 + seen.waited_seconds, sum.1 + seen.offered));
+            (
+                queue.name.clone(),
+                QueueFigures { length: queue.length, deepest, mean_wait: waited / offered.max(1) as f64 },
+            )
+        });
+        figures.collect()
+    }
+
+    /// The mean share of the allowance that was in use, for a limit without a period that has one counter.
+    fn mean_use(self, limit: &Limit, seen: &LimitOutcome) -> Option<f64> {
+        let seconds = (self.model.duration.as_secs_f64() - self.model.warmup.as_secs_f64()) * self.lengths;
+        let allowance = allowance(seen.peak.as_ref()?).filter(|allowance| *allowance > 0.0)?;
+        (!limit.algorithm.has_period() && limit.by.is_empty()).then(|| seen.used_seconds / seconds / allowance)
     }
 
     fn limit(self, limit: &Limit, seen: &LimitOutcome) -> LimitFigures {
@@ -37,6 +61,11 @@ impl<'a> Counted<'a> {
             dropped: self.mean(seen.dropped),
             queued: self.mean(seen.queued),
             peak_use: seen.peak.as_ref().and_then(peak_use),
+            mean_use: self.mean_use(limit, seen),
+            waiting: (seen.deepest_line > 0).then(|| Waiting {
+                deepest: seen.deepest_line,
+                mean_wait: seen.waited_seconds / seen.offered.max(1) as f64,
+            }),
             hot_spot: seen.hot_spot.clone().map(|spot| {
                 Box::new(HotSpot { name: spot.name, is_key: limit.by.contains(&Dimension::Key), share: spot.share })
             }),
@@ -44,10 +73,11 @@ impl<'a> Counted<'a> {
             peak: seen.peak.map(|peak| {
                 Box::new(PeakPeriod {
                     at: peak.at.as_secs_f64(),
-                    period: limit.period.as_secs_f64(),
+                    period: period(limit),
                     demand: peak.demand,
                     allowance: allowance(&peak).map(Count),
-                    bytes: limit.bytes_rounded_to.is_some(),
+                    bytes: limit.counts.is_bytes(),
+                    unit: self.model.service.unit_of(limit).map(str::to_owned),
                 })
             }),
             drops: seen.first_drop.filter(|_| seen.dropped > 0).map(|first| {
@@ -81,9 +111,15 @@ impl<'a> Counted<'a> {
 
     pub(super) fn binding_limit(self) -> Option<String> {
         let strain = |seen: &LimitOutcome| (seen.dropped, seen.queued, seen.peak.as_ref().and_then(peak_use));
-        let (limit, seen) =
-            self.service_limits().reduce(|most, next| if strain(next.1) > strain(most.1) { next } else { most })?;
-        (strain(seen) > (0, 0, None)).then(|| limit.path())
+        let limits = self
+            .model
+            .service
+            .limits
+            .iter()
+            .zip(&self.sum.limits)
+            .filter(|(limit, _)| limit.when_full != WhenFull::Pace);
+        let (limit, seen) = limits.reduce(|most, next| if strain(next.1) > strain(most.1) { next } else { most })?;
+        (strain(seen) > (0, 0, None)).then(|| limit.label())
     }
 
     pub(super) fn first_drop(self) -> Option<FirstDrop> {
@@ -126,18 +162,24 @@ impl<'a> Counted<'a> {
     }
 
     pub(super) fn stores(self) -> IndexMap<String, StoreFigures> {
-        let mut by_minute = self.service_limits().filter(|(limit, _)| counts_by_the_minute(limit));
-        let Some((_, seen)) = by_minute.find(|(_, seen)| !seen.peak_demand_by_store.is_empty()) else {
-            return IndexMap::new();
-        };
-        let figures =
-            seen.peak_demand_by_store.iter().map(|&demand| StoreFigures { busiest_minute: Count(demand as f64) });
+        let by_minute = self
+            .service_limits()
+            .filter(|(limit, seen)| counts_by_the_minute(limit) && !seen.peak_demand_by_store.is_empty());
+        let busiest = |store: usize| by_minute.clone().map(|(_, seen)| seen.peak_demand_by_store[store]).max();
+        let figures = (0..self.model.stores.len())
+            .map_while(busiest)
+            .map(|demand| StoreFigures { busiest_minute: Count(demand as f64) });
         store_names(self.model).into_iter().zip(figures).collect()
     }
 }
 
 fn counts_by_the_minute(limit: &Limit) -> bool {
-    limit.when_full != WhenFull::Pace && limit.period == Span::MINUTE && limit.bytes_rounded_to.is_none()
+    limit.is_charged() && period(limit) == Span::MINUTE.as_secs_f64() && limit.counts == Measure::Requests
+}
+
+/// In seconds; zero for a limit on what is in use at once.
+pub(super) fn period(limit: &Limit) -> f64 {
+    if limit.algorithm.has_period() { limit.period.as_secs_f64() } else { 0.0 }
 }
 
 /// The names under `stores` in a result, in the model's order. There are none unless a limit counts by the minute.

@@ -1,5 +1,6 @@
 //! Replications added together, and the result that they give.
 
+mod calls;
 mod causes;
 mod counted;
 mod later;
@@ -14,6 +15,7 @@ use counted::Counted;
 use indexmap::IndexMap;
 use later::AfterEnd;
 pub(crate) use limits::store_names;
+use quotasim_engine::model::WhenFull;
 use quotasim_engine::{Outcome, Time};
 use quotasim_scenario::Scenario;
 use worst_minute::{Breakdown, WorstMinutes};
@@ -132,7 +134,7 @@ impl Sum {
 
     fn counted<'a>(&'a self, scenario: &'a Scenario) -> Counted<'a> {
         let Self { outcome, worst_minutes, runs, .. } = self;
-        Counted { model: &scenario.model, sum: outcome, worst_minutes, runs: (*runs).max(1) }
+        Counted { model: &scenario.model, sum: outcome, worst_minutes, runs: (*runs).max(1), lengths: self.lengths }
     }
 
     /// The result without its thresholds and intervals.
@@ -161,7 +163,12 @@ impl Sum {
             projects: counted.by(&model.people.projects, Breakdown::Project),
             device_types,
             limits: counted.limits(),
-            pacers: counted.pacers(),
+            pacers: counted.callers_own(|when_full| when_full == WhenFull::Pace),
+            pools: counted.callers_own(|when_full| matches!(when_full, WhenFull::Pool { .. })),
+            queues: counted.queues(),
+            services: counted.calls(|call| &call.service),
+            calls: counted.calls(|call| &call.name),
+            cost: crate::cost::of(scenario, &self.outcome, self.lengths.max(f64::MIN_POSITIVE)),
             stores: counted.stores(),
             users: counted.users(),
             servers: ServerFigures { peak: self.outcome.people.peak_servers },

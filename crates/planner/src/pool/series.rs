@@ -53,13 +53,16 @@ impl Counted<'_> {
     }
 
     fn limit_timelines(self) -> Vec<LimitTimeline> {
-        let mut reached: Vec<_> = self.service_limits().filter(|(_, seen)| seen.peak.is_some()).collect();
+        let mut reached: Vec<_> =
+            self.model.service.limits.iter().zip(&self.sum.limits).filter(|(_, seen)| seen.peak.is_some()).collect();
         let rank = |seen: &LimitOutcome| seen.peak.as_ref().map(fullness);
         reached.sort_by(|a, b| rank(b.1).partial_cmp(&rank(a.1)).unwrap_or(Ordering::Equal));
         let timelines = reached.into_iter().map(|(limit, seen)| LimitTimeline {
-            limit: limit.path(),
-            period: limit.period.as_secs_f64(),
-            bytes: limit.bytes_rounded_to.is_some(),
+            limit: limit.label(),
+            period: super::limits::period(limit),
+            bytes: limit.counts.is_bytes(),
+            unit: self.model.service.unit_of(limit).map(str::to_owned),
+            waiting: seen.waiting.clone(),
             stretch: seen.stretch.as_secs_f64(),
             peaks: (seen.peaks.iter())
                 .map(|peak| peak.map(|peak| Demand { demand: peak.demand as f64, allowance: allowance(&peak) }))

@@ -3,7 +3,7 @@
 use std::ops::AddAssign;
 
 use quotasim_engine::Harm;
-use quotasim_engine::outcome::{Bin, LimitOutcome, Minute, Outcome, Peak, ReplayOutcome, Tally};
+use quotasim_engine::outcome::{Bin, CallOutcome, LimitOutcome, Minute, Outcome, Peak, ReplayOutcome, Tally};
 
 pub(crate) fn add_outcome(sum: &mut Outcome, more: Outcome) {
     let key = |cell: &quotasim_engine::outcome::Cell| (cell.workload, cell.place, cell.project, cell.device_type);
@@ -17,6 +17,8 @@ pub(crate) fn add_outcome(sum: &mut Outcome, more: Outcome) {
         same
     });
     combine(&mut sum.limits, &more.limits, add_limit);
+    combine(&mut sum.calls, &more.calls, add_call);
+    combine(&mut sum.deepest_queues, &more.deepest_queues, keep_greater);
     sum.people.peak_users = sum.people.peak_users.max(more.people.peak_users);
     sum.people.peak_servers = sum.people.peak_servers.max(more.people.peak_servers);
     sum.people.users_seen += more.people.users_seen;
@@ -49,6 +51,11 @@ pub(crate) fn add_tally(sum: &mut Tally, more: &Tally) {
     more.causes.iter().for_each(|(cause, harm)| add_harm(sum.harm(*cause), harm));
 }
 
+pub(super) fn add_call(sum: &mut CallOutcome, more: &CallOutcome) {
+    add_fields!(sum += more: requests, cached, dropped, failed, abandoned, pending);
+    combine(&mut sum.amounts, &more.amounts, |sum, more| *sum = sum.saturating_add(*more));
+}
+
 pub(super) fn add_minutes(sum: &mut Vec<Minute>, more: &[Minute]) {
     combine(sum, more, |sum: &mut Minute, more| {
         add_fields!(sum += more: requests, dropped);
@@ -66,6 +73,9 @@ fn add_harm(sum: &mut Harm, more: &Harm) {
 
 fn add_limit(sum: &mut LimitOutcome, more: &LimitOutcome) {
     add_fields!(sum += more: offered, dropped, queued, dropped_on_new_servers, queued_on_new_servers);
+    add_fields!(sum += more: waited_seconds, used_seconds, excess);
+    keep_greater(&mut sum.deepest_line, &more.deepest_line);
+    combine(&mut sum.waiting, &more.waiting, keep_greater);
     sum.first_drop = earliest(sum.first_drop, more.first_drop);
     sum.stretch = sum.stretch.max(more.stretch);
     keep_fuller(&mut sum.peak, &more.peak);

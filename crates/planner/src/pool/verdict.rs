@@ -112,11 +112,18 @@ impl Pool {
             per_minute: backlog.per_second * Span::MINUTE.as_secs_f64(),
             since: backlog.since.as_secs_f64(),
         });
-        let all_hold =
-            judged.iter().all(|judged| judged.passed) && summary.backlog.is_none() && self.stopped().is_none();
+        let unpaid =
+            summary.cost.as_ref().and_then(|cost| cost.spent_budget()?.1.lifts.clone()).filter(|_| !judged.is_empty());
+        let all_hold = judged.iter().all(|judged| judged.passed)
+            && unpaid.is_none()
+            && summary.backlog.is_none()
+            && self.stopped().is_none();
         summary.passed = (!judged.is_empty()).then_some(all_hold);
-        let mut causes =
-            judged.iter().filter_map(|judged| judged.cause.as_ref()).chain(summary.backlog.iter().map(|b| &b.cause));
+        let mut causes = judged
+            .iter()
+            .filter_map(|judged| judged.cause.as_ref())
+            .chain(summary.backlog.iter().map(|b| &b.cause))
+            .chain(&unpaid);
         summary.cause = causes.clone().next().cloned();
         if summary.passed == Some(false) {
             summary.binding_limit = causes.find(|cause| summary.is_limit(cause)).cloned();

@@ -43,6 +43,20 @@ pub struct Figures {
     pub causes: IndexMap<String, CauseFigures>,
 }
 
+/// The requests of one call or one service.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CallFigures {
+    pub requests: Count,
+    pub ok: Count,
+    pub cached: Count,
+    pub dropped: Count,
+    pub failed: Count,
+    pub drop_rate: Option<f64>,
+    /// What the successful requests used of each named amount.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub amounts: IndexMap<String, Count>,
+}
+
 /// The minute with the greatest drop rate, by when requests were made; the earliest of equal minutes.
 ///
 /// Each replication has its own worst minute. `drop_rate` is their mean, and the other fields describe the worst of

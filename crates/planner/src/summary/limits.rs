@@ -6,13 +6,17 @@ use serde::{Deserialize, Serialize};
 use super::{HotSpot, NewServers};
 use crate::Count;
 
-/// What one limit or pacer saw; docs/results.md defines each field.
+/// What one limit, pacer or pool saw; docs/results.md defines each field.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LimitFigures {
     pub offered: Count,
     pub dropped: Count,
     pub queued: Count,
     pub peak_use: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mean_use: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiting: Option<Waiting>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub peak: Option<Box<PeakPeriod>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -23,17 +27,39 @@ pub struct LimitFigures {
     pub new_servers: Option<NewServers>,
 }
 
-/// One counter's demand, refused or not, in one period on the clock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Waiting {
+    /// The most that waited for one counter at once.
+    pub deepest: u32,
+    /// The seconds of all waits, over all that reached the limit.
+    pub mean_wait: f64,
+}
+
+/// One kind of the callers' queues.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct QueueFigures {
+    pub length: u32,
+    /// The most that waited in one queue at once.
+    pub deepest: u32,
+    /// The seconds of all waits for its limits, over the legs that reached them.
+    pub mean_wait: f64,
+}
+
+/// One counter's demand, refused or not, in one period on the clock.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PeakPeriod {
     /// When the period began.
     pub at: f64,
+    /// Zero for a limit on what is in use at once.
     pub period: f64,
     pub demand: u64,
     /// The allowance; `None` if the limit is off.
     pub allowance: Option<Count>,
     /// Whether demand and allowance are bytes, not requests.
     pub bytes: bool,
+    /// What they count, if neither requests nor bytes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

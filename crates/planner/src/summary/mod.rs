@@ -58,10 +58,20 @@ pub struct Summary {
     /// By device type, for those that any action concerned.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub device_types: IndexMap<String, Figures>,
+    /// By service and by call, for those that were asked.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub services: IndexMap<String, CallFigures>,
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub calls: IndexMap<String, CallFigures>,
     /// Every limit, by level and then by name.
     pub limits: IndexMap<String, IndexMap<String, LimitFigures>>,
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub pacers: IndexMap<String, LimitFigures>,
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub pools: IndexMap<String, LimitFigures>,
+    /// The kinds of queue in which anything waited.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub queues: IndexMap<String, QueueFigures>,
     /// Each store's busiest minute, where the platform has a limit by store.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub stores: IndexMap<String, StoreFigures>,
@@ -79,6 +89,9 @@ pub struct Summary {
     /// Stored data against the platform's allowance, if the scenario describes it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub storage: Option<crate::storage::StorageFigures>,
+    /// What the load costs, if any of it has a price.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<crate::cost::Cost>,
     /// Limits that requests reached but that are off, so that the result says nothing about them.
     pub untested_limits: Vec<String>,
     /// Limits and pacers that dropped nothing although their steady demand is above their allowance: a reserve or a long
@@ -107,9 +120,11 @@ impl Summary {
         self.limits.iter().flat_map(|(level, all)| all.iter().map(move |(name, of)| (format!("{level}.{name}"), of)))
     }
 
-    /// The limit or the pacer that a cause names.
+    /// The limit, the pacer or the pool that a cause names.
     pub fn limit_or_pacer(&self, cause: &str) -> Option<&LimitFigures> {
-        self.limit(cause).or_else(|| self.pacers.get(cause.strip_prefix("pacers.")?))
+        self.limit(cause)
+            .or_else(|| self.pacers.get(cause.strip_prefix("pacers.")?))
+            .or_else(|| self.pools.get(cause.strip_prefix("pools.")?))
     }
 
     pub fn limit(&self, path: &str) -> Option<&LimitFigures> {

@@ -33,6 +33,7 @@ pub(crate) fn result(errors: &[(&str, f64)]) -> Summary {
             demand: 150,
             allowance: Some(Count(100.0)),
             bytes: false,
+            unit: None,
         })),
         drops: dropped.any().then(|| Box::new(drops)),
         ..LimitFigures::default()
@@ -99,6 +100,8 @@ pub(crate) fn busy_week(workloads: Vec<String>) -> (Summary, Timeline) {
         limit: format!("server.Limit{series}"),
         period: 60.0,
         bytes: series == 1,
+        unit: None,
+        waiting: Vec::new(),
         stretch: 1200.0,
         peaks: (0..504).map(|bin| Some(Demand { demand: wave(bin, series), allowance: Some(wave(bin, 2)) })).collect(),
     };

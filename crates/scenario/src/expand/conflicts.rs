@@ -16,7 +16,7 @@ fn conflicts(segments: &[&str], value: &Node) -> &'static [&'static str] {
         ["workloads", _, "at" | "rate" | "when" | "loop"] => &["at", "every", "rate", "when", "loop", "phase", "first"],
         ["workloads", _, .., "retry", "waits"] => &["wait", "factor"],
         ["workloads", _, .., "retry", "wait"] => &["waits"],
-        ["limits", _, _, "algorithm"] if is("concurrency") => &["start", "cap", "closing_lift", "period"],
+        ["limits", _, _, "algorithm"] if is("concurrency") || is("held") => &["start", "cap", "closing_lift", "period"],
         ["limits", _, _, "algorithm"] if !is("token_bucket") => &["start", "cap", "closing_lift"],
         [_, _, .., name] | [_, _, .., name, "median" | "p95"] if DISTRIBUTIONS.contains(name) => &DISTRIBUTIONS,
         _ => &[],
@@ -32,7 +32,12 @@ pub(super) fn remove_conflicts(tree: &Node, path: &str, at: &Location, value: &N
     let parent = parent.join(".");
     match tree.find(&parent).filter(|node| node.is_map() && !conflicts.is_empty()) {
         Some(node) => {
-            let stays = |key: &str| same_name(key, field) || names::position(key, conflicts.iter().copied()).is_none();
+            // A `loop` that is beside another trigger repeats that trigger's actions.
+            let triggers = node.entries().iter().filter(|entry| names::position(&entry.key, TRIGGERS).is_some());
+            let repeats = |key: &str| triggers.clone().count() > 1 && (same_name(key, "loop") || *field == "loop");
+            let stays = |key: &str| {
+                same_name(key, field) || repeats(key) || names::position(key, conflicts.iter().copied()).is_none()
+            };
             tree.set(&parent, at, &node.filter(stays), None)
         }
         None => Ok(tree.clone()),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::bounds;
 use crate::builtin::{Builtin, PLATFORMS};
+use crate::expand::joining::join;
 use crate::expand::variables::Variables;
 use crate::facts::PlatformFacts;
 use crate::loader::Loader;
@@ -13,20 +14,35 @@ use crate::syntax::{
     At, Location, Name, Node, PlatformHeadSpec, Read, Sink, is_platform_section, items, merge, same_name,
 };
 
-/// A platform's file, and those that it extends after it. Without a platform there are none.
+/// The files of a scenario's platforms, the main one first.
 #[derive(Default)]
 pub(crate) struct PlatformFiles {
-    name: Option<At<Name>>,
+    chains: Vec<Chain>,
+    base: Option<Node>,
+}
+
+/// A platform's file, and those that it extends after it.
+struct Chain {
+    name: At<Name>,
     trees: Vec<Node>,
 }
 
 /// All that a [`Platform`] is made from, within one document.
 #[derive(Debug, PartialEq)]
-pub(crate) struct PlatformKey(Option<(Name, Location)>, Node);
+pub(crate) struct PlatformKey(Vec<(Name, Location)>, Node);
 
-pub(crate) fn read_files(name: Option<At<Name>>, files: &mut Loader<'_>, sink: &mut Sink) -> Option<PlatformFiles> {
+pub(crate) fn read_files(names: &[At<Name>], files: &mut Loader<'_>, sink: &mut Sink) -> Option<PlatformFiles> {
+    if let Some(extra) = names.get(bounds::CHAIN) {
+        return sink.fail(extra.at.error(format!("a scenario can have at most {} platforms", bounds::CHAIN)));
+    }
+    let chains: Vec<Chain> = names.iter().map(|name| read_chain(name, files, sink)).collect::<Option<_>>()?;
+    let base = chains.iter().filter_map(|chain| chain.trees.last().cloned()).reduce(|all, next| merge(&all, &next));
+    Some(PlatformFiles { chains, base })
+}
+
+fn read_chain(first: &At<Name>, files: &mut Loader<'_>, sink: &mut Sink) -> Option<Chain> {
     let mut trees: Vec<Node> = Vec::new();
-    let mut next = name.clone();
+    let mut next = Some(first.clone());
     while let Some(name) = next {
         if trees.len() == bounds::CHAIN {
             let error = name.at.error(format!("more than {} platform files extend each other", bounds::CHAIN));
@@ -39,20 +55,36 @@ pub(crate) fn read_files(name: Option<At<Name>>, files: &mut Loader<'_>, sink: &
         next = tree.get("extends").and_then(|node| At::read(node, sink));
         trees.push(tree);
     }
-    Some(PlatformFiles { name, trees })
+    Some(Chain { name: first.clone(), trees })
+}
+
+impl Chain {
+    fn spelled(&self) -> &str {
+        Builtin::among(PLATFORMS, &self.name).map_or(&self.name.value, |builtin| builtin.name)
+    }
+
+    /// Its head, and its other sections.
+    fn merged(&self, sink: &mut Sink) -> Option<(PlatformHeadSpec, Node)> {
+        let merged =
+            self.trees.iter().rev().fold(Node::map(Vec::new(), &self.name.at), |base, tree| merge(&base, tree));
+        let merged = Variables::new(merged.get("vars").map_or(&[], Node::entries)).fill(&merged, sink);
+        let is_head = |key: &str| names::position(key, PlatformHeadSpec::FIELDS.iter().copied()).is_some();
+        Some((PlatformHeadSpec::read(&merged.filter(is_head), sink)?, merged.filter(|key| !is_head(key))))
+    }
 }
 
 impl PlatformFiles {
-    /// The file that has the calls, whose names may hold dots.
+    /// The files that have the calls, whose names may hold dots.
     pub(crate) fn base(&self) -> Option<&Node> {
-        self.trees.last()
+        self.base.as_ref()
     }
 
     /// The platform with a scenario's `assume` and its own sections applied. Most points of a sweep share one platform.
     /// After an error it holds placeholders, so that the rest of the scenario can still be checked.
     pub(crate) fn for_scenario(&self, scenario: &Node, files: &Loader<'_>, sink: &mut Sink) -> Option<Arc<Platform>> {
         let own = scenario.filter(|key| is_platform_section(key) || same_name(key, "assume"));
-        let key = PlatformKey(self.name.clone().map(|name| (name.value, name.at)), own.clone());
+        let names = self.chains.iter().map(|chain| (chain.name.value.clone(), chain.name.at.clone()));
+        let key = PlatformKey(names.collect(), own.clone());
         let errors_before = sink.error_count;
         let build = || match self.build(&own, sink).map(Arc::new) {
             Some(valid) if sink.error_count == errors_before => Ok(valid),
@@ -62,28 +94,29 @@ impl PlatformFiles {
     }
 
     pub(crate) fn build(&self, own: &Node, sink: &mut Sink) -> Option<Platform> {
-        let merged = self.trees.iter().rev().fold(Node::map(Vec::new(), &own.at), |base, tree| merge(&base, tree));
-        let merged = Variables::new(merged.get("vars").map_or(&[], Node::entries)).fill(&merged, sink);
-        let is_head = |key: &str| names::position(key, PlatformHeadSpec::FIELDS.iter().copied()).is_some();
-        let head = PlatformHeadSpec::read(&merged.filter(is_head), sink)?;
-        let unknowns = items(&head.assumptions);
-        let chosen = assumptions::choose(unknowns, own.get("assume"), sink);
-
-        let mut tree = merged.filter(|key| !is_head(key));
-        for ((_, unknown), &chosen) in unknowns.iter().zip(&chosen) {
-            if let Some(set) = items(&unknown.choices).get(chosen).and_then(|(_, choice)| choice.set.as_ref()) {
-                tree = merge(&tree, &set.0);
-            }
+        let parts: Vec<_> = self.chains.iter().map(|chain| chain.merged(sink)).collect::<Option<_>>()?;
+        let unknowns: Vec<_> = parts.iter().flat_map(|(head, _)| items(&head.assumptions)).cloned().collect();
+        let chosen = assumptions::choose(&unknowns, own.get("assume"), sink);
+        let (mut choices, mut all) = (chosen.iter(), None);
+        for (chain, (head, tree)) in self.chains.iter().zip(&parts) {
+            let sets = items(&head.assumptions)
+                .iter()
+                .zip(&mut choices)
+                .filter_map(|((_, unknown), &chosen)| items(&unknown.choices).get(chosen)?.1.set.as_ref());
+            let tree = sets.fold(tree.clone(), |tree, set| merge(&tree, &set.0));
+            all = Some(all.map_or_else(|| tree.clone(), |all| join(&all, &tree, &chain.name, sink)));
         }
-        let sections = own.filter(is_platform_section);
-        let spelled =
-            |name: &At<Name>| Builtin::among(PLATFORMS, name).map_or(&*name.value, |builtin| builtin.name).to_owned();
+        let (sections, main) = (own.filter(is_platform_section), self.chains.first().map(Chain::spelled));
         let facts = PlatformFacts {
-            name: self.name.as_ref().map(spelled),
-            description: names::text(&head.description).trim().to_owned(),
+            name: main.map(str::to_owned),
+            description: parts
+                .first()
+                .map(|(head, _)| names::text(&head.description).trim().to_owned())
+                .unwrap_or_default(),
             ..PlatformFacts::default()
         };
-        let mut platform = Platform::from_tree(merge(&tree, &sections), facts, sink)?;
+        let tree = merge(&all.unwrap_or_else(|| Node::map(Vec::new(), &own.at)), &sections);
+        let mut platform = Platform::from_tree(tree, facts, sink)?;
         for ((name, unknown), chosen) in unknowns.iter().zip(chosen) {
             assumptions::add(&mut platform, name, unknown, chosen, &sections);
         }

@@ -1,6 +1,7 @@
 //! The second phase: applies overrides, variables, the platform's layers and libraries to a scenario's tree.
 
 mod conflicts;
+mod joining;
 pub(crate) mod layers;
 mod libraries;
 pub(crate) mod rewrite;
@@ -17,7 +18,7 @@ use crate::loader::Loader;
 use crate::lower::platform::Platform;
 use crate::overrides::{Origin, Override};
 use crate::syntax::{
-    At, Entry, Layer, Node, PlatformSpec, Read, ScenarioSpec, Sink, Value, items, merge, same_name, same_word,
+    Entry, Layer, Many, Node, PlatformSpec, Read, ScenarioSpec, Sink, Value, items, merge, same_name, same_word,
 };
 
 /// Parts with errors are left out or replaced, so that the rest can still be checked.
@@ -71,7 +72,8 @@ pub(crate) fn expand(root: &Node, overrides: &[&Override], files: &mut Loader, s
     let last_platform = changes.iter().rev().find(|(change, _)| same_name(change.path(), "platform"));
     let name = last_platform.map(|(_, node)| node).or(tree.get("platform")).filter(|node| !node.is_null());
     let errors_before = sink.error_count;
-    let layers = layers::read_files(name.and_then(|node| At::read(node, sink)), files, sink);
+    let names = name.and_then(|node| Many::read(node, sink)).map(|names| names.0).unwrap_or_default();
+    let layers = layers::read_files(&names, files, sink);
     let layers = layers.filter(|_| sink.error_count == errors_before);
     for (change, node) in &changes {
         tree = apply(tree, change, node, layers.as_ref().and_then(PlatformFiles::base), sink)?;

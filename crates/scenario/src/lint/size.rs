@@ -74,7 +74,13 @@ impl Linter<'_> {
                 return self.sink.fail(error.help("lower its `count`, or use `loop`"));
             }
             let per_action = if workload.owners == Owners::Rows { 1.0 } else { counts().sum() };
-            totals.push(actors * self.firings(workload, visits) * f64::from(workload.count).max(1.0) * per_action);
+            totals.push(
+                actors
+                    * self.firings(workload, visits)
+                    * f64::from(workload.count).max(1.0)
+                    * per_action
+                    * self.laps(workload),
+            );
         }
         let total: f64 = totals.iter().sum();
         if total > bounds::REQUESTS {
@@ -120,7 +126,10 @@ impl Linter<'_> {
                 _ => return None,
             };
             let firings = actors(people, workload) * (once + self.firings(workload, visits));
-            workload.stream.is_none().then_some(100.0 + 2.0 * firings * f64::from(workload.count) * workload.chance.0)
+            workload
+                .stream
+                .is_none()
+                .then_some(100.0 + 2.0 * firings * f64::from(workload.count) * workload.chance.0 * self.laps(workload))
         };
         let mut most: Vec<Option<f64>> = model.workloads.iter().map(of_workload).collect();
         model.workloads.iter().flat_map(Workload::started).for_each(|next| most[next.index()] = None);
@@ -135,6 +144,14 @@ impl Linter<'_> {
             people.places.iter().flat_map(|place| [place.stay.map(|stay| stay.mean()), place.lifetime]).flatten();
         let restarts = self.model.incidents.iter().filter(|it| matches!(it.kind, IncidentKind::Restart(_))).count();
         1.0 + restarts as f64 + stays.chain(session).min().map_or(0.0, |shortest| duration / shortest.as_secs_f64())
+    }
+
+    /// The actions of one loop that a firing starts.
+    fn laps(&self, workload: &Workload) -> f64 {
+        let each = action_time(&self.model.service, workload).max(Span::FRAME);
+        (self.model.duration.as_secs_f64() / each.as_secs_f64())
+            .max(1.0)
+            .min(workload.laps.map_or(f64::MAX, |laps| laps as f64))
     }
 
     /// How often the workload fires for each owner.

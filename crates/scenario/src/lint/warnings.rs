@@ -1,6 +1,6 @@
 //! Settings that are valid, but do nothing in this scenario or not what they seem to.
 
-use quotasim_engine::model::{Dimension, LimitId, Owners, Workload};
+use quotasim_engine::model::{CallId, Dimension, LimitId, Owners, Workload};
 
 use super::{Linter, workload_error};
 use crate::lower::owners::exist;
@@ -14,6 +14,13 @@ impl Linter<'_> {
             if name.at.is_own() && !self.pacers.iter().any(|used| *used == *name.value) {
                 let warning = name.at.error(format!("no workload uses the pacer `{}`", name.value));
                 self.sink.warn(warning.help(format!("write `pace: {}` in a workload", name.value)));
+            }
+        }
+        for (position, (name, _)) in items(&self.spec.pools).iter().enumerate() {
+            let pool = Some(LimitId::from_index(self.platform.service.limits.len() + position));
+            if self.model.workloads.iter().all(|workload| workload.pool != pool) {
+                let warning = name.at.error(format!("no workload uses the pool `{}`", name.value));
+                self.sink.warn(warning.help(format!("write `pool: {}` in a workload", name.value)));
             }
         }
         if let Some(((peak, reached), at)) =
@@ -80,10 +87,9 @@ impl Linter<'_> {
     }
 
     fn warn_of_absent_cache(&mut self) {
-        let spec = &self.platform.spec;
-        if spec.service.as_ref().is_none_or(|service| service.cache.is_none()) {
-            let cached = items(&spec.calls).iter().filter(|(_, call)| call.cached.or_default(false));
-            for at in cached.filter_map(|(_, call)| call.cached.at()) {
+        let calls = items(&self.platform.spec.calls).iter().zip(0..);
+        for ((_, call), _) in calls.filter(|(_, index)| self.platform.service_of(CallId(*index)).spec.cache.is_none()) {
+            if let Some(at) = call.cached.at().filter(|_| call.cached.or_default(false)) {
                 let warning = at.error("`cached` has no effect, because the cache has no lifetime");
                 self.sink.warn(warning.help("set a lifetime, as in `service: {cache: 4s}`"));
             }

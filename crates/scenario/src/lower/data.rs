@@ -1,6 +1,6 @@
 //! Checks names, keys and values against the platform's maximum lengths.
 
-use quotasim_engine::model::{Piece, Template};
+use quotasim_engine::model::{CallId, Piece, Template};
 use quotasim_engine::{Bytes, Varying};
 
 use super::Lowering;
@@ -28,8 +28,15 @@ fn check(bound: &Field<BoundSpec>, what: &str, found: usize, unit: &str, at: &Lo
 }
 
 impl Lowering<'_> {
-    pub(super) fn check_data(&mut self, step: &StepSpec, store: &Template, scope: &Template, key: &Template) {
-        let (Some(data), sink) = (&self.platform.spec.data, &mut *self.sink) else { return };
+    pub(super) fn check_data(
+        &mut self,
+        call: CallId,
+        step: &StepSpec,
+        store: &Template,
+        scope: &Template,
+        key: &Template,
+    ) {
+        let (Some(data), sink) = (&self.platform.service_of(call).spec.data, &mut *self.sink) else { return };
         let names = [
             (&data.store, "a store's name", store, &step.store),
             (&data.scope, "a scope", scope, &step.scope),

@@ -51,6 +51,20 @@ impl Declarations<'_> {
         names::position(&self.0[from].scoped(name), self.names()).or_else(|| names::position(name, self.names()))
     }
 
+    /// Whether a workload with a `loop` is started by one that it does not start in turn.
+    pub(super) fn is_follow_up(&self, index: usize) -> bool {
+        if self.0[index].spec.r#loop.is_none() {
+            return false;
+        }
+        let started = |from: usize| self.0[from].started().filter_map(move |name| self.resolve(from, name));
+        let (mut reached, mut next) = (vec![index], 0);
+        while let Some(&from) = reached.get(next) {
+            started(from).for_each(|target| _ = names::intern(&mut reached, target));
+            next += 1;
+        }
+        (0..self.0.len()).any(|other| !reached.contains(&other) && started(other).any(|target| target == index))
+    }
+
     /// For each workload, whether another starts or calls it.
     pub(super) fn are_referred_to(&self) -> Vec<bool> {
         let positions: FxHashMap<String, usize> = self.names().map(str::to_ascii_lowercase).zip(0..).collect();

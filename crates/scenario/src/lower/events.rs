@@ -27,7 +27,7 @@ impl Lowering<'_> {
         let kind = if is_crash { "crash" } else { "restart" };
         let both = spec.crash.at().filter(|_| !is_crash);
         self.sink.refuse(both, "an event is a restart or a crash, not both", "write the crash as a separate event");
-        let misplaced = spec.outage.at().or(spec.share.at()).or(spec.calls.at());
+        let misplaced = spec.outage.at().or(spec.share.at()).or(spec.calls.at()).or(spec.service.at());
         let help = "write the outage as a separate event";
         self.sink.refuse(misplaced, &format!("this field is for an outage, but the event is a {kind}"), help);
         if self.spec.servers.is_none() && self.spec.places.is_none() && !self.spec.has_errors {
@@ -57,7 +57,13 @@ impl Lowering<'_> {
         let misplaced = spec.over.at().or(spec.r#in.at()).or(spec.to.at()).or(spec.rejoin.at());
         self.sink.refuse(misplaced, "this field is for a restart, but the event is an outage", help);
         let call = |name: &At<Name>| self.platform.call_id(name).or_else(|| self.unknown_call(name, Vec::new()));
-        let calls = items(&spec.calls).iter().filter_map(call).collect();
+        let mut calls: Vec<_> = items(&spec.calls).iter().filter_map(call).collect();
+        if spec.calls.is_none() || spec.service.is_some() {
+            calls.extend(self.platform.calls_of(items(&spec.service), self.sink));
+            if calls.is_empty() && self.platform_is_valid && !self.platform.service.calls.is_empty() {
+                self.sink.refuse(Some(&outage.at), "no call belongs to the service that is down", "name a `service`");
+            }
+        }
         Some(IncidentKind::Outage { length: outage.value, share: spec.share.or_default(Share::ALL), calls })
     }
 }

@@ -10,6 +10,7 @@ pub(crate) mod owners;
 mod people;
 mod places;
 pub(crate) mod platform;
+mod pools;
 mod relevance;
 mod replay;
 mod retry;
@@ -17,6 +18,7 @@ mod steps;
 mod storage;
 mod stub;
 pub(crate) mod triggers;
+mod usage;
 mod workload_table;
 mod workloads;
 
@@ -84,10 +86,14 @@ pub(crate) fn lower(
     let people_are_valid = lowering.sink.error_count == errors_before && !expanded.people_have_errors(spec);
     lowering.add_events();
     let accounts = lowering.check_accounts();
+    lowering.add_pools();
     let replay = lowering.replay(files);
     lowering.add_workloads(replay, &expanded.tree, people_are_valid);
 
-    let storage = spec.storage.as_ref().and_then(|storage| lowering.storage(storage));
+    let storage = spec.storage.as_ref().and_then(|storage| lowering.storage(storage)).map(|mut storage| {
+        storage.limit.base += platform.facts.bought_storage();
+        storage
+    });
     let thresholds = lowering.thresholds();
     let is_valid = lowering.sink.error_count == 0;
     let assumptions = if is_valid { relevance::assumptions(platform, &lowering.model) } else { Vec::new() };
@@ -154,6 +160,7 @@ impl Lowering<'_> {
             .chain(model.service.limits.iter().flat_map(|limit| [&limit.level, &limit.name]))
             .chain(model.people.places.iter().map(|place| &place.name))
             .chain(&model.people.projects)
+            .chain(model.service.calls.iter().flat_map(|call| [&call.name, &call.service]))
             .chain(&model.people.device_types)
             .map(String::as_str)
             .chain(names::keys(items(&self.spec.workloads)))

@@ -99,7 +99,11 @@ impl Lowering<'_> {
             [(Field::Device, Owners::Devices(None)), (Field::User, Owners::Users), (Field::Server, Owners::Servers)];
         let owner = owners.into_iter().find_map(|(field, owner)| logged.first_with(field).and(Some(owner)));
         let store = Template::literal(if logged.store.is_empty() { DEFAULT_STORE } else { &logged.store });
-        Some(Step::new(call, self.store(text(&spec.family), store, &log.at)?, own_key(owner.unwrap_or(Owners::Rows))))
+        Some(Step::new(
+            call,
+            self.store(self.platform.family_of(call), store, &log.at)?,
+            own_key(owner.unwrap_or(Owners::Rows)),
+        ))
     }
 
     fn counts_by(&self, call: CallId, dimension: Dimension) -> bool {
@@ -196,8 +200,7 @@ impl Lowering<'_> {
     /// The names of the errors with which limits and queues refuse, and those of the others.
     fn error_names(&self) -> (Vec<String>, Vec<String>) {
         let service = &self.model.service;
-        let of_limits =
-            service.limits.iter().filter(|limit| limit.when_full != WhenFull::Pace).map(|limit| limit.error);
+        let of_limits = service.limits.iter().filter(|limit| limit.is_charged()).map(|limit| limit.error);
         let refusing: Vec<_> = of_limits.chain(service.calls.iter().filter_map(|call| call.queue_full_error)).collect();
         let (mut refusals, mut failures) = (Vec::new(), Vec::new());
         for (index, error) in service.errors.iter().enumerate() {

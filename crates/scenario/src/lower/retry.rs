@@ -1,7 +1,8 @@
 //! Retries and session locks.
 
+use quotasim_engine::Amount;
 use quotasim_engine::Span;
-use quotasim_engine::model::{Backoff, Jitter, Lock, Retry};
+use quotasim_engine::model::{Backoff, Jitter, Lock, Retry, RetryQuota};
 
 use crate::bounds;
 use crate::syntax::{Either, FieldExt, LockWord, RetrySpec, Sink, TakeSpec, items};
@@ -38,7 +39,11 @@ pub(super) fn retry(spec: &RetrySpec, sink: &mut Sink) -> Option<Retry> {
     };
     let (max_wait, closing_max_wait) = (spec.max_wait.get(), spec.closing_max_wait.get());
     let jitter = spec.jitter.or_default(Jitter::None);
-    Some(Retry { attempts, backoff, max_wait, closing_max_wait, jitter, until_room })
+    let quota = spec.quota.as_ref().and_then(|quota| {
+        let per_success = Amount::from_f64(quota.per_success.or_default(0.0));
+        Some(RetryQuota { retries: quota.need(&quota.retries, "retries: 100", sink)?.0, per_success })
+    });
+    Some(Retry { attempts, backoff, max_wait, closing_max_wait, jitter, until_room, quota })
 }
 
 pub(super) fn lock(spec: &Either<LockWord, TakeSpec>, sink: &mut Sink) -> Lock {

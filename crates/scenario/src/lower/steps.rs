@@ -1,15 +1,15 @@
 //! A workload's steps, and the pacers in front of them.
 
 use quotasim_engine::model::*;
-use quotasim_engine::{Amount, Share};
+use quotasim_engine::{Amount, Share, Varying};
 
 use super::declarations::{Declaration, Declarations};
 use super::keys::{DEFAULT_STORE, own_key, push};
 use super::owners::Selector;
 use super::{Lowering, retry};
 use crate::bounds;
-use crate::names::{self, keys, text};
-use crate::syntax::{At, Count, Either, FieldExt, Name, PacerSpec, StepSpec, items, or_one, present};
+use crate::names::{self, keys};
+use crate::syntax::{At, Either, FieldExt, Name, PacerSpec, StepSpec, items, or_one, present};
 
 /// A step of one of the platform's calls, with all that it inherits.
 pub(super) struct FlatStep {
@@ -28,7 +28,7 @@ impl Lowering<'_> {
         let (defaults, path) = (spec.as_step(), decls.path(index));
         let mut written = Vec::new();
         if let Some(steps) = &spec.steps {
-            let misplaced = present!(spec: call, wait, cancel, lock, keys, entries, page_size).next();
+            let misplaced = present!(spec: call, wait, cancel, lock, keys, amounts, subscribers, expires, waiting, entries, page_size).next();
             let help = "move it into a step";
             self.sink.refuse(misplaced, "in a workload with `steps`, this field belongs in a step", help);
             for (number, step) in steps.iter().enumerate() {
@@ -102,7 +102,7 @@ impl Lowering<'_> {
         self.check_caller(flat.call, selector, at);
         let pacer = spec.pace.as_ref().map(|pace| self.pacer(pace, decls, flat, actors));
         let retry = spec.retry.as_ref().map(|retry| retry::retry(retry, self.sink));
-        let units_and_pages = self.units_and_pages(flat);
+
         let mut template = |field: &Option<At<Name>>, default: Template| {
             field.as_ref().map_or(Some(default), |text| self.template(text, actors, has_spread))
         };
@@ -110,14 +110,15 @@ impl Lowering<'_> {
         let scope = template(&spec.scope, Template::default());
         let key = template(&spec.key, own_key(actors));
         let (store, mut scoped, key) = (store?, scope?, key?);
-        self.check_data(spec, &store, &scoped, &key);
-        let default_scope = self.platform.spec.data.as_ref().and_then(|data| data.default_scope.get());
+        self.check_data(flat.call, spec, &store, &scoped, &key);
+        let default_scope =
+            self.platform.service_of(flat.call).spec.data.as_ref().and_then(|data| data.default_scope.get());
         if scoped.0.is_empty() || spec.scope.get() == default_scope {
             scoped = key;
         } else {
             [Piece::Text("/".to_owned())].into_iter().chain(key.0).for_each(|piece| push(&mut scoped, piece));
         }
-        let store = self.store(text(&self.platform.call_spec(flat.call).family), store, at)?;
+        let store = self.store(self.platform.family_of(flat.call), store, at)?;
 
         let mut step = Step::new(flat.call, store, scoped);
         step.size = spec.size.or_default(step.size);
@@ -130,7 +131,8 @@ impl Lowering<'_> {
         step.use_cache = spec.cache.or_default(true);
         step.cancel = spec.cancel.or_default(false);
         step.idempotent = spec.idempotent.or_default(false);
-        step.wait = spec.wait.get();
+        step.wait = spec.wait.get().or(spec.waiting.get().map(Varying::Fixed));
+        let pages = self.usage(flat, &mut step);
         step.lock = spec.lock.as_ref().map(|lock| retry::lock(lock, self.sink));
         if call.legs.len() < 2 {
             let needs_update = spec.cancel.at().filter(|_| step.cancel).or(spec.lock.at());
@@ -154,31 +156,7 @@ impl Lowering<'_> {
         if let Some(pacer) = pacer {
             step.pace = Some(pacer?);
         }
-        let pages;
-        (step.units, pages) = units_and_pages?;
-        Some((step, pages))
-    }
-
-    fn units_and_pages(&mut self, flat: &FlatStep) -> Option<(u32, usize)> {
-        let (spec, call, name) =
-            (&flat.spec, self.platform.call_spec(flat.call), &self.platform.service.calls[flat.call.index()].name);
-        let mut within = |asked: Option<&At<Count<1>>>, most: Option<u32>, what: &str| match (asked, most) {
-            (Some(asked), None) => {
-                let error = asked.at.error(format!("`{name}` does not take a number of {what}"));
-                self.sink.fail(error.help("remove this field; use `count` to make several requests"))
-            }
-            (Some(asked), Some(most)) if asked.0 > most => {
-                let error = asked.at.error(format!("`{name}` takes at most {most} {what}"));
-                self.sink.fail(error.of_cap(format!("calls.{name}")))
-            }
-            _ => Some(asked.map(|asked| asked.0)),
-        };
-        let page = call.page.get().map(|page| page.0);
-        let units = within(spec.keys.as_ref(), call.batch.get().map(|batch| batch.0), "keys")?.unwrap_or(1);
-        let page_size = within(spec.page_size.as_ref(), page, "entries in a page")?.or(page).unwrap_or(1);
-        let entries =
-            within(spec.entries.as_ref(), page.map(|_| page_size.saturating_mul(bounds::STEPS as u32)), "entries")?;
-        Some((units, entries.map_or(1, |entries| entries.div_ceil(page_size)) as usize))
+        Some((step, pages?))
     }
 
     fn pacer(
@@ -215,7 +193,8 @@ impl Lowering<'_> {
             }
         };
         let known = self.pacers.iter().position(|known| *known == name);
-        let index = self.platform.service.limits.len() + known.unwrap_or(self.pacers.len());
+        let index =
+            self.platform.service.limits.len() + items(&self.spec.pools).len() + known.unwrap_or(self.pacers.len());
         if known.is_some() {
             return Some(LimitId::from_index(index));
         }
@@ -234,7 +213,7 @@ impl Lowering<'_> {
             by,
             quota: Quota { base, start: Some(burst), cap: Cap::At(burst), ..Quota::default() },
             when_full: WhenFull::Pace,
-            error: self.model.service.failure_error,
+
             ..Limit::new("", short_name, Algorithm::TokenBucket, base, rate.period)
         });
         self.pacers.push(name);

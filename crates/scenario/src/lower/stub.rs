@@ -8,7 +8,12 @@ use crate::syntax::{Node, ScenarioSpec, items};
 use crate::threshold::Threshold;
 
 /// The parts of a result whose names are known only for a valid scenario.
-const NEED_VALID_MODEL: [&str; 11] = [
+const NEED_VALID_MODEL: [&str; 16] = [
+    "pools",
+    "queues",
+    "services",
+    "calls",
+    "cost",
     "places",
     "projects",
     "device_types",

@@ -14,8 +14,8 @@ pub(super) fn written(spec: &WorkloadSpec) -> impl Iterator<Item = (&'static str
 }
 
 impl Lowering<'_> {
-    pub(super) fn trigger(&mut self, spec: &WorkloadSpec, owners: Owners) -> Option<Trigger> {
-        let mut triggers = written(spec);
+    pub(super) fn trigger(&mut self, spec: &WorkloadSpec, owners: Owners, is_follow_up: bool) -> Option<Trigger> {
+        let mut triggers = written(spec).filter(|(name, _)| *name != "loop");
         if let (Some((first, _)), Some((second, at))) = (triggers.next(), triggers.next()) {
             let error = at.error(format!("a workload has one trigger, and this has both `{first}` and `{second}`"));
             return self.sink.fail(error.help("remove one, or set it to `null`"));
@@ -65,13 +65,13 @@ impl Lowering<'_> {
             }
             if matches!(when.value, When::Join | When::Start) { Trigger::Arrival } else { Trigger::Departure }
         } else {
-            spec.r#loop.get().map_or(Trigger::Called, |actions| Trigger::Loop(actions.0))
+            spec.r#loop.get().filter(|_| !is_follow_up).map_or(Trigger::Called, |actions| Trigger::Loop(actions.0))
         })
     }
 
     /// Refuses a workload that would stop the clock, and points out one that can never be counted.
     pub(super) fn check_timing(&mut self, spec: &WorkloadSpec, workload: &Workload) {
-        if workload.trigger == Trigger::Loop(None)
+        if workload.loop_length().is_none()
             && action_time(&self.model.service, workload) == Span::ZERO
             && self.platform_is_valid
         {

@@ -91,7 +91,9 @@ impl<'a> Lowering<'a> {
     /// The selector of each workload that has a trigger and owners, or that such a workload starts.
     fn select_all(&mut self, decls: &Declarations<'_>, flats: &[Option<Vec<FlatStep>>]) -> Vec<Option<Selector>> {
         let mut selectors: Vec<Option<Selector>> = vec![None; flats.len()];
-        let has_trigger = |index: &usize| triggers::written(decls.0[*index].spec).next().is_some();
+        let has_trigger = |index: &usize| {
+            triggers::written(decls.0[*index].spec).any(|(name, _)| name != "loop" || !decls.is_follow_up(*index))
+        };
         let mut pending: std::collections::VecDeque<(usize, Option<Selector>)> =
             (0..flats.len()).filter(has_trigger).map(|index| (index, None)).collect();
         let mut is_seen = vec![false; flats.len()];

@@ -1,6 +1,6 @@
 //! One workload, from its declaration to the engine's type.
 
-use quotasim_engine::model::{Merge, Owners, Spread, Variable, Workload};
+use quotasim_engine::model::{Merge, Owners, Spread, Trigger, Variable, Workload};
 use quotasim_engine::{Share, Span, Time};
 
 use super::Lowering;
@@ -35,10 +35,15 @@ impl Lowering<'_> {
             let message = format!("a workload can have at most {} steps, counting each page as a step", bounds::STEPS);
             return self.sink.fail(decl.name.at.error(message));
         }
-        let mut workload = Workload::new(decl.name, selector.owners, self.trigger(spec, selector.owners)?, steps);
+        let trigger = self.trigger(spec, selector.owners, table.decls.is_follow_up(index))?;
+        let mut workload = Workload::new(decl.name, selector.owners, trigger, steps);
+        self.join_pool(spec, &mut workload);
         workload.from = Time::at(spec.from.or_default(Span::ZERO));
         workload.until = spec.until.get().map_or(Time::NEVER, Time::at);
         workload.count = or_one(&spec.count);
+        if let Some(laps) = spec.r#loop.get().filter(|_| !matches!(workload.trigger, Trigger::Loop(_))) {
+            (workload.laps, workload.count) = if laps.0 == Some(0) { (Some(1), 0) } else { (laps.0, workload.count) };
+        }
         workload.chance = spec.chance.or_default(Share::ALL);
         workload.kick = spec.kick.or_default(Share::NONE);
         (workload.gap, workload.delay, workload.spread) = (spec.gap.get(), spec.delay.get(), spread);

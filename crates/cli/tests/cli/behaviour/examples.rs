@@ -71,7 +71,12 @@ fn allowance(limit: &Limit) -> String {
     let (base, per_user) = (limit.quota.base.floor(), limit.quota.per_user.floor());
     match limit.quota.base {
         Amount::UNLIMITED => "off".into(),
-        _ if limit.bytes_rounded_to.is_some() => format!("{} MB", base >> 20),
+        _ if limit.counts.is_bytes() && per_user > 0 => {
+            format!("{} KB + {:.1} KB CCU", base >> 10, per_user as f64 / 1024.0)
+        }
+        _ if limit.quota.per_server > Amount::ZERO => format!("{base} + {} S", limit.quota.per_server.floor()),
+        _ if per_user == 0 && !limit.counts.is_bytes() => base.to_string(),
+        _ if limit.counts.is_bytes() => format!("{} MB", base >> 20),
         _ if limit.by.contains(&Dimension::Server) => format!("{base} + {per_user} n"),
         _ => format!("{base} + {per_user} CCU"),
     }
@@ -103,7 +108,10 @@ fn the_roblox_guide_has_every_limit_as_the_platform_file_has_it() {
         };
         vec![limit.path(), allowance(limit), facts.certainty.as_str().into(), start, queue]
     });
-    assert_eq!(table_below("## The limits"), rows.collect::<Vec<_>>());
+    let others = table_below("## Memory stores, messaging and HTTP")
+        .into_iter()
+        .map(|row| [&row[..3], &[String::new(), String::new()]].concat());
+    assert_eq!([table_below("## The limits"), others.collect()].concat(), rows.collect::<Vec<_>>());
 }
 
 #[test]

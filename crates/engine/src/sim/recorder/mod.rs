@@ -11,7 +11,7 @@ use super::ids::UserSlot;
 use crate::compiled::{Compiled, is_contended};
 use crate::model::Model;
 use crate::observer::Observer;
-use crate::outcome::{LimitOutcome, Outcome, Tally};
+use crate::outcome::{CallOutcome, LimitOutcome, Outcome, Tally};
 use crate::slab::{Slot, grown};
 use crate::units::Time;
 
@@ -72,7 +72,9 @@ fn empty_outcome(model: &Model, compiled: &Compiled<'_>) -> Outcome {
         let filled_by = vec![vec![0.0; projects]; if is_contended(model, limit) { projects } else { 0 }];
         LimitOutcome { filled_by, ..LimitOutcome::default() }
     });
-    Outcome { cells, limits: limits.collect(), ..Outcome::default() }
+    let (calls, deepest_queues) =
+        (vec![CallOutcome::default(); model.service.calls.len()], vec![0; model.service.queues.len()]);
+    Outcome { cells, limits: limits.collect(), calls, deepest_queues, ..Outcome::default() }
 }
 
 impl<'m> Recorder<'m> {
@@ -130,8 +132,9 @@ impl<'m> Recorder<'m> {
         }
     }
 
+    #[inline(always)]
     fn outcome_of(&mut self, cell: CellIndex) -> Option<&mut Outcome> {
-        if cell.is_carried() { Some(&mut self.settled) } else { cell.is_current().then_some(&mut self.outcome) }
+        if cell.is_current() { Some(&mut self.outcome) } else { cell.is_carried().then_some(&mut self.settled) }
     }
 
     pub(super) fn end_warmup(&mut self, users: u32) {
@@ -162,10 +165,18 @@ impl<'m> Recorder<'m> {
     /// Completes the current count with what the limits have measured.
     pub(super) fn add_demand(&mut self, measured: impl Iterator<Item = LimitOutcome>) {
         for ((seen, measured), hot_spots) in self.outcome.limits.iter_mut().zip(measured).zip(&mut self.hot_spots) {
-            let LimitOutcome { offered, peak, peaks, stretch, peak_demand_by_store, .. } = measured;
-            let hot_spot = std::mem::take(hot_spots).hottest();
-            *seen =
-                LimitOutcome { offered, peak, peaks, stretch, peak_demand_by_store, hot_spot, ..std::mem::take(seen) };
+            let LimitOutcome { dropped, queued, first_drop, dropped_on_new_servers, queued_on_new_servers, .. } = *seen;
+            *seen = LimitOutcome {
+                dropped,
+                queued,
+                first_drop,
+                dropped_on_new_servers,
+                queued_on_new_servers,
+                dropped_by_workload: std::mem::take(&mut seen.dropped_by_workload),
+                filled_by: std::mem::take(&mut seen.filled_by),
+                hot_spot: std::mem::take(hot_spots).hottest(),
+                ..measured
+            };
         }
         let people = &mut self.outcome.people;
         // A user who left during the warm-up may lose an action after it.
@@ -177,6 +188,7 @@ impl<'m> Recorder<'m> {
         let series = self.outcome.series.take();
         self.settled = self.outcome.clone();
         self.outcome.series = series;
+        self.settled.calls.iter_mut().for_each(|call| call.pending = 0);
         for cell in &mut self.settled.cells {
             cell.tally.pending = 0;
             cell.tally.causes.iter_mut().for_each(|(_, harm)| (harm.first_seen, harm.first_loss) = (None, None));

@@ -3,15 +3,14 @@
 use super::{CellIndex, Recorder};
 use crate::cause::Cause;
 use crate::driver::KnownResult;
-use crate::model::{LimitId, ProjectId, WorkloadId};
+use crate::model::{CallId, LimitId, ProjectId, WorkloadId};
 use crate::observer::RequestResult;
 use crate::outcome::Mismatch;
-use crate::units::Time;
+use crate::units::{Time, Units};
 
 /// Something that is only counted.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::sim) enum Count {
-    Request,
     Success,
     Conflict,
     UnknownWrite,
@@ -34,7 +33,6 @@ impl Recorder<'_> {
     pub(in crate::sim) fn count(&mut self, cell: CellIndex, count: Count) {
         let tally = self.tally(cell);
         *match count {
-            Count::Request => &mut tally.requests,
             Count::Success => &mut tally.ok,
             Count::Conflict => &mut tally.conflicts,
             Count::UnknownWrite => &mut tally.unknown_writes,
@@ -44,6 +42,22 @@ impl Recorder<'_> {
             Count::Stream => &mut tally.streams,
             Count::StreamCutShort => &mut tally.streams_cut_short,
         } += 1;
+    }
+
+    #[inline(always)]
+    pub(in crate::sim) fn made(&mut self, cell: CellIndex, call: CallId) {
+        self.tally(cell).requests += 1;
+        if let Some(outcome) = self.outcome_of(cell) {
+            outcome.calls[call.index()].requests += 1;
+        }
+    }
+
+    /// Counts what a successful request used of each named amount.
+    pub(in crate::sim) fn used(&mut self, cell: CellIndex, call: CallId, amounts: &[Units]) {
+        if let Some(sums) = self.outcome_of(cell).map(|outcome| &mut outcome.calls[call.index()].amounts) {
+            sums.resize(amounts.len().max(sums.len()), 0);
+            sums.iter_mut().zip(amounts).for_each(|(sum, amount)| *sum = sum.saturating_add(amount.0));
+        }
     }
 
     pub(in crate::sim) fn refused(&mut self, cell: CellIndex, cause: Cause, now: Time) {
@@ -58,9 +72,15 @@ impl Recorder<'_> {
     }
 
     /// Counts how a request ended that was made at `made`.
-    pub(in crate::sim) fn result(&mut self, cell: CellIndex, made: Time, result: RequestResult) {
-        if cell == CellIndex::UNCOUNTED {
-            return;
+    pub(in crate::sim) fn result(&mut self, cell: CellIndex, call: CallId, made: Time, result: RequestResult) {
+        let Some(of_call) = self.outcome_of(cell).map(|outcome| &mut outcome.calls[call.index()]) else { return };
+        match result {
+            RequestResult::Ok | RequestResult::Locked => {}
+            RequestResult::Cached => of_call.cached += 1,
+            RequestResult::Dropped { .. } => of_call.dropped += 1,
+            RequestResult::Failed(_) => of_call.failed += 1,
+            RequestResult::Abandoned => of_call.abandoned += 1,
+            RequestResult::Pending => of_call.pending += 1,
         }
         let tally = self.tally(cell);
         tally.cached += u64::from(result == RequestResult::Cached);

@@ -5,11 +5,6 @@ use crate::model::{Model, QueueId};
 use crate::outcome::{Bin, Minute, Series, Tally};
 use crate::units::{Span, Time};
 
-const MOST_BINS: u64 = 360;
-/// The widths of bins, in seconds. Beyond the last, they are whole days.
-const WIDTHS: [u64; 16] = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200];
-const DAY: u64 = 86_400;
-
 pub(super) struct Ticks {
     /// Each cell's requests and actions at the last tick.
     counts: Vec<(u64, u64)>,
@@ -29,9 +24,7 @@ impl Ticks {
 }
 
 pub(super) fn empty(model: &Model) -> Series {
-    let least = model.duration.0.div_ceil(MOST_BINS).div_ceil(Span::from_secs(1).0);
-    let width =
-        Span::from_secs(WIDTHS.into_iter().find(|&width| width >= least).unwrap_or(least.next_multiple_of(DAY)));
+    let width = Series::width_for(model.duration);
     let (errors, lost) = (vec![0; model.service.errors.len()], vec![0; model.workloads.len()]);
     let bin = Bin { errors, lost, deepest_queue: vec![0; model.service.queues.len()], ..Bin::default() };
     Series { width, bins: vec![bin; model.duration.0.div_ceil(width.0) as usize] }
@@ -64,6 +57,10 @@ impl Recorder<'_> {
     }
 
     pub(in crate::sim) fn note_queue(&mut self, queue: QueueId, depth: usize, in_all_queues: u64) {
+        if self.is_warm {
+            let deepest = &mut self.outcome.deepest_queues[queue.index()];
+            *deepest = (*deepest).max(depth as u32);
+        }
         if let Some(bin) = self.current_bin() {
             bin.deepest_queue[queue.index()] = bin.deepest_queue[queue.index()].max(depth as u32);
             bin.waiting = bin.waiting.max(in_all_queues);

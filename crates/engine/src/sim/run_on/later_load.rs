@@ -135,9 +135,8 @@ fn common_interval(workload: &Workload) -> Option<Span> {
 impl<'m> View<'_, 'm> {
     /// The workloads that pay a limit, with their positions.
     pub(super) fn workloads_paying(&self, limit: LimitId) -> impl Iterator<Item = (usize, &'m Workload)> + use<'m> {
-        let service = &self.model.service;
-        let pays =
-            move |workload: &Workload| workload.steps.iter().any(|step| service.limits_of(step).any(|id| id == limit));
+        let model = self.model;
+        let pays = move |workload: &Workload| model.limits_of(workload).any(|id| id == limit);
         self.model.workloads.iter().enumerate().filter(move |(_, workload)| pays(workload))
     }
 

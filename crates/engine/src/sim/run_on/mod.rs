@@ -102,6 +102,10 @@ impl<'m> Sim<'m> {
                 let outcome = self.end_count(false);
                 return Ok(Count { outcome, trend: Trend::default(), middle, end: Snapshot::default() });
             }
+            self.service.expire_items(pause);
+            if pause == halfway.max(changed.unwrap_or_default()) {
+                self.service.restart_turnover(pause);
+            }
             if Some(pause) == changed {
                 self.service.note_change_of_load();
             }

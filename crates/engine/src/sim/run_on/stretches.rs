@@ -6,7 +6,7 @@ use super::trend::{Outlook, Snapshot, has_risen};
 use super::{Count, Sim};
 use crate::RunError;
 use crate::cause::Cause;
-use crate::model::LimitId;
+use crate::model::{Limit, LimitId};
 use crate::outcome::{Backlog, Later, Outcome, SkippedTo, Stretch};
 use crate::units::{Span, Time};
 
@@ -229,10 +229,13 @@ impl RunningOn<'_, '_> {
         );
         loop {
             let shortfalls = left.iter().filter_map(|id| Some((*id, self.outlooks.get(id)?.shortfall()?)));
-            let Some((limit, shortfall)) = shortfalls.max_by(|a, b| a.1.share.total_cmp(&b.1.share)) else {
+            let Some((limit, mut shortfall)) = shortfalls.max_by(|a, b| a.1.share.total_cmp(&b.1.share)) else {
                 return Ok(());
             };
             left.retain(|id| *id != limit);
+            if let Limit { ban: Some(ban), period, .. } = self.sim.model.service.limits[limit.index()] {
+                shortfall.share = shortfall.share.max(ban.as_secs_f64() / (ban + period).as_secs_f64());
+            }
             let (now, cause) = (self.now(), Cause::Limit(limit));
             self.sim.service.use_up(
                 limit,

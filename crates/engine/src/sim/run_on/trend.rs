@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::View;
 use crate::cause::Cause;
 use crate::limiter::{Drain, LoadCurve, Sample, Shortfall};
-use crate::model::{Limit, LimitId, PlaceId, Trigger, WorkloadId};
+use crate::model::{Algorithm, Limit, LimitId, PlaceId, Trigger, WorkloadId};
 use crate::units::{Span, Time};
 
 /// A count that holds so many periods of a limit has seen them all.
@@ -180,7 +180,9 @@ impl View<'_, '_> {
             let pressure = end.of(cause);
             let (is_unseen, is_backed_up) =
                 (has_unseen_periods(limit, course, length), pressure.waiting > 0 && pressure.lost == 0);
-            if !limit.algorithm.has_period() || !(limit.algorithm.saves_up() || is_unseen || pressure.waiting > 0) {
+            let is_held = limit.algorithm == Algorithm::Held;
+            let can_drain = is_unseen || limit.algorithm.saves_up() || is_held;
+            if !(can_drain || (limit.algorithm.has_period() && pressure.waiting > 0)) {
                 continue;
             }
             let sessions = self.sessions_behind(id);
@@ -205,7 +207,6 @@ impl View<'_, '_> {
                 let whole = drain_since(None);
                 (drain.is_tight, drain.has_reserve) = (whole.is_tight, whole.has_reserve);
             }
-            let can_drain = is_unseen || limit.algorithm.saves_up();
             let is_draining = drain.has_reserve && can_drain;
             // Near the allowance a backlog wanders widely, so only the demand tells whether it will come down again.
             if (is_draining || (drain.is_tight && is_backed_up)) && !trend.growing.contains(&cause) {
@@ -216,7 +217,7 @@ impl View<'_, '_> {
                 trend.longest_period = trend.longest_period.max(is_unseen.then_some(limit.period));
                 trend.draining.push(id);
             }
-            if can_drain && (is_draining || is_long) && !self.is_incident_under_way() {
+            if can_drain && (is_draining || is_long || is_held) && !self.is_incident_under_way() {
                 let (load, is_reliable) = (self.load_curve(id, length), !saw_shortage && has_seen_timers);
                 trend.outlooks.insert(id, Outlook { drain, load, sessions, is_reliable });
             }

@@ -72,14 +72,27 @@ impl<'m> Service<'m> {
     /// What a request owes one limit; `None` if the limit is for another type of device.
     #[inline(always)]
     fn claim(&mut self, context: &RequestContext<'_, 'm>, charge: &CompiledCharge) -> Option<Claim> {
-        let counter = match charge.row {
-            Some(of) => CounterSlot(context.slots[of as usize]),
-            None => self.find_counter(context, charge.limit)?,
-        };
-        Some(Claim { counter, units: charge.units(context.request.size), server: context.load })
+        let units = self.units(context.request, charge);
+        let Some(of) = charge.row else { return self.far_claim(context, charge, units) };
+        Some(Claim { counter: CounterSlot(context.slots[of as usize]), units, server: context.load })
     }
 
     #[inline(never)]
+    fn far_claim(
+        &mut self,
+        context: &RequestContext<'_, 'm>,
+        charge: &CompiledCharge,
+        mut units: u64,
+    ) -> Option<Claim> {
+        let counter = self.find_counter(context, charge.limit)?;
+        if charge.holds_items {
+            let server = context.population[context.request.owner].server;
+            units = self.growth(context.now, context.request, server, (charge.limit, counter, units.max(1)));
+        }
+        Some(Claim { counter, units, server: context.load })
+    }
+
+    #[inline(always)]
     fn find_counter(&mut self, context: &RequestContext<'_, 'm>, limit: LimitId) -> Option<CounterSlot> {
         let RequestContext { request, population, .. } = *context;
         let (owner, limiter, step) = (&population[request.owner], &self.limiters[limit.index()], request.step.spec);
@@ -248,7 +261,22 @@ impl<'m> Service<'m> {
         }
         request.progress.paid = paid as u16;
         self.leave_line(clock, request);
-        Ok(self.serve(clock.now(), &population[request.owner], request, leg))
+        let (answer, at) = self.serve(clock.now(), &population[request.owner], request, leg);
+        if leg.changes_items && answer.took_effect() && self.enforces_limits {
+            self.store(clock.now(), population, request);
+        }
+        Ok((answer, at))
+    }
+
+    /// An item holds at least one unit, so that its counter is never taken for idle.
+    #[inline(never)]
+    fn store(&mut self, now: Time, population: &Population<'m>, request: &Request<'m>) {
+        let context = self.context(now, population, request);
+        let holding = |charge: &CompiledCharge| {
+            Some((charge.limit, self.find_counter(&context, charge.limit)?, self.units(request, charge).max(1)))
+        };
+        let holdings = request.leg().charges.iter().filter(|charge| charge.holds_items).filter_map(holding).collect();
+        self.change_items(now, request, population[request.owner].server, holdings);
     }
 
     pub(in crate::sim) fn shortage(
@@ -279,6 +307,13 @@ impl<'m> Service<'m> {
                 Shortage::QueueFull(self.refusal(now, owner, request, blocker))
             }
             None => {
+                for charge in request.leg().charges.iter().filter(|charge| charge.level_ends == full.level_ends) {
+                    if self.limiters[charge.limit.index()].limit.ban.is_some()
+                        && let Some(claim) = self.claim(&context, charge)
+                    {
+                        self.limiters[charge.limit.index()].ban_if_full(claim, now);
+                    }
+                }
                 self.leave_line(clock, request);
                 let refusal = self.refusal(now, owner, request, blocker);
                 Shortage::Refused(
@@ -324,7 +359,7 @@ impl<'m> Service<'m> {
             if self.limiters[charge.limit.index()].limit.algorithm.holds_until_answered()
                 && let Some(claim) = self.claim(&context, charge)
             {
-                self.limiters[charge.limit.index()].give_back(claim);
+                self.limiters[charge.limit.index()].give_back(claim, clock.now());
                 self.review_counter(clock, charge.limit, claim.counter);
             }
         }

@@ -8,7 +8,7 @@ use crate::sim::clock::{Clock, Event, Stage};
 use crate::sim::ids::{ServerSlot, UserSlot};
 use crate::sim::population::{Population, Since};
 use crate::slab::{Slot, grown};
-use crate::units::Time;
+use crate::units::{Amount, Time};
 
 /// Which limits in use must hear of what.
 pub(super) struct Watchers {
@@ -17,6 +17,7 @@ pub(super) struct Watchers {
     pub(super) hashed: Vec<LimitId>,
     of_server_users: Vec<LimitId>,
     of_all_users: Vec<LimitId>,
+    of_servers: Vec<LimitId>,
     of_closing: Vec<LimitId>,
 }
 
@@ -32,6 +33,7 @@ impl Watchers {
             of_all_users: select(&|limiter| {
                 limiter.follows_users() && !limiter.by_server && limiter.limit.users_lag.is_none()
             }),
+            of_servers: select(&|limiter| limiter.limit.quota.per_server > Amount::ZERO),
             of_closing: select(&|limiter| limiter.by_server && limiter.lifts_on_closing()),
         }
     }
@@ -88,6 +90,14 @@ impl<'m> Service<'m> {
         }
     }
 
+    pub(in crate::sim) fn count_servers(&mut self, clock: &mut Clock, servers: u32) {
+        for position in 0..self.watchers.of_servers.len() {
+            let limit = self.watchers.of_servers[position];
+            self.limiters[limit.index()].set_servers(servers, clock.now());
+            self.review_lines(clock, limit, ServerSlot::NONE);
+        }
+    }
+
     /// For a limit that reads the number of users only now and then.
     pub(in crate::sim) fn count_users_late(&mut self, clock: &mut Clock, limit: LimitId, users: u32) {
         self.tell_users(clock, limit, users, true);
@@ -96,6 +106,7 @@ impl<'m> Service<'m> {
     }
 
     fn tell_users(&mut self, clock: &mut Clock, limit: LimitId, users: u32, may_have_risen: bool) {
+        self.expire_items(clock.now());
         self.limiters[limit.index()].set_users(users, clock.now());
         if may_have_risen {
             self.review_lines(clock, limit, ServerSlot::NONE);

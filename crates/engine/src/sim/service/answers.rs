@@ -50,7 +50,7 @@ impl<'m> Service<'m> {
             _ => self.read_key(now, owner.caller, request),
         };
         let rngs = &mut self.rngs[request.workload.index()];
-        if matches!(answer, Answer::Ok | Answer::Locked) && rngs.fails(self.model.service.failure_rate) {
+        if matches!(answer, Answer::Ok | Answer::Locked) && rngs.fails(request.step.call.failure_rate) {
             answer = Answer::RandomFailure;
         }
         let at = now + rngs.latency(if answer == Answer::Outage { &leg.refusal_latency } else { &leg.latency });
@@ -59,7 +59,7 @@ impl<'m> Service<'m> {
                 self.write_key(now, owner.caller, request);
             }
             if self.compiled.caches {
-                self.refresh_cache(now, request.key, owner.caller, at);
+                self.refresh_cache(now, request, owner.caller, at);
             }
         }
         (answer, at)

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Service;
+use super::{Request, Service};
 use crate::sim::ids::KeySlot;
 use crate::sim::population::Caller;
 use crate::slab::SweepGauge;
@@ -90,8 +90,8 @@ impl Service<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn refresh_cache(&mut self, now: Time, key: KeySlot, caller: Caller, from: Time) {
-        let new = Interval { from, until: from + self.model.service.cache_lifetime };
+    pub(super) fn refresh_cache(&mut self, now: Time, request: &Request<'_>, caller: Caller, from: Time) {
+        let (key, new) = (request.key, Interval { from, until: from + request.step.call.cache_lifetime });
         let marks = &mut self.keys.slab[key].cache;
         let mut interval = marks.interval;
         if (marks.caller == caller || interval.until <= now) && interval.absorb(new, now) {

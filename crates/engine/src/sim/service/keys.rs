@@ -113,7 +113,7 @@ impl Service<'_> {
     pub(super) fn check_write(&self, caller: Caller, request: &Request<'_>) -> Answer {
         let key = &self.keys.slab[request.key];
         let by_another = if key.last_writer == caller { key.rival_version } else { key.version };
-        if self.model.service.on_conflict != Conflict::Overwrite && by_another > request.progress.version_read {
+        if request.step.call.on_conflict != Conflict::Overwrite && by_another > request.progress.version_read {
             Answer::Conflict
         } else if request.progress.is_locked_out {
             Answer::Locked

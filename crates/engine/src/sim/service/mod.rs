@@ -6,12 +6,15 @@ mod allowances;
 mod answers;
 mod cache;
 mod contention;
+mod details;
+mod items;
 mod keys;
 mod latency;
 mod locks;
 mod waiting;
+mod workers;
 
-use super::ids::{KeySlot, OwnerSlot, Ticket};
+use super::ids::{DetailsSlot, KeySlot, OwnerSlot, Ticket};
 use super::population::{Owner, Population};
 use crate::Options;
 use crate::compiled::{Compiled, CompiledLeg, CompiledStep};
@@ -21,11 +24,12 @@ use crate::name::Digest;
 use crate::outcome::LimitOutcome;
 use crate::pilot::StartingBudgets;
 use crate::random::RngSource;
-use crate::slab::Slot;
+use crate::slab::{Slab, Slot};
 use crate::units::{Bytes, Span, Time};
 
 pub(super) use admission::{Refusal, Shortage};
 pub(super) use answers::Answer;
+pub(super) use details::Details;
 pub(super) use waiting::Blocker;
 
 /// One request of a step. Its sender keeps it, and lends it to the service for each leg.
@@ -40,6 +44,8 @@ pub(super) struct Request<'m> {
     pub(super) store: Digest,
     /// `NONE` if nothing is kept about its key.
     pub(super) key: KeySlot,
+    /// `NONE` if its step has no details.
+    pub(super) details: DetailsSlot,
     pub(super) owner: OwnerSlot,
     pub(super) project: ProjectId,
     /// Whose random streams decide its latency and its failures.
@@ -51,7 +57,8 @@ pub(super) struct Request<'m> {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Progress {
     /// Its ticket, while it waits in a line.
-    in_line: Option<Ticket>,
+    ticket: Ticket,
+    is_in_line: bool,
     /// The version of the key that its read leg saw.
     version_read: u32,
     /// How many of the leg's charges are paid, and how many have been counted as demand.
@@ -79,7 +86,7 @@ impl<'m> Request<'m> {
     }
 
     pub(super) fn is_in_line(&self) -> bool {
-        self.progress.in_line.is_some()
+        self.progress.is_in_line
     }
 
     /// Whether the leg that was just sent took a lock from its holder.
@@ -99,6 +106,8 @@ pub(super) struct Service<'m> {
     starting_budgets: StartingBudgets<'m>,
     waiting: waiting::Waiting,
     keys: keys::Keys,
+    details: Slab<DetailsSlot, Details>,
+    items: items::Items,
     cache: cache::Overflow,
     /// For each key whose lock is held, when its holder last wrote it.
     lock_times: Vec<Time>,
@@ -133,6 +142,8 @@ impl<'m> Service<'m> {
             starting_budgets: measure(model),
             waiting: waiting::Waiting::default(),
             keys: keys::Keys::new(),
+            details: Slab::with_none(),
+            items: items::Items::default(),
             cache: cache::Overflow::default(),
             lock_times: Vec::new(),
             contention: contention::Contention::default(),
@@ -143,7 +154,9 @@ impl<'m> Service<'m> {
         }
     }
 
-    pub(super) fn begin_measuring(&mut self) {
+    pub(super) fn begin_measuring(&mut self, now: Time) {
+        self.expire_items(now);
+        self.limiters.iter_mut().for_each(|limiter| _ = limiter.take_levels(now));
         self.is_measuring = true;
     }
 
@@ -165,12 +178,21 @@ impl<'m> Service<'m> {
     }
 
     /// Hands over each limit's demand since the last call.
-    pub(super) fn take_demand(&mut self) -> impl Iterator<Item = LimitOutcome> {
-        self.limiters.iter_mut().map(|limiter| {
-            let mut measured = LimitOutcome::default();
-            limiter.report(&mut measured);
-            measured
-        })
+    pub(super) fn take_demand(&mut self, now: Time) -> impl Iterator<Item = LimitOutcome> {
+        self.expire_items(now);
+        self.limiters.iter_mut().map(move |limiter| limiter.report(now))
+    }
+
+    /// Hands over the records that walks over many have looked at since the last call.
+    pub(super) fn take_walked(&mut self) -> u64 {
+        let of_limits =
+            self.compiled.limits_in_use.iter().map(|id| std::mem::take(&mut self.limiters[id.index()].walked));
+        of_limits.sum::<u64>() + self.waiting.walked.take()
+    }
+
+    /// Whether held items are filling a limit is judged from here on.
+    pub(super) fn restart_turnover(&mut self, now: Time) {
+        self.limiters.iter_mut().for_each(|limiter| limiter.restart_turnover(now));
     }
 
     pub(super) fn note_change_of_load(&mut self) {

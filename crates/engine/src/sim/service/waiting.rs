@@ -1,6 +1,7 @@
 //! Waiting for room. A waiter stands in the line of the counter that blocks it, first in, first out, and only the head
 //! of a line has a wake-up in the calendar. A request that has been made also keeps a place in a bounded queue.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::hash::Hash;
 
@@ -123,6 +124,8 @@ pub(super) struct Waiting {
     waits: Vec<Wait>,
     in_all_queues: u64,
     in_shared_queues: u64,
+    /// Waiters looked at in walks over many.
+    pub(super) walked: Cell<u64>,
 }
 
 impl Waiting {
@@ -152,7 +155,7 @@ impl<'m> Service<'m> {
     }
 
     fn wait_of(&self, request: &Request<'m>) -> Option<Wait> {
-        request.progress.in_line.map(|ticket| self.waiting.waits[ticket.index()])
+        request.is_in_line().then(|| self.waiting.waits[request.progress.ticket.index()])
     }
 
     pub(super) fn place_in_line(&self, request: &Request<'m>) -> u64 {
@@ -195,7 +198,11 @@ impl<'m> Service<'m> {
     /// The first waiter of a strict queue that is not passed over.
     fn strict_head(&self, queue: QueueKey) -> Option<(u64, Ticket)> {
         let keeps_order = |wait: &Wait| self.strict_queue(wait.caller, wait.blocker) == Some(queue);
-        self.waiting.queues.iter(queue).find(|(_, ticket)| keeps_order(&self.waiting.waits[ticket.index()]))
+        self.waiting
+            .queues
+            .iter(queue)
+            .inspect(|_| self.waiting.walked.update(|walked| walked + 1))
+            .find(|(_, ticket)| keeps_order(&self.waiting.waits[ticket.index()]))
     }
 
     fn is_behind_in_strict_queue(&self, wait: Option<Wait>, caller: Caller, blocker: Blocker) -> bool {
@@ -231,10 +238,10 @@ impl<'m> Service<'m> {
             }
         };
         *grown(&mut self.waiting.waits, ticket.index()) = wait;
-        request.progress.in_line = Some(ticket);
+        (request.progress.ticket, request.progress.is_in_line) = (ticket, true);
         let mut may_be_head = true;
         if before.is_none_or(|before| before.blocker.line() != blocker.line()) {
-            self.limiters[blocker.limit.index()].add_waiter(blocker.claim.counter);
+            self.limiters[blocker.limit.index()].add_waiter(blocker.claim.counter, clock.now());
             may_be_head = self.waiting.lines.insert(blocker.line(), wait.place, ticket) == 0;
             before.into_iter().for_each(|before| self.step_out(clock, before));
         }
@@ -252,9 +259,9 @@ impl<'m> Service<'m> {
     /// Ends a request's wait, if it has one.
     #[inline(always)]
     pub(in crate::sim) fn leave_line(&mut self, clock: &mut Clock, request: &mut Request<'m>) {
-        if let Some(ticket) = request.progress.in_line {
-            request.progress.in_line = None;
-            self.stop_waiting(clock, ticket);
+        if request.progress.is_in_line {
+            request.progress.is_in_line = false;
+            self.stop_waiting(clock, request.progress.ticket);
         }
     }
 
@@ -271,7 +278,7 @@ impl<'m> Service<'m> {
 
     /// Takes a request out of the line that it was in, and wakes the waiters that it was holding up.
     fn step_out(&mut self, clock: &mut Clock, Wait { blocker, caller, place, .. }: Wait) {
-        self.limiters[blocker.limit.index()].remove_waiter(blocker.claim.counter);
+        self.limiters[blocker.limit.index()].remove_waiter(blocker.claim.counter, clock.now());
         if let Some(head) = self.waiting.lines.remove(blocker.line(), place) {
             self.schedule_wake(clock, head);
         }

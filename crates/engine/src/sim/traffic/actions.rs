@@ -4,12 +4,13 @@
 //! stored there again after each event. Most actions are over before that.
 
 use super::keys::Draws;
+use super::pools::Worker;
 use super::streams::StreamTask;
 use super::{Context, Traffic};
 use crate::cause::Cause;
 use crate::compiled::{CompiledWorkload, OwnerKind};
 use crate::driver::Notice;
-use crate::model::{Ending, ProjectId, Trigger};
+use crate::model::{Ending, ProjectId};
 use crate::random::happens;
 use crate::sim::clock::{PopulationEvent, Stage, TrafficEvent};
 use crate::sim::ids::{ActionSlot, OwnerSlot, ServerSlot, Stamp};
@@ -60,6 +61,7 @@ pub(super) struct Action<'m> {
     /// One past its last step.
     pub(super) steps_end: u16,
     pub(super) status: Status,
+    pub(super) worker: Worker,
     /// The worst end of the current step's requests so far, and its cause.
     pub(super) end: End,
     pub(super) failure: Cause,
@@ -90,6 +92,7 @@ impl<'m> Action<'m> {
             step: 0,
             steps_end: workload.steps.len() as u16,
             status: Status::NotTriggered,
+            worker: Worker::None,
             end: End::Completed,
             failure: Cause::Latency,
             blocked_on: None,
@@ -188,7 +191,9 @@ impl<'m> Traffic<'m> {
         if workload.has_chance_steps && shutdown.is_none() {
             action.step = self.first_step_taken(action, action.step).unwrap_or(action.steps_end);
         }
-        self.begin_step(cx, action, shutdown);
+        if workload.spec.pool.is_none_or(|pool| shutdown.is_some() || self.find_worker(cx, action, pool)) {
+            self.begin_step(cx, action, shutdown);
+        }
         if let (Status::Running, Some(deadline)) = (action.status, workload.spec.deadline) {
             let slot = self.park_action(cx, action);
             cx.clock.schedule(action.triggered + deadline, Stage::Deadline, TrafficEvent::Deadline(slot, action.stamp));
@@ -285,7 +290,7 @@ impl<'m> Traffic<'m> {
 
     /// The same, kept out of the hot path.
     #[inline(never)]
-    fn end_action_cold(&mut self, cx: &mut Context<'_, 'm>, action: &mut Action<'m>, end: End, at: Time) {
+    pub(super) fn end_action_cold(&mut self, cx: &mut Context<'_, 'm>, action: &mut Action<'m>, end: End, at: Time) {
         self.end_action(cx, action, end, at);
     }
 
@@ -293,6 +298,9 @@ impl<'m> Traffic<'m> {
     fn follow_end(&mut self, cx: &mut Context<'_, 'm>, action: &Action<'m>, end: End, at: Time) {
         let (workload, slot) = (action.workload, action.owner);
         self.count_end(cx, action, end, at);
+        if let Some(pool) = workload.spec.pool {
+            self.leave_pool(cx, action, pool);
+        }
         if end == End::Completed {
             if workload.gate != 0 {
                 self.open_gate(cx, workload, slot);
@@ -304,6 +312,10 @@ impl<'m> Traffic<'m> {
             self.tell_driver(action, cx.now(), |tag| Notice::GaveUp { tag });
         }
         if cx.population.shutdown_time(slot).is_some() {
+            // The rest of a loop that its owner had begun is lost too.
+            if !workload.spec.ends_with_owner() {
+                self.continue_loop(cx, action, cx.now());
+            }
             return;
         }
         let is_lost = end >= End::GaveUp;
@@ -325,7 +337,7 @@ impl<'m> Traffic<'m> {
             cx.recorder.count(action.cell, Count::Kick);
             cx.clock.schedule_after(Span::ZERO, Stage::Leave, PopulationEvent::Kick(slot, owner.serial));
         }
-        if let Trigger::Loop(_) = workload.spec.trigger {
+        if workload.spec.is_loop() {
             let next = cx.now() + self.draw_pause(action);
             self.continue_loop(cx, action, if next == action.triggered { next + Span::FRAME } else { next });
         }

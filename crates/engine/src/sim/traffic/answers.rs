@@ -35,7 +35,7 @@ impl<'m> Traffic<'m> {
         let ends_quietly = answer == Answer::Ok
             && at < cx.recorder.until()
             && action.workload.ends_quietly
-            && !attempt.request.step.holds
+            && !attempt.request.step.awaits_answer
             && action.outstanding == 1
             && action.step + 1 == action.steps_end
             && action.end == End::Completed
@@ -67,8 +67,11 @@ impl<'m> Traffic<'m> {
     #[inline(never)]
     pub(super) fn receive(&mut self, cx: &mut Context<'_, 'm>, action: &mut Action<'m>, attempt: &mut Attempt<'m>) {
         let (now, service, step) = (cx.now(), &self.model.service, attempt.request.step);
-        if step.holds {
+        if step.awaits_answer {
             cx.service.end_claims(cx.clock, cx.population, &mut attempt.request);
+            if attempt.answer == Answer::Ok {
+                self.note_success(cx, action, attempt);
+            }
         }
         match attempt.answer {
             Answer::Ok => self.succeed(cx, action, attempt, RequestResult::Ok, now),
@@ -80,7 +83,7 @@ impl<'m> Traffic<'m> {
             Answer::NextLeg => self.continue_with_leg(cx, action, attempt, attempt.request.leg_index() + 1),
             Answer::Conflict => {
                 cx.recorder.count(attempt.cell(cx, action), Count::Conflict);
-                if let Conflict::Fail(error) = service.on_conflict {
+                if let Conflict::Fail(error) = step.call.on_conflict {
                     return self.fail(cx, action, attempt, RequestResult::Failed(error), Cause::Conflict);
                 }
                 if action.status == Status::Running {
@@ -104,12 +107,21 @@ impl<'m> Traffic<'m> {
                     (attempt.may_have_applied, action.has_unknown_write) = (true, true);
                 }
                 let cause = if attempt.answer == Answer::Outage { Cause::Outage } else { Cause::RandomFailures };
-                self.fail(cx, action, attempt, RequestResult::Failed(service.failure_error), cause);
+                self.fail(cx, action, attempt, RequestResult::Failed(step.call.failure_error), cause);
             }
             Answer::Refused(limit) => {
                 let error = service.limits[limit.index()].error;
                 self.fail(cx, action, attempt, RequestResult::Dropped { limit, error }, Cause::Limit(limit));
             }
+        }
+    }
+
+    fn note_success(&mut self, cx: &mut Context<'_, 'm>, action: &Action<'m>, attempt: &Attempt<'m>) {
+        let step = attempt.request.step.spec;
+        cx.recorder.used(attempt.cell(cx, action), step.call, cx.service.amounts(&attempt.request));
+        let of_lock = if let Some(Lock::Take { retry: Some(retry), .. }) = &step.lock { retry.quota } else { None };
+        for quota in step.retry.quota.into_iter().chain(of_lock.filter(|_| of_lock != step.retry.quota)) {
+            self.retry_quotas.note_success(cx.population[action.owner].caller, quota);
         }
     }
 
@@ -184,7 +196,12 @@ impl<'m> Traffic<'m> {
         }
         match result {
             RequestResult::Ok => cx.recorder.count(attempt.cell(cx, action), Count::Success),
-            _ => cx.recorder.result(attempt.cell(cx, action), attempt.request.made, result),
+            _ => cx.recorder.result(
+                attempt.cell(cx, action),
+                attempt.request.step.spec.call,
+                attempt.request.made,
+                result,
+            ),
         }
     }
 }

@@ -94,6 +94,8 @@ impl<'m> Traffic<'m> {
         self.try_to_make(cx, action, &mut attempt);
         if attempt.parked.is_some() {
             self.store_attempt(cx, &attempt);
+        } else {
+            cx.service.forget_details(&attempt.request);
         }
     }
 
@@ -119,6 +121,7 @@ impl<'m> Traffic<'m> {
             self.attempts[ticket].parked = None;
             self.attempts.free(ticket);
             cx.service.release_key(attempt.request.key);
+            cx.service.forget_details(&attempt.request);
         } else {
             self.attempts[ticket] = *attempt;
         }
@@ -218,7 +221,7 @@ impl<'m> Traffic<'m> {
     fn make(&mut self, cx: &mut Context<'_, 'm>, action: &mut Action<'m>, attempt: &mut Attempt<'m>) {
         let step = attempt.request.step;
         (attempt.phase, attempt.request.made, attempt.sent) = (Phase::Made, cx.now(), Time::NEVER);
-        cx.recorder.count(action.cell, Count::Request);
+        cx.recorder.made(action.cell, step.spec.call);
         if attempt.may_have_applied && step.call.cumulative && !step.spec.idempotent {
             cx.recorder.count(action.cell, Count::RiskyRetry);
         }
@@ -354,7 +357,9 @@ impl<'m> Traffic<'m> {
             None => (&attempt.request.step.spec.retry, &mut attempt.tries),
         };
         let rng = &mut self.rngs[action.workload.id.index()].jitter;
-        let Some(wait) = tries.fail(retry, cx.population.has_server_closed(action.owner), rng) else {
+        let can_pay =
+            |_: &Span| retry.quota.is_none_or(|quota| self.retry_quotas.pay(cx.population[action.owner].caller, quota));
+        let Some(wait) = tries.fail(retry, cx.population.has_server_closed(action.owner), rng).filter(can_pay) else {
             return self.give_up(cx, action, attempt, End::GaveUp, now);
         };
         let mut at = std::mem::take(&mut attempt.room_at).max(now) + wait;

@@ -226,7 +226,9 @@ impl Port for DriverPort<'_, '_, '_> {
     fn budget(&mut self, submission: Submission) -> Result<Option<u64>, RunError> {
         self.with_action(submission, |traffic, cx, action| {
             let request = traffic.new_request(cx, action, &action.workload.steps[usize::from(action.step)], 1);
-            cx.service.budget(cx.clock.now(), cx.population, &request)
+            let budget = cx.service.budget(cx.clock.now(), cx.population, &request);
+            cx.service.forget_details(&request);
+            budget
         })
     }
 

@@ -9,7 +9,7 @@ use super::keys::Draws;
 use super::{Context, Traffic};
 use crate::cause::Cause;
 use crate::compiled::{Compiled, CompiledWorkload, OwnerKind};
-use crate::model::{FanOut, Trigger, WorkloadId};
+use crate::model::{FanOut, WorkloadId};
 use crate::random::{happens, pick};
 use crate::sim::clock::{Stage, TrafficEvent};
 use crate::sim::ids::{FiringSlot, OwnerSlot, Serial};
@@ -249,9 +249,8 @@ impl<'m> Traffic<'m> {
     fn decide_start(&mut self, cx: &mut Context<'_, 'm>, action: &mut Action<'m>) {
         let (workload, now) = (action.workload, cx.now());
         action.status = Status::Ended;
-        if let Trigger::Loop(times) = workload.spec.trigger
-            && (times == Some(0) || !cx.population[action.owner].is_present())
-        {
+        let has_left = || !cx.population[cx.population.lasting_owner(action.owner)].is_present();
+        if workload.spec.ends_with_owner() && (workload.spec.loop_length() == Some(0) || has_left()) {
             return;
         }
         let rngs = &mut self.rngs[workload.id.index()];
@@ -292,9 +291,8 @@ impl<'m> Traffic<'m> {
     /// If the action belongs to a loop, schedules the next.
     pub(super) fn continue_loop(&mut self, cx: &mut Context<'_, 'm>, action: &Action<'m>, at: Time) {
         let workload = action.workload;
-        if let Trigger::Loop(times) = workload.spec.trigger
-            && times.is_none_or(|times| action.lap + 1 < times)
-            && at < workload.spec.until
+        if workload.spec.loop_length().is_none_or(|laps| action.lap + 1 < laps)
+            && (at < workload.spec.until || !workload.spec.ends_with_owner())
             && is_worth_keeping(cx, workload, at)
         {
             let mut next = Action::new(workload, action.owner, Draws::default());

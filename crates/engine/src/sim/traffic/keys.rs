@@ -1,4 +1,4 @@
-//! Which key and which size a request has.
+//! Which key, size and other details a request has.
 
 use rand::{Rng, RngExt};
 
@@ -9,10 +9,10 @@ use crate::compiled::{CompiledStep, CompiledWorkload, OwnerKind, names};
 use crate::model::{Dimension, Variable};
 use crate::name::{Digest, spell};
 use crate::random::pick;
-use crate::sim::ids::{KeySlot, OwnerSlot};
+use crate::sim::ids::{DetailsSlot, KeySlot, OwnerSlot};
 use crate::sim::population::Population;
-use crate::sim::service::{Progress, Request};
-use crate::units::{Bytes, Time};
+use crate::sim::service::{Details, Progress, Request};
+use crate::units::{Bytes, Time, Units};
 use crate::varying::Varying;
 
 /// The key variables that are drawn once for an action, and that its follow-ups inherit. Each is 0 until it is drawn.
@@ -73,11 +73,31 @@ impl<'m> Traffic<'m> {
             locked_out_since: Time::NEVER,
             store,
             key,
+            details: if step.has_details { self.details(cx, action, step) } else { DetailsSlot::NONE },
             owner,
             project,
             workload,
             progress: Progress::default(),
         }
+    }
+
+    #[inline(never)]
+    fn details(&mut self, cx: &mut Context<'_, 'm>, action: &Action<'m>, step: &CompiledStep<'_>) -> DetailsSlot {
+        let (spec, rng) = (step.spec, &mut self.rngs[action.workload.id.index()].size);
+        let own = self.drivers.submission(action).and_then(|submission| submission.details.as_deref());
+        let mut amounts = vec![Units(0); self.model.service.amounts.len()];
+        spec.amounts.iter().for_each(|(id, amount)| amounts[id.index()] = amount.draw(rng));
+        for (id, amount) in own.into_iter().flat_map(|own| &own.amounts) {
+            amounts.get_mut(id.index()).into_iter().for_each(|known| *known = *amount);
+        }
+        let subscribers = own.and_then(|own| own.subscribers).or(spec.subscribers);
+        cx.service.keep_details(Details {
+            units: own.and_then(|own| own.units).unwrap_or(spec.units),
+            subscribers: subscribers.unwrap_or(cx.population.open_servers().len() as u32),
+            items: own.and_then(|own| own.items).unwrap_or(spec.items),
+            expires: own.and_then(|own| own.expires).or(spec.expires),
+            amounts,
+        })
     }
 
     #[inline(never)]

@@ -11,7 +11,9 @@ mod keys;
 mod merging;
 mod observing;
 mod owners;
+mod pools;
 mod prefetch;
+mod retry_quotas;
 mod saves;
 mod streams;
 mod triggers;
@@ -55,6 +57,8 @@ pub(super) struct Traffic<'m> {
     firings: firing::Firings,
     gates: gates::Gates,
     merges: merging::Merges,
+    pools: pools::Pools,
+    retry_quotas: retry_quotas::RetryQuotas,
     drivers: drivers::Drivers<'m>,
     actions: Slab<ActionSlot, Action<'m>>,
     /// For the slot of each action that has waited.
@@ -84,6 +88,8 @@ impl<'m> Traffic<'m> {
             firings: firing::Firings::new(compiled),
             gates: gates::Gates::default(),
             merges: merging::Merges::default(),
+            pools: pools::Pools::default(),
+            retry_quotas: retry_quotas::RetryQuotas::default(),
             is_observed: options.trace || drivers.any_listens(),
             drivers,
             actions: Slab::default(),

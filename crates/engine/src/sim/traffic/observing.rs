@@ -13,7 +13,7 @@ use crate::sim::ids::{ServerSlot, Ticket, UserSlot};
 use crate::sim::population::Change;
 use crate::sim::recorder::CellIndex;
 use crate::sim::service::{Refusal, Request};
-use crate::units::{Span, Time};
+use crate::units::{Amount, Span, Time};
 
 #[derive(Default)]
 pub(super) struct Tracer {
@@ -36,27 +36,38 @@ pub(super) fn meter<'m>(
     request: &Request<'m>,
     charges: &[CompiledCharge],
 ) {
+    for charge in charges.iter().filter(|charge| !charge.holds_items) {
+        if let Some((counter, allowance)) = cx.service.describe_counter(cx.population, request, charge.limit) {
+            let (step, leg) = ((request.step.number - 1) as u16, request.leg_index());
+            let demand = demand(cx, action, charge.limit, cx.service.units(request, charge));
+            cx.recorder.observer().demand(&Demand { counter, allowance, step, leg, ..demand });
+        }
+    }
+}
+
+/// Shows the observer how long an action that has ended held its worker.
+pub(super) fn meter_worker(cx: &mut Context<'_, '_>, action: &Action<'_>, pool: LimitId) {
+    let demand = demand(cx, action, pool, (cx.now() - action.start).0);
+    cx.recorder.observer().demand(&demand);
+}
+
+fn demand(cx: &Context<'_, '_>, action: &Action<'_>, limit: LimitId, units: u64) -> Demand {
     let owner = &cx.population[action.owner];
     let server = (owner.server != ServerSlot::NONE).then(|| cx.population.server(owner.server));
-    for charge in charges {
-        let Some((counter, allowance)) = cx.service.describe_counter(cx.population, request, charge.limit) else {
-            continue;
-        };
-        cx.recorder.observer().demand(&Demand {
-            at: cx.clock.now(),
-            limit: charge.limit,
-            counter,
-            units: charge.units(request.size),
-            allowance,
-            workload: action.workload.id,
-            server: server.map(|server| (server.place, server.members.len() as u32)),
-            action: action.number,
-            step: (request.step.number - 1) as u16,
-            leg: request.leg_index(),
-            group: (owner.user != UserSlot::NONE).then(|| cx.population.user(owner.user).group),
-            device_type: owner.device_type(),
-            shard: action.draws.shard,
-        });
+    Demand {
+        at: cx.now(),
+        limit,
+        counter: 0,
+        units,
+        allowance: Amount::ZERO,
+        workload: action.workload.id,
+        server: server.map(|server| (server.place, server.members.len() as u32)),
+        action: action.number,
+        step: 0,
+        leg: 0,
+        group: (owner.user != UserSlot::NONE).then(|| cx.population.user(owner.user).group),
+        device_type: owner.device_type(),
+        shard: action.draws.shard,
     }
 }
 

@@ -25,6 +25,9 @@ pub(crate) fn rich(dice: &mut Dice) -> Model {
             enrich(dice, index, &mut model);
         }
     }
+    if dice.one_in(3) {
+        super::back_end::add(dice, &mut model);
+    }
     model
 }
 

@@ -15,7 +15,7 @@ pub(crate) fn extreme(dice: &mut Dice) -> Model {
         dice.any(&[Varying::Fixed(CENTURY), Varying::Exponential(CENTURY), Varying::lognormal(Span(1), CENTURY)]);
     let spans = [Span(1), CENTURY];
     let amounts = [Amount::ZERO, Amount(1), Amount::whole(1_000_000_000_000)];
-    for limit in &mut model.service.limits {
+    for limit in model.service.limits.iter_mut().filter(|limit| !matches!(limit.when_full, WhenFull::Pool { .. })) {
         let amount = dice.any(&amounts);
         maybe_set(dice, &mut limit.period, &spans);
         maybe_set(dice, &mut limit.quota.base, &amounts);
@@ -23,13 +23,13 @@ pub(crate) fn extreme(dice: &mut Dice) -> Model {
         maybe_set(dice, &mut limit.quota.start, &amounts.map(Some));
         maybe_set(dice, &mut limit.quota.closing_balance, &amounts.map(Some));
         maybe_set(dice, &mut limit.quota.cap, &[Cap::At(amount), Cap::Times(amount)]);
-        maybe_set(dice, &mut limit.bytes_rounded_to, &[Some(Bytes(1)), Some(Bytes((1 << 30) - 1))]);
+        maybe_set(dice, &mut limit.counts, &[Measure::Bytes(Bytes(1)), Measure::Bytes(Bytes((1 << 30) - 1))]);
     }
     for leg in model.service.calls.iter_mut().flat_map(|call| &mut call.legs) {
         maybe_set(dice, &mut leg.latency, &[long]);
         leg.levels.iter_mut().flatten().for_each(|charge| maybe_set(dice, &mut charge.cost, &[0, COUNT]));
     }
-    maybe_set(dice, &mut model.service.cache_lifetime, &spans);
+    maybe_set(dice, &mut model.service.calls[0].cache_lifetime, &spans);
     maybe_set(dice, &mut model.people.rejoin, &spans);
     maybe_set(dice, &mut model.people.close_deadline, &spans);
     model.people.users.iter_mut().for_each(|users| maybe_set(dice, &mut users.session, &[Some(long)]));

@@ -1,5 +1,6 @@
 //! Random models. Their times are coarse, so that things often fall on one instant.
 
+mod back_end;
 mod corrupt;
 mod extras;
 mod extremes;
@@ -19,6 +20,7 @@ use quotasim_engine::random::Generator;
 use quotasim_engine::{Share, Span, Time, Varying};
 use rand::{RngExt, SeedableRng};
 
+pub(crate) use self::back_end::back_end;
 pub(crate) use self::corrupt::corrupt;
 pub(crate) use self::extras::rich;
 pub(crate) use self::extremes::extreme;
@@ -137,7 +139,8 @@ pub(crate) fn wide(dice: &mut Dice) -> Model {
 /// A wide model whose workloads wait for each other, start each other, lock keys and kick users.
 pub(crate) fn linked(dice: &mut Dice) -> Model {
     let mut model = wide(dice);
-    model.service.failure_rate = dice.share(model.service.failure_rate);
+    let failure_rate = dice.share(model.service.calls[0].failure_rate);
+    model.service.calls.iter_mut().for_each(|call| call.failure_rate = failure_rate);
     for index in 0..model.workloads.len() {
         if model.workloads[index].owners != Owners::Rows {
             links::link(dice, index, &mut model);
@@ -151,9 +154,15 @@ pub(crate) fn long(dice: &mut Dice) -> Model {
     let mut model = plain(dice);
     model.duration = Span::from_secs(250);
     model.workloads.truncate(1);
-    model.service.cache_lifetime = dice.span(0..=120);
+    let cache_lifetime = dice.span(0..=120);
+    model.service.calls.iter_mut().for_each(|call| call.cache_lifetime = cache_lifetime);
     // Whether a key is still known decides what its next read meets.
-    let mut get = Call { legs: vec![model.service.calls[0].legs[0].clone()], ..Call::default() };
+    let mut get = Call {
+        legs: vec![model.service.calls[0].legs[0].clone()],
+        cache_lifetime,
+        on_conflict: model.service.calls[0].on_conflict,
+        ..Call::default()
+    };
     let charge = Charge { limit: LimitId::from_index(model.service.limits.len()), cost: 1 };
     let leg = &mut get.legs[0];
     (leg.levels, leg.effect, leg.cacheable) = (vec![vec![charge]], Effect::Read, dice.one_in(2));

@@ -39,21 +39,24 @@ pub(super) fn service(dice: &mut Dice, model: &Model) -> Service {
         let when_full = dice.any(&[wait, wait, wait, WhenFull::Refuse, WhenFull::Refuse, WhenFull::SendBack]);
         limit(dice, index, when_full, model)
     });
-    let calls = dice.several(1..=4, |dice, index| call(dice, index, &limits));
+    let mut calls = dice.several(1..=4, |dice, index| call(dice, index, &limits));
     let mut pacer = limit(dice, limits.len(), WhenFull::Pace, model);
-    (pacer.algorithm, pacer.bytes_rounded_to) = (Algorithm::TokenBucket, None);
+    (pacer.algorithm, pacer.counts) = (Algorithm::TokenBucket, Measure::Requests);
     keep_to_the_rules(&mut pacer);
     limits.push(pacer);
     let conflict_error = error(dice);
+    let (failure_rate, failure_error, cache_lifetime) = (dice.share(Share::NONE), error(dice), dice.span(0..=8));
+    let on_conflict =
+        dice.any(&[Conflict::Overwrite, Conflict::Rerun, Conflict::Rerun, Conflict::Fail(conflict_error)]);
+    for call in &mut calls {
+        *call = Call { failure_rate, failure_error, cache_lifetime, on_conflict, ..call.clone() };
+    }
     Service {
         calls,
         limits,
         queues,
         errors: (0..ERRORS).map(|index| ErrorKind { key: format!("e{index}"), ..ErrorKind::default() }).collect(),
-        failure_rate: dice.share(Share::NONE),
-        failure_error: error(dice),
-        cache_lifetime: dice.span(0..=8),
-        on_conflict: dice.any(&[Conflict::Overwrite, Conflict::Rerun, Conflict::Rerun, Conflict::Fail(conflict_error)]),
+        amounts: Vec::new(),
     }
 }
 
@@ -64,8 +67,8 @@ fn error(dice: &mut Dice) -> ErrorId {
 fn limit(dice: &mut Dice, index: usize, when_full: WhenFull, model: &Model) -> Limit {
     use Algorithm::*;
     let by = dice.any(&BY).to_vec();
-    let bytes_rounded_to = dice.maybe(5, |dice| Bytes(dice.any(&[1, 300, 1024])));
-    let unit = unit(bytes_rounded_to);
+    let counts = dice.maybe(5, |dice| Measure::Bytes(Bytes(dice.any(&[1, 300, 1024])))).unwrap_or_default();
+    let unit = unit(counts);
     let has_places = by.contains(&Server) && !model.people.places.is_empty();
     let mut limit = Limit {
         level: "level".into(),
@@ -78,8 +81,11 @@ fn limit(dice: &mut Dice, index: usize, when_full: WhenFull, model: &Model) -> L
             .filter(|_| has_places)
             .into_iter()
             .collect(),
-        bytes_rounded_to,
+        counts,
         device_type: None,
+        users_peak: None,
+        ban: None,
+        is_lifted: false,
         users_lag: dice.maybe(5, |dice| dice.span(2..=20)),
         when_full,
         error: error(dice),
@@ -97,19 +103,19 @@ pub(super) fn one_for_a_key(dice: &mut Dice, model: &Model) -> Limit {
         period: dice.span(10..=120),
         quota: Quota { base: Amount::ONE, ..Quota::default() },
         place_quotas: Vec::new(),
-        bytes_rounded_to: None,
+        counts: Measure::Requests,
         ..limit(dice, model.service.limits.len(), when_full, model)
     }
 }
 
 /// Another quota in the limit's unit.
 pub(super) fn quota_for(dice: &mut Dice, limit: &Limit) -> Quota {
-    quota(dice, unit(limit.bytes_rounded_to))
+    quota(dice, unit(limit.counts))
 }
 
 /// About what one request is charged.
-fn unit(bytes_rounded_to: Option<Bytes>) -> u64 {
-    if bytes_rounded_to.is_some() { 1500 } else { 1 }
+fn unit(counts: Measure) -> u64 {
+    if counts.is_bytes() { 1500 } else { 1 }
 }
 
 fn quota(dice: &mut Dice, unit: u64) -> Quota {
@@ -118,6 +124,7 @@ fn quota(dice: &mut Dice, unit: u64) -> Quota {
     Quota {
         base: if dice.one_in(25) { Amount::UNLIMITED } else { amount(dice, 1..=14) },
         per_user: dice.maybe(2, |dice| amount(dice, 1..=3)).unwrap_or_default(),
+        per_server: Amount::ZERO,
         start: dice.maybe(2, |dice| amount(dice, 0..=16)),
         start_times: dice.maybe(3, |dice| Amount::whole(dice.within(0..=3).into())),
         cap: dice.any(&[Cap::default(), Cap::default(), Cap::Times(Amount(2_500_000)), at, Cap::Unlimited]),
@@ -158,6 +165,7 @@ fn call(dice: &mut Dice, index: usize, limits: &[Limit]) -> Call {
         max_size: dice.maybe(6, |dice| (Bytes(1800), error(dice))),
         cumulative: dice.one_in(2),
         hides_retry_time: dice.one_in(2),
+        ..Call::default()
     }
 }
 

@@ -98,5 +98,6 @@ pub(super) fn retry(dice: &mut Dice) -> Retry {
             Jitter::Decorrelated,
         ]),
         until_room: dice.one_in(5),
+        quota: None,
     }
 }

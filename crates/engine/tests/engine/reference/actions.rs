@@ -1,11 +1,12 @@
 //! An action's steps, from its trigger to its end.
 
-use quotasim_engine::model::{ProjectId, Step, Trigger};
+use quotasim_engine::model::{ProjectId, Step};
 use quotasim_engine::random::happens;
 use quotasim_engine::{Cause, Span, Time};
 
 use super::attempts::Request;
 use super::firing::Firing;
+use super::pools::Worker;
 use super::{Turn, Who, World};
 
 #[derive(Clone, Debug)]
@@ -25,6 +26,7 @@ pub(super) struct Action {
     pub(super) end: Option<(Time, End)>,
     pub(super) ended_without_server: bool,
     pub(super) has_kicked: bool,
+    pub(super) worker: Worker,
     /// Each instant at which the cause of its waiting changed, and the new cause.
     pub(super) history: Vec<(Time, Cause)>,
     /// Why the last request with the worst end stopped trying.
@@ -67,6 +69,7 @@ impl<'m> World<'m> {
             end: None,
             ended_without_server: false,
             has_kicked: false,
+            worker: Worker::None,
             history: vec![(self.now, Cause::Delay)],
             failure: None,
         });
@@ -98,12 +101,9 @@ impl<'m> World<'m> {
         }
         self.set_deadline(action);
         let only_step = firing.row.map(|row| usize::from(self.rows[row].step));
-        match only_step.or_else(|| self.first_step_taken(workload, 0)) {
-            Some(step) => {
-                self.actions[action].step = step;
-                self.begin_step(action);
-            }
-            None => self.end_action(action, End::Completed, self.now),
+        self.actions[action].step = only_step.or_else(|| self.first_step_taken(workload, 0)).unwrap_or(usize::MAX);
+        if self.find_worker(action) {
+            self.begin_step(action);
         }
     }
 
@@ -117,17 +117,27 @@ impl<'m> World<'m> {
         (from..steps.len()).find(|step| happens(steps[*step].chance, &mut self.workload_rngs[workload].chance))
     }
 
-    fn begin_step(&mut self, action: usize) {
+    pub(super) fn begin_step(&mut self, action: usize) {
         let Action { workload, step, who, end: None, .. } = self.actions[action] else { return };
         if let Some(gone) = self.gone_since(who) {
             return self.end_action(action, End::CutOff, gone);
         }
         self.note_wait(action, Cause::Latency);
+        if step == usize::MAX {
+            return self.end_action(action, End::Completed, self.now);
+        }
         let parts = self.model.workloads[workload].steps[step].count;
         self.actions[action].open_parts = parts;
         for part in 1..=parts {
             let mut request = self.first_attempt(action, part);
             request.size = self.size_of(&request);
+            let spec = self.step_of(&request);
+            request.amounts = spec
+                .amounts
+                .iter()
+                .map(|(id, amount)| (*id, amount.draw(&mut self.workload_rngs[workload].size).0))
+                .collect();
+            request.subscribers = spec.subscribers.unwrap_or(self.open_servers().len() as u32);
             self.attempt(request);
         }
     }
@@ -164,10 +174,11 @@ impl<'m> World<'m> {
         wait.map_or(Span::ZERO, |wait| wait.draw(&mut self.workload_rngs[workload].delay))
     }
 
-    fn end_action(&mut self, action: usize, end: End, at: Time) {
+    pub(super) fn end_action(&mut self, action: usize, end: End, at: Time) {
         let Action { workload, firing, who, triggered, end: None, .. } = self.actions[action] else { return };
         self.actions[action].end = Some((at.max(triggered), end));
         self.actions[action].ended_without_server = self.gone_since(who).is_some();
+        self.leave_pool(action);
         if end == End::Completed {
             self.note_completed(firing);
         }
@@ -176,10 +187,12 @@ impl<'m> World<'m> {
             if end.is_loss() {
                 self.maybe_kick(action);
             }
-            if let Trigger::Loop(_) = self.model.workloads[workload].trigger {
+            if self.model.workloads[workload].is_loop() {
                 let next = self.now + self.pause(action);
                 self.loop_again(firing, if next == triggered { next + Span::FRAME } else { next });
             }
+        } else if !self.model.workloads[workload].ends_with_owner() {
+            self.loop_again(firing, self.now);
         }
         self.note_ended(firing, 1);
     }

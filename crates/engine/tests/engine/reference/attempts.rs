@@ -23,6 +23,8 @@ pub(super) struct Request {
     pub(super) key: String,
     pub(super) size: Bytes,
     /// `None` until it is past its pacer and its guard.
+    pub(super) amounts: Vec<(AmountId, u64)>,
+    pub(super) subscribers: u32,
     pub(super) made: Option<Time>,
     pub(super) sent: Option<Time>,
     pub(super) waited_for: Option<LimitId>,
@@ -165,7 +167,7 @@ impl<'m> World<'m> {
             self.requests[request].size = most;
         }
         let (caller, key) = (self.caller_of(request), self.requests[request].full_key());
-        let lifetime = self.model.service.cache_lifetime;
+        let lifetime = call.cache_lifetime;
         let mut fresh = self.cache.iter().rev().take_while(|(.., at)| self.now < *at + lifetime);
         if call.legs[0].cacheable && step.use_cache && fresh.any(|held| held.0 == caller && held.1 == key) {
             return self.finish(request, RequestResult::Cached);
@@ -176,6 +178,9 @@ impl<'m> World<'m> {
     /// Ends an attempt that worked or was abandoned.
     pub(super) fn finish(&mut self, request: usize, verdict: RequestResult) {
         self.release(request);
+        if verdict == RequestResult::Ok {
+            self.refund_retries(request);
+        }
         self.requests[request].outcome = Some((self.now, verdict));
         self.end_part(
             request,
@@ -210,6 +215,9 @@ impl<'m> World<'m> {
         let is_closing = action.who.server.is_some_and(|server| self.server(server).closed.is_some());
         let rngs = &mut self.workload_rngs[action.workload].jitter;
         let wait = retries::wait(retry, *tries, is_closing, rngs);
+        if retry.quota.is_some_and(|quota| !self.pay_for_retry(request, quota)) {
+            return self.end_part(request, End::GaveUp, self.now);
+        }
         *tries = Tries { count: tries.count + 1, last_wait: Some(wait) };
         let at = failed.room_at.max(self.now) + wait;
         let at = if at == self.now && retry.attempts.is_none() { at + Span::FRAME } else { at };
@@ -220,6 +228,8 @@ impl<'m> World<'m> {
             first_found_held: failed.first_found_held.or(failed.made.filter(|_| was_locked_out)),
             follows_unknown_write: failed.follows_unknown_write || failed.is_unknown_write,
             size: failed.size,
+            amounts: failed.amounts.clone(),
+            subscribers: failed.subscribers,
             failure: failed.failure,
             ..self.first_attempt(failed.action, failed.part)
         };

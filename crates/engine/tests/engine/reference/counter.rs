@@ -12,6 +12,7 @@ pub(crate) struct Counter {
     pub(crate) charges: Vec<(Time, u64)>,
     /// The units whose requests have been answered.
     pub(crate) returned: u64,
+    pub(crate) banned_until: Time,
     /// A bucket's balance at some time, in millionths of a unit times the period's nanoseconds, which is exact.
     pub(crate) balance: (Time, u128),
 }
@@ -59,7 +60,7 @@ impl Counter {
         let periods = |times: Amount| allowance * rule.scaled(times) / u128::from(Amount::ONE.0);
         let given = rule.quota.start.map(|start| rule.scaled(start)).or(rule.quota.start_times.map(periods));
         let start = given.filter(|_| !has_been_running).unwrap_or(full);
-        Self { charges: Vec::new(), returned: 0, balance: (born, start) }
+        Self { charges: Vec::new(), returned: 0, banned_until: Time::ZERO, balance: (born, start) }
     }
 
     pub(crate) fn balance_at(&self, rule: &Rule<'_>, now: Time) -> u128 {
@@ -95,6 +96,7 @@ impl Counter {
                 opening.filter(|opening| now < *opening + period).map_or(0, |opening| sum(&|at| at >= opening))
             }
             Algorithm::Concurrency => sum(&|_| true) - self.returned,
+            Algorithm::Held => unreachable!("items are counted in their own list"),
         };
         u128::from(Amount::whole(used + units).0) <= rule.allowance(now)
     }

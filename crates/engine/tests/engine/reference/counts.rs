@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use quotasim_engine::model::{Algorithm, ProjectId, WorkloadId};
+use quotasim_engine::model::{LimitId, ProjectId, WorkloadId};
 use quotasim_engine::outcome::{Minute, Tally};
 use quotasim_engine::{Amount, RequestResult, Span, Time};
 
@@ -32,9 +32,18 @@ impl World<'_> {
         if self.is_warm(self.now) {
             for claim in claims {
                 let allowance = self.rule(claim.limit, claim.who).allowance(self.now);
-                self.demand.push((claim.clone(), self.now, allowance));
+                if self.model.service.limits[claim.limit.index()].algorithm.has_period() {
+                    self.demand.push((claim.clone(), self.now, allowance));
+                } else {
+                    let waiting = self.waiters.iter().filter(|waiter| waiter.on.same_counter(claim)).count() as u64;
+                    self.note_level(claim.limit, self.in_use(claim) + waiting + claim.units);
+                }
             }
         }
+    }
+
+    pub(super) fn note_level(&mut self, limit: LimitId, level: u64) {
+        self.levels.extend(self.is_warm(self.now).then_some((limit, level)));
     }
 
     pub(super) fn record(&self) -> Record {
@@ -47,6 +56,15 @@ impl World<'_> {
         };
         for request in &self.requests {
             self.count_request(request, &mut record);
+        }
+        for &(at, action, is_full) in self.met_busy_pools.iter().filter(|(at, ..)| self.is_warm(*at)) {
+            let action = &self.actions[action];
+            let pool = &mut record.limits[self.model.workloads[action.workload].pool.unwrap().index()];
+            *if is_full { &mut pool.dropped } else { &mut pool.queued } += 1;
+            let opened = action.who.server.and_then(|server| self.server(server).opened);
+            pool.dropped_on_new_servers +=
+                u64::from(is_full && opened.is_some_and(|opened| at < opened + Span::MINUTE));
+            pool.first_drop = pool.first_drop.or(is_full.then_some(at));
         }
         let mut affected = Vec::new();
         for action in self.actions.iter().filter(|action| !self.is_over_in_warmup(action)) {
@@ -183,11 +201,13 @@ impl World<'_> {
             let allowance = u64::try_from(allowance).map_or(Amount::UNLIMITED, Amount);
             (units > 0).then(|| if allowance == Amount::UNLIMITED { 0.0 } else { units as f64 / allowance.as_f64() })
         });
-        let peak_use = uses.reduce(f64::max).filter(|_| spec.algorithm != Algorithm::Concurrency);
-        LimitCounts {
-            offered: demand.len() as u64,
-            peak_use: peak_use.map(|used| used as f32),
-            ..LimitCounts::default()
-        }
+        let levels = self.levels.iter().filter(|level| level.0.index() == limit);
+        let (offered, peak_use) =
+            ((demand.len() + levels.clone().count()) as u64, uses.reduce(f64::max).map(|used| used as f32));
+        // A level's peak is compared as its demand, since which allowance it met depends on the bins.
+        let has_one_allowance =
+            spec.quota.per_user.0 == 0 && spec.quota.per_server.0 == 0 && spec.place_quotas.is_empty();
+        let peak_level = levels.map(|level| level.1).max().filter(|level| *level > 0 && has_one_allowance);
+        LimitCounts { offered, peak_use, peak_level, ..LimitCounts::default() }
     }
 }

@@ -1,6 +1,5 @@
 //! From a firing to the actions that it starts.
 
-use quotasim_engine::model::Trigger;
 use quotasim_engine::random::happens;
 use quotasim_engine::{Span, Time, Varying};
 
@@ -65,9 +64,7 @@ impl World<'_> {
 
     fn launch(&mut self, firing: Firing) {
         let (spec, rngs) = (&self.model.workloads[firing.workload], &mut self.workload_rngs[firing.workload]);
-        if let Trigger::Loop(rounds) = spec.trigger
-            && (rounds == Some(0) || !self.owners[firing.actor.owner].is_present)
-        {
+        if spec.ends_with_owner() && (spec.loop_length() == Some(0) || !self.owners[firing.actor.owner].is_present) {
             return self.note_ended(firing, 1);
         }
         if happens(spec.chance, &mut rngs.chance) {
@@ -81,11 +78,11 @@ impl World<'_> {
 
     pub(super) fn loop_again(&mut self, last: Firing, at: Time) {
         let spec = &self.model.workloads[last.workload];
-        let Trigger::Loop(rounds) = spec.trigger else { return };
-        if at < spec.until && rounds != Some(last.round + 1) {
+        if (at < spec.until || !spec.ends_with_owner()) && spec.loop_length() != Some(last.round + 1) {
             self.note_fired(last, 1);
             let next = Firing { round: last.round + 1, ..Firing::new(last.workload, last.actor) };
-            let turn = Turn::NewActions(last.workload, Rank::Again(last.actor.owner));
+            let owner = Some(last.actor.owner).filter(|owner| self.owners[*owner].is_present);
+            let turn = Turn::NewActions(last.workload, Rank::Again(owner));
             self.schedule(at, turn, move |world| world.launch(next));
         }
     }

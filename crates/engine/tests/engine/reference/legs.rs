@@ -5,7 +5,7 @@ use quotasim_engine::random::happens;
 use quotasim_engine::{Cause, RequestResult, Span};
 
 use super::limits::Claim;
-use super::waiting::{Place, Reason, Waiter};
+use super::waiting::{Place, Queue, Reason, Waiter};
 use super::{Turn, World};
 
 impl<'m> World<'m> {
@@ -54,6 +54,9 @@ impl<'m> World<'m> {
                 let reason = if is_in_caller { Reason::Queued } else { Reason::SentBack };
                 let waiter = Waiter { request, reason, on, place };
                 if !self.has_room(&waiter.on, self.now) || (is_in_caller && !self.may_go(&waiter, self.now)) {
+                    if self.queue_of_leg(&waiter).is_none() {
+                        claims.iter().for_each(|claim| self.ban_if_full(claim));
+                    }
                     return self.hold_or_drop(waiter);
                 }
             }
@@ -71,17 +74,22 @@ impl<'m> World<'m> {
         self.send(request, failure);
     }
 
-    fn hold_or_drop(&mut self, waiter: Waiter) {
-        let (request, claim) = (waiter.request, waiter.on.clone());
-        let (limit, error) = (claim.limit, self.model.service.limits[claim.limit.index()].error);
-        let queue = match self.when_full(limit) {
-            WhenFull::Wait(_) => self.queue_for(request, &claim),
+    /// Where a request may wait for a limit that has no room.
+    fn queue_of_leg(&self, &Waiter { request, ref on, .. }: &Waiter) -> Option<Queue> {
+        match self.when_full(on.limit) {
+            WhenFull::Wait(_) => self.queue_for(request, on),
             WhenFull::SendBack => self
                 .caller_claims(request, self.leg_of(request))
                 .first()
                 .and_then(|first| self.queue_for(request, first)),
-            WhenFull::Refuse | WhenFull::Pace => None,
-        };
+            WhenFull::Refuse | WhenFull::Pace | WhenFull::Pool { .. } => None,
+        }
+    }
+
+    fn hold_or_drop(&mut self, waiter: Waiter) {
+        let (request, claim) = (waiter.request, waiter.on.clone());
+        let (limit, error) = (claim.limit, self.model.service.limits[claim.limit.index()].error);
+        let queue = self.queue_of_leg(&waiter);
         if queue.is_some() && self.wait(waiter, queue) {
             return;
         }
@@ -106,10 +114,10 @@ impl<'m> World<'m> {
 
     /// What goes wrong with a leg that passed every limit. A conflict is `Pending` until the caller has its answer.
     fn failure(&mut self, request: usize) -> Option<RequestResult> {
-        let (state, service) = (&self.requests[request], &self.model.service);
+        let (state, settings) = (&self.requests[request], self.call_of(request));
         let (call, is_last) = (self.step_of(state).call, self.is_last_leg(request));
         let (caller, key) = (self.caller_of(request), state.full_key());
-        let is_conflict = service.on_conflict != Conflict::Overwrite
+        let is_conflict = settings.on_conflict != Conflict::Overwrite
             && state.leg > 0
             && self.writes[state.writes_seen..].iter().any(|write| write.1 == key && write.0 != caller);
         let rngs = &mut self.workload_rngs[self.actions[state.action].workload].failure;
@@ -126,11 +134,12 @@ impl<'m> World<'m> {
         if is_conflict && !is_in_outage {
             return Some(RequestResult::Pending);
         }
-        (is_in_outage || (is_last && happens(service.failure_rate, rngs)))
-            .then_some(RequestResult::Failed(service.failure_error))
+        (is_in_outage || (is_last && happens(settings.failure_rate, rngs)))
+            .then_some(RequestResult::Failed(settings.failure_error))
     }
 
     fn apply(&mut self, request: usize) {
+        self.change_items(request);
         match self.leg_of(request).effect {
             Effect::None => {}
             Effect::Read => self.requests[request].writes_seen = self.writes.len(),
@@ -169,7 +178,7 @@ impl<'m> World<'m> {
         match failure {
             Some(RequestResult::Pending) => {
                 self.requests[request].conflicts += 1;
-                match self.model.service.on_conflict {
+                match self.call_of(request).on_conflict {
                     Conflict::Fail(error) => self.fail(request, RequestResult::Failed(error), Cause::Conflict),
                     _ => {
                         self.note_setback(request, Cause::Conflict);

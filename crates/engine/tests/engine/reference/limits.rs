@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use quotasim_engine::Time;
-use quotasim_engine::model::{Algorithm, Charge, Dimension, LimitId, WhenFull};
+use quotasim_engine::model::{Algorithm, Charge, Dimension, LimitId, Measure, WhenFull};
 
 use super::attempts::Request;
 use super::counter::{Counter, Rule};
@@ -28,6 +28,12 @@ impl Claim {
 impl<'m> World<'m> {
     /// `None` if the limit does not count the request.
     pub(super) fn claim(&self, request: &Request, charge: Charge) -> Option<Claim> {
+        let whole = self.whole_claim(request, charge)?;
+        Some(if self.is_held(&whole) { Claim { units: self.growth(request, &whole), ..whole } } else { whole })
+    }
+
+    /// The same, without regard to an item that the request replaces.
+    pub(super) fn whole_claim(&self, request: &Request, charge: Charge) -> Option<Claim> {
         let limit = &self.model.service.limits[charge.limit.index()];
         let (action, step) = (&self.actions[request.action], self.step_of(request));
         let who = action.who;
@@ -44,13 +50,19 @@ impl<'m> World<'m> {
             Dimension::Key => request.full_key(),
             Dimension::Call => format!("{:?}", step.call),
         });
-        let count = if limit.when_full == WhenFull::Pace { 1 } else { step.units };
-        let each = limit.bytes_rounded_to.map_or(count.into(), |round| request.size.0.next_multiple_of(round.0));
+        let is_held = limit.algorithm == Algorithm::Held;
+        let each = match limit.counts {
+            Measure::Requests if is_held || limit.when_full == WhenFull::Pace => 1,
+            Measure::Requests => step.units.into(),
+            Measure::Bytes(round) => request.size.0.next_multiple_of(round.0),
+            Measure::Copies => u64::from(step.units * request.subscribers),
+            Measure::Amount(id) => request.amounts.iter().rfind(|amount| amount.0 == id).map_or(0, |amount| amount.1),
+        };
         Some(Claim {
             limit: charge.limit,
             counter: BuildHasherDefault::<DefaultHasher>::new().hash_one(values.collect::<Vec<_>>()),
             who,
-            units: each * u64::from(charge.cost),
+            units: (each * u64::from(charge.cost)).max(is_held.into()),
         })
     }
 
@@ -63,7 +75,17 @@ impl<'m> World<'m> {
             None => &[],
         };
         let of_place = limit.place_quotas.iter().find(|(place, _)| self.place_of(who) == Some(*place));
-        Rule { limit, quota: of_place.map_or(limit.quota, |(_, quota)| *quota), users }
+        let mut quota = of_place.map_or(limit.quota, |(_, quota)| *quota);
+        if quota.per_server.0 > 0 {
+            quota.base.0 = quota.base.0.saturating_add(quota.per_server.0 * self.open_servers().len() as u64);
+        }
+        // The peak is the most users that were there at any instant of the window.
+        let users = limit.users_peak.map_or(users, |window| {
+            let is_recent = |index: &usize| users.get(index + 1).is_none_or(|next| next.0 + window > self.now);
+            let peak = (0..users.len()).filter(is_recent).max_by_key(|index| users[*index].1);
+            peak.map_or(users, |peak| &users[peak..=peak])
+        });
+        Rule { limit, quota, users }
     }
 
     /// A counter that nothing has charged. It is as old as the run, or as the server or the user that it is for.
@@ -98,13 +120,45 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn has_room(&self, claim: &Claim, at: Time) -> bool {
-        self.counter(claim).has_room(&self.rule(claim.limit, claim.who), at, claim.units)
+        let counter = self.counter(claim);
+        at >= counter.banned_until
+            && (self.model.service.limits[claim.limit.index()].is_lifted || self.fits(claim, &counter, at))
+    }
+
+    fn fits(&self, claim: &Claim, counter: &Counter, at: Time) -> bool {
+        let rule = self.rule(claim.limit, claim.who);
+        match self.is_held(claim) {
+            true => {
+                claim.units == 0 || u128::from(self.in_use(claim) + claim.units) * 1_000_000 <= rule.allowance(self.now)
+            }
+            false => counter.has_room(&rule, at, claim.units),
+        }
+    }
+
+    /// For a limit without a period.
+    pub(super) fn in_use(&self, claim: &Claim) -> u64 {
+        let counter = self.counter(claim);
+        if self.is_held(claim) {
+            self.held(claim, |_| true)
+        } else {
+            counter.charges.iter().map(|charge| charge.1).sum::<u64>() - counter.returned
+        }
+    }
+
+    pub(super) fn ban_if_full(&mut self, claim: &Claim) {
+        let counter = self.counter(claim);
+        if let Some(ban) = self.model.service.limits[claim.limit.index()].ban
+            && counter.banned_until <= self.now
+            && !self.has_room(claim, self.now)
+        {
+            self.keep(claim, Counter { banned_until: self.now + ban, ..counter });
+        }
     }
 
     /// When a client that was refused now, and is not told when to try again, can be sure that the limit has moved on.
     pub(super) fn period_later(&self, claim: &Claim) -> Time {
         let limit = &self.model.service.limits[claim.limit.index()];
-        if limit.algorithm == Algorithm::Concurrency { self.now } else { self.now + limit.period }
+        if !limit.algorithm.has_period() { self.now } else { self.now + limit.period }
     }
 
     /// When there will be room if nothing else happens; now if there never will.
@@ -114,7 +168,13 @@ impl<'m> World<'m> {
 
     pub(super) fn pay(&mut self, claim: &Claim) {
         let mut counter = self.counter(claim);
-        counter.charge(&self.rule(claim.limit, claim.who), self.now, claim.units);
+        let rule = self.rule(claim.limit, claim.who);
+        // What is beyond a lifted limit's rate is paid for, and takes no room.
+        let is_charged =
+            !(rule.limit.is_lifted && rule.limit.algorithm.has_period()) || self.fits(claim, &counter, self.now);
+        if is_charged {
+            counter.charge(&rule, self.now, claim.units);
+        }
         self.keep(claim, counter);
     }
 

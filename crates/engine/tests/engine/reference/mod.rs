@@ -14,12 +14,14 @@ mod counts;
 mod firing;
 mod follow_ups;
 mod gates;
+mod items;
 mod keys;
 mod legs;
 mod limits;
 mod locks;
 mod owners;
 mod past;
+mod pools;
 mod replay;
 mod residents;
 mod retries;
@@ -32,7 +34,7 @@ mod waiting;
 
 use std::collections::BTreeMap;
 
-use quotasim_engine::model::{DeviceTypeId, LimitId, Row};
+use quotasim_engine::model::{DeviceTypeId, LimitId, RetryQuota, Row};
 use quotasim_engine::outcome::PeopleOutcome;
 use quotasim_engine::random::{PopulationRngs, RngSource, WorkloadRngs};
 use quotasim_engine::{Model, Span, StartingBudgets, Time};
@@ -110,8 +112,8 @@ enum Turn {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     PutOff,
-    /// An owner's next action of a loop.
-    Again(usize),
+    /// The next action of a loop, by its owner unless that has gone.
+    Again(Option<usize>),
     OwnTimer,
     /// An owner's part in a firing for all.
     Together(usize),
@@ -163,6 +165,13 @@ struct World<'m> {
     writes: Vec<(Caller, String)>,
     /// By key.
     locks: BTreeMap<String, Holder>,
+    items: Vec<items::Item>,
+    /// When an action found no free worker, and whether the queue was full too.
+    met_busy_pools: Vec<(Time, usize, bool)>,
+    /// What each caller has spent of each retry quota, in millionths.
+    retries_spent: Vec<(Caller, RetryQuota, u64)>,
+    /// For the limits without a period, after the warm-up: what was in use, waiting or asked for.
+    levels: Vec<(LimitId, u64)>,
     /// What was asked of each limit after the warm-up: when, and the allowance then.
     demand: Vec<(Claim, Time, u128)>,
 }
@@ -200,6 +209,10 @@ pub(crate) fn simulate(model: &Model, seed: u64) -> Record {
         writes: Vec::new(),
         locks: BTreeMap::new(),
         demand: Vec::new(),
+        items: Vec::new(),
+        met_busy_pools: Vec::new(),
+        retries_spent: Vec::new(),
+        levels: Vec::new(),
     };
     world.start();
     while world.now < Time::at(model.duration) {

@@ -83,6 +83,19 @@ fn collect_dependencies(platform: &Platform, set: &Node, own: &Node, dependencie
                         }
                     }
                 }
+                ("services", service) => {
+                    let calls = platform.service.calls.iter().zip((0..).map(CallId::from_index));
+                    let is_changed = |name: &str| {
+                        name != platform.services[0].name
+                            && matches(service, name)
+                            && entry
+                                .node
+                                .entries()
+                                .iter()
+                                .any(|field| own.find(&format!("services.{name}.{}", field.key)).is_none())
+                    };
+                    calls.filter(|(call, _)| is_changed(&call.service)).for_each(|(_, id)| add(Dependency::Call(id)));
+                }
                 ("calls", call) => add(platform.call_id(call).map_or(Dependency::Anything, Dependency::Call)),
                 (section, field) if own.get(section).and_then(|section| section.get(field)).is_some() => {}
                 ("queues", _) | ("service", "queue_order") => add(Dependency::Queues),

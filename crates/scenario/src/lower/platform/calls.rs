@@ -1,13 +1,12 @@
 //! Calls, and the limits that each of their legs pays.
 
-use quotasim_engine::model::{Call, Charge, Effect, Leg, LimitId, WhenFull};
+use quotasim_engine::model::{Algorithm, Call, Charge, Effect, ItemChange, Leg, LimitId, Measure, WhenFull};
 use quotasim_engine::{Span, Varying};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Builder, device_type};
-use crate::names::{self, keys};
+use super::{Builder, device_type, services};
 use crate::syntax::{
-    At, CallSpec, Either, Field, FieldExt, LegSpec, Name, RefusedCalls, Sink, items, present, same_name,
+    At, CallSpec, Either, Field, FieldExt, LegSpec, Name, RefusedCalls, ServiceSpec, Sink, items, present, same_name,
 };
 
 type LimitIds = FxHashMap<String, LimitId>;
@@ -34,6 +33,12 @@ fn latest<T: Copy, const N: usize>(settings: [&Field<T>; N]) -> Option<T> {
     settings.into_iter().flatten().max_by_key(|setting| setting.at.layer()).map(|setting| setting.value)
 }
 
+/// The service's latency for a leg with this effect, unless `particular` overrides it.
+fn latency(service: &ServiceSpec, particular: &Field<Varying<Span>>, effect: Effect) -> Varying<Span> {
+    let by_effect = if effect == Effect::Write { &service.write_latency } else { &service.read_latency };
+    latest([&service.latency, by_effect, particular]).unwrap_or(Varying::Fixed(Span::ZERO))
+}
+
 impl Builder<'_> {
     /// The paths of the limits that calls name, in lower case.
     pub(super) fn charged_paths(&self) -> FxHashSet<String> {
@@ -46,12 +51,20 @@ impl Builder<'_> {
         let paths = self.service.limits.iter().map(|limit| limit.path().to_ascii_lowercase());
         let ids: LimitIds = paths.zip((0..).map(LimitId::from_index)).collect();
         let mut attached = vec![Vec::new(); calls.len()];
+        let names = self.call_and_service_names();
+        let names: Vec<_> = names.iter().map(|(call, service)| (&**call, &**service)).collect();
         for (index, limit) in self.limit_specs.iter().enumerate() {
-            for call in items(&limit.calls).iter().filter_map(|call| names::find(call, "call", keys(calls), sink)) {
-                attached[call].push(LimitId::from_index(index));
+            for call in items(&limit.calls).iter().flat_map(|name| services::calls_named(&names, name, sink)) {
+                attached[call.index()].push(LimitId::from_index(index));
             }
         }
         for ((name, spec), attached) in calls.iter().zip(attached) {
+            let service = spec
+                .service
+                .as_ref()
+                .and_then(|name| services::find(self.services, name, sink))
+                .unwrap_or(&self.services[0]);
+            let settings = &service.spec;
             let leg_specs = legs(spec);
             if let Some(legs) = &spec.legs {
                 if !matches!(leg_specs.len(), 1 | 2) {
@@ -62,8 +75,10 @@ impl Builder<'_> {
             }
             let mut call = Call {
                 name: name.to_string(),
+                service: service.name.clone(),
+                items: spec.items.or_default(ItemChange::Put),
                 cumulative: spec.cumulative.or_default(false),
-                hides_retry_time: !latest([&self.settings.retry_after, &spec.retry_after]).unwrap_or(true),
+                hides_retry_time: !latest([&settings.retry_after, &spec.retry_after]).unwrap_or(true),
                 ..Call::default()
             };
             for (index, leg) in leg_specs.iter().enumerate() {
@@ -72,26 +87,40 @@ impl Builder<'_> {
                 let effect = if is_plain { Effect::None } else { [Effect::Read, Effect::Write][index.min(1)] };
                 let attached = if index == 0 { &attached[..] } else { &[] };
                 let effect = leg.effect.or_default(effect);
-                let levels = self.levels(leg, attached, &ids, sink);
-                call.legs.push(Leg { levels, latency: self.latency(&leg.latency, effect), effect, cacheable });
-                call.refusal_latencies.push(self.latency(&self.settings.refusal_latency, effect));
+                let levels = self.levels(leg, attached, &ids, settings, sink);
+                call.legs.push(Leg { levels, latency: latency(settings, &leg.latency, effect), effect, cacheable });
+                call.refusal_latencies.push(latency(settings, &settings.refusal_latency, effect));
             }
             call.queue_full_error = spec.queue_full.as_ref().map(|error| self.error(error));
             items(&spec.devices).iter().for_each(|name| _ = device_type(self.spec, &mut self.device_types, name, sink));
             self.service.calls.push(call);
         }
         self.name_limits_errors();
-        if let Some(bound) = self.spec.data.as_ref().and_then(|data| data.value.value.as_ref()) {
-            let error = self.error(&bound.error.or_default("TooLarge".into()));
-            let most = bound.need(&bound.most, "most: 1MB", sink).map(|most| (most.value, error));
-            self.service.calls.iter_mut().for_each(|call| call.max_size = most);
+        let mut calls = std::mem::take(&mut self.service.calls);
+        for call in &mut calls {
+            let service =
+                self.services.iter().find(|service| service.name == call.service).unwrap_or(&self.services[0]);
+            self.apply_service(call, &service.spec, sink);
         }
+        self.service.calls = calls;
     }
 
-    fn levels(&self, leg: &LegSpec, attached: &[LimitId], ids: &LimitIds, sink: &mut Sink) -> Vec<Vec<Charge>> {
+    fn levels(
+        &self,
+        leg: &LegSpec,
+        attached: &[LimitId],
+        ids: &LimitIds,
+        settings: &ServiceSpec,
+        sink: &mut Sink,
+    ) -> Vec<Vec<Charge>> {
         let limits = &self.service.limits;
         let usual_cost = |limit: LimitId| match leg.cost.get() {
-            Some(cost) if limits[limit.index()].bytes_rounded_to.is_none() => cost.0,
+            Some(cost)
+                if limits[limit.index()].counts == Measure::Requests
+                    && limits[limit.index()].algorithm != Algorithm::Held =>
+            {
+                cost.0
+            }
             _ => 1,
         };
         let mut paid: Vec<Charge> = Vec::new();
@@ -118,7 +147,7 @@ impl Builder<'_> {
         // The caller's own limits come before any of the service's, whatever their levels.
         let is_callers = |charge: &Charge| matches!(limits[charge.limit.index()].when_full, WhenFull::Wait(_));
         paid.sort_by_key(|charge| (!is_callers(charge), charge.limit));
-        let all_or_none = self.settings.refused_calls.get() == Some(RefusedCalls::Free);
+        let all_or_none = settings.refused_calls.get() == Some(RefusedCalls::Free);
         let together = |a: &Charge, b: &Charge| {
             is_callers(a) == is_callers(b)
                 && (is_callers(a) || all_or_none || limits[a.limit.index()].level == limits[b.limit.index()].level)
@@ -127,19 +156,12 @@ impl Builder<'_> {
     }
 
     /// Whether a `null` removed the limit or its level.
-    fn was_removed(&self, path: &str) -> bool {
+    pub(super) fn was_removed(&self, path: &str) -> bool {
         let (Some(levels), Some((level, name))) = (&self.spec.limits, path.split_once('.')) else { return false };
         levels.removed.iter().any(|removed| same_name(removed, level))
             || levels.iter().any(|(other, limits)| {
                 same_name(other, level) && limits.removed.iter().any(|removed| same_name(removed, name))
             })
-    }
-
-    /// The service's latency for a leg with this effect, unless `particular` overrides it.
-    fn latency(&self, particular: &Field<Varying<Span>>, effect: Effect) -> Varying<Span> {
-        let by_effect =
-            if effect == Effect::Write { &self.settings.write_latency } else { &self.settings.read_latency };
-        latest([&self.settings.latency, by_effect, particular]).unwrap_or(Varying::Fixed(Span::ZERO))
     }
 
     /// A caller's limit needs no error of its own if each of its calls has one for a full queue.

@@ -1,6 +1,6 @@
 //! Limits and their queues.
 
-use quotasim_engine::model::{Algorithm, Cap, Dimension, Limit, Queue, QueueId, Quota, WhenFull};
+use quotasim_engine::model::{Algorithm, AmountId, Cap, Dimension, Limit, Measure, Queue, QueueId, Quota, WhenFull};
 use quotasim_engine::{Amount, Bytes, Span};
 
 use super::{Builder, device_type};
@@ -8,8 +8,8 @@ use crate::bounds;
 use crate::facts::{Certainty, LimitFacts, Setter};
 use crate::names::{self, keys, text};
 use crate::syntax::{
-    Allowance, At, Field, FieldExt, LimitSpec, LimitUnit, Location, Name, QueueOrder, Sink, WhenFullWord, items,
-    present, same_name,
+    Allowance, At, Field, FieldExt, LimitSpec, Location, Name, QueueOrder, Sink, WhenFullWord, items, present,
+    same_name,
 };
 
 impl Builder<'_> {
@@ -26,7 +26,7 @@ impl Builder<'_> {
                     continue;
                 }
                 let limit = self.limit(level, name, spec, sink);
-                let mut figures = present!(spec: algorithm, base, per_user, period, start, cap);
+                let mut figures = present!(spec: algorithm, base, per_user, per_server, period, start, cap);
                 self.facts.limits.push(LimitFacts {
                     source: text(&spec.source),
                     date: text(&spec.date),
@@ -68,12 +68,17 @@ impl Builder<'_> {
     fn limit(&mut self, level: &str, name: &str, spec: &LimitSpec, sink: &mut Sink) -> Limit {
         spec.need(&spec.algorithm, "algorithm: sliding_log", sink);
         let algorithm = spec.algorithm.or_default(Algorithm::TokenBucket);
-        if spec.per_user.is_none() {
+        if spec.per_user.is_none() && spec.per_server.is_none() {
             spec.need(&spec.base, "base: 100", sink);
         }
         if !algorithm.has_period() {
-            let help = "remove it; `base` requests may be in flight at once";
-            sink.refuse(own(&spec.period), "a concurrency limit has no `period`", help);
+            let (message, help) = match algorithm {
+                Algorithm::Held => {
+                    ("a `held` limit has no `period`", "remove it; a step's `expires` says how long an item counts")
+                }
+                _ => ("a concurrency limit has no `period`", "remove it; `base` requests may be in flight at once"),
+            };
+            sink.refuse(own(&spec.period), message, help);
         } else if spec.need(&spec.period, "period: 1m", sink).is_some() {
             sink.refuse_below_1ms(&spec.period, "period", "write it as in `period: 1m`");
         }
@@ -82,11 +87,19 @@ impl Builder<'_> {
         if is_by_server {
             let help = "remove it, or `server` from `by`";
             sink.refuse(own(&spec.users_lag), "`users_lag` is for limits that follow all concurrent users", help);
+            sink.refuse(spec.per_server.at(), "`per_server` is for limits that servers share", help);
         }
         let lag = spec.users_lag.clone().filter(|lag| lag.value > Span::ZERO);
         sink.refuse_below_1ms(&lag, "users_lag", "leave it out to follow the users without a delay");
-        let counts_bytes = spec.unit.get() == Some(LimitUnit::Bytes);
-        if !counts_bytes {
+        let counts = match &spec.unit {
+            Some(unit) if same_name(unit, "bytes") => Measure::Bytes(spec.round.or_default(Bytes(1)).max(Bytes(1))),
+            Some(unit) if same_name(unit, "copies") => Measure::Copies,
+            Some(unit) if !same_name(unit, "requests") && !same_name(unit, "items") => {
+                Measure::Amount(self.amount(unit, sink))
+            }
+            _ => Measure::Requests,
+        };
+        if !counts.is_bytes() {
             sink.refuse(spec.round.at(), "`round` is for limits that count bytes", "add `unit: bytes`");
         }
         let when_full = match (&spec.queue, spec.when_full.get()) {
@@ -98,11 +111,14 @@ impl Builder<'_> {
             (None, Some(WhenFullWord::SendBack)) => WhenFull::SendBack,
             (None, _) => WhenFull::Refuse,
         };
+        check_kind(spec, algorithm, &by, when_full, sink);
         let types = &mut self.device_types;
         // Its error is set once the calls are known.
         let mut limit = Limit {
             by,
-            bytes_rounded_to: counts_bytes.then(|| spec.round.or_default(Bytes(1)).max(Bytes(1))),
+            counts,
+            ban: spec.ban.get(),
+            users_peak: spec.users_peak.get().filter(|_| algorithm == Algorithm::Held),
             device_type: spec.device_type.as_ref().and_then(|name| device_type(self.spec, types, name, sink)),
             users_lag: lag.get().filter(|_| !is_by_server),
             when_full,
@@ -112,13 +128,54 @@ impl Builder<'_> {
         limit
     }
 
+    pub(super) fn amount(&mut self, unit: &At<Name>, sink: &mut Sink) -> AmountId {
+        let known = &mut self.service.amounts;
+        if ["byte", "bytes", "kb", "mb", "request"].iter().any(|word| same_name(unit, word)) {
+            let error = unit.at.error(format!("`{}` cannot be the name of an amount", unit.value));
+            sink.report(error.help("a limit's `unit` is `requests`, `bytes` or a word of your own, such as `tokens`"));
+        } else if known.len() == bounds::KINDS {
+            sink.report(unit.at.error(format!("there can be at most {} kinds of amount", bounds::KINDS)));
+        }
+        AmountId::from_index(
+            names::position(unit, known.iter().map(String::as_str))
+                .unwrap_or_else(|| names::intern(known, unit.to_string())),
+        )
+    }
+
     fn queue(&mut self, name: &At<Name>, sink: &mut Sink) -> Option<QueueId> {
         let queues = items(&self.spec.queues);
         let (name, length) = &queues[names::find(name, "queue under `queues`", keys(queues), sink)?];
-        let strict = self.settings.queue_order.get() == Some(QueueOrder::Strict);
+        let strict = self.services[0].spec.queue_order.get() == Some(QueueOrder::Strict);
         let queue = Queue { name: name.to_string(), length: length.0, strict };
         Some(QueueId::from_index(names::intern(&mut self.service.queues, queue)))
     }
+}
+
+/// Refuses the fields that a limit of this kind cannot have.
+fn check_kind(spec: &LimitSpec, algorithm: Algorithm, by: &[Dimension], when_full: WhenFull, sink: &mut Sink) {
+    let waits = spec.queue.at().or(spec.when_full.at()).filter(|_| when_full != WhenFull::Refuse);
+    sink.refuse(
+        waits.filter(|_| spec.ban.is_some()),
+        "a limit with a `ban` refuses, so nothing waits for it",
+        "remove this or `ban`",
+    );
+    if algorithm != Algorithm::Held {
+        return sink.refuse(own(&spec.users_peak), "`users_peak` is for a `held` limit", "remove it");
+    }
+    sink.refuse(waits, "a `held` limit refuses, so nothing waits for it", "remove this field");
+    if by.iter().any(|by| matches!(by, Dimension::User | Dimension::Device | Dimension::Key)) {
+        sink.refuse(
+            spec.by.at(),
+            "a `held` limit cannot count by user, device or key",
+            "count by store, server, client or project",
+        );
+    }
+    let peak = spec.users_peak.at().filter(|_| by.contains(&Dimension::Server));
+    sink.refuse(
+        peak,
+        "`users_peak` is for limits that follow all concurrent users",
+        "remove it, or `server` from `by`",
+    );
 }
 
 /// The location of a field if the user wrote it. A platform's own field may be meant for another choice.
@@ -138,10 +195,18 @@ pub(crate) fn quota(limit: &Limit, spec: &LimitSpec, setter: Option<&Setter>, si
     let setter = setter.filter(|setter| same_name(&setter.level, &limit.level));
     let figures =
         [("base", &base, setter.map(|it| &it.base)), ("per_user", &spec.per_user, setter.map(|it| &it.per_user))];
-    let allowances = [&base, &spec.per_user].into_iter().flatten().filter(|figure| figure.is_size).map(|it| &it.at);
+    let allowances = [&base, &spec.per_user, &spec.per_server]
+        .into_iter()
+        .flatten()
+        .filter(|figure| figure.is_size)
+        .map(|it| &it.at);
     let balances = [&spec.start, &spec.cap].into_iter().flatten().filter(|figure| figure.is_size).map(|it| &it.at);
-    for at in allowances.chain(balances).filter(|_| limit.bytes_rounded_to.is_none()) {
-        let error = at.error("this limit counts requests, not bytes");
+    for at in allowances.chain(balances).filter(|_| !limit.counts.is_bytes()) {
+        let error = at.error(if limit.counts == Measure::Requests {
+            "this limit counts requests, not bytes"
+        } else {
+            "this limit does not count bytes"
+        });
         sink.report(error.help("write a plain number, or add `unit: bytes`"));
     }
     for (field, figure, range) in figures {
@@ -164,6 +229,7 @@ pub(crate) fn quota(limit: &Limit, spec: &LimitSpec, setter: Option<&Setter>, si
     Quota {
         base,
         per_user: spec.per_user.get().map_or(Amount::ZERO, |per_user| per_user.amount),
+        per_server: spec.per_server.get().map_or(Amount::ZERO, |per_server| per_server.amount),
         start,
         start_times,
         cap: spec.cap.get().filter(|_| has_balance).map(|cap| cap.level).unwrap_or_default(),

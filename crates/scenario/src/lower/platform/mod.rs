@@ -3,15 +3,18 @@
 pub(crate) mod assumptions;
 mod calls;
 mod limits;
+mod prices;
+mod services;
 
 use std::sync::Arc;
 
-use quotasim_engine::model::{CallId, Conflict, DeviceTypeId, ErrorId, ErrorKind, Service};
-use quotasim_engine::{Share, Span};
+use quotasim_engine::model::{CallId, DeviceTypeId, ErrorId, ErrorKind, Service};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::assumptions::Dependency;
 pub(crate) use self::limits::quota;
+use self::services::NamedService;
+pub(crate) use self::services::default_name as default_service_name;
 use crate::bounds;
 use crate::diagnostics::Diagnostics;
 use crate::expand::layers::read_files;
@@ -20,8 +23,8 @@ use crate::files::Files;
 use crate::loader::{Cache, Loader};
 use crate::names::{self, text};
 use crate::syntax::{
-    At, CallSpec, FieldExt, Layer, LimitSpec, Location, Name, Node, OnConflict, PlatformSpec, Read, ServiceSpec,
-    SetterSpec, Sink, Source, StorageLimitSpec, items, same_name,
+    At, CallSpec, FieldExt, Layer, LimitSpec, Location, Name, Node, PlatformSpec, Read, ServiceSpec, SetterSpec, Sink,
+    Source, StorageLimitSpec, items, same_name,
 };
 use crate::units::days;
 
@@ -35,6 +38,8 @@ pub struct Platform {
     /// All its layers as one tree.
     pub(crate) tree: Node,
     pub(crate) spec: PlatformSpec,
+    /// The main service, and then the others.
+    pub(crate) services: Vec<NamedService>,
     /// For each of the service's limits.
     pub(crate) limit_specs: Vec<LimitSpec>,
     /// For each assumption, what its choices change.
@@ -50,7 +55,7 @@ impl Platform {
         let mut files = Loader { cache: &Cache::new(files), read: Vec::new() };
         let mut sink = Sink::default();
         let nothing = Node::map(Vec::new(), &at);
-        let platform = read_files(Some(At { value: name.into(), at }), &mut files, &mut sink)
+        let platform = read_files(&[At { value: name.into(), at }], &mut files, &mut sink)
             .and_then(|layers| layers.build(&nothing, &mut sink));
         sink.finish(platform)
     }
@@ -75,9 +80,10 @@ impl Platform {
             facts.error_colours.extend(error.colour.get().map(|colour| (key.to_string(), colour.0 as usize - 1)));
         }
         let settings = spec.service.get().or_else(|| ServiceSpec::read(&Node::map(Vec::new(), &tree.at), sink))?;
+        let services = services::all(&spec, settings, facts.name.as_deref(), sink);
         let mut builder = Builder {
             spec: &spec,
-            settings: &settings,
+            services: &services,
             service: Service::default(),
             device_types: items(&spec.device_types).iter().map(|name| name.to_string()).collect(),
             limit_specs: Vec::new(),
@@ -85,7 +91,7 @@ impl Platform {
         };
         builder.add_limits(sink);
         builder.add_calls(sink);
-        builder.add_settings();
+        builder.add_prices(sink);
         let Builder { service, device_types, limit_specs, facts, .. } = builder;
         let mut call_ids = FxHashMap::default();
         for (index, (name, call)) in items(&spec.calls).iter().enumerate() {
@@ -95,13 +101,24 @@ impl Platform {
             }
         }
         let (facts, assumptions, dependencies) = (Arc::new(facts), Vec::new(), Vec::new());
-        Some(Self { service, facts, assumptions, device_types, tree, spec, limit_specs, dependencies, call_ids })
+        Some(Self {
+            service,
+            facts,
+            assumptions,
+            device_types,
+            tree,
+            spec,
+            services,
+            limit_specs,
+            dependencies,
+            call_ids,
+        })
     }
 }
 
 struct Builder<'a> {
     spec: &'a PlatformSpec,
-    settings: &'a ServiceSpec,
+    services: &'a [NamedService],
     service: Service,
     device_types: Vec<String>,
     limit_specs: Vec<LimitSpec>,
@@ -121,18 +138,6 @@ impl Builder<'_> {
             });
             self.service.errors.len() - 1
         }))
-    }
-
-    fn add_settings(&mut self) {
-        let settings = self.settings;
-        self.service.failure_rate = settings.failure_rate.or_default(Share::NONE);
-        self.service.failure_error = self.error(&settings.failure_error.or_default("Failed".into()));
-        self.service.cache_lifetime = settings.cache.or_default(Span::ZERO);
-        self.service.on_conflict = match settings.on_conflict.or_default(OnConflict::Overwrite) {
-            OnConflict::Overwrite => Conflict::Overwrite,
-            OnConflict::Rerun => Conflict::Rerun,
-            OnConflict::Fail => Conflict::Fail(self.error(&settings.conflict_error.or_default("Conflict".into()))),
-        };
     }
 }
 

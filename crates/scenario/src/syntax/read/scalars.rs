@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use quotasim_engine::{Amount, Bytes, Share, Span};
+use quotasim_engine::{Amount, Bytes, Share, Span, Units};
 use serde_json::json;
 
 use super::section::same_word;
@@ -132,6 +132,7 @@ numbers! {
     Share, Share, false, "20%", parse_share;
     Rate, PerSecond, false, "3/min", units::parse_rate;
     u64, Count, true, 10, units::parse_whole;
+    Units, Count, true, 500, |text| units::parse_whole(text).map(Units);
     f64, Number, false, 2, |text| units::parse(text, Unit::Number);
     Allowance, Number, true, 60, parse_allowance;
 }

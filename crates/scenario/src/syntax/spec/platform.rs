@@ -1,6 +1,6 @@
 //! Calls, limits, queues, and what else a platform says.
 
-use quotasim_engine::model::{Algorithm, Cap, Dimension, Effect};
+use quotasim_engine::model::{Algorithm, Cap, Dimension, Effect, ItemChange};
 use quotasim_engine::{Amount, Bytes, Share, Span, Varying};
 
 use super::{LargeMap, SmallMap};
@@ -19,7 +19,7 @@ word_enum!(Counted {
     "users_per_home" | "users_per_structure" => UsersPerHome
 });
 word_enum!(Caller { "server" => Server, "user" => User });
-word_enum!(LimitUnit { "requests" => Requests, "bytes" => Bytes });
+
 word_enum!(WhenFullWord { "refuse" => Refuse, "send_back" => SendBack });
 word_enum!(QueueOrder { "per_limit" => PerLimit, "strict" => Strict });
 word_enum!(RefusedCalls { "charged" => Charged, "free" => Free });
@@ -32,6 +32,14 @@ choice!(Algorithm {
     "fixed_window" => FixedWindow,
     "anchored_window" => AnchoredWindow,
     "concurrency" => Concurrency,
+    "held" => Held,
+});
+
+choice!(ItemChange {
+    "put" => Put,
+    "remove" => Remove,
+    "push" => Push,
+    "pop" => Pop,
 });
 choice!(Dimension {
     "server" => Server,
@@ -88,8 +96,10 @@ section!(PlatformSpec {
     limits: SmallMap<LargeMap<LimitSpec>>,
     /// The callers' queues, each with its length.
     queues: SmallMap<At<Count>>,
-    /// Latency, failures, the cache and conflicts.
+    /// The main service's latency, failures, cache and conflicts.
     service: ServiceSpec,
+    /// Other services, each with settings of its own. A call names its `service`.
+    services: SmallMap<ServiceSpec>,
     /// What errors are called, by their code or name.
     errors: LargeMap<ErrorSpec>,
     /// How servers open and close.
@@ -98,12 +108,16 @@ section!(PlatformSpec {
     device_types: Many<Name>,
     /// The caps on a developer account, by name.
     accounts: SmallMap<Either<Count, AccountCapSpec>>,
-    /// The maximum lengths of names, keys and values.
+    /// The maximum lengths of names, keys and values in the main service.
     data: DataSpec,
     /// The function with which callers set their own limits.
     setter: SetterSpec,
     /// The limit on stored data.
     storage_limit: StorageLimitSpec,
+    /// What requests, amounts and use beyond a limit cost.
+    prices: LargeMap<PriceSpec>,
+    /// The currency of the prices. Default USD.
+    currency: Name,
 });
 
 /// A limit's path, or a map from that to a cost.
@@ -124,6 +138,14 @@ section!(CallSpec {
     legs: Many<LegSpec>,
     /// Other names for it.
     aliases: Many<Name>,
+    /// The service that it belongs to. Default: the main one.
+    service: Name,
+    /// What it does to the items that a `held` limit counts. Default put.
+    items: ItemChange,
+    /// Whether it sends a message to subscribers.
+    publishes: bool,
+    /// The longest life of an item that it stores, which is also the default.
+    expires: Span,
     /// Only a server, or only a home's user, may make it.
     caller: Caller,
     /// It is made on a device, of one of these types.
@@ -138,8 +160,14 @@ section!(CallSpec {
     overwrites: bool,
     /// Whether its refusals say when to try again. Default: the service's.
     retry_after: bool,
-    /// The maximum number of keys in a batch. Each key is charged.
+    /// The maximum number of keys in a batch.
     batch: Count<1>,
+    /// The units that each key of a batch costs. Default 1. A request costs at least one unit.
+    per_key: Count<0, 1000>,
+    /// The units that a batch costs besides its keys. Default 0.
+    per_batch: Count<0, 1000>,
+    /// A request that is `waiting` costs one more unit each time that this has passed.
+    poll: Span,
     /// The maximum number of entries in a page.
     page: Count<1>,
     /// It opens a stream that lives this long unless it is extended.
@@ -166,6 +194,8 @@ section!(LimitSpec {
     base: OrUnlimited<Allowance>,
     /// Added for each user: the server's if `by` has server, else all concurrent users.
     per_user: Allowance,
+    /// Added for each open server.
+    per_server: Allowance,
     /// The allowance's period.
     period: Span,
     /// One counter for each combination of these. Default: one for all.
@@ -176,8 +206,10 @@ section!(LimitSpec {
     cap: Balance,
     /// When its server closes, a bucket's balance is raised to this multiple of its base.
     closing_lift: f64,
-    /// What it counts. Default requests.
-    unit: LimitUnit,
+    /// What it counts: requests (the default), bytes, copies of a message, or any word that steps give under `amounts`.
+    unit: Name,
+    /// After refusing a request, it refuses all others for this long.
+    ban: Span,
     /// Sizes are rounded up to a multiple of this.
     round: Bytes,
     /// The limit lives in the caller, and makes requests wait in this queue.
@@ -190,7 +222,9 @@ section!(LimitSpec {
     device_type: Name,
     /// The number of concurrent users is read only this often.
     users_lag: Span,
-    /// Calls that pay it, besides those that name it under `charges`.
+    /// For a `held` limit: the allowance follows the most concurrent users within this time.
+    users_peak: Span,
+    /// Calls, or whole services, that pay it, besides the calls that name it under `charges`.
     calls: Many<Name>,
     /// Where the figures come from.
     source: Name,
@@ -202,7 +236,34 @@ section!(LimitSpec {
     note: Name,
 });
 
+section!(PriceSpec {
+    /// The price, in the platform's currency.
+    price: f64,
+    /// How many requests, units or bytes the price is for. Default 1.
+    per: Allowance,
+    /// The calls, or whole services, whose successful requests are paid for.
+    calls: Many<Name>,
+    /// With `calls`: the amount that is paid for, instead of requests.
+    unit: Name,
+    /// Instead of `calls`: the limit, or `storage`, beyond which use is paid for.
+    beyond: Name,
+    /// For what is stored: the time that the price is for.
+    each: Span,
+    /// With `beyond`: the most to spend in a month. Without it nothing is bought, and the limit holds.
+    budget: f64,
+    /// Where the price comes from.
+    source: Name,
+    /// The date of the source.
+    date: Name,
+    /// How well it is known.
+    certainty: Certainty,
+});
+
 section!(ServiceSpec {
+    /// The main service's name in results and outages. Default: the platform's.
+    name: Name,
+    /// The maximum lengths of names, keys and values, for a service under `services`.
+    data: DataSpec,
     /// The time from a request to its answer.
     latency: Varying<Span>,
     /// The latency of legs that do not write.

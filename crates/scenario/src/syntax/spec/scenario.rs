@@ -3,7 +3,7 @@
 use quotasim_engine::{Bytes, Share, Span, Varying};
 
 use super::{
-    ClientsSpec, Destinations, HomesSpec, LargeMap, PacerSpec, PlaceSpec, ProjectSpec, SmallMap, UsersSpec,
+    ClientsSpec, Destinations, HomesSpec, LargeMap, PacerSpec, PlaceSpec, PoolSpec, ProjectSpec, SmallMap, UsersSpec,
     WorkloadSpec,
 };
 use crate::bounds;
@@ -13,8 +13,8 @@ use crate::units::Rate;
 section!(ScenarioSpec {
     /// Its name in reports. Default: the file's stem.
     name: Name,
-    /// A built-in platform, or the path of a platform file.
-    platform: Name,
+    /// A built-in platform or the path of a platform file, or a list of those with the main one first.
+    platform: Many<Name>,
     /// The length of the run.
     duration: Span,
     /// The first part of the run, which is simulated but not counted.
@@ -41,6 +41,8 @@ section!(ScenarioSpec {
     projects: SmallMap<ProjectSpec>,
     /// Leaky buckets that several workloads share.
     pacers: LargeMap<PacerSpec>,
+    /// Pools of workers that several workloads share.
+    pools: SmallMap<PoolSpec>,
     /// Ready-made workloads, each with `use`, `project`, `in`, `only` and its own parameters.
     libraries: SmallMap<SmallMap<Raw>>,
     /// The requests that users, servers and clients make.
@@ -102,6 +104,8 @@ section!(EventSpec {
     outage: Span,
     /// The share of requests that fail in the outage. Default 100%.
     share: Share,
+    /// The services that are down. Default: the main one.
+    service: Many<Name>,
     /// Only these calls fail.
     calls: Many<Name>,
 });

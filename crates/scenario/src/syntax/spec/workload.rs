@@ -1,11 +1,11 @@
 //! Workloads, their steps, and pacers.
 
 use quotasim_engine::model::{Dimension, Jitter, Otherwise, Role};
-use quotasim_engine::{Bytes, Share, Span, Varying};
+use quotasim_engine::{Bytes, Share, Span, Units, Varying};
 
 use super::SmallMap;
 use crate::syntax::read::{
-    Count, Either, FieldExt, FirstFiring, Many, Name, OrUnlimited, choice, items, section, word_enum,
+    At, Count, Either, FieldExt, FirstFiring, Many, Name, OrUnlimited, choice, items, section, word_enum,
 };
 use crate::syntax::source::Location;
 use crate::units::Rate;
@@ -43,6 +43,14 @@ macro_rules! section_with_step {
             idempotent: bool,
             /// The number of keys in a batch.
             keys: Count<1>,
+            /// What each request uses of the amounts that limits count or prices name, such as `input_tokens`.
+            amounts: SmallMap<At<Varying<Units>>>,
+            /// How many get a copy of the message. Default: every open server.
+            subscribers: Count,
+            /// How long the stored item lives. Default: the call's longest.
+            expires: Span,
+            /// How long a read waits for items. It is also the default of `wait`.
+            waiting: Span,
             /// The number of entries to list. Each page is one request.
             entries: Count<1>,
             /// Entries in a page. Default: the most that the call gives.
@@ -91,7 +99,7 @@ section_with_step!(WorkloadSpec {
     rate: Rate,
     /// Fires as a user joins or leaves, or as a server starts or closes.
     when: When,
-    /// Runs this many actions one after another, or `forever`.
+    /// Runs this many actions one after another, or `forever`: for each firing, or else from the start.
     r#loop: OrUnlimited<u64>,
     /// Does not fire before this time.
     from: Span,
@@ -119,6 +127,10 @@ section_with_step!(WorkloadSpec {
     steps: Many<StepSpec>,
     /// An action that takes longer than this is lost.
     deadline: Span,
+    /// The pool from which each action needs a worker.
+    pool: Name,
+    /// In the pool's queue, a higher priority comes first. Default 0.
+    priority: Count,
     /// Workloads that a completed action starts.
     then: Many<Name>,
     /// Workloads that a lost action starts.
@@ -142,6 +154,20 @@ section!(PacerSpec {
     burst: Count<1>,
     /// One bucket for each combination of these.
     by: Many<Dimension>,
+});
+
+section!(PoolSpec {
+    /// How many actions run at once.
+    workers: Count<1>,
+    /// How many actions may wait for a worker. Default unlimited.
+    queue: OrUnlimited<Count>,
+});
+
+section!(RetryQuotaSpec {
+    /// The retries that the caller can pay for.
+    retries: Count,
+    /// How many retries each success gives back. Default 0.
+    per_success: f64,
 });
 
 section!(BudgetSpec {
@@ -168,6 +194,8 @@ section!(RetrySpec {
     jitter: Jitter,
     /// After a refusal, first wait until the refusing limit has room.
     until_room: bool,
+    /// Retries that all of the caller's steps with the same quota share.
+    quota: RetryQuotaSpec,
     /// The same as the workload's `deadline`.
     deadline: Span,
 });
@@ -239,7 +267,7 @@ impl WorkloadSpec {
                 StepSpec { count: None, chance: None, $($field: self.$field.clone()),* }
             };
         }
-        copy!(origin has_errors call store scope key size metadata cache cancel idempotent keys entries page_size wait pace budget retry lock)
+        copy!(origin has_errors call store scope key size metadata cache cancel idempotent keys amounts subscribers expires waiting entries page_size wait pace budget retry lock)
     }
 }
 
@@ -251,6 +279,6 @@ impl StepSpec {
                 $(if self.$field.is_none() { self.$field.clone_from(&other.$field); })*
             };
         }
-        fill!(count chance store scope key size metadata cache cancel idempotent keys entries page_size wait pace budget retry lock);
+        fill!(count chance store scope key size metadata cache cancel idempotent keys amounts subscribers expires waiting entries page_size wait pace budget retry lock);
     }
 }
