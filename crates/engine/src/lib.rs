@@ -74,7 +74,7 @@ pub use observer::{Demand, Movement, Observer, RequestResult, TracedRequest};
 pub use outcome::Outcome;
 pub use pilot::StartingBudgets;
 pub use units::{Amount, Bytes, Quantity, Share, Span, Time, Units};
-pub use varying::Varying;
+pub use varying::{Distribution, Varying};
 
 /// A run's seed, and what it records.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

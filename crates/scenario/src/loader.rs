@@ -91,6 +91,13 @@ impl Loader<'_> {
         })
     }
 
+    /// A scenario that another extends.
+    pub(crate) fn scenario(&mut self, name: &At<Name>) -> Result<Node, Diagnostics> {
+        let file = self.file(name);
+        let parse = || yaml::parse(&Source::read(&file, Layer::Scenario).map_err(|error| error.at(&name.at))?, 0);
+        self.cache.trees.get_or_make(file.path.clone(), parse)
+    }
+
     pub(crate) fn curve(&mut self, name: &At<Name>) -> Result<Curve, Diagnostics> {
         let file = self.file(name);
         let read = || table::read_curve(&file).map(Arc::new).map_err(|errors| locate_errors(errors, &file, &name.at));

@@ -80,9 +80,15 @@ pub struct Storage {
     pub days: u32,
     /// Lifetime users on day 0.
     pub lifetime_users: f64,
-    pub new_users_per_day: f64,
+    /// They came evenly over so many days before day 0.
+    pub age_days: f64,
+    /// Days, and new users a day then: joined by straight lines, and level before and after.
+    pub new_users_per_day: Vec<(f64, f64)>,
+    /// Days since users first came, from 0, and the share of them who play then. Empty if all play every day.
+    pub retention: Vec<(f64, Share)>,
     /// What a new user stores, and each of the lifetime users on day 0.
     pub bytes_per_user: f64,
+    /// On each day that the user plays.
     pub growth_per_day: f64,
     /// For how many days a new user's data grows; `None` if it never stops.
     pub growth_days: Option<f64>,

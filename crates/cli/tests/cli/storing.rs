@@ -33,6 +33,43 @@ fn data_grows_with_its_users_age() {
 }
 
 #[test]
+fn new_users_follow_their_curve() {
+    // A triangle of 100 users over 10 days, whose mean age on day 20 is 20 − 10/3 days.
+    let launch = "new_users: {0d: 20/day, 10d: 0/day}, size: 1MB";
+    assert_eq!([5, 10, 20].map(|day| stored_on(day, launch)), [75.0, 100.0, 100.0]);
+    let grown = stored_on(20, &format!("{launch}, daily_growth: 1MB")) - 100.0;
+    assert!((grown / (100.0 * (20.0 - 10.0 / 3.0)) - 1.0).abs() < 0.002, "{grown}");
+}
+
+#[test]
+fn only_the_data_of_users_who_still_play_grows() {
+    // These points lie on 1 / (1 + age)², so a user has played 1 − 1 / (1 + age) days.
+    let curve = "size: 0MB, daily_growth: 1MB, retention: {1d: 25%, 9d: 1%}";
+    let is_near = |found: f64, expected: f64| assert!((found / expected - 1.0).abs() < 0.001, "{found} for {expected}");
+    is_near(stored_on(99, &format!("lifetime_users: 100, {curve}")), 99.0);
+    is_near(stored_on(99, &format!("new_users: 10/day, {curve}")), 10.0 * (99.0 - 100_f64.ln()));
+    is_near(stored_on(99, &format!("lifetime_users: 90, age: 9d, {curve}")), 10.0 * (10_f64.ln() - 1.09_f64.ln()));
+    let days = &result_of("storage", &game(&format!("new_users: 1000/day, {curve}")))["days"];
+    assert_eq!(days[99]["active_users"], 990.0);
+}
+
+#[test]
+fn retention_decides_whether_storage_runs_out() {
+    let all = "new_users: 5000/day, size: 40KB, daily_growth: 15KB";
+    Scratch::with(&game(all))
+        .run("storage scenario.yaml --no-report")
+        .exits(0)
+        .prints("runs out on day")
+        .prints("`retention:");
+    let some = game(&format!("{all}, retention: {{1d: 30%, 7d: 10%, 30d: 3%}}"));
+    assert_eq!(result_of("storage", &some)["storage"]["runs_out"], false);
+    Scratch::with(&game(&format!("{all}, retention: {{1d: 30%}}")))
+        .run("storage scenario.yaml")
+        .exits(2)
+        .says("two points");
+}
+
+#[test]
 fn a_deleted_key_stops_counting_at_once_and_a_deleted_store_after_thirty_days() {
     assert_eq!(stored_on(10, "new_users: 4/day, size: 1MB, deleted_keys: 1/day"), 30.0);
     let store = "lifetime_users: 1, new_users: 0/day, size: 1MB, deleted_stores: {old: {at: 5d, size: 100MB}}";

@@ -85,9 +85,9 @@ pub struct Place {
     pub hosting: Hosting,
     /// How long a user stays before moving on, never always zero.
     pub stay: Option<Varying<Span>>,
-    /// How long a server lives before its users move on; above zero, and only on demand. After it has been
+    /// How long a server lives before its users move on; never always zero, and only on demand. After it has been
     /// full it takes no more users.
-    pub lifetime: Option<Span>,
+    pub lifetime: Option<Varying<Span>>,
     /// Where users move on to; the shares sum to 1. If empty, they leave the game.
     pub next: Vec<(PlaceId, Share)>,
 }

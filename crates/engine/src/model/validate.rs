@@ -101,7 +101,7 @@ impl Model {
                 Hosting::OnDemand { capacity, .. } => positive(capacity),
             },
             stay: if_set(stay, lasting),
-            lifetime: if_set(lifetime, |it| positive(it.0).and(need!(!is_fleet, "is not for a fixed fleet"))),
+            lifetime: if_set(lifetime, |it| lasting(it).and(need!(!is_fleet, "is not for a fixed fleet"))),
             next: self.destinations(next),
         )
     }
@@ -386,6 +386,8 @@ fn varying<T: Quantity>(varying: &Varying<T>) -> Checked {
     match *varying {
         Varying::Uniform(low, high) => need!(low.to_f64() <= high.to_f64(), "must have the lower end first"),
         Varying::Lognormal { sigma, .. } => finite(sigma),
+        Varying::Bounded { draws, min, max } => self::varying(&draws.unbounded())
+            .and(need!(max.is_none_or(|max| min.to_f64() <= max.to_f64()), "must not have `min` above `max`")),
         Varying::Fixed(_) | Varying::Exponential(_) => Ok(()),
     }
 }

@@ -123,7 +123,7 @@ fn starts(workload: &Workload) -> impl Iterator<Item = WorkloadId> {
 pub(super) fn visit_limits(model: &Model, place: PlaceId) -> impl Iterator<Item = Span> {
     let spec = &model.people.places[place.index()];
     let session = model.people.users.as_ref().and_then(|users| users.session);
-    session.into_iter().chain(spec.stay).map(|length| length.mean()).chain(spec.lifetime)
+    session.into_iter().chain(spec.stay).chain(spec.lifetime).map(|length| length.mean())
 }
 
 /// How many times a second each user of a server is replaced, at the most.

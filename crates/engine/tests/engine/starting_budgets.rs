@@ -118,7 +118,7 @@ fn a_server_takes_only_its_share_of_a_pacer_that_all_servers_use() {
 fn a_round_holds_its_start_and_what_it_has_not_spent_since() {
     let rounds = |millis| {
         let mut model = game(vec![every(Owners::Users, millis)]);
-        model.people.places[0].lifetime = Some(Span::from_secs(600));
+        model.people.places[0].lifetime = Some(Varying::Fixed(Span::from_secs(600)));
         model
     };
     // A user's timer fires 29 times within a round, which comes to 58 a minute against 130.

@@ -217,6 +217,10 @@ fn shrunk(size: Varying<Bytes>, factor: f64) -> String {
         Varying::Fixed(size) => spell(size),
         Varying::Uniform(low, high) => format!("{{uniform: [{}, {}]}}", spell(low), spell(high)),
         Varying::Exponential(mean) => format!("{{exponential: {}}}", spell(mean)),
+        Varying::Bounded { draws, min, max } => {
+            let (draws, max) = (shrunk(draws.unbounded(), factor), max.map(|max| format!(", max: {}", spell(max))));
+            format!("{}, min: {}{}}}", draws.strip_suffix('}').unwrap_or(&draws), spell(min), max.unwrap_or_default())
+        }
         Varying::Lognormal { median, .. } => {
             format!("{{lognormal: {{median: {}, p95: {}}}}}", spell(median), spell(size.quantile(0.95)))
         }

@@ -25,7 +25,7 @@ pub(super) fn visit(people: &People) -> Option<Span> {
 
 fn longest_visit(people: &People, measure: fn(Varying<Span>) -> Span) -> Option<Span> {
     let session = people.users.as_ref().and_then(|users| users.session).map(measure);
-    let ends = people.places.iter().map(|place| [place.stay.map(measure), place.lifetime, session]);
+    let ends = people.places.iter().map(|place| [place.stay.map(measure), place.lifetime.map(measure), session]);
     ends.filter_map(|ends| ends.into_iter().flatten().min()).max().or(session)
 }
 
@@ -41,7 +41,7 @@ pub(super) fn servers_change(people: &People) -> bool {
 
 /// The warm-up and the measured time, for the population alone.
 pub(super) fn of_people(people: &People) -> (Span, Span) {
-    let round = people.places.iter().filter_map(|place| place.lifetime).max().unwrap_or_default();
+    let round = people.places.iter().filter_map(|place| Some(place.lifetime?.mean())).max().unwrap_or_default();
     let visit = visit(people).unwrap_or_default();
     // The state at 0s is only close to the steady one in how full the servers are.
     let settle = if servers_change(people) { scaled(round.max(visit), 2.0) } else { Span::ZERO };
@@ -132,7 +132,8 @@ pub(super) fn window(model: &Model) -> Span {
         let held = gaps.chain(is_cached.then_some(cache_lifetime(model))).max()?;
         (interval < held + action(model, workload)).then(|| scaled(held + interval, CYCLES))
     };
-    let rounds = model.people.places.iter().filter_map(|place| place.lifetime).filter(|_| involves_people(model));
+    let rounds =
+        model.people.places.iter().filter_map(|place| Some(place.lifetime?.mean())).filter(|_| involves_people(model));
     let cycles = model.workloads.iter().filter_map(cycle);
     model.workloads.iter().map(of_workload).chain(cycles).chain(rounds).fold(Span::FRAME, Span::max).min(LONGEST)
 }

@@ -130,7 +130,7 @@ fn life(model: &Model, limit: &Limit, class: &Class, trigger: &Trigger) -> Optio
             let is_once = matches!(trigger, Trigger::Arrival | Trigger::Departure);
             Some(if is_once { session.mean() } else { session.quantile(0.99) })
         }
-        Cohort::Servers { place } => model.people.places[place].lifetime,
+        Cohort::Servers { place } => model.people.places[place].lifetime.map(|round| round.quantile(0.99)),
         _ => None,
     }
 }

@@ -21,12 +21,19 @@ pub fn storage(projection: &Projection) -> Page {
         _ => "At these rates, storage does not run out in a hundred years.".to_owned(),
     };
     let (stored, allowed) = (Unit::Bytes.format(figures.stored_bytes), Unit::Bytes.format(figures.allowed_bytes));
-    let mut csv = Csv::new(["day", "lifetime_users", "stored_bytes", "allowed_bytes", "use"]);
-    projection.days.iter().for_each(|day| csv.row(cells(day)));
-    let mut table = Table::new("Over time", ["Day", "Lifetime users", "Stored", "Allowed", "Use"]);
+    let mut csv = Csv::new(["day", "lifetime_users", "stored_bytes", "allowed_bytes", "use", "active_users"]);
+    let active = |day: &Day| day.active_users.map(|users| Cell::Number(users, Unit::Count));
+    projection.days.iter().for_each(|day| csv.row(cells(day).into_iter().chain([active(day).unwrap_or(Cell::Empty)])));
+    let has_retention = projection.days.iter().any(|day| day.active_users.is_some());
+    let mut table = Table::new(
+        "Over time",
+        ["Day", "Lifetime users", "Stored", "Allowed", "Use"]
+            .into_iter()
+            .chain(has_retention.then_some("Daily active users")),
+    );
     let every = (figures.days / 10).max(1);
     let is_shown = |day: &&Day| day.day.is_multiple_of(every) || [figures.days, figures.days_left].contains(&day.day);
-    projection.days.iter().filter(is_shown).for_each(|day| table.row(cells(day)));
+    projection.days.iter().filter(is_shown).for_each(|day| table.row(cells(day).into_iter().chain(active(day))));
     Page {
         kind: "storage",
         title: projection.name.clone(),
@@ -37,7 +44,9 @@ pub fn storage(projection: &Projection) -> Page {
             Figure::new(format!("Stored on {}", day(figures.days)), stored, format!("of {allowed} allowed")),
             Figure::new("Peak use", Unit::Share.format(figures.peak_use), "of the allowance"),
         ],
-        thresholds: projection.thresholds.iter().map(parts::check).collect(),
+        notes: Vec::from_iter((projection.grows_for_all && figures.runs_out).then(|| {
+"This takes every user who ever came to play every day. Add `retention: {1d: 30%, 7d: 10%, 30d: 4%}` with your own figures, so that only active users' data grows.".to_owned() })),
+thresholds: projection.thresholds.iter().map(parts::check).collect(),
         charts: vec![chart(projection, runs_out_in_view)],
         tables: vec![table],
         files: vec![DataFile::json("storage.json", projection), csv.finish("storage.csv")],

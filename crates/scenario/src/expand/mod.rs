@@ -1,6 +1,7 @@
 //! The second phase: applies overrides, variables, the platform's layers and libraries to a scenario's tree.
 
 mod conflicts;
+mod extends;
 mod joining;
 pub(crate) mod layers;
 mod libraries;
@@ -53,7 +54,7 @@ pub(crate) fn expand(root: &Node, overrides: &[&Override], files: &mut Loader, s
         return sink.fail(error.help("`quotasim init` writes one to start from"));
     }
     let is_var = |change: &&&Override| same_name(section(change), "vars");
-    let mut tree = fix_section_names(root, sink);
+    let mut tree = fix_section_names(&extends::inherit(root, overrides, files, sink)?, sink);
     for change in overrides.iter().filter(is_var) {
         tree = sink.ok(tree.set(change.path(), &change.at, &change.node, None)).unwrap_or(tree);
     }

@@ -141,7 +141,7 @@ impl Linter<'_> {
         let (people, duration) = (&self.model.people, self.model.duration.as_secs_f64());
         let session = people.users.as_ref().and_then(|users| users.session).map(|session| session.mean());
         let stays =
-            people.places.iter().flat_map(|place| [place.stay.map(|stay| stay.mean()), place.lifetime]).flatten();
+            people.places.iter().flat_map(|place| [place.stay, place.lifetime]).flatten().map(|length| length.mean());
         let restarts = self.model.incidents.iter().filter(|it| matches!(it.kind, IncidentKind::Restart(_))).count();
         1.0 + restarts as f64 + stays.chain(session).min().map_or(0.0, |shortest| duration / shortest.as_secs_f64())
     }

@@ -78,7 +78,7 @@ impl Lowering<'_> {
             Hosting::OnDemand { capacity, fill_time }
         };
         self.sink.refuse_below_1ms(&mean(&spec.stay), "stay", "write how long users stay here on average");
-        self.sink.refuse_below_1ms(&spec.lifetime, "lifetime", "write how long a round lasts");
+        self.sink.refuse_below_1ms(&mean(&spec.lifetime), "lifetime", "write how long a round lasts");
         if spec.stay.is_none() && spec.lifetime.is_none() && !spec.has_errors {
             let help = "give the place a `stay` or a `lifetime`";
             self.sink.refuse(spec.next.at(), "`next` has no effect, because users never leave this place", help);

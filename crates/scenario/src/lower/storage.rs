@@ -4,10 +4,12 @@ use quotasim_engine::Share;
 
 use super::Lowering;
 use crate::scenario::{DeletedStore, Storage};
-use crate::syntax::{At, Field, FieldExt, Size, StorageSpec, items};
+use crate::syntax::{At, Either, Field, FieldExt, Size, StorageSpec, items};
 use crate::units::days;
 
 const USUAL_HORIZON_DAYS: u32 = 730;
+/// Each day of the curve of new users is a cohort, which every later day adds up.
+const LONGEST_CURVE_DAYS: f64 = 3660.0;
 
 impl Lowering<'_> {
     pub(super) fn storage(&mut self, spec: &At<StorageSpec>) -> Option<Storage> {
@@ -30,7 +32,9 @@ impl Lowering<'_> {
         Some(Storage {
             days: horizon,
             lifetime_users: spec.lifetime_users.or_default(0) as f64,
-            new_users_per_day: spec.new_users.get().map_or(0.0, |rate| rate.per_day()),
+            age_days: spec.age.get().map_or(0.0, days),
+            new_users_per_day: self.new_users(spec),
+            retention: self.retention(spec),
             bytes_per_user: spec.need(&spec.size, "size: 40KB", self.sink)?.0,
             growth_per_day: bytes(&spec.daily_growth),
             growth_days: spec.grows_for.get().map(days),
@@ -41,5 +45,34 @@ impl Lowering<'_> {
             deleted_stores,
             limit,
         })
+    }
+
+    fn new_users(&mut self, spec: &StorageSpec) -> Vec<(f64, f64)> {
+        match spec.new_users.get() {
+            None => vec![(0.0, 0.0)],
+            Some(Either::Short(rate)) => vec![(0.0, rate.per_day())],
+            Some(Either::Long(curve)) => {
+                let late = curve.0.iter().find(|(time, _)| days(*time) > LONGEST_CURVE_DAYS).map(|(_, rate)| &rate.at);
+                self.sink.refuse(
+                    late,
+                    "a curve of new users can be at most ten years long",
+                    "remove this point; the last rate goes on for ever",
+                );
+                curve.0.iter().map(|(time, rate)| (days(*time), rate.per_day())).collect()
+            }
+        }
+    }
+
+    fn retention(&mut self, spec: &StorageSpec) -> Vec<(f64, Share)> {
+        let Some(curve) = &spec.retention else { return Vec::new() };
+        let mut points: Vec<_> = curve.0.iter().map(|(time, share)| (days(*time), share.value)).collect();
+        if points.first().is_some_and(|(day, _)| *day > 0.0) {
+            points.insert(0, (0.0, Share::ALL));
+        }
+        if points.len() < 3 {
+            let error = curve.at.error("`retention` needs two points after day 0, to show how fast it falls");
+            self.sink.report(error.help("write it as in `{1d: 30%, 7d: 10%, 30d: 4%}`"));
+        }
+        points
     }
 }

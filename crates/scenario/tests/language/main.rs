@@ -1,6 +1,7 @@
 //! The scenario language, through the crate's public API.
 
 mod as_typed;
+mod extending;
 mod libraries;
 mod overrides;
 mod platforms;

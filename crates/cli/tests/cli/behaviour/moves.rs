@@ -59,3 +59,21 @@ fn a_join_before_the_old_server_has_noticed_the_leave_waits_for_its_lock() {
     case.set("users.late_leave={after: 25s}").run().is("workloads.load.max", 30).is("players.final_saves_lost", 0);
     case.set("users.late_leave={after: 60s}").run().is("workloads.load.max", 40).is("players.final_saves_lost", 100);
 }
+
+#[test]
+fn rounds_of_drawn_length_end_at_their_steady_rate_from_the_start() {
+    // The mean of these draws is 1 + 4 (e^−¼ − e^−2) = 3.574 minutes.
+    let case = roblox(
+        "
+        duration: 4m
+        replications: 4
+        hosting: {rejoin: 0s}
+        users: {concurrent: 20000}
+        places: {arena: {capacity: 10, lifetime: {exponential: 4m, min: 1m, max: 8m}, next: arena}}
+        workloads: {results: {per: server, when: close, call: SetAsync}}
+        ",
+    );
+    case.run().near("workloads.results.actions", 2000.0 * 4.0 / 3.574, 3);
+    case.set("duration=1m").run().near("workloads.results.actions", 2000.0 / 3.574, 6);
+    case.set("places.arena.lifetime.min=9m").is_refused(&["`min` is above `max`"]);
+}

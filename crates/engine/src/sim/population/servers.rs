@@ -132,13 +132,20 @@ impl<'m> Population<'m> {
     }
 
     pub(super) fn open_server(&mut self, run: &mut impl Listener<'m>, place: PlaceId) -> ServerSlot {
-        let slot = self.add_server(run, place, Since::Now);
+        let lifetime = self.people.places[place.index()].lifetime.map(|lifetime| lifetime.draw(&mut self.rngs.place));
+        let slot = self.add_server(run, place, Since::Now, lifetime);
         self.announce_server(run, slot, Since::Now);
         slot
     }
 
     /// Adds an open server, which has no budgets and no triggers until it is announced.
-    pub(super) fn add_server(&mut self, run: &mut impl Listener<'m>, place: PlaceId, since: Since) -> ServerSlot {
+    pub(super) fn add_server(
+        &mut self,
+        run: &mut impl Listener<'m>,
+        place: PlaceId,
+        since: Since,
+        lifetime: Option<Span>,
+    ) -> ServerSlot {
         let spec = &self.people.places[place.index()];
         self.servers.last_number += 1;
         let (number, position) = (self.servers.last_number, self.servers.open.len() as u32);
@@ -149,7 +156,7 @@ impl<'m> Population<'m> {
         let (caller, segment) = (Caller::server(number), place.0 as u8);
         let owner = Owner { server: slot, caller, kind: OwnerKind::Server, segment, ..Owner::default() };
         self.servers.slab[slot].owner = self.add_owner(run, owner, since);
-        if let Some(lifetime) = spec.lifetime {
+        if let Some(lifetime) = lifetime {
             let age = if let Since::Before(age) = since { age } else { Span::ZERO };
             let left = Span(lifetime.0.saturating_sub(age.0).max(1));
             run.clock().schedule_after(left, Stage::Leave, PopulationEvent::RoundEnd(slot, number));

@@ -8,6 +8,7 @@ use crate::shape;
 use crate::sim::clock::{PopulationEvent, Stage};
 use crate::sim::ids::{ServerSlot, UserSlot};
 use crate::units::{Quantity, Span, Time};
+use crate::varying::Varying;
 
 /// Where a user is has stopped depending on where it began after about this many tours of all places.
 const TOURS_TO_FORGET: f64 = 8.0;
@@ -26,12 +27,20 @@ struct Location {
     age: Span,
     /// [`ENDLESS`] if it has no stay.
     stay_left: Span,
-    /// The part of a round's lifetime that it will have been in it.
+    /// Of its round; [`ENDLESS`] outside one.
+    lifetime: Span,
+    /// How long it will have been in the round, as a part of a round's mean lifetime.
     share_of_round: f32,
+    leaves_early: bool,
 }
 
 enum Found {
-    In(PlaceId, Span, Option<Span>),
+    In {
+        place: PlaceId,
+        age: Span,
+        stay_left: Option<Span>,
+        lifetime: Span,
+    },
     /// On the way, for so much longer.
     Bound(PlaceId, Span),
 }
@@ -58,14 +67,25 @@ impl<'m> Population<'m> {
             let (found, session_left) = self.draw_past();
             let user = self.add_player(run, session_left, Since::Always);
             match found {
-                Found::In(place, age, stay_left) => {
+                Found::In { place, age, stay_left, lifetime } => {
                     self.users.slab[user].place = place;
                     let left = stay_left.into_iter().chain(session_left).min().unwrap_or(ENDLESS);
-                    let lifetime = places.get(place.index()).and_then(|place| place.lifetime).unwrap_or(ENDLESS);
+                    let usual = places
+                        .get(place.index())
+                        .and_then(|place| place.lifetime)
+                        .map_or(ENDLESS, |lifetime| lifetime.mean());
                     let share_of_round =
-                        ((age + left).to_f64() / lifetime.to_f64()).clamp(LEAST_SHARE_OF_ROUND, 1.0) as f32;
+                        ((age + left).min(lifetime).to_f64() / usual.to_f64()).max(LEAST_SHARE_OF_ROUND) as f32;
+                    let leaves_early = age + left < lifetime;
                     let stay_left = stay_left.unwrap_or(ENDLESS);
-                    by_place[place.index()].push(Location { user, age, stay_left, share_of_round });
+                    by_place[place.index()].push(Location {
+                        user,
+                        age,
+                        stay_left,
+                        lifetime,
+                        share_of_round,
+                        leaves_early,
+                    });
                 }
                 Found::Bound(place, left) => {
                     self.users.slab[user].place = place;
@@ -121,11 +141,11 @@ impl<'m> Population<'m> {
             // A past in which the user left the game is drawn again.
             match self.retrace(walked, &mut moves_left) {
                 // The part of a long session that was not retraced was spent in the place that nobody moves on from.
-                Some(Found::In(place, here, None))
+                Some(Found::In { place, age: here, stay_left: None, lifetime })
                     if people.places.get(place.index()).and_then(mean_stay).is_none() =>
                 {
                     let skipped = Span(age.map_or(0, |age| age.0.saturating_sub(walked.0)));
-                    return (Found::In(place, here + skipped, None), session_left);
+                    return (Found::In { place, age: here + skipped, stay_left: None, lifetime }, session_left);
                 }
                 Some(found) => return (found, session_left),
                 None => {}
@@ -139,14 +159,18 @@ impl<'m> Population<'m> {
         let mut place = self.draw_first_place();
         let mut left = age.0;
         loop {
-            let Some(spec) = people.places.get(place.index()) else { return Some(Found::In(place, age, None)) };
+            let Some(spec) = people.places.get(place.index()) else {
+                return Some(Found::In { place, age, stay_left: None, lifetime: ENDLESS });
+            };
             let stay = spec.stay.map(|stay| stay.draw(&mut self.rngs.place));
-            let length = stay.into_iter().chain(spec.lifetime).min().unwrap_or(ENDLESS);
+            let lifetime = spec.lifetime.map_or(ENDLESS, |lifetime| lifetime.draw(&mut self.rngs.place));
+            let length = stay.unwrap_or(ENDLESS).min(lifetime);
             if *moves_left == 0 {
                 left %= length.0.max(1);
             }
             if left < length.0 || *moves_left == 0 {
-                return Some(Found::In(place, Span(left), stay.map(|stay| Span(stay.0.saturating_sub(left)))));
+                let stay_left = stay.map(|stay| Span(stay.0.saturating_sub(left)));
+                return Some(Found::In { place, age: Span(left), stay_left, lifetime });
             }
             *moves_left -= 1;
             left -= length.0;
@@ -163,21 +187,22 @@ impl<'m> Population<'m> {
             (Hosting::Fleet(servers), _) => {
                 for first in 0..servers as usize {
                     let users = present.iter().skip(first).step_by(servers as usize);
-                    self.run_server(run, place, None, users);
+                    self.run_server(run, place, None, None, users);
                 }
             }
             (Hosting::OnDemand { capacity, .. }, None) => {
                 for users in present.chunks(capacity as usize) {
                     // A server for one user opened as that user joined.
                     let age = self.finite_age(&users[0]).filter(|_| capacity == 1);
-                    self.run_server(run, place, age, users.iter());
+                    self.run_server(run, place, age, None, users.iter());
                 }
             }
             (Hosting::OnDemand { capacity, .. }, Some(lifetime)) => {
                 present.sort_by_key(|user| user.age);
                 let rounds = rounds(&present, capacity as usize, lifetime);
                 for users in rounds {
-                    self.run_server(run, place, Some(users[users.len() / 2].age), users.iter());
+                    let middle = users[users.len() / 2];
+                    self.run_server(run, place, Some(middle.age), Some(middle.lifetime), users.iter());
                 }
             }
         }
@@ -189,10 +214,11 @@ impl<'m> Population<'m> {
         run: &mut impl Listener<'m>,
         place: PlaceId,
         age: Option<Span>,
+        lifetime: Option<Span>,
         users: impl Iterator<Item = &'a Location>,
     ) {
         let since = age.map_or(Since::Always, Since::Before);
-        let server = self.add_server(run, place, since);
+        let server = self.add_server(run, place, since, lifetime);
         users.for_each(|user| self.put(run, user, server, age));
         if age.is_some() {
             self.servers.slab[server].seats = 0;
@@ -216,22 +242,24 @@ impl<'m> Population<'m> {
 }
 
 fn mean_stay(place: &Place) -> Option<Span> {
-    place.stay.map(|stay| stay.mean()).into_iter().chain(place.lifetime).min()
+    place.stay.into_iter().chain(place.lifetime).map(|length| length.mean()).min()
 }
 
 /// Divides users, youngest first, into the rounds that they began together. Older rounds have lost more of them.
-fn rounds(present: &[Location], capacity: usize, lifetime: Span) -> Vec<&[Location]> {
+fn rounds(present: &[Location], capacity: usize, lifetime: Varying<Span>) -> Vec<&[Location]> {
     // Someone who will have stayed for t stands for arrivals at the rate 1/t.
     let arrivals_per_round: f64 = present.iter().map(|user| 1.0 / f64::from(user.share_of_round)).sum();
-    let arrivals_per_nanosecond = arrivals_per_round / lifetime.to_f64();
-    let has_leavers = present.iter().any(|user| user.share_of_round < 1.0);
+    let arrivals_per_nanosecond = arrivals_per_round / lifetime.mean().to_f64();
+    let has_leavers = present.iter().any(|user| user.leaves_early);
     let mut rounds = Vec::new();
     let mut rest = present;
     let mut round = 0.0;
     while !rest.is_empty() {
         round += 1.0;
         let began_by = round * capacity as f64 / arrivals_per_nanosecond;
-        let size = rest.iter().take(capacity).take_while(|user| !has_leavers || user.age.to_f64() < began_by).count();
+        // Of the rounds that began long ago, only the long ones are still going.
+        let is_in_round = |user: &&Location| !has_leavers || lifetime.mean_up_to(user.age.to_f64()) < began_by;
+        let size = rest.iter().take(capacity).take_while(is_in_round).count();
         let (users, later) = rest.split_at(size);
         rounds.extend((size > 0).then_some(users));
         rest = later;

@@ -71,7 +71,7 @@ impl Changes {
             |from: Time, cycle: Span| (from > Time::ZERO && cycle > Span::ZERO).then_some((from + cycle, cycle));
         let session = people.users.as_ref().and_then(|users| users.session).map_or(Span::ZERO, time_to_settle);
         let stays =
-            people.places.iter().flat_map(|place| place.stay.map(time_to_settle).into_iter().chain(place.lifetime));
+            people.places.iter().flat_map(|place| place.stay.into_iter().chain(place.lifetime)).map(time_to_settle);
         let stay = stays.max().unwrap_or_default();
         for workload in &model.workloads {
             changes.push(workload.until);
@@ -118,6 +118,10 @@ fn incident_length(model: &Model, kind: &IncidentKind) -> Span {
 fn time_to_settle(stay: Varying<Span>) -> Span {
     match stay {
         Varying::Exponential(_) => Span::ZERO,
+        // A crowd that reaches a bound leaves together.
+        Varying::Bounded { draws, min, max } => {
+            max.map_or(min.max(time_to_settle(draws.unbounded())), |_| stay.quantile(0.99))
+        }
         Varying::Lognormal { median: typical, .. } | Varying::Fixed(typical) | Varying::Uniform(_, typical) => typical,
     }
 }

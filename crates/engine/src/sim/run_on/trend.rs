@@ -188,7 +188,7 @@ impl View<'_, '_> {
             let sessions = self.sessions_behind(id);
             let lifetime = |place: Option<PlaceId>| {
                 let round = place.and_then(|place| self.model.people.places.get(place.index())?.lifetime);
-                round.into_iter().chain(sessions.last().copied()).min()
+                round.map(|round| round.quantile(0.95)).into_iter().chain(sessions.last().copied()).min()
             };
             let saw_shortage = course.shortages.last().is_some_and(|all| all.contains_key(&cause));
             let drain_since = |changed: Option<Time>| {

@@ -98,7 +98,7 @@ fn in_people(dice: &mut Dice, model: &mut Model) -> Option<&'static str> {
         dice.entry(&mut people.places)?.hosting => Hosting::Fleet(dice.count()),
         dice.entry(&mut people.places)?.hosting => Hosting::OnDemand { capacity: dice.count(), fill_time: over },
         dice.entry(&mut people.places)?.stay => Some(dice.length()),
-        dice.entry(&mut people.places)?.lifetime => Some(over),
+        dice.entry(&mut people.places)?.lifetime => Some(Varying::Fixed(over)),
         dice.entry(&mut people.places)?.next => vec![(PlaceId(id), Share::ALL)],
         people.rejoin => over,
         people.close_deadline => over,

@@ -38,7 +38,7 @@ pub(crate) fn extreme(dice: &mut Dice) -> Model {
         if let Hosting::OnDemand { capacity, fill_time } = &mut place.hosting {
             maybe_set(dice, capacity, &[COUNT]);
             maybe_set(dice, fill_time, &spans);
-            maybe_set(dice, &mut place.lifetime, &[Some(CENTURY)]);
+            maybe_set(dice, &mut place.lifetime, &[Some(Varying::Fixed(CENTURY))]);
         }
     }
     for incident in &mut model.incidents {

@@ -46,7 +46,7 @@ fn place(dice: &mut Dice, share: Share, places: usize) -> Place {
     Place {
         share,
         stay: dice.maybe(2, |dice| dice.varying(2..=30)),
-        lifetime: dice.maybe(2, |dice| dice.span(2..=30)).filter(|_| !matches!(place.hosting, Hosting::Fleet(_))),
+        lifetime: dice.maybe(2, |dice| dice.varying(2..=30)).filter(|_| !matches!(place.hosting, Hosting::Fleet(_))),
         next: destinations(dice, places),
         ..place
     }

@@ -22,6 +22,8 @@ enum Location {
 struct Visit {
     age: Span,
     stay_left: Option<Span>,
+    /// Of its round.
+    lifetime: Option<Span>,
 }
 
 /// The length of a session that is under way, which is likelier to be a long one.
@@ -34,12 +36,13 @@ fn length_under_way(session: Varying<Span>, rngs: &mut Generator) -> Span {
         }
         Varying::Exponential(_) => session.draw(rngs) + session.draw(rngs),
         Varying::Lognormal { sigma, .. } => Span::from_f64(session.draw(rngs).to_f64() * libm::exp(sigma * sigma)),
+        Varying::Bounded { .. } => unimplemented!("the models given have no bounded sessions"),
     }
 }
 
 /// A stay ends with the round, if that is sooner. `None` if neither ends.
-fn visit_length(place: &Place, stay: Option<Span>) -> Option<Span> {
-    [stay, place.lifetime].into_iter().flatten().min()
+fn visit_length(stay: Option<Span>, lifetime: Option<Span>) -> Option<Span> {
+    [stay, lifetime].into_iter().flatten().min()
 }
 
 impl World<'_> {
@@ -74,12 +77,8 @@ impl World<'_> {
             if let Some(mut location) = self.walk(past) {
                 // A user in a place that nobody leaves has spent the rest of the time played there too.
                 if let (Location::In(place, visit), Some(played)) = (&mut location, played)
-                    && self
-                        .model
-                        .people
-                        .places
-                        .get(place.index())
-                        .is_some_and(|place| visit_length(place, visit.stay_left).is_none())
+                    && place.index() < self.model.people.places.len()
+                    && visit_length(visit.stay_left, visit.lifetime).is_none()
                 {
                     visit.age = visit.age + Span(played.0 - past.0);
                 }
@@ -91,7 +90,8 @@ impl World<'_> {
     /// The time played, or some tours of the places where that is unknown or so long as to make no difference.
     fn length_of_past(&mut self, played: Option<Span>) -> Span {
         let people = &self.model.people;
-        let mean_visit = |place: &Place| visit_length(place, place.stay.map(|stay| stay.mean()));
+        let mean_visit =
+            |place: &Place| visit_length(place.stay.map(|stay| stay.mean()), place.lifetime.map(|round| round.mean()));
         let tour = people.places.iter().filter_map(mean_visit).map(|visit| (visit + people.rejoin).to_f64());
         let tours = TOURS * tour.sum::<f64>();
         let has_exit = people.places.iter().any(|place| mean_visit(place).is_some() && place.next.is_empty());
@@ -110,9 +110,10 @@ impl World<'_> {
         while joined <= now {
             let spec = self.model.people.places.get(place.index());
             let stay = spec.and_then(|spec| spec.stay).map(|stay| stay.draw(&mut self.people_rngs.place));
-            let left_at = spec.and_then(|spec| visit_length(spec, stay)).map_or(Time::NEVER, |length| joined + length);
+            let lifetime = spec.and_then(|spec| spec.lifetime).map(|round| round.draw(&mut self.people_rngs.place));
+            let left_at = visit_length(stay, lifetime).map_or(Time::NEVER, |length| joined + length);
             if now < left_at {
-                let visit = Visit { age: now - joined, stay_left: stay.map(|stay| (joined + stay) - now) };
+                let visit = Visit { age: now - joined, stay_left: stay.map(|stay| (joined + stay) - now), lifetime };
                 return Some(Location::In(place, visit));
             }
             (place, joined) = (self.draw_next_place(place)?, left_at + self.model.people.rejoin);
@@ -154,7 +155,7 @@ impl World<'_> {
             server.headcount = vec![(Time::ZERO, crowd.len() as u32)];
             server.has_been_running = matches!(spec.hosting, Hosting::OnDemand { .. }).then_some(past);
             server.has_been_full = true;
-            self.run_server(number, past);
+            self.run_server(number, past, crowd.get(crowd.len() / 2).and_then(|(_, visit)| visit.lifetime));
         }
     }
 }

@@ -110,14 +110,14 @@ impl<'m> World<'m> {
     }
 
     /// Starts a server's workloads and its round.
-    pub(super) fn run_server(&mut self, number: u32, past: Past) {
+    pub(super) fn run_server(&mut self, number: u32, past: Past, lifetime: Option<Span>) {
         let who = Who { server: Some(number), ..Who::default() };
         self.server_mut(number).owner = self.owners.len();
         self.appear(Owners::Servers, who, past);
-        if let Some(lifetime) = self.place_of_server(number).lifetime {
+        if let Some(lifetime) = lifetime {
             let place = self.server(number).place;
             let age = if let Past::Aged(age) = past { age } else { Span::ZERO };
-            self.schedule(self.now + Span(lifetime.0 - age.0), Turn::Leaves, move |world| {
+            self.schedule(self.now + Span((lifetime.0 - age.0).max(1)), Turn::Leaves, move |world| {
                 if world.server(number).closed.is_none() {
                     world.close_server(number, |world, user| world.move_on(user, place));
                 }
@@ -128,7 +128,8 @@ impl<'m> World<'m> {
     fn open_server(&mut self, place: PlaceId) -> u32 {
         let number = self.add_server(place);
         self.server_mut(number).opened = Some(self.now);
-        self.run_server(number, Past::None);
+        let lifetime = self.place_of_server(number).lifetime.map(|lifetime| lifetime.draw(&mut self.people_rngs.place));
+        self.run_server(number, Past::None, lifetime);
         number
     }
 

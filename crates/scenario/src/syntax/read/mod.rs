@@ -1,6 +1,7 @@
 //! From a tree to typed settings. One description of each type gives its reading, its errors and its JSON Schema.
 
 mod collections;
+mod curve;
 mod scalars;
 mod section;
 mod varying;
@@ -10,6 +11,7 @@ use std::ops::Deref;
 use quotasim_engine::{Span, Varying};
 
 pub(crate) use collections::{Either, Many, Named};
+pub(crate) use curve::Curve;
 pub(crate) use scalars::{Allowance, Count, Name, OrUnlimited, Raw, ShapeValue, Size, choice, read_choice, word_enum};
 pub(crate) use section::{is_field, read_fields, same_word, section, section_schema};
 pub(crate) use serde_json::Value as Schema;

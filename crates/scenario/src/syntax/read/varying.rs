@@ -12,7 +12,10 @@ impl<T: Read + Quantity + PartialOrd> Read for Varying<T> {
             return T::read(node, sink).map(Self::Fixed);
         }
         let errors_before = sink.error_count;
-        match read_fields(node, DISTRIBUTIONS, sink)? {
+        let [first, second, third] = DISTRIBUTIONS;
+        let [uniform, exponential, lognormal, min, max] =
+            read_fields(node, [first, second, third, "min", "max"], sink)?;
+        let draws = match [uniform, exponential, lognormal] {
             [Some(range), None, None] => match <[T; 2]>::read(range, sink)? {
                 [low, high] if low > high => sink.fail(
                     range.at.error("the first value of this range is above the second").help("put the lower end first"),
@@ -23,6 +26,15 @@ impl<T: Read + Quantity + PartialOrd> Read for Varying<T> {
             [None, None, Some(lognormal)] => read_lognormal(lognormal, sink),
             _ if sink.error_count > errors_before => None,
             _ => sink.fail(node.at.error("give exactly one of `uniform`, `exponential` and `lognormal`")),
+        };
+        let [least, most] = [min, max].map(|bound| bound.map(|bound| T::read(bound, sink)));
+        match (least, most) {
+            (None, None) => draws,
+            (Some(None), _) | (_, Some(None)) => None,
+            (Some(least), Some(most)) if least > most => {
+                sink.fail(node.at.error("`min` is above `max`").help("swap them"))
+            }
+            _ => Some(draws?.bounded(least.flatten().unwrap_or(T::from_f64(0.0)), most.flatten())),
         }
     }
 
@@ -35,13 +47,15 @@ impl<T: Read + Quantity + PartialOrd> Read for Varying<T> {
             ("uniform", "Anywhere between two values.", <[T; 2]>::schema()),
             ("exponential", "Exponential, with this mean.", T::schema()),
             ("lognormal", "Lognormal: most draws near the median, and a long tail.", lognormal),
+            ("min", "A smaller draw is raised to this.", T::schema()),
+            ("max", "A larger draw is lowered to this.", T::schema()),
         ]);
         serde_json::json!({"anyOf": [T::schema(), drawn]})
     }
 
     fn number_at(path: &[&str]) -> Option<NumberType> {
         match *path {
-            ["uniform", _] | ["exponential"] | ["lognormal", "median" | "p95"] => T::number_at(&[]),
+            ["uniform", _] | ["exponential" | "min" | "max"] | ["lognormal", "median" | "p95"] => T::number_at(&[]),
             _ => T::number_at(path),
         }
     }

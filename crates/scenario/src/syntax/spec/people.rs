@@ -47,7 +47,7 @@ section!(PlaceSpec {
     /// How long a user stays before moving on.
     stay: Varying<Span>,
     /// How long a server lives before its users move on.
-    lifetime: Span,
+    lifetime: Varying<Span>,
     /// The place that users move on to, or several with their shares.
     next: Destinations,
     /// Other figures for the limits of these servers, by level and name.

@@ -7,10 +7,12 @@ use super::{
     WorkloadSpec,
 };
 use crate::bounds;
-use crate::syntax::read::{Count, Either, Many, Name, Raw, Size, section, word_enum};
+use crate::syntax::read::{Count, Curve, Either, Many, Name, Raw, Size, section, word_enum};
 use crate::units::Rate;
 
 section!(ScenarioSpec {
+    /// The path of a scenario that this one is merged over.
+    extends: Name,
     /// Its name in reports. Default: the file's stem.
     name: Name,
     /// A built-in platform or the path of a platform file, or a list of those with the main one first.
@@ -145,11 +147,15 @@ section!(StorageSpec {
     horizon: Span,
     /// Users so far. Default 0.
     lifetime_users: u64,
-    /// Users who come for the first time, as in 5000/day.
-    new_users: Rate,
+    /// For how long those users have been coming. Default 0d, which takes them all for new users.
+    age: Span,
+    /// Users who come for the first time, as in 5000/day; or such rates over time.
+    new_users: Either<Rate, Curve<Rate>>,
+    /// The share of users who play on a day, by the time since they first came. Default: all, for ever.
+    retention: Curve<Share>,
     /// What each user stores at first.
     size: Size,
-    /// How much each user's data grows in a day.
+    /// How much a user's data grows on a day on which that user plays.
     daily_growth: Size,
     /// How long a new user's data keeps growing. Default: forever.
     grows_for: Span,

@@ -1,5 +1,8 @@
 //! Stored data against the platform's allowance, day by day.
 
+mod cohorts;
+
+use cohorts::Cohorts;
 use quotasim_scenario::{Scenario, Storage};
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +32,9 @@ pub struct Day {
     pub day: u32,
     /// All users who have ever come.
     pub lifetime_users: f64,
+    /// The users who play on this day, if there is a retention curve.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub active_users: Option<f64>,
     /// What counts against the allowance, compressed.
     pub stored_bytes: f64,
     pub allowed_bytes: f64,
@@ -44,12 +50,16 @@ pub struct Projection {
     pub thresholds: Vec<ThresholdResult>,
     pub storage: StorageFigures,
     pub days: Vec<Day>,
+    /// Whether data grows for every user who ever came, for want of a retention curve or an end to the growth.
+    #[serde(skip)]
+    pub grows_for_all: bool,
 }
 
 /// Projects a scenario's `storage`, if it has that section. Nothing is simulated.
 pub fn project(scenario: &Scenario) -> Option<Projection> {
     let storage = scenario.storage.as_ref()?;
-    let figures = figures(storage);
+    let cohorts = Cohorts::new(storage);
+    let figures = figures_of(storage, &cohorts);
     let summary = Summary { storage: Some(figures), ..Summary::default() };
     let mut thresholds = thresholds::judge(scenario, &summary);
     thresholds.retain(|judged| Metric::parse(&judged.metric, &summary).is_some_and(|of| of.scope == Scope::Storage));
@@ -58,15 +68,22 @@ pub fn project(scenario: &Scenario) -> Option<Projection> {
         name: scenario.name.clone(),
         passed: (!thresholds.is_empty()).then(|| thresholds.iter().all(|judged| judged.passed)),
         thresholds,
+        grows_for_all: storage.growth_per_day > 0.0 && storage.retention.is_empty() && storage.growth_days.is_none(),
         storage: figures,
-        days: (0..=storage.days).map(|day| on_day(storage, day)).collect(),
+        days: (0..=storage.days)
+            .map(|day| Day { active_users: cohorts.active(day), ..on_day(storage, &cohorts, day) })
+            .collect(),
     })
 }
 
 pub(crate) fn figures(storage: &Storage) -> StorageFigures {
-    let days = |last| (0..=last).map(|day| on_day(storage, day));
+    figures_of(storage, &Cohorts::new(storage))
+}
+
+fn figures_of(storage: &Storage, cohorts: &Cohorts<'_>) -> StorageFigures {
+    let days = |last| (0..=last).map(|day| on_day(storage, cohorts, day));
     let first_over = days(HORIZON.max(storage.days)).find(|day| day.stored_bytes > day.allowed_bytes);
-    let last = on_day(storage, storage.days);
+    let last = on_day(storage, cohorts, storage.days);
     StorageFigures {
         days_left: first_over.map_or(HORIZON, |over| over.day),
         runs_out: first_over.is_some(),
@@ -77,12 +94,9 @@ pub(crate) fn figures(storage: &Storage) -> StorageFigures {
     }
 }
 
-fn on_day(storage: &Storage, day: u32) -> Day {
+fn on_day(storage: &Storage, cohorts: &Cohorts<'_>, day: u32) -> Day {
     let elapsed = f64::from(day);
-    let users = storage.lifetime_users + storage.new_users_per_day * elapsed;
-    // Newcomers arrive evenly, so their ages run from nothing to `elapsed`, and each grows for `growing` days at most.
-    let growing = storage.growth_days.map_or(elapsed, |days| days.min(elapsed));
-    let days_grown = growing * (storage.lifetime_users + storage.new_users_per_day * (elapsed - growing / 2.0));
+    let (users, days_grown) = (cohorts.users(day), cohorts.days_grown(day));
     let kept = if users > 0.0 { (1.0 - storage.deleted_keys_per_day * elapsed / users).max(0.0) } else { 0.0 };
     let of_users = (storage.bytes_per_user * users + storage.growth_per_day * days_grown) * kept;
     let counting = storage.deleted_stores.iter().filter(|store| elapsed < store.day + storage.limit.deleted_store_days);
@@ -91,6 +105,7 @@ fn on_day(storage: &Storage, day: u32) -> Day {
     Day {
         day,
         lifetime_users: users,
+        active_users: None,
         stored_bytes: ((of_users + of_others) * storage.compressed_to.0).round(),
         allowed_bytes: (storage.limit.base + storage.limit.per_user * users).round(),
     }
