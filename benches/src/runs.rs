@@ -28,6 +28,7 @@ pub(crate) fn platforms(criterion: &mut Criterion) {
         ("full-queues", "vars.size", [1_000, 10_000]),
         ("restart", "vars.size", [10_000, 1_000_000]),
         ("homes", "vars.size", [10_000, 1_000_000]),
+        ("pool", "vars.size", [10_000, 200_000]),
     ];
     for (name, path, sizes) in runs {
         for size in sizes {

@@ -82,7 +82,7 @@ impl<'m> Listener<'m> for Audience<'_, 'm> {
                 service.set_server_users(clock, slot, population.server(slot).members.len() as u32)
             }
             Change::ServerClosed(slot) => service.close_server(clock, slot),
-            Change::ServerShutDown(slot) => service.forget_items_of(clock.now(), slot),
+            Change::ServerShutDown(slot) | Change::ServerCrashed(slot) => service.forget_items_of(clock.now(), slot),
             _ => {}
         }
         if let Change::ServerOpened(..) | Change::ServerClosed(_) | Change::ServerCrashed(_) = change {

@@ -75,6 +75,11 @@ impl Case {
     }
 
     #[track_caller]
+    pub(super) fn check_failing(&self) -> Figures {
+        Figures(self.ran("check", 99).json())
+    }
+
+    #[track_caller]
     pub(super) fn sweep(&self) -> Vec<Figures> {
         self.ran("sweep", 0).json()["points"].as_array().into_iter().flatten().cloned().map(Figures).collect()
     }

@@ -1,5 +1,6 @@
 //! What scenarios come to, through the binary. Every expected figure follows from a rule, a formula or a measurement.
 
+mod back_end;
 mod bad_input;
 mod callers;
 mod case;
