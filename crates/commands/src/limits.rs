@@ -69,7 +69,11 @@ fn counters(limit: &Limit) -> String {
 }
 
 fn amount(limit: &Limit, amount: Amount) -> String {
-    if limit.counts.is_bytes() { Unit::Bytes } else { Unit::Count }.exact(amount.as_f64())
+    if limit.counts.is_bytes() {
+        Unit::Bytes.with_figures(amount.as_f64(), 4)
+    } else {
+        Unit::Count.exact(amount.as_f64())
+    }
 }
 
 fn allowance(limit: &Limit, players: u32, servers: u32, unit: Option<&str>) -> String {

@@ -86,7 +86,8 @@ fn allowance(service: &Service, limit: &Limit, facts: &LimitFacts) -> String {
     let more = [(limit.quota.per_user, users), (limit.quota.per_server, "open server")]
         .into_iter()
         .filter(|part| part.0 > Amount::ZERO);
-    let more: String = more.map(|(each, of)| format!(", plus {} for each {of}", unit.exact(each.as_f64()))).collect();
+    let more: String =
+        more.map(|(each, of)| format!(", plus {} for each {of}", unit.with_figures(each.as_f64(), 4))).collect();
     let excess = match limit.when_full {
         WhenFull::Wait(queue) => format!("More wait in a queue that holds {}.", service.queues[queue.index()].length),
         _ if limit.is_lifted => "More are paid for.".to_owned(),

@@ -21,6 +21,7 @@ pub(super) fn named(cause: &str) -> String {
         "delay" => "the workload's own delay",
         "latency" => "the service's latency",
         "storage" => "the storage allowance",
+        _ if cause.starts_with("pools.") => return format!("the pool `{cause}`, which has no free worker"),
         _ if cause.starts_with("pacers.") => return format!("the caller's own pacer `{cause}`"),
         _ => return format!("the limit `{cause}`"),
     };
@@ -92,7 +93,10 @@ pub(super) fn piling_up(backlog: &Backlog) -> String {
 /// Two sentences on the first failure that has a cause, and that cause.
 pub(super) fn headline(result: &Summary) -> Option<String> {
     let first = result.thresholds.iter().find(|judged| judged.cause.is_some());
-    let what = first.map(failure).or_else(|| result.backlog.as_ref().map(piling_up))?;
+    let what = first
+        .map(failure)
+        .or_else(|| result.backlog.as_ref().map(piling_up))
+        .or_else(|| super::cost::spent_budget(result))?;
     Some(with_cause(&what, result, result.cause.as_ref()?))
 }
 

@@ -16,6 +16,12 @@ pub fn check(estimate: &Estimate) -> Page {
     let fullest = estimate.limits.iter().find(|steady| steady.over);
     let fullest = fullest.or_else(|| estimate.limits.iter().find(|steady| steady.used.is_some()));
     let off: Vec<String> = estimate.limits.iter().filter(|s| s.allowance.is_none()).map(|s| s.limit.clone()).collect();
+    let not_estimated = (!estimate.not_estimated.is_empty()).then(|| {
+        format!(
+            "The table leaves out {}. Only `run` follows what is stored, replaced and removed.",
+            listed(&estimate.not_estimated)
+        )
+    });
     let not_counted = (!estimate.not_counted.is_empty()).then(|| {
         format!("The table leaves out {}, because that traffic has no steady rate.", listed(&estimate.not_counted))
     });
@@ -43,7 +49,13 @@ pub fn check(estimate: &Estimate) -> Page {
         answers: Answer::of("What breaks first", breaks).into_iter().collect(),
         steps: vec![Step::new(averages, "run", [])],
         findings,
-        notes: possible.into_iter().map(warning).chain(not_counted).chain(parts::untested_note(&off)).collect(),
+        notes: possible
+            .into_iter()
+            .map(warning)
+            .chain(not_counted)
+            .chain(not_estimated)
+            .chain(parts::untested_note(&off))
+            .collect(),
         charts: vec![chart(estimate)],
         tables: vec![table(estimate), conflicts(estimate)],
         assumptions: parts::assumptions(&estimate.assumptions),
@@ -112,7 +124,8 @@ fn conflicts(estimate: &Estimate) -> Table {
 }
 
 fn warning(warning: &Warning) -> String {
-    let (demand, room) = (amounts(warning.bytes).format(warning.demand), amounts(warning.bytes).format(warning.room));
+    let [demand, room] =
+        [warning.demand, warning.room].map(|amount| parts::in_unit(amount, warning.bytes, warning.unit.as_ref()));
     let (limit, workloads) = (&warning.limit, listed(&warning.workloads));
     let of_place = warning.place.as_ref().map(|place| format!(" of `{place}`")).unwrap_or_default();
     let excess = (warning.demand - warning.room).ceil();
@@ -147,13 +160,15 @@ fn table(estimate: &Estimate) -> Table {
     let mut table = Table::new("Steady demand", ["Limit", "Demand", "Allowance", "Per", "Use", "Exceeded"])
         .caption(format!("Average demand on each limit's busiest server, key or device{at}."));
     for steady in &estimate.limits {
-        let allowance = steady.allowance.map(|allowance| Cell::Number(allowance, amounts(steady.bytes)));
+        let allowance = steady
+            .allowance
+            .map(|allowance| Cell::Numeric(parts::in_unit(allowance, steady.bytes, steady.unit.as_ref())));
         let always = if steady.over { "at any load" } else { "-" };
         table.row([
             label(steady).into(),
             Cell::Number(steady.demand, amounts(steady.bytes)),
             allowance.unwrap_or(Cell::Numeric("off".into())),
-            steady.period.map_or("in flight".to_owned(), |period| Unit::Seconds.format(period)).into(),
+            steady.period.map_or("at once".to_owned(), |period| Unit::Seconds.format(period)).into(),
             Cell::maybe(steady.used, Unit::Share),
             steady.crosses.map_or(always.to_owned(), load).into(),
         ]);
@@ -170,7 +185,7 @@ fn csv(estimate: &Estimate) -> DataFile {
             steady.place.as_ref().into(),
             plain(steady.demand),
             plain(steady.allowance),
-            if steady.bytes { "bytes" } else { "requests" }.into(),
+            steady.unit.as_deref().unwrap_or(if steady.bytes { "bytes" } else { "requests" }).into(),
             plain(steady.period),
             plain(steady.used),
             plain(steady.crosses.map(|crossing| crossing.at)),

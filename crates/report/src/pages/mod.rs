@@ -6,6 +6,7 @@ mod causes;
 mod check;
 mod columns;
 mod compare;
+mod cost;
 mod errors;
 mod losses;
 mod parts;

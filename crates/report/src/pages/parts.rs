@@ -58,6 +58,11 @@ pub(super) fn amounts(bytes: bool) -> Unit {
     if bytes { Unit::Bytes } else { Unit::Count }
 }
 
+/// A demand or an allowance, with the name of what it counts if that is neither requests nor bytes.
+pub(super) fn in_unit(amount: f64, bytes: bool, unit: Option<&String>) -> String {
+    amounts(bytes).format(amount) + &unit.map(|unit| format!(" {unit}")).unwrap_or_default()
+}
+
 /// An axis for a setting, and what to multiply its values by. A rate keeps the period in which it is `written`.
 pub(super) fn setting_axis(axis: Axis, written: &str) -> (Axis, f64) {
     match quotasim_planner::rate_period(written).filter(|_| axis.unit == Unit::PerSecond) {
@@ -76,9 +81,10 @@ pub(super) fn setting_value(unit: Unit, value: f64, written: &str) -> String {
     }
 }
 
-/// `a minute`, `per 10s`.
+/// `a minute`, `per 10s`, or for a limit without a period `at once`.
 pub(super) fn per(period: f64) -> String {
     match Unit::Seconds.format(period).as_str() {
+        _ if period == 0.0 => "at once".to_owned(),
         "1s" => "a second".to_owned(),
         "1m" => "a minute".to_owned(),
         "1h" => "an hour".to_owned(),
@@ -137,7 +143,13 @@ pub(super) fn checks(result: &Summary) -> Vec<Check> {
         measured: format!("{}; cause: {}", causes::piling_up(backlog).replace('`', ""), backlog.cause),
         passed: false,
     });
-    result.thresholds.iter().map(with_interval).chain(backlog).collect()
+    let spent = super::cost::spent_budget(result).filter(|_| result.passed.is_some());
+    let spent = spent.map(|spent| Check {
+        threshold: "each budget lasts the month".to_owned(),
+        measured: spent.replace('`', ""),
+        passed: false,
+    });
+    result.thresholds.iter().map(with_interval).chain(backlog).chain(spent).collect()
 }
 
 pub(super) fn check(judged: &ThresholdResult) -> Check {

@@ -1,11 +1,12 @@
 //! A result in tables.
 
-use quotasim_planner::summary::{CauseFigures, LimitFigures};
+use quotasim_planner::summary::{CallFigures, CauseFigures, LimitFigures};
 use quotasim_planner::{Count, Figures, Summary};
 
 use super::words::per;
+use crate::pages::cost;
 use crate::pages::errors::{self, Error};
-use crate::pages::parts::amounts;
+use crate::pages::parts::{amounts, in_unit};
 use crate::{Cell, Table, Unit};
 
 pub(super) fn all(result: &Summary, errors: &[Error]) -> Vec<Table> {
@@ -21,6 +22,12 @@ pub(super) fn all(result: &Summary, errors: &[Error]) -> Vec<Table> {
             tables.push(breakdown(what, parts, result));
         }
     }
+    tables.extend([
+        by_call("Service", &result.services),
+        by_call("Call", &result.calls).detail(),
+        waiting(result),
+        cost::table(result),
+    ]);
     tables.extend([contention(result), accounts(result), stores(result), limits(result), side_effects(result)]);
     tables
 }
@@ -97,6 +104,40 @@ fn by_error(result: &Summary, errors: &[Error]) -> Table {
     table
 }
 
+/// Empty if there is only one.
+fn by_call<'a>(what: &str, parts: impl IntoIterator<Item = (&'a String, &'a CallFigures)>) -> Table {
+    let mut table =
+        Table::new(format!("By {}", what.to_lowercase()), [what, "Requests", "Dropped", "Drop rate", "Failed"]);
+    for (name, of) in parts {
+        table.row([
+            name.into(),
+            count(of.requests),
+            count(of.dropped),
+            Cell::maybe(of.drop_rate, Unit::Share),
+            count(of.failed),
+        ]);
+    }
+    if table.rows.len() == 1 {
+        table.rows.clear();
+    }
+    table
+}
+
+/// The pools, and the limits and pacers at which anything waited.
+fn waiting(result: &Summary) -> Table {
+    let mut table = Table::new("Waiting", ["For", "Mean use", "Made to wait", "Deepest line", "Mean wait"])
+        .caption("The mean wait includes those that did not have to wait.");
+    for (name, limit) in
+        reached(result).into_iter().filter(|(name, limit)| limit.waiting.is_some() || name.starts_with("pools."))
+    {
+        let waiting = limit.waiting.unwrap_or_default();
+        let [deepest, wait] =
+            [Cell::Number(waiting.deepest.into(), Unit::Count), Cell::Number(waiting.mean_wait, Unit::Seconds)];
+        table.row([name.into(), Cell::maybe(limit.mean_use, Unit::Share), count(limit.queued), deepest, wait]);
+    }
+    if result.pools.is_empty() { table.detail() } else { table }
+}
+
 fn contention(result: &Summary) -> Table {
     let mut table = Table::new("Which projects used up the device's limit", ["Limit", "Project refused", "Used by"]);
     for (path, limit) in result.all_limits() {
@@ -130,10 +171,12 @@ fn stores(result: &Summary) -> Table {
     if result.stores.len() > 1 { table } else { table.detail() }
 }
 
-/// The limits and pacers that requests reached, the fullest first.
+/// The limits, pacers and pools that were reached, the fullest first.
 pub(super) fn reached(result: &Summary) -> Vec<(String, &LimitFigures)> {
     let pacers = result.pacers.iter().map(|(name, pacer)| (format!("{name} (pacer)"), pacer));
-    let mut limits: Vec<_> = result.all_limits().chain(pacers).filter(|(_, limit)| limit.offered.any()).collect();
+    let pools = result.pools.iter().map(|(name, pool)| (format!("pools.{name}"), pool));
+    let mut limits: Vec<_> =
+        result.all_limits().chain(pacers).chain(pools).filter(|(_, limit)| limit.offered.any()).collect();
     limits.sort_by(|a, b| b.1.peak_use.unwrap_or(-1.0).total_cmp(&a.1.peak_use.unwrap_or(-1.0)));
     limits
 }
@@ -146,8 +189,9 @@ fn limits(result: &Summary) -> Table {
     for (path, limit) in reached(result) {
         let peak = limit.peak.as_ref().map_or([const { Cell::Empty }; 3], |peak| {
             let unit = amounts(peak.bytes);
-            let allowance =
-                peak.allowance.map(|allowance| format!("{} {}", unit.format(allowance.0), per(peak.period)));
+            let allowance = peak.allowance.map(|allowance| {
+                format!("{} {}", in_unit(allowance.0, peak.bytes, peak.unit.as_ref()), per(peak.period))
+            });
             let allowance = Cell::Numeric(allowance.unwrap_or_else(|| "off".to_owned()));
             [Cell::Number(peak.demand as f64, unit), allowance, Cell::Number(peak.at, Unit::Clock)]
         });

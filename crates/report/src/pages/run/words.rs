@@ -1,6 +1,6 @@
 //! A result in sentences.
 
-use quotasim_planner::summary::{Drops, PeakPeriod};
+use quotasim_planner::summary::{Drops, LimitFigures, PeakPeriod};
 use quotasim_planner::{Summary, coverage};
 
 use crate::Unit::{Clock, Count, Seconds, Share};
@@ -46,6 +46,7 @@ pub(super) fn answers(result: &Summary) -> Vec<Answer> {
         losses::answer(result, None).filter(|_| {
             has_harm(result) || result.passed == Some(false) || result.players.is_some() || result.total.streams.any()
         }),
+        crate::pages::cost::answer(result),
         Answer::of("Against the log", [replay(result)]),
     ];
     answers.into_iter().flatten().collect()
@@ -178,6 +179,9 @@ fn binding(result: &Summary) -> Option<String> {
     // A headline on the same cause has already said where.
     let place = if result.cause.as_ref() == Some(path) { String::new() } else { causes::details(limit) };
     let average = if result.replications > 1 { " in an average run" } else { "" };
+    if path.starts_with("pools.") && (limit.dropped.any() || limit.queued.any()) {
+        return Some(busy_pool(path, limit));
+    }
     let opening = if limit.dropped.any() {
         format!("`{path}` drops {}{average}{place}", counted(limit.dropped.0, "request"))
     } else if limit.queued.any() {
@@ -187,6 +191,8 @@ fn binding(result: &Summary) -> Option<String> {
     } else {
         format!("No limit drops or delays a request. The most used limit is `{path}`")
     };
+    let is_paid_for =
+        result.cost.iter().flat_map(|cost| cost.items.values()).any(|item| item.lifts.as_ref() == Some(path));
     let peak = limit.peak.as_ref().zip(limit.peak_use).map(|(peak, used)| {
         let asked = format!("{} of its allowance ({})", Share.format(used), demand(peak));
         match (limit.dropped.any(), used > 1.0) {
@@ -196,7 +202,7 @@ fn binding(result: &Summary) -> Option<String> {
                     " Demand over a whole period is at most {asked}, so the cause is a burst or a shrinking allowance."
                 )
             }
-            (false, true) if result.cause.as_ref() != Some(path) => {
+            (false, true) if result.cause.as_ref() != Some(path) && !is_paid_for => {
                 format!(" Its peak demand is {asked}, but too briefly to drop anything.")
             }
             _ => format!(" Its peak demand is {asked}."),
@@ -205,10 +211,26 @@ fn binding(result: &Summary) -> Option<String> {
     Some(format!("{opening}.{}", peak.unwrap_or_default()))
 }
 
+fn busy_pool(path: &str, pool: &LimitFigures) -> String {
+    let waiting = pool.waiting.unwrap_or_default();
+    let full =
+        pool.dropped.any().then(|| format!(" Its queue is full for {}.", counted(pool.dropped.0, "more action")));
+    format!(
+        "`{path}` makes {} wait for a worker, up to {} at once. Its workers are busy {} of the time.{}",
+        counted(pool.queued.0, "action"),
+        Count.format(waiting.deepest.into()),
+        share(pool.mean_use),
+        full.unwrap_or_default()
+    )
+}
+
 fn demand(peak: &PeakPeriod) -> String {
-    let unit = amounts(peak.bytes);
-    let against = peak.allowance.map(|allowance| format!(" against {}", unit.format(allowance.0)));
-    format!("{}{} {}", unit.format(peak.demand as f64), against.unwrap_or_default(), per(peak.period))
+    let last = |amount| parts::in_unit(amount, peak.bytes, peak.unit.as_ref());
+    let amount = match peak.allowance {
+        Some(allowance) => format!("{} against {}", amounts(peak.bytes).format(peak.demand as f64), last(allowance.0)),
+        None => last(peak.demand as f64),
+    };
+    format!("{amount} {}", per(peak.period))
 }
 
 fn worst_minute(result: &Summary) -> Option<String> {
