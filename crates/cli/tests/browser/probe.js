@@ -28,9 +28,15 @@ addEventListener("load", () => {
 
   const first = charts[0];
   const { left, top, width, height } = box(first);
-  first.dispatchEvent(new view.PointerEvent("pointermove", { clientX: left + width * 0.6, clientY: top + height * 0.65 }));
+  first.dispatchEvent(
+    new view.PointerEvent("pointermove", { clientX: left + width * 0.6, clientY: top + height * 0.65 }),
+  );
 
-  const lightness = (colour) => colour.match(/\d+/g).slice(0, 3).reduce((sum, part) => sum + part / 765, 0);
+  const lightness = (colour) =>
+    colour
+      .match(/\d+/g)
+      .slice(0, 3)
+      .reduce((sum, part) => sum + part / 765, 0);
   const pixels = (text) => parseFloat(view.getComputedStyle(text).fontSize) * text.getScreenCTM().a;
   const seen = {
     verdict: page.querySelector(".answer").textContent,
@@ -52,19 +58,29 @@ addEventListener("load", () => {
 // Zooms, moves by keyboard, hides a series and copies a command, on the page of a run.
 function use(view, charts) {
   const page = view.document;
-  const [dropRate, errors] = ["Drop rate", "Errors"].map((title) => charts.find((svg) => svg.ariaLabel.startsWith(title)));
+  const [dropRate, errors] = ["Drop rate", "Errors"].map((title) =>
+    charts.find((svg) => svg.ariaLabel.startsWith(title)),
+  );
   const texts = (svg) => [...svg.querySelectorAll("text")].filter((text) => text.getBoundingClientRect().width > 0);
   const labels = (svg) => texts(svg).map((text) => text.textContent.trim());
-  const press = (target, key, more) => target.dispatchEvent(new view.KeyboardEvent("keydown", { key, bubbles: true, ...more }));
-  const tip = () => [...page.querySelectorAll("#tip div")].map((line) => [...line.children].map((part) => part.textContent));
+  const press = (target, key, more) =>
+    target.dispatchEvent(new view.KeyboardEvent("keydown", { key, bubbles: true, ...more }));
+  const tip = () =>
+    [...page.querySelectorAll("#tip div")].map((line) => [...line.children].map((part) => part.textContent));
   const xOf = (svg, label) => {
-    const { left, right } = texts(svg).find((text) => text.textContent.trim() === label).getBoundingClientRect();
+    const { left, right } = texts(svg)
+      .find((text) => text.textContent.trim() === label)
+      .getBoundingClientRect();
     return (left + right) / 2;
   };
 
   const plot = dropRate.querySelector(".plot").getBoundingClientRect();
   const [start, end] = [xOf(dropRate, "0s"), dropRate.querySelector(".plot polyline").getBoundingClientRect().right];
-  for (const [type, minute] of [["pointerdown", 2.01], ["pointermove", 4.99], ["pointerup", 4.99]]) {
+  for (const [type, minute] of [
+    ["pointerdown", 2.01],
+    ["pointermove", 4.99],
+    ["pointerup", 4.99],
+  ]) {
     const at = { clientX: start + ((end - start) * minute) / 10, clientY: (plot.top + plot.bottom) / 2 };
     dropRate.dispatchEvent(new view.PointerEvent(type, at));
   }
@@ -90,7 +106,9 @@ function use(view, charts) {
   press(errors, "Escape");
   used.redrawn_after_reset = page.querySelectorAll(".redrawn, .replaced").length;
 
-  Object.defineProperty(view.navigator, "clipboard", { value: { writeText: async (text) => Object.assign(used, { copied: text }) } });
+  Object.defineProperty(view.navigator, "clipboard", {
+    value: { writeText: async (text) => Object.assign(used, { copied: text }) },
+  });
   page.querySelector("button.copy").click();
   return used;
 }

@@ -1,6 +1,6 @@
 //! What the page's script needs to show values, and to draw a plot again for a period or without some series.
 //!
-//! Every tick and value is spelled here, so the script formats no number. `templates/charts.js` declares the types.
+//! Every tick and value is spelled here, so the script formats no number. `templates/script/data.js` declares the types.
 
 use std::collections::HashMap;
 
