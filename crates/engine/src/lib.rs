@@ -70,7 +70,7 @@ mod varying;
 pub use cause::{Cause, Harm, Losses};
 pub use durations::Durations;
 pub use model::Model;
-pub use observer::{Demand, Movement, Observer, RequestResult, TracedRequest};
+pub use observer::{Demand, Movement, Observer, RequestResult, Sampling, ServerSample, TracedRequest};
 pub use outcome::Outcome;
 pub use pilot::StartingBudgets;
 pub use units::{Amount, Bytes, Quantity, Share, Span, Time, Units};

@@ -32,9 +32,37 @@ pub trait Observer {
     /// With [`Options::meter_only`](crate::Options::meter_only), called as a concurrent user begins or ends a visit,
     /// and as a server opens or closes. Those present at 0s arrive then.
     fn movement(&mut self, _movement: &Movement) {}
+
+    /// Asked once, at the start. With an answer, the run shows each open server to [`Observer::server`] once a second
+    /// within those times, and ends there.
+    fn sampling(&self) -> Option<Sampling> {
+        None
+    }
+
+    fn server(&mut self, _sample: &ServerSample) {}
 }
 
 impl Observer for () {}
+
+/// Which limit to read on every server, and when. The limit must count by server and by nothing else.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sampling {
+    pub limit: LimitId,
+    pub from: Time,
+    pub until: Time,
+}
+
+/// One server at the start of an instant.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ServerSample {
+    pub at: Time,
+    pub server: u32,
+    pub users: u32,
+    /// The whole units that the limit has room for.
+    pub budget: u64,
+    /// The requests in the limit's queue, which other limits may share.
+    pub waiting: u32,
+}
 
 /// What one request asks of one counter of a limit.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -289,8 +289,11 @@ pub struct Bin {
     pub errors: Vec<u64>,
     /// Actions triggered.
     pub actions: u64,
-    /// Actions lost, for each workload.
-    pub lost: Vec<u64>,
+    /// Requests dropped, for each limit. Empty if there were none.
+    pub dropped_by_limit: Vec<u64>,
+    pub workloads: Vec<WorkloadBin>,
+    /// How long the actions took that completed.
+    pub durations: Durations,
     /// The most concurrent users.
     pub users: u32,
     /// The most open servers.
@@ -306,6 +309,16 @@ pub struct Bin {
     pub longest_load: Span,
     /// Seconds of play lost with final saves.
     pub play_lost_seconds: f64,
+}
+
+/// One workload's part of a [`Bin`].
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct WorkloadBin {
+    pub requests: u64,
+    pub dropped: u64,
+    /// Unlike the other counts, this one belongs to when the action ended, give or take its last request's latency.
+    pub completed: u64,
+    pub lost: u64,
 }
 
 /// Predictions against a log's real outcomes.

@@ -33,6 +33,7 @@ mod thresholds;
 pub mod timeline;
 mod trial;
 mod validate;
+mod worst_server;
 
 pub use compare::Comparison;
 pub use count::Count;

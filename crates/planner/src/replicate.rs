@@ -2,12 +2,12 @@
 
 use std::ops::{ControlFlow, Range};
 
-use quotasim_engine::{Observer, Options, Outcome, Time, TracedRequest, simulate};
+use quotasim_engine::{Observer, Options, Outcome, Sampling, ServerSample, Time, TracedRequest, simulate};
 use quotasim_scenario::Scenario;
 
 use crate::queue::in_order;
 use crate::summary::ThresholdResult;
-use crate::{DeviceTimeline, Error, Monitor, Pool, Summary, Timeline, device};
+use crate::{DeviceTimeline, Error, Monitor, Pool, Summary, Timeline, device, worst_server};
 
 /// Decides whether to stop a run early, from its time and its counts so far.
 pub type Stop<'a> = &'a (dyn Fn(Time, &Outcome) -> bool + Sync);
@@ -33,13 +33,16 @@ pub fn run(scenario: &Scenario, with_charts: bool, monitor: &dyn Monitor) -> Res
     monitor.expect(scenario.replications.into());
     let pool = replicate(scenario, 0..scenario.replications, Recording { series: with_charts, stop: None }, monitor)?;
     let busiest = pool.busiest_device.filter(|_| with_charts);
-    let mut summary = pool.summary(scenario);
+    let (mut summary, mut timeline) = (pool.summary(scenario), pool.timeline(scenario));
     if !monitor.cancelled() {
         summary.quote(scenario);
     }
+    if let Some(timeline) = &mut timeline {
+        timeline.worst_server = worst_server::timeline(scenario, &summary, timeline, monitor)?;
+    }
     Ok(Run {
         summary,
-        timeline: pool.timeline(scenario),
+        timeline,
         device: busiest.map(|busiest| device::timeline(scenario, busiest, monitor)).transpose()?,
     })
 }
@@ -120,5 +123,13 @@ impl Observer for Watcher<'_> {
 
     fn request(&mut self, request: &TracedRequest<'_>) {
         self.tracer.iter_mut().for_each(|tracer| tracer.request(request));
+    }
+
+    fn sampling(&self) -> Option<Sampling> {
+        self.tracer.as_ref()?.sampling()
+    }
+
+    fn server(&mut self, sample: &ServerSample) {
+        self.tracer.iter_mut().for_each(|tracer| tracer.server(sample));
     }
 }

@@ -4,8 +4,12 @@
 pub struct Timeline {
     /// The keys of the errors that occurred, in the order of [`TimeBin::errors`].
     pub errors: Vec<String>,
-    /// The workloads, in the order of [`TimeBin::lost`].
+    /// The limits that dropped requests, in the order of [`TimeBin::dropped_by`].
+    pub dropping_limits: Vec<DroppingLimit>,
+    /// The workloads, in the order of [`TimeBin::workloads`].
     pub workloads: Vec<String>,
+    /// The positions of the workloads that write as a user leaves.
+    pub final_saves: Vec<usize>,
     /// Each kind of queue with its length, in the order of [`TimeBin::deepest_queue`].
     pub queues: Vec<(String, u32)>,
     /// Stretches of one width from 0s; the last may be shorter.
@@ -13,6 +17,8 @@ pub struct Timeline {
     /// Demand against allowance for each limit that was reached, the fullest first and those that are off last.
     pub limits: Vec<LimitTimeline>,
     pub events: Vec<Event>,
+    /// The server that a burst hit hardest, if a burst on servers does harm.
+    pub worst_server: Option<ServerTimeline>,
 }
 
 /// The means of a [`Bin`](quotasim_engine::outcome::Bin). Its lists follow the order of the [`Timeline`]'s.
@@ -25,7 +31,12 @@ pub struct TimeBin {
     pub drop_rate: Option<f64>,
     pub errors: Vec<f64>,
     pub actions: f64,
-    pub lost: Vec<f64>,
+    pub dropped_by: Vec<f64>,
+    pub workloads: Vec<WorkloadBin>,
+    /// The median time of the actions that completed.
+    pub p50: Option<f64>,
+    pub p99: Option<f64>,
+    pub max: Option<f64>,
     pub users: u32,
     pub servers: u32,
     pub deepest_queue: Vec<u32>,
@@ -33,6 +44,54 @@ pub struct TimeBin {
     pub mean_load: Option<f64>,
     pub longest_load: Option<f64>,
     pub play_minutes_lost: f64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct DroppingLimit {
+    /// `level.name`.
+    pub limit: String,
+    /// The key of the error of all its drops, if other limits refuse with the same error.
+    pub shared_error: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct WorkloadBin {
+    pub requests: f64,
+    pub dropped: f64,
+    pub completed: f64,
+    pub lost: f64,
+}
+
+/// One limit on one server of the first replication, second by second.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ServerTimeline {
+    /// `level.name`.
+    pub limit: String,
+    /// The server's number, as traces give it.
+    pub server: u32,
+    /// The times between which it was the worst server.
+    pub among: [f64; 2],
+    /// The length of the limit's queue, if it has one.
+    pub queue_length: Option<u32>,
+    pub seconds: Vec<ServerSecond>,
+}
+
+/// The state as a second begins, and the requests that the limit counts which were made within that second.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ServerSecond {
+    pub at: f64,
+    /// `None` if the server was not open yet, or no longer.
+    pub state: Option<ServerState>,
+    pub at_once: u32,
+    pub delayed: u32,
+    pub dropped: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ServerState {
+    pub users: u32,
+    pub budget: u64,
+    pub waiting: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -15,17 +15,18 @@ const LONG: usize = 28;
 
 /// The text of every page's one script, for a site that allows it by its hash. A page has no event handlers.
 pub const SCRIPT: &str = concat!(
-// The files share one scope, and leave no names in the page's.
-"\"use strict\";{\n",
-include_str!("../templates/script/data.js"),
-include_str!("../templates/script/zoom.js"),
-include_str!("../templates/script/redraw.js"),
-include_str!("../templates/script/tooltip.js"),
-include_str!("../templates/script/input.js"),
-include_str!("../templates/script/legend.js"),
-include_str!("../templates/script/start.js"),
-include_str!("../templates/script/copy.js"),
-"}",);
+    // The files share one scope, and leave no names in the page's.
+    "\"use strict\";{\n",
+    include_str!("../templates/script/data.js"),
+    include_str!("../templates/script/zoom.js"),
+    include_str!("../templates/script/redraw.js"),
+    include_str!("../templates/script/tooltip.js"),
+    include_str!("../templates/script/input.js"),
+    include_str!("../templates/script/legend.js"),
+    include_str!("../templates/script/start.js"),
+    include_str!("../templates/script/copy.js"),
+    "}",
+);
 
 /// The text of every page's one style sheet, for the same purpose. A page has no `style` attributes.
 pub fn style_sheet() -> String {

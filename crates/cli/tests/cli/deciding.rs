@@ -128,6 +128,10 @@ fn csv_files_name_their_units_and_have_no_columns_of_game_servers() {
     scratch.run("sweep scenario.yaml --out sweep").exits(0);
     for (file, wanted) in [
         ("run/workloads.csv", &["completed", "p99_s"][..]),
+        (
+            "run/timeseries.csv",
+            &["time_s", "completed", "p99_s", "workloads.burst.completed", "limits.host.minute.dropped"],
+        ),
         ("run/limits.csv", &["peak.at_s", "peak.unit"]),
         ("sweep/sweep.csv", &["duration_s", "p50_s", "workloads.burst.completed", "workloads.burst.p99_s"]),
     ] {

@@ -6,6 +6,7 @@ mod advising;
 mod agreement;
 mod behaviour;
 mod causes;
+mod charting;
 mod checking;
 mod comparing;
 mod deciding;

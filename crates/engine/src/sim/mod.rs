@@ -8,6 +8,7 @@ mod ids;
 mod population;
 mod recorder;
 mod run_on;
+mod sampling;
 mod service;
 mod traffic;
 
@@ -124,7 +125,10 @@ impl<'m> Sim<'m> {
             sweeps: 0,
         };
         sim.start();
-        sim.count_and_run_on(options.run_on)
+        match sim.recorder.observer().sampling() {
+            Some(sampling) => sim.sample_servers(sampling),
+            None => sim.count_and_run_on(options.run_on),
+        }
     }
 
     #[inline(always)]

@@ -81,10 +81,26 @@ fn check_series(outcome: &Outcome, model: &Model) {
         assert_eq!(over_time(&|bin| bin.errors[error]), total(outcome, |tally| tally.errors[error]));
     }
     for workload in 0..model.workloads.len() {
-        assert_eq!(over_time(&|bin| bin.lost[workload]), total_of(outcome, workload, |tally| tally.lost));
+        assert_eq!(over_time(&|bin| bin.workloads[workload].lost), total_of(outcome, workload, |tally| tally.lost));
+        assert_eq!(
+            over_time(&|bin| bin.workloads[workload].requests),
+            total_of(outcome, workload, |tally| tally.requests)
+        );
+        assert_eq!(
+            over_time(&|bin| bin.workloads[workload].dropped),
+            total_of(outcome, workload, |tally| tally.dropped)
+        );
+        assert_eq!(
+            over_time(&|bin| bin.workloads[workload].completed),
+            total_of(outcome, workload, |tally| tally.completed)
+        );
     }
     for bin in bins {
-        assert!(bin.dropped <= bin.requests && bin.lost.iter().sum::<u64>() + bin.loads <= bin.actions);
+        assert!(
+            bin.dropped <= bin.requests
+                && bin.workloads.iter().map(|of| of.lost).sum::<u64>() + bin.loads <= bin.actions
+        );
+        assert_eq!(bin.dropped_by_limit.iter().sum::<u64>(), bin.dropped);
         assert!(bin.deepest_queue.iter().zip(&model.service.queues).all(|(depth, queue)| *depth <= queue.length));
     }
     assert!(bins.iter().any(|bin| bin.users >= outcome.people.peak_users));

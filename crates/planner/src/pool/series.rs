@@ -2,36 +2,47 @@
 
 use std::cmp::Ordering;
 
-use quotasim_engine::model::{Incident, IncidentKind, Restart};
+use quotasim_engine::model::{Incident, IncidentKind, Limit, Restart, Role, Trigger, WhenFull, Workload};
 use quotasim_engine::outcome::{Bin, LimitOutcome};
+use quotasim_engine::{Model, Span};
 
 use super::counted::Counted;
 use super::limits::allowance;
 use super::sums::fullness;
 use crate::count::ratio;
-use crate::timeline::{Demand, Event, EventKind, LimitTimeline, TimeBin, Timeline};
+use crate::timeline::{Demand, DroppingLimit, Event, EventKind, LimitTimeline, TimeBin, Timeline, WorkloadBin};
 
 impl Counted<'_> {
     pub(super) fn timeline(self) -> Option<Timeline> {
         let (model, series) = (self.model, self.sum.series.as_ref()?);
         let occurred = |error: &usize| series.bins.iter().any(|bin| entry(&bin.errors, *error) > 0);
         let errors: Vec<usize> = (0..model.service.errors.len()).filter(occurred).collect();
+        let dropping: Vec<usize> =
+            (0..self.sum.limits.len()).filter(|&limit| self.sum.limits[limit].dropped > 0).collect();
         let (width, end) = (series.width.as_secs_f64(), model.duration.as_secs_f64());
         let bins = series.bins.iter().enumerate().map(|(index, bin)| {
             let at = index as f64 * width;
-            self.bin(bin, at, width.min(end - at), &errors)
+            self.bin(bin, at, width.min(end - at), &errors, &dropping)
         });
         Some(Timeline {
             errors: errors.iter().map(|&error| model.service.errors[error].key.clone()).collect(),
             workloads: model.workloads.iter().map(|workload| workload.name.clone()).collect(),
+            dropping_limits: dropping
+                .iter()
+                .map(|&limit| dropping_limit(model, &model.service.limits[limit]))
+                .collect(),
+            final_saves: (0..model.workloads.len())
+                .filter(|&index| is_final_save(model, &model.workloads[index]))
+                .collect(),
             queues: model.service.queues.iter().map(|queue| (queue.name.clone(), queue.length)).collect(),
             bins: bins.filter(|bin| bin.width > 0.0).collect(),
             limits: self.limit_timelines(),
             events: model.incidents.iter().map(event).collect(),
+            worst_server: None,
         })
     }
 
-    fn bin(self, bin: &Bin, at: f64, width: f64, errors: &[usize]) -> TimeBin {
+    fn bin(self, bin: &Bin, at: f64, width: f64, errors: &[usize], dropping: &[usize]) -> TimeBin {
         let loaded = bin.loads > 0;
         TimeBin {
             at,
@@ -41,7 +52,17 @@ impl Counted<'_> {
             drop_rate: ratio(bin.dropped, bin.requests),
             errors: errors.iter().map(|&error| self.mean(entry(&bin.errors, error)).0).collect(),
             actions: self.mean(bin.actions).0,
-            lost: (0..self.model.workloads.len()).map(|workload| self.mean(entry(&bin.lost, workload)).0).collect(),
+            dropped_by: dropping.iter().map(|&limit| self.mean(entry(&bin.dropped_by_limit, limit)).0).collect(),
+            workloads: (bin.workloads.iter())
+                .map(|of| {
+                    let [requests, dropped, completed, lost] =
+                        [of.requests, of.dropped, of.completed, of.lost].map(|count| self.mean(count).0);
+                    WorkloadBin { requests, dropped, completed, lost }
+                })
+                .collect(),
+            p50: bin.durations.quantile(0.5).map(Span::as_secs_f64),
+            p99: bin.durations.quantile(0.99).map(Span::as_secs_f64),
+            max: bin.durations.max().map(Span::as_secs_f64),
             users: bin.users,
             servers: bin.servers,
             deepest_queue: (0..self.model.service.queues.len()).map(|queue| entry(&bin.deepest_queue, queue)).collect(),
@@ -70,6 +91,25 @@ impl Counted<'_> {
         });
         timelines.collect()
     }
+}
+
+fn dropping_limit(model: &Model, limit: &Limit) -> DroppingLimit {
+    // At a full queue, a call may have an error of its own.
+    let has_own_error = |limit: &Limit| {
+        limit.when_full == WhenFull::Refuse
+            || (limit.is_charged() && model.service.calls.iter().all(|call| call.queue_full_error.is_none()))
+    };
+    let alike = model.service.limits.iter().filter(|other| other.error == limit.error && has_own_error(other));
+    let is_shared = has_own_error(limit) && alike.count() > 1;
+    DroppingLimit {
+        limit: limit.label(),
+        shared_error: is_shared.then(|| model.service.errors[limit.error.index()].key.clone()),
+    }
+}
+
+fn is_final_save(model: &Model, workload: &Workload) -> bool {
+    let writes = || workload.steps.iter().any(|step| crate::queries::writes(model, step));
+    matches!(workload.role, Some((Role::FinalSave, _))) || (workload.trigger == Trigger::Departure && writes())
 }
 
 fn entry<T: Copy + Default>(table: &[T], index: usize) -> T {

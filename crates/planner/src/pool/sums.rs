@@ -91,7 +91,11 @@ fn add_limit(sum: &mut LimitOutcome, more: &LimitOutcome) {
 fn add_bin(sum: &mut Bin, more: &Bin) {
     add_fields!(sum += more: requests, dropped, actions, loads, load_seconds, play_lost_seconds);
     combine(&mut sum.errors, &more.errors, add);
-    combine(&mut sum.lost, &more.lost, add);
+    combine(&mut sum.dropped_by_limit, &more.dropped_by_limit, add);
+    combine(&mut sum.workloads, &more.workloads, |sum, more| {
+        add_fields!(sum += more: requests, dropped, completed, lost);
+    });
+    sum.durations.add(&more.durations);
     combine(&mut sum.deepest_queue, &more.deepest_queue, keep_greater);
     keep_greater(&mut sum.users, &more.users);
     keep_greater(&mut sum.servers, &more.servers);

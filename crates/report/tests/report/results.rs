@@ -5,7 +5,9 @@ use quotasim_planner::summary::{
     Drops, ErrorName, FirstDrop, LimitFigures, PeakPeriod, PlayerFigures, ThresholdResult,
 };
 use quotasim_planner::sweep::{Axis, Point};
-use quotasim_planner::timeline::{Demand, DeviceLimit, DevicePeriod, Event, EventKind, LimitTimeline, TimeBin};
+use quotasim_planner::timeline::{
+    Demand, DeviceLimit, DevicePeriod, Event, EventKind, LimitTimeline, TimeBin, WorkloadBin,
+};
 use quotasim_planner::{Comparison, Count, DeviceTimeline, Figures, Interval, Summary, Sweep, Timeline, Unit};
 
 /// 1,000 requests of the workload `save`, of which so many are dropped with each error, against `drop_rate < 1%`.
@@ -87,7 +89,9 @@ pub(crate) fn busy_week(workloads: Vec<String>) -> (Summary, Timeline) {
         width: 1200.0,
         drop_rate: Some(wave(bin, 0) / 1e4),
         errors: (0..errors.len()).map(|series| wave(bin, series)).collect(),
-        lost: (0..workloads.len()).map(|series| wave(bin, series)).collect(),
+        workloads: (0..workloads.len())
+            .map(|series| WorkloadBin { lost: wave(bin, series), ..WorkloadBin::default() })
+            .collect(),
         users: wave(bin, 0) as u32 * 300,
         servers: wave(bin, 0) as u32 * 10,
         deepest_queue: (0..4).map(|series| wave(bin, series * 4) as u32 / 100).collect(),
@@ -118,6 +122,7 @@ pub(crate) fn busy_week(workloads: Vec<String>) -> (Summary, Timeline) {
         limits: (0..6).map(limit).collect(),
         events: workloads.iter().take(10).enumerate().map(event).collect(),
         workloads,
+        ..Timeline::default()
     };
     (result, timeline)
 }

@@ -68,6 +68,9 @@ impl Recorder<'_> {
         let tally = self.tally(cell);
         tally.completed += 1;
         tally.durations.record(took);
+        if self.outcome.series.is_some() {
+            self.note_completion(cell, took);
+        }
     }
 
     /// Counts actions that never start, because they merge or because the action that they wait for is lost.
@@ -131,7 +134,7 @@ impl Recorder<'_> {
         harm.play_lost_seconds += play;
         harm.first_loss = Some(harm.first_loss.map_or(loss.at, |first| first.min(loss.at)));
         if let Some(bin) = self.bin_of_action(cell, loss.triggered) {
-            bin.lost[loss.workload.index()] += 1;
+            bin.workloads[loss.workload.index()].lost += 1;
             bin.play_lost_seconds += play;
         }
         let user = &mut self.affected[loss.user.index()];

@@ -104,6 +104,9 @@ impl Recorder<'_> {
             {
                 minute.dropped += 1;
             }
+            if let RequestResult::Dropped { limit, .. } = result {
+                self.note_drop(cell, made, limit);
+            }
         }
     }
 

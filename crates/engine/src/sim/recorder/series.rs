@@ -1,8 +1,8 @@
 //! Counts over time. Requests and actions are counted once, and divided among minutes and bins on each tick.
 
 use super::{CellIndex, Recorder};
-use crate::model::{Model, QueueId};
-use crate::outcome::{Bin, Minute, Series, Tally};
+use crate::model::{LimitId, Model, QueueId};
+use crate::outcome::{Bin, Minute, Series, Tally, WorkloadBin};
 use crate::units::{Span, Time};
 
 pub(super) struct Ticks {
@@ -25,8 +25,9 @@ impl Ticks {
 
 pub(super) fn empty(model: &Model) -> Series {
     let width = Series::width_for(model.duration);
-    let (errors, lost) = (vec![0; model.service.errors.len()], vec![0; model.workloads.len()]);
-    let bin = Bin { errors, lost, deepest_queue: vec![0; model.service.queues.len()], ..Bin::default() };
+    let (errors, workloads) =
+        (vec![0; model.service.errors.len()], vec![WorkloadBin::default(); model.workloads.len()]);
+    let bin = Bin { errors, workloads, deepest_queue: vec![0; model.service.queues.len()], ..Bin::default() };
     Series { width, bins: vec![bin; model.duration.0.div_ceil(width.0) as usize] }
 }
 
@@ -54,6 +55,25 @@ impl Recorder<'_> {
 
     fn current_bin(&mut self) -> Option<&mut Bin> {
         self.outcome.series.as_mut()?.bins.get_mut(self.series.bin)
+    }
+
+    #[inline(never)]
+    pub(super) fn note_completion(&mut self, cell: CellIndex, took: Span) {
+        let Some(workload) = self.outcome.cells.get(cell.0 as usize).map(|cell| cell.workload) else { return };
+        if let Some(bin) = self.current_bin() {
+            bin.workloads[workload.index()].completed += 1;
+            bin.durations.record(took);
+        }
+    }
+
+    pub(super) fn note_drop(&mut self, cell: CellIndex, made: Time, limit: LimitId) {
+        let Some(workload) = self.outcome.cells.get(cell.0 as usize).map(|cell| cell.workload) else { return };
+        let limits = self.model.service.limits.len();
+        if let Some(bin) = self.bin_at(made) {
+            bin.workloads[workload.index()].dropped += 1;
+            bin.dropped_by_limit.resize(limits, 0);
+            bin.dropped_by_limit[limit.index()] += 1;
+        }
     }
 
     pub(in crate::sim) fn note_queue(&mut self, queue: QueueId, depth: usize, in_all_queues: u64) {
@@ -93,8 +113,10 @@ impl Recorder<'_> {
             {
                 minute.requests += requests - before.0;
             }
+            let workload = self.outcome.cells[index].workload;
             if let Some(bin) = self.current_bin() {
                 bin.requests += requests - before.0;
+                bin.workloads[workload.index()].requests += requests - before.0;
                 bin.actions += actions - before.1;
             }
         }

@@ -223,15 +223,20 @@ impl<'m> Service<'m> {
         let context = self.context(now, population, request);
         let budgets = request.step.legs.iter().flat_map(|leg| &leg.charges).filter(|charge| charge.queue.is_some());
         let room = |charge: &CompiledCharge| {
-            let (claim, limiter) = (self.claim(&context, charge)?, &mut self.limiters[charge.limit.index()]);
-            let mut fits = |units| limiter.has_room(Claim { units, ..claim }, now);
-            Some(
-                (0..u32::BITS)
-                    .rev()
-                    .fold(0, |units, bit| if fits(units | 1 << bit) { units | 1 << bit } else { units }),
-            )
+            let claim = self.claim(&context, charge)?;
+            Some(self.room(charge.limit, claim, now))
         };
         budgets.filter_map(room).min()
+    }
+
+    /// The same for one limit that counts by server alone.
+    pub(in crate::sim) fn server_budget(&mut self, now: Time, limit: LimitId, server: ServerSlot) -> u64 {
+        self.room(limit, Claim { counter: CounterSlot(server.0), units: 0, server: self.loads[server.index()] }, now)
+    }
+
+    fn room(&mut self, limit: LimitId, claim: Claim, now: Time) -> u64 {
+        let mut fits = |units| self.limiters[limit.index()].has_room(Claim { units, ..claim }, now);
+        (0..u32::BITS).rev().fold(0, |units, bit| if fits(units | 1 << bit) { units | 1 << bit } else { units })
     }
 
     /// Takes the current leg through the levels that it has not paid, and gives its answer and when that arrives.

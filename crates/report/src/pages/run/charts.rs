@@ -1,5 +1,7 @@
 //! A run over time.
 
+use std::cmp::Reverse;
+
 use quotasim_planner::figure::{DROP_RATE, WORST_MINUTE};
 use quotasim_planner::timeline::{Demand, EventKind, LimitTimeline, TimeBin};
 use quotasim_planner::{Summary, Timeline};
@@ -21,6 +23,7 @@ pub(super) fn all(result: &Summary, timeline: &Timeline, errors: &[Error], devic
     let charts = [
         Some(run.drop_rate()),
         Some(run.errors(errors)),
+        timeline.worst_server.as_ref().map(super::server::chart),
         device,
         Some(run.demand()),
         peak_use(result),
@@ -99,13 +102,33 @@ impl Run<'_> {
         if errors.is_empty() {
             return chart(Plot::Empty("No request was dropped or failed.".to_owned()));
         }
-        let series = errors::grouped(errors).into_iter().map(|(name, colour, keys)| {
-            self.series(&name, Style::StackedArea, colour, |bin| {
+        let mut spare =
+            (0..Colour::DISTINCT).map(Colour::Nth).filter(|&it| errors.iter().all(|error| error.colour != Some(it)));
+        let mut series = Vec::new();
+        for (name, colour, keys) in errors::grouped(errors) {
+            let all = |bin: &TimeBin| -> f64 {
                 let counts = self.timeline.errors.iter().zip(&bin.errors);
-                Some(counts.filter(|(key, _)| keys.contains(&key.as_str())).map(|(_, count)| count).sum())
-            })
-        });
-        chart(self.plot(self.counts("Errors"), series.collect(), Vec::new()))
+                counts.filter(|(key, _)| keys.contains(&key.as_str())).map(|(_, count)| count).sum()
+            };
+            // A code that several limits share does not say which of them refused.
+            let limits = self.timeline.dropping_limits.iter().enumerate();
+            let limits =
+                limits.filter(|(_, limit)| matches!(keys[..], [key] if limit.shared_error.as_deref() == Some(key)));
+            let limits: Vec<_> = limits.zip([colour].into_iter().chain(&mut spare)).collect();
+            for &((index, limit), colour) in &limits {
+                let name = format!("{name} from {}", limit.limit);
+                series.push(self.series(&name, Style::StackedArea, colour, |bin| Some(bin.dropped_by[index])));
+            }
+            let rest =
+                |bin: &TimeBin| all(bin) - limits.iter().map(|((index, _), _)| bin.dropped_by[*index]).sum::<f64>();
+            if limits.is_empty() {
+                series.push(self.series(&name, Style::StackedArea, colour, |bin| Some(all(bin))));
+            } else if self.timeline.bins.iter().any(|bin| rest(bin) > 1e-6) {
+                let (name, colour) = (format!("{name} from elsewhere"), spare.next().unwrap_or(Colour::Muted));
+                series.push(self.series(&name, Style::StackedArea, colour, |bin| Some(rest(bin).max(0.0))));
+            }
+        }
+        chart(self.plot(self.counts("Errors"), series, Vec::new()))
             .caption("Dropped and failed requests, stacked by error, at the time they were made.")
     }
 
@@ -123,9 +146,13 @@ impl Run<'_> {
             .iter()
             .take(MOST_DEMAND_PANELS)
             .map(|limit| (self.demand_title(&limit.limit), self.demand_on(limit)));
-        chart(Plot::Separate(panels.collect())).caption(
-            "Each limit is shown on its busiest server, key or device at each time. Demand includes refused requests.",
-        )
+        let bursts = self
+            .timeline
+            .worst_server
+            .as_ref()
+            .map(|_| " A burst can be dropped in a period that is under the allowance: see the worst server.");
+        chart(Plot::Separate(panels.collect())).caption(format!(
+ "Each limit is shown on its busiest server, key or device at each time. Demand includes refused requests.{}", bursts.unwrap_or_default()))
     }
 
     /// Says what a limit drops, since a burst can be dropped while the period's demand is under the allowance.
@@ -184,13 +211,14 @@ impl Run<'_> {
     }
 
     fn lost(self) -> Option<Chart> {
-        let lost = |index: usize| self.timeline.bins.iter().filter_map(|bin| bin.lost.get(index)).sum::<f64>();
+        let lost = |index: usize| self.timeline.bins.iter().map(|bin| bin.workloads[index].lost).sum::<f64>();
         let mut losing: Vec<usize> = (0..self.timeline.workloads.len()).filter(|index| lost(*index) > 0.0).collect();
-        losing.sort_by_cached_key(|index| std::cmp::Reverse(lost(*index).to_bits()));
+        // A lost final save matters more than any count of other losses, so it always has its own name.
+        losing.sort_by_cached_key(|index| Reverse((self.timeline.final_saves.contains(index), lost(*index).to_bits())));
         let named = if losing.len() > MOST_STACKED_WORKLOADS + 1 { MOST_STACKED_WORKLOADS } else { losing.len() };
         let (named, rest) = losing.split_at(named);
         let stack = |name: &str, colour, workloads: &[usize]| {
-            let lost = |bin: &TimeBin| workloads.iter().map(|index| bin.lost.get(*index)).sum();
+            let lost = |bin: &TimeBin| Some(workloads.iter().map(|index| bin.workloads[*index].lost).sum());
             self.series(name, Style::StackedArea, colour, lost)
         };
         let one =

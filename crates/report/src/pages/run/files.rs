@@ -1,6 +1,6 @@
 //! A result as JSON and CSV.
 
-use quotasim_planner::timeline::TimeBin;
+use quotasim_planner::timeline::{DroppingLimit, TimeBin, WorkloadBin};
 use quotasim_planner::{Summary, Timeline};
 
 use crate::pages::columns::{Columns, plain};
@@ -8,38 +8,69 @@ use crate::pages::errors::Error;
 use crate::{Cell, Csv, DataFile};
 
 pub(super) fn all(result: &Summary, timeline: &Timeline, errors: &[Error]) -> Vec<DataFile> {
-    vec![DataFile::json("summary.json", result), over_time(timeline), workloads(result, errors), limits(result)]
+    vec![DataFile::json("summary.json", result), over_time(result, timeline), workloads(result, errors), limits(result)]
 }
 
-type Column = (&'static str, fn(&TimeBin) -> Option<f64>);
+type Column<'a> = (String, Box<dyn Fn(&TimeBin) -> Option<f64> + 'a>);
 
-const OVER_TIME: [Column; 13] = [
-    ("time", |bin| Some(bin.at)),
-    ("seconds", |bin| Some(bin.width)),
-    ("users", |bin| Some(bin.users.into())),
-    ("servers", |bin| Some(bin.servers.into())),
-    ("requests", |bin| Some(bin.requests)),
-    ("dropped", |bin| Some(bin.dropped)),
-    ("drop_rate", |bin| bin.drop_rate),
-    ("actions", |bin| Some(bin.actions)),
-    ("lost", |bin| Some(bin.lost.iter().fold(0.0, |sum, lost| sum + lost))),
-    ("waiting", |bin| Some(bin.waiting as f64)),
-    ("mean_load", |bin| bin.mean_load),
-    ("longest_load", |bin| bin.longest_load),
-    ("play_minutes_lost", |bin| Some(bin.play_minutes_lost)),
-];
+fn column<'a>(name: impl Into<String>, value: impl Fn(&TimeBin) -> Option<f64> + 'a) -> Column<'a> {
+    (name.into(), Box::new(value))
+}
 
-fn over_time(timeline: &Timeline) -> DataFile {
-    let names = OVER_TIME.iter().map(|(name, _)| (*name).to_owned());
-    let errors = timeline.errors.iter().map(|key| format!("errors.{key}"));
-    let queues = timeline.queues.iter().map(|(name, _)| format!("deepest_queue.{name}"));
-    let mut csv = Csv::new(names.chain(errors).chain(queues));
+fn over_time(result: &Summary, timeline: &Timeline) -> DataFile {
+    let total =
+        |of: fn(&WorkloadBin) -> f64| move |bin: &TimeBin| Some(bin.workloads.iter().fold(0.0, |sum, it| sum + of(it)));
+    let mut columns = vec![column("time_s", |bin| Some(bin.at)), column("length_s", |bin| Some(bin.width))];
+    columns.extend((result.users.peak > 0).then(|| column("users", |bin| Some(bin.users.into()))));
+    columns.extend((result.servers.peak > 0).then(|| column("servers", |bin| Some(bin.servers.into()))));
+    columns.extend([
+        column("requests", |bin| Some(bin.requests)),
+        column("dropped", |bin| Some(bin.dropped)),
+        column("drop_rate", |bin| bin.drop_rate),
+        column("actions", |bin| Some(bin.actions)),
+        column("completed", total(|of| of.completed)),
+        column("lost", total(|of| of.lost)),
+        column("p50_s", |bin| bin.p50),
+        column("p99_s", |bin| bin.p99),
+        column("max_s", |bin| bin.max),
+    ]);
+    columns.extend((!timeline.queues.is_empty()).then(|| column("waiting", |bin| Some(bin.waiting as f64))));
+    if result.players.is_some() {
+        columns.extend([
+            column("mean_load_s", |bin| bin.mean_load),
+            column("longest_load_s", |bin| bin.longest_load),
+            column("play_minutes_lost", |bin| Some(bin.play_minutes_lost)),
+        ]);
+    }
+    for (index, key) in timeline.errors.iter().enumerate() {
+        columns.push(column(format!("errors.{key}"), move |bin| bin.errors.get(index).copied()));
+    }
+    for (index, DroppingLimit { limit, .. }) in timeline.dropping_limits.iter().enumerate() {
+        columns.push(column(format!("limits.{limit}.dropped"), move |bin| bin.dropped_by.get(index).copied()));
+    }
+    for (index, (name, _)) in timeline.queues.iter().enumerate() {
+        columns.push(column(format!("deepest_queue.{name}"), move |bin| Some((*bin.deepest_queue.get(index)?).into())));
+    }
+    for (index, workload) in timeline.workloads.iter().enumerate() {
+        columns.extend(OF_WORKLOAD.map(|(name, of)| {
+            column(format!("workloads.{workload}.{name}"), move |bin| bin.workloads.get(index).map(of))
+        }));
+    }
+    let mut csv = Csv::new(columns.iter().map(|(name, _)| name));
     for bin in &timeline.bins {
-        let counts = bin.errors.iter().copied().chain(bin.deepest_queue.iter().map(|depth| f64::from(*depth)));
-        csv.row(OVER_TIME.iter().map(|(_, value)| value(bin)).chain(counts.map(Some)).map(plain));
+        csv.row(columns.iter().map(|(_, value)| plain(value(bin))));
     }
     csv.finish("timeseries.csv")
 }
+
+type WorkloadColumn = (&'static str, fn(&WorkloadBin) -> f64);
+
+const OF_WORKLOAD: [WorkloadColumn; 4] = [
+    ("requests", |of| of.requests),
+    ("dropped", |of| of.dropped),
+    ("completed", |of| of.completed),
+    ("lost", |of| of.lost),
+];
 
 fn workloads(result: &Summary, errors: &[Error]) -> DataFile {
     let columns = Columns::new([result].into_iter(), errors);
@@ -58,7 +89,9 @@ fn limits(result: &Summary) -> DataFile {
         let peak = limit.peak.as_ref().map_or([None; 4], |peak| {
             [Some(peak.at), Some(peak.period), Some(peak.demand as f64), peak.allowance.map(|allowance| allowance.0)]
         });
-        let unit = limit.peak.as_ref().map_or(Cell::Empty, |peak| if peak.bytes { "bytes" } else { "requests" }.into());
+        let unit = limit.peak.as_ref().map_or(Cell::Empty, |peak| {
+            peak.unit.as_deref().unwrap_or(if peak.bytes { "bytes" } else { "requests" }).into()
+        });
         csv.row([Cell::from(path)].into_iter().chain(counts.into_iter().chain(peak).map(plain)).chain([unit]));
     }
     csv.finish("limits.csv")

@@ -3,6 +3,7 @@
 mod charts;
 mod device;
 mod files;
+mod server;
 mod tables;
 mod words;
 
