@@ -13,7 +13,7 @@ Examples:
   quotasim advise launch.yaml
   quotasim advise launch.yaml --set users.concurrent=80000";
 
-/// Propose the smallest changes that make a failing scenario pass, and give them as --set flags
+/// Propose the smallest changes that make a failing scenario pass, and give the commands that run them
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {

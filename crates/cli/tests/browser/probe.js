@@ -89,8 +89,8 @@ function use(view, charts) {
   // The line is as high under the cursor as the tooltip says, by the ticks that are drawn beside it.
   press(dropRate, "End");
   const line = [...[...dropRate.querySelectorAll(".redrawn svg polyline")].find((it) => it.points.length > 2).points];
-  const cursor = dropRate.querySelector(".pointed").getBBox();
-  const y = line.findLast((point) => point.x < cursor.x + cursor.width / 2).y;
+  const cursor = dropRate.querySelector(".pointed");
+  const y = line.findLast((point) => point.x < cursor.x.baseVal.value + cursor.width.baseVal.value / 2).y;
   const ticks = texts(dropRate).filter((text) => /^[\d.]+%$/.test(text.textContent));
   const [zero, highest] = [ticks[0], ticks.at(-1)].map((tick) => tick.y.baseVal[0].value - 4);
   used.drawn = ((zero - y) / (zero - highest)) * Number.parseFloat(ticks.at(-1).textContent);

@@ -53,3 +53,11 @@ thresholds: [dropped == 0]
     assert!(ran.stdout.starts_with("PASS, WITH A WARNING"), "{}", ran.stdout);
     ran.prints("Storage runs out on day 1.");
 }
+
+#[test]
+fn the_cost_is_that_of_thirty_days() {
+    // 50 polls a minute for 30 days are 2,160,000 polls.
+    let scenario = format!("{POLLS}prices: {{polls: {{calls: [get], price: 1, per: 1000}}}}\n");
+    let ran = Scratch::with(&scenario).run("review scenario.yaml --no-report --time 1h").exits(0);
+    ran.prints("The same load for 30 days costs 2,160 USD");
+}

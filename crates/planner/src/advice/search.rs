@@ -24,6 +24,8 @@ pub(super) struct Adviser<'a> {
     pub(super) screened: &'a Trial,
     /// The unchanged scenario, run with as many replications as a candidate's confirmation.
     pub(super) before: &'a Trial,
+    /// If given, only changes of the same kinds to the same workloads are tried.
+    pub(super) only_like: Option<&'a [Change]>,
 }
 
 #[derive(Clone)]
@@ -56,6 +58,9 @@ impl Adviser<'_> {
         if !advice.passed {
             (advice.proposals, advice.not_enough) = self.search()?;
         }
+        if self.only_like.is_some() {
+            return Ok(());
+        }
         advice.division = match (self.divide(&[])?, advice.proposals.first()) {
             (None, Some(best)) => self.divide(&best.changes)?,
             (division, _) => division,
@@ -71,7 +76,10 @@ impl Adviser<'_> {
             let document = self.document.with(&overrides(&kept)?);
             let mut all_series = candidates::all(&document, &compile(&document, &[])?, result.as_ref());
             all_series.retain(|series| {
-                kept.iter().all(|old| (old.kind, &old.workloads) != (series[0].kind, &series[0].workloads))
+                let has_like = |changes: &[Change]| {
+                    changes.iter().any(|old| (old.kind, &old.workloads) == (series[0].kind, &series[0].workloads))
+                };
+                !has_like(&kept) && self.only_like.is_none_or(has_like)
             });
             let bisections = try_map(&all_series, |series| self.bisect(&kept, series))?;
             let proposals = self.propose(&kept_series, &all_series, &bisections)?;

@@ -4,7 +4,7 @@ use quotasim_planner::Summary;
 use quotasim_planner::cost::Cost;
 
 use super::parts::{counted, joined};
-use crate::{Answer, Cell, Table, Unit};
+use crate::{Answer, Cell, Figure, Table, Unit};
 
 /// With cents only where they matter.
 fn money(cost: &Cost, amount: f64) -> String {
@@ -39,6 +39,11 @@ pub(super) fn answer(result: &Summary) -> Option<Answer> {
     });
     let spent = spent_budget(result).filter(|_| result.passed.is_none());
     Answer::of("Cost", [paid, spent.map(|spent| format!("The limit returns, because {spent}.")), to_lift])
+}
+
+pub(super) fn figure(result: &Summary) -> Option<Figure> {
+    let cost = result.cost.as_ref().filter(|cost| !cost.items.is_empty())?;
+    Some(Figure::new("Cost", money(cost, cost.monthly), "for 30 days of this load"))
 }
 
 pub(super) fn table(result: &Summary) -> Table {

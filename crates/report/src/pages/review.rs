@@ -1,6 +1,7 @@
 //! The page of `review`: the decisions of `run`, `plan`, `advise` and `storage`, without their details.
 
 use quotasim_planner::advice::Advice;
+
 use quotasim_planner::plan::Capacity;
 use quotasim_planner::review::{Review, Search};
 use quotasim_planner::storage::Projection;
@@ -32,6 +33,8 @@ pub fn review(review: &Review, colours: &ErrorColours) -> Page {
     if let Some(projection) = &review.storage {
         add_storage(&mut page, projection);
     }
+    page.answers.sort_by_key(|answer| answer.question == "Cost");
+    page.figures.extend(super::cost::figure(&review.result));
     if page.steps.is_empty() {
         page.steps.push(Step::new("Nothing has to change. The run's own page has the details.", "run", []));
     }
@@ -94,7 +97,9 @@ fn add_plan(page: &mut Page, review: &Review, search: &Search<Capacity>) {
     let position = position.unwrap_or(page.answers.len());
     page.answers.splice(position..position, Answer::of("How much fits", sentences));
     if !search.complete {
-        page.steps.push(again("The time was too short to confirm how much fits with more seeds. This does."));
+        page.steps.push(again(
+            "The time was too short to confirm how much fits with more seeds. Confirm it before you rely on it.",
+        ));
     }
     page.figures.extend(own.figures);
     page.charts.extend(own.charts);
@@ -106,17 +111,13 @@ fn add_plan(page: &mut Page, review: &Review, search: &Search<Capacity>) {
 
 fn add_storage(page: &mut Page, projection: &Projection) {
     let (own, figures) = (super::storage(projection), &projection.storage);
-    if figures.runs_out && figures.days_left <= figures.days && projection.passed.is_none() {
+    if own.has_warning && page.status != Status::Fail {
         page.has_warning = true;
-        if page.status != Status::Fail {
-            page.verdict = format!("{} {}", page.verdict, own.verdict);
-        }
-        page.steps.push(Step::new(
-            "Store less for each user, or delete old data. This shows the growth by day.",
-            "storage",
-            [],
-        ));
+        page.verdict = format!("{} {}", page.verdict, own.verdict);
     }
+    let step = "Store less for each user, or delete old data. This shows the growth by day.";
+    page.steps.extend((own.has_warning || own.status == Status::Fail).then(|| Step::new(step, "storage", [])));
+    page.notes.extend(own.notes);
     let lasts = if figures.runs_out { counted(figures.days_left.into(), "day") } else { "100+ years".to_owned() };
     let used = format!("peak use {} in {}", Unit::Share.format(figures.peak_use), counted(figures.days.into(), "day"));
     page.figures.push(Figure::new("Storage lasts", lasts, used));

@@ -1,10 +1,10 @@
 //! The page of `storage`.
 
-use quotasim_planner::storage::{Day, Projection};
+use quotasim_planner::storage::{Day, Projection, StorageFigures};
 
 use super::parts::{self, counted};
 use crate::chart::{Axis, Colour, Mark, Series, Style, Xy};
-use crate::{Cell, Chart, Csv, DataFile, Figure, Page, Table, Unit};
+use crate::{Cell, Chart, Csv, DataFile, Figure, Page, Step, Table, Unit};
 
 pub fn storage(projection: &Projection) -> Page {
     let figures = &projection.storage;
@@ -40,7 +40,9 @@ pub fn storage(projection: &Projection) -> Page {
         about: vec![format!("{} projected", counted(figures.days.into(), "day"))],
         status: projection.passed.into(),
         verdict,
-        figures: vec![
+ has_warning: runs_out_in_view,
+ steps: Vec::from_iter(runs_out_in_view.then(|| Step { text: shortfall(figures), ..Step::default() })),
+ figures: vec![
             Figure::new(format!("Stored on {}", day(figures.days)), stored, format!("of {allowed} allowed")),
             Figure::new("Peak use", Unit::Share.format(figures.peak_use), "of the allowance"),
         ],
@@ -52,6 +54,14 @@ thresholds: projection.thresholds.iter().map(parts::check).collect(),
         files: vec![DataFile::json("storage.json", projection), csv.finish("storage.csv")],
         ..Page::default()
     }
+}
+
+fn shortfall(figures: &StorageFigures) -> String {
+    format!(
+        "To last the {}, store {} less, or delete old data. `storage.size` and `storage.daily_growth` are the settings to try.",
+        counted(figures.days.into(), "day"),
+        Unit::Share.format(1.0 - 1.0 / figures.peak_use)
+    )
 }
 
 fn cells(day: &Day) -> [Cell; 5] {
@@ -71,7 +81,7 @@ fn chart(projection: &Projection, runs_out: bool) -> Chart {
         Series::new(name, style, colour, days.clone().map(|day| (f64::from(day.day), bytes(day))))
     };
     let series = vec![
-        line("Stored", Style::Line, Colour::Nth(0), |day| day.stored_bytes),
+        line("Stored", Style::Line, Colour::Plain, |day| day.stored_bytes),
         line("Allowed", Style::Dashed, Colour::Ink, |day| day.allowed_bytes),
     ];
     let mut plot = Xy::new(Axis::linear("Day", Unit::Count), Axis::linear("Compressed size", Unit::Bytes), series);

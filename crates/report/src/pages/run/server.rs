@@ -17,7 +17,7 @@ pub(super) fn chart(server: &ServerTimeline) -> Chart {
     let area = |label, value| plot(label, vec![series("", Style::Area, Colour::Plain, value)]);
     let requests = vec![
         series("sent at once", Style::StackedArea, Colour::Plain, |second| Some(second.at_once.into())),
-        series("made to wait", Style::StackedArea, Colour::Ink, |second| Some(second.delayed.into())),
+        series("made to wait", Style::StackedArea, Colour::Muted, |second| Some(second.delayed.into())),
         series("dropped", Style::StackedArea, Colour::Fail, |second| Some(second.dropped.into())),
     ];
     let queue = server.queue_length.map(|length| Xy {
