@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use quotasim_scenario::Files;
@@ -17,6 +17,21 @@ impl Files for Disk {
 
     fn is_file(&self, path: &Path) -> io::Result<bool> {
         Ok(path.metadata()?.is_file())
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        let mut entries = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+        entries.retain(|entry| entry.is_file() || entry.is_dir());
+        entries.sort();
+        Ok(entries)
+    }
+
+    #[cfg(feature = "luau")]
+    fn load_game(
+        &self,
+        setup: &quotasim_scenario::game::GameSetup,
+    ) -> Result<quotasim_scenario::game::LoadedGame, quotasim_scenario::Diagnostic> {
+        quotasim_luau::load(setup, self)
     }
 }
 

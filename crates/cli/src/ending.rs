@@ -3,6 +3,7 @@
 use std::io;
 use std::process::ExitCode;
 
+use quotasim_engine::RunError;
 use quotasim_planner::Error;
 use quotasim_report::Status;
 use quotasim_scenario::{Diagnostic, Diagnostics};
@@ -61,6 +62,12 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             Error::Input(errors) => Self::Input(errors),
+            Error::Run(RunError::Script { message, help })
+            | Error::Point { source: RunError::Script { message, help }, .. } => {
+                let mut lines = message.lines();
+                let first = Diagnostic::new(lines.next().unwrap_or_default());
+                lines.fold(first, Diagnostic::note).help(help).into()
+            }
             Error::Cancelled => Self::Interrupted,
             other => Self::Unfinished(other.to_string()),
         }

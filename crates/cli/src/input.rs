@@ -32,8 +32,7 @@ pub(crate) struct Overrides {
 }
 
 impl Overrides {
-    /// Reads a scenario's file and applies the overrides.
-    pub(crate) fn read(&self, path: &Path) -> Result<Document, Diagnostics> {
+    pub(crate) fn parse(&self) -> Result<Vec<Override>, Diagnostics> {
         let (mut overrides, mut errors) = (Vec::<Override>::new(), Vec::new());
         for text in self.set.iter().cloned().chain(self.seed.map(|seed| format!("seed={seed}"))) {
             match text.parse() {
@@ -41,10 +40,16 @@ impl Overrides {
                 Err(Diagnostics(found)) => errors.extend(found),
             }
         }
-        match Document::read(path, crate::disk::files()) {
-            Ok(document) if errors.is_empty() => Ok(document.with(&overrides)),
-            Ok(_) => Err(Diagnostics(errors)),
-            Err(Diagnostics(found)) => Err(Diagnostics([found, errors].concat())),
+        if errors.is_empty() { Ok(overrides) } else { Err(Diagnostics(errors)) }
+    }
+
+    /// Reads a scenario's file and applies the overrides.
+    pub(crate) fn read(&self, path: &Path) -> Result<Document, Diagnostics> {
+        match (Document::read(path, crate::disk::files()), self.parse()) {
+            (Ok(document), Ok(overrides)) => Ok(document.with(&overrides)),
+            (document, overrides) => Err(Diagnostics(
+                document.err().into_iter().chain(overrides.err()).flat_map(|errors| errors.0).collect(),
+            )),
         }
     }
 

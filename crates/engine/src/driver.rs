@@ -55,9 +55,11 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use crate::RunError;
-use crate::model::{AmountId, DeviceTypeId, Effect, ProjectId, Workload};
+use crate::cause::Cause;
+use crate::game::GameOutcome;
+use crate::model::{AmountId, DeviceTypeId, Effect, LimitId, Model, PlaceId, ProjectId, Workload};
 use crate::observer::RequestResult;
-use crate::units::{Bytes, Span, Time, Units};
+use crate::units::{Amount, Bytes, Span, Time, Units};
 
 /// Makes a [`Driver`] for each run. A model holds only this, because runs on several threads share the model.
 pub trait DriverFactory: Debug + Send + Sync {
@@ -97,6 +99,11 @@ pub trait Driver {
     /// Called in the workload's turn, one notice at a time and never from within a call to the [`Port`], until the
     /// workload's `until`. An error ends the run.
     fn handle(&mut self, notice: Notice, port: &mut dyn Port) -> Result<(), RunError>;
+
+    /// Called at the end of a run that was not stopped and does not run on. Unanswered requests stay so.
+    fn finish(&mut self, _end: Time) -> Result<Option<GameOutcome>, RunError> {
+        Ok(None)
+    }
 }
 
 /// What a driver hears. A `tag` is the driver's own number for a timer or a submission.
@@ -119,7 +126,18 @@ pub enum Notice {
     /// The user has gone, and the server has not noticed. It may join another server before its [`Notice::UserLeft`].
     UserDisconnected(UserId, ServerId),
     UserLeft(UserId, Option<ServerId>),
-    /// A leg has reached the service and read or written its key. The answer comes later.
+    /// A request has begun to wait for room in a limit.
+    Waiting {
+        tag: u64,
+        limit: LimitId,
+    },
+    /// Halfway through a leg's latency: the service will answer with an error. A write may take effect all the same.
+    Failing {
+        tag: u64,
+        cause: Cause,
+        effect: Effect,
+    },
+    /// Halfway through a leg's latency: it reads or writes its key.
     Applied {
         tag: u64,
         effect: Effect,
@@ -144,6 +162,11 @@ pub enum Notice {
 pub trait Port {
     fn now(&self) -> Time;
 
+    fn model(&self) -> &Model;
+
+    /// A seed for the driver's own random streams, from those of its workload.
+    fn draw_seed(&mut self) -> u64;
+
     /// A time that has passed counts as now.
     fn set_timer(&mut self, at: Time, tag: u64);
 
@@ -152,6 +175,18 @@ pub trait Port {
 
     /// Goes on to an update's write, of this size, or with `None` ends the update without a write.
     fn finish_update(&mut self, update: Update, write: Option<Bytes>);
+
+    /// In reply to the [`Notice::Applied`] of an update's write: the key has changed since the read, so the write is a conflict.
+    fn report_conflict(&mut self, tag: u64);
+
+    /// Abandons what the driver has asked for on this server and is not sent yet.
+    fn stop_sending(&mut self, server: ServerId);
+
+    /// Takes a user off its server, to join one of the same place again.
+    fn kick(&mut self, user: UserId);
+
+    /// Gives one server another `base` and `per_user` in a limit that is by server.
+    fn set_quota(&mut self, server: ServerId, limit: LimitId, base: Amount, per_user: Amount);
 
     /// The units left in the emptiest of the caller's own limits that a submission would pay; `None` if it pays none.
     fn budget(&mut self, submission: Submission) -> Result<Option<u64>, RunError>;
@@ -170,6 +205,7 @@ pub trait Port {
 pub struct ServerId {
     /// From 1, and never reused.
     pub number: u32,
+    pub place: PlaceId,
     pub(crate) slot: u32,
 }
 
@@ -198,6 +234,8 @@ pub struct Submission {
     /// The device's type, and its position within the type.
     pub device: Option<(DeviceTypeId, u32)>,
     pub project: ProjectId,
+    /// The store's name, in place of the step's. Limits count by it only if the step's name has a variable.
+    pub store: Option<String>,
     /// If empty, the step's key.
     pub key: String,
     /// If `None`, the step's size.

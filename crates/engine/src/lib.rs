@@ -53,6 +53,7 @@ mod cause;
 mod compiled;
 pub mod driver;
 mod durations;
+pub mod game;
 mod limiter;
 pub mod model;
 mod name;
@@ -138,6 +139,9 @@ pub enum RunError {
     Log(String),
     #[error("submission {tag} of workload `{workload}` names a step, a project or a caller that the run does not have")]
     Submission { workload: String, tag: u64 },
+    /// A script that a driver runs cannot go on. It is an error in the input.
+    #[error("{message}")]
+    Script { message: String, help: String },
     /// A driver's own error.
     #[error("{0}")]
     Driver(String),

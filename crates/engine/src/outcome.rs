@@ -20,6 +20,8 @@ pub struct Outcome {
     pub series: Option<Series>,
     /// How a log's real outcomes compare, if it gave any.
     pub replay: Option<ReplayOutcome>,
+    /// What a game's scripts did, unless the run was stopped or ran on.
+    pub game: Option<Box<crate::game::GameOutcome>>,
     /// When the observer stopped the run, if it did. The counts then cover the run so far.
     pub stopped_at: Option<Time>,
     /// The limits whose steady demand is surely above their allowance, and which still have a reserve to cover it.

@@ -59,6 +59,7 @@ fn submission(row: &Row, port: &dyn Port) -> Result<Submission, RunError> {
         user,
         device,
         project,
+        store: None,
         key: row.key.clone(),
         size,
         details: None,

@@ -4,6 +4,7 @@
 //! result depends on how many threads that has.
 
 pub mod advice;
+pub mod audit;
 mod canonical;
 pub mod check;
 pub mod compare;

@@ -5,6 +5,7 @@ use std::ops::{ControlFlow, Range};
 use quotasim_engine::{Observer, Options, Outcome, Sampling, ServerSample, Time, TracedRequest, simulate};
 use quotasim_scenario::Scenario;
 
+use crate::figure::Scope;
 use crate::queue::in_order;
 use crate::summary::ThresholdResult;
 use crate::{DeviceTimeline, Error, Monitor, Pool, Summary, Timeline, device, worst_server};
@@ -60,10 +61,16 @@ pub fn replicate(
             seed: scenario.seed,
             replication,
             series: recording.series,
-            run_on: !scenario.thresholds.is_empty(),
+            run_on: crate::thresholds::with_metrics(scenario)
+                .any(|(_, metric)| !matches!(metric.scope, Scope::Game | Scope::Audits)),
             ..Options::default()
         };
-        let outcome = Watcher { scenario, monitor, stop: recording.stop, tracer: None, done: 0.0 }.run(options)?;
+        let watch = |done| Watcher { scenario, monitor, stop: recording.stop, tracer: None, done };
+        let mut outcome = watch(0.0).run(options)?;
+        // A game's scripts cannot both run on and come to their end, so the same run is made again for that.
+        if scenario.game.is_some() && options.run_on && outcome.stopped_at.is_none() {
+            outcome.game = simulate(&scenario.model, Options { run_on: false, ..options }, &mut watch(1.0))?.game;
+        }
         Ok::<_, Error>(Pool::of(scenario, replication, outcome))
     };
     let mut pool = Pool::default();
@@ -107,8 +114,8 @@ impl Watcher<'_> {
 impl Observer for Watcher<'_> {
     fn progress(&mut self, now: Time, so_far: &Outcome) -> ControlFlow<()> {
         let done = (now.as_secs_f64() / self.scenario.model.duration.as_secs_f64()).min(1.0);
-        self.monitor.advance(done - self.done);
-        self.done = done;
+        self.monitor.advance((done - self.done).max(0.0));
+        self.done = done.max(self.done);
         if self.monitor.cancelled() || self.stop.is_some_and(|stop| stop(now, so_far)) {
             return ControlFlow::Break(());
         }

@@ -338,6 +338,11 @@ hosting:
   close_deadline: 30s # Documented for BindToClose.
   rejoin: 5s # Assumed.
 
+scripts:
+  failed_writes_applied: 50% # A guess.
+  message_delay: {uniform: [1s, 2s]} # The usual time, by Roblox's page on MessagingService.
+  receipts_repeated: 10% # A guess, made high so that a short run meets some.
+
 setter:
   function: SetRateLimitForRequestType
   code: "DataStoreService:SetRateLimitForRequestType(Enum.DataStoreRequestType.{name}, {base}, {per_user})"
@@ -453,3 +458,14 @@ assumptions:
       once:
         description: "A message counts once, however many servers receive it."
         set: {limits: {messaging: {topic: {unit: requests}, game: {unit: requests}}}}
+  failed_writes:
+    description: "Roblox says that a write that fails may have taken effect, but not how often."
+    choices:
+      half: {description: "Half of a script's failed writes take effect. This is a guess."}
+      never: {description: "A script's failed write never takes effect.", set: {scripts: {failed_writes_applied: 0%}}}
+      always: {description: "A script's failed write always takes effect.", set: {scripts: {failed_writes_applied: 100%}}}
+  repeated_receipts:
+    description: "Roblox says that a granted receipt may be offered again, but not how often."
+    choices:
+      some: {description: "One granted receipt in ten is offered again. This is a guess, made high so that a short run meets some."}
+      none: {description: "A receipt that is granted while its player is present is never offered again.", set: {scripts: {receipts_repeated: 0%}}}

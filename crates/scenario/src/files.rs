@@ -8,6 +8,9 @@ use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytes;
 
+use crate::diagnostics::Diagnostic;
+use crate::game::{GameSetup, LoadedGame};
+
 /// Opens a scenario and the platforms, libraries, curves and logs that it names.
 pub trait Files: Debug + Send + Sync {
     /// Starts to read a file. Every run streams its log again, so a file may be open several times at once.
@@ -16,6 +19,17 @@ pub trait Files: Debug + Send + Sync {
     /// False for a folder, a pipe or a device, which cannot be read twice.
     fn is_file(&self, path: &Path) -> io::Result<bool> {
         self.open(path).map(|_| true)
+    }
+
+    /// The paths of what a folder holds, in order.
+    fn list(&self, _folder: &Path) -> io::Result<Vec<PathBuf>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Reads a game's project, and makes the driver that runs its scripts.
+    fn load_game(&self, _setup: &GameSetup) -> Result<LoadedGame, Diagnostic> {
+        let help = "use the command line, built with its default features";
+        Err(Diagnostic::new("this build of quotasim cannot run a game's scripts").help(help))
     }
 }
 
@@ -32,6 +46,21 @@ impl Files for MemoryFiles {
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
         let missing = || io::Error::new(io::ErrorKind::NotFound, "no such file was given with the scenario");
         Ok(Box::new(self.0.get(path).ok_or_else(missing)?.as_slice()))
+    }
+
+    fn is_file(&self, path: &Path) -> io::Result<bool> {
+        if self.0.keys().any(|file| file != path && file.starts_with(path)) {
+            Ok(false)
+        } else {
+            self.open(path).map(|_| true)
+        }
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        let first_part = |file: &PathBuf| Some(folder.join(file.strip_prefix(folder).ok()?.components().next()?));
+        let mut entries: Vec<PathBuf> = self.0.keys().filter_map(first_part).collect();
+        entries.dedup();
+        Ok(entries)
     }
 }
 

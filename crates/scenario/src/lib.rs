@@ -27,6 +27,7 @@ mod document;
 mod expand;
 mod facts;
 mod files;
+pub mod game;
 mod lint;
 mod loader;
 mod lower;

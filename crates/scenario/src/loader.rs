@@ -6,12 +6,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 use quotasim_engine::{Amount, Time};
 
 use crate::builtin::Builtin;
+use crate::diagnostics::Diagnostic;
 use crate::diagnostics::Diagnostics;
 use crate::expand::layers::PlatformKey;
 use crate::files::{File, Files};
+use crate::game::{GameSetup, LoadedGame};
 use crate::lower::platform::Platform;
 use crate::syntax::{At, Layer, Location, Name, Node, Source, yaml};
 use crate::table::{self, LogFile};
+use quotasim_engine::driver::SharedFactory;
 
 /// Caches the values for the last few keys.
 #[derive(Debug)]
@@ -53,13 +56,14 @@ pub(crate) struct Cache {
     trees: RecentCache<PathBuf, Node>,
     curves: RecentCache<PathBuf, Curve>,
     logs: RecentCache<PathBuf, (Arc<LogFile>, Diagnostics)>,
+    games: RecentCache<GameSetup, LoadedGame>,
     pub(crate) platforms: RecentCache<PlatformKey, Arc<Platform>>,
 }
 
 impl Cache {
     pub(crate) fn new(files: Arc<dyn Files>) -> Self {
-        let (builtins, trees, curves, logs, platforms) = Default::default();
-        Self { files, builtins, trees, curves, logs, platforms }
+        let (builtins, trees, curves, logs, games, platforms) = Default::default();
+        Self { files, builtins, trees, curves, logs, games, platforms }
     }
 
     pub(crate) fn text_of_tree(&self, path: &Path) -> Option<String> {
@@ -112,6 +116,12 @@ impl Loader<'_> {
             Ok((log, errors)) => Ok((log, locate_errors(errors, &file, &name.at))),
             Err(error) => Err(locate_errors(error.into(), &file, &name.at)),
         }
+    }
+
+    pub(crate) fn game(&mut self, setup: &GameSetup) -> Result<SharedFactory, Diagnostic> {
+        let game = self.cache.games.get_or_make(setup.clone(), || self.cache.files.load_game(setup))?;
+        self.read.extend(game.files);
+        Ok(game.factory)
     }
 
     pub(crate) fn file(&mut self, name: &At<Name>) -> File {

@@ -23,6 +23,7 @@ pub struct Scenario {
     /// The paths under `sweep`; [`Document::sweep`](crate::Document::sweep) lists their values.
     pub swept_paths: Vec<String>,
     pub storage: Option<Storage>,
+    pub game: Option<crate::game::GameSetup>,
     /// Empty unless the platform caps accounts and the scenario has homes or projects.
     pub accounts: Vec<Account>,
     pub platform: Arc<PlatformFacts>,

@@ -29,7 +29,11 @@ pub(crate) fn execute(args: &Args) -> Ending {
     let document = args.input.document()?;
     let scenario = validate(&document).inspect(show_warnings)?;
     let destination = args.output.open(args.input.single_report("check", &scenario))?;
-    let estimate = estimate(&scenario);
+    let learned = match scenario.game {
+        Some(_) => Some(quotasim_planner::compile(&document, &super::learn::as_workloads(&document, &scenario)?)?),
+        None => None,
+    };
+    let estimate = estimate(learned.as_ref().unwrap_or(&scenario));
     let recipe = args.input.invoke(&[], &document, &scenario).recipe("check");
     destination.publish(&estimate, &with_recipe(pages::check(&estimate), &recipe))
 }

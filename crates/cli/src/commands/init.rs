@@ -43,7 +43,7 @@ pub(crate) fn execute(args: &Args) -> Ending {
     Ok(Status::Neutral)
 }
 
-fn create(path: &Path, text: &str) -> Result<(), Failure> {
+pub(super) fn create(path: &Path, text: &str) -> Result<(), Failure> {
     let failure = || Failure::writing(path.display());
     path.parent().map_or(Ok(()), fs::create_dir_all).map_err(failure())?;
     match write_whole(path, text) {

@@ -1,10 +1,12 @@
 //! The commands, one to a file.
 
 mod advise;
+mod audit;
 mod check;
 mod compare;
 mod completions;
 mod init;
+mod learn;
 mod limits;
 mod merge;
 mod plan;
@@ -29,6 +31,8 @@ pub(crate) enum Command {
     Sweep(sweep::Args),
     Plan(plan::Args),
     Advise(advise::Args),
+    Audit(audit::Args),
+    Learn(learn::Args),
     Storage(storage::Args),
     Compare(compare::Args),
     Merge(merge::Args),
@@ -51,6 +55,8 @@ impl Command {
             Self::Check(args) => check::execute(&args),
             Self::Plan(args) => plan::execute(&args),
             Self::Advise(args) => advise::execute(&args),
+            Self::Audit(args) => audit::execute(&args),
+            Self::Learn(args) => learn::execute(&args),
             Self::Storage(args) => storage::execute(&args),
             Self::Compare(args) => compare::execute(&args),
             Self::Merge(args) => merge::execute(&args),

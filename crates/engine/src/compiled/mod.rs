@@ -212,6 +212,7 @@ fn is_watched(model: &Model, id: WorkloadId) -> bool {
         || workload.pool.is_some()
         || matches!(workload.role, Some((Role::Load, _)))
         || workload.stream.is_some()
+        || workload.trigger.driver().is_some_and(|driver| driver.listens())
         || workload.follow_ups.iter().any(|follow_up| follow_up.on == Ending::Completed)
         || extensions.any(|extend| extend.workload == id)
 }

@@ -44,18 +44,19 @@ slots! {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Load {
     pub(crate) users: u32,
-    /// 0 for a caller that is no server, or else 1 more than its place.
-    rule: u16,
+    /// Its position in [`Rules::quotas`]: 0 for a caller that is no server.
+    pub(crate) rule: u16,
+    place: PlaceId,
 }
 
 impl Load {
     pub(crate) fn of_empty_server(place: PlaceId) -> Self {
-        Self { users: 0, rule: place.0 + 1 }
+        Self { users: 0, rule: place.0 + 1, place }
     }
 
     /// The first place, for a caller that is no server.
     pub(crate) fn place(self) -> PlaceId {
-        PlaceId(self.rule.saturating_sub(1))
+        self.place
     }
 }
 
@@ -95,7 +96,7 @@ const _: () = assert!(size_of::<Counter>() == 64, "a counter is one cache line")
 /// What decides the allowances of a limit's counters.
 #[derive(Debug)]
 struct Rules {
-    /// The limit's own, and then each place's.
+    /// The limit's own, each place's, and then those that servers have set for themselves.
     quotas: Vec<(Quota, Scale)>,
     by_server: bool,
     /// All concurrent users, as this limit was last told.
@@ -108,7 +109,7 @@ struct Rules {
 impl Rules {
     #[inline(always)]
     fn at(&self, server: Load, now: Time) -> Context<'_> {
-        let load = if self.by_server { server } else { Load { users: self.users, rule: 0 } };
+        let load = if self.by_server { server } else { Load { users: self.users, rule: 0, ..server } };
         let (quota, scale) = &self.quotas[usize::from(load.rule)];
         Context { now, allowance: quota.allowance(load.users), quota, scale, period_ends: self.period_ends }
     }
@@ -183,6 +184,14 @@ impl<'m> Limiter<'m> {
             offered: 0,
             demand_at_change: Vec::new(),
         }
+    }
+
+    /// Adds a rule that is a place's, with any other `base` and `per_user`. Returns its position.
+    pub(crate) fn add_rule(&mut self, place: PlaceId, allowance: Option<(Amount, Amount)>) -> usize {
+        let mut quota = self.limit.quota_in(place);
+        (quota.base, quota.per_user) = allowance.unwrap_or((quota.base, quota.per_user));
+        self.rules.quotas.push((quota, Scale::new(&quota, self.rules.period)));
+        self.rules.quotas.len() - 1
     }
 
     pub(crate) fn follows_users(&self) -> bool {

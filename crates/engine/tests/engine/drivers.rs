@@ -180,7 +180,7 @@ fn a_driver_decides_an_updates_write_after_its_read() {
         }
         Ok(())
     });
-    assert_eq!(found, ["0 written at 1", "1 ok: true at 1", "2 ok: false at 1", "0 ok: true at 2"]);
+    assert_eq!(found, ["1 ok: true at 1", "2 ok: false at 1", "0 written at 1.5", "0 ok: true at 2"]);
     assert_eq!(outcome.unwrap().limits[0].offered, 3 + 1);
 }
 

@@ -69,7 +69,11 @@ impl Metric {
     /// The value for a threshold. It is `None` in a scope without actions, where a count of zero proves nothing.
     pub fn measured(&self, summary: &Summary) -> Option<f64> {
         let has_evidence = match self.scope {
-            Scope::Storage => true,
+            Scope::Storage | Scope::Game => true,
+            Scope::Audits => {
+                self.figure.counts_attempts
+                    || self.keys.iter().any(|name| summary.audit.get(name).is_some_and(|audit| audit.checked.any()))
+            }
             _ if self.figure.counts_attempts => summary.total.actions.any(),
             _ => self.scope.has_actions(summary),
         };
@@ -142,6 +146,12 @@ pub(crate) fn main_metrics(summary: &Summary, judged: impl IntoIterator<Item = M
         metrics.extend([&LOAD_P95, &LOADS_LOST].map(|figure| Metric::new(Scope::Loads, figure)));
         metrics.extend([&FINAL_SAVES_LOST, &PLAY_MINUTES_LOST].map(|figure| Metric::new(Scope::FinalSaves, figure)));
     }
+    metrics.extend(
+        summary
+            .audit
+            .keys()
+            .map(|name| Metric { keys: vec![name.clone()], ..Metric::new(Scope::Audits, &super::ROLLBACKS) }),
+    );
     metrics.extend(judged);
     for name in summary.workloads.keys() {
         metrics.extend([&DROP_RATE, &LOSS_RATE, &P99].map(|figure| Metric::new(Scope::Workload(name.clone()), figure)));
@@ -181,6 +191,8 @@ mod tests {
             players: Some(Default::default()),
             replay: Some(ReplayFigures { first_mismatch: Some(MismatchedRow::default()), ..Default::default() }),
             storage: Some(Default::default()),
+            game: Some(Default::default()),
+            audit: one("coins", Default::default()),
             intervals: one("workloads.v1.5.p99", Default::default()),
             ..Summary::default()
         }

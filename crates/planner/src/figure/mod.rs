@@ -3,6 +3,7 @@
 //! A [`Figure`] is a row of the table, such as `p99`. A [`Metric`] is a figure within a [`Scope`], such as
 //! `workloads.load.p99`. Thresholds, early stopping, intervals, comparisons and reports all read the table.
 
+mod game;
 mod metric;
 mod names;
 mod path;
@@ -10,6 +11,7 @@ mod rows;
 mod scope;
 mod table;
 
+pub use game::ROLLBACKS;
 pub use metric::Metric;
 pub(crate) use metric::main_metrics;
 pub(crate) use names::Names;
@@ -78,6 +80,9 @@ pub enum Explanation {
     Conflict,
     /// The limit, pacer or storage allowance that is the metric's scope.
     Limit,
+    /// The causes of an audit's findings of these kinds.
+    Findings(&'static [crate::summary::Loss]),
+    PreventableFindings,
     /// Nothing that the service does: the figure describes the scenario.
     Nothing,
 }

@@ -21,6 +21,7 @@ pub(crate) enum NameKind {
     Amount,
     Price,
     Store,
+    Audit,
     Account,
     Cap,
     Error,
@@ -45,6 +46,7 @@ impl NameKind {
             "{amount}" => Self::Amount,
             "{price}" => Self::Price,
             "{store}" => Self::Store,
+            "{audit}" => Self::Audit,
             "{account}" => Self::Account,
             "{cap}" => Self::Cap,
             "{error}" => Self::Error,
@@ -84,6 +86,7 @@ impl Names<'_> {
             NameKind::Limit => summary.limits.get(parent).is_some_and(|limits| limits.contains_key(name)),
             NameKind::Pacer => summary.pacers.contains_key(name),
             NameKind::Store => summary.stores.contains_key(name),
+            NameKind::Audit => summary.audit.contains_key(name),
             NameKind::Account => summary.accounts.contains_key(name),
             NameKind::Cap => summary.accounts.get(parent).is_some_and(|caps| caps.contains_key(name)),
             NameKind::Pool => summary.pools.contains_key(name),
@@ -126,6 +129,7 @@ impl Names<'_> {
             NameKind::Amount => model.service.amounts.iter().collect(),
             NameKind::Price => scenario.platform.prices.iter().map(|price| &price.name).collect(),
             NameKind::Error => model.service.errors.iter().map(|error| &error.key).collect(),
+            NameKind::Audit => scenario.game.iter().flat_map(|game| &game.audits).map(|audit| &audit.name).collect(),
             NameKind::Account => scenario.accounts.iter().map(|account| &account.name).collect(),
             NameKind::Cap => {
                 return pool::accounts(scenario).swap_remove(parent).unwrap_or_default().into_keys().collect();
@@ -147,6 +151,8 @@ impl Names<'_> {
         match word {
             "players" => workloads.any(|workload| workload.role.is_some()),
             "replay" => workloads.any(|workload| matches!(workload.trigger, Trigger::Replay(_))),
+            "game" => scenario.game.is_some(),
+            "audit" => has_any(NameKind::Audit),
             "storage" => scenario.storage.is_some(),
             "intervals" => scenario.replications > 1,
             "places" => has_any(NameKind::Place),

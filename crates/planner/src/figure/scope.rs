@@ -38,6 +38,9 @@ pub enum Scope {
     /// The accounts. The metric's keys name one, and one of its caps.
     Accounts,
     Replay,
+    Game,
+    /// The audits. The metric's key names one.
+    Audits,
     Storage,
     Run,
 }
@@ -51,7 +54,7 @@ pub(super) struct Section {
     pub(super) scope: fn(&mut dyn FnMut() -> String) -> Scope,
 }
 
-pub(super) static SECTIONS: [Section; 21] = [
+pub(super) static SECTIONS: [Section; 23] = [
     Section { prefix: "", figures: table::TRAFFIC, scope: |_| Scope::All },
     Section { prefix: "workloads.{workload}.", figures: table::TRAFFIC, scope: |name| Scope::Workload(name()) },
     Section { prefix: "places.{place}.", figures: table::TRAFFIC, scope: |name| Scope::Place(name()) },
@@ -75,6 +78,8 @@ pub(super) static SECTIONS: [Section; 21] = [
     Section { prefix: "stores.", figures: table::STORES, scope: |_| Scope::Stores },
     Section { prefix: "accounts.", figures: table::ACCOUNTS, scope: |_| Scope::Accounts },
     Section { prefix: "replay.", figures: table::REPLAY, scope: |_| Scope::Replay },
+    Section { prefix: "game.", figures: super::game::GAME, scope: |_| Scope::Game },
+    Section { prefix: "audit.", figures: super::game::AUDITS, scope: |_| Scope::Audits },
     Section { prefix: "storage.", figures: table::STORAGE, scope: |_| Scope::Storage },
     Section { prefix: "", figures: table::RUN, scope: |_| Scope::Run },
 ];
@@ -100,6 +105,8 @@ impl Scope {
             Self::Stores => "stores.".to_owned(),
             Self::Accounts => "accounts.".to_owned(),
             Self::Replay => "replay.".to_owned(),
+            Self::Game => "game.".to_owned(),
+            Self::Audits => "audit.".to_owned(),
             Self::Storage => "storage.".to_owned(),
         }
     }

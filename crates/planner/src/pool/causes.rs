@@ -110,7 +110,7 @@ impl Counted<'_> {
                 weigh(tally, |cause, harm| if is_limit(cause) { harm.waited_seconds } else { 0.0 })
             }
             Explanation::Limit => metric.scope.limit_id(self.model).map(Cause::Limit).map_or_else(Vec::new, only),
-            Explanation::Nothing => Vec::new(),
+            Explanation::Findings(_) | Explanation::PreventableFindings | Explanation::Nothing => Vec::new(),
         };
         let weights: Weights =
             weights.into_iter().filter(|(cause, _)| metric.scope.can_meet(self.model, *cause)).collect();

@@ -169,7 +169,11 @@ impl<'a> Counted<'a> {
         let figures = (0..self.model.stores.len())
             .map_while(busiest)
             .map(|demand| StoreFigures { busiest_minute: Count(demand as f64) });
-        store_names(self.model).into_iter().zip(figures).collect()
+        // A game has a row for the busiest store of each family, whether or not its scripts use that family.
+        let is_idle_family = |name: &str, of: &StoreFigures| {
+            of.busiest_minute.is_zero() && self.sum.game.is_some() && name.starts_with("game/{n}")
+        };
+        store_names(self.model).into_iter().zip(figures).filter(|(name, of)| !is_idle_family(name, of)).collect()
     }
 }
 

@@ -3,6 +3,7 @@
 mod calls;
 mod causes;
 mod counted;
+mod game;
 mod later;
 mod limits;
 mod series;
@@ -175,6 +176,8 @@ impl Sum {
             players: counted.players(),
             final_save_causes: counted.final_save_causes(),
             replay: counted.replay(),
+            game: counted.game(),
+            audit: counted.audits(scenario),
             storage: scenario.storage.as_ref().map(crate::storage::figures),
             untested_limits: counted.untested_limits(),
             overdrawn_limits: counted.overdrawn_limits(),

@@ -28,6 +28,9 @@ pub(crate) fn add_outcome(sum: &mut Outcome, more: Outcome) {
         series.width = more.width;
         combine(&mut series.bins, &more.bins, add_bin);
     }
+    if let Some(more) = more.game {
+        super::game::add(sum.game.get_or_insert_default(), *more);
+    }
     if let Some(more) = &more.replay {
         add_replay(sum.replay.get_or_insert_default(), more);
     }

@@ -88,6 +88,9 @@ impl Pool {
             judged.decided_by_chance = !judged.passed && judged.later.is_none() && worst.is_decided_by_chance();
             judged.causes =
                 worst.parts.iter().map(|&(cause, part)| (cause_name(&scenario.model, cause), part)).collect();
+            if let Some(causes) = super::game::causes(&metric, summary) {
+                (judged.cause, judged.causes) = (causes.keys().next().filter(|_| !judged.passed).cloned(), causes);
+            }
         }
         self.conclude(scenario, summary, judged);
     }

@@ -5,11 +5,13 @@
 mod causes;
 mod context;
 mod figures;
+mod game;
 mod limits;
 
 pub use causes::*;
 pub use context::*;
 pub use figures::*;
+pub use game::*;
 use indexmap::IndexMap;
 pub use limits::*;
 use serde::{Deserialize, Serialize};
@@ -86,6 +88,12 @@ pub struct Summary {
     /// How a replayed log's real outcomes compare, if it gave any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay: Option<ReplayFigures>,
+    /// What the game's own scripts did, if the scenario has any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub game: Option<GameFigures>,
+    /// What players came back to, for each audited value.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub audit: IndexMap<String, AuditFigures>,
     /// Stored data against the platform's allowance, if the scenario describes it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub storage: Option<crate::storage::StorageFigures>,

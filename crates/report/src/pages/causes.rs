@@ -23,7 +23,7 @@ pub(super) fn named(cause: &str) -> String {
         "storage" => "the storage allowance",
         _ if cause.starts_with("pools.") => return format!("the pool `{cause}`, which has no free worker"),
         _ if cause.starts_with("pacers.") => return format!("the caller's own pacer `{cause}`"),
-        _ => return format!("the limit `{cause}`"),
+        _ => return super::game::cause_in_words(cause).map_or_else(|| format!("the limit `{cause}`"), str::to_owned),
     };
     words.to_owned()
 }

@@ -11,8 +11,11 @@ use crate::{Answer, Step};
 /// A sentence names at most this many workloads or causes.
 const MOST: usize = 4;
 
+pub(super) const PLAYERS: &str = "What players lose";
+pub(super) const OTHERS: &str = "What is lost";
+
 fn question(result: &Summary) -> &'static str {
-    if result.servers.peak > 0 && result.users.peak > 0 { "What players lose" } else { "What is lost" }
+    if result.servers.peak > 0 && result.users.peak > 0 { PLAYERS } else { OTHERS }
 }
 
 /// `context` says which result this is, if the page has several.

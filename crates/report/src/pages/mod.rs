@@ -2,12 +2,14 @@
 
 mod advise;
 mod alternatives;
+mod audit;
 mod causes;
 mod check;
 mod columns;
 mod compare;
 mod cost;
 mod errors;
+mod game;
 mod losses;
 mod parts;
 mod plan;
@@ -18,6 +20,7 @@ mod sweep;
 
 pub use advise::advise;
 pub use alternatives::with_alternatives;
+pub use audit::{audit, play_script};
 pub use check::check;
 pub use compare::compare;
 pub use errors::ErrorColours;

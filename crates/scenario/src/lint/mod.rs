@@ -26,7 +26,7 @@ pub(crate) fn lint(lowered: &mut Lowered, spec: &ScenarioSpec, platform: &Platfo
     let Lowered { scenario, pacers, logged_rows } = lowered;
     if scenario.model.workloads.is_empty() && scenario.storage.is_none() {
         let error = spec.workloads.at().unwrap_or(&spec.origin).error("nothing happens in this scenario");
-        return sink.fail(error.help("add `workloads`, `libraries` or `replay`"));
+        return sink.fail(error.help("add `workloads`, `libraries`, `game` or `replay`"));
     }
     let mut linter = Linter { spec, platform, model: &scenario.model, pacers, logged_rows: *logged_rows, sink };
     linter.warn_of_unused_settings();

@@ -4,6 +4,7 @@ mod accounts;
 mod data;
 mod declarations;
 mod events;
+mod game;
 mod keys;
 mod links;
 pub(crate) mod owners;
@@ -89,6 +90,7 @@ pub(crate) fn lower(
     lowering.add_pools();
     let replay = lowering.replay(files);
     lowering.add_workloads(replay, &expanded.tree, people_are_valid);
+    let game = lowering.add_game(files);
 
     let storage = spec.storage.as_ref().and_then(|storage| lowering.storage(storage)).map(|mut storage| {
         storage.limit.base += platform.facts.bought_storage();
@@ -105,6 +107,7 @@ pub(crate) fn lower(
         thresholds,
         swept_paths: names::keys(items(&spec.sweep)).map(str::to_owned).collect(),
         storage,
+        game,
         accounts,
         platform: platform.facts.clone(),
         assumptions,
@@ -164,6 +167,7 @@ impl Lowering<'_> {
             .chain(&model.people.device_types)
             .map(String::as_str)
             .chain(names::keys(items(&self.spec.workloads)))
+            .chain(names::keys(items(&self.spec.audit)))
             .collect();
         let threshold = |(index, text): (usize, &At<Name>)| match index {
             bounds::ENTRIES => self.sink.fail(text.at.error(format!("there can be at most {index} thresholds"))),

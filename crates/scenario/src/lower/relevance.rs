@@ -1,6 +1,6 @@
 //! Which of the platform's assumptions could change a model's result.
 
-use quotasim_engine::model::{DeviceTypeId, Hosting, Model, Owners, WhenFull};
+use quotasim_engine::model::{DeviceTypeId, Hosting, Model, Owners, Trigger, WhenFull};
 
 use super::owners::exist;
 use crate::facts::Assumption;
@@ -34,6 +34,7 @@ pub(super) fn assumptions(platform: &Platform, model: &Model) -> Vec<Assumption>
         Dependency::ServersOnDemand => {
             people.places.iter().any(|place| matches!(place.hosting, Hosting::OnDemand { .. }))
         }
+        Dependency::Scripts => model.workloads.iter().any(|workload| matches!(workload.trigger, Trigger::Driver(_))),
         Dependency::Anything => true,
     };
     let judge = |(assumption, dependencies): (&Assumption, &Vec<Dependency>)| Assumption {

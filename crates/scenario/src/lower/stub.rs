@@ -8,7 +8,7 @@ use crate::syntax::{Node, ScenarioSpec, items};
 use crate::threshold::Threshold;
 
 /// The parts of a result whose names are known only for a valid scenario.
-const NEED_VALID_MODEL: [&str; 16] = [
+const NEED_VALID_MODEL: [&str; 18] = [
     "pools",
     "queues",
     "services",
@@ -20,6 +20,8 @@ const NEED_VALID_MODEL: [&str; 16] = [
     "pacers",
     "stores",
     "players",
+    "game",
+    "audit",
     "replay",
     "storage",
     "accounts",

@@ -79,6 +79,11 @@ impl<'m> Population<'m> {
         self.users.slab[slot].number == number && !self.users.slab[slot].references.is_zero()
     }
 
+    /// `None` between servers.
+    pub(in crate::sim) fn visit_of(&self, slot: UserSlot) -> Option<OwnerSlot> {
+        self.users.slab[slot].owner
+    }
+
     pub(in crate::sim) fn concurrent_users(&self) -> u32 {
         self.users.present.len() as u32
     }

@@ -1,8 +1,11 @@
 //! Opening the limits' counters and changing their allowances as the population changes.
 
+use std::collections::BTreeMap;
+
 use super::Service;
 use crate::compiled::{Compiled, OwnerKind};
 use crate::limiter::{InitialState, Limiter, Load, RowOf};
+use crate::model::PlaceId;
 use crate::model::{Hosting, LimitId};
 use crate::sim::clock::{Clock, Event, Stage};
 use crate::sim::ids::{ServerSlot, UserSlot};
@@ -19,7 +22,12 @@ pub(super) struct Watchers {
     of_all_users: Vec<LimitId>,
     of_servers: Vec<LimitId>,
     of_closing: Vec<LimitId>,
+    /// For each place and quotas that a server has set for itself, the rule that it follows.
+    own_rules: BTreeMap<(PlaceId, OwnQuotas), u16>,
 }
+
+/// A `base` and a `per_user` for some limits.
+type OwnQuotas = BTreeMap<LimitId, (Amount, Amount)>;
 
 impl Watchers {
     pub(super) fn new(compiled: &Compiled<'_>, limiters: &[Limiter<'_>]) -> Self {
@@ -34,6 +42,7 @@ impl Watchers {
                 limiter.follows_users() && !limiter.by_server && limiter.limit.users_lag.is_none()
             }),
             of_servers: select(&|limiter| limiter.limit.quota.per_server > Amount::ZERO),
+            own_rules: BTreeMap::new(),
             of_closing: select(&|limiter| limiter.by_server && limiter.lifts_on_closing()),
         }
     }
@@ -148,6 +157,35 @@ impl<'m> Service<'m> {
             if users > before.users {
                 self.review_lines(clock, limit, server);
             }
+        }
+    }
+
+    /// Past 65,535 different settings in a run, a server keeps the limits that it has.
+    pub(in crate::sim) fn set_server_quota(
+        &mut self,
+        clock: &mut Clock,
+        server: ServerSlot,
+        limit: LimitId,
+        base: Amount,
+        per_user: Amount,
+    ) {
+        let (before, rules) = (self.loads[server.index()], &mut self.watchers.own_rules);
+        let mut quotas =
+            rules.iter().find(|(_, rule)| **rule == before.rule).map(|((_, own), _)| own.clone()).unwrap_or_default();
+        quotas.insert(limit, (base, per_user));
+        let setting = (before.place(), quotas);
+        let rule = rules.get(&setting).copied().or_else(|| {
+            let add = |(index, limiter): (usize, &mut Limiter<'_>)| {
+                limiter.add_rule(setting.0, setting.1.get(&LimitId::from_index(index)).copied())
+            };
+            let has_room = rules.len() + self.model.people.places.len() < u16::MAX.into();
+            has_room.then(|| self.limiters.iter_mut().enumerate().map(add).max()).flatten().map(|rule| rule as u16)
+        });
+        if let Some(rule) = rule.filter(|_| self.limiters[limit.index()].by_server) {
+            rules.insert(setting, rule);
+            self.limiters[limit.index()].settle(server.0, before, clock.now(), false);
+            self.loads[server.index()].rule = rule;
+            self.review_lines(clock, limit, server);
         }
     }
 

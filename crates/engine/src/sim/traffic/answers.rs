@@ -27,10 +27,7 @@ impl<'m> Traffic<'m> {
         if attempt.request.has_stolen_lock() {
             cx.recorder.count(attempt.cell(cx, action), Count::StolenLock);
         }
-        if self.is_observed && answer.took_effect() {
-            let effect = attempt.request.leg().effect;
-            self.tell_driver(action, cx.now(), |tag| Notice::Applied { tag, effect });
-        }
+        let at = if self.is_observed { self.announce_leg(cx.now(), action, attempt, answer, at) } else { at };
         // A success that nothing waits for is counted now, and needs no event.
         let ends_quietly = answer == Answer::Ok
             && at < cx.recorder.until()
@@ -67,6 +64,9 @@ impl<'m> Traffic<'m> {
     #[inline(never)]
     pub(super) fn receive(&mut self, cx: &mut Context<'_, 'm>, action: &mut Action<'m>, attempt: &mut Attempt<'m>) {
         let (now, service, step) = (cx.now(), &self.model.service, attempt.request.step);
+        if self.is_observed && self.drivers.take_conflict(action) {
+            attempt.answer = Answer::Conflict;
+        }
         if step.awaits_answer {
             cx.service.end_claims(cx.clock, cx.population, &mut attempt.request);
             if attempt.answer == Answer::Ok {

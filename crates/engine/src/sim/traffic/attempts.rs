@@ -6,6 +6,7 @@ use super::{Context, Traffic, observing};
 use crate::backoff::Tries;
 use crate::cause::Cause;
 use crate::compiled::{CompiledCharge, CompiledStep};
+use crate::driver::Notice;
 use crate::model::{Effect, LimitId, Lock, Otherwise, Retry};
 use crate::observer::RequestResult;
 use crate::sim::clock::{Stage, TrafficEvent};
@@ -317,6 +318,9 @@ impl<'m> Traffic<'m> {
     ) {
         let (ticket, is_newcomer) = (self.park(cx, action, attempt), !attempt.request.is_in_line());
         attempt.waited_for = Some(blocker.limit);
+        if self.is_observed {
+            self.tell_driver(action, cx.now(), |tag| Notice::Waiting { tag, limit: blocker.limit });
+        }
         // A pacer that holds a retry with nobody ahead of it only lengthens the wait after the failure.
         let is_backing_off = attempt.phase == Phase::Unmade
             && !matches!(attempt.failure, Cause::Latency | Cause::RandomFailures)

@@ -2,28 +2,38 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeSet, BinaryHeap};
+
+use rand::Rng;
 
 use super::actions::Action;
+use super::attempts::Attempt;
 use super::keys::Draws;
 use super::{Context, Traffic};
 use crate::RunError;
 use crate::calendar::Entry;
+use crate::cause::Cause;
 use crate::compiled::{Compiled, CompiledWorkload, OwnerKind};
 use crate::driver::*;
-use crate::model::WorkloadId;
+use crate::game::GameOutcome;
+use crate::model::{LimitId, Model, QueueId, WorkloadId};
 use crate::observer::RequestResult;
-use crate::sim::clock::{Event, Stage};
+use crate::sim::clock::{Event, PopulationEvent, Stage};
 use crate::sim::ids::{DeviceSlot, ServerSlot, Ticket, UserSlot};
 use crate::sim::population::{Caller, Change, Owner, Population};
+use crate::sim::service::Answer;
 use crate::slab::{Slot, grown};
-use crate::units::{Bytes, Span, Time};
+use crate::units::{Amount, Bytes, Span, Time};
 
 struct Driven<'m> {
     /// `None` while it is being called.
     driver: Option<Box<dyn Driver + 'm>>,
     listens: bool,
     notices: BinaryHeap<Reverse<Entry<Notice>>>,
+    /// The tags of the writes that will be answered as conflicts.
+    conflicts: BTreeSet<u64>,
+    /// The numbers of the servers from which it sends nothing more.
+    stopped: BTreeSet<u32>,
 }
 
 pub(super) struct Drivers<'m> {
@@ -41,7 +51,10 @@ impl<'m> Drivers<'m> {
             if let Some(factory) = workload.spec.trigger.driver() {
                 let (driver, listens) = (Some(factory.create(workload.spec)?), factory.listens());
                 let notices = BinaryHeap::from([Reverse(Entry { at: Time::ZERO, order: 0, what: Notice::Start })]);
-                driven.insert(workload.id, Driven { driver, listens, notices });
+                driven.insert(
+                    workload.id,
+                    Driven { driver, listens, notices, conflicts: BTreeSet::new(), stopped: BTreeSet::new() },
+                );
             }
         }
         Ok(Self { driven, submissions: Vec::new(), sequence: 0, error: None })
@@ -60,6 +73,13 @@ impl<'m> Drivers<'m> {
         (action.workload.kind == OwnerKind::Driven).then(|| &self.submissions[action.owner.index()])
     }
 
+    /// Whether the driver has reported a conflict of the action's write.
+    #[inline(never)]
+    pub(super) fn take_conflict(&mut self, action: &Action<'_>) -> bool {
+        let tag = self.submission(action).map(|submission| submission.tag);
+        self.driven.get_mut(&action.workload.id).zip(tag).is_some_and(|(driven, tag)| driven.conflicts.remove(&tag))
+    }
+
     fn next_time(&self, workload: WorkloadId) -> Time {
         self.driven.get(&workload).and_then(|driven| driven.notices.peek()).map_or(Time::NEVER, |next| next.0.at)
     }
@@ -69,6 +89,38 @@ impl<'m> Traffic<'m> {
     /// The error with which a driver has ended the run, if one has.
     pub(in crate::sim) fn take_error(&mut self) -> Option<RunError> {
         self.drivers.error.take()
+    }
+
+    pub(in crate::sim) fn finish_drivers(&mut self, end: Time) -> Result<Option<Box<GameOutcome>>, RunError> {
+        let mut drivers = self.drivers.driven.values_mut().filter_map(|driven| driven.driver.as_mut());
+        drivers.try_fold(None, |found, driver| Ok(found.or(driver.finish(end)?.map(Box::new))))
+    }
+
+    /// Tells a listening driver what a leg that has just been sent will do. Returns when its answer arrives.
+    #[inline(never)]
+    pub(super) fn announce_leg(
+        &mut self,
+        now: Time,
+        action: &Action<'m>,
+        attempt: &Attempt<'m>,
+        answer: Answer,
+        at: Time,
+    ) -> Time {
+        if !self.drivers.listens(action.workload.id) {
+            return at;
+        }
+        // An update's write needs an instant before its answer, in which the driver may report a conflict.
+        let at = if attempt.request.leg_index() > 0 { at.max(now + Span(2)) } else { at };
+        let (halfway, effect) = (now + Span((at - now).0 / 2), attempt.request.leg().effect);
+        match answer {
+            Answer::Outage | Answer::RandomFailure => {
+                let cause = if answer == Answer::Outage { Cause::Outage } else { Cause::RandomFailures };
+                self.tell_driver(action, halfway, |tag| Notice::Failing { tag, cause, effect });
+            }
+            _ if answer.took_effect() => self.tell_driver(action, halfway, |tag| Notice::Applied { tag, effect }),
+            _ => {}
+        }
+        at
     }
 
     fn notify(&mut self, workload: &CompiledWorkload<'_>, at: Time, notice: Notice) {
@@ -143,7 +195,7 @@ impl<'m> Traffic<'m> {
 }
 
 fn server_id(population: &Population<'_>, slot: ServerSlot) -> ServerId {
-    ServerId { number: population.server(slot).number, slot: slot.0 }
+    ServerId { number: population.server(slot).number, place: population.server(slot).place, slot: slot.0 }
 }
 
 fn user_id(population: &Population<'_>, slot: UserSlot) -> UserId {
@@ -157,6 +209,14 @@ struct DriverPort<'p, 'a, 'm> {
 }
 
 impl<'m> DriverPort<'_, '_, 'm> {
+    fn driven(&mut self) -> Option<&mut Driven<'m>> {
+        self.traffic.drivers.driven.get_mut(&self.workload.id)
+    }
+
+    fn running(&self, server: ServerId) -> Option<ServerSlot> {
+        Some(ServerSlot(server.slot)).filter(|&slot| self.cx.population.is_running(slot, server.number))
+    }
+
     /// The owner that stands for a submission's callers; `None` if the run lacks one of them.
     fn owner_of(&self, submission: &Submission) -> Option<Owner> {
         let (population, mut owner) = (&*self.cx.population, Owner { kind: OwnerKind::Driven, ..Owner::default() });
@@ -168,7 +228,7 @@ impl<'m> DriverPort<'_, '_, 'm> {
             owner.caller = (position < population.last_client()).then(|| Caller::client(position + 1))?;
         }
         if let Some(server) = submission.server {
-            owner.server = Some(ServerSlot(server.slot)).filter(|&slot| population.is_running(slot, server.number))?;
+            owner.server = self.running(server)?;
             (owner.caller, owner.segment) =
                 (Caller::server(server.number), population.server(owner.server).place.0 as u8);
         }
@@ -205,6 +265,14 @@ impl Port for DriverPort<'_, '_, '_> {
         self.cx.now()
     }
 
+    fn model(&self) -> &Model {
+        self.traffic.model
+    }
+
+    fn draw_seed(&mut self) -> u64 {
+        self.traffic.rngs[self.workload.id.index()].other.next_u64()
+    }
+
     fn set_timer(&mut self, at: Time, tag: u64) {
         self.traffic.notify(self.workload, at.max(self.cx.now()), Notice::Timer { tag });
     }
@@ -215,12 +283,49 @@ impl Port for DriverPort<'_, '_, '_> {
 
     fn finish_update(&mut self, update: Update, write: Option<Bytes>) {
         self.traffic.with_attempt(self.cx, Ticket(update.0), |traffic, cx, action, attempt| {
+            let server = traffic.drivers.submission(action).and_then(|submission| submission.server);
+            let driven = traffic.drivers.driven.get(&action.workload.id);
+            if driven.zip(server).is_some_and(|(driven, server)| driven.stopped.contains(&server.number)) {
+                return traffic.abandon(cx, action, attempt);
+            }
             let Some(size) = write else { return traffic.succeed(cx, action, attempt, RequestResult::Ok, cx.now()) };
             attempt.request.size = size;
             if traffic.has_valid_size(cx, action, attempt) {
                 traffic.continue_with_leg(cx, action, attempt, attempt.request.leg_index() + 1);
             }
         });
+    }
+
+    fn report_conflict(&mut self, tag: u64) {
+        self.driven().into_iter().for_each(|driven| _ = driven.conflicts.insert(tag));
+    }
+
+    fn stop_sending(&mut self, server: ServerId) {
+        self.driven().into_iter().for_each(|driven| _ = driven.stopped.insert(server.number));
+        for queue in (0..self.traffic.model.service.queues.len()).map(QueueId::from_index) {
+            for ticket in self.cx.service.queued_by(Caller::server(server.number), queue) {
+                if self.traffic.attempts[ticket].request.workload == self.workload.id {
+                    self.traffic.with_attempt(self.cx, ticket, Traffic::abandon);
+                }
+            }
+        }
+    }
+
+    fn kick(&mut self, user: UserId) {
+        let (population, slot) = (&*self.cx.population, UserSlot(user.slot));
+        if let Some(owner) = population.knows_user(slot, user.number).then(|| population.visit_of(slot)).flatten() {
+            self.cx.clock.schedule_after(
+                Span::ZERO,
+                Stage::Leave,
+                PopulationEvent::Kick(owner, population[owner].serial),
+            );
+        }
+    }
+
+    fn set_quota(&mut self, server: ServerId, limit: LimitId, base: Amount, per_user: Amount) {
+        if let Some(slot) = self.running(server) {
+            self.cx.service.set_server_quota(self.cx.clock, slot, limit, base, per_user);
+        }
     }
 
     fn budget(&mut self, submission: Submission) -> Result<Option<u64>, RunError> {

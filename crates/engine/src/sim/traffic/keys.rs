@@ -102,7 +102,11 @@ impl<'m> Traffic<'m> {
 
     #[inline(never)]
     fn store_digest(&self, cx: &Context<'_, 'm>, action: &Action<'m>, step: &CompiledStep<'_>, part: u32) -> Digest {
-        Digest::of_store(&self.model.stores[step.spec.store.index()], values(cx.population, action, part))
+        let store = &self.model.stores[step.spec.store.index()];
+        match self.drivers.submission(action).and_then(|submission| submission.store.as_ref()) {
+            Some(name) => Digest::EMPTY.text(&store.family).end().text(name).end(),
+            None => Digest::of_store(store, values(cx.population, action, part)),
+        }
     }
 
     /// Returns the size too, unless the request must draw its own.
@@ -160,7 +164,10 @@ impl<'m> Traffic<'m> {
         names: &mut [String; 2],
     ) {
         let (step, values) = (attempt.request.step.spec, || values(population, action, attempt.part));
-        spell(&self.model.stores[step.store.index()].name, values(), &mut names[0]);
+        match self.drivers.submission(action).and_then(|submission| submission.store.as_ref()) {
+            Some(name) => names[0].clone_from(name),
+            None => spell(&self.model.stores[step.store.index()].name, values(), &mut names[0]),
+        }
         match self.drivers.submission(action).filter(|submission| !submission.key.is_empty()) {
             Some(submission) => names[1].clone_from(&submission.key),
             None => spell(&step.key, values(), &mut names[1]),

@@ -39,6 +39,7 @@ pub fn run(
         assumptions: parts::assumptions(&result.assumptions),
         ..Page::default()
     };
+    super::game::add_to(&mut page, result);
     if let Some(timeline) = timeline {
         page.charts = charts::all(result, timeline, &errors, device.map(device::chart));
         page.files = files::all(result, timeline, &errors);

@@ -18,6 +18,7 @@ pub(crate) enum Dependency {
     Call(CallId),
     Queues,
     ServersOnDemand,
+    Scripts,
     Anything,
 }
 
@@ -99,6 +100,7 @@ fn collect_dependencies(platform: &Platform, set: &Node, own: &Node, dependencie
                 ("calls", call) => add(platform.call_id(call).map_or(Dependency::Anything, Dependency::Call)),
                 (section, field) if own.get(section).and_then(|section| section.get(field)).is_some() => {}
                 ("queues", _) | ("service", "queue_order") => add(Dependency::Queues),
+                ("scripts", _) => add(Dependency::Scripts),
                 ("hosting", _) => add(Dependency::ServersOnDemand),
                 _ => add(Dependency::Anything),
             }

@@ -1,10 +1,12 @@
 //! The language: every field of a scenario, a platform file and a library file, with its type.
 
+mod game;
 mod people;
 mod platform;
 mod scenario;
 mod workload;
 
+pub(crate) use game::*;
 pub(crate) use people::*;
 pub(crate) use platform::*;
 pub(crate) use scenario::*;

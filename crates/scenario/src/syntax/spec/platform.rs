@@ -112,6 +112,8 @@ section!(PlatformSpec {
     data: DataSpec,
     /// The function with which callers set their own limits.
     setter: SetterSpec,
+    /// What a game's own scripts meet, beyond the calls and limits.
+    scripts: super::ScriptsSpec,
     /// The limit on stored data.
     storage_limit: StorageLimitSpec,
     /// What requests, amounts and use beyond a limit cost.

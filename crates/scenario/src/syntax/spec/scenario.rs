@@ -49,6 +49,10 @@ section!(ScenarioSpec {
     libraries: SmallMap<SmallMap<Raw>>,
     /// The requests that users, servers and clients make.
     workloads: LargeMap<WorkloadSpec>,
+    /// A game's own Luau scripts, which run on every server.
+    game: super::GameSpec,
+    /// The values that players must come back to, by name.
+    audit: SmallMap<super::AuditSpec>,
     /// A CSV log of real calls to play again.
     replay: Either<Name, ReplaySpec>,
     /// Restarts, crashes and outages.

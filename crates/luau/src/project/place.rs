@@ -1,0 +1,78 @@
+//! The places and models that Studio saves, in binary or in XML.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use quotasim_scenario::Diagnostic;
+use rbx_dom_weak::WeakDom;
+use rbx_dom_weak::types::{Ref, Variant};
+
+use super::{InstanceId, Property, ROOT, Reader, read_bytes, unreadable};
+use crate::reflection;
+use crate::script::Script;
+
+const BINARY_MARK: &[u8] = b"<roblox!";
+
+impl Reader<'_> {
+    pub(super) fn add_place(&mut self, path: &Path) -> Result<(), Diagnostic> {
+        let dom = self.decode(path)?;
+        self.add_all(&dom, dom.root().children(), ROOT)
+    }
+
+    /// A model of one instance becomes that instance, and a model of several a folder.
+    pub(super) fn add_model(&mut self, path: &Path, parent: InstanceId, name: &str) -> Result<InstanceId, Diagnostic> {
+        let (dom, id) = (self.decode(path)?, self.project.instances.len());
+        let tops = dom.root().children();
+        let parent = if tops.len() == 1 { parent } else { self.add(parent, "Folder", name)? };
+        self.add_all(&dom, tops, parent)?;
+        self.project.instances[id].name = name.to_owned();
+        Ok(id)
+    }
+
+    /// The content decides the format, since a file may have been renamed.
+    fn decode(&mut self, path: &Path) -> Result<WeakDom, Diagnostic> {
+        self.project.files.push(path.to_owned());
+        let bytes = read_bytes(self.files.open(path).map_err(unreadable(path))?, path)?;
+        let decode = || match bytes.starts_with(BINARY_MARK) {
+            true => (rbx_binary::Deserializer::new().reflection_database(reflection::database()))
+                .deserialize(&bytes[..])
+                .map_err(|error| error.to_string()),
+            false => {
+                let options = rbx_xml::DecodeOptions::new().reflection_database(reflection::database());
+                rbx_xml::from_reader(&bytes[..], options).map_err(|error| error.to_string())
+            }
+        };
+        // The decoders panic on some damaged files.
+        std::panic::catch_unwind(decode).unwrap_or_else(|_| Err("it is damaged".to_owned())).map_err(|error| {
+            Diagnostic::new(format!("cannot read {} as a Roblox place or model: {error}", path.display()))
+                .help("save it again from Studio; if it is in Git LFS, fetch its content")
+        })
+    }
+
+    fn add_all(&mut self, dom: &WeakDom, tops: &[Ref], parent: InstanceId) -> Result<(), Diagnostic> {
+        let mut pending: Vec<(Ref, InstanceId)> = tops.iter().rev().map(|&top| (top, parent)).collect();
+        let (mut ids, mut links) = (HashMap::new(), Vec::new());
+        while let Some((referent, parent)) = pending.pop() {
+            let Some(instance) = dom.get_by_ref(referent).filter(|_| !ids.contains_key(&referent)) else { continue };
+            let id = self.add(parent, &instance.class, &instance.name)?;
+            ids.insert(referent, id);
+            pending.extend(instance.children().iter().rev().map(|&child| (child, id)));
+            for (name, value) in &instance.properties {
+                match value {
+                    Variant::String(source) if name == "Source" => {
+                        let script = Script::new(self.project.full_name(id), source.clone().into_bytes());
+                        self.project.instances[id].script = Some(script);
+                    }
+                    Variant::Ref(target) => links.push((id, name.as_str(), *target)),
+                    Variant::BinaryString(_) | Variant::SharedString(_) => {}
+                    _ => self.project.instances[id].properties.push((name.as_str(), Property::Value(value.clone()))),
+                }
+            }
+        }
+        for (id, name, target) in links {
+            let link = ids.get(&target).map(|&target| (name, Property::Instance(target)));
+            self.project.instances[id].properties.extend(link);
+        }
+        Ok(())
+    }
+}
