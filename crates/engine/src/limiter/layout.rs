@@ -6,6 +6,8 @@ use crate::model::{Dimension, Limit, Model};
 
 /// A row wider than this would be mostly counters that no request uses.
 const WIDEST_ROW: usize = 8;
+/// With more limits than this by user or by key, each user or key is taken to reach few of them.
+const MOST_ROWS: usize = 32;
 
 /// What a limit has a row of counters for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +66,10 @@ impl RowLayout {
             if std::mem::replace(&mut rows.of, of) != RowOf::All {
                 return None;
             }
+        }
+        let alike = || model.service.limits.iter().filter(|other| other.by == limit.by);
+        if matches!(rows.of, RowOf::User | RowOf::Key) && alike().nth(MOST_ROWS).is_some() {
+            return None;
         }
         if rows.of == RowOf::Device {
             rows.first_slot = first_device;

@@ -309,7 +309,7 @@ impl<'m> Service<'m> {
             Some(queue) if self.has_place(request, queue) => Shortage::Wait(Blocker { queue: Some(queue), ..blocker }),
             Some(_) => {
                 self.end_claims(clock, population, request);
-                Shortage::QueueFull(self.refusal(now, owner, request, blocker))
+                Shortage::QueueFull(self.refusal(now, request, blocker))
             }
             None => {
                 for charge in request.leg().charges.iter().filter(|charge| charge.level_ends == full.level_ends) {
@@ -320,7 +320,7 @@ impl<'m> Service<'m> {
                     }
                 }
                 self.leave_line(clock, request);
-                let refusal = self.refusal(now, owner, request, blocker);
+                let refusal = self.refusal(now, request, blocker);
                 Shortage::Refused(
                     refusal,
                     now + self.rngs[request.workload.index()].latency(&request.leg().refusal_latency),
@@ -329,13 +329,7 @@ impl<'m> Service<'m> {
         }
     }
 
-    fn refusal(
-        &mut self,
-        now: Time,
-        owner: &Owner,
-        request: &Request<'m>,
-        Blocker { limit, claim, .. }: Blocker,
-    ) -> Refusal {
+    fn refusal(&mut self, now: Time, request: &Request<'m>, Blocker { limit, claim, .. }: Blocker) -> Refusal {
         let limiter = &mut self.limiters[limit.index()];
         let is_in_caller = matches!(limiter.limit.when_full, WhenFull::Wait(_));
         let room_at = if !request.step.spec.retry.until_room {
@@ -347,7 +341,7 @@ impl<'m> Service<'m> {
         } else {
             now
         };
-        Refusal { limit, room_at, filled_by: self.filled_by(now, owner.device, limit, claim) }
+        Refusal { limit, room_at, filled_by: self.filled_by(now, limit, claim) }
     }
 
     /// Ends the current leg's claims on limits of concurrency.

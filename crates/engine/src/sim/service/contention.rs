@@ -2,25 +2,42 @@
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashMap;
-
 use super::{Request, Service};
 use crate::compiled::is_contended;
-use crate::limiter::Claim;
+use crate::limiter::{Claim, CounterSlot};
 use crate::model::{LimitId, ProjectId};
-use crate::sim::ids::DeviceSlot;
 use crate::sim::population::Population;
+use crate::slab::{Slot, grown};
 use crate::units::Time;
 
-/// Each device's latest charges. The charges in a full window are always the latest.
+/// For each limit, each counter's latest charges. The charges in a full window are always the latest.
 #[derive(Default)]
-pub(super) struct Contention(FxHashMap<(LimitId, DeviceSlot), Latest>);
+pub(super) struct Contention(Vec<Vec<Latest>>);
 
-#[derive(Default)]
+/// The units that one project has been charged in a row.
+type Run = (ProjectId, u32);
+
+#[derive(Clone, Default)]
 struct Latest {
-    /// Each run of one project's charges, with its units. The newest is first.
-    charges: VecDeque<(ProjectId, u32)>,
+    newest: Run,
+    /// Most devices are only ever asked by one project.
+    earlier: Option<Box<Earlier>>,
+}
+
+#[derive(Clone, Default)]
+struct Earlier {
+    /// The newest is first.
+    runs: VecDeque<Run>,
     units: u64,
+}
+
+impl Contention {
+    #[inline(always)]
+    pub(super) fn prefetch(&self, limit: LimitId, counter: CounterSlot) {
+        if let Some(counters) = self.0.get(limit.index()) {
+            prefetch_index::prefetch_index(counters, counter.index());
+        }
+    }
 }
 
 impl Service<'_> {
@@ -32,30 +49,34 @@ impl Service<'_> {
         limit: LimitId,
         claim: Claim,
     ) {
-        let most =
-            self.model.service.limits[limit.index()].quota.allowance(population.concurrent_users()).floor().max(1);
-        let latest = self.contention.0.entry((limit, population[request.owner].device)).or_default();
+        let latest = grown(grown(&mut self.contention.0, limit.index()), claim.counter.index());
         let units = u32::try_from(claim.units).unwrap_or(u32::MAX);
-        match latest.charges.front_mut() {
-            Some((project, run)) if *project == request.project && run.checked_add(units).is_some() => *run += units,
-            _ if units == 0 => {}
-            _ => latest.charges.push_front((request.project, units)),
+        if latest.newest.0 == request.project || units == 0 {
+            latest.newest.1 = latest.newest.1.saturating_add(units);
+            return;
         }
-        latest.units += u64::from(units);
-        while let Some((_, oldest)) = latest.charges.pop_back_if(|oldest| latest.units - u64::from(oldest.1) >= most) {
-            latest.units -= u64::from(oldest);
+        let ended = std::mem::replace(&mut latest.newest, (request.project, units));
+        if ended.1 > 0 {
+            let most = self.model.service.limits[limit.index()].quota.allowance(population.concurrent_users()).floor();
+            let Earlier { runs, units } = &mut **latest.earlier.get_or_insert_default();
+            runs.push_front(ended);
+            *units += u64::from(ended.1);
+            while let Some((_, oldest)) = runs.pop_back_if(|oldest| *units - u64::from(oldest.1) >= most.max(1)) {
+                *units -= u64::from(oldest);
+            }
         }
     }
 
-    pub(super) fn filled_by(&self, now: Time, device: DeviceSlot, limit: LimitId, claim: Claim) -> Vec<u32> {
+    pub(super) fn filled_by(&self, now: Time, limit: LimitId, claim: Claim) -> Vec<u32> {
         let limiter = &self.limiters[limit.index()];
         if !is_contended(self.model, limiter.limit) {
             return Vec::new();
         }
         let mut left = u32::try_from(limiter.charges_in_the_way(claim, now)).unwrap_or(u32::MAX);
         let mut charges = vec![0; self.model.people.projects.len()];
-        for &(project, units) in self.contention.0.get(&(limit, device)).into_iter().flat_map(|latest| &latest.charges)
-        {
+        let latest = self.contention.0.get(limit.index()).and_then(|counters| counters.get(claim.counter.index()));
+        let earlier = latest.into_iter().flat_map(|latest| &latest.earlier).flat_map(|earlier| &earlier.runs);
+        for &(project, units) in latest.map(|latest| &latest.newest).into_iter().chain(earlier) {
             charges[project.index()] += units.min(left);
             left = left.saturating_sub(units);
         }

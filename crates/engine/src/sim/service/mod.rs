@@ -11,6 +11,7 @@ mod items;
 mod keys;
 mod latency;
 mod locks;
+mod queues;
 mod waiting;
 mod workers;
 
@@ -221,11 +222,12 @@ impl<'m> Service<'m> {
         self.keys.slab.prefetch(key);
         prefetch_index::prefetch_index(&self.loads, owner.server.index());
         let slots = admission::row_slots(owner, key);
-        for limiter in step.far_limits.iter().map(|limit| &self.limiters[limit.index()]) {
+        for (&limit, limiter) in step.far_limits.iter().map(|limit| (limit, &self.limiters[limit.index()])) {
             if admission::judges(limiter.limit, owner)
                 && let Some(counter) = limiter.in_rows(&slots, project, step.spec.call, step.spec.store)
             {
                 limiter.prefetch(counter);
+                self.contention.prefetch(limit, counter);
             }
         }
     }

@@ -3,10 +3,10 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
+use super::queues::{QueueKey, QueueOwner, Queues};
 use super::{Request, Service};
 use crate::limiter::{Claim, CounterSlot};
 use crate::model::{Dimension, LimitId, QueueId, WhenFull};
@@ -18,6 +18,8 @@ use crate::units::Time;
 
 /// The place in line of a request that is not waiting: behind all that are.
 const NEWCOMER: u64 = u64::MAX;
+/// Waiters between the prefetches of two links of a chain of records.
+const WAITERS_APART: usize = 2;
 
 /// Each counter has a line for requests, and one for the budget guards of each reserve.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -25,20 +27,6 @@ pub(super) enum Lane {
     #[default]
     Request,
     Guard(u32),
-}
-
-/// One queue of a kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct QueueKey {
-    kind: QueueId,
-    owner: QueueOwner,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum QueueOwner {
-    Caller(Caller),
-    /// All callers share the queue of a limit that does not count by caller.
-    Counter(LimitId, CounterSlot),
 }
 
 /// The counter that a request is blocked on, and the queue in which it waits for that.
@@ -77,25 +65,22 @@ struct Wait {
     wakes: Option<Time>,
 }
 
-/// Lists of waiters by their place in line. A list exists only while it has waiters.
-struct Lists<K> {
-    lists: FxHashMap<K, VecDeque<(u64, Ticket)>>,
+/// The waiters of each line, by their place. A line exists only while it has waiters.
+#[derive(Default)]
+struct Lines {
+    lists: FxHashMap<Line, VecDeque<(u64, Ticket)>>,
     spare: Vec<VecDeque<(u64, Ticket)>>,
+    /// Some of the next waiters of a long line that has just moved, the nearest first.
+    upcoming: Cell<Option<[Ticket; 4]>>,
 }
 
-impl<K> Default for Lists<K> {
-    fn default() -> Self {
-        Self { lists: FxHashMap::default(), spare: Vec::new() }
-    }
-}
-
-impl<K: Hash + Eq> Lists<K> {
-    fn iter(&self, key: K) -> impl Iterator<Item = (u64, Ticket)> + '_ {
+impl Lines {
+    fn iter(&self, key: Line) -> impl Iterator<Item = (u64, Ticket)> + '_ {
         self.lists.get(&key).into_iter().flatten().copied()
     }
 
     /// Returns the waiter's position.
-    fn insert(&mut self, key: K, place: u64, ticket: Ticket) -> usize {
+    fn insert(&mut self, key: Line, place: u64, ticket: Ticket) -> usize {
         let list = self.lists.entry(key).or_insert_with(|| self.spare.pop().unwrap_or_default());
         let is_last = list.back().is_none_or(|last| last.0 < place);
         let position = if is_last { list.len() } else { list.partition_point(|waiter| waiter.0 < place) };
@@ -104,11 +89,14 @@ impl<K: Hash + Eq> Lists<K> {
     }
 
     /// Returns the new head, if the waiter was the head.
-    fn remove(&mut self, key: K, place: u64) -> Option<Ticket> {
+    fn remove(&mut self, key: Line, place: u64) -> Option<Ticket> {
         let list = self.lists.get_mut(&key)?;
         let position = if list[0].0 == place { 0 } else { list.partition_point(|waiter| waiter.0 < place) };
         list.remove(position);
         let head = list.front().map(|head| head.1);
+        if list.len() > 4 * WAITERS_APART {
+            self.upcoming.set(Some([1, 2, 3, 4].map(|link| list[link * WAITERS_APART].1)));
+        }
         if head.is_none() {
             self.spare.extend(self.lists.remove(&key));
         }
@@ -118,12 +106,11 @@ impl<K: Hash + Eq> Lists<K> {
 
 #[derive(Default)]
 pub(super) struct Waiting {
-    lines: Lists<Line>,
-    queues: Lists<QueueKey>,
+    lines: Lines,
+    queues: Queues,
     /// For each ticket whose request is in a line.
     waits: Vec<Wait>,
-    in_all_queues: u64,
-    in_shared_queues: u64,
+
     /// Waiters looked at in walks over many.
     pub(super) walked: Cell<u64>,
 }
@@ -141,13 +128,18 @@ impl<'m> Service<'m> {
         prefetch_index::prefetch_index(&self.waiting.waits, ticket.index());
     }
 
+    #[inline]
+    pub(in crate::sim) fn take_upcoming_waiters(&self) -> Option<[Ticket; 4]> {
+        self.waiting.lines.upcoming.take()
+    }
+
     /// The kind and the depth of each queue that has waiters.
     pub(in crate::sim) fn queue_depths(&self) -> impl Iterator<Item = (QueueId, usize)> + '_ {
-        self.waiting.queues.lists.iter().map(|(queue, waiters)| (queue.kind, waiters.len()))
+        self.waiting.queues.depths().map(|(queue, depth)| (queue.kind, depth))
     }
 
     pub(in crate::sim) fn queued(&self) -> u64 {
-        self.waiting.in_all_queues
+        self.waiting.queues.in_all()
     }
 
     pub(in crate::sim) fn has_waiters(&self, blocker: Blocker) -> bool {
@@ -198,11 +190,13 @@ impl<'m> Service<'m> {
     /// The first waiter of a strict queue that is not passed over.
     fn strict_head(&self, queue: QueueKey) -> Option<(u64, Ticket)> {
         let keeps_order = |wait: &Wait| self.strict_queue(wait.caller, wait.blocker) == Some(queue);
-        self.waiting
-            .queues
-            .iter(queue)
-            .inspect(|_| self.waiting.walked.update(|walked| walked + 1))
-            .find(|(_, ticket)| keeps_order(&self.waiting.waits[ticket.index()]))
+        let mut waiters =
+            self.waiting.queues.waiters(queue).map(|ticket| (&self.waiting.waits[ticket.index()], ticket));
+        let head = waiters.find(|(wait, _)| {
+            self.waiting.walked.update(|walked| walked + 1);
+            keeps_order(wait)
+        });
+        head.map(|(wait, ticket)| (wait.place, ticket))
     }
 
     fn is_behind_in_strict_queue(&self, wait: Option<Wait>, caller: Caller, blocker: Blocker) -> bool {
@@ -216,8 +210,8 @@ impl<'m> Service<'m> {
 
     /// Whether the request has a place in a queue already, or this queue has one for it.
     pub(super) fn has_place(&self, request: &Request<'m>, queue: QueueKey) -> bool {
-        let depth = self.waiting.queues.lists.get(&queue).map_or(0, VecDeque::len);
-        request.is_in_line() || depth < self.model.service.queues[queue.kind.index()].length as usize
+        request.is_in_line()
+            || self.waiting.queues.depth(queue) < self.model.service.queues[queue.kind.index()].length as usize
     }
 
     /// Puts a request in its blocker's line. A request that is waiting already keeps its place there and in its queue.
@@ -245,11 +239,10 @@ impl<'m> Service<'m> {
             may_be_head = self.waiting.lines.insert(blocker.line(), wait.place, ticket) == 0;
             before.into_iter().for_each(|before| self.step_out(clock, before));
         }
-        let joined = blocker.queue.filter(|_| before.is_none()).map(|queue| {
-            self.waiting.in_all_queues += 1;
-            self.waiting.in_shared_queues += u64::from(matches!(queue.owner, QueueOwner::Counter(..)));
-            (queue.kind, self.waiting.queues.insert(queue, wait.place, ticket) + 1)
-        });
+        let joined = blocker
+            .queue
+            .filter(|_| before.is_none())
+            .map(|queue| (queue.kind, self.waiting.queues.join(queue, ticket)));
         if may_be_head {
             self.schedule_wake(clock, ticket);
         }
@@ -269,9 +262,7 @@ impl<'m> Service<'m> {
     fn stop_waiting(&mut self, clock: &mut Clock, ticket: Ticket) {
         let wait = std::mem::take(&mut self.waiting.waits[ticket.index()]);
         if let Some(queue) = wait.blocker.queue {
-            self.waiting.queues.remove(queue, wait.place);
-            self.waiting.in_all_queues -= 1;
-            self.waiting.in_shared_queues -= u64::from(matches!(queue.owner, QueueOwner::Counter(..)));
+            self.waiting.queues.leave(queue, ticket);
         }
         self.step_out(clock, wait);
     }
@@ -344,14 +335,20 @@ impl<'m> Service<'m> {
     /// A caller's requests in the queues of one kind, the first in line first.
     pub(in crate::sim) fn queued_by(&self, caller: Caller, kind: QueueId) -> Vec<Ticket> {
         let waiting = &self.waiting;
-        let mut waiters: Vec<_> = waiting.queues.iter(QueueKey { kind, owner: QueueOwner::Caller(caller) }).collect();
-        if waiting.in_shared_queues > 0 {
+        let mut waiters: Vec<_> =
+            waiting.queues.waiters(QueueKey { kind, owner: QueueOwner::Caller(caller) }).collect();
+        if waiting.queues.has_shared() {
             let is_shared = |queue: &QueueKey| queue.kind == kind && matches!(queue.owner, QueueOwner::Counter(..));
-            let shared = waiting.queues.lists.iter().filter(|(queue, _)| is_shared(queue)).flat_map(|(_, all)| all);
-            waiters.extend(shared.filter(|(_, ticket)| waiting.waits[ticket.index()].caller == caller));
-            waiters.sort_unstable();
+            let shared = waiting
+                .queues
+                .depths()
+                .map(|(queue, _)| queue)
+                .filter(is_shared)
+                .flat_map(|queue| waiting.queues.waiters(queue));
+            waiters.extend(shared.filter(|ticket| waiting.waits[ticket.index()].caller == caller));
+            waiters.sort_unstable_by_key(|ticket| waiting.waits[ticket.index()].place);
         }
-        waiters.into_iter().map(|(_, ticket)| ticket).collect()
+        waiters
     }
 
     /// The requests that are blocked on a server's own counters.

@@ -17,6 +17,9 @@ use crate::sim::population::Owner;
 use crate::slab::Slab;
 use crate::units::{Span, Time};
 
+/// Firings between the prefetches of an owner and of the records that it leads to.
+const FIRINGS_APART: usize = 2;
+
 /// A firing for the owner whose actions they will be. It holds a reference to that owner.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Firing {
@@ -209,6 +212,7 @@ impl<'m> Traffic<'m> {
             due.waiting.make_contiguous().sort_by_key(|firing| firing.turn);
         }
         let Some(firing) = due.current.or_else(|| due.waiting.pop_front()) else { return };
+        let upcoming = due.waiting.get(2 * FIRINGS_APART).map(|later| (later.owner, due.waiting[FIRINGS_APART].owner));
         let offset = due.offset;
         due.begun += 1;
         let is_last = due.begun >= workload.spec.count;
@@ -218,6 +222,9 @@ impl<'m> Traffic<'m> {
         } else {
             let gap = workload.spec.gap.map(|gap| gap.draw(&mut self.rngs[workload.id.index()].delay));
             (due.current, due.offset) = (Some(firing), offset + gap.unwrap_or_default());
+        }
+        if let Some((later, soon)) = upcoming {
+            self.prefetch_firings(cx, workload, later, soon);
         }
         let mut action = Action::new(workload, firing.owner, firing.draws);
         if workload.spec.count > 0 && offset == Span::ZERO {

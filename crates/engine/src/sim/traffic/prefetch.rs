@@ -38,9 +38,20 @@ impl<'m> Traffic<'m> {
     /// For the coming events, where they are dense enough to be known.
     #[inline(always)]
     pub(in crate::sim) fn prefetch_events(&self, cx: &Context<'_, 'm>) {
-        if cx.population.owner_count() + self.attempts.len() > FEW_OWNERS && cx.clock.upcoming(EVENTS_APART).is_some() {
-            self.prefetch_dense_events(cx);
+        if cx.population.owner_count() + self.attempts.len() > FEW_OWNERS {
+            if cx.clock.upcoming(EVENTS_APART).is_some() {
+                self.prefetch_dense_events(cx);
+            }
+            // Only the head of a line has an event.
+            if let Some(waiters) = cx.service.take_upcoming_waiters() {
+                self.prefetch_waiters(cx, waiters);
+            }
         }
+    }
+
+    #[inline(never)]
+    fn prefetch_waiters(&self, cx: &Context<'_, 'm>, waiters: [Ticket; 4]) {
+        (1..).zip(waiters).for_each(|(link, ticket)| self.prefetch_attempt(cx, ticket, link));
     }
 
     #[inline(never)]
