@@ -50,6 +50,8 @@ fn submission(row: &Row, port: &dyn Port) -> Result<Submission, RunError> {
         |position| RunError::LogServer { at: port.now(), line, needed: position + 1, open: port.open_servers() };
     let server = row.server.map(|position| port.server_at(position).ok_or_else(|| not_open(position))).transpose()?;
     let user = row.user.and_then(|position| port.user_at(position));
+    let details =
+        (!row.amounts.is_empty()).then(|| Box::new(Details { amounts: row.amounts.clone(), ..Details::default() }));
     let known_result = row.was_refused.map(|was_refused| KnownResult { line, was_refused });
     Ok(Submission {
         tag: line,
@@ -62,7 +64,7 @@ fn submission(row: &Row, port: &dyn Port) -> Result<Submission, RunError> {
         store: None,
         key: row.key.clone(),
         size,
-        details: None,
+        details,
         known_result,
     })
 }

@@ -63,10 +63,11 @@ impl Observer for DeviceLog<'_> {
             if !counts_commands_of(limit, device_type) || refused_by.is_some_and(|by| by != charge.limit) {
                 continue;
             }
-            let number = sent.0 / limit.period.0;
+            let phase = self.model.phase(limit);
+            let number = (sent + phase).0 / limit.period.0;
             let period = self.periods.entry(charge.limit).or_default().entry(number).or_insert_with(|| {
                 let zeros = vec![0; self.model.people.projects.len().max(1)];
-                let at = Span(number * limit.period.0).as_secs_f64();
+                let at = Span((number * limit.period.0).saturating_sub(phase.0)).as_secs_f64();
                 DevicePeriod { at, admitted: zeros.clone(), refused: zeros }
             });
             let counts = if refused_by.is_some() { &mut period.refused } else { &mut period.admitted };

@@ -8,7 +8,7 @@ use quotasim_scenario::Scenario;
 use crate::figure::Scope;
 use crate::queue::in_order;
 use crate::summary::ThresholdResult;
-use crate::{DeviceTimeline, Error, Monitor, Pool, Summary, Timeline, device, worst_server};
+use crate::{DeviceTimeline, Error, Monitor, Pool, Summary, Timeline, device, observed, worst_server};
 
 /// Decides whether to stop a run early, from its time and its counts so far.
 pub type Stop<'a> = &'a (dyn Fn(Time, &Outcome) -> bool + Sync);
@@ -41,6 +41,7 @@ pub fn run(scenario: &Scenario, with_charts: bool, monitor: &dyn Monitor) -> Res
     if let Some(timeline) = &mut timeline {
         timeline.worst_server = worst_server::timeline(scenario, &summary, timeline, monitor)?;
     }
+    summary.observed = scenario.observed.as_ref().map(|live| observed::compare(scenario, live, monitor)).transpose()?;
     Ok(Run {
         summary,
         timeline,

@@ -2,6 +2,8 @@
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Timeline {
+    /// The real time at 0s, if a log or a curve gave it.
+    pub clock: Option<quotasim_engine::model::WallClock>,
     /// The keys of the errors that occurred, in the order of [`TimeBin::errors`].
     pub errors: Vec<String>,
     /// The limits that dropped requests, in the order of [`TimeBin::dropped_by`].
@@ -108,6 +110,8 @@ pub struct LimitTimeline {
     pub waiting: Vec<u64>,
     /// The length of each of `peaks`: a whole number of periods.
     pub stretch: f64,
+    /// How long before 0s the first stretch began, for a window that follows the real clock.
+    pub phase: f64,
     /// For each stretch from 0s, the busiest counter's worst period; `None` if nothing reached the limit then.
     pub peaks: Vec<Option<Demand>>,
 }

@@ -1,5 +1,7 @@
 //! Charts described by their data. Ranges, ticks, legends and the values shown on hover are worked out from it.
 
+use quotasim_engine::model::WallClock;
+
 use crate::{Status, Unit};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -90,6 +92,8 @@ pub enum Scale {
     Linear,
     Log,
     Categories(Vec<String>),
+    /// Linear, in seconds after this real time, and labelled with the real times.
+    Clock(WallClock),
 }
 
 /// Lines, stacks and points on two axes.

@@ -275,14 +275,37 @@ calls:
   HttpService.OpenCloudRequest: {service: http, caller: server, charges: [http.open_cloud]}
 
 errors:
-  301: {label: GetAsync, colour: 1, aliases: [StandardReadGameServerThrottled, OrderedReadGameServerThrottled]}
-  302: {label: SetAsync, colour: 2, aliases: &write_names [StandardWriteGameServerThrottled, OrderedWriteGameServerThrottled]}
-  303: {label: IncrementAsync, colour: 3, aliases: *write_names}
-  304: {label: UpdateAsync, colour: 4, aliases: [StandardReadGameServerThrottled, StandardWriteGameServerThrottled]}
-  305: {label: GetSortedAsync, colour: 5, aliases: [OrderedListGameServerThrottled]}
-  306: {label: RemoveAsync, colour: 6, aliases: [StandardRemoveGameServerThrottled, OrderedRemoveGameServerThrottled]}
+  301: {label: GetAsync, colour: 1, aliases: [GetAsyncThrottle, StandardReadGameServerThrottled, OrderedReadGameServerThrottled]}
+  302: {label: SetAsync, colour: 2, aliases: [SetAsyncThrottle, StandardWriteGameServerThrottled, OrderedWriteGameServerThrottled]}
+  303: {label: IncrementAsync, colour: 3, aliases: [IncreAsyncThrottle, StandardWriteGameServerThrottled, OrderedWriteGameServerThrottled]}
+  304: {label: UpdateAsync, colour: 4, aliases: [UpdateAsyncThrottle, TransformThrottle, StandardReadGameServerThrottled, StandardWriteGameServerThrottled]}
+  305: {label: GetSortedAsync, colour: 5, aliases: [GetSortedThrottle, OrderedListGameServerThrottled]}
+  306: {label: RemoveAsync, colour: 6, aliases: [RemoveAsyncThrottle, StandardRemoveGameServerThrottled, OrderedRemoveGameServerThrottled]}
   ListKeysAsyncThrottle: {aliases: [StandardListGameServerThrottled]}
-  105: {label: value too large}
+  105: {label: value too large, aliases: [ValueTooLarge]}
+  # The simulation never gives these. In a log they are failures that no limit caused.
+  101: {aliases: [KeyNameEmpty]}
+  102: {aliases: [KeyNameLimit]}
+  103: {aliases: [ValueNotAllowed]}
+  104: {aliases: [CantStoreValue]}
+  106: {aliases: [MaxValueInvalid, MinValueInvalid, PageSizeGreater, PageSizeLesser]}
+  107: {aliases: [MinMaxOrderInvalid]}
+  401: {aliases: [DataModelNoAccess]}
+  402: {aliases: [LuaWebSrvsNoAccess]}
+  403: {aliases: [StudioAccessToApisNotAllowed]}
+  501: {aliases: [InternalError]}
+  502: {aliases: [RequestRejected]}
+  503: {label: key not found}
+  509: {aliases: [OperationNotAllowed]}
+  511: {aliases: [AttributeSizeTooLarge]}
+  512: {aliases: [UserIdLimitExceeded]}
+  513: {aliases: [AttributeFormatError]}
+  KeyNotFound: {}
+  InvalidPlace: {}
+  InvalidTarget: {}
+  InvalidTimestamp: {}
+  InvalidUniverse: {}
+  InvalidUserIds: {}
 
 service:
   name: datastore

@@ -3,8 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use quotasim_engine::{Amount, Time};
-
 use crate::builtin::Builtin;
 use crate::diagnostics::Diagnostic;
 use crate::diagnostics::Diagnostics;
@@ -13,7 +11,7 @@ use crate::files::{File, Files};
 use crate::game::{GameSetup, LoadedGame};
 use crate::lower::platform::Platform;
 use crate::syntax::{At, Layer, Location, Name, Node, Source, yaml};
-use crate::table::{self, LogFile};
+use crate::table::{Curve, LogFile, LogOptions, RequestCounts};
 use quotasim_engine::driver::SharedFactory;
 
 /// Caches the values for the last few keys.
@@ -46,24 +44,23 @@ impl<K: PartialEq, V: Clone> RecentCache<K, V> {
     }
 }
 
-type Curve = Arc<Vec<(Time, Amount)>>;
-
 /// What all compilations of one document share.
 #[derive(Debug)]
 pub(crate) struct Cache {
     pub(crate) files: Arc<dyn Files>,
     builtins: RecentCache<&'static str, Node>,
     trees: RecentCache<PathBuf, Node>,
-    curves: RecentCache<PathBuf, Curve>,
-    logs: RecentCache<PathBuf, (Arc<LogFile>, Diagnostics)>,
     games: RecentCache<GameSetup, LoadedGame>,
+    curves: RecentCache<(PathBuf, Option<String>), Arc<Curve>>,
+    requests: RecentCache<PathBuf, Arc<RequestCounts>>,
+    logs: RecentCache<(PathBuf, LogOptions), (Arc<LogFile>, Diagnostics)>,
     pub(crate) platforms: RecentCache<PlatformKey, Arc<Platform>>,
 }
 
 impl Cache {
     pub(crate) fn new(files: Arc<dyn Files>) -> Self {
-        let (builtins, trees, curves, logs, games, platforms) = Default::default();
-        Self { files, builtins, trees, curves, logs, games, platforms }
+        let (builtins, trees, curves, requests, logs, games, platforms) = Default::default();
+        Self { files, builtins, trees, curves, requests, logs, games, platforms }
     }
 
     pub(crate) fn text_of_tree(&self, path: &Path) -> Option<String> {
@@ -102,17 +99,27 @@ impl Loader<'_> {
         self.cache.trees.get_or_make(file.path.clone(), parse)
     }
 
-    pub(crate) fn curve(&mut self, name: &At<Name>) -> Result<Curve, Diagnostics> {
+    pub(crate) fn curve(&mut self, name: &At<Name>, column: Option<&str>) -> Result<Arc<Curve>, Diagnostics> {
         let file = self.file(name);
-        let read = || table::read_curve(&file).map(Arc::new).map_err(|errors| locate_errors(errors, &file, &name.at));
-        self.cache.curves.get_or_make(file.path.clone(), read)
+        let read = || Curve::read(&file, column).map(Arc::new).map_err(|errors| locate_errors(errors, &file, &name.at));
+        self.cache.curves.get_or_make((file.path.clone(), column.map(str::to_owned)), read)
+    }
+
+    pub(crate) fn requests(&mut self, name: &At<Name>) -> Result<Arc<RequestCounts>, Diagnostics> {
+        let file = self.file(name);
+        let read = || RequestCounts::read(&file).map(Arc::new).map_err(|errors| locate_errors(errors, &file, &name.at));
+        self.cache.requests.get_or_make(file.path.clone(), read)
     }
 
     /// A description of the log's valid rows, and the errors of the other rows.
-    pub(crate) fn log(&mut self, name: &At<Name>) -> Result<(Arc<LogFile>, Diagnostics), Diagnostics> {
+    pub(crate) fn log(
+        &mut self,
+        name: &At<Name>,
+        options: &LogOptions,
+    ) -> Result<(Arc<LogFile>, Diagnostics), Diagnostics> {
         let file = self.file(name);
-        let scan = || LogFile::scan(&file).map(|(log, errors)| (Arc::new(log), errors));
-        match self.cache.logs.get_or_make(file.path.clone(), scan) {
+        let scan = || LogFile::scan(&file, options).map(|(log, errors)| (Arc::new(log), errors));
+        match self.cache.logs.get_or_make((file.path.clone(), options.clone()), scan) {
             Ok((log, errors)) => Ok((log, locate_errors(errors, &file, &name.at))),
             Err(error) => Err(locate_errors(error.into(), &file, &name.at)),
         }

@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use quotasim_engine::model::LimitId;
 use quotasim_engine::{Model, Share};
 
 use crate::diagnostics::Diagnostic;
 use crate::facts::{Assumption, PlatformFacts, StorageLimit};
+use crate::observed::Observed;
 use crate::threshold::Threshold;
 
 /// A scenario file with its overrides, checked and ready to run.
@@ -35,6 +37,9 @@ pub struct Scenario {
     pub estimated_requests: f64,
     /// For each workload, an upper estimate of its actions in one run; `None` if there is no such estimate.
     pub most_actions: Vec<Option<f64>>,
+    /// The limits on bytes or on an amount that a replayed log reaches without giving that quantity.
+    pub unmeasured_limits: Vec<LimitId>,
+    pub observed: Option<Observed>,
     /// The platform files, library files, curves and logs that were read.
     pub files: Vec<PathBuf>,
     /// Valid settings that probably do not do what the user meant. The caller should show them.

@@ -44,6 +44,8 @@ pub(crate) struct Drain {
     pub(super) at: Time,
     /// In seconds.
     pub(super) period: f64,
+    /// The seconds of the first period that had passed at 0s.
+    pub(super) phase: f64,
     pub(super) saves_up: bool,
     /// Whether the limit is on held items. `steady_use` is then the level that they tend to.
     pub(super) is_level: bool,
@@ -111,7 +113,7 @@ impl Limiter<'_> {
         let margin = (UNCERTAIN - by_chance).max(0.0);
         let saves_up = self.limit.algorithm.saves_up();
         let (seconds, period) = (sample.length.as_secs_f64(), self.rules.period.as_secs_f64());
-        let mut drain = Drain { at: now, period, saves_up, ..Drain::default() };
+        let mut drain = Drain { at: now, period, phase: self.rules.phase.as_secs_f64(), saves_up, ..Drain::default() };
         let (mut all_demand, mut all_allowed) = (0.0, 0.0);
         for (index, counter) in self.counters.iter().enumerate() {
             let server = loads[self.server_of(index)];

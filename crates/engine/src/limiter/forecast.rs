@@ -108,7 +108,8 @@ impl Drain {
     }
 
     fn of_window(&self, balance: &Balance, load: &LoadCurve) -> Option<(f64, f64)> {
-        let (allowance, left) = (balance.refill * self.period, self.period - self.at.as_secs_f64() % self.period);
+        let (allowance, left) =
+            (balance.refill * self.period, self.period - (self.at.as_secs_f64() + self.phase) % self.period);
         let in_this_period = allowance - balance.reserve + balance.rate * load.area(left);
         let in_the_long_run = balance.rate * load.last() * self.period;
         let soon = load.time_to_use(balance.reserve, balance.rate, 0.0).filter(|time| *time < left);

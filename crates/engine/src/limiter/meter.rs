@@ -31,6 +31,7 @@ type Record = (Reading, Option<u32>);
 #[derive(Debug)]
 pub(super) struct Peaks {
     period: Span,
+    phase: Span,
     stretch: Span,
     overall: Record,
     over_time: Vec<Record>,
@@ -38,11 +39,12 @@ pub(super) struct Peaks {
 }
 
 impl Peaks {
-    pub(super) fn new(period: Span, series_duration: Option<Span>, stores: usize) -> Self {
-        let periods = series_duration.map_or(0, |duration| duration.0.div_ceil(period.0));
+    pub(super) fn new(period: Span, phase: Span, series_duration: Option<Span>, stores: usize) -> Self {
+        let periods = series_duration.map_or(0, |duration| (duration + phase).0.div_ceil(period.0));
         let periods_each = periods.div_ceil(MOST_STRETCHES).max(1);
         Self {
             period,
+            phase,
             stretch: Span(period.0 * periods_each),
             overall: Record::default(),
             over_time: vec![Record::default(); periods.div_ceil(periods_each) as usize],
@@ -56,7 +58,8 @@ impl Peaks {
             self.overall = (reading, device);
         }
         if !self.over_time.is_empty() {
-            let record = &mut self.over_time[((reading.ends.0 - self.period.0) / self.stretch.0) as usize];
+            let record =
+                &mut self.over_time[(((reading.ends + self.phase).0 - self.period.0) / self.stretch.0) as usize];
             if reading.outranks(&record.0) {
                 *record = (reading, device);
             }
@@ -69,7 +72,7 @@ impl Peaks {
     fn peak(&self, (reading, device): Record) -> Option<Peak> {
         let is_off = reading.allowance == Amount::UNLIMITED;
         (reading.demand > 0).then(|| Peak {
-            at: Time(reading.ends.0 - self.period.0),
+            at: Time(reading.ends.0.saturating_sub(self.period.0)),
             demand: reading.demand,
             allowance: if is_off { f64::INFINITY } else { reading.allowance.as_f64() },
             device,
@@ -82,6 +85,6 @@ impl Peaks {
         outcome.peaks = self.over_time.iter().map(|&record| self.peak(record)).collect();
         outcome.stretch = self.stretch;
         outcome.peak_demand_by_store = self.by_store.clone();
-        *self = Self::new(self.period, None, self.by_store.len());
+        *self = Self::new(self.period, self.phase, None, self.by_store.len());
     }
 }

@@ -102,6 +102,8 @@ struct Rules {
     /// All concurrent users, as this limit was last told.
     users: u32,
     period: Span,
+    /// How much of the first period had passed at 0s.
+    phase: Span,
     /// The end of the current period on the clock.
     period_ends: Time,
 }
@@ -161,6 +163,7 @@ impl<'m> Limiter<'m> {
         let gauge = || Gauge::new(width, if needs.series { model.duration.0.div_ceil(width.0) } else { 0 });
         let of_places = (0..model.people.places.len()).map(|place| limit.quota_in(PlaceId::from_index(place)));
         let quotas = [limit.quota].into_iter().chain(of_places).map(|quota| (quota, Scale::new(&quota, period)));
+        let phase = model.phase(limit);
         let by_server = limit.by.contains(&Dimension::Server);
         let stores = if limit.by == [Dimension::Store] { model.stores.len() } else { 0 };
         Self {
@@ -169,9 +172,9 @@ impl<'m> Limiter<'m> {
             rows: RowLayout::plan(limit, model, needs.first_device),
             counters: Vec::new(),
             hashed: Hashed::default(),
-            rules: Rules { quotas: quotas.collect(), by_server, users: 0, period, period_ends: Time::ZERO },
+            rules: Rules { quotas: quotas.collect(), by_server, users: 0, period, phase, period_ends: Time::ZERO },
             log: ChargeLog::new(needs.forecasts),
-            peaks: Peaks::new(period, needs.series.then_some(model.duration), stores),
+            peaks: Peaks::new(period, phase, needs.series.then_some(model.duration), stores),
             waiting: gauge(),
             deepest_line: 0,
             is_beyond_rate: !limit.algorithm.has_period() || limit.ban.is_some() || limit.is_lifted,
@@ -211,7 +214,8 @@ impl<'m> Limiter<'m> {
     #[inline(never)]
     fn turn_period(&mut self, counter: usize, now: Time) {
         if now >= self.rules.period_ends {
-            self.rules.period_ends = Time(now.0 - now.0 % self.rules.period.0) + self.rules.period;
+            let Rules { period, phase, .. } = self.rules;
+            self.rules.period_ends = now + Span(period.0 - (now.0 % period.0 + phase.0) % period.0);
         }
         if self.counters[counter].reading.ends != self.rules.period_ends {
             self.close_reading(counter);

@@ -3,8 +3,8 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use super::{DeviceTypeId, ProjectId};
-use crate::units::{Bytes, Time};
+use super::{AmountId, DeviceTypeId, ProjectId};
+use crate::units::{Bytes, Time, Units};
 
 /// A log and how many distinct callers it names.
 ///
@@ -62,6 +62,8 @@ pub struct Row {
     pub key: String,
     /// Its size, instead of the step's.
     pub size: Option<Bytes>,
+    /// Its amounts, each instead of the step's.
+    pub amounts: Vec<(AmountId, Units)>,
     /// Whether a limit really refused it, if the log says.
     pub was_refused: Option<bool>,
 }

@@ -2,6 +2,7 @@
 //!
 //! A model is plain data. [`Model::validate`] checks its ids, and the conditions that its fields state.
 
+mod clock;
 mod ids;
 mod key;
 mod log;
@@ -11,6 +12,7 @@ mod step;
 mod validate;
 mod workload;
 
+pub use clock::*;
 pub use ids::*;
 pub use key::*;
 pub use log::*;
@@ -30,6 +32,7 @@ pub struct Model {
     pub duration: Span,
     /// Requests that are made before this, and actions that end before it, are simulated but not counted.
     pub warmup: Span,
+    pub clock: Option<WallClock>,
     pub people: People,
     pub service: Service,
     /// The distinct stores that steps name.

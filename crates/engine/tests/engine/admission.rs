@@ -94,7 +94,8 @@ fn checked_run(model: &Model, seed: u64) -> Option<Vec<Algorithm>> {
                     // The trace does not have these.
                     Measure::Copies | Measure::Amount(_) => continue,
                 };
-                let one = Admitted { at, answered, units: each * u64::from(charge.cost) };
+                // Counted from the start of the first window on the clock.
+                let one = Admitted { at: at + model.phase(limit), answered, units: each * u64::from(charge.cost) };
                 admitted.entry((charge.limit, counter(limit, request))).or_default().push(one);
             }
         }

@@ -10,7 +10,7 @@ use super::scope::{SECTIONS, Section};
 use super::{Figure, Metric, Names};
 
 /// Fields of a result that are not numbers. They are listed so that an error message can say so.
-const NOT_NUMBERS: [&str; 24] = [
+const NOT_NUMBERS: [&str; 27] = [
     "version",
     "name",
     "platform",
@@ -25,6 +25,9 @@ const NOT_NUMBERS: [&str; 24] = [
     "error_names",
     "never_fired",
     "untested_limits",
+    "unmeasured_limits",
+    "start",
+    "observed",
     "overdrawn_limits",
     "assumptions",
     "by_replication",

@@ -182,6 +182,7 @@ fn capacity(
         monotone: after_a_failure.all(|known| known.verdict != Verdict::Pass),
         overdrawn_limits: summary(value).map(|result| result.overdrawn_limits.clone()).unwrap_or_default(),
         untested_limits: result.map(|result| result.untested_limits.clone()).unwrap_or_default(),
+        unmeasured_limits: result.map(|result| result.unmeasured_limits.clone()).unwrap_or_default(),
         alternatives: alternatives(&prober, &scenario, (value, beyond), options, monitor)?,
         probes: probes(plan, &evidence),
         result: result.cloned(),

@@ -98,6 +98,8 @@ pub struct Capacity {
     pub overdrawn_limits: Vec<String>,
     /// Limits that requests reached but that are off, so that the plan says nothing about them.
     pub untested_limits: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unmeasured_limits: Vec<String>,
     pub alternatives: Vec<AlternativePlan>,
     /// Every value that was tried, in order.
     pub probes: Vec<Probe>,

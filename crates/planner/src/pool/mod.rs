@@ -146,6 +146,8 @@ impl Sum {
         let places = model.people.places.iter().map(|place| &place.name).filter(|_| model.people.places.len() > 1);
         let mut device_types = counted.by(&model.people.device_types, Breakdown::DeviceType);
         device_types.retain(|_, figures| figures.actions.any());
+        let unmeasured_limits: Vec<_> =
+            scenario.unmeasured_limits.iter().map(|id| model.service.limits[id.index()].path()).collect();
         Summary {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             name: scenario.name.clone(),
@@ -153,6 +155,7 @@ impl Sum {
             seed: scenario.seed,
             replications: self.runs,
             duration: model.duration.as_secs_f64(),
+            start: model.clock.map(crate::clock_time),
             warmup: model.warmup.as_secs_f64(),
             binding_limit: counted.binding_limit(),
             first_drop: counted.first_drop(),
@@ -179,7 +182,8 @@ impl Sum {
             game: counted.game(),
             audit: counted.audits(scenario),
             storage: scenario.storage.as_ref().map(crate::storage::figures),
-            untested_limits: counted.untested_limits(),
+            untested_limits: [counted.untested_limits(), unmeasured_limits.clone()].concat(),
+            unmeasured_limits,
             overdrawn_limits: counted.overdrawn_limits(),
             assumptions: crate::sensitivity::choices(scenario),
             accounts: accounts(scenario),

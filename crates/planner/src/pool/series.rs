@@ -25,6 +25,7 @@ impl Counted<'_> {
             self.bin(bin, at, width.min(end - at), &errors, &dropping)
         });
         Some(Timeline {
+            clock: model.clock,
             errors: errors.iter().map(|&error| model.service.errors[error].key.clone()).collect(),
             workloads: model.workloads.iter().map(|workload| workload.name.clone()).collect(),
             dropping_limits: dropping
@@ -85,6 +86,7 @@ impl Counted<'_> {
             unit: self.model.service.unit_of(limit).map(str::to_owned),
             waiting: seen.waiting.clone(),
             stretch: seen.stretch.as_secs_f64(),
+            phase: self.model.phase(limit).as_secs_f64(),
             peaks: (seen.peaks.iter())
                 .map(|peak| peak.map(|peak| Demand { demand: peak.demand as f64, allowance: allowance(&peak) }))
                 .collect(),

@@ -30,6 +30,9 @@ pub struct Summary {
     pub replications: u32,
     /// The length of each.
     pub duration: f64,
+    /// The real time at 0s, if a log or a curve gave it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start: Option<String>,
     /// The part of it that was not counted.
     pub warmup: f64,
     /// Whether all thresholds hold and would go on holding, and no backlog grows without bound; `None` without thresholds.
@@ -94,14 +97,20 @@ pub struct Summary {
     /// What players came back to, for each audited value.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub audit: IndexMap<String, AuditFigures>,
+    /// The run beside a live export, if the scenario names one. Only `run` compares them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed: Option<crate::observed::LiveComparison>,
     /// Stored data against the platform's allowance, if the scenario describes it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub storage: Option<crate::storage::StorageFigures>,
     /// What the load costs, if any of it has a price.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost: Option<crate::cost::Cost>,
-    /// Limits that requests reached but that are off, so that the result says nothing about them.
+    /// Limits that requests reached but that are off or unmeasured, so that the result says nothing about them.
     pub untested_limits: Vec<String>,
+    /// Those of them that count bytes or an amount, which a replayed log does not give.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unmeasured_limits: Vec<String>,
     /// Limits and pacers that dropped nothing although their steady demand is above their allowance: a reserve or a long
     /// period covers for them until after the run.
     #[serde(default)]

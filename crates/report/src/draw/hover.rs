@@ -85,6 +85,7 @@ pub(super) fn of_xy(canvas: &Canvas, xy: &Xy, across: &XAxis, plot: Frame) -> Ho
 pub(super) fn name(axis: &Axis, x: f64) -> String {
     match &axis.scale {
         Scale::Categories(names) => names.get(x as usize).map(|name| printable(name)).unwrap_or_default(),
+        Scale::Clock(start) => super::clock::name(*start, x),
         Scale::Linear | Scale::Log => axis.unit.exact(x),
     }
 }

@@ -3,6 +3,7 @@
 mod axes;
 mod bars;
 mod canvas;
+mod clock;
 mod font;
 mod heat;
 mod hover;

@@ -59,6 +59,10 @@ impl Ruler {
                 let ticks = names.iter().enumerate().map(|(index, name)| (index as f64, name.clone())).collect();
                 Self { low: -0.5, high: names.len().max(1) as f64 - 0.5, log: false, ticks }
             }
+            Scale::Clock(start) => {
+                let linear = Self::linear(axis.unit, extent, ticks, round_out);
+                Self { ticks: super::clock::ticks(*start, linear.low, linear.high, ticks), ..linear }
+            }
             Scale::Log if extent.least_positive < extent.high => Self::logarithmic(axis.unit, extent, ticks, round_out),
             Scale::Log | Scale::Linear => Self::linear(axis.unit, extent, ticks, round_out),
         }

@@ -44,7 +44,9 @@ impl Xy {
     }
 
     pub(super) fn is_over_time(&self) -> bool {
-        self.x.unit == Unit::Clock && self.x.scale == Scale::Linear && self.series.iter().any(Series::is_stepped)
+        self.x.unit == Unit::Clock
+            && matches!(self.x.scale, Scale::Linear | Scale::Clock(_))
+            && self.series.iter().any(Series::is_stepped)
     }
 
     /// Each stacked series, with the height of its top at each point.
@@ -132,7 +134,7 @@ pub(super) fn draw(canvas: &mut Canvas, xy: &Xy, heights: Extent, panel: Frame) 
     });
     let ticked = time_ticked.unwrap_or_else(|| match &xy.x.scale {
         Scale::Categories(names) => axes::draw_names(canvas, names, plot),
-        Scale::Linear | Scale::Log => plane.across.draw_ticks(canvas, panel, plot.bottom),
+        Scale::Linear | Scale::Log | Scale::Clock(_) => plane.across.draw_ticks(canvas, panel, plot.bottom),
     });
     axes::draw_label(canvas, &plane.across.ruler.label(&xy.x), plot, ticked)
 }

@@ -42,7 +42,7 @@ pub fn advise(advice: &Advice) -> Page {
         (page.about, page.assumptions) = (parts::about(before), parts::assumptions(&before.assumptions));
         let unchanged = |check: Check| Check { measured: format!("{}, without any change", check.measured), ..check };
         page.thresholds = parts::checks(before).into_iter().map(unchanged).collect();
-        page.notes.extend(parts::untested_note(&before.untested_limits));
+        page.notes.extend(parts::untested_note(&before.untested_limits, &before.unmeasured_limits));
         if let Some(unchecked) = losses::unchecked(before).filter(|_| advice.passed) {
             page.verdict = format!("The scenario passes as it is. {unchecked}");
             page.has_warning = true;

@@ -54,7 +54,7 @@ pub fn check(estimate: &Estimate) -> Page {
             .map(warning)
             .chain(not_counted)
             .chain(not_estimated)
-            .chain(parts::untested_note(&off))
+            .chain(parts::untested_note(&off, &[]))
             .collect(),
         charts: vec![chart(estimate)],
         tables: vec![table(estimate), conflicts(estimate)],

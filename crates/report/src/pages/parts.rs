@@ -16,6 +16,7 @@ const LOST: &str = "unknown (too many actions lost)";
 pub(super) fn about(result: &Summary) -> Vec<String> {
     let mut about: Vec<String> = result.platform.iter().cloned().collect();
     about.push(format!("{} simulated", Unit::Clock.format(result.duration)));
+    about.extend(result.start.as_ref().map(|start| format!("from {start}")));
     if result.warmup > 0.0 {
         about.push(format!("the first {} not counted", Unit::Clock.format(result.warmup)));
     }
@@ -196,7 +197,17 @@ pub(super) fn overdrawn_note(limits: &[String]) -> Option<String> {
     (!limits.is_empty()).then(|| format!("Steady demand is above what {} allows. {reason}", listed(limits)))
 }
 
-pub(super) fn untested_note(limits: &[String]) -> Option<String> {
-    let (were, they_have) = if limits.len() == 1 { ("was", "it has") } else { ("were", "they have") };
-    (!limits.is_empty()).then(|| format!("{} {were} not tested, because {they_have} no allowance set.", listed(limits)))
+pub(super) fn untested_note(limits: &[String], unmeasured: &[String]) -> Option<String> {
+    let (unmeasured, off): (Vec<String>, Vec<String>) =
+        limits.iter().cloned().partition(|limit| unmeasured.contains(limit));
+    let note = |limits: &[String], reasons: [&str; 2]| match limits.len() {
+        0 => None,
+        1 => Some(format!("{} was not tested, because {}.", listed(limits), reasons[0])),
+        _ => Some(format!("{} were not tested, because {}.", listed(limits), reasons[1])),
+    };
+    let notes = [
+        note(&unmeasured, ["the log does not give what it counts", "the log does not give what they count"]),
+        note(&off, ["it has no allowance set", "they have no allowance set"]),
+    ];
+    notes.into_iter().flatten().reduce(|first, second| format!("{first} {second}"))
 }

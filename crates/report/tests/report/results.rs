@@ -101,6 +101,7 @@ pub(crate) fn busy_week(workloads: Vec<String>) -> (Summary, Timeline) {
         ..TimeBin::default()
     };
     let limit = |series: usize| LimitTimeline {
+        phase: 0.0,
         limit: format!("server.Limit{series}"),
         period: 60.0,
         bytes: series == 1,

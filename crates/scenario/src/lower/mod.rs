@@ -1,12 +1,16 @@
 //! The third phase: builds the engine's model from the typed fields.
 
 mod accounts;
+mod curve;
 mod data;
 mod declarations;
 mod events;
 mod game;
 mod keys;
 mod links;
+mod log;
+mod log_quantities;
+mod observed;
 pub(crate) mod owners;
 mod people;
 mod places;
@@ -26,7 +30,7 @@ mod workloads;
 use std::path::Path;
 
 use quotasim_engine::Span;
-use quotasim_engine::model::{Model, ProjectId};
+use quotasim_engine::model::{LimitId, Model, ProjectId};
 
 pub(crate) use self::stub::stub;
 use crate::bounds;
@@ -51,6 +55,7 @@ struct Lowering<'a> {
     /// A sweep or a plan may go through a value at which a workload has no owner.
     is_point: bool,
     logged_rows: u64,
+    unmeasured_limits: Vec<LimitId>,
     sink: &'a mut Sink,
 }
 
@@ -79,16 +84,19 @@ pub(crate) fn lower(
         platform_is_valid: expanded.platform_is_valid,
         is_point: expanded.is_point,
         logged_rows: 0,
+        unmeasured_limits: Vec::new(),
         sink,
     };
-    lowering.set_times();
+    let log = lowering.scan_log(files);
+    lowering.set_times(log.as_ref().map(|log| log.length()));
     let errors_before = lowering.sink.error_count;
     lowering.add_people(files);
     let people_are_valid = lowering.sink.error_count == errors_before && !expanded.people_have_errors(spec);
     lowering.add_events();
     let accounts = lowering.check_accounts();
     lowering.add_pools();
-    let replay = lowering.replay(files);
+    let replay = log.and_then(|log| lowering.replay(log));
+    let observed = lowering.observed(files);
     lowering.add_workloads(replay, &expanded.tree, people_are_valid);
     let game = lowering.add_game(files);
 
@@ -112,6 +120,8 @@ pub(crate) fn lower(
         platform: platform.facts.clone(),
         assumptions,
         workloads: lowering.settings,
+        unmeasured_limits: lowering.unmeasured_limits,
+        observed,
         files: std::mem::take(&mut files.read),
         model: lowering.model,
         ..Scenario::default()
@@ -120,12 +130,12 @@ pub(crate) fn lower(
 }
 
 impl Lowering<'_> {
-    fn set_times(&mut self) {
+    fn set_times(&mut self, log_length: Option<Span>) {
         let spec = self.spec;
         let is_only_storage = spec.storage.is_some() && items(&spec.workloads).is_empty() && spec.replay.is_none();
         // Without a duration, nothing else is refused for coming after the end.
         self.model.duration = if is_only_storage { Span::MINUTE } else { bounds::DURATION };
-        if !is_only_storage {
+        if !is_only_storage && spec.replay.is_none() {
             spec.need(&spec.duration, "duration: 1h", self.sink);
         }
         match &spec.duration {
@@ -136,7 +146,15 @@ impl Lowering<'_> {
                 self.sink.report(duration.at.error(format!("`duration` can be at most {}", spell(bounds::DURATION))));
             }
             Some(duration) => self.model.duration = duration.value,
-            None => {}
+            None if log_length > Some(bounds::DURATION) => {
+                let message = format!("the log lasts longer than {}, the most that a run can", spell(bounds::DURATION));
+                self.sink.refuse(
+                    spec.replay.at(),
+                    &message,
+                    "check its times and their `time_unit`, or set a `duration`",
+                );
+            }
+            None => self.model.duration = log_length.unwrap_or(self.model.duration),
         }
         self.model.warmup = spec.warmup.or_default(Span::ZERO);
         if self.model.warmup >= self.model.duration {

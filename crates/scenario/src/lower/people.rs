@@ -10,8 +10,8 @@ use crate::bounds;
 use crate::loader::Loader;
 use crate::names::keys;
 use crate::syntax::{
-    At, Either, Field, FieldExt, HomesSpec, Location, Name, Node, Read, ShapeValue, Sink, SometimesSpec, UsersSpec,
-    items, mean, or_one,
+    At, Either, Field, FieldExt, HomesSpec, Location, Name, Node, Read, ShapeSpec, ShapeValue, Sink, SometimesSpec,
+    UsersSpec, items, mean, or_one,
 };
 use crate::units::{self, Unit};
 
@@ -101,15 +101,16 @@ impl Lowering<'_> {
             return Some(vec![(Time::ZERO, Amount::whole(users.0.into()))]);
         };
         let (points, are_shares): (Vec<(Time, f64)>, bool) = match &shape.value {
-            Either::Short(file) => {
-                let curve = self.sink.ok(files.curve(&shape.with(file.clone())))?;
-                (curve.iter().map(|&(time, users)| (time, users.as_f64())).collect(), false)
+            Either::Short(file) => (self.curve(&shape.with(file.clone()), None, files)?, false),
+            Either::Long(ShapeSpec::Curve(curve)) => {
+                let file = curve.need(&curve.file, "file: users.csv", self.sink)?;
+                (self.curve(file, Some(curve), files)?, false)
             }
-            Either::Long(points) if points.is_empty() && !spec.has_errors => {
+            Either::Long(ShapeSpec::Points(points)) if points.is_empty() && !spec.has_errors => {
                 let error = shape.at.error("this shape has no points");
                 return self.sink.fail(error.help("write them as in `{0s: 0%, 10m: 100%}`"));
             }
-            Either::Long(points) => read_points(points, self.sink),
+            Either::Long(ShapeSpec::Points(points)) => read_points(points, self.sink),
         };
         let peak = points.iter().map(|&(_, value)| value).fold(0.0, f64::max);
         if are_shares {

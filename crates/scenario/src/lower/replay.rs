@@ -2,59 +2,28 @@
 
 use std::sync::Arc;
 
-use quotasim_engine::Span;
+use quotasim_engine::Share;
 use quotasim_engine::model::*;
 
 use super::Lowering;
 use super::keys::{DEFAULT_STORE, own_key};
+use super::log::ScannedLog;
 use crate::bounds;
-use crate::diagnostics::Diagnostic;
-use crate::files::File;
-use crate::loader::{Loader, locate_errors};
+use crate::loader::locate_errors;
 use crate::names::{self, text};
-use crate::syntax::{At, Caller, Either, FieldExt, Location, items};
-use crate::table::{Binding, Field, Label, LogFile, LoggedCall, LoggedDevice};
+use crate::syntax::{At, Caller, FieldExt, items};
+use crate::table::{Binding, ErrorNames, Field, Label, LoggedCall, LoggedDevice};
 use crate::units::spell;
 
-/// A scanned log, and the setting that names it.
-struct ScannedLog {
-    file: Arc<LogFile>,
-    source: File,
-    at: Location,
-}
-
-impl ScannedLog {
-    fn error(&self, line: u64, message: &str) -> Diagnostic {
-        Diagnostic::new(message).at_line(line).in_file(&self.source, &self.at)
-    }
-}
-
 impl Lowering<'_> {
-    pub(super) fn replay(&mut self, files: &mut Loader<'_>) -> Option<Workload> {
-        let written = self.spec.replay.as_ref()?;
-        let (name, speed, size) = match &written.value {
-            Either::Short(file) => (written.with(file.clone()), None, None),
-            Either::Long(spec) => {
-                (spec.need(&spec.file, "file: calls.csv", self.sink)?.clone(), spec.speed.as_ref(), spec.size.get())
-            }
-        };
-        if let Some(speed) = speed.filter(|speed| !(1e-3..=1e9).contains(&speed.value)) {
-            let error = speed.at.error("`speed` must be from 0.001 to 1000000000");
-            return self.sink.fail(error.help("2 plays the log twice as fast"));
-        }
-        let speed = speed.map_or(1.0, |speed| speed.value);
-        let (file, errors) = self.sink.ok(files.log(&name))?;
-        errors.0.into_iter().for_each(|error| self.sink.report(error));
-        let log = ScannedLog { file, source: files.file(&name), at: name.at };
-        if !self.platform_is_valid {
-            return None;
-        }
-        self.logged_rows = log.file.rows;
+    pub(super) fn replay(&mut self, log: ScannedLog<'_>) -> Option<Workload> {
         let steps: Vec<Option<Step>> = log.file.calls.iter().map(|call| self.logged_step(&log, call)).collect();
-        self.check_extent(&log, speed);
+        self.check_servers(&log);
+        self.check_length(&log);
         let mut steps: Vec<Step> = steps.into_iter().collect::<Option<_>>()?;
-        steps.iter_mut().for_each(|step| step.size = size.unwrap_or(step.size));
+
         self.warn_of_absent_callers(&log, &steps);
+        self.add_quantities(&log, &mut steps);
         if let Some(lookalike) = log.file.lookalike_stores() {
             self.sink.warn(lookalike.in_file(&log.source, &log.at).note("the simulation treats them as two stores"));
         }
@@ -62,16 +31,25 @@ impl Lowering<'_> {
         let projects = log.file.labels(Field::Project).iter();
         let projects = projects.map(|label| self.logged_project(&log, label)).collect::<Option<_>>()?;
         let device_types = self.logged_device_types(&log, &steps)?;
-        let (refusals, failures) = self.error_names();
+
         let device_type_count = self.model.people.device_types.len();
         let default_scope = self.platform.spec.data.as_ref().map(|data| text(&data.default_scope)).unwrap_or_default();
-        let binding = Binding { projects, default_scope, device_types, device_type_count, refusals, failures, speed };
+        let binding = Binding {
+            projects,
+            default_scope,
+            device_types,
+            device_type_count,
+            errors: self.error_names(),
+            speed: log.speed,
+            interval: log.interval,
+            has_totals: log.spec.is_some_and(|spec| spec.totals.or_default(false)),
+        };
         let replay =
             self.sink.ok(log.file.bind(binding).map_err(|errors| locate_errors(errors, &log.source, &log.at)))?;
         Some(Workload::new("replay", Owners::Rows, Trigger::Replay(replay), steps))
     }
 
-    fn logged_step(&mut self, log: &ScannedLog, logged: &LoggedCall) -> Option<Step> {
+    fn logged_step(&mut self, log: &ScannedLog<'_>, logged: &LoggedCall) -> Option<Step> {
         let name = &logged.call.text;
         let Some(call) = self.platform.call_id(name) else {
             let error = log.error(logged.call.line, &format!("there is no call named `{name}`"));
@@ -113,7 +91,7 @@ impl Lowering<'_> {
     }
 
     /// A log of a single caller needs no column for the caller, but a log of several callers does.
-    fn warn_of_absent_callers(&mut self, log: &ScannedLog, steps: &[Step]) {
+    fn warn_of_absent_callers(&mut self, log: &ScannedLog<'_>, steps: &[Step]) {
         let callers =
             [(Field::Server, Dimension::Server), (Field::Client, Dimension::Client), (Field::User, Dimension::User)];
         let has_several = |field| log.file.labels(field).len() > 1;
@@ -130,14 +108,25 @@ impl Lowering<'_> {
         }
     }
 
-    /// Whether the scenario has the log's servers, and lasts as long.
-    fn check_extent(&mut self, log: &ScannedLog, speed: f64) {
+    /// A scenario that describes no servers gets the log's.
+    fn check_servers(&mut self, log: &ScannedLog<'_>) {
+        let (labels, spec) = (log.file.labels(Field::Server), self.spec);
+        if !labels.is_empty() && spec.servers.is_none() && spec.places.is_none() && spec.homes.is_none() {
+            let hosting = Hosting::Fleet(labels.len() as u32);
+            self.model.people.places.push(Place {
+                name: "servers".to_owned(),
+                share: Share::ALL,
+                hosting,
+                stay: None,
+                lifetime: None,
+                next: Vec::new(),
+            });
+        }
         // Only the run knows how many servers open on demand, and it refuses a row whose server is not there.
         let fleets = self.model.people.places.iter().map(|place| match place.hosting {
             Hosting::Fleet(servers) => Some(servers as usize),
             Hosting::OnDemand { .. } => None,
         });
-        let labels = log.file.labels(Field::Server);
         if let Some(servers) = fleets.sum::<Option<usize>>()
             && let Some(extra) = labels.get(servers)
         {
@@ -145,17 +134,26 @@ impl Lowering<'_> {
             self.sink
                 .report(log.error(extra.line, &message).help(format!("write `servers: {{count: {}}}`", labels.len())));
         }
-        let span = Span::from_secs_f64(log.file.span.as_secs_f64() / speed);
-        if span >= self.model.duration {
-            let (lasts, end) = (spell(span), spell(self.model.duration));
-            let message = format!("the log lasts {lasts}, and its rows from {end} on are not played");
-            let enough = Span::from_secs((span.0 / Span::MINUTE.0 + 1) * 60);
-            self.sink.warn(log.at.error(message).help(format!("write `duration: {}` to play them all", spell(enough))));
+    }
+
+    /// Thresholds must not hold only because the run ends before the rows that break them.
+    fn check_length(&mut self, log: &ScannedLog<'_>) {
+        if let Some(duration) = self.spec.duration.as_ref().filter(|_| log.last_call() >= self.model.duration) {
+            let (lasts, end) = (spell(log.length()), spell(self.model.duration));
+            let problem = duration
+                .at
+                .error(format!("the log lasts up to {lasts}, and its rows from {end} on would not be played"));
+            let problem = problem.help("leave `duration` out to play them all, or cut the log short");
+            if items(&self.spec.thresholds).is_empty() {
+                self.sink.warn(problem)
+            } else {
+                self.sink.report(problem.note("thresholds are judged on a whole log"))
+            }
         }
     }
 
     /// If the scenario declares no projects, the log's projects are added.
-    fn logged_project(&mut self, log: &ScannedLog, label: &Label) -> Option<ProjectId> {
+    fn logged_project(&mut self, log: &ScannedLog<'_>, label: &Label) -> Option<ProjectId> {
         if let Some(index) = names::position(&label.text, self.project_names()) {
             return Some(ProjectId::from_index(index));
         }
@@ -171,7 +169,7 @@ impl Lowering<'_> {
     }
 
     /// If the log gives no type for a device, its first call decides, provided that only one type accepts that call.
-    fn logged_device_types(&mut self, log: &ScannedLog, steps: &[Step]) -> Option<Vec<DeviceTypeId>> {
+    fn logged_device_types(&mut self, log: &ScannedLog<'_>, steps: &[Step]) -> Option<Vec<DeviceTypeId>> {
         let type_named =
             |this: &mut Self, name: &Arc<str>| this.device_type(&At { value: name.clone(), at: log.at.clone() });
         let labels = log.file.labels(Field::DeviceType).iter();
@@ -197,8 +195,8 @@ impl Lowering<'_> {
         log.file.devices.iter().map(device_type).collect()
     }
 
-    /// The names of the errors with which limits and queues refuse, and those of the others.
-    fn error_names(&self) -> (Vec<String>, Vec<String>) {
+    /// An error that the platform declares, but that no limit or queue gives, is a failure.
+    pub(super) fn error_names(&self) -> ErrorNames {
         let service = &self.model.service;
         let of_limits = service.limits.iter().filter(|limit| limit.is_charged()).map(|limit| limit.error);
         let refusing: Vec<_> = of_limits.chain(service.calls.iter().filter_map(|call| call.queue_full_error)).collect();
@@ -207,6 +205,9 @@ impl Lowering<'_> {
             let names = if refusing.contains(&ErrorId::from_index(index)) { &mut refusals } else { &mut failures };
             names.extend([&error.key].into_iter().chain(&error.aliases).cloned());
         }
-        (refusals, failures)
+        for (key, error) in items(&self.platform.spec.errors) {
+            failures.extend([key].into_iter().chain(items(&error.aliases)).map(|name| name.to_string()));
+        }
+        ErrorNames { refusals, failures }
     }
 }

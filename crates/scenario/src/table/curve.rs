@@ -1,98 +1,119 @@
 //! Concurrent users over time.
 
-use crate::files::File;
-use quotasim_engine::{Amount, Time};
+use quotasim_engine::model::WallClock;
+use quotasim_engine::{Amount, Span, Time};
 use rustc_hash::FxHashSet;
 
+use super::analytics;
 use super::errors::{invalid, quoted};
-use super::header::{Header, words};
-use super::numbers::{Numbers, is_number};
-use super::reader::{Layout, Record, Start};
-use super::times::{TimeColumn, is_time, is_time_name};
+use super::header::words;
+use super::reader::Record;
+use super::series::{Sample, Series};
+use super::times::TimeColumn;
 use crate::diagnostics::{Diagnostic, Diagnostics, Parsed};
+use crate::files::File;
 use crate::units::ONE;
 
-const MOST_ROWS: usize = 1_000_000;
-const MOST_USERS: i128 = 1_000_000_000_000 * ONE;
 const USERS_WORDS: &[&str] =
     &["users", "user", "players", "player", "ccu", "ccus", "pccu", "concurrent", "concurrents"];
+const CONCURRENT_WORDS: &[&str] = &["ccu", "ccus", "pccu", "concurrent", "concurrents", "peak", "online"];
+/// Words for all who came within a period.
+const VISITOR_WORDS: &[&str] = &["dau", "daus", "wau", "waus", "mau", "maus", "visits", "visitors", "unique"];
+const PERIOD_WORDS: &[&str] = &["daily", "weekly", "monthly", "day", "week", "month"];
+/// A day, less the hour that it may lose to daylight saving time.
+const NEARLY_A_DAY: i128 = 23 * 3_600 * ONE;
 
-/// Reads users at strictly rising times, the first of them 0s.
-///
-/// Of an export with a block of rows for each platform or country, the block named `Total` is the curve.
-pub fn read_curve(source: &File) -> Result<Vec<(Time, Amount)>, Diagnostics> {
-    let layout = match Layout::find(source, named_start)? {
-        Some(layout) => layout,
-        None => Layout::find(source, unnamed_start)?.ok_or_else(|| {
-            invalid("the file has no table of times and users", "write the header `time,users`, and rows below it")
-        })?,
-    };
-    let mut errors = Diagnostics::default();
-    let mut records = records(source, &layout, &mut errors)?;
-    let Some(first) = records.first() else {
-        let error = invalid("there are no rows below the header", "add rows of a time and users");
-        errors.add(error.at_line(layout.header.line));
-        return Err(errors);
-    };
-    let mut times = TimeColumn::named(&layout.header).unwrap_or_else(|| unnamed_times(&layout.header, first));
-    let users = users_column(&layout.header, &times, &records)?;
-    keep_total_block(&mut records, &layout.header, &times, &mut errors);
+/// Users at strictly rising times, from 0s.
+#[derive(Debug)]
+pub struct Curve {
+    pub points: Vec<(Time, Amount)>,
+    /// The real time of its first row.
+    pub clock: Option<WallClock>,
+    pub warnings: Vec<Diagnostic>,
+    times: TimeColumn,
+    zero: i128,
+}
 
-    let mut numbers = Numbers::default();
-    let mut read = points(&records, &mut times, users, &mut numbers);
-    if times.guessed_wrong() || numbers.guessed_wrong() {
-        times.rewind();
-        read = points(&records, &mut times, users, &mut numbers);
+impl Curve {
+    /// Reads the named column, or else the one that holds the users.
+    ///
+    /// Of an export with a block of rows for each platform or country, the block named `Total` is the curve.
+    pub fn read(source: &File, column: Option<&str>) -> Result<Self, Diagnostics> {
+        let wanted = column.map(words);
+        let is_wanted = |name: &str| wanted.as_ref().map_or_else(|| is_users_name(name), |wanted| wanted == name);
+        let mut series = Series::read(source, is_wanted, "time,users")?;
+        let users = column.map_or_else(|| users_column(&series), |name| series.header.named(name))?;
+        keep_total_block(&mut series);
+        let mut samples = series.samples(users, "users")?;
+        if series.separator.is_none() {
+            samples = sum_of_breakdowns(samples, &series.records);
+        }
+        let samples = in_order(samples)?;
+        let step = samples.windows(2).map(|pair| pair[1].nanos - pair[0].nanos).min();
+        let mut warnings = Vec::from_iter(check_concurrency(&series, users, step)?);
+        let zero = samples.first().map_or(0, |sample| sample.nanos);
+        let clock = series.times.clock_at(zero);
+        warnings.extend(count_gaps(&samples, step.filter(|_| clock.is_some())));
+        let point = |sample: &Sample| {
+            let users = Amount(u64::try_from(sample.value? * i128::from(Amount::ONE.0) / ONE).unwrap_or(u64::MAX));
+            Some((Time((sample.nanos - zero) as u64), users))
+        };
+        let mut points: Vec<_> = samples.iter().filter_map(point).collect();
+        match points.first() {
+            Some(&(at, users)) if at > Time::ZERO => points.insert(0, (Time::ZERO, users)),
+            Some(_) => {}
+            None => {
+                return Err(invalid("no row has a number of users", "fill in the column")
+                    .at_line(series.header.line)
+                    .into());
+            }
+        }
+        Ok(Self { points, clock, warnings, times: series.times, zero })
     }
-    // Where commas separate the cells, "1,200" users are twelve hundred.
-    let ambiguities = [times.ambiguity(), numbers.ambiguity((layout.separator == b',').then_some(','))];
-    let mut points = Vec::new();
-    for point in ambiguities.into_iter().flatten().map(Err).chain(read) {
-        point.map_or_else(|error| errors.add(error), |point| points.push(point));
+
+    /// Nanoseconds from the first row to a time on the clock, or the length of a duration.
+    pub(crate) fn since_first_row(&self, text: &str) -> Option<i128> {
+        self.times.since(self.zero, text)
     }
-    in_order(errors.or(points)?)
+
+    pub(crate) fn length(&self) -> Span {
+        Span(self.points.last().map_or(0, |(at, _)| at.0))
+    }
+
+    /// The part from `start` on, which becomes 0s.
+    pub(crate) fn points_from(&self, start: Time) -> Vec<(Time, f64)> {
+        let (before, after) = self.points.split_at(self.points.partition_point(|(at, _)| *at <= start));
+        let first = before.last().map(|&(from, low)| {
+            let rise = after.first().map_or(0.0, |&(until, high)| {
+                (high.as_f64() - low.as_f64()) * (start - from).as_secs_f64() / (until - from).as_secs_f64()
+            });
+            (Time::ZERO, low.as_f64() + rise)
+        });
+        first.into_iter().chain(after.iter().map(|&(at, users)| (Time::at(at - start), users.as_f64()))).collect()
+    }
+}
+
+fn has_word(name: &str, words: &[&str]) -> bool {
+    name.split(' ').any(|word| words.contains(&word))
 }
 
 fn is_users_name(name: &str) -> bool {
-    name.split(' ').any(|word| USERS_WORDS.contains(&word))
+    has_word(name, USERS_WORDS)
 }
 
-fn named_start(rows: &[Vec<String>]) -> Option<Start> {
-    let has = |row: &[String], test: fn(&str) -> bool| row.iter().any(|cell| test(&words(cell)));
-    rows.iter().position(|row| has(row, is_time_name) && has(row, is_users_name)).map(Start::Header)
+fn counts_visitors(name: &str) -> bool {
+    let is_of_period = has_word(name, PERIOD_WORDS) && (has_word(name, &["active"]) || is_users_name(name));
+    (has_word(name, VISITOR_WORDS) || is_of_period) && !has_word(name, CONCURRENT_WORDS)
 }
 
-/// A table with a header in other words, or none, starts at its first row with a time.
-fn unnamed_start(rows: &[Vec<String>]) -> Option<Start> {
-    let is_wide = |row: &[String]| row.iter().filter(|cell| !cell.is_empty()).count() > 1;
-    let first = rows.iter().position(|row| is_wide(row) && row.iter().any(|cell| is_time(cell)))?;
-    Some(first.checked_sub(1).filter(|&above| is_wide(&rows[above])).map_or(Start::Data(first), Start::Header))
-}
-
-fn records(source: &File, layout: &Layout, errors: &mut Diagnostics) -> Result<Vec<Record>, Diagnostic> {
-    let (mut table, mut record, mut records) = (layout.open(source)?, Record::default(), Vec::new());
-    while !errors.is_full() && table.read(&mut record)? {
-        if records.len() == MOST_ROWS {
-            return Err(invalid("a curve has at most 1,000,000 rows", "keep one row a minute").at_line(record.line));
-        }
-        table
-            .check(&record)
-            .map_or_else(|error| errors.add(error.at_line(record.line)), |()| records.push(record.clone()));
-    }
-    Ok(records)
-}
-
-/// The first column that can only be times, or else the first with numbers.
-fn unnamed_times(header: &Header, first: &Record) -> TimeColumn {
-    let find = |test: fn(&str) -> bool| (0..header.cells.len()).find(|&column| first.cell(column).is_ok_and(test));
-    TimeColumn::at(header, find(|cell| is_time(cell) && !is_number(cell)).or_else(|| find(is_time)).unwrap_or(0))
-}
-
-fn users_column(header: &Header, times: &TimeColumn, records: &[Record]) -> Result<usize, Diagnostic> {
-    let has_numbers = |&column: &usize| records.iter().any(|record| record.cell(column).is_ok_and(is_number));
-    let numeric: Vec<usize> =
-        (0..header.cells.len()).filter(|&column| !times.uses(column)).filter(has_numbers).collect();
-    let tests: [fn(&str) -> bool; 4] = [|name| name == "users", |name| name == "total", is_users_name, |_| true];
+fn users_column(series: &Series) -> Parsed<usize> {
+    let (header, numeric) = (&series.header, series.numeric_columns());
+    let tests: [fn(&str) -> bool; 4] = [
+        |name| name == "users",
+        |name| name == "total",
+        |name| is_users_name(name) && !counts_visitors(name),
+        |_| true,
+    ];
     for test in tests {
         if let [column] = numeric.iter().filter(|&&column| test(header.name(column))).collect::<Vec<_>>()[..] {
             return Ok(*column);
@@ -100,18 +121,55 @@ fn users_column(header: &Header, times: &TimeColumn, records: &[Record]) -> Resu
     }
     if numeric.is_empty() {
         let named = header.all(is_users_name).first().copied();
-        return named.ok_or_else(|| {
-            invalid("no column holds numbers of users", "add a column named `users`").at_line(header.line)
-        });
+        return named
+            .ok_or_else(|| header.lacks("column of numbers").help("add a column named `users`").at_line(header.line));
     }
     let names: Vec<String> =
         numeric.iter().map(|&column| format!("{} (column {})", quoted(&header.cells[column]), column + 1)).collect();
     let message = format!("several columns could be the users: {}", names.join(", "));
-    Err(invalid(message, "rename the correct column to `users`").at_line(header.line))
+    Err(invalid(message, "choose one, as in `shape: {file: FILE, column: NAME}`, or name it `users`")
+        .at_line(header.line))
+}
+
+/// Refuses a count of all who came in a day or a month, which is many times the concurrent users, and warns of what
+/// may be such a count.
+fn check_concurrency(series: &Series, column: usize, step: Option<i128>) -> Parsed<Option<Diagnostic>> {
+    let (name, is_daily) = (series.header.name(column), step.is_some_and(|step| step >= NEARLY_A_DAY));
+    let is_in_doubt = is_daily && !has_word(name, CONCURRENT_WORDS);
+    let help = "export concurrent users, with several samples a day";
+    if is_daily && series.separator.is_none() {
+        let message = "this answer has one value a day or fewer, so it may be active users and not concurrent users";
+        Err(invalid(message, "query `PeakConcurrentPlayers` by `OneMinute`, `HalfHour` or `OneHour`"))
+    } else if counts_visitors(name) || (is_in_doubt && has_word(name, &["active"])) {
+        let name = quoted(&series.header.cells[column]);
+        let message = format!("{name} counts all who came in a period, and a shape is of concurrent users");
+        Err(invalid(message, help).at_line(series.header.line))
+    } else {
+        let message = "the curve has one value a day or fewer, and is taken as concurrent users";
+        Ok((is_in_doubt && series.times.clock_at(0).is_some())
+            .then(|| invalid(message, format!("if these are daily active users, {help}"))))
+    }
+}
+
+/// One warning for all the empty cells, and for the absent rows of a series that has a regular `step`.
+fn count_gaps(samples: &[Sample], step: Option<i128>) -> Option<Diagnostic> {
+    let gaps = || samples.windows(2).map(|pair| (pair[1].nanos - pair[0].nanos, pair[1].line));
+    let is_regular = |step: &i128| {
+        gaps().all(|(gap, _)| gap % step == 0)
+            && gaps().filter(|(gap, _)| gap == step).count() * 4 >= gaps().count() * 3
+    };
+    let step = step.filter(is_regular);
+    let absent = gaps().filter_map(|(gap, line)| Some((gap / step? - 1, line))).filter(|(rows, _)| *rows > 0);
+    let empty = samples.iter().filter(|sample| sample.value.is_none()).map(|sample| (1, sample.line));
+    let (missing, line) = absent.chain(empty).reduce(|all, more| (all.0 + more.0, all.1.min(more.1)))?;
+    let all = missing + samples.iter().filter(|sample| sample.value.is_some()).count() as i128;
+    let verb = if missing == 1 { "is" } else { "are" };
+    let message = format!("{missing} of the curve's {all} samples {verb} missing, and the curve goes straight across");
+    Some(Diagnostic::new(message).note("this is the first gap").at_line(line))
 }
 
 /// The other blocks are parts of the total, so each of their times must be one of its times.
-fn keep_total_block(records: &mut Vec<Record>, header: &Header, times: &TimeColumn, errors: &mut Diagnostics) {
+fn keep_total_block(Series { header, records, times, errors, .. }: &mut Series) {
     let is_total = |record: &Record, column| record.bytes(column).eq_ignore_ascii_case(b"total");
     let time = |record: &Record| times.text(record).unwrap_or_default().into_owned();
     let times_repeat = records.iter().map(time).collect::<FxHashSet<_>>().len() < records.len();
@@ -126,38 +184,35 @@ fn keep_total_block(records: &mut Vec<Record>, header: &Header, times: &TimeColu
     }
 }
 
-struct Point {
-    line: u64,
-    nanos: i128,
-    users: Amount,
-}
-
-fn points(records: &[Record], times: &mut TimeColumn, users: usize, numbers: &mut Numbers) -> Vec<Parsed<Point>> {
-    let mut point = |record: &Record| {
-        let nanos = times.read(record, numbers)?;
-        let text = record.cell(users)?;
-        let count = numbers.read(text, record.line)?.filter(|count| (0..=MOST_USERS).contains(count));
-        let message = || match text {
-            "" => "the row has no users".to_owned(),
-            _ => format!("{} is not a number of users", quoted(text)),
-        };
-        let count = count.ok_or_else(|| invalid(message(), "write a number from 0 up, or delete the row"))?;
-        Ok(Point { line: record.line, nanos, users: Amount((count * i128::from(Amount::ONE.0) / ONE) as u64) })
-    };
-    records.iter().map(|record| point(record).map_err(|error: Diagnostic| error.at_line(record.line))).collect()
+/// The Analytics Query API gives no total beside its breakdowns. Where answers overlap, the first counts.
+fn sum_of_breakdowns(samples: Vec<Sample>, records: &[Record]) -> Vec<Sample> {
+    let mut seen = FxHashSet::default();
+    let distinct = samples
+        .into_iter()
+        .zip(records)
+        .filter(|(sample, record)| seen.insert((sample.nanos, analytics::breakdowns(record).collect::<Vec<_>>())));
+    let mut samples: Vec<Sample> = distinct.map(|(sample, _)| sample).collect();
+    samples.sort_by_key(|sample| sample.nanos);
+    samples.dedup_by(|part, sum| {
+        let is_same_time = part.nanos == sum.nanos;
+        if is_same_time {
+            sum.value = sum.value.zip(part.value).map(|(sum, part)| sum + part);
+        }
+        is_same_time
+    });
+    samples
 }
 
 /// Rows may run from the oldest or from the newest.
-fn in_order(mut points: Vec<Point>) -> Result<Vec<(Time, Amount)>, Diagnostics> {
-    if points.windows(2).all(|pair| pair[0].nanos > pair[1].nanos) {
-        points.reverse();
+fn in_order(mut samples: Vec<Sample>) -> Result<Vec<Sample>, Diagnostics> {
+    if samples.windows(2).all(|pair| pair[0].nanos > pair[1].nanos) {
+        samples.reverse();
     }
     let mut errors = Diagnostics::default();
-    for pair in points.windows(2).filter(|pair| pair[0].nanos >= pair[1].nanos) {
+    for pair in samples.windows(2).filter(|pair| pair[0].nanos >= pair[1].nanos) {
         let message = format!("this row's time is not later than the time on line {}", pair[0].line);
         let help = "keep one row for each time, in order; if there are several blocks of rows, label their sum `Total`";
         errors.add(invalid(message, help).at_line(pair[1].line));
     }
-    let zero = points.first().map_or(0, |point| point.nanos);
-    errors.or(points.iter().map(|point| (Time((point.nanos - zero) as u64), point.users)).collect())
+    errors.or(samples)
 }

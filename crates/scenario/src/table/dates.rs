@@ -43,7 +43,7 @@ enum Order {
 pub(super) struct Moment {
     /// Nanoseconds since 1970; without an offset, as if in UTC.
     pub(super) nanos: i128,
-    pub(super) has_offset: bool,
+    pub(super) offset: Option<Offset>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -113,7 +113,12 @@ impl Dates {
         self.last = None;
     }
 
-    /// A date that could be two. Only the gaps between rows are used, so within one day it makes no difference.
+    /// Whether no date has shown that the day or the month comes first.
+    pub(super) fn is_in_doubt(&self) -> bool {
+        self.order.open_ambiguity().is_some()
+    }
+
+    /// A date that could be two. Within one day that makes no difference to a run.
     pub(super) fn ambiguity(&self) -> Option<Diagnostic> {
         let (text, line) = self.order.open_ambiguity().filter(|_| self.several_days)?;
         let message = format!("{} could have the day or the month first, and no other date shows which", quoted(text));
@@ -140,7 +145,7 @@ pub(super) fn compact(text: &str) -> Option<Moment> {
 
 fn moment(date: Date, time: Time, offset: Option<Offset>) -> Option<Moment> {
     let instant = offset.unwrap_or(Offset::UTC).to_timestamp(date.to_datetime(time)).ok()?;
-    Some(Moment { nanos: instant.as_nanosecond(), has_offset: offset.is_some() })
+    Some(Moment { nanos: instant.as_nanosecond(), offset })
 }
 
 fn ends_a_date(rest: &str) -> bool {

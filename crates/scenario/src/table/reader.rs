@@ -36,11 +36,7 @@ impl Layout {
         file: &File,
         start: impl Fn(&[Vec<String>]) -> Option<Start>,
     ) -> Result<Option<Self>, Diagnostic> {
-        let mut top = Vec::new();
-        decoded(file)?.take(TOP_BYTES).read_to_end(&mut top).map_err(unreadable)?;
-        if top.contains(&0) {
-            return Err(invalid("this is not a text file", "save it as CSV, in UTF-8"));
-        }
+        let top = top(file)?;
         for separator in SEPARATORS {
             let (mut records, mut record) = (Records::new(top.as_slice(), separator), Record::default());
             let (mut rows, mut lines) = (Vec::new(), Vec::new());
@@ -63,7 +59,17 @@ impl Layout {
     }
 }
 
-fn decoded(file: &File) -> Result<Decoded<'_>, Diagnostic> {
+/// A text file's first bytes.
+pub(super) fn top(file: &File) -> Result<Vec<u8>, Diagnostic> {
+    let mut top = Vec::new();
+    decoded(file)?.take(TOP_BYTES).read_to_end(&mut top).map_err(unreadable)?;
+    if top.contains(&0) {
+        return Err(invalid("this is not a text file", "unpack it, or save it as CSV, in UTF-8"));
+    }
+    Ok(top)
+}
+
+pub(super) fn decoded(file: &File) -> Result<Decoded<'_>, Diagnostic> {
     // A table is read more than once, and a second opening of a pipe would wait for ever.
     if !file.is_file().map_err(unreadable)? {
         return Err(invalid("this is a folder, a pipe or a device", "save the rows to a file, and name that"));
@@ -83,7 +89,7 @@ pub(crate) fn line_of(file: &File, line: u64) -> Option<String> {
     Some(String::from_utf8_lossy(&bytes).trim_end().to_owned())
 }
 
-fn unreadable(error: impl std::fmt::Display) -> Diagnostic {
+pub(super) fn unreadable(error: impl std::fmt::Display) -> Diagnostic {
     invalid(format!("cannot read it: {error}"), "check the path, which is relative to the file that names it")
 }
 
@@ -138,13 +144,32 @@ impl Table<'_> {
 pub(super) struct Record {
     pub(super) line: u64,
     cells: csv::ByteRecord,
+    /// Where each column is among the cells, in a format whose rows give their fields in any order. Else empty.
+    places: Vec<u16>,
     spans_lines: bool,
 }
 
 impl Record {
+    /// Starts a row of so many columns, all of them empty.
+    pub(super) fn reset(&mut self, line: u64, width: usize) {
+        self.line = line;
+        self.cells.clear();
+        self.places.clear();
+        self.places.resize(width, u16::MAX);
+    }
+
+    /// Fills a cell of a row that was reset. Of a repeated field, the first counts.
+    pub(super) fn set(&mut self, column: usize, text: &str) {
+        if self.places[column] == u16::MAX {
+            self.places[column] = self.cells.len() as u16;
+            self.cells.push_field(text.as_bytes());
+        }
+    }
+
     /// A cell without the spaces around it; empty if the row is too short.
     pub(super) fn bytes(&self, column: usize) -> &[u8] {
-        match self.cells.get(column).unwrap_or_default() {
+        let place = self.places.get(column).map_or(column, |&place| place.into());
+        match self.cells.get(place).unwrap_or_default() {
             // A space after the separator hides the quotation marks from the CSV reader.
             [b' ', b'"', inner @ .., b'"'] => inner.trim_ascii(),
             cell => cell.trim_ascii(),
@@ -196,6 +221,41 @@ impl<R: Read> Records<R> {
             (record.line, record.spans_lines) = ((after - breaks).saturating_sub(1).max(before), breaks > 0);
             if !record.cells.as_slice().trim_ascii_start().is_empty() {
                 return Ok(true);
+            }
+        }
+    }
+}
+
+/// The lines of a file that are not empty.
+pub(super) struct Lines<'a> {
+    source: BufReader<LineFeeds<Decoded<'a>>>,
+    bytes: Vec<u8>,
+    line: u64,
+}
+
+impl<'a> Lines<'a> {
+    pub(super) fn open(file: &'a File) -> Result<Self, Diagnostic> {
+        Ok(Self {
+            source: BufReader::with_capacity(1 << 16, LineFeeds::new(decoded(file)?)),
+            bytes: Vec::new(),
+            line: 0,
+        })
+    }
+
+    /// The next line's number and its bytes.
+    pub(super) fn next(&mut self) -> Result<Option<(u64, &[u8])>, Diagnostic> {
+        loop {
+            self.bytes.clear();
+            self.line += 1;
+            self.source.get_mut().row_bytes = 0;
+            match self.source.read_until(b'\n', &mut self.bytes) {
+                Ok(0) => return Ok(None),
+                Ok(_) if self.bytes.trim_ascii().is_empty() => {}
+                Ok(_) => return Ok(Some((self.line, self.bytes.trim_ascii()))),
+                Err(_) if self.source.get_ref().row_bytes > LONGEST_ROW => {
+                    return Err(invalid("this line is longer than 1 MB", "check the log's `format`").at_line(self.line));
+                }
+                Err(error) => return Err(unreadable(error)),
             }
         }
     }

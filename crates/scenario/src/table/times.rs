@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use jiff::civil::Time;
+use quotasim_engine::Span;
+use quotasim_engine::model::{WallClock, Zone};
 
 use super::dates::{Dates, compact, time_of_day};
 use super::errors::{invalid, quoted};
@@ -19,6 +21,8 @@ const DAY: i128 = 24 * HOUR;
 const LONGEST: i128 = 36_500 * DAY;
 /// The years 2000 to 2050 as a spreadsheet counts days.
 const SERIAL_DATES: Range<i128> = 36_526 * ONE..54_789 * ONE;
+/// The years 2001 to 2286 in Unix time.
+const UNIX_TIMES: Range<i128> = 1_000_000_000 * ONE..10_000_000_000 * ONE;
 /// Units that mean something else in a column's name. In an nginx log, `msec` holds seconds.
 const NOT_UNITS: &[&str] = &["m", "d", "w", "wk", "wks", "week", "weeks", "msec", "frame", "frames"];
 /// Units in German, Spanish, Portuguese, French and Italian, without the words that also mean a time of day.
@@ -29,7 +33,8 @@ const FOREIGN_UNITS: &[(&[&str], i128)] = &[
 ];
 const NAMES: &[&str] = &["time", "timestamp", "datetime", "date", "t", "ts", "at", "when", "elapsed", "epoch", "msec"];
 /// Words that may stand beside a name or a unit. Others make it another column, such as `response time`.
-const QUALIFIERS: &[&str] = &["utc", "gmt", "local", "iso", "iso8601", "unix", "in", "stamp", "start", "of", "and"];
+const QUALIFIERS: &[&str] =
+    &["utc", "gmt", "local", "iso", "iso8601", "unix", "in", "stamp", "start", "started", "created", "of", "and"];
 
 /// Whether a column of this name, in lower-case words, holds the rows' times.
 pub(super) fn is_time_name(name: &str) -> bool {
@@ -89,6 +94,10 @@ pub(super) struct TimeColumn {
     /// The first bare number, while every one so far could be a spreadsheet's date.
     maybe_serial_date: Option<(String, u64)>,
     last_clock: i128,
+    /// The first line with a whole number over an hour's seconds that has no unit and is no Unix time.
+    maybe_milliseconds: Option<(String, u64)>,
+    /// The first offset from UTC, in seconds.
+    offset: Option<i32>,
 }
 
 impl TimeColumn {
@@ -97,7 +106,8 @@ impl TimeColumn {
         let candidates = header.all(is_time_name);
         let with_word = |word| candidates.iter().copied().find(|&at| header.name(at).split(' ').any(|w| w == word));
         let (time, date) = (with_word("time").or(with_word("hour")), with_word("date").or(with_word("day")));
-        let column = time.or(with_word("timestamp")).or(candidates.first().copied())?;
+        // Beside a `timestamp`, a `time` is often how long the call took.
+        let column = with_word("timestamp").or(time).or(candidates.first().copied())?;
         let (date_column, named_date) = (date.filter(|&date| date != column), header.name(column).starts_with("date"));
         Some(Self { date_column, named_date, ..Self::at(header, column) })
     }
@@ -106,6 +116,15 @@ impl TimeColumn {
     pub(super) fn at(header: &Header, column: usize) -> Self {
         let unit = unit_of_column(header.name(column));
         Self { column, unit, ..Self::default() }
+    }
+
+    /// This column, with a unit for its bare numbers that wins over the header's.
+    pub(super) fn in_unit(self, unit: Option<Span>) -> Self {
+        Self { unit: unit.map(|unit| unit.0.into()).or(self.unit), ..self }
+    }
+
+    pub(super) fn column(&self) -> usize {
+        self.column
     }
 
     pub(super) fn uses(&self, column: usize) -> bool {
@@ -154,7 +173,8 @@ impl TimeColumn {
             return Ok(self.bare_number(number, text, line));
         }
         if let Some(moment) = self.dates.read(text, line)? {
-            let kind = if moment.has_offset { TimeKind::DateWithOffset } else { TimeKind::LocalDate };
+            self.offset = self.offset.or(moment.offset.map(|offset| offset.seconds()));
+            let kind = if moment.offset.is_some() { TimeKind::DateWithOffset } else { TimeKind::LocalDate };
             return Ok(Some((kind, moment.nanos)));
         }
         if let Some((time, _)) = time_of_day(text) {
@@ -165,7 +185,9 @@ impl TimeColumn {
 
     fn bare_number(&mut self, number: i128, text: &str, line: u64) -> Option<(TimeKind, i128)> {
         if let Some(unit) = self.unit {
-            return Some((TimeKind::Elapsed, number.checked_mul(unit)? / ONE));
+            let nanos = number.checked_mul(unit)? / ONE;
+            let is_epoch = self.first.map_or(UNIX_TIMES.contains(&nanos), |(kind, ..)| kind == TimeKind::Epoch);
+            return Some((if is_epoch { TimeKind::Epoch } else { TimeKind::Elapsed }, nanos));
         }
         if !SERIAL_DATES.contains(&number) {
             self.maybe_serial_date = None;
@@ -174,6 +196,9 @@ impl TimeColumn {
             return Some((TimeKind::LocalDate, (number * 86_400 + 500_000) / 1_000_000 * 1_000_000));
         } else if self.first.is_none() {
             self.maybe_serial_date = Some((text.to_owned(), line));
+        }
+        if self.maybe_milliseconds.is_none() && (HOUR..UNIX_TIMES.start).contains(&number) && number % ONE == 0 {
+            self.maybe_milliseconds = Some((text.to_owned(), line));
         }
         // Unix time in seconds reaches 10^11 in the year 5138, so anything greater is in a finer unit.
         let is_elapsed = matches!(self.first, Some((TimeKind::Elapsed, ..)));
@@ -195,6 +220,33 @@ impl TimeColumn {
         self.last_clock
     }
 
+    /// What the clock shows at a time that was read, unless the times are elapsed ones.
+    pub(super) fn clock_at(&self, nanos: i128) -> Option<WallClock> {
+        self.clock_of(self.first?.0, nanos)
+    }
+
+    fn clock_of(&self, kind: TimeKind, nanos: i128) -> Option<WallClock> {
+        let offset = self.offset.unwrap_or(0);
+        let (nanos, zone) = match kind {
+            TimeKind::Elapsed => return None,
+            TimeKind::Clock => (nanos.rem_euclid(DAY), Zone::Undated),
+            _ if self.dates.is_in_doubt() => ((nanos + i128::from(offset) * ONE).rem_euclid(DAY), Zone::Undated),
+            TimeKind::LocalDate => (nanos, Zone::Local),
+            TimeKind::Epoch | TimeKind::DateWithOffset => (nanos, Zone::Offset(offset)),
+        };
+        // Dates after 2116 leave no room for a run.
+        Some(WallClock { since_epoch: Span(u64::try_from(nanos).ok().filter(|nanos| *nanos < Span::LONGEST.0)?), zone })
+    }
+
+    /// Nanoseconds from this column's time `zero` to a time that a setting gives: on the clock, or as a duration.
+    pub(super) fn since(&self, zero: i128, text: &str) -> Option<i128> {
+        let mut setting = Self { dates: self.dates.clone(), ..Self::default() };
+        match setting.spelled(text, 0, &mut Numbers::default()).ok()?? {
+            (TimeKind::Elapsed, nanos) => Some(nanos),
+            (kind, nanos) => Some(self.clock_at(zero)?.until(setting.clock_of(kind, nanos)?)),
+        }
+    }
+
     pub(super) fn guessed_wrong(&self) -> bool {
         self.dates.guessed_wrong()
     }
@@ -203,6 +255,13 @@ impl TimeColumn {
     pub(super) fn rewind(&mut self) {
         self.dates.rewind();
         (self.first, self.last_clock) = (None, 0);
+    }
+
+    /// A time that was taken as seconds from the start, in a file whose author may have meant milliseconds.
+    pub(super) fn unknown_unit(&self) -> Option<Diagnostic> {
+        let (text, line) = self.maybe_milliseconds.as_ref()?;
+        let message = format!("{} could be seconds or milliseconds", quoted(text));
+        Some(invalid(message, "under `replay`, write `time_unit: s` or `time_unit: ms`").at_line(*line))
     }
 
     /// A time that could mean two things.

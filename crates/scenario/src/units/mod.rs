@@ -1,5 +1,6 @@
 //! Durations, sizes, rates, shares and numbers, as people type them.
 
+mod clock;
 mod decimal;
 mod display;
 mod format;
@@ -8,6 +9,7 @@ mod parse;
 
 use serde::{Deserialize, Serialize};
 
+pub use clock::{clock_time, format_clock};
 pub(crate) use decimal::{Decimal, ONE};
 pub(crate) use format::tidy;
 pub use format::{format, format_like, rate_period};

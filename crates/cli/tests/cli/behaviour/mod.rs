@@ -6,6 +6,7 @@ mod callers;
 mod case;
 mod consequences;
 mod counting;
+mod data_files;
 mod examples;
 mod formulas;
 mod homes;

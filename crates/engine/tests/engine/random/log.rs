@@ -50,6 +50,7 @@ pub(super) fn workload(dice: &mut Dice, model: &Model) -> Workload {
         project: ProjectId::from_index(dice.index(people.projects.len().max(1))),
         key: dice.any(&["", "k1", "k2"]).into(),
         size: dice.maybe(2, |dice| Bytes(dice.within(0..=3000).into())),
+        amounts: Vec::new(),
         was_refused: dice.maybe(2, |dice| dice.one_in(2)),
     });
     rows.sort_by_key(|row| row.at);

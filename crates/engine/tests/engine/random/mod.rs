@@ -133,6 +133,10 @@ pub(crate) fn wide(dice: &mut Dice) -> Model {
     }
     model.workloads = dice.several(2..=5, |dice, index| owners::workload(dice, index, &model));
     model.workloads.extend(dice.maybe(4, |dice| log::workload(dice, &model)));
+    if model.workloads.last().is_some_and(|workload| workload.owners == Owners::Rows) {
+        model.clock =
+            Some(WallClock { since_epoch: Span::from_secs(1_794_565_840) + dice.span(0..=60), zone: Zone::Offset(0) });
+    }
     model
 }
 

@@ -22,6 +22,8 @@ pub(crate) struct Rule<'a> {
     pub(crate) limit: &'a Limit,
     pub(crate) quota: Quota,
     pub(crate) users: &'a [(Time, u32)],
+    /// What the real clock shows at 0s, in nanoseconds.
+    pub(crate) start: u64,
 }
 
 impl Rule<'_> {
@@ -85,7 +87,7 @@ impl Counter {
         let used = match rule.limit.algorithm {
             Algorithm::TokenBucket => return self.balance_at(rule, now) >= rule.scaled(Amount::whole(units)),
             Algorithm::SlidingLog => sum(&|at| now < at + period),
-            Algorithm::FixedWindow => sum(&|at| at.0 / period.0 == now.0 / period.0),
+            Algorithm::FixedWindow => sum(&|at| (rule.start + at.0) / period.0 == (rule.start + now.0) / period.0),
             Algorithm::AnchoredWindow => {
                 let mut opening = None;
                 for (at, _) in &self.charges {

@@ -193,7 +193,9 @@ impl World<'_> {
     fn demand_of(&self, limit: usize) -> LimitCounts {
         let spec = &self.model.service.limits[limit];
         let mut demand: Vec<_> = self.demand.iter().filter(|(claim, ..)| claim.limit.index() == limit).collect();
-        let period_of = |(claim, at, _): &&(Claim, Time, u128)| (claim.counter, at.0 / spec.period.0);
+        let clock = self.model.clock.filter(|_| spec.algorithm == quotasim_engine::model::Algorithm::FixedWindow);
+        let start = clock.map_or(0, |clock| clock.since_epoch.0);
+        let period_of = |(claim, at, _): &&(Claim, Time, u128)| (claim.counter, (start + at.0) / spec.period.0);
         demand.sort_by_cached_key(period_of);
         let uses = demand.chunk_by(|a, b| period_of(a) == period_of(b)).filter_map(|asked| {
             let units: u64 = asked.iter().map(|(claim, ..)| claim.units).sum();

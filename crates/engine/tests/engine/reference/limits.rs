@@ -85,7 +85,7 @@ impl<'m> World<'m> {
             let peak = (0..users.len()).filter(is_recent).max_by_key(|index| users[*index].1);
             peak.map_or(users, |peak| &users[peak..=peak])
         });
-        Rule { limit, quota, users }
+        Rule { limit, quota, users, start: self.model.clock.map_or(0, |clock| clock.since_epoch.0) }
     }
 
     /// A counter that nothing has charged. It is as old as the run, or as the server or the user that it is for.

@@ -135,7 +135,10 @@ fn notes(frontier: &Frontier) -> Vec<String> {
         at_points("Steady demand is above an allowance, by too little to fail a threshold,", |plan| {
             !plan.overdrawn_limits.is_empty()
         }),
-        parts::untested_note(&gathered(frontier, |plan| plan.untested_limits.clone())),
+        parts::untested_note(
+            &gathered(frontier, |plan| plan.untested_limits.clone()),
+            &gathered(frontier, |plan| plan.unmeasured_limits.clone()),
+        ),
     ];
     notes.into_iter().flatten().collect()
 }

@@ -169,7 +169,7 @@ fn assumptions(plan: &Capacity) -> [Option<String>; 3] {
 pub(super) fn notes(plan: &Capacity) -> Vec<String> {
     let mut notes: Vec<String> = not_monotone(plan).into_iter().collect();
     notes.extend(plan.result.iter().filter_map(|result| parts::never_fired_note(&result.never_fired)));
-    notes.extend(parts::untested_note(&plan.untested_limits));
+    notes.extend(parts::untested_note(&plan.untested_limits, &plan.unmeasured_limits));
     notes
 }
 

@@ -164,11 +164,9 @@ impl Run<'_> {
 
     fn demand_on(self, limit: &LimitTimeline) -> Plot {
         let series = |name, style, colour, value: &dyn Fn(Option<Demand>) -> Option<f64>| {
-            let points = limit
-                .peaks
-                .iter()
-                .zip(0..)
-                .map(|(peak, index)| (f64::from(index) * limit.stretch, value(*peak).unwrap_or(f64::NAN)));
+            let points = limit.peaks.iter().zip(0..).map(|(peak, index)| {
+                ((f64::from(index) * limit.stretch - limit.phase).max(0.0), value(*peak).unwrap_or(f64::NAN))
+            });
             let points = points.filter(|(at, _)| *at < self.result.duration);
             Series::new(name, style, colour, points.chain([(self.result.duration, f64::NAN)]))
         };

@@ -1,8 +1,10 @@
 //! The page of `run`.
 
 mod charts;
+mod clock;
 mod device;
 mod files;
+mod observed;
 mod server;
 mod tables;
 mod words;
@@ -40,8 +42,13 @@ pub fn run(
         ..Page::default()
     };
     super::game::add_to(&mut page, result);
+    page.tables.splice(..0, result.observed.as_ref().map(observed::table));
     if let Some(timeline) = timeline {
         page.charts = charts::all(result, timeline, &errors, device.map(device::chart));
+        page.charts.splice(..0, result.observed.as_ref().map(|live| observed::chart(live, &charts::time_axis())));
+        if let Some(start) = timeline.clock {
+            page.charts.iter_mut().for_each(|chart| clock::show_on(&mut chart.plot, start));
+        }
         page.files = files::all(result, timeline, &errors);
     }
     page

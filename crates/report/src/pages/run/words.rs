@@ -9,8 +9,13 @@ use crate::pages::parts::{self, amounts, counted, listed};
 use crate::pages::{causes, losses};
 use crate::{Answer, Step};
 
-/// Whether the load fits. If not, the first failure and its cause.
 pub(super) fn verdict(result: &Summary) -> String {
+    let untested = parts::untested_note(&result.unmeasured_limits, &result.unmeasured_limits);
+    untested.into_iter().fold(fit(result), |fit, untested| format!("{fit} {untested}"))
+}
+
+/// Whether the load fits. If not, the first failure and its cause.
+fn fit(result: &Summary) -> String {
     let hold = match result.thresholds.len() {
         1 => "the threshold holds".to_owned(),
         2 => "both thresholds hold".to_owned(),
@@ -48,6 +53,7 @@ pub(super) fn answers(result: &Summary) -> Vec<Answer> {
         }),
         crate::pages::cost::answer(result),
         Answer::of("Against the log", [replay(result)]),
+        Answer::of("Against the live export", [result.observed.as_ref().map(super::observed::finding)]),
     ];
     answers.into_iter().flatten().collect()
 }
@@ -299,10 +305,11 @@ fn replay(result: &Summary) -> Option<String> {
 
 /// Reasons to doubt the result.
 pub(super) fn notes(result: &Summary) -> Vec<String> {
-    let untested = result.untested_limits.iter().filter_map(|path| {
+    let off = result.untested_limits.iter().filter(|path| !result.unmeasured_limits.contains(path));
+    let untested = off.filter_map(|path| {
         let peak = result.limit(path).and_then(|limit| limit.peak.as_ref());
         let busiest = peak.map(|peak| format!(" Its peak demand is {}.", demand(peak)));
-        Some(parts::untested_note(std::slice::from_ref(path))? + &busiest.unwrap_or_default())
+        Some(parts::untested_note(std::slice::from_ref(path), &[])? + &busiest.unwrap_or_default())
     });
     let close = result.thresholds.iter().filter(|judged| {
         parts::interval(result, &judged.metric).is_some_and(|(low, high)| low < judged.bound && judged.bound < high)

@@ -155,6 +155,10 @@ pub(super) fn notes(sweep: &Sweep) -> Vec<String> {
     });
     let mut never_fired = results(sweep).next().map(|result| result.never_fired.clone()).unwrap_or_default();
     never_fired.retain(|name| results(sweep).all(|result| result.never_fired.contains(name)));
+    let unmeasured = parts::distinct(results(sweep).flat_map(|result| result.unmeasured_limits.clone()));
     let untested = parts::distinct(results(sweep).flat_map(|result| result.untested_limits.clone()));
-    [part, parts::never_fired_note(&never_fired), parts::untested_note(&untested)].into_iter().flatten().collect()
+    [part, parts::never_fired_note(&never_fired), parts::untested_note(&untested, &unmeasured)]
+        .into_iter()
+        .flatten()
+        .collect()
 }

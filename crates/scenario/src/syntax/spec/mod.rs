@@ -4,12 +4,14 @@ mod game;
 mod people;
 mod platform;
 mod scenario;
+mod tables;
 mod workload;
 
 pub(crate) use game::*;
 pub(crate) use people::*;
 pub(crate) use platform::*;
 pub(crate) use scenario::*;
+pub(crate) use tables::*;
 pub(crate) use workload::*;
 
 use crate::bounds;

@@ -2,17 +2,17 @@
 
 use quotasim_engine::{Share, Span, Varying};
 
-use super::{LargeMap, LimitSpec, SmallMap};
+use super::{LargeMap, LimitSpec, ShapeSpec, SmallMap};
 use crate::bounds;
-use crate::syntax::read::{At, Count, Either, Many, Name, Named, ShapeValue, section};
+use crate::syntax::read::{Count, Either, Many, Name, section};
 
 pub(crate) type Headcount<const LEAST: u32 = 0> = Count<LEAST, { bounds::PEOPLE as u32 }>;
 
 section!(UsersSpec {
     /// Concurrent users at the peak.
     concurrent: Headcount,
-    /// Users over time, as shares of the peak or as counts; or the path of a CSV file.
-    shape: Either<Name, Named<At<ShapeValue>, { bounds::VALUES }>>,
+    /// Users over time, as shares of the peak or as counts; or a file, as its path or as `{file, column, start}`.
+    shape: Either<Name, ShapeSpec>,
     /// How long each user stays. Without it, users leave only as the shape falls.
     session: Varying<Span>,
     /// Kinds of user, each with its share.

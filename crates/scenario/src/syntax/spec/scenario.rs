@@ -1,10 +1,10 @@
 //! The top of a scenario, and of a library file.
 
-use quotasim_engine::{Bytes, Share, Span, Varying};
+use quotasim_engine::{Share, Span, Varying};
 
 use super::{
-    ClientsSpec, Destinations, HomesSpec, LargeMap, PacerSpec, PlaceSpec, PoolSpec, ProjectSpec, SmallMap, UsersSpec,
-    WorkloadSpec,
+    ClientsSpec, Destinations, HomesSpec, LargeMap, PacerSpec, PlaceSpec, PoolSpec, ProjectSpec, ReplaySpec, SmallMap,
+    UsersSpec, WorkloadSpec,
 };
 use crate::bounds;
 use crate::syntax::read::{Count, Curve, Either, Many, Name, Raw, Size, section, word_enum};
@@ -17,7 +17,7 @@ section!(ScenarioSpec {
     name: Name,
     /// A built-in platform or the path of a platform file, or a list of those with the main one first.
     platform: Many<Name>,
-    /// The length of the run.
+    /// The length of the run. Default: that of the log under `replay`.
     duration: Span,
     /// The first part of the run, which is simulated but not counted.
     warmup: Span,
@@ -53,8 +53,10 @@ section!(ScenarioSpec {
     game: super::GameSpec,
     /// The values that players must come back to, by name.
     audit: SmallMap<super::AuditSpec>,
-    /// A CSV log of real calls to play again.
+    /// A log of real calls to play again: CSV, JSON Lines, HAR or an access log.
     replay: Either<Name, ReplaySpec>,
+    /// An export of the live service's requests in each minute, for `run` to compare with.
+    observed: Name,
     /// Restarts, crashes and outages.
     events: LargeMap<EventSpec>,
     /// Conditions that the result must meet, as in `drop_rate < 0.1%`.
@@ -80,15 +82,6 @@ section!(LibrarySpec {
     pacers: Raw,
     /// Its workloads.
     workloads: Raw,
-});
-
-section!(ReplaySpec {
-    /// The path of the log.
-    file: Name,
-    /// Plays the log this many times faster. Default 1.
-    speed: f64,
-    /// The size of rows that give none. Default 1KB.
-    size: Varying<Bytes>,
 });
 
 section!(EventSpec {

@@ -1,18 +1,19 @@
-//! Where a log keeps each field, and the fields that are not labels.
+//! Where a log keeps each field.
 
-use quotasim_engine::Bytes;
-
-use crate::diagnostics::Diagnostic;
+use super::format::LogLayout;
+use super::objects::HAR_TIME;
+use super::options::LogOptions;
+use crate::diagnostics::Parsed;
 use crate::table::errors::{invalid, quoted};
 use crate::table::header::{Header, words};
 use crate::table::numbers::Numbers;
-use crate::table::reader::{Record, Start};
-use crate::table::times::{TimeColumn, is_time_name};
-use crate::units::{ONE, bytes_in};
+use crate::table::reader::Record;
+use crate::table::times::TimeColumn;
+use crate::units::bytes_in;
 
-const CALL_NAMES: &[&str] = &["call", "call name", "command", "operation", "function", "method", "endpoint"];
+pub(super) const CALL_NAMES: &[&str] = &["call", "call name", "command", "operation", "function", "method", "endpoint"];
 
-/// A column that a log may have beside `time` and `call`.
+/// A column that a log may have beside its time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
     Server,
@@ -28,14 +29,21 @@ pub enum Field {
     Scope,
     Key,
     Size,
+    /// How many calls the row stands for.
+    Count,
+    Call,
+    Method,
+    Path,
 }
 
 pub(super) const FIELDS: usize = Field::ALL.len();
+/// So many of the first fields have labels that a row gives by position.
+pub(super) const LABELLED: usize = Field::Outcome as usize + 1;
 
 impl Field {
-    pub(super) const ALL: [Self; 11] = {
+    pub const ALL: [Self; 15] = {
         use Field::*;
-        [Server, Client, User, Project, Device, DeviceType, Outcome, Store, Scope, Key, Size]
+        [Server, Client, User, Project, Device, DeviceType, Outcome, Store, Scope, Key, Size, Count, Call, Method, Path]
     };
 
     pub fn name(self) -> &'static str {
@@ -45,31 +53,46 @@ impl Field {
     fn names(self) -> &'static [&'static str] {
         match self {
             Self::Server => &["server", "server_id", "server_name", "job_id"],
-            Self::Client => &["client", "client_id", "client_name"],
+            Self::Client => {
+                &["client", "client_id", "client_name", "client_ip", "remote_addr", "remote_ip", "request_client_ip"]
+            }
             Self::User => &["user", "user_id", "user_name", "player", "player_id"],
             Self::Project => &["project", "project_id", "project_name"],
             Self::Device => &["device", "device_id", "device_name"],
             Self::DeviceType => &["device_type"],
-            Self::Outcome => &["outcome", "status", "status_code", "http_status", "result", "error", "error_code"],
+            Self::Outcome => &[
+                "outcome",
+                "status",
+                "status_code",
+                "http_status",
+                "response_status",
+                "response_code",
+                "result",
+                "error",
+                "error_code",
+            ],
             Self::Store => &["store", "store_name", "data_store", "data_store_name"],
             Self::Scope => &["scope"],
             Self::Key => &["key", "key_name"],
             Self::Size => &["size", "bytes", "size_bytes", "size_in_bytes", "size_b", "size_kb", "size_mb"],
+            Self::Count => &[
+                "count",
+                "counts",
+                "requests",
+                "request_count",
+                "num_requests",
+                "total_requests",
+                "calls",
+                "call_count",
+                "hits",
+            ],
+            Self::Call => &CALL_NAMES[..5],
+            Self::Method => &["method", "http_method", "request_method"],
+            Self::Path => {
+                &["path", "endpoint", "url", "uri", "route", "request_path", "request_url", "request_uri", "request"]
+            }
         }
     }
-}
-
-/// The first row that names a time and a call.
-pub(super) fn start(rows: &[Vec<String>]) -> Option<Start> {
-    let is_header = |row: &Vec<String>| {
-        let names: Vec<String> = row.iter().map(|cell| words(cell)).collect();
-        names.iter().any(|name| is_time_name(name)) && names.iter().any(|name| CALL_NAMES.contains(&name.as_str()))
-    };
-    rows.iter().position(is_header).map(Start::Header)
-}
-
-pub(super) fn no_header() -> Diagnostic {
-    invalid("no row names a `time` and a `call` column", "start the log with a header such as `time,call,user`")
 }
 
 /// A log's columns, and what has been learned of their spelling.
@@ -77,75 +100,85 @@ pub(super) fn no_header() -> Diagnostic {
 pub(super) struct Columns {
     pub(super) times: TimeColumn,
     pub(super) numbers: Numbers,
-    pub(super) call: usize,
     fields: [Option<usize>; FIELDS],
-    size_unit: u64,
+    /// For each of the options' amounts, the columns that add up to it.
+    pub(super) amounts: Vec<Vec<usize>>,
+    pub(super) size_unit: u64,
     /// In a column of errors, an empty cell is a success.
     pub(super) outcomes_are_errors: bool,
 }
 
 impl Columns {
-    pub(super) fn of(header: &Header) -> Result<Self, Diagnostic> {
+    pub(super) fn of(layout: &LogLayout, options: &LogOptions) -> Parsed<Self> {
+        let header = layout.header();
+        let mapped = |field| {
+            let names = options.mapped(field)?;
+            Some(names.iter().map(|name| header.named(name)).collect::<Parsed<Vec<usize>>>())
+        };
+        let taken =
+            options.columns.iter().filter_map(|mapping| mapped(&mapping.field)).collect::<Parsed<Vec<_>>>()?.concat();
+        let find = |field, names: &[&str]| {
+            let by_name = || Ok(header.find(names)?.into_iter().filter(|column| !taken.contains(column)).collect());
+            mapped(field).unwrap_or_else(by_name)
+        };
         let mut fields = [None; FIELDS];
         for field in Field::ALL {
-            fields[field as usize] = header.find(field.names())?;
+            fields[field as usize] = find(field.name(), field.names())?.first().copied();
         }
-        header.find(&["time"])?;
-        check_misspellings(header, &fields)?;
+        let amounts = options.amounts.iter().map(|name| find(name, &[&words(name)])).collect::<Parsed<_>>()?;
+        let times = match (mapped("time").transpose()?.as_deref(), layout) {
+            (Some(&[column]), _) => TimeColumn::named(header)
+                .filter(|times| times.column() == column)
+                .unwrap_or_else(|| TimeColumn::at(header, column)),
+            (_, LogLayout::Har(_)) => TimeColumn::at(header, header.named(HAR_TIME)?),
+            _ => header.find(&["time"]).map(|_| TimeColumn::named(header))?.ok_or_else(|| {
+                header.lacks("column of times").help("name it, as in `replay: {file: FILE, columns: {time: NAME}}`")
+            })?,
+        };
         let name = |field: Field| fields[field as usize].map_or("", |column| header.name(column));
-        Ok(Self {
-            times: TimeColumn::named(header).ok_or_else(no_header)?,
+        let columns = Self {
+            times: times.in_unit(options.time_unit),
             numbers: Numbers::default(),
-            call: header.find(CALL_NAMES)?.ok_or_else(no_header)?,
             fields,
+            amounts,
             size_unit: name(Field::Size).split(' ').find_map(bytes_in).unwrap_or(1),
             outcomes_are_errors: name(Field::Outcome).starts_with("error"),
-        })
+        };
+        if layout.has_own_columns() {
+            columns.check_misspellings(header, options)?;
+        }
+        Ok(columns)
     }
 
     pub(super) fn column(&self, field: Field) -> Option<usize> {
         self.fields[field as usize]
     }
 
+    pub(super) fn uses(&self, column: usize) -> bool {
+        self.times.uses(column)
+            || self.fields.contains(&Some(column))
+            || self.amounts.iter().flatten().any(|&used| used == column)
+    }
+
     /// Empty if the log has no such column.
-    pub(super) fn cell<'a>(&self, record: &'a Record, field: Field) -> Result<&'a str, Diagnostic> {
+    #[inline]
+    pub(super) fn cell<'a>(&self, record: &'a Record, field: Field) -> Parsed<&'a str> {
         self.column(field).map_or(Ok(""), |column| record.cell(column))
     }
 
-    pub(super) fn time(&mut self, record: &Record) -> Result<i128, Diagnostic> {
-        self.times.read(record, &mut self.numbers)
-    }
-
-    pub(super) fn size(&mut self, record: &Record) -> Result<Option<Bytes>, Diagnostic> {
-        let text = self.cell(record, Field::Size)?;
-        if matches!(text, "" | "-") {
-            return Ok(None);
+    /// Unknown columns are ignored, so a column that is one letter away from a missing field must be reported.
+    /// Many games log a `score`, which is not a typo for `scope` or `store`.
+    fn check_misspellings(&self, header: &Header, options: &LogOptions) -> Parsed<()> {
+        let is_missing = |field: &&Field| self.column(**field).is_none() && options.mapped(field.name()).is_none();
+        for field in Field::ALL[..=Field::Call as usize].iter().filter(is_missing).map(|field| field.name()) {
+            let near =
+                header.all(|name| name != "score" && name.len() < 20 && strsim::osa_distance(name, &words(field)) == 1);
+            if let Some(&column) = near.iter().find(|&&column| !self.uses(column)) {
+                let message = format!("the column {} would not be read", quoted(&header.cells[column]));
+                let help = format!("name it `{field}`; if it holds other data, write `columns: {{{field}: none}}`");
+                return Err(invalid(message, help).at_line(header.line));
+            }
         }
-        let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
-        let unit = if digits == text { Some(self.size_unit) } else { bytes_in(&text[digits.len()..]) };
-        let number = self.numbers.read(digits.trim_end(), record.line)?.filter(|number| *number >= 0);
-        // A fraction of a byte is a number whose digit groups were taken for decimals.
-        let number = number.filter(|number| unit != Some(1) || number % ONE == 0);
-        let billionths =
-            number.zip(unit).and_then(|(number, unit)| number.checked_mul(unit.into())?.checked_add(ONE / 2));
-        match billionths.and_then(|billionths| u64::try_from(billionths / ONE).ok()) {
-            Some(bytes) => Ok(Some(Bytes(bytes))),
-            None => Err(invalid(format!("{} is not a size", quoted(text)), "write whole bytes, as in 1200, or 1.2KB")),
-        }
+        Ok(())
     }
-}
-
-/// Unknown columns are ignored, so a column that is one letter away from a missing field must be reported.
-/// Many games log a `score`, which is not a typo for `scope` or `store`.
-fn check_misspellings(header: &Header, fields: &[Option<usize>]) -> Result<(), Diagnostic> {
-    for field in Field::ALL.into_iter().filter(|&field| fields[field as usize].is_none()) {
-        let near = header.all(|name| name != "score" && strsim::osa_distance(name, &words(field.name())) == 1);
-        if let Some(&column) = near.iter().find(|&&column| !fields.contains(&Some(column))) {
-            let message = format!("the column {} would not be read", quoted(&header.cells[column]));
-            let help =
-                format!("name it `{}`, or give it a clearly different name if it holds other data", field.name());
-            return Err(invalid(message, help).at_line(header.line));
-        }
-    }
-    Ok(())
 }

@@ -48,20 +48,31 @@ impl Disorder {
     }
 }
 
-/// Puts the earliest row on top of a heap.
-#[derive(PartialEq)]
-pub(super) struct Earliest(pub(super) Row);
+/// A row and how many calls it stands for. Rows are ordered by time, and then as in the file.
+#[derive(Default)]
+pub(super) struct Counted {
+    pub(super) row: Row,
+    pub(super) count: u32,
+    /// Its position in the file, since one line may hold many rows.
+    pub(super) position: u64,
+}
 
-impl Eq for Earliest {}
-
-impl Ord for Earliest {
+impl Ord for Counted {
     fn cmp(&self, other: &Self) -> Ordering {
-        (other.0.at, other.0.line).cmp(&(self.0.at, self.0.line))
+        (self.row.at, self.position).cmp(&(other.row.at, other.position))
     }
 }
 
-impl PartialOrd for Earliest {
+impl PartialOrd for Counted {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
+
+impl PartialEq for Counted {
+    fn eq(&self, other: &Self) -> bool {
+        self.position == other.position
+    }
+}
+
+impl Eq for Counted {}

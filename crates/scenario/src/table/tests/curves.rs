@@ -1,11 +1,11 @@
 use super::{assert_names, saved};
 use crate::Diagnostics;
-use crate::table::read_curve;
+use crate::table::Curve;
 
 const CLEAN: [(f64, f64); 3] = [(0.0, 950.0), (1800.0, 1250.5), (3600.0, 12000.0)];
 
 fn curve(bytes: impl AsRef<[u8]>) -> Result<Vec<(f64, f64)>, Diagnostics> {
-    Ok(read_curve(&saved(bytes))?.iter().map(|(at, users)| (at.as_secs_f64(), users.as_f64())).collect())
+    Ok(Curve::read(&saved(bytes), None)?.points.iter().map(|(at, users)| (at.as_secs_f64(), users.as_f64())).collect())
 }
 
 fn with_times(header: &str, [a, b, c]: [&str; 3]) -> String {
@@ -95,7 +95,7 @@ fn what_could_mean_two_things_is_refused() {
     refused("date,users\n13/04/2026,1\n04/14/2026,2\n", 3, "a different order from line 2");
     refused("time,users\n46085.5,1\n46085.75,2\n", 2, "name the column `seconds` or `date`");
     refused("time,users\n2026-03-04 10:00Z,1\n2026-03-04 11:00,2\n", 3, "time zone");
-    refused("time,new users,peak users\n0,1,2\n", 1, "rename the correct column to `users`");
+    refused("time,new users,peak users\n0,1,2\n", 1, "column: NAME");
     refused("platform,time,users\nPhone,0,1\nPhone,60,1\nTablet,0,2\n", 4, "`Total`");
     refused("platform,time,users\nTotl,0,3\nTotal,60,3\nPhone,0,1\nPhone,60,1\n", 2, "no row at `0`");
 }
@@ -103,10 +103,9 @@ fn what_could_mean_two_things_is_refused() {
 #[test]
 fn every_bad_row_is_named_by_its_line() {
     for end in ["\n", "\r\n", "\r"] {
-        let text = ["time,users", "", "0,n/a", "60,", "", "soon,5", "180,-1", "240,1,5", "Total,6"].join(end);
+        let text = ["time,users", "", "0,many", "60,1x", "", "soon,5", "180,-1", "240,1,5", "Total,6"].join(end);
         let errors = curve(text).unwrap_err();
-        for (line, words) in
-            [(3, "`n/a`"), (4, "no users"), (6, "`soon`"), (7, "`-1`"), (8, "2 columns"), (9, "`Total`")]
+        for (line, words) in [(3, "`many`"), (4, "`1x`"), (6, "`soon`"), (7, "`-1`"), (8, "2 columns"), (9, "`Total`")]
         {
             assert_names(&errors, Some(line), words);
         }
@@ -126,4 +125,69 @@ fn files_without_a_curve_are_refused() {
     assert_names(&curve("").unwrap_err(), None, "no table");
     assert_names(&curve("time,users\n").unwrap_err(), Some(1), "no rows");
     assert_names(&curve(b"PK\x03\x04\0\0").unwrap_err(), None, "save it as CSV");
+}
+
+fn warnings(text: &str) -> Vec<String> {
+    Curve::read(&saved(text), None).unwrap().warnings.iter().map(|warning| warning.message().to_owned()).collect()
+}
+
+#[test]
+fn missing_samples_are_bridged_and_counted_once() {
+    let text = "time,users\n10:00,\n10:10,200\n10:20,n/a\n10:30,400\n10:40,300\n11:00,100\n11:10,NaN\n";
+    assert_eq!(curve(text), Ok(vec![(0.0, 200.0), (600.0, 200.0), (1800.0, 400.0), (2400.0, 300.0), (3600.0, 100.0)]));
+    // Three cells are empty, and the row of 10:50 is absent.
+    assert!(matches!(&warnings(text)[..], [only] if only.starts_with("4 of the curve's 8 samples")));
+    assert!(warnings("time,users\n0,1\n60,2\n120,3\n180,3\n600,4\n").is_empty());
+    assert_names(&curve("time,users\n0,\n60,\n").unwrap_err(), Some(1), "no row has");
+}
+
+#[test]
+fn a_column_can_be_chosen() {
+    let read = |column| Curve::read(&saved("time,eu,us\n0,1,2\n"), Some(column));
+    assert_eq!(read("US").unwrap().points[0].1.as_f64(), 2.0);
+    assert_names(&read("asia").unwrap_err(), None, "the file has `time`, `eu`, `us`");
+}
+
+#[test]
+fn active_users_of_a_day_or_a_month_are_refused() {
+    for name in ["Daily active users", "DAU", "monthlyActiveUsers", "Active users", "Unique players"] {
+        let text = format!("Date,{name}\n2026-11-13,9000\n2026-11-14,9500\n");
+        assert_names(&curve(text).unwrap_err(), Some(1), "concurrent");
+    }
+    assert_eq!(curve("Date,Daily active users,Peak players\n2026-11-13,9000,700\n"), Ok(vec![(0.0, 700.0)]));
+    assert!(curve("time,Active users\n10:00,900\n10:05,950\n").is_ok());
+    assert_eq!(warnings("date,users\n2026-11-13,9000\n2026-11-14,9500\n").len(), 1);
+}
+
+#[test]
+fn the_analytics_api_gives_the_sum_of_its_breakdowns() {
+    let answer = |times: [&str; 2]| {
+        let series = |platform: &str, values: [u32; 2]| {
+            let points = [0, 1].map(|at| serde_json::json!({"time": times[at], "value": values[at]}));
+            serde_json::json!({"dataPoints": points, "breakdowns": [{"dimension": "Platform", "value": platform}]})
+        };
+        let values = [series("Phone", [30, 50]), series("Computer", [4, 6])];
+        format!("{:#}", serde_json::json!({"done": true, "error": null, "response": {"values": values}}))
+    };
+    let by_minute = answer(["2026-11-13T21:00:00Z", "2026-11-13T21:01:00Z"]);
+    assert_eq!(curve(&by_minute), Ok(vec![(0.0, 34.0), (60.0, 56.0)]));
+    assert_eq!(curve(by_minute.repeat(2)), curve(&by_minute));
+    let by_day = answer(["2026-11-13T00:00:00Z", "2026-11-14T00:00:00Z"]);
+    assert_names(&curve(by_day).unwrap_err(), None, "not concurrent users");
+    assert_names(&curve(r#"{"path": "p", "done": false}"#).unwrap_err(), None, "fetch its `path`");
+    assert_names(&curve(r#"{"error": {"code": 2001, "message": "No."}}"#).unwrap_err(), Some(1), "query failed");
+}
+
+#[test]
+fn a_start_is_a_date_a_time_of_day_or_a_duration() {
+    let curve =
+        Curve::read(&saved("time,users\n2026-11-13T23:00+02:00,0\n2026-11-14T03:00+02:00,400\n"), None).unwrap();
+    for start in ["2026-11-14 00:00", "2026-11-13T22:00Z", "00:00", "1h", "1794607200"] {
+        assert_eq!(curve.since_first_row(start), Some(3_600_000_000_000), "{start}");
+    }
+    let points = curve.points_from(quotasim_engine::Time(3_600_000_000_000));
+    assert_eq!(
+        points.iter().map(|(at, users)| (at.as_secs_f64(), *users)).collect::<Vec<_>>(),
+        [(0.0, 100.0), (10_800.0, 400.0)]
+    );
 }

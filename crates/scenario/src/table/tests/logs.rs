@@ -9,17 +9,21 @@ use quotasim_engine::{Bytes, Span, Time};
 use super::{assert_names, saved};
 use crate::Diagnostics;
 use crate::files::{File, Files};
-use crate::table::{Binding, Field, LogFile};
+use crate::table::{Binding, ErrorNames, Field, LogFile, LogOptions};
 
-fn bound(source: &File) -> Result<Replay, Diagnostics> {
-    let (file, errors) = LogFile::scan(source)?;
+pub(super) fn bound(source: &File, options: &LogOptions, most_kept: usize) -> Result<Replay, Diagnostics> {
+    let (file, errors) = LogFile::scan_keeping(source, options, most_kept)?;
     let file = Arc::new(errors.or(file)?);
     file.bind(Binding {
         projects: (0..file.labels(Field::Project).len()).map(ProjectId::from_index).collect(),
         device_types: file.devices.iter().map(|d| DeviceTypeId::from_index(d.device_type.unwrap())).collect(),
         device_type_count: 2,
-        refusals: vec!["302".into(), "KeyThrottled".into()],
-        failures: vec!["InternalServerError".into()],
+        errors: ErrorNames {
+            refusals: vec!["302".into(), "KeyThrottled".into()],
+            failures: vec!["InternalServerError".into()],
+        },
+        interval: file.interval.unwrap_or_default(),
+        has_totals: true,
         speed: 1.0,
         ..Binding::default()
     })
@@ -33,8 +37,15 @@ fn streamed(replay: &Replay) -> Result<Vec<Row>, String> {
     Ok(rows)
 }
 
+/// The rows, which must be the same whether they are kept or read again.
+pub(super) fn rows_of(source: &File, options: &LogOptions) -> Result<Vec<Row>, Diagnostics> {
+    let kept = streamed(&bound(source, options, usize::MAX)?).unwrap();
+    assert_eq!(kept, streamed(&bound(source, options, 0)?).unwrap());
+    Ok(kept)
+}
+
 fn rows(text: &str) -> Result<Vec<Row>, Diagnostics> {
-    Ok(streamed(&bound(&saved(text))?).unwrap())
+    rows_of(&saved(text), &LogOptions::default())
 }
 
 #[test]
@@ -60,7 +71,8 @@ fn labels_are_numbered_as_they_first_appear() {
 
 #[test]
 fn the_scan_says_where_a_call_lacks_a_field() {
-    let (file, errors) = LogFile::scan(&saved("time,call,server\n5,get,s1\n6,get,\n9,put,s1\n")).unwrap();
+    let (file, errors) =
+        LogFile::scan(&saved("time,call,server\n5,get,s1\n6,get,\n9,put,s1\n"), &LogOptions::default()).unwrap();
     let file = errors.or(file).unwrap();
     assert_eq!((file.rows, file.span), (3, Span::from_secs(4)));
     assert_eq!(file.calls.iter().map(|call| call.first_without(Field::Server)).collect::<Vec<_>>(), [Some(3), None]);
@@ -78,9 +90,18 @@ fn a_late_row_decides_how_earlier_ones_are_read() {
 
 #[test]
 fn real_outcomes_are_refusals_or_not() {
-    let refused = ["429", "503", "302", "keythrottled", "429 Too Many Requests", "dropped"];
+    let refused = [
+        "429",
+        "503",
+        "302",
+        "keythrottled",
+        "429 Too Many Requests",
+        "dropped",
+        "502: KeyThrottled",
+        "rate_limit_exceeded",
+    ];
     let passed = ["ok", "200", "404", "500", "InternalServerError"];
-    for (outcomes, expected) in [(&refused[..], Some(true)), (&passed, Some(false)), (&[""], None)] {
+    for (outcomes, expected) in [(&refused[..], Some(true)), (&passed, Some(false)), (&["", "0"], None)] {
         for outcome in outcomes {
             assert_eq!(
                 rows(&format!("time,call,status\n0,a,{outcome}")).unwrap()[0].was_refused,
@@ -109,7 +130,7 @@ fn errors_are_named_by_their_lines() {
 }
 
 #[test]
-fn a_log_may_grow_during_a_run_but_not_change() {
+fn a_log_that_is_too_large_to_keep_may_grow_during_a_run_but_not_change() {
     #[derive(Debug)]
     struct Changing(Mutex<&'static str>);
     impl Files for Changing {
@@ -118,11 +139,26 @@ fn a_log_may_grow_during_a_run_but_not_change() {
         }
     }
     let log = Arc::new(Changing(Mutex::new("time,call\n0,a\n1,a\n")));
-    let replay = bound(&File { path: "log.csv".into(), files: log.clone() }).unwrap();
+    let source = File { path: "log.csv".into(), files: log.clone() };
+    let [replay, kept] = [0, usize::MAX].map(|most_kept| bound(&source, &LogOptions::default(), most_kept).unwrap());
     *log.0.lock().unwrap() = "time,call\n0,a\n1,a\n2,b\n";
     assert_eq!(streamed(&replay).unwrap().len(), 2);
     *log.0.lock().unwrap() = "time,call\n0,a\n";
     assert!(streamed(&replay).unwrap_err().contains("has changed"));
+    assert_eq!(streamed(&kept).unwrap().len(), 2);
+}
+
+#[test]
+fn counts_are_spread_evenly_over_the_step_between_rows() {
+    let calls = |text| rows(text).unwrap().iter().map(|row| (row.at.as_secs_f64(), row.step)).collect::<Vec<_>>();
+    let blocks = calls("time,call,count\n0,a,2\n60,a,0\n120,a,1\n0,b,3\n");
+    assert_eq!(blocks, [(0.0, 0), (0.0, 1), (20.0, 1), (30.0, 0), (40.0, 1), (120.0, 0)]);
+    // No two rows are a minute apart, but all are whole minutes apart.
+    assert_eq!(calls("time,call,requests\n0,a,2\n120,a,1\n300,a,1\n")[1], (30.0, 0));
+    assert_eq!(rows("time,call,count\n0,a,\"1,200\"\n60,a,1\n").unwrap().len(), 1201);
+    let sizes: Vec<_> =
+        rows("time,call,count,size\n0,a,3,10\n1,a,0,0\n").unwrap().iter().map(|row| row.size.unwrap().0).collect();
+    assert_eq!(sizes, [3, 3, 4]);
 }
 
 proptest! {
@@ -140,4 +176,27 @@ proptest! {
         let read: Vec<_> = rows.iter().map(|row| (row.at.as_secs_f64() as u64 + zero, row.line)).collect();
         prop_assert_eq!(read, expected);
     }
+}
+
+#[test]
+fn the_points_of_a_sweep_share_one_reading_of_a_log() {
+    #[derive(Debug, Default)]
+    struct Counting(Mutex<u32>);
+    impl Files for Counting {
+        fn open(&self, _: &Path) -> io::Result<Box<dyn Read + '_>> {
+            *self.0.lock().unwrap() += 1;
+            Ok(Box::new(Cursor::new("time\n0\n1\n2\n")))
+        }
+    }
+    let text = "{calls: {get: {charges: [a.r]}}, limits: {a: {r: {algorithm: sliding_log, base: 1, period: 1m}}}, replay: a.csv}";
+    let files = Arc::new(Counting::default());
+    let document = crate::Document::from_text(text, "s.yaml".as_ref()).unwrap().with_files(files.clone());
+    document.compile(&[]).unwrap();
+    *files.0.lock().unwrap() = 0;
+    for base in 1..=3 {
+        let scenario = document.compile(&[format!("limits.a.r.base={base}").parse().unwrap()]).unwrap();
+        let outcome = quotasim_engine::simulate(&scenario.model, Default::default(), &mut ()).unwrap();
+        assert_eq!(outcome.cells[0].tally.ok, base);
+    }
+    assert_eq!(*files.0.lock().unwrap(), 0);
 }

@@ -1,11 +1,16 @@
 mod curves;
+mod formats;
 mod logs;
 
 use crate::Diagnostics;
 use crate::files::{File, MemoryFiles};
 
 fn saved(bytes: impl AsRef<[u8]>) -> File {
-    File { path: "table.csv".into(), files: MemoryFiles::single("table.csv", bytes.as_ref()) }
+    saved_as("table.csv", bytes)
+}
+
+fn saved_as(path: &str, bytes: impl AsRef<[u8]>) -> File {
+    File { path: path.into(), files: MemoryFiles::single(path, bytes.as_ref()) }
 }
 
 #[track_caller]
