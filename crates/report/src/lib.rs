@@ -12,6 +12,8 @@ mod junit;
 mod markdown;
 mod page;
 pub mod pages;
+// A browser shows the charts of the HTML page.
+#[cfg(not(target_family = "wasm"))]
 mod png;
 mod table;
 // A browser has no terminal, and the library that styles tables does not build for one.
@@ -26,6 +28,7 @@ pub use html::{SCRIPT, style_sheet};
 pub use junit::junit;
 pub use markdown::markdown;
 pub use page::{Answer, Assumption, Check, Command, Figure, Listing, Page, Source, Status, Step, Term};
+#[cfg(not(target_family = "wasm"))]
 pub use png::Fonts;
 pub use quotasim_planner::Unit;
 pub use table::{Cell, Table};

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{apply, conflicts, expand};
+use super::{apply, conflicts, expand, extends};
 use crate::diagnostics::{Diagnostic, Diagnostics};
 use crate::files::Files;
 use crate::loader::{Cache, Loader};
@@ -27,9 +27,11 @@ impl<'a> Draft<'a> {
         Ok(Self { path, root })
     }
 
-    /// The values as they are written: every scalar is a string, and variables are not filled in.
-    pub fn values(&self) -> serde_json::Value {
-        to_json(&self.root)
+    /// The values as they are written, here or in what this scenario `extends`. Every scalar is a string, and variables
+    /// are not filled in.
+    pub fn values(&self, files: Arc<dyn Files>) -> serde_json::Value {
+        let mut loader = Loader { cache: &Cache::new(files), read: Vec::new() };
+        to_json(extends::inherit(&self.root, &[], &mut loader, &mut Sink::default()).as_ref().unwrap_or(&self.root))
     }
 
     /// The text that means what this one means with `overrides`. Its comments and layout are kept.
