@@ -44,8 +44,7 @@ export function QuestionsPane(): JSX.Element {
         saves, use the quotasim program.
       </p>
       <p class="hint footnote">
-        quotasim {catalog.value?.version}. Licences of its <a href="./licences.txt">libraries</a> and its{" "}
-        <a href="./licence-dejavu.txt">font</a>.
+        quotasim {catalog.value?.version}. <a href="./licences.txt">Licences of the page's libraries</a>
       </p>
     </section>
   );

@@ -2,16 +2,10 @@
 //!
 //! Widths are those of the embedded DejaVu Sans. It is wider than the fonts that browsers use, so text fits there too.
 
-use std::sync::LazyLock;
-
-use ab_glyph::{Font as _, FontRef};
-
 use crate::printable;
 
-static FACES: LazyLock<[FontRef<'static>; 2]> = LazyLock::new(|| {
-    [dejavu::sans::regular(), dejavu::sans::bold()]
-        .map(|bytes| FontRef::try_from_slice(bytes).expect("the embedded fonts are sound"))
-});
+/// For the regular and the bold face: each code point in order, and its advance in font units.
+static ADVANCES: [&[(u32, u16)]; 2] = include!(concat!(env!("OUT_DIR"), "/advances.rs"));
 
 /// A size in pixels, and a weight.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,11 +35,11 @@ impl Font {
 
     fn advance(self, character: char) -> f64 {
         const UNITS_PER_EM: f64 = 2048.0;
-        let face = &FACES[usize::from(self.bold)];
-        match face.glyph_id(character) {
+        let advances = ADVANCES[usize::from(self.bold)];
+        match advances.binary_search_by_key(&character.into(), |&(code_point, _)| code_point) {
             // What DejaVu lacks is mostly Chinese, Japanese or Korean, whose characters are square.
-            glyph if glyph.0 == 0 => self.size * 1.02,
-            glyph => f64::from(face.h_advance_unscaled(glyph)) / UNITS_PER_EM * self.size,
+            Err(_) => self.size * 1.02,
+            Ok(index) => f64::from(advances[index].1) / UNITS_PER_EM * self.size,
         }
     }
 
