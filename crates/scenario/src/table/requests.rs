@@ -8,7 +8,7 @@ use quotasim_engine::{Span, Time};
 use super::errors::invalid;
 use super::log::Label;
 use super::reader::Record;
-use super::series::Series;
+use super::series::{Series, no_count};
 use crate::bounds;
 use crate::diagnostics::{Diagnostics, Parsed};
 use crate::files::File;
@@ -89,8 +89,8 @@ impl RequestCounts {
                 status: status.to_owned(),
                 minutes: Vec::new(),
             };
-            let count = sample.value.map(|count| (Time((sample.nanos - zero) as u64), count as f64 / ONE as f64));
-            series.entry(labels).or_insert_with(new).minutes.extend(count);
+            let count = sample.value.ok_or_else(|| no_count().at_line(record.line))? as f64 / ONE as f64;
+            series.entry(labels).or_insert_with(new).minutes.push((Time((sample.nanos - zero) as u64), count));
             if series.len() > bounds::ENTRIES {
                 let message = format!("an export can have at most {} pairs of operation and status", bounds::ENTRIES);
                 return Err(invalid(message, "check that these are the right columns").at_line(record.line).into());

@@ -20,6 +20,11 @@ pub(super) fn is_missing(text: &str) -> bool {
     text.len() < 10 && MISSING.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
+/// Taking an empty count as 0 would understate the load.
+pub(super) fn no_count() -> Diagnostic {
+    invalid("the row has no count", "write the count, or 0 if there were no calls")
+}
+
 pub(super) fn too_many_rows() -> Diagnostic {
     invalid("an export can have at most 1,000,000 rows", "export a shorter time, or one row a minute")
 }

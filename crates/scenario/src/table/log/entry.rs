@@ -7,7 +7,7 @@ use crate::bounds;
 use crate::diagnostics::Parsed;
 use crate::table::errors::{invalid, quoted};
 use crate::table::reader::Record;
-use crate::table::series::is_missing;
+use crate::table::series::{is_missing, no_count};
 use crate::units::{ONE, bytes_in};
 
 /// A row whose labels are positions. It does not depend on the model.
@@ -31,7 +31,9 @@ impl Columns {
     /// The row without its call and its labels.
     pub(super) fn entry<'a>(&mut self, record: &'a Record) -> Parsed<Entry<'a>> {
         let count = match self.column(Field::Count) {
-            Some(column) => self.whole(record, column, "a count of calls", bounds::COUNT.into())?.unwrap_or(0) as u32,
+            Some(column) => {
+                self.whole(record, column, "a count of calls", bounds::COUNT.into())?.ok_or_else(no_count)? as u32
+            }
             None => 1,
         };
         Ok(Entry {

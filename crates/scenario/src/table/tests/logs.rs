@@ -149,6 +149,13 @@ fn a_log_that_is_too_large_to_keep_may_grow_during_a_run_but_not_change() {
 }
 
 #[test]
+fn an_empty_count_is_not_taken_for_zero() {
+    let text = "time,call,count\n0,a,5\n60,a,\n";
+    assert_names(&rows(text).unwrap_err(), Some(3), "no count");
+    assert_names(&crate::table::RequestCounts::read(&saved(text)).unwrap_err(), Some(3), "no count");
+}
+
+#[test]
 fn counts_are_spread_evenly_over_the_step_between_rows() {
     let calls = |text| rows(text).unwrap().iter().map(|row| (row.at.as_secs_f64(), row.step)).collect::<Vec<_>>();
     let blocks = calls("time,call,count\n0,a,2\n60,a,0\n120,a,1\n0,b,3\n");
