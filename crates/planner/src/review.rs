@@ -3,28 +3,23 @@
 //! The run always goes to its end. Each search is first made with the scenario's own replications, and then, if time
 //! is left, with as many as `advise` and `plan` use. So a short budget costs certainty before it costs an answer.
 
-use std::iter::successors;
 use std::sync::{Mutex, PoisonError};
 
 use quotasim_scenario::{Diagnostics, Document, Override, Scenario, path_segment};
 use serde::Serialize;
 
-use crate::advice::{Advice, Change, advise, advise_like};
+use crate::advice::{Advice, advise};
 use crate::plan::{Assumptions, Capacity, Options, PlanQuery, PlanResult};
 use crate::storage::{Projection, project};
-use crate::trial::{Effort, Trial};
-use crate::{
-    DeviceTimeline, Error, Format, Monitor, REPLICATIONS, Run, Summary, Timeline, Verdict, compile, coverage, run,
-};
+
+use crate::{DeviceTimeline, Error, Format, Monitor, REPLICATIONS, Run, Summary, Timeline, compile, coverage, run};
 
 /// The time budget of a review, in seconds, unless the user gives another.
 pub const USUAL_BUDGET: f64 = 60.0;
 
-const USERS: &str = "users.concurrent";
 /// A scenario is large if a run makes more requests than this.
 const LARGE: f64 = 500_000.0;
-/// The smallest variant of a large scenario makes about this many requests.
-const SAMPLE_REQUESTS: f64 = 40_000.0;
+
 /// Without a `plan`, the load is searched from a hundredth of the scenario's own to this many times as much.
 const GROWTH: f64 = 10.0;
 const GROWTH_IF_LARGE: f64 = 2.0;
@@ -108,7 +103,7 @@ pub fn review(
     let began = spent();
     let mut planned = search_plan(1, Assumptions::Skip, share_of_rest(PLAN_SHARE))?;
     let (plan_cost, began) = (spent() - began, spent());
-    let found = budget.within(1.0, |monitor| first_advice(&advised, &scenario, monitor))?;
+    let found = budget.within(1.0, |monitor| advise(&advised, 1, monitor))?;
     advice.result = found.filter(|found| !found.interrupted || found.can_pass());
 
     let until = share_of_rest(if plan.is_some() { 1.0 - PLAN_SHARE } else { 1.0 });
@@ -142,38 +137,6 @@ pub fn review(
     })
 }
 
-/// Advice from the scenario's own replications. A large scenario first tries only the kinds of change that help it
-/// with fewer users.
-fn first_advice(document: &Document, scenario: &Scenario, monitor: &dyn Monitor) -> Result<Advice, Error> {
-    let promising = changes_with_fewer_users(document, scenario, monitor)?;
-    if !promising.is_empty() {
-        let advice = advise_like(document, 1, Some(&promising), monitor)?;
-        if advice.can_pass() || advice.interrupted {
-            return Ok(advice);
-        }
-    }
-    advise(document, 1, monitor)
-}
-
-/// What fails on each server fails with few users too, where a search is many times as fast.
-fn changes_with_fewer_users(
-    document: &Document,
-    scenario: &Scenario,
-    monitor: &dyn Monitor,
-) -> Result<Vec<Change>, Error> {
-    let own = document.setting(USERS).number.filter(|_| scenario.estimated_requests > LARGE).unwrap_or(0.0);
-    let fewest = (own * SAMPLE_REQUESTS / scenario.estimated_requests).ceil().max(1.0);
-    for users in successors(Some(fewest), |users| Some(users * 2.0)).take_while(|users| users * 4.0 <= own) {
-        let sample = with(document, &[format!("{USERS}={users}")])?;
-        let Ok(compiled) = compile(&sample, &[]) else { continue };
-        if Trial::run(&compiled, Effort::Quick, monitor)?.verdict == Verdict::Fail {
-            let proposals = advise(&sample, 1, monitor)?.proposals;
-            return Ok(proposals.into_iter().take(2).flat_map(|proposal| proposal.changes).collect());
-        }
-    }
-    Ok(Vec::new())
-}
-
 fn with(document: &Document, set: &[String]) -> Result<Document, Diagnostics> {
     Ok(document.with(&set.iter().map(|setting| setting.parse()).collect::<Result<Vec<Override>, _>>()?))
 }
@@ -185,7 +148,7 @@ fn usual_plan(document: &Document, scenario: &Scenario, set: &mut Vec<String>) -
     let clients = people.clients.iter().map(|of| (of.count, format!("clients.{}.count", path_segment(&of.name))));
     let largest = [homes.max(), clients.max()].into_iter().flatten().map(|(_, path)| path);
     let growth = if scenario.estimated_requests > LARGE { GROWTH_IF_LARGE } else { GROWTH };
-    [USERS.to_owned()].into_iter().chain(largest).find_map(|path| {
+    ["users.concurrent".to_owned()].into_iter().chain(largest).find_map(|path| {
         let own = document.setting(&path).number.filter(|own| *own >= 1.0)?;
         let (path, low, high) = (serde_json::Value::from(path), (own / 100.0).ceil(), (own * growth).round());
         let setting = format!("plan={{maximize: {path}, between: [{low}, {high}], tolerance: 5%}}");
@@ -233,32 +196,5 @@ impl Monitor for Deadline<'_> {
 
     fn cancelled(&self) -> bool {
         self.budget.monitor.cancelled() || (self.budget.spent)() >= self.share
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::advice::ChangeKind;
-
-    #[test]
-    fn a_large_scenario_gets_advice_that_passes_at_its_full_load() {
-        // Each user polls twice as often as their own limit allows, however many users there are.
-        let text = "\
-duration: 10m
-calls: {get: {charges: [user.minute]}}
-limits: {user: {minute: {algorithm: fixed_window, by: [user], base: 5, period: 1m}}}
-users: {concurrent: 5100}
-workloads: {poll: {per: user, every: 6s, call: get}}
-thresholds: [dropped == 0]
-";
-        let document = Document::from_text(text, "polls.yaml".as_ref()).unwrap();
-        let scenario = compile(&document, &[]).unwrap();
-        let promising = changes_with_fewer_users(&document, &scenario, &()).unwrap();
-        assert!(promising.iter().any(|change| change.kind == ChangeKind::LongerInterval));
-        let advice = first_advice(&document, &scenario, &()).unwrap();
-        assert_eq!(advice.before.unwrap().users.peak, 5100);
-        let changed = compile(&with(&document, &advice.proposals[0].set).unwrap(), &[]).unwrap();
-        assert_eq!(run(&changed, false, &()).unwrap().summary.passed, Some(true));
     }
 }

@@ -37,14 +37,13 @@ const SERIES: [Paint; Colour::DISTINCT] = [
     paint(0xDDCC77, 0xE8DDA0),
 ];
 
-/// Hues that lie between those of the series, alternately dark and light.
+/// Hues that lie between those of the series. Neighbours at each end differ in lightness too.
 const PARTIES: [Paint; Colour::PARTIES] = [
     paint(0x8E3FB5, 0xB678DB),
     paint(0x52C7C0, 0x6FDDD6),
     paint(0x7A4E2D, 0xA87850),
     paint(0xA5D24A, 0xB9E266),
-    paint(0x14532D, 0x3E8A55),
-    paint(0xF7A9C4, 0xFAC2D6),
+    paint(0xF7A9C4, 0xFAC2D6), paint(0x14532D, 0x3E8A55),
     paint(0xB8B0F5, 0xCBC5FA),
 ];
 

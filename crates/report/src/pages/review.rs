@@ -12,6 +12,7 @@ use crate::{Answer, DataFile, Figure, Page, Status, Step, Table, Unit};
 
 /// The charts of the run that explain the decision.
 const RUN_CHARTS: [&str; 5] = ["drop-rate", "lost-actions", "worst-server", "busiest-device", "play-lost"];
+const LAST_ANSWERS: [&str; 4] = ["How much fits", "What to change", "Storage", "Cost"];
 const RUN_FIGURES: [&str; 3] = ["Peak users", "Actions lost", "Users affected"];
 
 pub fn review(review: &Review, colours: &ErrorColours) -> Page {
@@ -33,7 +34,7 @@ pub fn review(review: &Review, colours: &ErrorColours) -> Page {
     if let Some(projection) = &review.storage {
         add_storage(&mut page, projection);
     }
-    page.answers.sort_by_key(|answer| answer.question == "Cost");
+    page.answers.sort_by_key(|answer| LAST_ANSWERS.iter().position(|last| *last == answer.question));
     page.figures.extend(super::cost::figure(&review.result));
     if page.steps.is_empty() {
         page.steps.push(Step::new("Nothing has to change. The run's own page has the details.", "run", []));
@@ -63,7 +64,13 @@ fn add_advice(page: &mut Page, review: &Review, search: &Search<Advice>) {
         added => Some(format!("If those losses are not acceptable, add {} to the thresholds.", listed(added))),
     };
     let certainty = own.answers.iter().find(|answer| answer.question == "How sure this is");
-    let verdict = if advice.interrupted { "The time ran out during the search.".to_owned() } else { own.verdict };
+    let verdict = match advice.proposals.first().filter(|_| advice.interrupted) {
+        Some(best) => {
+ let changes = best.changes.iter().map(|change| format!("{}. ", change.description));
+ changes.collect::<String>() + "The time ran out, so a smaller change may be enough."
+ }
+ None => own.verdict,
+    };
     page.answers.extend(Answer::of("What to change", [goal, Some(verdict), certainty.map(|it| it.text.clone())]));
     let first: Vec<String> = search.set.iter().flat_map(|setting| ["--set".to_owned(), setting.clone()]).collect();
     for mut step in own.steps.into_iter().filter(|_| advice.can_pass()) {
@@ -93,9 +100,7 @@ fn add_plan(page: &mut Page, review: &Review, search: &Search<Capacity>) {
     let answer = |question| own.answers.iter().find(|answer| answer.question == question).map(|it| it.text.clone());
     let scope = losses::unchecked(&review.result).map(|_| "That is by the scenario's own thresholds alone.".to_owned());
     let sentences = [Some(super::plan::answer(plan)), scope, answer("Headroom"), answer("How sure this is")];
-    let position = page.answers.iter().position(|answer| answer.question == "What to change");
-    let position = position.unwrap_or(page.answers.len());
-    page.answers.splice(position..position, Answer::of("How much fits", sentences));
+    page.answers.extend(Answer::of("How much fits", sentences));
     if !search.complete {
         page.steps.push(again(
             "The time was too short to confirm how much fits with more seeds. Confirm it before you rely on it.",
