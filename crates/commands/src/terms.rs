@@ -35,10 +35,13 @@ fn sources(service: &Service, error: ErrorId) -> Vec<String> {
     let has_own_errors = service.calls.iter().any(|call| call.queue_full_error.is_some());
     let refusing = refusing.filter(|limit| !(has_own_errors && matches!(limit.when_full, WhenFull::Wait(_))));
     let refusal = match refusing.clone().count() {
- many if many > MOST_NAMED => Some(format!("The request was over a limit. {many} limits share this error, so it does not say which.")),
- _ => named(refusing.map(Limit::path)).map(|limits| format!("The request was refused, because it was over the limit {limits}.")),
- };
- let sentences = [
+        many if many > MOST_NAMED => {
+            Some(format!("The request was over a limit. {many} limits share this error, so it does not say which."))
+        }
+        _ => named(refusing.map(Limit::path))
+            .map(|limits| format!("The request was refused, because it was over the limit {limits}.")),
+    };
+    let sentences = [
         calls(&|call| call.queue_full_error == Some(error)).map(|calls| {
             format!("A call of {calls} was dropped before it was sent: its caller had no budget left, and the queue was full.")
         }),
@@ -76,8 +79,8 @@ fn allowance(service: &Service, limit: &Limit, facts: &LimitFacts) -> String {
         return "It is turned off, so it refuses nothing here.".to_owned();
     }
     let mut charges = service.calls.iter().flat_map(Call::charges);
- let has_costs = charges.any(|charge| charge.cost != 1 && service.limits[charge.limit.index()] == *limit);
- let noun = format!(" {}", service.unit_of(limit).unwrap_or(if has_costs { "units" } else { "requests" }));
+    let has_costs = charges.any(|charge| charge.cost != 1 && service.limits[charge.limit.index()] == *limit);
+    let noun = format!(" {}", service.unit_of(limit).unwrap_or(if has_costs { "units" } else { "requests" }));
     let (unit, noun) = if limit.counts.is_bytes() { (Unit::Bytes, "") } else { (Unit::Count, &*noun) };
     let base = unit.exact(limit.quota.base.as_f64());
     let who = match Vec::from_iter(limit.by.iter().map(|dimension| dimension.word())).join(" and ") {

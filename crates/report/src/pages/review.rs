@@ -66,10 +66,10 @@ fn add_advice(page: &mut Page, review: &Review, search: &Search<Advice>) {
     let certainty = own.answers.iter().find(|answer| answer.question == "How sure this is");
     let verdict = match advice.proposals.first().filter(|_| advice.interrupted) {
         Some(best) => {
- let changes = best.changes.iter().map(|change| format!("{}. ", change.description));
- changes.collect::<String>() + "The time ran out, so a smaller change may be enough."
- }
- None => own.verdict,
+            let changes = best.changes.iter().map(|change| format!("{}. ", change.description));
+            changes.collect::<String>() + "The time ran out, so a smaller change may be enough."
+        }
+        None => own.verdict,
     };
     page.answers.extend(Answer::of("What to change", [goal, Some(verdict), certainty.map(|it| it.text.clone())]));
     let first: Vec<String> = search.set.iter().flat_map(|setting| ["--set".to_owned(), setting.clone()]).collect();

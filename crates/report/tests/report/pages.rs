@@ -49,7 +49,8 @@ fn a_code_keeps_its_colour_whatever_else_occurs() {
 
 #[test]
 fn an_empty_result_has_its_charts_and_each_says_that_it_is_empty() {
-    let page = pages::run(&Summary::default(), Some(&Timeline::default()), None, &[]);
+    let timeline = Timeline { queues: vec![("get".into(), 30)], ..Timeline::default() };
+    let page = pages::run(&Summary::default(), Some(&timeline), None, &[]);
     for name in ["drop-rate", "errors", "demand", "queue-depth"] {
         assert!(matches!(plot(&page, name), Plot::Empty(_)));
     }

@@ -5,9 +5,9 @@ use quotasim_planner::figure::{LOSS_RATE, SKIP_RATE, UNFINISHED_RATE, WORST_MINU
 use quotasim_planner::{Comparison, Summary};
 
 use super::{headlines, shown};
+use crate::pages::parts::{self, listed};
 use crate::pages::{causes, losses};
 use crate::{Answer, Unit};
-use crate::pages::parts::{self, listed};
 
 /// The headline, and the findings under it. What fails comes before any ranking, which might favour the failing side.
 pub(super) fn verdict_and_findings(comparison: &Comparison) -> (String, Vec<String>) {
@@ -31,7 +31,10 @@ pub(super) fn answers(comparison: &Comparison) -> Vec<Answer> {
     let Some(side) = comparison.sides.iter().rfind(|side| side.result.passed == Some(false)) else { return Vec::new() };
     let place = format!("In `{}`", side.label);
     let breaks = causes::headline(&side.result).map(|headline| format!("{place}: {headline}"));
-    [Answer::of("What breaks first", [breaks]), losses::answer(&side.result, Some(place))].into_iter().flatten().collect()
+    [Answer::of("What breaks first", [breaks]), losses::answer(&side.result, Some(place))]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn against_baseline(comparison: &Comparison, tolerance: f64) -> Vec<Option<String>> {

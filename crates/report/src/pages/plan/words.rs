@@ -119,7 +119,10 @@ fn headroom(plan: &Capacity) -> Option<String> {
         _ if own == value => {
             format!("The scenario's own value, {own_shown}, is the answer: there is no headroom.")
         }
-        _ if headroom > 0.0 => format!("The scenario's own value, {own_shown}, can {towards} by {share}."),
+        _ if headroom > 0.0 => {
+            let least = if plan.outcome == PlanOutcome::AllFits { "at least " } else { "" };
+            format!("The scenario's own value, {own_shown}, can {towards} by {least}{share}.")
+        }
         _ if plan.outcome == PlanOutcome::AllFits => {
             format!("The scenario's own value, {own_shown}, is outside the range.")
         }

@@ -27,7 +27,7 @@ pub(super) fn all(result: &Summary, timeline: &Timeline, errors: &[Error], devic
         device,
         Some(run.demand()),
         peak_use(result),
-        Some(run.queues()),
+        (!timeline.queues.is_empty()).then(|| run.queues()),
         run.lost(),
         run.load_time(),
         run.play_lost(),

@@ -46,11 +46,12 @@ pub(super) fn answers(result: &Summary) -> Vec<Answer> {
     let binds = result.binding_limit.as_ref().and_then(|path| result.limit_or_pacer(path));
     let binds = binds.is_some_and(|limit| limit.dropped.any() || limit.queued.any());
     let answers = [
-        Answer::of("What breaks first", [earlier_drops(result), most, other_failures(result), overdrawn(result)]),
+        Answer::of("What breaks first", [earlier_drops(result), most, other_failures(result)]),
         Answer::of(if binds { "Why" } else { "The nearest limit" }, [binding(result), causes::chance_note(result)]),
         losses::answer(result, None).filter(|_| {
             has_harm(result) || result.passed == Some(false) || result.players.is_some() || result.total.streams.any()
         }),
+        Answer::of("In a longer run", [overdrawn(result)]),
         crate::pages::cost::answer(result),
         Answer::of("Against the log", [replay(result)]),
         Answer::of("Against the live export", [result.observed.as_ref().map(super::observed::finding)]),
