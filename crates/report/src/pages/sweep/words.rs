@@ -36,7 +36,7 @@ pub(super) fn verdict(sweep: &Sweep) -> (String, Option<Answer>) {
             let (ranges, left) = safe_range::ranges(sweep, MOST_RANGES);
             let extent = if safe == sweep.points.len() { " at every point," } else { "" };
             let others = ranges.iter().skip(1).map(|range| Some(format!("With {range}.")));
-            let left = (left > 0).then(|| format!("The table has {} more.", counted(left as f64, "safe point")));
+            let left = (left > 0).then(|| format!("`sweep.csv` has {}.", counted(left as f64, "more safe point")));
             return (format!("{good}{extent} with {}.", ranges[0]), Answer::of("Also safe", others.chain([left])));
         }
     };
