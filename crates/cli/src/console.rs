@@ -26,6 +26,8 @@ pub(crate) fn print_json(result: &impl Serialize) -> Result<(), Failure> {
 fn finish(written: io::Result<()>) -> Result<(), Failure> {
     match written {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        #[cfg(windows)]
+        Err(error) if crate::windows::is_disconnected_pipe(&error) => Ok(()),
         written => written.map_err(Failure::writing("to standard output")),
     }
 }

@@ -12,6 +12,7 @@ use crate::console;
 use crate::folder::FolderError;
 
 pub(crate) const UNFINISHED: u8 = 1;
+pub(crate) const BAD_USAGE: u8 = 2;
 /// The status of a process that Ctrl-C ended, by the shells' convention.
 pub(crate) const INTERRUPTED: u8 = 130;
 
@@ -37,7 +38,7 @@ pub(crate) fn exit_code(ending: Ending) -> ExitCode {
         }
         Err(Failure::Input(errors)) => {
             console::tell(errors.render(true));
-            2
+            BAD_USAGE
         }
         Err(Failure::Interrupted) => {
             console::tell("Interrupted. No report was written.");

@@ -11,6 +11,8 @@ mod memory;
 mod output;
 mod progress;
 mod saved;
+#[cfg(windows)]
+mod windows;
 
 use std::process::ExitCode;
 
@@ -39,5 +41,10 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    #[cfg(windows)]
+    if windows::is_started_by_explorer() {
+        windows::explain_how_to_start();
+        return ending::BAD_USAGE.into();
+    }
     ending::exit_code(Cli::parse().command.execute())
 }

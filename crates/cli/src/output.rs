@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
 
-use quotasim_report::{Page, printable};
+use quotasim_report::{Page, portable_path, printable};
 use serde::Serialize;
 
 use crate::console;
@@ -74,7 +74,7 @@ impl Report {
 fn identity(file: &Path) -> String {
     let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
     let here = Path::new(".").canonicalize().unwrap_or_default();
-    file.strip_prefix(here).unwrap_or(&file).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    portable_path(file.strip_prefix(here).unwrap_or(&file))
 }
 
 /// Standard output, and a folder unless `--no-report` was given.

@@ -7,7 +7,7 @@ use quotasim_planner::plan::{Options, PlanQuery, PlanResult};
 use quotasim_planner::review::{self, Review, Spent};
 use quotasim_planner::sweep::Recipe;
 use quotasim_planner::{Error, Monitor, Summary, Sweep, validate};
-use quotasim_report::{Page, Source, Term, pages, shell_command};
+use quotasim_report::{Page, Source, Term, pages, portable_path, shell_command};
 use quotasim_scenario::{Diagnostics, Document, Scenario};
 
 use crate::terms;
@@ -63,7 +63,7 @@ impl Invocation<'_> {
 
     /// The same for a command whose sweep reads more files.
     pub fn recipe_reading<'f>(&'f self, verb: &str, swept_files: impl IntoIterator<Item = &'f PathBuf>) -> Recipe {
-        let file = self.document.path().display().to_string();
+        let file = portable_path(self.document.path());
         let words = ["quotasim", verb, &file].map(str::to_owned).into_iter();
         let meanings = self.scenario.assumptions.iter().flat_map(|assumption| {
             let choices = assumption.unknown.choices.iter();
@@ -76,7 +76,7 @@ impl Invocation<'_> {
             ["limits", "queues", "assume", "platform", "vars"].iter().any(|part| path.starts_with(part))
         };
         let proviso = if varied.any(may_change_limits) { "With the scenario's own values: " } else { "" };
-        let other_file = |path: &PathBuf| (path.display().to_string(), self.document.included_text(path));
+        let other_file = |path: &PathBuf| (portable_path(path), self.document.included_text(path));
         Recipe {
             subject: shell_command([&file].into_iter().chain(&self.overrides)),
             other_files: self.scenario.files.iter().chain(swept_files).map(other_file).collect(),

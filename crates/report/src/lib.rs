@@ -15,6 +15,7 @@ pub mod pages;
 // A browser shows the charts of the HTML page.
 #[cfg(not(target_family = "wasm"))]
 mod png;
+mod shell;
 mod table;
 // A browser has no terminal, and the library that styles tables does not build for one.
 #[cfg(not(target_family = "wasm"))]
@@ -31,6 +32,7 @@ pub use page::{Answer, Assumption, Check, Command, Figure, Listing, Page, Source
 #[cfg(not(target_family = "wasm"))]
 pub use png::Fonts;
 pub use quotasim_planner::Unit;
+pub use shell::{portable_path, shell_command};
 pub use table::{Cell, Table};
-pub use text::{printable, shell_command};
+pub use text::printable;
 pub use trace::{Trace, TraceFilter};

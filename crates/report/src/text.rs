@@ -24,15 +24,6 @@ fn needs_escape(character: char) -> bool {
         || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// Words joined into a line that a POSIX shell splits into the same words.
-pub fn shell_command(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let quote = |word: &str| {
-        let plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-+=./:,%@".contains(c));
-        if plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
-    };
-    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
-}
-
 /// The parts of a sentence, each with whether it is between backticks.
 pub(crate) fn spans(sentence: &str) -> Vec<(bool, String)> {
     let sentence = printable(sentence);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
 use quotasim_planner::compare::{Entry, Seeds, compare, sides};
-use quotasim_report::{Source, pages, shell_command};
+use quotasim_report::{Source, pages, portable_path, shell_command};
 use quotasim_scenario::{Diagnostic, Diagnostics, Unit, units};
 
 use crate::ending::Ending;
@@ -62,7 +62,7 @@ pub(crate) fn execute(args: &Args) -> Ending {
     let (mut entries, mut errors) = (Vec::new(), Vec::new());
     for path in &paths {
         match reader.read(path) {
-            Ok(entry) => entries.push((path.display().to_string(), entry)),
+            Ok(entry) => entries.push((portable_path(path), entry)),
             Err(Diagnostics(found)) => errors.extend(found),
         }
     }
@@ -86,7 +86,7 @@ pub(crate) fn execute(args: &Args) -> Ending {
     let tolerance = args.tolerance.or(args.baseline.as_ref().map(|_| DEFAULT_TOLERANCE));
     let comparison = compare(sides(entries, seeds, &Progress::start("Comparing"))?, tolerance);
     let flags = tolerance.map(|share| format!("--tolerance={}", units::format(share, Unit::Share)));
-    let files = paths.iter().map(|path| path.display().to_string());
+    let files = paths.iter().map(portable_path);
     let words = ["quotasim", "compare"].map(str::to_owned).into_iter().chain(files).chain(flags);
     let source = Source { command: shell_command(words.chain(args.overrides.words())), ..reader.source };
     destination.publish(&comparison, &quotasim_report::Page { source, ..pages::compare(&comparison) })
@@ -102,7 +102,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn read(&mut self, path: &Path) -> Result<Entry, Diagnostics> {
         if path.is_dir() || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-            self.source.add_file(&path.display().to_string(), None);
+            self.source.add_file(&portable_path(path), None);
             return Ok(Entry::Saved(Box::new(saved::summary(path)?)));
         }
         let document = self.overrides.read(path)?;
@@ -112,7 +112,7 @@ impl Reader<'_> {
             (is_set("seed").then_some(scenario.seed), is_set("replications").then_some(scenario.replications));
         let others = scenario.files.iter().map(|file| (file.as_path(), document.included_text(file)));
         for (file, text) in [(path, Some(document.text().to_owned()))].into_iter().chain(others) {
-            self.source.add_file(&file.display().to_string(), text.as_deref());
+            self.source.add_file(&portable_path(file), text.as_deref());
         }
         Ok(Entry::Scenario(Box::new(scenario)))
     }

@@ -16,7 +16,7 @@ The scenario says what to search, as in:
 
 Examples:
   quotasim plan launch.yaml
-  quotasim plan launch.yaml --set 'plan.between=[1000, 50000]' --set plan.tolerance=5%
+  quotasim plan launch.yaml --set \"plan.between=[1000, 50000]\" --set plan.tolerance=5%
   quotasim plan launch.yaml --each-assumption
   quotasim plan launch.yaml --replications 1 --no-assumptions";
 

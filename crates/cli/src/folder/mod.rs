@@ -41,6 +41,9 @@ pub(crate) enum FolderError {
     Input { path: PathBuf },
     #[error("{} was changed after quotasim wrote it, and a new report would replace it; rename or delete it, or choose another folder with --out", path.display())]
     Edited { path: PathBuf },
+    #[cfg(windows)]
+    #[error("{} is open in another program, such as Excel, so the earlier report is kept; close the file and run the command again, or choose another folder with --out", path.display())]
+    Open { path: PathBuf },
 }
 
 /// Says which path an error is about.
@@ -106,6 +109,8 @@ impl Folder {
         if let Some(name) = inventory.theirs.iter().find(|name| WELL_KNOWN.contains(&name.as_str())) {
             return Err(FolderError::NotOurs { path: path.join(name) });
         }
+        #[cfg(windows)]
+        check_closed(path, &inventory.ours)?;
         Ok(())
     }
 
@@ -142,6 +147,8 @@ impl Folder {
             }
             checked => checked?,
         }
+        #[cfg(windows)]
+        check_closed(folder, &inventory.ours)?;
         let mut names = Names::beside(&inventory.theirs);
         let [html_name, markdown_name, junit_name] = [HTML, MARKDOWN, JUNIT].map(|name| names.take(name));
         let put =
@@ -186,6 +193,12 @@ impl Folder {
     }
 }
 
+#[cfg(windows)]
+fn check_closed(folder: &Path, names: &[String]) -> Result<(), FolderError> {
+    let open = names.iter().map(|name| folder.join(name)).find(|path| crate::windows::is_held_open(path));
+    open.map_or(Ok(()), |path| Err(FolderError::Open { path }))
+}
+
 fn system_fonts() -> fontdb::Database {
     let mut fonts = fontdb::Database::new();
     fonts.load_system_fonts();
@@ -198,5 +211,9 @@ fn stream_name(index: usize) -> String {
 
 /// Keeps two processes from changing the folder at once, where the system can lock a folder.
 fn lock_folder(folder: &Path) -> Option<fs::File> {
-    fs::File::open(folder).ok().filter(|handle| handle.lock().is_ok())
+    #[cfg(windows)]
+    let handle = crate::windows::lock_file_of(folder);
+    #[cfg(not(windows))]
+    let handle = fs::File::open(folder);
+    handle.ok().filter(|handle| handle.lock().is_ok())
 }

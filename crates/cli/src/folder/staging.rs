@@ -65,7 +65,7 @@ impl Staging {
         owner: &Owner,
     ) -> Result<(), FolderError> {
         let moves = swap::prepare(self.directory.path(), &self.folder, staged, earlier, before, owner)?;
-        let stand_in = StandIn::over(&self.folder, earlier).ok();
+        let stand_in = cfg!(unix).then(|| StandIn::over(&self.folder, earlier).ok()).flatten();
         let folder = stand_in.as_ref().map_or(&self.folder, |stand_in| &stand_in.aside);
         let moved = moves.iter().try_for_each(|step| step.make(folder));
         stand_in.map_or(Ok(()), StandIn::remove).at(&self.folder).and(moved)

@@ -62,7 +62,7 @@ fn following_the_commands_leads_from_unchecked_losses_to_a_clean_pass() {
     let advice = type_in(&scratch, commands(&run)[0]).exits(0);
     let change = commands(&advice)[0];
     assert!(
-        ["'my game.yaml'", "workloads.burst.count=12", "--seed 5"].iter().all(|own| change.contains(own)),
+        ["\"my game.yaml\"", "workloads.burst.count=12", "--seed 5"].iter().all(|own| change.contains(own)),
         "{change}"
     );
     type_in(&scratch, change).exits(0).prints("PASS This load fits: both thresholds hold");

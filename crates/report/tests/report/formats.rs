@@ -123,10 +123,18 @@ fn wide_characters_line_up_in_the_terminal() {
 #[cfg(unix)]
 #[test]
 fn a_shell_splits_the_command_into_the_same_words() {
-    let words = ["my game.yaml", "name=it's $HOME `id` *", "", "users.shape={0s: 5%}", "a\nb"];
+    let words = ["my game.yaml", "name=it's $HOME `id` *", "", "users.shape={0s: 5%}", "a\nb", "a\\", "it's; (a) & b*"];
     let line = format!("printf '%s|' {}", shell_command(words));
     let printed = std::process::Command::new("sh").args(["-c", &line]).output().unwrap().stdout;
     assert_eq!(String::from_utf8(printed).unwrap(), words.join("|") + "|");
+}
+
+#[test]
+fn a_command_has_the_double_quotes_that_windows_shells_read_too() {
+    assert_eq!(
+        shell_command(["run", "my game.yaml", "a=1,2", "@b", "c=5%"]),
+        r#"run "my game.yaml" "a=1,2" "@b" c=5%"#
+    );
 }
 
 #[test]
