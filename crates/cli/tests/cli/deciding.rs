@@ -18,6 +18,7 @@ thresholds: [workloads.ping.lost == 0]
 ";
 
 /// The commands under "What to do next".
+#[cfg(unix)]
 fn commands(ran: &Ran) -> Vec<&str> {
     ran.stdout
         .lines()
