@@ -22,6 +22,12 @@ fn run(scratch: &Scratch, words: &[&str]) -> Ran {
     scratch.command("").args(words).output().unwrap().into()
 }
 
+fn type_in_cmd(scratch: &Scratch, words: &str) -> Ran {
+    let mut cmd = Command::new("cmd");
+    cmd.current_dir(scratch.path("")).env("QUOTASIM", std::path::absolute(env!("CARGO_BIN_EXE_quotasim")).unwrap());
+    cmd.raw_arg(format!(r#"/d /s /c ""%QUOTASIM%" {words}""#)).output().unwrap().into()
+}
+
 #[test]
 fn paths_may_have_spaces_backslashes_and_korean_letters() {
     let scratch = Scratch::new();
@@ -42,11 +48,16 @@ fn a_printed_command_works_in_cmd() {
         let scratch = Scratch::new();
         let told = run(&scratch, &["init", file, "--platform", "custom"]).exits(0).stderr;
         let (_, words) = told.trim_end().split_once("Try it with: quotasim ").unwrap();
-        let mut cmd = Command::new("cmd");
-        cmd.current_dir(scratch.path("")).env("QUOTASIM", std::path::absolute(env!("CARGO_BIN_EXE_quotasim")).unwrap());
-        cmd.raw_arg(format!(r#"/d /s /c ""%QUOTASIM%" {words} --set duration=1m --no-report""#));
-        Ran::from(cmd.output().unwrap()).exits(0).prints("PASS");
+        type_in_cmd(&scratch, &format!("{words} --set duration=1m --no-report")).exits(0).prints("PASS");
     }
+}
+
+#[test]
+fn a_printed_setting_with_quotes_and_a_last_backslash_works_in_cmd() {
+    let scratch = Scratch::with(TWO_BURSTS);
+    let name = r#"the "big" day\"#;
+    let words = quotasim_report::shell_command(["run", "scenario.yaml", "--set", &format!("name={name}")]);
+    assert_eq!(type_in_cmd(&scratch, &format!("{words} --json --no-report")).exits(0).json()["name"], name);
 }
 
 #[test]
