@@ -22,6 +22,13 @@ test("a dropped curve survives a reload and travels in a link", async ({ planner
   await other.page.close();
 });
 
+test("a curve whose peak the run never reaches gives a warning beside the result", async ({ planner, page }) => {
+  await planner.open(SMALL);
+  await planner.drop("players.csv", "time,users\n0,10\n7200,900\n");
+  await planner.button("Use as the curve of users").click();
+  await expect(page.getByRole("tabpanel").getByRole("list", { name: "warnings" })).toContainText("peak");
+});
+
 test("a dropped scenario asks for its log, and reads all of a long one", async ({ planner, page }) => {
   await page.goto("/");
   await expect(planner.report).toBeVisible();

@@ -47,6 +47,13 @@ test("a heavy scenario waits to be started, shows progress, and can be cancelled
   await expect(planner.report).toContainText("10s simulated");
 });
 
+test("a scenario with too many workloads gives an error and a form of bounded size", async ({ planner, page }) => {
+  const workloads = Array.from({ length: 5000 }, (_, index) => `  w${String(index)}: {}\n`).join("");
+  await planner.open(SMALL.replace("workloads:\n", `workloads:\n${workloads}`));
+  await expect(page.getByRole("alert")).toBeVisible();
+  await expect(page.locator("summary")).toHaveCount(100);
+});
+
 test("running out of memory gives a message and leaves the editor working", async ({ planner, page }) => {
   await planner.open(SMALL.replace("100}", "50000000}"));
   await planner.button("Start").click();

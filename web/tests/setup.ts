@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 
-/** Builds the quotasim program, which the tests compare with, and gives them its path. */
+/** Builds the program that the tests compare with, unless `QUOTASIM` already has its path. */
 export default function setup(): void {
+  if (process.env.QUOTASIM) return;
   const flags = ["build", "--locked", "--message-format=json"];
   const lines = execFileSync("cargo", flags, { cwd: "..", encoding: "utf8", maxBuffer: Infinity }).trim().split("\n");
   process.env.QUOTASIM = lines

@@ -44,7 +44,7 @@ function AttachedFile({ file }: { file: Attachment }): JSX.Element {
           {valueAt(values.value, ["users"]) && (
             <button
               type="button"
-              onClick={() => use(["users", "shape"], "The users now follow this curve, scaled to your peak.")}
+              onClick={() => use(["users", "shape"], "The number of users now follows this curve.")}
             >
               Use as the curve of users
             </button>

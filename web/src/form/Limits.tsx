@@ -3,7 +3,7 @@
 import { Fragment, type JSX } from "preact";
 import { values } from "../state/inspection.ts";
 import { Field, Section } from "./Field.tsx";
-import { keysAt } from "./values.ts";
+import { MOST_SHOWN, keysAt } from "./values.ts";
 
 export function Limits(): JSX.Element | null {
   const levels = keysAt(values.value, ["limits"]);
@@ -11,7 +11,7 @@ export function Limits(): JSX.Element | null {
   if (limits.length === 0) return null;
   return (
     <Section title="The API's limits">
-      {limits.map((limit) => (
+      {limits.slice(0, MOST_SHOWN).map((limit) => (
         <Fragment key={limit.join(".")}>
           <Field path={["limits", ...limit, "base"]} label={`${limit.join(".")} allows`} />
           <Field path={["limits", ...limit, "period"]} label={`${limit.join(".")} counts over`} />

@@ -18,14 +18,6 @@ export function QuestionsPane(): JSX.Element {
   return (
     <section class="pane questions" aria-label="Questions">
       <Starters />
-      {isBroken && (
-        <p class="banner">
-          The questions wait until the YAML can be read.{" "}
-          <button type="button" class="quiet" onClick={() => reveal(inspection.value?.errors[0]?.range ?? [0, 0])}>
-            Show the error
-          </button>
-        </p>
-      )}
       {isMap(values.value) && (
         <div key={slot.value} inert={isBroken}>
           <Users />
@@ -38,6 +30,14 @@ export function QuestionsPane(): JSX.Element {
           <Thresholds />
           <Files />
         </div>
+      )}
+      {isBroken && (
+        <p class="banner">
+          The questions wait until the YAML can be read.{" "}
+          <button type="button" class="quiet" onClick={() => reveal(inspection.value?.errors[0]?.range ?? [0, 0])}>
+            Show the error
+          </button>
+        </p>
       )}
       <p class="hint footnote">
         Everything runs in this browser, and nothing is sent anywhere. To run your game's own Luau scripts or audit its

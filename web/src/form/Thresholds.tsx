@@ -5,7 +5,7 @@ import { values } from "../state/inspection.ts";
 import { attempt } from "../state/notice.ts";
 import { change } from "../state/scenario.ts";
 import { Input, Section, Select } from "./Field.tsx";
-import { setting, valueAt } from "./values.ts";
+import { MOST_SHOWN, setting, valueAt } from "./values.ts";
 
 /** The usual thresholds, which the form words as questions. It shows any other as it is written. */
 const USUAL = [
@@ -22,7 +22,7 @@ export function Thresholds(): JSX.Element {
   const unused = USUAL.filter(({ start }) => !thresholds.some((threshold) => threshold.startsWith(start)));
   return (
     <Section title="What counts as a pass">
-      {thresholds.map((threshold, index) => {
+      {thresholds.slice(0, MOST_SHOWN).map((threshold, index) => {
         const usual = USUAL.find(({ start }) => threshold.startsWith(`${start} `) || threshold === start);
         const path = Array.isArray(written) ? ["thresholds", String(index)] : ["thresholds"];
         return (

@@ -69,7 +69,7 @@ function Workload({ name, isNew }: { name: string; isNew: boolean }): JSX.Elemen
     text("rate"),
     text("when") && `on ${text("when") ?? ""}`,
   ];
-  // The hidden fields are not drawn at all, because a scenario may have thousands of workloads.
+
   return (
     <details class="workload" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>

@@ -4,6 +4,9 @@ import type { Value } from "../engine/protocol.ts";
 
 export type Path = string[];
 
+/** Of one kind of thing in the form. Thousands would freeze the page, and the editor has them all. */
+export const MOST_SHOWN = 100;
+
 export function isMap(value: Value | undefined): value is Record<string, Value> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
@@ -13,6 +16,7 @@ export function valueAt(root: Value, path: Path): Value | undefined {
   return path.reduce<Value | undefined>((value, key) => {
     if (Array.isArray(value)) return value[Number(key)];
     if (!isMap(value)) return undefined;
+    if (Object.hasOwn(value, key)) return value[key];
     return Object.entries(value).find(([name]) => name.toLowerCase() === key.toLowerCase())?.[1];
   }, root);
 }
@@ -24,7 +28,11 @@ export function textAt(root: Value, path: Path): string | undefined {
 
 export function keysAt(root: Value, path: Path): string[] {
   const value = valueAt(root, path);
-  return isMap(value) ? Object.keys(value).filter((key) => key !== "*") : [];
+  return isMap(value)
+    ? Object.keys(value)
+        .filter((key) => key !== "*")
+        .slice(0, MOST_SHOWN)
+    : [];
 }
 
 /** The path of the variable that the value at `path` stands for, or else `path` itself. */

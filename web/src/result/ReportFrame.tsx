@@ -3,7 +3,7 @@
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Report } from "../engine/protocol.ts";
-import { attempt } from "../state/notice.ts";
+import { attempt, notice } from "../state/notice.ts";
 import { labelOf, take } from "./actions.ts";
 import script from "./frame-script.js?raw";
 
@@ -16,8 +16,9 @@ export function ReportFrame({ report, isStale }: { report: Report; isStale: bool
       if (source !== host.current?.querySelector<HTMLIFrameElement>("iframe:last-child")?.contentWindow) return;
       scrolled.current = data.top ?? scrolled.current;
       const action = report.actions[data.step ?? -1];
-      // The steps of an outdated report were not tested on the scenario as it is now.
-      if (action && !isStale) attempt(take(action));
+      if (!action) return;
+      if (isStale) notice.value = { text: "This step was proposed before your last change. Wait for the new result." };
+      else attempt(take(action));
     }
     addEventListener("message", hear);
     return () => removeEventListener("message", hear);

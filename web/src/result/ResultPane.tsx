@@ -8,7 +8,7 @@ import { type Tab, activity, limitsOf, reports, tab } from "../state/result.ts";
 import { isResultWide } from "../state/view.ts";
 import { labelOf, take } from "./actions.ts";
 import { ReportFrame } from "./ReportFrame.tsx";
-import { Obstacle, Progress } from "./Status.tsx";
+import { Obstacle, Problems, Progress } from "./Status.tsx";
 import { suggestion } from "./suggestion.ts";
 import { TABS } from "./tabs.ts";
 
@@ -26,6 +26,7 @@ export function ResultPane(): JSX.Element {
         aria-busy={kind === "running" || kind === "waiting"}
       >
         {tab.value === "limits" && <PlatformChoice />}
+        <Problems />
         <Obstacle />
         {next && <NextStep action={next} />}
         {report && <ReportFrame key={tab.value} report={report} isStale={kind !== "done"} />}

@@ -38,19 +38,27 @@ export function Obstacle(): JSX.Element | null {
       );
     case "cancelled":
       return <Paused label="Start again">Cancelled.</Paused>;
-    case "invalid":
     case "failed":
       return (
         <div class="obstacle" role="alert">
-          <ProblemList
-            problems={now.kind === "failed" ? now.problems : (inspection.value?.errors ?? [])}
-            severity="error"
-          />
+          <ProblemList problems={now.problems} severity="error" />
         </div>
       );
     default:
       return null;
   }
+}
+
+/** A warning may say that the result does not mean what it seems to, so it stands above the report. */
+export function Problems(): JSX.Element | null {
+  const { errors = [], warnings = [] } = inspection.value ?? {};
+  if (errors.length + warnings.length === 0 || activity.value.kind === "failed") return null;
+  return (
+    <div class="obstacle" role="alert">
+      <ProblemList problems={errors} severity="error" />
+      <ProblemList problems={warnings} severity="warning" />
+    </div>
+  );
 }
 
 function Paused({ label, children }: { label: string; children: ComponentChildren }): JSX.Element {

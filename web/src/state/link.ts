@@ -5,6 +5,8 @@ import type { Scenario } from "./storage.ts";
 const PREFIX = "#scenario=";
 /** Of a link's content before compression. A link is somebody else's input, and may expand a thousandfold. */
 const MOST_BYTES = 8 << 20;
+/** The engine reads no longer scenario, and one would crowd the user's own out of the browser's storage. */
+const MOST_TEXT = 1 << 20;
 /** Longer links do not survive chat programs and mail. */
 const USABLE_LENGTH = 32_000;
 
@@ -47,7 +49,7 @@ function isPacked(value: unknown): value is Packed {
   const isFile = (file: unknown): boolean =>
     Array.isArray(file) && typeof file[0] === "string" && typeof file[1] === "string";
   const hasFiles = Array.isArray(files) && files.length <= 100 && files.every(isFile);
-  return typeof name === "string" && typeof text === "string" && hasFiles;
+  return typeof name === "string" && typeof text === "string" && text.length <= MOST_TEXT && hasFiles;
 }
 
 async function pack(packed: Packed): Promise<string> {
