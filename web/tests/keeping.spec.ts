@@ -39,6 +39,15 @@ test("a dropped scenario asks for its log, and reads all of a long one", async (
   await expect(planner.report).toContainText("60,000 requests");
 });
 
+test("a variant shows the answers of what it extends, and holds only those that change", async ({ planner, page }) => {
+  await planner.open("extends: base.yaml\n");
+  await planner.drop("base.yaml", SMALL);
+  await expect(page.getByLabel("How many fit on a server?")).toHaveValue("10");
+  await page.getByLabel("How many players at the peak?").fill("250");
+  await expect(planner.editor).toContainText("250");
+  expect(await planner.download(/^Scenario/)).toBe("extends: base.yaml\n\nusers: {concurrent: 250}\n");
+});
+
 test("the downloaded report is the command line's page", async ({ planner }) => {
   await planner.open(SMALL);
   const html = await planner.download(/^Report/);
