@@ -15,10 +15,10 @@ pub(crate) struct Tries {
 impl Tries {
     /// Counts a failure, and gives the wait before the next attempt if there is one.
     pub(crate) fn fail(&mut self, retry: &Retry, server_closed: bool, stream: &mut Generator) -> Option<Span> {
-        let earlier = self.failures;
-        self.failures = earlier.saturating_add(1);
-        if retry.attempts.is_some_and(|attempts| self.failures >= attempts) {
-            return None;
+        let earlier = retry.attempts.map_or(self.failures, |attempts| self.failures % attempts);
+        self.failures = self.failures.saturating_add(1);
+        if retry.attempts == Some(earlier + 1) {
+            return retry.repeat.filter(|repeat| server_closed || !repeat.only_closing).map(|repeat| repeat.after);
         }
         let caps = [retry.max_wait, retry.closing_max_wait.filter(|_| server_closed)];
         let cap = caps.into_iter().flatten().min().unwrap_or(Span(u64::MAX));

@@ -1,5 +1,5 @@
 description: Saves each session-locked document every 150 s. A call has five attempts, and an attempt without budget counts as failed.
-source: DocumentService's source code, as read from 2024 to 2026
+source: DocumentService 2.0.0-beta.1 (github.com/anthony0br/DocumentService, commit f63e0c9), used as in its guide
 platform: roblox
 
 parameters:
@@ -7,50 +7,30 @@ parameters:
   store: {default: $name, description: The data store.}
   key: {default: "{user}", description: The key of a document.}
   autosave: {default: 150s, description: The time between two autosaves of a document.}
-  kick: {default: 0%, description: 'The share of failed loads that kick the player, who rejoins.'}
+  kick: {default: 100%, description: 'The share of failed loads that kick the player, who rejoins.'}
+  steal: {default: attempts, description: 'When a held lock is stolen: after one failed open, as in the guide, or null for never.'}
 
 workloads:
   load:
-    per: user
+    <<: &update {per: user, call: UpdateAsync, idempotent: true, store: $store, key: $key, size: $size, budget: {otherwise: retry}}
     when: join
     role: load
-    call: UpdateAsync
-    idempotent: true
-    store: $store
-    key: $key
-    size: $size
-    budget: {reserve: 0, otherwise: retry}
-    retry: {attempts: 5, wait: 1s, factor: 2}
+    retry: &retry {attempts: 5, wait: 1s, factor: 2}
     kick: $kick
-    # If another server holds the lock, the load makes five attempts in 15 s.
-    lock: {retry: {attempts: 5, wait: 1s, factor: 2}}
+    # An attempt that finds the key locked writes it back unchanged, and counts as one of the five.
+    lock: {steal_after: $steal, expires_after: 600s, writes_when_held: true}
 
   # A save that the game starts itself, for example after a purchase.
-  save:
-    per: user
-    after: load
-    role: save
-    call: UpdateAsync
-    idempotent: true
-    store: $store
-    key: $key
-    size: $size
-    budget: {reserve: 0, otherwise: retry}
-    retry: {attempts: 5, wait: 1s, factor: 2}
-    lock: keep
+  save: {<<: *update, after: load, role: save, lock: keep, retry: *retry}
 
   autosave: {per: user, every: $autosave, call: save}
 
+  # A closing server goes on until every document is closed. On an open server, a document that fails to close
+  # counts as lost, although it stays open and a later autosave may still write it.
   release:
-    per: user
+    <<: *update
     when: leave
     after: load
     role: final_save
-    call: UpdateAsync
-    idempotent: true
-    store: $store
-    key: $key
-    size: $size
-    budget: {reserve: 0, otherwise: retry}
-    retry: {attempts: 5, wait: 1s, factor: 2}
     lock: release
+    retry: {<<: *retry, closing_repeat_after: 1s}

@@ -1,5 +1,5 @@
 description: Saves all session-locked documents of a server together every five minutes. Its calls wait for budget.
-source: Lapis's source code, as read from 2024 to 2026
+source: Lapis 0.3.3 (github.com/nezuo/lapis, commit f140aca), used as in its example
 platform: roblox
 
 parameters:
@@ -7,50 +7,21 @@ parameters:
   store: {default: $name, description: The data store.}
   key: {default: "{user}", description: The key of a document.}
   autosave: {default: 300s, description: The time between two autosaves of a document.}
-  kick: {default: 0%, description: 'The share of failed loads that kick the player, who rejoins.'}
+  kick: {default: 100%, description: 'The share of failed loads that kick the player, who rejoins.'}
 
 workloads:
   load:
-    per: user
+    <<: &update {per: user, call: UpdateAsync, idempotent: true, store: $store, key: $key, size: $size, budget: {otherwise: wait}}
     when: join
     role: load
-    call: UpdateAsync
-    idempotent: true
-    store: $store
-    key: $key
-    size: $size
-    budget: {reserve: 0, otherwise: wait}
-    retry: {attempts: 20, wait: 1s}
+    retry: {attempts: 20, wait: 1s, stop_on: close}
     kick: $kick
     # An attempt that finds the key locked writes nothing, and counts as one of the 20 attempts.
-    lock: take
+    lock: {expires_after: 30m}
 
-  # A save that the game starts itself, for example after a purchase.
-  save:
-    per: user
-    after: load
-    role: save
-    call: UpdateAsync
-    idempotent: true
-    store: $store
-    key: $key
-    size: $size
-    budget: {reserve: 0, otherwise: wait}
-    retry: {attempts: 5, wait: 1 frame}
-    lock: keep
+  # A save that the game starts itself, for example after a purchase. Saves that wait are folded into one.
+  save: {<<: *update, after: load, role: save, serial: latest, lock: keep, retry: &retry {attempts: 5, wait: 1 frame}}
 
   autosave: {per: server, every: $autosave, each: user, call: save}
 
-  release:
-    per: user
-    when: leave
-    after: load
-    role: final_save
-    call: UpdateAsync
-    idempotent: true
-    store: $store
-    key: $key
-    size: $size
-    budget: {reserve: 0, otherwise: wait}
-    retry: {attempts: 5, wait: 1 frame}
-    lock: release
+  release: {<<: *update, when: leave, after: load, role: final_save, serial: all, lock: release, retry: *retry}

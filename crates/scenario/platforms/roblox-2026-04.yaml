@@ -21,19 +21,30 @@ limits:
       source: $page
       date: $date
       certainty: documented
-      note: "Open Cloud reads and writes are assumed to use this limit instead of the limit that game servers share."
+      note: "Open Cloud calls are assumed to use this limit instead of the limit that game servers share."
     OpenCloudWrite: *cloud
+    OpenCloudOrderedRead: *cloud
+    OpenCloudOrderedWrite: *cloud
+    OpenCloudStoreDelete: *cloud
     OpenCloudReadBytes: {<<: *cloud, unit: bytes, base: 20MB}
     OpenCloudWriteBytes: {<<: *cloud, unit: bytes, base: 10MB}
 
 calls:
-  GetDataStoreEntry: &cloud_read {charges: [experience.OpenCloudRead, experience.OpenCloudReadBytes, store.requests, key.read]}
-  GetOrderedDataStoreEntry: *cloud_read
+  GetDataStoreEntry: {charges: [experience.OpenCloudRead, experience.OpenCloudReadBytes, store.requests, key.read]}
+  ListDataStores: {charges: [experience.OpenCloudRead]}
+  ListDataStoreEntries: &cloud_list {charges: [experience.OpenCloudRead, store.requests]}
+  ListDataStoreEntryRevisions: *cloud_list
   CreateDataStoreEntry: &cloud_write {charges: [experience.OpenCloudWrite, experience.OpenCloudWriteBytes, store.requests, key.write]}
   UpdateDataStoreEntry: *cloud_write
   IncrementDataStoreEntry: *cloud_write
-  CreateOrderedDataStoreEntry: *cloud_write
-  UpdateOrderedDataStoreEntry: *cloud_write
-  IncrementOrderedDataStoreEntry: *cloud_write
+  DeleteDataStoreEntry: {charges: [experience.OpenCloudWrite, store.requests, key.write]}
+  DeleteDataStore: &cloud_delete {charges: [experience.OpenCloudStoreDelete]}
+  UndeleteDataStore: *cloud_delete
+  GetOrderedDataStoreEntry: {charges: [experience.OpenCloudOrderedRead, store.requests, key.read]}
+  ListOrderedDataStoreEntries: {charges: [experience.OpenCloudOrderedRead, store.requests]}
+  CreateOrderedDataStoreEntry: &ordered_write {charges: [experience.OpenCloudOrderedWrite, store.requests, key.write]}
+  UpdateOrderedDataStoreEntry: *ordered_write
+  IncrementOrderedDataStoreEntry: *ordered_write
+  DeleteOrderedDataStoreEntry: *ordered_write
 
 storage_limit: {base: 100MB}

@@ -43,6 +43,8 @@ calls:
   OrderedDataStore.RemoveAsync: *ordered_write
   OrderedDataStore.UpdateAsync: {legs: {1: *ordered_write}}
 
+service: {cache: 5s} # As in MockDataStoreService. Roblox documented 4 s by August 2023.
+
 setter: null
 storage_limit: null
 prices: null

@@ -1,7 +1,7 @@
 description: Roblox data stores, memory stores, messaging and HTTP as of 2026-10, from game servers and from Open Cloud.
 
 # Figures are from Roblox's page unless a comment names one of these:
-#   geode     github.com/qvyra/geode, docs/benchmarks.md (live servers without players, 2026-10)
+#   geode     github.com/qvyra/geode, docs/benchmarks.md (Open Cloud Luau Execution tasks, not game servers, 2026-10)
 #   KeepBlox  github.com/XopoIII/KeepBlox, tests/fakes/Budget.luau (Studio, one player, 2026-09)
 #   Mock      github.com/buildthomas/MockDataStoreService (black-box work, 2018)
 vars:
@@ -27,7 +27,7 @@ limits:
       source: $page
       date: $date
       certainty: documented
-      note: "The starting budget was measured by the geode project. The maximum budget is assumed."
+      note: "The starting budget was measured by the geode project, in Luau Execution tasks rather than game servers. The maximum budget is assumed."
     StandardWrite: {<<: *budget, queue: set}
     # Which queue takes list, version and remove calls is assumed.
     StandardList: &list_budget {<<: *budget, base: 5, per_user: 2, start: 6}
@@ -55,6 +55,21 @@ limits:
     OrderedWrite: {<<: *shared_write, error: OrderedWriteExperienceThrottled}
     OrderedList: {<<: *shared_list, error: OrderedListExperienceThrottled}
     OrderedRemove: {<<: *shared, error: OrderedRemoveExperienceThrottled}
+  open_cloud_v1:
+    StandardRead: &v1
+      algorithm: sliding_log
+      period: 1m
+      base: 300
+      error: TooManyRequests
+      source: create.roblox.com/docs/cloud/guides/data-stores/throttling
+      date: 2026-08
+      certainty: documented
+      note: "Roblox does not say how it counts the minute, so a sliding window is assumed."
+    StandardWrite: *v1
+    ReadBytes: {<<: *v1, unit: bytes, base: 20MB}
+    WriteBytes: {<<: *v1, unit: bytes, base: 10MB}
+    OrderedRead: *v1
+    OrderedWrite: *v1
   store:
     requests:
       algorithm: sliding_log
@@ -161,7 +176,8 @@ calls:
     <<: &ordered {caller: server, family: ordered, retry_after: false}
     aliases: [OrderedDataStore.GetSortedAsync]
     charges: [server.OrderedList, experience.OrderedList, store.requests]
-    page: &page 100 # Assumed: each page is one request, and other lists have the same page size.
+    page: 100
+    default_page: 50 # Page sizes are from the reference of each class, and of Open Cloud.
     queue_full: 305
   RemoveAsync: {<<: *set, charges: [server.StandardRemove, experience.StandardRemove, store.requests, key.write], queue_full: 306}
   GetVersionAsync: {<<: *standard, charges: *read, queue_full: GetVersionAsyncThrottle}
@@ -169,12 +185,13 @@ calls:
   ListDataStoresAsync: &list
     <<: *standard
     charges: [server.StandardList, experience.StandardList]
-    page: *page
+    default_page: 32
     queue_full: ListDataStoresAsyncThrottle
-  ListKeysAsync: {<<: *list, charges: [server.StandardList, experience.StandardList, store.requests], queue_full: ListKeysAsyncThrottle}
+  ListKeysAsync: {<<: *list, charges: [server.StandardList, experience.StandardList, store.requests], default_page: 50, queue_full: ListKeysAsyncThrottle}
   ListVersionsAsync:
     <<: *list
     charges: [server.StandardList, experience.StandardList, store.requests, key.read]
+    default_page: 1024
     queue_full: ListVersionsAsyncThrottle
   RemoveVersionAsync: {<<: *standard, charges: [server.RemoveVersion, store.requests], queue_full: RemoveVersionAsyncThrottle}
 
@@ -211,15 +228,33 @@ calls:
   DeleteDataStoreEntry: {<<: *cloud_write, charges: [experience.StandardRemove, store.requests, key.write]}
   DeleteDataStore: &cloud_delete {<<: *cloud_write, charges: [experience.StandardRemove], effect: none}
   UndeleteDataStore: *cloud_delete
-  ListDataStores: &cloud_list {family: standard, page: *page, charges: [experience.StandardList]}
-  ListDataStoreEntries: {<<: *cloud_list, charges: [experience.StandardList, store.requests]}
-  ListDataStoreEntryRevisions: {<<: *cloud_list, charges: [experience.StandardList, store.requests, key.read]}
+  ListDataStores: &cloud_list {family: standard, page: 100, default_page: 10, charges: [experience.StandardList]}
+  ListDataStoreEntries: {<<: *cloud_list, page: 256, charges: [experience.StandardList, store.requests]}
+  ListDataStoreEntryRevisions: {<<: *cloud_list, charges: [experience.StandardList, store.requests]}
   GetOrderedDataStoreEntry: {family: ordered, effect: read, charges: [experience.OrderedRead, store.requests, key.read]}
   CreateOrderedDataStoreEntry: &cloud_ordered_write {family: ordered, effect: write, charges: [experience.OrderedWrite, store.requests, key.write]}
   UpdateOrderedDataStoreEntry: {<<: *cloud_ordered_write, overwrites: true}
   IncrementOrderedDataStoreEntry: {<<: *cloud_ordered_write, cumulative: true}
   DeleteOrderedDataStoreEntry: {<<: *cloud_ordered_write, charges: [experience.OrderedRemove, store.requests, key.write]}
   ListOrderedDataStoreEntries: {<<: *cloud_list, family: ordered, charges: [experience.OrderedList, store.requests]}
+
+  # Open Cloud v1 has limits of its own, which do not grow with the users. Its standard lists have no published page size.
+  v1.GetEntry: &v1_read {family: standard, effect: read, charges: [open_cloud_v1.StandardRead, open_cloud_v1.ReadBytes, store.requests, key.read]}
+  v1.GetEntryVersion: *v1_read
+  v1.SetEntry:
+    <<: &v1_write {family: standard, effect: write, charges: [open_cloud_v1.StandardWrite, open_cloud_v1.WriteBytes, store.requests, key.write]}
+    overwrites: true
+  v1.IncrementEntry: {<<: *v1_write, cumulative: true}
+  v1.DeleteEntry: {<<: *v1_write, charges: [open_cloud_v1.StandardWrite, store.requests, key.write]}
+  v1.ListDataStores: &v1_list {family: standard, default_page: 10, charges: [open_cloud_v1.StandardRead]} # Assumed: as in v2.
+  v1.ListEntries: &v1_store_list {<<: *v1_list, charges: [open_cloud_v1.StandardRead, store.requests]}
+  v1.ListEntryVersions: *v1_store_list
+  v1.GetOrderedEntry: {family: ordered, effect: read, charges: [open_cloud_v1.OrderedRead, store.requests, key.read]}
+  v1.CreateOrderedEntry: &v1_ordered_write {family: ordered, effect: write, charges: [open_cloud_v1.OrderedWrite, store.requests, key.write]}
+  v1.UpdateOrderedEntry: {<<: *v1_ordered_write, overwrites: true}
+  v1.IncrementOrderedEntry: {<<: *v1_ordered_write, cumulative: true}
+  v1.DeleteOrderedEntry: *v1_ordered_write
+  v1.ListOrderedEntries: {<<: *cloud_list, family: ordered, charges: [open_cloud_v1.OrderedRead, store.requests]}
 
   # A batch costs a unit for each item that it returns, which a step gives as `keys`.
   MemoryStoreHashMap.GetAsync:
@@ -372,6 +407,7 @@ setter:
   level: server
   base: [0, 10000]
   per_user: [0, 200]
+  narrower: {RemoveVersion: {base: [0, 5], per_user: [0, 2]}}
 
 data:
   store: {most: 50}
@@ -390,9 +426,9 @@ assumptions:
   startup_burst:
     description: "Roblox does not say how much budget a new server starts with."
     choices:
-      live: {description: "A new server starts with the budget that the geode project measured on live servers."}
+      live: {description: "A new server starts with the budget that the geode project measured in Luau Execution tasks."}
       studio:
-        description: "A new server starts with about five times the live budget, as the KeepBlox project measured in Studio."
+        description: "A new server starts with about five times that budget, as the KeepBlox project measured in Studio."
         set:
           limits:
             server:

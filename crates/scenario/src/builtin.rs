@@ -18,10 +18,10 @@ macro_rules! embed {
 }
 
 pub const PLATFORMS: &[Builtin] =
-    embed!("platforms": "roblox", "roblox-2026-04", "roblox-classic", "nest-sandbox", "nest-commercial");
+    embed!("platforms": "roblox", "roblox-2026-04", "roblox-2025", "roblox-classic", "nest-sandbox", "nest-commercial");
 
 pub const LIBRARIES: &[Builtin] = embed!("libraries":
-    "ProfileStore", "ProfileService", "DataStore2", "Lapis", "DocumentService",
+    "ProfileStore", "ProfileService", "DataStore2", "Lapis", "DocumentService", "Lyra", "Suphi",
     "HomeAssistant", "Homebridge", "Scrypted", "go2rtc", "openHAB",
 );
 

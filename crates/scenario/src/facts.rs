@@ -72,9 +72,17 @@ pub struct Setter {
     pub level: String,
     pub base: RangeInclusive<f64>,
     pub per_user: RangeInclusive<f64>,
+    /// The limits that take other ranges of `base` and `per_user`.
+    pub narrower: Vec<(String, [RangeInclusive<f64>; 2])>,
 }
 
 impl Setter {
+    /// The ranges of `base` and `per_user` for the limit `name`.
+    pub fn ranges(&self, name: &str) -> [&RangeInclusive<f64>; 2] {
+        let own = self.narrower.iter().find(|(limit, _)| limit.eq_ignore_ascii_case(name));
+        own.map_or([&self.base, &self.per_user], |(_, ranges)| ranges.each_ref())
+    }
+
     /// The line of code that gives the limit `name` these figures.
     pub fn line(&self, name: &str, base: u64, per_user: u64) -> String {
         let named = self.code.replace("{name}", name);

@@ -17,6 +17,7 @@ mod manual;
 mod ownership;
 mod plan_range;
 mod planning;
+mod rate_shapes;
 mod replications;
 mod report_folder;
 mod results;

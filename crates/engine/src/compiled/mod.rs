@@ -73,6 +73,8 @@ pub(crate) struct CompiledWorkload<'m> {
     pub(crate) actor: OwnerKind,
     /// Its bit in an owner's `completed`, if another workload waits for it; else 0.
     pub(crate) gate: u16,
+    /// The workloads with turns that a user takes part in once this has completed for it.
+    pub(crate) rotas: Vec<WorkloadId>,
     /// Whether its follow-ups can lead back to it.
     pub(crate) is_cyclic: bool,
     /// The same for each of them.
@@ -84,6 +86,8 @@ pub(crate) struct CompiledWorkload<'m> {
     /// Whether each action starts at once, with no chance, delay, merging or loop to consider.
     pub(crate) is_prompt: bool,
     pub(crate) has_chance_steps: bool,
+    /// Whether an action needs a worker, its place in a series, or a lease before its first step.
+    pub(crate) is_admitted: bool,
     /// Whether all its legs draw from the same distribution.
     pub(crate) has_one_latency: bool,
     /// Whether its keys need a shard or another user to be drawn.
@@ -124,6 +128,10 @@ impl<'m> Compiled<'m> {
         awaited.sort();
         awaited.dedup();
 
+        let in_turn: Vec<_> = (0..model.workloads.len())
+            .filter(|&index| model.workloads[index].in_turn.is_some())
+            .map(WorkloadId::from_index)
+            .collect();
         let mut cells = Vec::new();
         let mut workloads = Vec::new();
         for (index, spec) in model.workloads.iter().enumerate() {
@@ -149,9 +157,15 @@ impl<'m> Compiled<'m> {
                 kind: spec.owners.into(),
                 actor: actors.into(),
                 gate,
+                rotas: in_turn
+                    .iter()
+                    .copied()
+                    .filter(|other| model.workloads[other.index()].after == Some(id) && actors == Owners::Users)
+                    .collect(),
                 is_cyclic: follow_ups.contains(&true),
                 leads_back: follow_ups,
                 has_one_latency,
+                is_admitted: spec.pool.is_some() || spec.serial.is_some() || may_be_refused(model, spec),
                 has_chance_steps: spec.steps.iter().any(|step| step.chance.0 < 1.0),
                 is_direct: gate == 0 && spec.count == 1 && spec.fan_out.is_none(),
                 is_prompt: spec.chance.0 >= 1.0 && spec.delay.is_none() && spec.merge.is_none() && !spec.is_loop(),
@@ -210,11 +224,20 @@ fn is_watched(model: &Model, id: WorkloadId) -> bool {
     let mut extensions = model.workloads.iter().filter_map(|other| other.stream.as_ref()?.extend.as_ref());
     workload.is_loop()
         || workload.pool.is_some()
+        || workload.serial.is_some()
+        || workload.asks_holder
         || matches!(workload.role, Some((Role::Load, _)))
         || workload.stream.is_some()
         || workload.trigger.driver().is_some_and(|driver| driver.listens())
         || workload.follow_ups.iter().any(|follow_up| follow_up.on == Ending::Completed)
         || extensions.any(|extend| extend.workload == id)
+}
+
+/// Whether it is a save that a lost lease or a handover can end before it begins.
+fn may_be_refused(model: &Model, workload: &Workload) -> bool {
+    let Some((Role::Save | Role::FinalSave, data)) = workload.role else { return false };
+    model.people.users.as_ref().is_some_and(|users| users.late_leave.is_some())
+        || model.workloads.iter().any(|other| other.role == Some((Role::Lease, data)))
 }
 
 /// Whether a chain of follow-ups leads from one workload to another.

@@ -35,6 +35,8 @@ pub struct Step {
     pub wait: Option<Varying<Span>>,
     /// A [`WhenFull::Pace`](super::WhenFull::Pace) limit in front of every attempt.
     pub pace: Option<LimitId>,
+    /// Whether the action is skipped if another request already waits at that pacer.
+    pub skips_if_queued: bool,
     /// A check of the caller's budget before every attempt, after the pacer.
     pub budget: Option<Budget>,
     pub retry: Retry,
@@ -63,6 +65,7 @@ impl Step {
             cancel: false,
             wait: None,
             pace: None,
+            skips_if_queued: false,
             budget: None,
             retry: Retry::default(),
             lock: None,
@@ -106,6 +109,37 @@ pub struct Retry {
     pub until_room: bool,
     /// A request gives up if its caller cannot pay for the retry.
     pub quota: Option<RetryQuota>,
+    /// Begins the attempts again when they are used up.
+    pub repeat: Option<Repeat>,
+    /// The request gives up at this event, instead of trying again or waiting on at a pacer or a guard.
+    pub stop_on: Option<Stop>,
+    /// Whether a retry goes back to the action's first step. Only for unlimited attempts, in a step of one request.
+    pub from_first_step: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Repeat {
+    /// The wait before the first attempt of the next round; above zero.
+    pub after: Span,
+    /// Only once the caller's server has closed.
+    pub only_closing: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The action's owner has left.
+    Leave,
+    /// Its server has closed.
+    Close,
+}
+
+/// When a step takes a lock that another caller holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Steal {
+    /// Once this long has passed since a try first found it held.
+    After(Span),
+    /// If the last attempt found it held. The attempts then begin again, at once.
+    OutOfAttempts,
 }
 
 /// The retries that a caller can pay for. All of its steps with an equal quota share them.
@@ -128,6 +162,9 @@ impl Default for Retry {
             jitter: Jitter::None,
             until_room: false,
             quota: None,
+            repeat: None,
+            stop_on: None,
+            from_first_step: false,
         }
     }
 }
@@ -159,12 +196,13 @@ pub enum Lock {
     Take {
         /// The tries while the lock is held, counted apart from failures; `None` to use up the step's own attempts.
         retry: Option<Retry>,
-        /// Takes the lock anyway once this long has passed since a try first found it held.
-        steal_after: Option<Span>,
+        steal: Option<Steal>,
         /// A lock that its holder has not written for this long counts as free.
         expires_after: Option<Span>,
         /// Whether a try that finds it held still makes its write leg, as to leave a note for the holder.
         writes_when_held: bool,
+        /// Whether that note makes a server that still holds a user who has gone notice the leave at its next save.
+        asks_holder: bool,
     },
     /// Writes only if nobody else holds the lock; otherwise the action is lost.
     Keep,

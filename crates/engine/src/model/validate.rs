@@ -195,6 +195,8 @@ impl Model {
             groups: each(groups, |group| position(group.0, all_groups)),
             project: position(project.0, people.projects.len().max(1)),
             trigger: self.trigger(trigger, workload),
+            shape: need!(shape.0.is_sorted_by(|a, b| a.0 < b.0), "must have strictly rising times")
+                .and(each(&shape.0, |(_, part)| share(part))),
             fan_out: if_set(fan_out, |_| self.owners(actors).and(need!(
                 matches!(
                     (workload.owners, actors, &people.users),
@@ -215,6 +217,11 @@ impl Model {
                 entry(id.0, &self.service.limits)?;
                 need!(matches!(self.service.limits[id.index()].when_full, WhenFull::Pool { .. }), "must name a pool")
             }),
+            in_turn: if_set(in_turn, |_| need!(
+                matches!(workload.trigger, Trigger::Every { .. }) && workload.owners == Owners::Users && workload.fan_out.is_none() && !people.places.is_empty(),
+                "needs a timer of users on servers"
+            )),
+            serial: if_set(serial, |_| need!(workload.role.is_some() && workload.pool.is_none(), "needs a role and no pool")),
             gap: if_set(gap, varying),
             chance: share(chance),
             delay: if_set(delay, varying),
@@ -288,7 +295,7 @@ impl Model {
                 entry(id.0, limits)?;
                 need!(limits[id.index()].when_full == WhenFull::Pace, "must name a pacer")
             }),
-            retry: retries(retry),
+            retry: retries(retry).and(need!(!retry.from_first_step || step.count == 1, "goes back only from a step of one request")),
             lock: if_set(lock, |lock| {
                 need!(calls[call.index()].legs.len() == 2, "needs a call of two legs")?;
                 if let Lock::Take { retry, .. } = lock { if_set(retry, retries) } else { Ok(()) }
@@ -318,6 +325,8 @@ fn sometimes(it: &Sometimes) -> Checked {
 fn retries(retry: &Retry) -> Checked {
     fields!(retry;
         attempts: if_set(attempts, |attempts| positive(*attempts)),
+        repeat: if_set(repeat, |repeat| positive(repeat.after.0)),
+        from_first_step: need!(!from_first_step || retry.attempts.is_none(), "needs unlimited attempts"),
         backoff: match backoff {
             Backoff::Exponential { factor, .. } => finite(*factor),
             Backoff::Listed(waits) => need!(!waits.is_empty(), "must list a wait"),

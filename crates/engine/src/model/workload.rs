@@ -1,6 +1,8 @@
 //! What people do, and when.
 
-use super::{ClientGroupId, DeviceTypeId, GroupId, LimitId, PlaceId, ProjectId, Replay, SaveId, Step, WorkloadId};
+use super::{
+    ClientGroupId, DeviceTypeId, GroupId, LimitId, PlaceId, ProjectId, RateShape, Replay, SaveId, Step, WorkloadId,
+};
 use crate::driver::{DriverFactory, SharedFactory};
 use crate::units::{Share, Span, Time};
 use crate::varying::Varying;
@@ -20,6 +22,11 @@ pub struct Workload {
     pub groups: Vec<GroupId>,
     pub project: ProjectId,
     pub trigger: Trigger,
+    /// The share of a [`Trigger::Rate`] that fires, over time.
+    pub shape: RateShape,
+    /// With [`Trigger::Every`] for users: each server gives its users the firing in turn, at even steps within the interval.
+    /// A user takes part once `after` allows, and until it has taken part for this long its turn goes to the next user.
+    pub in_turn: Option<Span>,
     /// The workload fires within `[from, until)`. These bounds do not move its phase.
     pub from: Time,
     pub until: Time,
@@ -59,6 +66,10 @@ pub struct Workload {
     pub kick: Share,
     /// What the action means for its owner's saved data.
     pub role: Option<(Role, SaveId)>,
+    /// Its actions wait until the owner's other serial actions on the same data have ended. Needs a `role` and no `pool`.
+    pub serial: Option<Serial>,
+    /// Whether a completed action makes the servers that still hold its user, who has left them, notice that.
+    pub asks_holder: bool,
     /// A completed action opens a stream.
     pub stream: Option<Stream>,
 }
@@ -73,6 +84,10 @@ impl Workload {
             groups: Vec::new(),
             project: ProjectId(0),
             trigger,
+            shape: RateShape::default(),
+            in_turn: None,
+            serial: None,
+            asks_holder: false,
             from: Time::ZERO,
             until: Time::NEVER,
             fan_out: None,
@@ -234,6 +249,8 @@ pub enum Ending {
     Lost,
     /// The action was lost, and one of its writes failed in a way that may have been applied.
     Unknown,
+    /// Not an end: one of its attempts has found a lock held that it wants to take.
+    Locked,
 }
 
 /// What an action means for saved data.
@@ -245,6 +262,8 @@ pub enum Role {
     Save,
     /// As a save; if it is lost, so is the play since the last one.
     FinalSave,
+    /// Renews the right to save. Once such an action is lost, so is every later save of the owner.
+    Lease,
 }
 
 /// Something that stays open only while it is extended in time, such as a camera's live stream.
@@ -270,4 +289,13 @@ pub struct Extend {
     pub every: Varying<Span>,
     /// The most extensions of one stream.
     pub times: Option<u32>,
+}
+
+/// What becomes of a serial action while it waits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Serial {
+    /// It keeps its place.
+    All,
+    /// It is skipped when a later action comes.
+    Latest,
 }

@@ -180,6 +180,9 @@ fn steady_part(model: &Model, workload: &Workload, place: PlaceId) -> Workload {
         return Workload { from: Time::NEVER, fan_out, ..idle };
     }
     let mut workload = Workload { places: Vec::new(), until: Time::NEVER, kick: Share::NONE, ..workload.clone() };
+    if let Trigger::Rate { per_second } = &mut workload.trigger {
+        *per_second *= std::mem::take(&mut workload.shape).at(Time::ZERO);
+    }
     // One server's few users are a poor sample of the groups, so each user takes the groups' share of the actions.
     if is_per_user(&workload) && !workload.groups.is_empty() && !matches!(workload.trigger, Trigger::Loop(_)) {
         let groups = model.people.users.iter().flat_map(|users| &users.groups).enumerate();

@@ -77,6 +77,7 @@ pub(super) enum PopulationEvent {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum TrafficEvent {
     FirstFiring(WorkloadId, OwnerSlot, Serial),
+    Turn(WorkloadId, ServerSlot),
     Fire(FiringSlot),
     Launch(ActionSlot),
     Start(ActionSlot),

@@ -163,7 +163,8 @@ impl<'m> Sim<'m> {
         population.start(&mut audience, model);
         self.service.start(&mut self.clock, &self.population);
         note_population(&mut self.recorder, &self.population);
-        self.traffic.start();
+        let (traffic, mut cx) = self.traffic();
+        traffic.start(&mut cx);
     }
 
     /// Runs until the start of an instant. `Break` means that the observer stopped the run before then.

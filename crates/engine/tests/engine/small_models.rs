@@ -52,7 +52,13 @@ pub(crate) fn locking(lock: Lock) -> Vec<Step> {
 }
 
 pub(crate) fn take(steal_after: Option<Span>) -> Vec<Step> {
-    locking(Lock::Take { retry: None, steal_after, expires_after: None, writes_when_held: false })
+    locking(Lock::Take {
+        retry: None,
+        steal: steal_after.map(Steal::After),
+        asks_holder: false,
+        expires_after: None,
+        writes_when_held: false,
+    })
 }
 
 /// Every call fails for a while.

@@ -75,7 +75,13 @@ fn a_held_lock_is_tried_until_it_may_be_stolen_or_has_expired() {
     let retry = Retry { attempts: None, backoff: Backoff::Listed(vec![Span::from_secs(4)]), ..Retry::default() };
     let tries = |steal_after: Option<u64>, expires_after: Option<u64>| {
         let (steal_after, expires_after) = (steal_after.map(Span::from_secs), expires_after.map(Span::from_secs));
-        let lock = Lock::Take { retry: Some(retry.clone()), steal_after, expires_after, writes_when_held: false };
+        let lock = Lock::Take {
+            retry: Some(retry.clone()),
+            steal: steal_after.map(Steal::After),
+            asks_holder: false,
+            expires_after,
+            writes_when_held: false,
+        };
         made(&model(vec![once(0, 0, take(None)), once(1, 6, locking(lock))]), 1)
     };
     assert_eq!(tries(Some(10), None), [6.0, 11.0, 16.0]);

@@ -70,8 +70,9 @@ impl Divider<'_> {
             let base = (for_servers / 10.0 / budget.servers).max(1.0).min(own.quota.base.as_f64()).floor();
             let per_user =
                 ((for_servers - base * budget.servers) / budget.users.max(1.0)).min(own.quota.per_user.as_f64());
-            let (base, per_user) = (base.min(*setter.base.end()), per_user.floor().min(*setter.per_user.end()));
-            if !setter.base.contains(&base) || !setter.per_user.contains(&per_user) {
+            let [bases, per_users] = setter.ranges(&own.name);
+            let (base, per_user) = (base.min(*bases.end()), per_user.floor().min(*per_users.end()));
+            if !bases.contains(&base) || !per_users.contains(&per_user) {
                 return None;
             }
             let path = format!("limits.{}.{}", path_segment(&own.level), path_segment(&own.name));

@@ -14,6 +14,7 @@ mod flows;
 mod meter;
 mod moments;
 mod result;
+mod shapes;
 mod small_model;
 mod steady;
 mod timing;

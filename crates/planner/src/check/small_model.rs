@@ -96,6 +96,10 @@ pub(super) fn with_only(model: &Model, people: People, members: &[usize]) -> Mod
         }
         match &mut workload.trigger {
             Trigger::At(times) => *times = vec![Time::ZERO],
+            Trigger::Rate { per_second } => {
+                *per_second *=
+                    std::mem::take(&mut workload.shape).peak(Time::at(model.warmup), Time::at(model.duration))
+            }
             Trigger::InPhase { interval, phase } => phase.0 %= interval.0,
             _ => {}
         }

@@ -8,6 +8,7 @@ use quotasim_engine::{Model, Span, Time};
 
 use super::census::Population;
 use super::counters::{Class, Cohort, Reach, classify};
+use super::shapes::{self, Weight};
 use super::steady::Traffic;
 
 /// Demand this near to the allowance fits: a request more or less at the edge of a run must not decide.
@@ -48,8 +49,9 @@ pub(super) fn by_limit<'a>(
         }
     }
     let mut limits: Vec<Vec<Usage>> = model.service.limits.iter().map(|_| Vec::new()).collect();
+    let weights = shapes::weights(model);
     for (class, terms) in classes {
-        limits[class.limit].push(Usage::in_fullest_period(model, class, terms, population));
+        limits[class.limit].push(Usage::in_fullest_period(model, class, terms, population, &weights));
     }
     limits
 }
@@ -66,28 +68,43 @@ pub(super) fn busiest<'a>(model: &Model, classes: &'a [Usage], population: &Popu
 
 impl Usage {
     /// Workloads add up only as far as one period holds them both.
-    fn in_fullest_period(model: &Model, class: Class, mut terms: Vec<Term>, population: &Population) -> Self {
+    fn in_fullest_period(
+        model: &Model,
+        class: Class,
+        mut terms: Vec<Term>,
+        population: &Population,
+        weights: &[Option<Weight>],
+    ) -> Self {
         let limit = &model.service.limits[class.limit];
         let is_instant = !limit.algorithm.has_period();
         let period = if is_instant { Span(1) } else { limit.period };
-        let overlap = |during: &Range<Time>, from: Time| {
-            let (start, end) = (during.start.max(from), during.end.min(from + period));
-            (end.max(start) - start).0 as f64 / period.0 as f64
+        let weight_of = |shaped: Option<usize>| weights[shaped?].as_ref();
+        let overlap = |during: &Range<Time>, shaped: Option<usize>, from: Time| {
+            let both = during.start.max(from)..during.end.min(from + period);
+            let weight = weight_of(shaped).filter(|_| !both.is_empty()).map_or(1.0, |weight| weight.mean(both.clone()));
+            weight * (both.end - both.start).0 as f64 / period.0 as f64
         };
-        let mut rates = IndexMap::<(u64, u64), f64>::new();
+        let shaped = |term: &Term| weights[term.workload].is_some().then_some(term.workload);
+        let mut rates = IndexMap::<(u64, u64, Option<usize>), f64>::new();
         for term in &terms {
-            let rate = rates.entry((term.during.start.0, term.during.end.0)).or_default();
+            let rate = rates.entry((term.during.start.0, term.during.end.0, shaped(term))).or_default();
             *rate += term.units * term.reach.owners(model, population);
         }
-        let asked =
-            |from| rates.iter().map(|(&(start, end), rate)| rate * overlap(&(Time(start)..Time(end)), from)).sum();
-        let ends = rates.keys().filter(|(_, end)| *end != Time::NEVER.0).map(|(_, end)| end.saturating_sub(period.0));
-        let starts = rates.keys().map(|(start, _)| *start).chain(ends).map(|from| (Time(from), asked(Time(from))));
+        let asked = |from| {
+            rates
+                .iter()
+                .map(|(&(start, end, shaped), rate)| rate * overlap(&(Time(start)..Time(end)), shaped, from))
+                .sum()
+        };
+        let ends = rates.keys().filter(|key| key.1 != Time::NEVER.0).map(|key| Time(key.1.saturating_sub(period.0)));
+        let of_shapes = rates.keys().filter_map(|key| weight_of(key.2)).flat_map(|weight| weight.starts(period));
+        let starts = rates.keys().map(|key| Time(key.0)).chain(ends).chain(of_shapes).map(|from| (from, asked(from)));
         let from = starts.max_by(|a: &(Time, f64), b| a.1.total_cmp(&b.1)).map_or(Time::ZERO, |(from, _)| from);
         for term in &mut terms {
             let life = life(model, limit, &class, &model.workloads[term.workload].trigger);
             let seconds = if is_instant { 1.0 } else { period.as_secs_f64() };
-            term.units *= (seconds * overlap(&term.during, from)).min(life.map_or(f64::INFINITY, Span::as_secs_f64));
+            term.units *= (seconds * overlap(&term.during, shaped(term), from))
+                .min(life.map_or(f64::INFINITY, Span::as_secs_f64));
         }
         terms.retain(|term| term.units > 0.0);
         Self { class, terms }

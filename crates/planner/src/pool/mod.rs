@@ -16,8 +16,8 @@ use counted::Counted;
 use indexmap::IndexMap;
 use later::AfterEnd;
 pub(crate) use limits::store_names;
-use quotasim_engine::model::WhenFull;
-use quotasim_engine::{Outcome, Time};
+use quotasim_engine::model::{Ending, WhenFull};
+use quotasim_engine::{Model, Outcome, Time};
 use quotasim_scenario::Scenario;
 use worst_minute::{Breakdown, WorstMinutes};
 
@@ -161,7 +161,11 @@ impl Sum {
             first_drop: counted.first_drop(),
             error_names: counted.error_names(&total),
             total,
-            never_fired: workloads.iter().filter(|(_, w)| w.actions.is_zero()).map(|(name, _)| name.clone()).collect(),
+            never_fired: workloads
+                .iter()
+                .filter(|(name, w)| w.actions.is_zero() && !is_only_for_held_locks(model, name))
+                .map(|(name, _)| name.clone())
+                .collect(),
             workloads,
             places: counted.by(places, Breakdown::Place),
             projects: counted.by(&model.people.projects, Breakdown::Project),
@@ -203,4 +207,11 @@ pub(crate) fn accounts(scenario: &Scenario) -> IndexMap<String, IndexMap<String,
         (account.name.clone(), rooms.collect())
     });
     accounts.collect()
+}
+
+/// Such a workload is idle in a healthy run.
+fn is_only_for_held_locks(model: &Model, name: &str) -> bool {
+    let follow_ups = model.workloads.iter().flat_map(|workload| &workload.follow_ups);
+    let mut starts = follow_ups.filter(|next| model.workloads[next.workload.index()].name == name).peekable();
+    starts.peek().is_some() && starts.all(|next| next.on == Ending::Locked)
 }

@@ -12,8 +12,11 @@ fn conflicts(segments: &[&str], value: &Node) -> &'static [&'static str] {
     match segments {
         ["servers", "count"] | ["places", _, "count"] => &["capacity"],
         ["servers", "capacity"] | ["places", _, "capacity"] => &["count"],
-        ["workloads", _, "every"] => &["at", "rate", "when", "loop"],
-        ["workloads", _, "at" | "rate" | "when" | "loop"] => &["at", "every", "rate", "when", "loop", "phase", "first"],
+        ["workloads", _, "every"] => &["at", "rate", "when", "loop", "shape"],
+        ["workloads", _, "rate"] => &["at", "every", "when", "loop", "phase", "first", "in_turn"],
+        ["workloads", _, "at" | "when" | "loop"] => {
+            &["at", "every", "rate", "when", "loop", "phase", "first", "in_turn", "shape"]
+        }
         ["workloads", _, .., "retry", "waits"] => &["wait", "factor"],
         ["workloads", _, .., "retry", "wait"] => &["waits"],
         ["limits", _, _, "algorithm"] if is("concurrency") || is("held") => &["start", "cap", "closing_lift", "period"],

@@ -26,8 +26,12 @@ impl<'a> Declaration<'a> {
 
     pub(super) fn follow_ups(&self) -> impl Iterator<Item = (Ending, &'a At<Name>)> {
         let spec = self.spec;
-        let endings =
-            [(Ending::Completed, &spec.then), (Ending::Lost, &spec.on_lost), (Ending::Unknown, &spec.on_unknown)];
+        let endings = [
+            (Ending::Completed, &spec.then),
+            (Ending::Lost, &spec.on_lost),
+            (Ending::Unknown, &spec.on_unknown),
+            (Ending::Locked, &spec.on_locked),
+        ];
         endings.into_iter().flat_map(|(ending, names)| items(names).iter().map(move |name| (ending, name)))
     }
 

@@ -1,7 +1,7 @@
 //! How workloads wait for each other and start each other.
 
 use quotasim_engine::Span;
-use quotasim_engine::model::{Extend, FollowUp, Owners, SaveId, Stream, Workload, WorkloadId};
+use quotasim_engine::model::{Extend, FollowUp, Lock, Owners, SaveId, Stream, Workload, WorkloadId};
 
 use super::Lowering;
 use super::owners::{Selector, same_kind};
@@ -14,7 +14,7 @@ impl Lowering<'_> {
     /// Fills in what refers to other workloads.
     pub(super) fn link(&mut self, table: &mut WorkloadTable, index: usize, flat: &[FlatStep], workload: &mut Workload) {
         let decl = table.decls.0[index];
-        // A workload that only calls another one inherits its `deadline`, `after` and `role`.
+        // A workload that only calls another one inherits its `deadline`, `after`, `role` and `serial`.
         let callee = flat.first().map(|step| step.decl).filter(|_| decl.spec.steps.is_none());
         let sources = || [index].into_iter().chain(callee).map(|source| (source, table.decls.0[source]));
         if let Some(deadline) = sources().find_map(|(_, source)| self.deadline(source.spec)) {
@@ -29,6 +29,20 @@ impl Lowering<'_> {
             let data = source.spec.data.as_ref().map_or(source.library.unwrap_or_default(), |data| &data.value);
             Some((source.spec.role.get()?, data.to_ascii_lowercase()))
         });
+        if let Some(serial) = sources().find_map(|(_, source)| source.spec.serial.as_ref()) {
+            let is_possible = role.is_some() && workload.pool.is_none();
+            let help = "`serial` orders the actions on the data of a `role`, outside any pool";
+            self.sink.refuse(
+                Some(&serial.at).filter(|at| !is_possible && at.is_own()),
+                "this workload cannot be `serial`",
+                help,
+            );
+            workload.serial = is_possible.then_some(serial.value);
+        }
+        let takes_lock = workload.steps.iter().any(|step| matches!(step.lock, Some(Lock::Take { .. })));
+        let idle = decl.spec.on_locked.at().filter(|at| !takes_lock && at.is_own() && !workload.steps.is_empty());
+        self.sink.refuse(idle, "`on_locked` has no effect, because no step takes a lock", "add `lock: take`");
+        workload.asks_holder = decl.spec.asks_holder.or_default(false);
         for (on, name) in decl.follow_ups() {
             let next = self.linked_workload(table, index, index, name, |target| target.owners);
             workload.follow_ups.extend(next.map(|workload| FollowUp { on, workload }));

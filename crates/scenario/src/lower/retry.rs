@@ -2,7 +2,7 @@
 
 use quotasim_engine::Amount;
 use quotasim_engine::Span;
-use quotasim_engine::model::{Backoff, Jitter, Lock, Retry, RetryQuota};
+use quotasim_engine::model::{Backoff, Jitter, Lock, Repeat, Retry, RetryQuota};
 
 use crate::bounds;
 use crate::syntax::{Either, FieldExt, LockWord, RetrySpec, Sink, TakeSpec, items};
@@ -43,7 +43,36 @@ pub(super) fn retry(spec: &RetrySpec, sink: &mut Sink) -> Option<Retry> {
         let per_success = Amount::from_f64(quota.per_success.or_default(0.0));
         Some(RetryQuota { retries: quota.need(&quota.retries, "retries: 100", sink)?.0, per_success })
     });
-    Some(Retry { attempts, backoff, max_wait, closing_max_wait, jitter, until_room, quota })
+    let both = spec.repeat_after.at().and(spec.closing_repeat_after.at());
+    sink.refuse(both, "`repeat_after` also repeats the attempts of a closed server", "remove one of the two");
+    let repeat = spec.repeat_after.clone().or(spec.closing_repeat_after.clone());
+    sink.refuse_below_1ms(&repeat, "repeat_after", "write the wait between two rounds of attempts");
+    sink.refuse(
+        repeat.at().filter(|at| attempts.is_none() && at.is_own()),
+        "unlimited attempts are never used up",
+        "remove this field, or give a number of `attempts`",
+    );
+    let repeat = repeat.get().map(|after| Repeat { after, only_closing: spec.repeat_after.is_none() });
+    let from_first_step = spec.from_first_step.or_default(false);
+    let limited = spec.from_first_step.at().filter(|at| from_first_step && attempts.is_some() && at.is_own());
+    sink.refuse(
+        limited,
+        "`from_first_step` needs unlimited attempts",
+        "write `attempts: unlimited`, and a `deadline` to end them",
+    );
+    let (stop_on, from_first_step) = (spec.stop_on.get(), from_first_step && attempts.is_none());
+    Some(Retry {
+        attempts,
+        backoff,
+        max_wait,
+        closing_max_wait,
+        jitter,
+        until_room,
+        quota,
+        repeat,
+        stop_on,
+        from_first_step,
+    })
 }
 
 pub(super) fn lock(spec: &Either<LockWord, TakeSpec>, sink: &mut Sink) -> Lock {
@@ -51,14 +80,20 @@ pub(super) fn lock(spec: &Either<LockWord, TakeSpec>, sink: &mut Sink) -> Lock {
         Either::Short(LockWord::Keep) => Lock::Keep,
         Either::Short(LockWord::Release) => Lock::Release,
         Either::Short(LockWord::Take) => {
-            Lock::Take { retry: None, steal_after: None, expires_after: None, writes_when_held: false }
+            Lock::Take { retry: None, steal: None, expires_after: None, writes_when_held: false, asks_holder: false }
         }
         Either::Long(take) => Lock::Take {
             retry: take.retry.as_ref().and_then(|tries| {
                 refuse_deadline(tries, sink);
+                sink.refuse(
+                    tries.stop_on.at().or(tries.from_first_step.at()),
+                    "this field belongs in the step's own `retry`",
+                    "move it there",
+                );
                 retry(tries, sink)
             }),
-            steal_after: take.steal_after.get(),
+            steal: take.steal_after.get(),
+            asks_holder: take.asks_holder.or_default(false),
             expires_after: take.expires_after.get(),
             writes_when_held: take.writes_when_held.or_default(false),
         },

@@ -9,7 +9,7 @@ use super::owners::Selector;
 use super::{Lowering, retry};
 use crate::bounds;
 use crate::names::{self, keys};
-use crate::syntax::{At, Either, FieldExt, Name, PacerSpec, StepSpec, items, or_one, present};
+use crate::syntax::{At, Either, FieldExt, Location, Name, PacerSpec, StepSpec, items, or_one, present};
 
 /// A step of one of the platform's calls, with all that it inherits.
 pub(super) struct FlatStep {
@@ -37,7 +37,10 @@ impl Lowering<'_> {
                 step.inherit(&defaults);
                 written.push((step, format!("{path}.steps.{number}")));
             }
-            for at in spec.unused_defaults().into_iter().filter(|at| at.is_own()) {
+            // A size that a `*` gives to every workload is not meant for those with sizes of their own.
+            let is_for_all =
+                |at: &Location| decls.0.iter().filter(|other| other.spec.size.at() == Some(at)).nth(1).is_some();
+            for at in spec.unused_defaults().into_iter().filter(|at| at.is_own() && !is_for_all(at)) {
                 let warning =
                     at.error(format!("every step of `{}` sets this field, so this default is not used", name.value));
                 self.sink.warn(warning.help(format!("change it in the steps, which are `{path}.steps.0` and so on")));
@@ -153,6 +156,18 @@ impl Lowering<'_> {
         if let Some(retry) = retry {
             step.retry = retry?;
         }
+        if step.retry.from_first_step && step.count > 1 {
+            step.retry.from_first_step = false;
+            let own = spec.retry.as_ref().and_then(|retry| retry.from_first_step.at()).filter(|at| at.is_own());
+            self.sink.refuse(
+                own,
+                "parallel requests cannot go back to the first step",
+                "remove this field, or `count`",
+            );
+        }
+        step.skips_if_queued = spec.skip_if_queued.or_default(false);
+        let unpaced = spec.skip_if_queued.at().filter(|at| step.skips_if_queued && pacer.is_none() && at.is_own());
+        self.sink.refuse(unpaced, "`skip_if_queued` has no effect without a pacer", "add `pace`");
         if let Some(pacer) = pacer {
             step.pace = Some(pacer?);
         }

@@ -4,7 +4,8 @@ use quotasim_engine::model::{Owners, Service, Trigger, Workload};
 use quotasim_engine::{Span, Time};
 
 use super::Lowering;
-use crate::syntax::{FieldExt, Location, TRIGGERS, When, WorkloadSpec, items};
+use super::owners::Selector;
+use crate::syntax::{Either, FieldExt, Location, TRIGGERS, When, WorkloadSpec, items};
 use crate::units::spell;
 
 pub(super) fn written(spec: &WorkloadSpec) -> impl Iterator<Item = (&'static str, &Location)> {
@@ -67,6 +68,29 @@ impl Lowering<'_> {
         } else {
             spec.r#loop.get().filter(|_| !is_follow_up).map_or(Trigger::Called, |actions| Trigger::Loop(actions.0))
         })
+    }
+
+    /// The least age of a user whose server fires for its users in turn. A scenario's own `first` or `phase` replaces a
+    /// library's turns.
+    pub(super) fn turns(&mut self, spec: &WorkloadSpec, selector: &Selector, trigger: &Trigger) -> Option<Span> {
+        let turns = spec.in_turn.as_ref().filter(|turns| !matches!(turns.value, Either::Short(false)))?;
+        let is_for_users =
+            selector.owners == Owners::Users && selector.fan_out.is_none() && !self.model.people.places.is_empty();
+        match (trigger, &turns.value) {
+            (&Trigger::Every { interval, first: None }, Either::Long(turns)) if is_for_users => {
+                Some(turns.min_age.get().map_or(Span::ZERO, |age| age.at_interval(interval).mean()))
+            }
+            (Trigger::Every { first: None, .. }, _) if is_for_users => Some(Span::ZERO),
+            _ => {
+                let help = "write `per: user` and `every`, with `servers`, and without `first` or `phase`";
+                self.sink.refuse(
+                    Some(&turns.at).filter(|at| at.is_own()),
+                    "only a server's timer for its users can go in turn",
+                    help,
+                );
+                None
+            }
+        }
     }
 
     /// Refuses a workload that would stop the clock, and points out one that can never be counted.

@@ -59,8 +59,9 @@ impl Lowering<'_> {
         let units = (u64::from(step.items) * u64::from(per_key) + u64::from(per_batch)).max(1).saturating_add(polls);
         step.units = u32::try_from(units).unwrap_or(u32::MAX);
 
-        let page = call.page.get().map(|page| page.0);
-        let page_size = within(spec.page_size.as_ref(), page, "entries in a page")?.or(page).unwrap_or(1);
+        let (largest, usual) = (call.page.get().map(|page| page.0), call.default_page.get().map(|page| page.0));
+        let page = largest.or(usual.map(|_| bounds::COUNT));
+        let page_size = within(spec.page_size.as_ref(), page, "entries in a page")?.or(usual).or(page).unwrap_or(1);
         let most_entries = page.map(|_| page_size.saturating_mul(bounds::STEPS as u32));
         Some(within(spec.entries.as_ref(), most_entries, "entries")?.map_or(1, |entries| entries.div_ceil(page_size))
             as usize)

@@ -1,6 +1,6 @@
 //! One workload, from its declaration to the engine's type.
 
-use quotasim_engine::model::{Merge, Owners, Spread, Trigger, Variable, Workload};
+use quotasim_engine::model::{Merge, Owners, RateShape, Spread, Trigger, Variable, Workload};
 use quotasim_engine::{Share, Span, Time};
 
 use super::Lowering;
@@ -41,8 +41,18 @@ impl Lowering<'_> {
         workload.from = Time::at(spec.from.or_default(Span::ZERO));
         workload.until = spec.until.get().map_or(Time::NEVER, Time::at);
         workload.count = or_one(&spec.count);
+        workload.in_turn = self.turns(spec, &selector, &workload.trigger);
         if let Some(laps) = spec.r#loop.get().filter(|_| !matches!(workload.trigger, Trigger::Loop(_))) {
             (workload.laps, workload.count) = if laps.0 == Some(0) { (Some(1), 0) } else { (laps.0, workload.count) };
+        }
+        if let Some(shape) = &spec.shape {
+            let misplaced = Some(&shape.at).filter(|_| spec.rate.is_none() && !spec.has_errors);
+            self.sink.refuse(
+                misplaced,
+                "`shape` works only in a workload with `rate`",
+                "write the rate at the peak, as in `rate: 2/min`",
+            );
+            workload.shape = RateShape(shape.0.iter().map(|(at, share)| (Time::at(*at), share.value)).collect());
         }
         workload.chance = spec.chance.or_default(Share::ALL);
         workload.kick = spec.kick.or_default(Share::NONE);

@@ -15,7 +15,7 @@ pub(crate) use format::tidy;
 pub use format::{format, format_like, rate_period};
 pub(crate) use number::{parse_allowance, parse_whole};
 pub use parse::parse;
-pub(crate) use parse::{Rate, bytes_in, duration_terms, nanoseconds_in, parse_rate, parse_span};
+pub(crate) use parse::{Rate, bytes_in, duration_terms, nanoseconds_in, parse_rate, parse_span, pattern};
 
 /// What a number measures: in a setting, a threshold, a result or a report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -41,6 +41,24 @@ pub(crate) fn bytes_in(unit: &str) -> Option<u64> {
     look_up(&SIZE_UNITS, unit)
 }
 
+/// A regular expression, as JSON Schema takes it, that every text in this unit matches, and any text with a variable.
+pub(crate) fn pattern(unit: Unit) -> String {
+    const DIGITS: &str = r"\s*\+?[0-9.][^A-Za-z%/]*([eE][+-]?[0-9]+)?\s*";
+    let any_of = |units: &[(&[&str], u64)]| {
+        let in_any_case = |letter: char| format!("[{letter}{}]", letter.to_ascii_uppercase());
+        let names = units.iter().flat_map(|(names, _)| *names).map(|name| name.chars().map(in_any_case).collect());
+        names.collect::<Vec<String>>().join("|")
+    };
+    let value = match unit {
+        Unit::Seconds | Unit::Clock => format!("({DIGITS}({}))+|[0.]+", any_of(&TIME_UNITS)),
+        Unit::Bytes => format!("{DIGITS}({})?", any_of(&SIZE_UNITS)),
+        Unit::Share => format!("{DIGITS}%|[0.]+"),
+        Unit::PerSecond => format!("{DIGITS}(/|per ).+"),
+        Unit::Count | Unit::Number => format!("{DIGITS}.*"),
+    };
+    format!(r"\$|^({value})\s*$")
+}
+
 /// Reads a value as seconds, bytes, events per second, a share of 1, or a plain number.
 pub fn parse(text: &str, unit: Unit) -> Result<f64, Diagnostic> {
     let text = text.trim();

@@ -57,3 +57,11 @@ fn every_built_in_library_works_on_its_platform_with_its_defaults() {
         assert!(scenario.model.workloads.iter().all(|workload| workload.name.starts_with(library.name)));
     }
 }
+
+#[test]
+fn a_size_for_all_workloads_leaves_a_librarys_messages_and_locks_alone() {
+    for library in ["ProfileStore", "Lyra", "Suphi"] {
+        let scenario = compile(&format!("{GAME}libraries: {{{library}: }}"), &["workloads.*.size=100KB"]);
+        assert_eq!(scenario.warnings, [], "{library}");
+    }
+}

@@ -130,7 +130,7 @@ fn of_a_star_and_a_name_the_later_wins() {
     let (all, one) = ("limits.experience.*.base=1", "limits.experience.StandardWrite.base=2");
     assert_eq!([base(&[all, one]), base(&[one, all]), base(&[one, "limits.*.*.base=3"])], [2, 1, 3]);
     let count = |flags: &[&str]| game(flags).model.workloads.iter().map(|it| it.count).collect::<Vec<_>>();
-    let (all, one, library) = ("workloads.*.count=3", "workloads.save.count=2", "libraries.ProfileStore={}");
+    let (all, one, library) = ("workloads.*.count=3", "workloads.save.count=2", "libraries.Lapis={}");
     assert_eq!(count(&[library, all, one]), [2, 3, 3, 3]);
     assert_eq!(count(&[library, one, all]), [3, 3, 3, 3]);
 }

@@ -77,8 +77,8 @@ fn a_scenario_with_errors_takes_edits() {
 
 #[test]
 fn a_removed_setting_of_a_library_stays_removed() {
-    let game = |deadline| GAME.replace("  job:", &format!("  ProfileStore/load: {{deadline: {deadline}}}\n  job:"));
-    assert_eq!(rewritten(&game("9s"), &["workloads.ProfileStore/load.deadline=null"]), game("null"));
+    let game = |kick| GAME.replace("  job:", &format!("  ProfileStore/load: {{kick: {kick}}}\n  job:"));
+    assert_eq!(rewritten(&game("9%"), &["workloads.ProfileStore/load.kick=null"]), game("null"));
 }
 
 const SETTINGS: &[&str] = &[

@@ -25,7 +25,11 @@ fn is_valid(value: &Value, schema: &Value) -> bool {
         "type" => list(rule).contains(&json!(unit)),
         "enum" => list(rule).contains(value),
         "anyOf" => list(rule).iter().any(|option| is_valid(value, option)),
-        "pattern" if rule == "^\\$" => value.as_str().is_none_or(|text| text.starts_with('$')),
+        "pattern" => {
+            value.as_str().is_none_or(|text| regex::Regex::new(rule.as_str().unwrap()).unwrap().is_match(text))
+        }
+        "minimum" => value.as_f64().is_none_or(|number| Some(number) >= rule.as_f64()),
+        "maximum" => value.as_f64().is_none_or(|number| Some(number) <= rule.as_f64()),
         "items" => items.into_iter().flatten().all(|item| is_valid(item, rule)),
         "minItems" => items.is_none_or(|items| Some(items.len() as u64) >= rule.as_u64()),
         "maxItems" => items.is_none_or(|items| Some(items.len() as u64) <= rule.as_u64()),
@@ -56,5 +60,24 @@ fn a_typo_does_not_fit() {
         [("every", "evry"), ("every: 30s", "when: joined"), ("{capacity: 10}", "10"), ("30s", "[30s]")]
     {
         assert!(!fits(&text.replace(right, wrong)), "{wrong}");
+    }
+}
+
+#[test]
+fn a_value_fits_if_it_has_a_unit_of_its_kind() {
+    let values: [(&str, &[&str], &[&str]); 5] = [
+        (
+            "every",
+            &["1h 30m", "30 Seconds", "1.5e3ms", "1 frame", "$interval * 2"],
+            &["banana", "5", "5KB", "5 bananas"],
+        ),
+        ("size", &["800", "1.2KB", "1,000 bytes", "{exponential: 2KB, max: 9kb}"], &["5s", "large", "-1"]),
+        ("chance", &["0.1%", "0"], &["0.5", "half"]),
+        ("rate", &["3/min", "1/7s", "5 per hour"], &["3", "3s"]),
+        ("first", &["50%", "10s", "{uniform: [0%, 100%]}"], &["50"]),
+    ];
+    for (field, right, wrong) in values {
+        let fits = |value: &&str| fits(&format!("workloads:\n  save:\n    {field}: {value}"));
+        assert!(right.iter().all(fits) && !wrong.iter().any(fits), "{field}");
     }
 }

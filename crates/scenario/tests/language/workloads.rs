@@ -8,7 +8,7 @@ use crate::{GAME, SAVE, game, refusal, workload};
 #[test]
 fn a_list_takes_a_step_a_page_and_a_batch_pays_for_each_key() {
     let listed = game(&["workloads.save.call=GetSortedAsync", "workloads.save.entries=250"]);
-    assert_eq!(listed.model.workloads[0].steps.len(), 3);
+    assert_eq!(listed.model.workloads[0].steps.len(), 250 / 50);
     let batched = game(&["workloads.save.call=BatchGetAsync", "workloads.save.keys=40"]);
     assert_eq!(batched.model.workloads[0].steps[0].units, 40);
 }
@@ -83,7 +83,10 @@ fn what_does_nothing_in_this_scenario_is_pointed_out() {
 #[test]
 fn a_first_firing_given_as_a_share_follows_the_interval() {
     for path in ["workloads.ProfileStore/autosave.every=40s", "libraries.ProfileStore.autosave=40s"] {
-        let scenario = game(&["libraries.ProfileStore={}", path]);
+        let in_turn = workload(&game(&["libraries.ProfileStore={}", path]), "ProfileStore/autosave").in_turn;
+        assert_eq!(in_turn, Some(Span::from_secs(20)));
+        let scenario =
+            game(&["libraries.ProfileStore={}", path, "workloads.ProfileStore/autosave.first={uniform: [50%, 150%]}"]);
         let first = Some(Varying::Uniform(Span::from_secs(20), Span::from_secs(60)));
         let expected = Trigger::Every { interval: Span::from_secs(40), first };
         assert_eq!(workload(&scenario, "ProfileStore/autosave").trigger, expected);

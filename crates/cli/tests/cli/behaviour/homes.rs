@@ -88,15 +88,44 @@ fn home_assistant_retries_a_refused_extension_too_late() {
 }
 
 #[test]
-fn go2rtc_dials_again_every_nine_minutes() {
-    using("go2rtc", "camera: 1").run().is("streams", 7).is("streams_cut_short", 6).is("workloads.app/extend.ok", 7);
+fn go2rtc_dials_again_whenever_a_stream_expires() {
+    let case = using("go2rtc", "camera: 1");
+    case.run().is("streams", 12).is("streams_cut_short", 11);
+    case.set("libraries.app.extended=true").run().is("streams", 7).is("workloads.app/extend.ok", 7);
+    // Nine attempts take 6 minutes, and the next round begins a second later.
+    case.set("events.down={at: 0s, outage: 380s}").run().is("workloads.app/dial.max", 360 + 1 + 30);
+}
+
+#[test]
+fn camera_events_cost_an_image_each() {
+    for library in ["HomeAssistant", "Homebridge", "openHAB"] {
+        let case = using(library, "camera: 1").set("duration=500h").set("libraries.app.images=50%");
+        case.run().near("workloads.app/image.requests", 500, 15);
+    }
+}
+
+#[test]
+fn a_turn_of_the_dial_makes_one_refresh_in_openhab() {
+    at_ten_minutes(&using("openHAB", "thermostat: 1"), "setpoint").run().is("workloads.app/refresh.requests", 1);
+}
+
+#[test]
+fn an_rtsp_stream_is_extended_for_ever_in_home_assistant_and_while_it_is_watched_in_scrypted() {
+    let rtsp = |library| using(library, "camera: 1").set("libraries.app.rtsp=true").set("libraries.app.webrtc=false");
+    rtsp("HomeAssistant").run().is("streams", 1).is("workloads.app/rtsp_extend.ok", 3600 / 270);
+    at_ten_minutes(&rtsp("Scrypted").set("libraries.app.watch=20m"), "rtsp_view")
+        .run()
+        .is("workloads.app/rtsp_extend.ok", 1200 / 210);
 }
 
 #[test]
 fn scrypted_hammers_until_every_camera_streams() {
     // Two of twelve are refused, and try every 5 s until the minute ends.
-    let result = using("Scrypted", "camera: 12").set("duration=3m").run();
-    result.is("streams", 12).is("limits.api.execute_command.dropped", 2 * 12).is("workloads.app/sync.ok", 3);
+    let result = using("Scrypted", "camera: 12")
+        .set("libraries.app={use: Scrypted, prebuffer: true, views: 0/h}")
+        .set("duration=3m")
+        .run();
+    result.is("streams", 12).is("limits.api.execute_command.dropped", 2 * 12).is("workloads.app/sync.ok", 1);
 }
 
 #[test]

@@ -15,7 +15,14 @@ fn a_batch_is_charged_for_each_key() {
 
 #[test]
 fn a_list_takes_a_request_for_each_page() {
-    one_call("call: GetSortedAsync, entries: 750").run().is("actions", 1).is("requests", 8).is("max", 2 * 12);
+    one_call("call: GetSortedAsync, entries: 750, page_size: 100")
+        .run()
+        .is("actions", 1)
+        .is("requests", 8)
+        .is("max", 2 * 12);
+    one_call("call: GetSortedAsync, entries: 250").run().is("requests", 250 / 50);
+    one_call("call: ListVersionsAsync, entries: 2000").run().is("requests", 2);
+    one_call("call: GetSortedAsync, page_size: 101").is_refused(&["100"]);
 }
 
 #[test]

@@ -1,12 +1,42 @@
 //! Users who move to another server or come back, and servers that notice late that a user has left.
 
+use rustc_hash::FxHashMap;
+
 use super::users::User;
 use super::{Change, Listener, Population};
 use crate::model::Sometimes;
 use crate::random::{Generator, happens};
-use crate::sim::clock::{PopulationEvent, Stage};
+use crate::sim::clock::{Clock, PopulationEvent, Stage};
 use crate::sim::ids::{OwnerSlot, ServerSlot, UserSlot};
-use crate::units::Span;
+use crate::units::{Span, Time};
+
+/// A user's owner on a server that has not noticed that the user has left.
+struct Remnant {
+    owner: OwnerSlot,
+    server: ServerSlot,
+    /// Whether its server will notice at its next save.
+    is_asked: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Disconnected(FxHashMap<UserSlot, Vec<Remnant>>);
+
+impl Disconnected {
+    fn of(&self, user: UserSlot) -> &[Remnant] {
+        self.0.get(&user).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn on(&self, user: UserSlot, server: ServerSlot) -> Option<OwnerSlot> {
+        self.of(user).iter().find(|remnant| remnant.server == server).map(|remnant| remnant.owner)
+    }
+
+    pub(super) fn remove(&mut self, user: UserSlot, owner: OwnerSlot) {
+        self.0.entry(user).or_default().retain(|remnant| remnant.owner != owner);
+        if self.of(user).is_empty() {
+            self.0.remove(&user);
+        }
+    }
+}
 
 /// The time after which it happens, if it does.
 fn draw(sometimes: Option<Sometimes>, rng: &mut Generator) -> Option<Span> {
@@ -55,14 +85,44 @@ impl<'m> Population<'m> {
             && let Some(late) = draw(late_leave, &mut self.rngs.late_leave)
         {
             self.users.slab[slot].owner = None;
-            self.users.disconnected.insert((slot, server), owner);
-            run.clock().schedule_after(
-                late,
-                Stage::Leave,
-                PopulationEvent::LateLeave(owner, self.owners[owner].serial),
-            );
+            self.users.disconnected.0.entry(slot).or_default().push(Remnant { owner, server, is_asked: false });
+            let noticed = run.clock().now() + late;
+            self.notice_at(run.clock(), owner, noticed);
             run.announce(self, Change::UserDisconnected(owner));
         }
+    }
+
+    fn notice_at(&self, clock: &mut Clock, owner: OwnerSlot, at: Time) {
+        clock.schedule(at, Stage::Leave, PopulationEvent::LateLeave(owner, self.owners[owner].serial));
+    }
+
+    /// The other servers that still hold this owner's user will notice its leave at their next save.
+    pub(in crate::sim) fn ask_for_handover(&mut self, asker: OwnerSlot) {
+        let remnants = self.users.disconnected.0.get_mut(&self.owners[asker].user).into_iter().flatten();
+        remnants.for_each(|remnant| remnant.is_asked |= remnant.owner != asker);
+    }
+
+    /// They notice at once.
+    pub(in crate::sim) fn hand_over_now(&self, clock: &mut Clock, asker: OwnerSlot) {
+        for remnant in
+            self.users.disconnected.of(self.owners[asker].user).iter().filter(|remnant| remnant.owner != asker)
+        {
+            self.notice_at(clock, remnant.owner, clock.now());
+        }
+    }
+
+    /// Makes the owner's server notice the leave, if it has been asked to. Returns whether it has.
+    pub(in crate::sim) fn hand_over_if_asked(&self, clock: &mut Clock, owner: OwnerSlot) -> bool {
+        let is_asked = self
+            .users
+            .disconnected
+            .of(self.owners[owner].user)
+            .iter()
+            .any(|remnant| remnant.owner == owner && remnant.is_asked);
+        if is_asked {
+            self.notice_at(clock, owner, clock.now());
+        }
+        is_asked
     }
 
     /// Whether a present owner's user is still on that server.
@@ -71,7 +131,7 @@ impl<'m> Population<'m> {
     }
 
     pub(super) fn notice_leave(&mut self, run: &mut impl Listener<'m>, owner: OwnerSlot) {
-        self.users.disconnected.remove(&(self.owners[owner].user, self.owners[owner].server));
+        self.users.disconnected.remove(self.owners[owner].user, owner);
         let server = self.unseat(run, owner);
         self.recount(run, server);
     }

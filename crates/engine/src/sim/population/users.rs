@@ -1,8 +1,8 @@
 //! Users who come and go: along the shape, by session, and from server to server.
 
 use rand::Rng;
-use rustc_hash::FxHashMap;
 
+use super::moves::Disconnected;
 use super::{Caller, Change, Listener, Owner, Population, Since};
 use crate::model::{GroupId, PlaceId};
 use crate::random::{Generator, pick, pick_by_share};
@@ -38,8 +38,7 @@ pub(super) struct Users {
     /// How many the shape asks for.
     pub(super) wanted: usize,
     is_fill_due: bool,
-    /// The owners of users who have left a server that has not noticed yet.
-    pub(super) disconnected: FxHashMap<(UserSlot, ServerSlot), OwnerSlot>,
+    pub(super) disconnected: Disconnected,
 }
 
 impl Users {
@@ -52,7 +51,7 @@ impl Users {
             last_number: 0,
             wanted: 0,
             is_fill_due: false,
-            disconnected: FxHashMap::default(),
+            disconnected: Disconnected::default(),
         }
     }
 
@@ -98,7 +97,7 @@ impl<'m> Population<'m> {
         // By where the user is now: it may have left the owner's server and joined it again.
         let is_among = owner.server != ServerSlot::NONE
             && (user.owner.is_some_and(|visit| self.owners[visit].server == owner.server)
-                || self.users.disconnected.contains_key(&(owner.user, owner.server)));
+                || self.users.disconnected.on(owner.user, owner.server).is_some());
         pick_another(user.number, is_among, members.len(), |at| self.user(self.owners[members[at]].user).number, rng)
     }
 
@@ -181,7 +180,8 @@ impl<'m> Population<'m> {
         };
         let server = self.server_with_room(run, place);
         // A server that the user joins again learns from that of the earlier leave.
-        if let Some(earlier) = self.users.disconnected.remove(&(slot, server)) {
+        if let Some(earlier) = self.users.disconnected.on(slot, server) {
+            self.users.disconnected.remove(slot, earlier);
             self.unseat(run, earlier);
         }
         let stay = spec.stay.map(|stay| stay.draw(&mut self.rngs.place));

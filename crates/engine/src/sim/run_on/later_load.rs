@@ -26,6 +26,9 @@ pub(crate) fn without_later_changes(model: &Model) -> Cow<'_, Model> {
         if workload.from >= end {
             continued.to_mut().workloads[index].until = workload.until.min(end);
         }
+        if workload.shape.0.last().is_some_and(|&(at, _)| at > end) {
+            continued.to_mut().workloads[index].shape = workload.shape.held_after(end);
+        }
         if let Trigger::At(times) = &workload.trigger
             && times.last() >= Some(&end)
         {
@@ -86,6 +89,16 @@ impl Changes {
                 }
                 Trigger::Every { first: Some(first), .. } => ready.push((Time::at(first.quantile(0.95)), Span::ZERO)),
                 Trigger::InPhase { phase, .. } => ready.push((phase, Span::ZERO)),
+                Trigger::Rate { .. } => {
+                    let (last, before_end) = (workload.shape.at(end), |at: Time| at.min(Time(end.0 - 1)));
+                    changes.push(before_end(
+                        workload.shape.since(end, |share| (share - last).abs() <= last * NOTICEABLE_RISE),
+                    ));
+                    ready.push((
+                        before_end(workload.shape.since(end, |share| share >= last * (1.0 - NOTICEABLE_RISE))),
+                        Span::ZERO,
+                    ));
+                }
                 Trigger::Arrival | Trigger::Departure if comes_and_goes => {
                     ready.extend(after(users_rose, session).into_iter().chain(after(all_arrived, stay)))
                 }
@@ -190,13 +203,17 @@ impl<'m> View<'_, 'm> {
             let going_on = parts.iter().filter(|(_, _, until)| at < *until).map(|(workload, requests, _)| {
                 let seen_for =
                     common_interval(workload).map_or(1.0, |interval| length.as_secs_f64() / interval.as_secs_f64());
+                let (then, now) = (workload.shape.at(at), workload.shape.at(self.now));
                 requests / all
                     * seen_for.min(1.0)
+                    * if then < now { then / now } else { f64::from(then > 0.0) }
                     * if matches!(workload.owners, Owners::Users | Owners::Servers) { crowd.min(1.0) } else { 1.0 }
             });
             if all > 0.0 { going_on.sum() } else { 0.0 }
         };
-        let falls_for = users.and_then(|users| users.shape.last()).map_or(Span::ZERO, |(last, _)| *last - self.now);
+        let of_rates = parts.iter().filter_map(|(workload, ..)| Some(workload.shape.0.last()?.0));
+        let last_corner = users.and_then(|users| Some(users.shape.last()?.0)).into_iter().chain(of_rates).max();
+        let falls_for = last_corner.map_or(Span::ZERO, |last| last - self.now);
         let mut times: Vec<Time> =
             (0..=SHAPE_STEPS).map(|step| self.now + Span(falls_for.0 / SHAPE_STEPS * step)).collect();
         times.extend(parts.iter().map(|part| part.2.max(self.now)).filter(|until| *until != Time::NEVER));

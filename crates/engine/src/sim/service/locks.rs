@@ -1,7 +1,7 @@
 //! Session locks: which caller may write a key.
 
 use super::{Request, Service};
-use crate::model::Lock;
+use crate::model::{Lock, Steal};
 use crate::sim::ids::KeySlot;
 use crate::sim::population::Caller;
 use crate::slab::{Slot, grown};
@@ -36,8 +36,11 @@ impl Service<'_> {
         let holder = self.keys.slab[request.key].lock_holder;
         let (is_locked_out, writes_anyway) = match lock {
             _ if holder == Caller::NOBODY || holder == caller => (false, true),
-            Lock::Take { steal_after, expires_after, writes_when_held, .. } => {
-                let is_stolen = steal_after.is_some_and(|after| request.made - request.locked_out_since >= after);
+            Lock::Take { steal, expires_after, writes_when_held, .. } => {
+                let is_stolen = steal.is_some_and(|steal| match steal {
+                    Steal::After(wait) => request.made - request.locked_out_since >= wait,
+                    Steal::OutOfAttempts => request.locked_out_since != Time::NEVER,
+                });
                 let has_expired =
                     expires_after.is_some_and(|after| now - self.lock_times[request.key.index()] >= after);
                 (!is_stolen && !has_expired, *writes_when_held)

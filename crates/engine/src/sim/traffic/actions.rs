@@ -10,7 +10,7 @@ use super::{Context, Traffic};
 use crate::cause::Cause;
 use crate::compiled::{CompiledWorkload, OwnerKind};
 use crate::driver::Notice;
-use crate::model::{Ending, ProjectId};
+use crate::model::{Ending, ProjectId, Role};
 use crate::random::happens;
 use crate::sim::clock::{PopulationEvent, Stage, TrafficEvent};
 use crate::sim::ids::{ActionSlot, OwnerSlot, ServerSlot, Stamp};
@@ -191,12 +191,34 @@ impl<'m> Traffic<'m> {
         if workload.has_chance_steps && shutdown.is_none() {
             action.step = self.first_step_taken(action, action.step).unwrap_or(action.steps_end);
         }
-        if workload.spec.pool.is_none_or(|pool| shutdown.is_some() || self.find_worker(cx, action, pool)) {
+        if !workload.is_admitted || shutdown.is_some() || self.admit(cx, action) {
             self.begin_step(cx, action, shutdown);
         }
         if let (Status::Running, Some(deadline)) = (action.status, workload.spec.deadline) {
             let slot = self.park_action(cx, action);
             cx.clock.schedule(action.triggered + deadline, Stage::Deadline, TrafficEvent::Deadline(slot, action.stamp));
+        }
+    }
+
+    /// Whether an action that starts may take its first step now. If not, it waits or has ended.
+    #[inline(never)]
+    fn admit(&mut self, cx: &mut Context<'_, 'm>, action: &mut Action<'m>) -> bool {
+        if let Some(cause) = self.saves.lease_lost_to(action) {
+            action.failure = cause;
+            self.end_action_cold(cx, action, End::GaveUp, cx.now());
+            return false;
+        }
+        // The final save takes the place of this save.
+        if matches!(action.workload.spec.role, Some((Role::Save, _)))
+            && cx.population.hand_over_if_asked(cx.clock, action.owner)
+        {
+            action.failure = Cause::Lock;
+            self.end_action_cold(cx, action, End::Skipped, cx.now());
+            return false;
+        }
+        match action.workload.spec.pool {
+            Some(pool) => self.find_worker(cx, action, pool),
+            None => action.workload.spec.serial.is_none() || self.join_series(cx, action),
         }
     }
 
@@ -300,8 +322,14 @@ impl<'m> Traffic<'m> {
         self.count_end(cx, action, end, at);
         if let Some(pool) = workload.spec.pool {
             self.leave_pool(cx, action, pool);
+        } else if workload.spec.serial.is_some() {
+            self.leave_series(cx, action);
         }
         if end == End::Completed {
+            if workload.spec.asks_holder {
+                cx.population.hand_over_now(cx.clock, slot);
+            }
+
             if workload.gate != 0 {
                 self.open_gate(cx, workload, slot);
             }
@@ -319,18 +347,14 @@ impl<'m> Traffic<'m> {
             return;
         }
         let is_lost = end >= End::GaveUp;
-        let has_left = !cx.population[cx.population.lasting_owner(slot)].is_present();
+
         let after = if workload.is_cyclic && at == action.triggered { Span::FRAME } else { Span::ZERO };
-        for (follow_up, &leads_back) in workload.spec.follow_ups.iter().zip(&workload.leads_back) {
-            let is_due = match follow_up.on {
-                Ending::Completed => end == End::Completed,
-                Ending::Lost => is_lost,
-                Ending::Unknown => is_lost && action.has_unknown_write,
-            };
-            if is_due && !(leads_back && has_left) {
-                self.follow_up(cx, self.workload(follow_up.workload), action, after);
-            }
-        }
+        self.start_follow_ups(cx, action, after, |on| match on {
+            Ending::Completed => end == End::Completed,
+            Ending::Lost => is_lost,
+            Ending::Unknown => is_lost && action.has_unknown_write,
+            Ending::Locked => false,
+        });
         let owner = &cx.population[slot];
         let can_be_kicked = owner.is_present() && owner.kind == OwnerKind::User && self.model.people.users.is_some();
         if is_lost && can_be_kicked && happens(workload.spec.kick, &mut self.rngs[workload.id.index()].other) {
@@ -340,6 +364,23 @@ impl<'m> Traffic<'m> {
         if workload.spec.is_loop() {
             let next = cx.now() + self.draw_pause(action);
             self.continue_loop(cx, action, if next == action.triggered { next + Span::FRAME } else { next });
+        }
+    }
+
+    pub(super) fn start_follow_ups(
+        &mut self,
+        cx: &mut Context<'_, 'm>,
+        action: &Action<'m>,
+        after: Span,
+        is_due: impl Fn(Ending) -> bool,
+    ) {
+        let has_left = !cx.population[cx.population.lasting_owner(action.owner)].is_present();
+        for (follow_up, &leads_back) in action.workload.spec.follow_ups.iter().zip(&action.workload.leads_back) {
+            if is_due(follow_up.on) && !(leads_back && has_left) {
+                // A try at a lock may take no time.
+                let after = if leads_back && follow_up.on == Ending::Locked { Span::FRAME } else { after };
+                self.follow_up(cx, self.workload(follow_up.workload), action, after);
+            }
         }
     }
 
@@ -364,6 +405,7 @@ impl<'m> Traffic<'m> {
             End::CutOff => (longest_wait, recorder::Ending::Deadline),
             End::GaveUp | End::Completed => (action.failure, recorder::Ending::Attempts),
         };
+        self.saves.note_loss(action, cause);
         let (workload, user) = (action.workload.id, cx.population[action.owner].user);
         cx.recorder.lost(action.cell, &Loss { workload, user, triggered: action.triggered, at, cause, ending, play });
     }

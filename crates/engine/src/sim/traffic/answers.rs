@@ -5,12 +5,12 @@ use super::attempts::{Attempt, Phase};
 use super::{Context, Traffic, observing};
 use crate::cause::Cause;
 use crate::driver::{Notice, Update};
-use crate::model::{Conflict, Effect, Lock};
+use crate::model::{Conflict, Effect, Ending, Lock, Steal};
 use crate::observer::RequestResult;
 use crate::sim::clock::{Stage, TrafficEvent};
 use crate::sim::recorder::Count;
 use crate::sim::service::Answer;
-use crate::units::Time;
+use crate::units::{Span, Time};
 
 impl<'m> Traffic<'m> {
     /// A leg has passed every limit, and its answer will arrive at `at`.
@@ -94,8 +94,14 @@ impl<'m> Traffic<'m> {
             Answer::Locked => {
                 self.conclude(cx, action, attempt, RequestResult::Locked, now);
                 cx.recorder.refused(attempt.cell(cx, action), Cause::Lock, now);
-                attempt.request.locked_out_since = attempt.request.locked_out_since.min(attempt.request.made);
-                if let Some(Lock::Take { retry, .. }) = &step.spec.lock {
+                if let Some(Lock::Take { retry, steal, asks_holder, .. }) = &step.spec.lock {
+                    if *steal != Some(Steal::OutOfAttempts) {
+                        attempt.request.locked_out_since = attempt.request.locked_out_since.min(attempt.request.made);
+                    }
+                    if *asks_holder {
+                        cx.population.ask_for_handover(action.owner);
+                    }
+                    self.start_follow_ups(cx, action, Span::ZERO, |on| on == Ending::Locked);
                     return self.retry(cx, action, attempt, Cause::Lock, retry.as_ref());
                 }
                 attempt.note_failure(Cause::Lock);

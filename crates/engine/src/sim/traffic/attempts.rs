@@ -7,7 +7,7 @@ use crate::backoff::Tries;
 use crate::cause::Cause;
 use crate::compiled::{CompiledCharge, CompiledStep};
 use crate::driver::Notice;
-use crate::model::{Effect, LimitId, Lock, Otherwise, Retry};
+use crate::model::{Effect, LimitId, Lock, Otherwise, Retry, Steal, Stop};
 use crate::observer::RequestResult;
 use crate::sim::clock::{Stage, TrafficEvent};
 use crate::sim::ids::{ActionSlot, Ticket};
@@ -162,9 +162,12 @@ impl<'m> Traffic<'m> {
     ) {
         let shutdown = cx.population.shutdown_time(action.owner);
         let is_cut_off = action.status == Status::Ended || shutdown.is_some();
-        if !is_cut_off && !self.is_unwanted(action.task) {
+        if !is_cut_off && !self.is_unwanted(action.task) && !has_stopped(cx, action, attempt) {
             self.end_request_wait(cx, action);
             return self.try_to_make(cx, action, attempt);
+        }
+        if attempt.failure == Cause::Latency {
+            attempt.failure = action.blocked_on.unwrap_or_default();
         }
         cx.service.leave_line(cx.clock, &mut attempt.request);
         self.give_up(
@@ -194,6 +197,14 @@ impl<'m> Traffic<'m> {
         let paced = cx.service.pace(cx.clock.now(), cx.population, &attempt.request, pacer);
         match paced {
             Ok(()) => cx.service.leave_line(cx.clock, &mut attempt.request),
+            Err(blocker)
+                if attempt.request.step.spec.skips_if_queued
+                    && !attempt.request.is_in_line()
+                    && cx.service.has_waiters(blocker) =>
+            {
+                attempt.failure = Cause::Limit(blocker.limit);
+                self.give_up(cx, action, attempt, End::Skipped, cx.now());
+            }
             Err(blocker) => self.wait_in_line(cx, action, attempt, blocker),
         }
         paced.is_ok()
@@ -356,6 +367,9 @@ impl<'m> Traffic<'m> {
         if action.status == Status::Ended {
             return self.give_up(cx, action, attempt, End::CutOff, now);
         }
+        if has_stopped(cx, action, attempt) {
+            return self.give_up(cx, action, attempt, End::GaveUp, now);
+        }
         let (retry, tries) = match for_lock {
             Some(retry) => (retry, &mut attempt.lock_tries),
             None => (&attempt.request.step.spec.retry, &mut attempt.tries),
@@ -363,7 +377,13 @@ impl<'m> Traffic<'m> {
         let rng = &mut self.rngs[action.workload.id.index()].jitter;
         let can_pay =
             |_: &Span| retry.quota.is_none_or(|quota| self.retry_quotas.pay(cx.population[action.owner].caller, quota));
-        let Some(wait) = tries.fail(retry, cx.population.has_server_closed(action.owner), rng).filter(can_pay) else {
+        let mut wait = tries.fail(retry, cx.population.has_server_closed(action.owner), rng);
+        if let (None, Cause::Lock, Time::NEVER) = (wait, cause, attempt.request.locked_out_since)
+            && let Some(Lock::Take { steal: Some(Steal::OutOfAttempts), .. }) = attempt.request.step.spec.lock
+        {
+            (attempt.request.locked_out_since, wait) = (now, Some(Span::ZERO));
+        }
+        let Some(wait) = wait.filter(can_pay) else {
             return self.give_up(cx, action, attempt, End::GaveUp, now);
         };
         let mut at = std::mem::take(&mut attempt.room_at).max(now) + wait;
@@ -371,6 +391,12 @@ impl<'m> Traffic<'m> {
             at = at + Span::FRAME;
         }
         self.begin_wait(cx, action, cause, if attempt.phase == Phase::Made { attempt.request.made } else { now });
+        let goes_back = retry.from_first_step && action.step > 0;
+        self.count_retry(action, goes_back);
+        if goes_back {
+            (attempt.phase, action.outstanding, action.step) = (Phase::Over, 0, 0);
+            return cx.clock.schedule(at, Stage::Resumed, TrafficEvent::NextStep(action.slot, action.stamp));
+        }
         (attempt.phase, attempt.waited_for) = (Phase::Unmade, None);
         let ticket = self.park(cx, action, attempt);
         cx.clock.schedule(at, Stage::Resumed, TrafficEvent::Retry(ticket));
@@ -391,4 +417,12 @@ impl<'m> Traffic<'m> {
         }
         self.end_request(cx, action, end, at);
     }
+}
+
+/// Whether the event has come at which the step stops trying.
+fn has_stopped(cx: &Context<'_, '_>, action: &Action<'_>, attempt: &Attempt<'_>) -> bool {
+    attempt.request.step.spec.retry.stop_on.is_some_and(|stop| match stop {
+        Stop::Leave => !cx.population[cx.population.lasting_owner(action.owner)].is_present(),
+        Stop::Close => cx.population.has_server_closed(action.owner),
+    })
 }

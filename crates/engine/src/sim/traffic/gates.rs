@@ -121,6 +121,7 @@ impl<'m> Traffic<'m> {
     pub(super) fn open_gate(&mut self, cx: &mut Context<'_, 'm>, awaited: &CompiledWorkload<'_>, owner: OwnerSlot) {
         let owner = cx.population.lasting_owner(owner);
         cx.population.mark_completed(owner, awaited.gate);
+        self.join_waiting_rotas(cx, awaited, owner);
         let held = self.gates.0.get_mut(&(owner, awaited.id)).map(|gate| std::mem::take(&mut gate.held));
         held.into_iter().flatten().for_each(|(workload, firing)| self.make_due(cx.now(), workload, firing));
     }

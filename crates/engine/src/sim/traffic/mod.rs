@@ -14,7 +14,9 @@ mod owners;
 mod pools;
 mod prefetch;
 mod retry_quotas;
+mod rotas;
 mod saves;
+mod series;
 mod streams;
 mod triggers;
 mod waits;
@@ -68,6 +70,8 @@ pub(super) struct Traffic<'m> {
     attempts: Slab<Ticket, Attempt<'m>>,
     streams: Slab<StreamSlot, streams::OpenStream>,
     saves: saves::Saves,
+    series: series::Series,
+    rotas: rotas::Rotas,
     last_stamp: Stamp,
     tracer: Option<observing::Tracer>,
     /// Whether a trace, a listening driver or a known result needs a look at each request.
@@ -98,6 +102,8 @@ impl<'m> Traffic<'m> {
             attempts: Slab::default(),
             streams: Slab::default(),
             saves: saves::Saves::new(compiled.saves),
+            series: series::Series::default(),
+            rotas: rotas::Rotas::default(),
             last_stamp: Stamp::NONE,
             tracer: options.trace.then(observing::Tracer::default),
             is_metering: options.meter_only,
@@ -113,6 +119,7 @@ impl<'m> Traffic<'m> {
         use TrafficEvent::*;
         match event {
             FirstFiring(workload, owner, serial) => self.fire_first(cx, workload, owner, serial),
+            Turn(workload, server) => self.turn_rota(cx, workload, server),
             Fire(firing) => self.fire_deferred(cx, firing),
             Launch(action) => self.with_action(cx, action, Self::launch),
             Start(action) => self.with_action(cx, action, Self::start_deferred),

@@ -169,7 +169,9 @@ impl<'m> Traffic<'m> {
             action: action.number,
             step: if action.workload.kind == OwnerKind::Driven { 1 } else { request.step.number },
             part: attempt.part,
-            attempt: attempt.tries.failures.saturating_add(attempt.lock_tries.failures).saturating_add(1),
+            attempt: [attempt.tries.failures, attempt.lock_tries.failures, self.earlier_retries(action)]
+                .into_iter()
+                .fold(1, u32::saturating_add),
             server: numbered(owner.caller.number_as(Dimension::Server)),
             user: numbered(cx.population.user(owner.user).number),
             client: numbered(owner.caller.number_as(Dimension::Client)),

@@ -83,6 +83,7 @@ impl<'m> Traffic<'m> {
         let owner = cx.population[slot];
         cx.service.release_key(owner.own_key);
         self.merges.forget(slot, self.compiled);
+        self.saves.forget(slot);
         if owner.kind == OwnerKind::Server {
             cx.service.forget_server(owner.server);
         }

@@ -1,6 +1,9 @@
-//! How much play each owner has not saved yet.
+//! How much play each owner has not saved yet, and whether it still may save.
+
+use rustc_hash::FxHashMap;
 
 use super::actions::{Action, End};
+use crate::cause::Cause;
 use crate::model::{Role, SaveId};
 use crate::sim::ids::OwnerSlot;
 use crate::sim::population::Since;
@@ -15,6 +18,8 @@ pub(super) struct Saves {
     /// For each owner and body of data, up to when its play is safe, in nanoseconds from 0s. It may be before 0s.
     safe_until: Vec<i64>,
     per_owner: usize,
+    /// Why each lease that is lost was lost.
+    lost_leases: FxHashMap<(OwnerSlot, SaveId), Cause>,
 }
 
 fn before_start(span: Span) -> i64 {
@@ -23,7 +28,7 @@ fn before_start(span: Span) -> i64 {
 
 impl Saves {
     pub(super) fn new(per_owner: usize) -> Self {
-        Self { safe_until: Vec::new(), per_owner }
+        Self { safe_until: Vec::new(), per_owner, lost_leases: FxHashMap::default() }
     }
 
     #[inline]
@@ -47,6 +52,24 @@ impl Saves {
     pub(super) fn assume_saved(&mut self, owner: OwnerSlot, save: SaveId, before_0s: Span) {
         let safe = self.entry(owner, save);
         *safe = before_start(before_0s).max(*safe);
+    }
+
+    pub(super) fn note_loss(&mut self, action: &Action<'_>, cause: Cause) {
+        if let Some((Role::Lease, save)) = action.workload.spec.role {
+            self.lost_leases.entry((action.owner, save)).or_insert(cause);
+        }
+    }
+
+    /// For a save whose lease is lost, the cause of that.
+    pub(super) fn lease_lost_to(&self, action: &Action<'_>) -> Option<Cause> {
+        let Some((Role::Save | Role::FinalSave, save)) = action.workload.spec.role else { return None };
+        self.lost_leases.get(&(action.owner, save)).copied()
+    }
+
+    pub(super) fn forget(&mut self, owner: OwnerSlot) {
+        if !self.lost_leases.is_empty() {
+            (0..self.per_owner).for_each(|save| _ = self.lost_leases.remove(&(owner, SaveId::from_index(save))));
+        }
     }
 
     /// Applies an action's end to its owner's saved data, and returns the play that is lost with it.

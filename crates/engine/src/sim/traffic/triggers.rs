@@ -10,12 +10,12 @@ use super::prefetch::FEW_OWNERS;
 use super::{Context, Traffic};
 use crate::compiled::{Compiled, CompiledWorkload, OwnerKind};
 use crate::model::{Lock, Role, Trigger, WorkloadId};
-use crate::random::pick;
+use crate::random::{happens, pick};
 use crate::sim::clock::TrafficEvent;
 use crate::sim::ids::{OwnerSlot, Serial};
 use crate::sim::population::Since;
 use crate::slab::{Slot, grown};
-use crate::units::{Quantity, Span, Time};
+use crate::units::{Quantity, Share, Span, Time};
 use crate::varying::Varying;
 
 /// Owners are known this many firings ahead, so that their records can be on their way from memory.
@@ -101,6 +101,13 @@ impl<'m> Traffic<'m> {
         since: Since,
     ) {
         match (&workload.spec.trigger, since) {
+            (Trigger::Every { .. }, _) if workload.spec.in_turn.is_some() => {
+                let awaited =
+                    workload.spec.after.map(|id| self.workload(id)).filter(|awaited| awaited.actor == OwnerKind::User);
+                if awaited.is_none_or(|awaited| since != Since::Now && awaited.spec.trigger == Trigger::Arrival) {
+                    self.join_rota(cx, workload, owner, since);
+                }
+            }
             (&Trigger::Every { interval, first }, _) => self.arm_timer(cx, workload, owner, since, interval, first),
             (Trigger::Arrival, Since::Now) => self.fire_on_arrival(cx, workload, owner),
             (Trigger::Arrival, _) => self.assume_arrived(cx, workload, owner),
@@ -216,6 +223,8 @@ impl<'m> Traffic<'m> {
             if !cx.population.has_server_crashed(owner) || matches!(workload.spec.role, Some((Role::FinalSave, _))) {
                 self.fire(cx, workload, owner, Draws::default());
             }
+        } else if workload.spec.in_turn.is_some() {
+            self.leave_rota(cx, workload.id, owner);
         } else if let Some(&position) = clock.positions.get(owner.index())
             && clock.owners.get(position as usize) == Some(&owner)
         {
@@ -270,11 +279,15 @@ impl<'m> Traffic<'m> {
     }
 
     /// Sets each workload's clock, once the population at 0s is complete.
-    pub(in crate::sim) fn start(&mut self) {
+    pub(in crate::sim) fn start(&mut self, cx: &mut Context<'_, 'm>) {
         for workload in &self.compiled.workloads {
             let (clock, from) = (&mut self.triggers.clocks[workload.id.index()], workload.spec.from);
             let first = match &workload.spec.trigger {
                 Trigger::At(times) => times.first().copied(),
+                Trigger::Every { .. } if workload.spec.in_turn.is_some() => {
+                    self.start_rotas(cx, workload);
+                    continue;
+                }
                 Trigger::Every { .. } => {
                     clock.timers.make_contiguous().sort_unstable_by_key(|timer| timer.at);
                     clock.timers.front().map(|timer| timer.at)
@@ -319,7 +332,10 @@ impl<'m> Traffic<'m> {
         }
         clock.fired += 1;
         let next = match &workload.spec.trigger {
-            Trigger::Rate { per_second } => return Some(self.ring_poisson(cx, workload, *per_second)),
+            Trigger::Rate { per_second } => {
+                let owner = self.ring_poisson(cx, workload, *per_second);
+                return (workload.spec.shape.is_flat() || self.is_within_shape(cx.now(), workload)).then_some(owner);
+            }
             Trigger::Every { interval, .. } => return self.ring_timers(cx, workload, *interval),
             Trigger::Replay(_) | Trigger::Driver(_) => self.run_driver(cx, workload),
             Trigger::At(times) => times.get(clock.fired).copied().unwrap_or(Time::NEVER),
@@ -329,6 +345,12 @@ impl<'m> Traffic<'m> {
         self.triggers.set_clock(workload.id, next);
         self.fire_for_all(cx, workload);
         None
+    }
+
+    /// A rate with a shape rings at its whole rate, and keeps the shape's share of the firings.
+    #[inline(never)]
+    fn is_within_shape(&mut self, now: Time, workload: &CompiledWorkload<'_>) -> bool {
+        happens(Share(workload.spec.shape.at(now)), &mut self.rngs[workload.id.index()].timing)
     }
 
     #[inline(never)]

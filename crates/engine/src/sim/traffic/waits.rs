@@ -12,6 +12,9 @@ pub(super) struct WaitRecord {
     /// When the current wait began, or else when the last wait ended.
     since: Time,
     waits: Waits,
+    /// Its retries so far, and those before it last went back to its first step.
+    retries: u32,
+    earlier_retries: u32,
 }
 
 impl WaitRecord {
@@ -39,6 +42,20 @@ impl<'m> Traffic<'m> {
             // An action ends with its server, although it notices only now.
             self.waits[action.slot.index()].end(cause, cx.population.shutdown_time(action.owner).unwrap_or(cx.now()));
         }
+    }
+
+    /// Counts a retry of an action that has begun to wait for it.
+    pub(super) fn count_retry(&mut self, action: &Action<'m>, goes_back: bool) {
+        let record = &mut self.waits[action.slot.index()];
+        record.retries = record.retries.saturating_add(1);
+        if goes_back {
+            record.earlier_retries = record.retries;
+        }
+    }
+
+    /// What the numbers of the action's attempts start from, so that a step that is taken again repeats none.
+    pub(super) fn earlier_retries(&self, action: &Action<'m>) -> u32 {
+        if action.has_waited { self.waits[action.slot.index()].earlier_retries } else { 0 }
     }
 
     /// One of the action's requests goes on. Others beside it may still be waiting.

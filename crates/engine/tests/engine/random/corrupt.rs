@@ -173,7 +173,7 @@ fn in_workload(dice: &mut Dice, model: &mut Model) -> Option<&'static str> {
         workload.trigger => Trigger::InPhase { interval: span, phase: time },
         workload.trigger => Trigger::Rate { per_second: dice.float() },
         workload.pool => Some(LimitId(id)),
-            workload.laps => dice.maybe(2, Dice::large),
+            workload.laps => dice.maybe(2, |dice| dice.any(&[0, 2, 1_000])),
             workload.trigger => dice.any(&[Trigger::Arrival, Trigger::Departure, Trigger::Called, Trigger::Loop(None)]),
         replay(workload)?.speed => dice.float(),
         replay(workload)?.users => u32::MAX,
@@ -230,6 +230,6 @@ fn in_step(dice: &mut Dice, model: &mut Model) -> Option<&'static str> {
         step.retry.backoff => Backoff::Exponential { wait, factor: dice.float() },
         step.retry.backoff => Backoff::Listed(vec![wait; dice.index(2)]),
         step.retry.max_wait => Some(wait),
-        step.lock => Some(Lock::Take { retry: None, steal_after: Some(wait), expires_after: Some(wait), writes_when_held: true }),
+        step.lock => Some(Lock::Take { retry: None, steal: Some(Steal::After(wait)), asks_holder: true, expires_after: Some(wait), writes_when_held: true }),
     )
 }

@@ -27,6 +27,7 @@ pub(crate) fn rich(dice: &mut Dice) -> Model {
     }
     if dice.one_in(3) {
         super::back_end::add(dice, &mut model);
+        model.workloads.iter_mut().filter(|workload| workload.pool.is_some()).for_each(|pooled| pooled.serial = None);
     }
     model
 }
@@ -38,7 +39,11 @@ fn enrich(dice: &mut Dice, index: usize, model: &mut Model) {
         gaps: dice.several(0..=2, |dice, _| dice.span(0..=6)),
         reset_after: dice.maybe(2, |dice| dice.span(1..=10)),
     });
-    workload.role = dice.maybe(2, |dice| (dice.any(&[Role::Load, Role::Save, Role::FinalSave]), SaveId(0)));
+    workload.role =
+        dice.maybe(2, |dice| (dice.any(&[Role::Load, Role::Save, Role::FinalSave, Role::Lease]), SaveId(0)));
+    workload.serial =
+        dice.maybe(2, |dice| dice.any(&[Serial::All, Serial::Latest])).filter(|_| workload.role.is_some());
+    workload.asks_holder = dice.one_in(4);
     workload.stream = dice.maybe(5, |dice| Stream {
         watch: dice.maybe(2, |dice| dice.varying(0..=40)),
         lives: dice.span(1..=10),
@@ -47,6 +52,9 @@ fn enrich(dice: &mut Dice, index: usize, model: &mut Model) {
         reopen: dice.maybe(2, |dice| dice.span(0..=4)),
     });
     for step in &mut workload.steps {
+        if let Some(Lock::Take { asks_holder, .. }) = &mut step.lock {
+            *asks_holder = dice.one_in(2);
+        }
         if dice.one_in(6) {
             step.size = Varying::lognormal(Bytes(500), Bytes(3000));
         }

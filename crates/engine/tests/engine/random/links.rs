@@ -13,12 +13,24 @@ pub(super) fn link(dice: &mut Dice, index: usize, model: &mut Model) {
     let is_single = |other: &usize| all[*other].count == 1 && !matches!(all[*other].trigger, Trigger::Loop(_));
     let follower = dice.one_of(2, callable_by(index, model).filter(is_single));
     let follower = dice.maybe(3, |dice| add_called(dice, own, model)).or(follower);
+    if matches!(model.workloads[index].trigger, Trigger::Rate { .. }) && dice.one_in(2) {
+        let times = dice.times(1..=4, model);
+        model.workloads[index].shape =
+            RateShape(times.into_iter().map(|at| (at, Share(dice.any(&[0.0, 0.3, 1.0])))).collect());
+    }
     let workload = &mut model.workloads[index];
     workload.after = after;
     let on = dice.any(&[Ending::Completed, Ending::Lost, Ending::Unknown, Ending::Unknown]);
     workload.follow_ups.extend(follower.map(|workload| FollowUp { on, workload }));
     workload.kick = dice.share(Share::NONE);
+    if let (Trigger::Every { .. }, Owners::Users, None, true) =
+        (&workload.trigger, workload.owners, workload.fan_out, !model.people.places.is_empty())
+    {
+        workload.in_turn = dice.maybe(2, |dice| dice.span(0..=8));
+    }
     for step in &mut workload.steps {
+        step.retry.from_first_step = step.retry.attempts.is_none() && step.count == 1 && dice.one_in(2);
+        step.skips_if_queued = dice.one_in(4);
         if model.service.calls[step.call.index()].legs.len() == 2 && !step.cancel {
             step.lock = (!dice.one_in(4)).then(|| lock(dice));
         }
@@ -42,7 +54,11 @@ pub(super) fn callable_by(index: usize, model: &Model) -> impl Iterator<Item = u
 fn lock(dice: &mut Dice) -> Lock {
     let take = Lock::Take {
         retry: dice.maybe(2, workloads::retry),
-        steal_after: dice.maybe(2, |dice| dice.span(0..=6)),
+        steal: dice.maybe(2, |dice| {
+            let wait = dice.span(0..=6);
+            dice.any(&[Steal::After(wait), Steal::After(wait), Steal::OutOfAttempts])
+        }),
+        asks_holder: false,
         expires_after: dice.maybe(3, |dice| dice.span(1..=20)),
         writes_when_held: dice.one_in(2),
     };

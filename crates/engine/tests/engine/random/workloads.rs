@@ -99,5 +99,8 @@ pub(super) fn retry(dice: &mut Dice) -> Retry {
         ]),
         until_room: dice.one_in(5),
         quota: None,
+        repeat: dice.maybe(8, |dice| Repeat { after: dice.span(2..=8), only_closing: dice.one_in(2) }),
+        stop_on: dice.maybe(5, |dice| dice.any(&[Stop::Leave, Stop::Close])),
+        from_first_step: false,
     }
 }

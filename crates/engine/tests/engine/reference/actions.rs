@@ -26,6 +26,9 @@ pub(super) struct Action {
     pub(super) end: Option<(Time, End)>,
     pub(super) ended_without_server: bool,
     pub(super) has_kicked: bool,
+    /// Its retries so far, and those before it last went back to its first step.
+    pub(super) retries: u32,
+    pub(super) earlier_retries: u32,
     pub(super) worker: Worker,
     /// Each instant at which the cause of its waiting changed, and the new cause.
     pub(super) history: Vec<(Time, Cause)>,
@@ -69,6 +72,8 @@ impl<'m> World<'m> {
             end: None,
             ended_without_server: false,
             has_kicked: false,
+            retries: 0,
+            earlier_retries: 0,
             worker: Worker::None,
             history: vec![(self.now, Cause::Delay)],
             failure: None,
@@ -181,6 +186,9 @@ impl<'m> World<'m> {
         self.leave_pool(action);
         if end == End::Completed {
             self.note_completed(firing);
+            if firing.row.is_none() {
+                self.join_rotas_after(workload, firing.actor.owner);
+            }
         }
         if self.gone_since(who).is_none() {
             self.follow_up(action, end);

@@ -41,6 +41,8 @@ pub(super) struct Request {
     /// When the first of the earlier attempts that found the lock held was made.
     pub(super) first_found_held: Option<Time>,
     pub(super) has_stolen_lock: bool,
+    /// Whether a whole round of attempts has ended at a held lock.
+    pub(super) is_stealing: bool,
     pub(super) is_unknown_write: bool,
     pub(super) follows_unknown_write: bool,
     /// When the limit that refused it would have room.
@@ -75,7 +77,7 @@ impl<'m> World<'m> {
         let (row, (_, store)) = (self.row_of(state), self.spell_store(step, values));
         let key = row.map(|row| row.key.clone()).filter(|key| !key.is_empty());
         let key = key.unwrap_or_else(|| self.spell(&step.key, values));
-        Request { action, step: state.step, part, attempt: 1, store, key, ..Request::default() }
+        Request { action, step: state.step, part, attempt: 1 + state.earlier_retries, store, key, ..Request::default() }
     }
 
     /// A log's own, or the key's if the call stores data, or else a new draw. Retries send the same again.
@@ -102,6 +104,22 @@ impl<'m> World<'m> {
         is_too_late
     }
 
+    fn has_stopped(&self, request: usize) -> bool {
+        let action = &self.actions[self.requests[request].action];
+        match self.step_of(&self.requests[request]).retry.stop_on {
+            None => false,
+            Some(Stop::Leave) => action.firing.row.is_some() || !self.owners[action.firing.actor.owner].is_present,
+            Some(Stop::Close) => action.who.server.is_some_and(|server| self.server(server).closed.is_some()),
+        }
+    }
+
+    fn has_waiters_at(&self, pacer: &Claim) -> bool {
+        self.waiters.iter().any(|waiter| {
+            matches!(waiter.reason, Reason::Pacer)
+                && (waiter.on.limit, waiter.on.counter) == (pacer.limit, pacer.counter)
+        })
+    }
+
     pub(super) fn attempt(&mut self, request: Request) {
         let pacer = self.step_of(&request).pace.and_then(|limit| self.claim(&request, Charge { limit, cost: 1 }));
         self.requests.push(request);
@@ -110,12 +128,19 @@ impl<'m> World<'m> {
         if self.is_too_late(request) {
             return;
         }
+        if self.requests[request].failure.is_some() && self.has_stopped(request) {
+            return self.end_part(request, End::GaveUp, self.now);
+        }
         self.note_wait(self.requests[request].action, Cause::Latency);
         self.note_demand(pacer.as_slice());
         let Some(on) = pacer else { return self.look_at_budget(request, Place::NONE) };
         let waiter = Waiter { request, reason: Reason::Pacer, on, place: Place::NONE };
         if self.may_go(&waiter, self.now) {
-            self.serve(waiter);
+            self.pay(&waiter.on);
+            self.look_at_budget(request, Place::NONE);
+        } else if self.step_of(&self.requests[request]).skips_if_queued && self.has_waiters_at(&waiter.on) {
+            self.requests[request].failure = Some(Cause::Limit(waiter.on.limit));
+            self.end_part(request, End::Skipped, self.now);
         } else {
             self.wait(waiter, None);
         }
@@ -125,6 +150,10 @@ impl<'m> World<'m> {
         self.note_wait(self.requests[request].action, Cause::Latency);
         match reason {
             Reason::Pacer | Reason::Guard { .. } if self.is_too_late(request) => {}
+            Reason::Pacer | Reason::Guard { .. } if self.has_stopped(request) => {
+                self.requests[request].failure.get_or_insert(Cause::Limit(on.limit));
+                self.end_part(request, End::GaveUp, self.now);
+            }
             Reason::Pacer => {
                 self.pay(&on);
                 self.look_at_budget(request, Place::NONE);
@@ -209,20 +238,29 @@ impl<'m> World<'m> {
             Some(Lock::Take { retry: Some(retry), .. }) if was_locked_out => (retry, &mut failed.lock_tries),
             _ => (&step.retry, &mut failed.failures),
         };
-        if action.end.is_some() || retry.attempts == Some(tries.count + 1) {
+
+        let is_closing = action.who.server.is_some_and(|server| self.server(server).closed.is_some());
+        let is_last = retry.attempts == Some(tries.count + 1);
+        let repeat = retry.repeat.filter(|repeat| is_closing || !repeat.only_closing).map(|repeat| repeat.after);
+        let begins_stealing = is_last
+            && repeat.is_none()
+            && was_locked_out
+            && !failed.is_stealing
+            && matches!(step.lock, Some(Lock::Take { steal: Some(Steal::OutOfAttempts), .. }));
+        if action.end.is_some() || self.has_stopped(request) || (is_last && repeat.is_none() && !begins_stealing) {
             return self.end_part(request, End::GaveUp, self.now);
         }
-        let is_closing = action.who.server.is_some_and(|server| self.server(server).closed.is_some());
         let rngs = &mut self.workload_rngs[action.workload].jitter;
-        let wait = retries::wait(retry, *tries, is_closing, rngs);
+        let wait = if is_last { repeat.unwrap_or_default() } else { retries::wait(retry, *tries, is_closing, rngs) };
         if retry.quota.is_some_and(|quota| !self.pay_for_retry(request, quota)) {
             return self.end_part(request, End::GaveUp, self.now);
         }
-        *tries = Tries { count: tries.count + 1, last_wait: Some(wait) };
+        *tries = if is_last { Tries::default() } else { Tries { count: tries.count + 1, last_wait: Some(wait) } };
         let at = failed.room_at.max(self.now) + wait;
         let at = if at == self.now && retry.attempts.is_none() { at + Span::FRAME } else { at };
         let next = Request {
             attempt: failed.attempt + 1,
+            is_stealing: failed.is_stealing || begins_stealing,
             failures: failed.failures,
             lock_tries: failed.lock_tries,
             first_found_held: failed.first_found_held.or(failed.made.filter(|_| was_locked_out)),
@@ -234,6 +272,12 @@ impl<'m> World<'m> {
             ..self.first_attempt(failed.action, failed.part)
         };
         self.note_setback(request, cause);
+        let action = &mut self.actions[failed.action];
+        action.retries += 1;
+        if retry.from_first_step && failed.step > 0 {
+            (action.step, action.earlier_retries) = (0, action.retries);
+            return self.schedule(at, Turn::RetriesAndSteps, move |world| world.begin_step(failed.action));
+        }
         self.schedule(at, Turn::RetriesAndSteps, move |world| world.attempt(next));
     }
 

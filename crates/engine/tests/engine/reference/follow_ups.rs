@@ -25,6 +25,7 @@ impl World<'_> {
             let is_due = match follow_up.on {
                 Ending::Completed => end == End::Completed,
                 Ending::Lost => end.is_loss(),
+                Ending::Locked => unimplemented!("the models given have no such follow-ups"),
                 Ending::Unknown => {
                     end.is_loss() && self.requests.iter().any(|made| made.action == action && made.is_unknown_write)
                 }

@@ -1,7 +1,7 @@
 //! Session locks: the read leg sees one, and the write leg takes, keeps or frees it.
 
 use quotasim_engine::Time;
-use quotasim_engine::model::Lock;
+use quotasim_engine::model::{Lock, Steal};
 
 use super::keys::Values;
 use super::{Caller, Who, World};
@@ -38,10 +38,12 @@ impl World<'_> {
             return false;
         };
         let takes_it_anyway = match lock {
-            Lock::Take { steal_after, expires_after, .. } => {
+            Lock::Take { steal, expires_after, .. } => {
                 let made = state.made.unwrap();
-                steal_after.is_some_and(|after| made >= state.first_found_held.unwrap_or(made) + after)
-                    || expires_after.is_some_and(|after| self.now >= written + after)
+                steal.is_some_and(|steal| match steal {
+                    Steal::After(after) => made >= state.first_found_held.unwrap_or(made) + after,
+                    Steal::OutOfAttempts => state.is_stealing,
+                }) || expires_after.is_some_and(|after| self.now >= written + after)
             }
             Lock::Keep | Lock::Release => false,
         };

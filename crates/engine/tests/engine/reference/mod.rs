@@ -4,7 +4,7 @@
 //! entry in one list, nothing is ever forgotten, and the moment at which a waiter can go is found by trying
 //! one moment after another.
 //!
-//! It knows no merging, streams or play lost.
+//! It knows no merging, streams, serial actions, leases, handovers or play lost.
 
 mod actions;
 mod attempts;
@@ -25,6 +25,7 @@ mod pools;
 mod replay;
 mod residents;
 mod retries;
+mod rotas;
 mod servers;
 mod start;
 mod teams;
@@ -46,6 +47,7 @@ use self::gates::Gates;
 use self::limits::Claim;
 use self::locks::Holder;
 use self::owners::Owner;
+use self::rotas::Rota;
 use self::servers::Server;
 use self::teams::Seating;
 use self::triggers::Poisson;
@@ -145,6 +147,8 @@ struct World<'m> {
     /// In order of appearance.
     owners: Vec<Owner>,
     poisson: Vec<Poisson>,
+    /// By workload and server.
+    rotas: BTreeMap<(usize, u32), Rota>,
     rows: Vec<Row>,
     /// The open servers, at the positions by which rows name them.
     logged_servers: Vec<u32>,
@@ -195,6 +199,7 @@ pub(crate) fn simulate(model: &Model, seed: u64) -> Record {
         present: Vec::new(),
         owners: Vec::new(),
         poisson: vec![Poisson::default(); model.workloads.len()],
+        rotas: BTreeMap::new(),
         rows: Vec::new(),
         logged_servers: Vec::new(),
         log_only_users: 0,

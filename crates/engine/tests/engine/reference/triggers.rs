@@ -1,8 +1,8 @@
 //! When each owner's workloads fire.
 
 use quotasim_engine::model::{Owners, Trigger};
-use quotasim_engine::random::pick;
-use quotasim_engine::{Quantity, Span, Time};
+use quotasim_engine::random::{happens, pick};
+use quotasim_engine::{Quantity, Share, Span, Time};
 use rand::{Rng, RngExt};
 use rand_distr::Exp1;
 
@@ -48,6 +48,7 @@ impl World<'_> {
                 let first = (0..).map(|tick| *phase + Span(tick * interval.0)).find(|at| *at >= now);
                 (first.unwrap(), Rank::Together(owner))
             }
+            Trigger::Every { .. } if spec.in_turn.is_some() => return self.arm_rota(workload, owner, past),
             Trigger::Every { interval, first } if past == Past::Endless && (first.is_none() || comes_and_goes) => {
                 (Time(pick(rngs.next_u64(), interval.0 as usize) as u64), Rank::OwnTimer)
             }
@@ -97,10 +98,12 @@ impl World<'_> {
             }
         }
         self.owners[owner].is_present = false;
+        self.leave_rotas(owner);
         self.skip_hopeless_firings();
     }
 
     pub(super) fn start_triggers(&mut self) {
+        self.start_rotas();
         (0..self.model.workloads.len()).for_each(|workload| self.plan_poisson(workload, 0));
     }
 
@@ -134,13 +137,16 @@ impl World<'_> {
             if world.poisson[workload].next.take_if(|next| *next == at).is_some() {
                 let owners = &world.poisson[workload].owners;
                 let owner = owners[pick(world.workload_rngs[workload].owner.next_u64(), owners.len())];
-                world.fire_trigger(workload, owner);
                 world.plan_poisson(workload, 0);
+                let share = Share(world.model.workloads[workload].shape.at(world.now));
+                if happens(share, &mut world.workload_rngs[workload].timing) {
+                    world.fire_trigger(workload, owner);
+                }
             }
         });
     }
 
-    fn fire_trigger(&mut self, workload: usize, owner: usize) {
+    pub(super) fn fire_trigger(&mut self, workload: usize, owner: usize) {
         self.fire(workload, self.actor(owner), Draws::default());
     }
 }

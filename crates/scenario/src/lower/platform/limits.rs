@@ -193,8 +193,10 @@ pub(crate) fn quota(limit: &Limit, spec: &LimitSpec, setter: Option<&Setter>, si
     }
     let base: Field<Allowance> = spec.base.as_ref().and_then(|base| Some(base.with(base.0?)));
     let setter = setter.filter(|setter| same_name(&setter.level, &limit.level));
-    let figures =
-        [("base", &base, setter.map(|it| &it.base)), ("per_user", &spec.per_user, setter.map(|it| &it.per_user))];
+    let figures = [
+        ("base", &base, setter.map(|it| it.ranges(&limit.name)[0])),
+        ("per_user", &spec.per_user, setter.map(|it| it.ranges(&limit.name)[1])),
+    ];
     let allowances = [&base, &spec.per_user, &spec.per_server]
         .into_iter()
         .flatten()

@@ -163,6 +163,18 @@ fn read_setter(spec: &SetterSpec, sink: &mut Sink) -> Option<Setter> {
         level: spec.need(&spec.level, "level: server", sink)?.to_string(),
         base: range(&spec.base),
         per_user: range(&spec.per_user),
+        narrower: items(&spec.narrower)
+            .iter()
+            .map(|(name, own)| {
+                (
+                    name.to_string(),
+                    [
+                        range(&own.base.clone().or(spec.base.clone())),
+                        range(&own.per_user.clone().or(spec.per_user.clone())),
+                    ],
+                )
+            })
+            .collect(),
         function,
     })
 }

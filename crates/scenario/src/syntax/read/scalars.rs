@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use quotasim_engine::model::Steal;
 use quotasim_engine::{Amount, Bytes, Share, Span, Units};
 use serde_json::json;
 
@@ -107,6 +108,15 @@ fn parse_share(text: &str) -> Result<Share, Diagnostic> {
     }
 }
 
+fn number_schema(unit: Unit, example: Schema) -> Schema {
+    let mut schema = json!({"type": ["string", "number", "null"], "pattern": units::pattern(unit), "minimum": 0, "examples": [example]});
+    // Only zero needs no unit.
+    if matches!(unit, Unit::Seconds | Unit::Share | Unit::PerSecond) {
+        schema["maximum"] = json!(0);
+    }
+    schema
+}
+
 macro_rules! numbers {
     ($($type:ty, $unit:ident, $is_count:literal, $example:literal, $parse:expr;)*) => {$(
         impl Read for $type {
@@ -115,7 +125,7 @@ macro_rules! numbers {
             }
 
             fn schema() -> Schema {
-                json!({"type": ["string", "number", "null"], "examples": [$example]})
+                number_schema(Unit::$unit, json!($example))
             }
 
             fn number_at(path: &[&str]) -> Option<NumberType> {
@@ -178,6 +188,23 @@ impl<T: Read> Read for OrUnlimited<T> {
 
     fn number_at(path: &[&str]) -> Option<NumberType> {
         T::number_at(path)
+    }
+}
+
+impl Read for Steal {
+    fn read(node: &Node, sink: &mut Sink) -> Option<Self> {
+        match node.as_text() {
+            Some(text) if same_name(text, "attempts") => Some(Self::OutOfAttempts),
+            _ => Span::read(node, sink).map(Self::After),
+        }
+    }
+
+    fn schema() -> Schema {
+        json!({"anyOf": [{"enum": ["attempts"]}, Span::schema()]})
+    }
+
+    fn number_at(path: &[&str]) -> Option<NumberType> {
+        Span::number_at(path)
     }
 }
 

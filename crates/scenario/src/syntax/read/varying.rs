@@ -1,6 +1,6 @@
 //! Durations and sizes that may be random.
 
-use quotasim_engine::{Quantity, Span, Varying};
+use quotasim_engine::{Quantity, Share, Span, Varying};
 
 use super::{NumberType, Read, Schema, Sink, read_fields, section_schema};
 use crate::syntax::yaml::{DISTRIBUTIONS, Node};
@@ -98,7 +98,7 @@ impl Read for Intervals {
     }
 
     fn schema() -> Schema {
-        Span::schema()
+        Share::schema()
     }
 }
 
@@ -130,7 +130,7 @@ impl Read for FirstFiring {
     }
 
     fn schema() -> Schema {
-        Varying::<Span>::schema()
+        serde_json::json!({"anyOf": [Varying::<Span>::schema(), Varying::<Intervals>::schema()]})
     }
 
     fn number_at(path: &[&str]) -> Option<NumberType> {

@@ -172,6 +172,8 @@ section!(CallSpec {
     poll: Span,
     /// The maximum number of entries in a page.
     page: Count<1>,
+    /// The entries in a page if the caller does not say. Default: the maximum.
+    default_page: Count<1>,
     /// It opens a stream that lives this long unless it is extended.
     stream_lives: Span,
 });
@@ -358,6 +360,15 @@ section!(SetterSpec {
     code: Name,
     /// The level whose limits it sets.
     level: Name,
+    /// The minimum and the maximum base.
+    base: [f64; 2],
+    /// The minimum and the maximum allowance per user.
+    per_user: [f64; 2],
+    /// The limits that take other ranges.
+    narrower: SmallMap<SetterRangesSpec>,
+});
+
+section!(SetterRangesSpec {
     /// The minimum and the maximum base.
     base: [f64; 2],
     /// The minimum and the maximum allowance per user.

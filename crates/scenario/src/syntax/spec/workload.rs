@@ -1,11 +1,11 @@
 //! Workloads, their steps, and pacers.
 
-use quotasim_engine::model::{Dimension, Jitter, Otherwise, Role};
+use quotasim_engine::model::{Dimension, Jitter, Otherwise, Role, Serial, Steal, Stop};
 use quotasim_engine::{Bytes, Share, Span, Units, Varying};
 
 use super::SmallMap;
 use crate::syntax::read::{
-    At, Count, Either, FieldExt, FirstFiring, Many, Name, OrUnlimited, choice, items, section, word_enum,
+    At, Count, Curve, Either, FieldExt, FirstFiring, Many, Name, OrUnlimited, choice, items, section, word_enum,
 };
 use crate::syntax::source::Location;
 use crate::units::Rate;
@@ -16,7 +16,9 @@ word_enum!(When { "join" => Join, "leave" => Leave, "start" => Start, "close" =>
 word_enum!(LockWord { "take" => Take, "keep" => Keep, "release" => Release });
 choice!(Jitter { "none" => None, "full" => Full, "equal" => Equal, "decorrelated" => Decorrelated, });
 choice!(Otherwise { "wait" => Wait, "skip" => Skip, "retry" => Retry, });
-choice!(Role { "load" => Load, "save" => Save, "final_save" => FinalSave, });
+choice!(Role { "load" => Load, "save" => Save, "final_save" => FinalSave, "lease" => Lease, });
+choice!(Serial { "all" => All, "latest" => Latest, });
+choice!(Stop { "leave" => Leave, "close" => Close, });
 
 /// A workload with one step holds that step's fields itself.
 macro_rules! section_with_step {
@@ -53,12 +55,14 @@ macro_rules! section_with_step {
             waiting: Span,
             /// The number of entries to list. Each page is one request.
             entries: Count<1>,
-            /// Entries in a page. Default: the most that the call gives.
+            /// Entries in a page. Default: the call's own.
             page_size: Count<1>,
             /// A pause after the step's last answer.
             wait: Varying<Span>,
             /// A pacer's name, or the owner's own leaky bucket.
             pace: Either<Name, PacerSpec>,
+            /// Skips the action if another request already waits at its pacer. Default false.
+            skip_if_queued: bool,
             /// Checks the caller's budget before each attempt.
             budget: BudgetSpec,
             /// How a failed attempt is retried.
@@ -95,8 +99,12 @@ section_with_step!(WorkloadSpec {
     phase: Span,
     /// With `every`: the time until an owner first fires, as a duration or a share of the interval. Default 100%.
     first: FirstFiring,
+    /// With `every`, for users: each server fires for its users in turn, at even steps.
+    in_turn: Either<bool, TurnSpec>,
     /// Fires at random, this often for each owner.
     rate: Rate,
+    /// With `rate`: the share of that rate over time, as in `{0s: 0%, 10m: 100%}`.
+    shape: Curve<Share>,
     /// Fires as a user joins or leaves, or as a server starts or closes.
     when: When,
     /// Runs this many actions one after another, or `forever`: for each firing, or else from the start.
@@ -137,6 +145,12 @@ section_with_step!(WorkloadSpec {
     on_lost: Many<Name>,
     /// Workloads that a lost action starts if one of its writes may have been applied.
     on_unknown: Many<Name>,
+    /// Workloads that each attempt starts that finds a session lock held.
+    on_locked: Many<Name>,
+    /// A completed action makes a server that still holds the user notice that the user has left.
+    asks_holder: bool,
+    /// Actions on one owner's data run one at a time: `all` wait their turn, or only the `latest`.
+    serial: Serial,
     /// The share of lost actions that kick their user, who joins again.
     kick: Share,
     /// What the action means for its owner's saved data.
@@ -145,6 +159,11 @@ section_with_step!(WorkloadSpec {
     data: Name,
     /// A completed action opens a stream.
     stream: StreamSpec,
+});
+
+section!(TurnSpec {
+    /// A user's turn goes to the next user until it has taken part this long: a time, or a share of the interval.
+    min_age: FirstFiring,
 });
 
 section!(PacerSpec {
@@ -196,6 +215,14 @@ section!(RetrySpec {
     until_room: bool,
     /// Retries that all of the caller's steps with the same quota share.
     quota: RetryQuotaSpec,
+    /// When the attempts are used up, they begin again after this wait.
+    repeat_after: Span,
+    /// The same, but only after the caller's server has closed.
+    closing_repeat_after: Span,
+    /// Gives up once the owner has left (`leave`), or its server has closed (`close`).
+    stop_on: Stop,
+    /// A retry goes back to the action's first step. Needs unlimited attempts.
+    from_first_step: bool,
     /// The same as the workload's `deadline`.
     deadline: Span,
 });
@@ -203,12 +230,14 @@ section!(RetrySpec {
 section!(TakeSpec {
     /// How to retry while another caller holds the lock. Default: the step's own `retry`.
     retry: RetrySpec,
-    /// An attempt that is made this long after the first one takes the lock anyway.
-    steal_after: Span,
+    /// An attempt that is made this long after the first one takes the lock anyway. `attempts`: once those are used up.
+    steal_after: Steal,
     /// A lock that was not written for this long counts as free.
     expires_after: Span,
     /// Whether an attempt still writes when another caller holds the lock.
     writes_when_held: bool,
+    /// Such an attempt makes a server that still holds the user notice, at its next save, that the user has left.
+    asks_holder: bool,
 });
 
 section!(MergeSpec {
@@ -267,7 +296,7 @@ impl WorkloadSpec {
                 StepSpec { count: None, chance: None, $($field: self.$field.clone()),* }
             };
         }
-        copy!(origin has_errors call store scope key size metadata cache cancel idempotent keys amounts subscribers expires waiting entries page_size wait pace budget retry lock)
+        copy!(origin has_errors call store scope key size metadata cache cancel idempotent keys amounts subscribers expires waiting entries page_size wait pace skip_if_queued budget retry lock)
     }
 }
 
@@ -279,6 +308,6 @@ impl StepSpec {
                 $(if self.$field.is_none() { self.$field.clone_from(&other.$field); })*
             };
         }
-        fill!(count chance store scope key size metadata cache cancel idempotent keys amounts subscribers expires waiting entries page_size wait pace budget retry lock);
+        fill!(count chance store scope key size metadata cache cancel idempotent keys amounts subscribers expires waiting entries page_size wait pace skip_if_queued budget retry lock);
     }
 }
