@@ -1,10 +1,11 @@
 //! Running one variant of a scenario for its verdict.
 
 use quotasim_engine::{Outcome, RunError, Time};
-use quotasim_scenario::{Diagnostic, Document, Scenario};
+use quotasim_scenario::{Comparison, Diagnostic, Document, Scenario};
 use serde::Serialize;
 
 use crate::early_stop::EarlyStop;
+use crate::figure::{Floor, Metric};
 use crate::queue::in_order;
 use crate::summary::ThresholdResult;
 use crate::{Error, Interval, Monitor, Pool, Recording, Summary, replicate, thresholds};
@@ -14,6 +15,13 @@ pub const REPLICATIONS: u32 = 10;
 
 /// A pass should hold in a run that is so many times as long, and that has its own sampling error.
 const LONGER_RUN: f64 = 12.0;
+
+/// A verdict that is clear after so many replications takes no more.
+const FIRST_REPLICATIONS: u32 = 4;
+/// A figure is clearly within its bound if its interval ends below this share of the bound.
+const CLEAR_SHARE: f64 = 0.5;
+/// With fewer bad requests or actions allowed in a run than this, a rare run may fail however well the first have done.
+const CLEAR_EVENTS: f64 = 30.0;
 
 /// What some replications say of the thresholds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -33,7 +41,7 @@ pub enum Verdict {
 pub(crate) enum Effort {
     /// The scenario's own replications, stopped once they must fail.
     Quick,
-    /// So many replications, or the scenario's own if those are more, each to its end.
+    /// So many replications, or the scenario's own if those are more, each to its end. Fewer if the verdict is clear.
     Full(u32),
 }
 
@@ -48,6 +56,8 @@ pub(crate) struct Trial {
     pub(crate) passes: u32,
     /// When it was given up, in seconds.
     pub(crate) stopped_at: Option<f64>,
+    /// Whether more replications would not change the verdict.
+    is_clear: bool,
 }
 
 impl Trial {
@@ -60,25 +70,45 @@ impl Trial {
         let one = |job: usize| {
             let recording = Recording { series: false, stop: Some(&stop) };
             let pool = replicate(scenario, job as u32..job as u32 + 1, recording, monitor)?;
-            Ok(((replications > 1).then(|| pool.summary(scenario)), pool))
+            Ok::<_, Error>(((replications > 1).then(|| pool.summary(scenario)), pool))
         };
         let (mut pool, mut passes, mut own_run_holds) = (Pool::default(), 0, true);
         let mut samples = vec![Vec::new(); scenario.thresholds.len()];
-        let ran = in_order(replications as usize, one, |(alone, later): (Option<Summary>, Pool)| {
-            if let Some(alone) = alone {
-                passes += u32::from(alone.passed == Some(true));
-                samples.iter_mut().zip(&alone.thresholds).for_each(|(all, judged)| all.extend(lasting_value(judged)));
-            }
-            pool.absorb(scenario, later);
-            if pool.replications() == own && own < replications {
-                own_run_holds = holds(&pool);
-            }
-        });
+        let mut run_up_to = |pool: &mut Pool, last: u32| {
+            let first = pool.replications() as usize;
+            in_order(
+                last as usize - first,
+                |job| one(first + job),
+                |(alone, later): (Option<Summary>, Pool)| {
+                    if let Some(alone) = alone {
+                        passes += u32::from(alone.passed == Some(true));
+                        samples
+                            .iter_mut()
+                            .zip(&alone.thresholds)
+                            .for_each(|(all, judged)| all.extend(lasting_value(judged)));
+                    }
+                    pool.absorb(scenario, later);
+                    if pool.replications() == own && own < replications {
+                        own_run_holds = holds(pool);
+                    }
+                },
+            )?;
+            Ok::<_, Error>(last < replications && is_clear(scenario, pool, passes, &samples))
+        };
+        let ran = run_up_to(&mut pool, replications.min(own.max(FIRST_REPLICATIONS)))
+            .and_then(|is_clear| if is_clear { Ok(true) } else { run_up_to(&mut pool, replications) });
         if let Err(Error::Run(RunError::Backlog { at, .. })) = ran {
             let stopped_at = Some(at.as_secs_f64());
-            return Ok(Self { verdict: Verdict::Fail, summary: None, replications, passes: 0, stopped_at });
+            return Ok(Self {
+                verdict: Verdict::Fail,
+                summary: None,
+                replications,
+                passes: 0,
+                stopped_at,
+                is_clear: true,
+            });
         }
-        ran?;
+        let (is_clear, replications) = (ran?, pool.replications());
         let summary = pool.summary(scenario);
         let verdict = match summary.passed {
             Some(true) if own_run_holds && !pool.is_near_backlog() && intervals_hold(scenario, &summary, &samples) => {
@@ -89,17 +119,50 @@ impl Trial {
         };
         let passes = if replications == 1 { u32::from(verdict == Verdict::Pass) } else { passes };
         let stopped_at = pool.stopped().map(Time::as_secs_f64);
-        Ok(Self { verdict, summary: Some(summary), replications, passes, stopped_at })
+        Ok(Self { verdict, summary: Some(summary), replications, passes, stopped_at, is_clear })
     }
 
     /// Whether more effort, up to so many replications, has nothing to add.
     pub(crate) fn is_settled(&self, replications: u32) -> bool {
-        self.summary.is_none() || (self.replications >= replications && self.stopped_at.is_none())
+        self.is_clear || (self.replications >= replications && self.stopped_at.is_none())
     }
 }
 
 fn lasting_value(judged: &ThresholdResult) -> Option<f64> {
     judged.steady_value.or(judged.value).map(|value| value.0)
+}
+
+/// Whether all replications so far fail a threshold by more than chance explains, or all pass with much to spare.
+fn is_clear(scenario: &Scenario, pool: &Pool, passes: u32, samples: &[Vec<f64>]) -> bool {
+    let summary = pool.summary(scenario);
+    let mut intervals = thresholds::with_metrics(scenario).zip(summary.thresholds.iter().zip(samples)).map(
+        |((threshold, metric), (judged, samples))| {
+            let is_ceiling =
+                matches!(threshold.comparison, Comparison::Below | Comparison::AtMost) && metric.figure.has_interval();
+            let interval =
+                lasting_value(judged).and_then(|value| Interval::around(value, samples)).filter(|_| is_ceiling);
+            Some((threshold.bound, metric, judged, interval?))
+        },
+    );
+    if passes == 0 {
+        return intervals.flatten().any(|(bound, _, judged, interval)| !judged.passed && interval.low > bound);
+    }
+    let has_room = |(bound, metric, _, interval): (f64, Metric, _, Interval)| {
+        let Some(traffic) = metric.scope.traffic(&summary) else { return false };
+        let allowed = match metric.figure.floor {
+            Some(Floor::DropRate) => bound * traffic.requests.0,
+            Some(Floor::LossRate) => bound * traffic.actions.0,
+            Some(Floor::Time(quantile)) => (1.0 - quantile.share()) * traffic.actions.0,
+            _ => 0.0,
+        };
+        allowed >= CLEAR_EVENTS && interval.high < bound * CLEAR_SHARE
+    };
+    // Where requests are refused or wait at all, a later run may tip into a retry storm.
+    let is_calm = summary.limits.values().flat_map(|scope| scope.values()).all(|limit| !limit.dropped.any() && !limit.queued.any());
+    passes == pool.replications()
+        && is_calm
+        && !pool.is_near_backlog()
+        && intervals.all(|interval| interval.is_some_and(has_room))
 }
 
 /// `samples` has each threshold's lasting value in each replication.

@@ -55,7 +55,11 @@ pub(crate) fn advise_like(
         false => screened.clone(),
     };
     // A run that passes by chance cannot tell a good change from none.
-    let screened = if screened.verdict == Verdict::Pass { before } else { &screened };
+    let screened = if screened.verdict == Verdict::Pass {
+        (before, replications)
+    } else {
+        (&screened, screened.replications.min(replications))
+    };
     let findings = Findings::default();
     let adviser = Adviser {
         document,

@@ -20,8 +20,8 @@ pub(super) struct Adviser<'a> {
     pub(super) findings: &'a Findings,
     pub(super) replications: u32,
     pub(super) monitor: &'a dyn Monitor,
-    /// The unchanged scenario, run with as many replications as a candidate's screening.
-    pub(super) screened: &'a Trial,
+    /// The unchanged scenario, run as a candidate's screening is, and the replications of that.
+    pub(super) screened: (&'a Trial, u32),
     /// The unchanged scenario, run with as many replications as a candidate's confirmation.
     pub(super) before: &'a Trial,
     /// If given, only changes of the same kinds to the same workloads are tried.
@@ -70,7 +70,7 @@ impl Adviser<'_> {
 
     /// Tries each series. If none is enough, keeps the step that helped most and tries them all again on top of it.
     fn search(&self) -> Result<(Vec<Proposal>, Vec<Shortfall>), Error> {
-        let (mut kept, mut result) = (Vec::<Change>::new(), self.screened.summary.clone());
+        let (mut kept, mut result) = (Vec::<Change>::new(), self.screened.0.summary.clone());
         let (mut kept_series, mut not_enough) = (Vec::<Series>::new(), Vec::new());
         while kept.len() < CHANGES {
             let document = self.document.with(&overrides(&kept)?);
@@ -101,7 +101,7 @@ impl Adviser<'_> {
             };
             kept_series.push(series.clone());
             (kept, result) = (best.changes, best.trial.summary);
-            self.monitor.expect(3.0 * all_series.len() as f64 * f64::from(self.screened.replications));
+            self.monitor.expect(3.0 * all_series.len() as f64 * f64::from(self.screened.1));
         }
         Ok((Vec::new(), not_enough))
     }
@@ -178,7 +178,8 @@ impl Adviser<'_> {
 
     fn first_confirmed(&self, candidates: impl IntoIterator<Item = Vec<Change>>) -> Result<Option<Attempt>, Error> {
         for changes in candidates {
-            if let Some(good) = self.attempt(changes, self.before)?.filter(|a| self.is_reliable(a)) {
+            if let Some(good) = self.attempt(changes, (self.before, self.replications))?.filter(|a| self.is_reliable(a))
+            {
                 return Ok(Some(good));
             }
         }
@@ -190,15 +191,15 @@ impl Adviser<'_> {
         attempt.is_good() && (attempt.trial.passes == attempt.trial.replications || self.scenario.replications > 1)
     }
 
-    /// Simulates changes with as many replications as `baseline` had.
+    /// Simulates changes with up to so many replications, and looks for side effects against `baseline`.
     ///
     /// `None` if the scenario does not take them, or if they would loosen a requirement.
-    fn attempt(&self, changes: Vec<Change>, baseline: &Trial) -> Result<Option<Attempt>, Error> {
+    fn attempt(&self, changes: Vec<Change>, (baseline, replications): (&Trial, u32)) -> Result<Option<Attempt>, Error> {
         let Ok(scenario) = compile(self.document, &overrides(&changes)?) else { return Ok(None) };
         if !requirements::are_kept(self.scenario, &scenario, &changes) {
             return Ok(None);
         }
-        let trial = Trial::run(&scenario, Effort::Full(baseline.replications.min(self.replications)), self.monitor)?;
+        let trial = Trial::run(&scenario, Effort::Full(replications), self.monitor)?;
         let side_effect = match &trial.summary {
             Some(after) => side_effects::find(&scenario.model, &changes, baseline.summary.as_ref(), after),
             None => Some(SideEffect::PilesUpWork),
