@@ -20,7 +20,10 @@ array=$(sbatch --parsable --job-name quotasim-sweep --array "1-$shards" --cpus-p
 #!/bin/sh
 shards=$1 out=$2
 shift 2
-exec "$@" --threads "$SLURM_CPUS_PER_TASK" --shard "$SLURM_ARRAY_TASK_ID/$shards" \
+has_threads=
+for flag; do case $flag in --threads | --threads=*) has_threads=yes ;; esac; done
+[ -n "$has_threads" ] || set -- "$@" --threads "$SLURM_CPUS_PER_TASK"
+exec "$@" --shard "$SLURM_ARRAY_TASK_ID/$shards" \
     --out "$out/shard-$SLURM_ARRAY_TASK_ID-of-$shards"
 JOB
 )

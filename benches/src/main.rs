@@ -21,7 +21,7 @@ fn main() {
     let groups = [
         calendar::bench,
         runs::limiters,
-        runs::platforms,
+        runs::realistic, runs::platforms,
         runs::libraries,
         reading::bench,
         planning::sweep,

@@ -42,6 +42,7 @@ def jobs(scratch: Path) -> list[Job]:
     large_game = settings({"users.concurrent": 50_000, "workloads.world.size": "2KB"})
     shards: tuple[list[str | Path], ...] = tuple(["sweep", uneven, "--shard", f"{n}/2", "--out", str(n)] for n in (1, 2))
     engine = {"fleet": {}, "fleet-roblox": {}, "churn": {}, "new-keys": {}, "retry-storm": {}, "full-queues": {},
+              "studio": {}, "launch": {}, "locks": {}, "demand-response": {}, "keyed-queue": {},
               "library": {}, "restart": {"vars.size": 200_000}, "homes": {"vars.size": 100_000}}
     return [
         Job("init", ["init", "mine.yaml"]),
@@ -66,6 +67,8 @@ def jobs(scratch: Path) -> list[Job]:
         Job("merge", ["merge", "1", "2", "--out", "merged"], before=shards),
         Job("plan, small", ["plan", hot_key], guarded=True),
         Job("plan, large", ["plan", hot_key, *large_game]),
+        Job("plan, question", ["plan", SCENARIOS / "question.yaml", "--no-report"]),
+        Job("advise, question", ["advise", SCENARIOS / "question.yaml", "--no-report"]),
         Job("advise, small", ["advise", hot_key], guarded=True),
         Job("advise, large", ["advise", hot_key, *large_game]),
         Job("compare, small", ["compare", small, hot_key]),
