@@ -158,7 +158,11 @@ fn is_clear(scenario: &Scenario, pool: &Pool, passes: u32, samples: &[Vec<f64>])
         allowed >= CLEAR_EVENTS && interval.high < bound * CLEAR_SHARE
     };
     // Where requests are refused or wait at all, a later run may tip into a retry storm.
-    let is_calm = summary.limits.values().flat_map(|scope| scope.values()).all(|limit| !limit.dropped.any() && !limit.queued.any());
+    let is_calm = summary
+        .limits
+        .values()
+        .flat_map(|scope| scope.values())
+        .all(|limit| !limit.dropped.any() && !limit.queued.any());
     passes == pool.replications()
         && is_calm
         && !pool.is_near_backlog()

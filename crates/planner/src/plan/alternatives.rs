@@ -2,17 +2,19 @@
 
 use quotasim_scenario::Scenario;
 
-use super::prober::Prober;
+use super::prober::{Evidence, Prober};
 use super::search::NextProbe;
+use super::slack;
 use super::{AlternativePlan, Assumptions, Capacity, Effect, Options, Replanned, capacity};
 use crate::queue::try_map;
 use crate::sensitivity::Alternative;
-use crate::{Error, Monitor, Verdict};
+use crate::{Error, Monitor, Verdict, compile};
 
 /// `value` is the answer, and `beyond` the nearest value that does not pass: the near end if nothing fits.
 pub(super) fn alternatives(
     prober: &Prober<'_>,
     scenario: &Scenario,
+    evidence: &Evidence,
     (value, beyond): (Option<f64>, Option<f64>),
     options: Options,
     monitor: &dyn Monitor,
@@ -20,10 +22,19 @@ pub(super) fn alternatives(
     let all = if options.assumptions == Assumptions::Skip { Vec::new() } else { Alternative::all(scenario) };
     try_map(&all, |alternative| {
         let document = &alternative.apply(prober.document)?;
+        let is_unchanged = |value: f64| {
+            let whole = evidence.trial(value).filter(|trial| trial.stopped_at.is_none());
+            let Some(result) = whole.and_then(|trial| trial.summary.as_ref()) else { return Ok(false) };
+            let model = |document| compile(document, &[prober.plan.probe(value)]).map(|scenario| scenario.model);
+            Ok::<_, Error>(slack::changes_nothing(&model(prober.document)?, result, &model(document)?))
+        };
         let prober = Prober { document, ..*prober };
         // One run picks out the alternatives that may matter, and added replications decide.
         let surely = |value: Option<f64>, verdict: Verdict| {
             let Some(value) = value else { return Ok::<_, Error>(false) };
+            if is_unchanged(value)? {
+                return Ok(false);
+            }
             let quick = prober.try_one(NextProbe { value, settle: false }, monitor)?;
             let is_final = quick.is_settled(prober.replications);
             Ok(quick.verdict == verdict

@@ -6,6 +6,7 @@ mod prober;
 mod range;
 mod result;
 mod search;
+mod slack;
 
 use std::path::PathBuf;
 
@@ -183,7 +184,7 @@ fn capacity(
         overdrawn_limits: summary(value).map(|result| result.overdrawn_limits.clone()).unwrap_or_default(),
         untested_limits: result.map(|result| result.untested_limits.clone()).unwrap_or_default(),
         unmeasured_limits: result.map(|result| result.unmeasured_limits.clone()).unwrap_or_default(),
-        alternatives: alternatives(&prober, &scenario, (value, beyond), options, monitor)?,
+        alternatives: alternatives(&prober, &scenario, &evidence, (value, beyond), options, monitor)?,
         probes: probes(plan, &evidence),
         result: result.cloned(),
     })
