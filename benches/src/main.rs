@@ -21,7 +21,8 @@ fn main() {
     let groups = [
         calendar::bench,
         runs::limiters,
-        runs::realistic, runs::platforms,
+        runs::realistic,
+        runs::platforms,
         runs::libraries,
         reading::bench,
         planning::sweep,

@@ -39,8 +39,13 @@ pub(crate) fn platforms(criterion: &mut Criterion) {
 }
 
 /// Whole games and integrations, as their files have them.
-pub(crate) fn realistic(criterion: &mut Criterion) { let mut group = slow_group(criterion, "realistic");
-for name in ["studio", "launch", "locks", "demand-response", "keyed-queue"] { let scenario = scenario(name, &[]); group.bench_function(name, |bencher| bencher.iter(|| run(&scenario))); } }
+pub(crate) fn realistic(criterion: &mut Criterion) {
+    let mut group = slow_group(criterion, "realistic");
+    for name in ["studio", "launch", "locks", "demand-response", "keyed-queue"] {
+        let scenario = scenario(name, &[]);
+        group.bench_function(name, |bencher| bencher.iter(|| run(&scenario)));
+    }
+}
 
 /// An hour of 100,000 users on each save library.
 pub(crate) fn libraries(criterion: &mut Criterion) {

@@ -75,7 +75,7 @@ fn stops_a_probe_that_must_fail_but_runs_the_edge_to_its_end() {
             probes(&plan).iter().partition(|probe| probe["stopped_at"].is_number());
         assert!(!stopped.is_empty() && stopped.iter().all(|probe| number(&probe["value"]) > 101.0), "{threshold}");
         for side in ["value", "beyond"] {
-            assert!(whole.iter().any(|probe| probe["value"] == plan[side] && probe["replications"] == 10));
+            assert!(whole.iter().any(|probe| probe["value"] == plan[side] && number(&probe["replications"]) >= 4.0));
         }
     }
 }
@@ -196,4 +196,34 @@ fn refuses_a_question_that_has_no_answer() {
     refused(POLLS.replace("thresholds: [dropped == 0]\n", "")).says("thresholds");
     refused(POLLS.replace("plan:", "# plan:")).says("no `plan`");
     refused(POLLS.replace("maximize: users.concurrent", "maximize: vars.idle") + "vars: {idle: 1}").says("idle");
+}
+
+#[test]
+fn an_assumption_that_is_not_simulated_at_the_edge_would_not_have_moved_the_answer() {
+    let (at_edge, each) =
+        (result_of("plan --replications 1", JOINS), result_of("plan --each-assumption --replications 1", JOINS));
+    let effects = |plan: &Value| {
+        plan["alternatives"].as_array().unwrap().iter().map(|it| it["effect"].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(effects(&at_edge), effects(&each));
+}
+
+#[test]
+fn replications_end_early_only_where_the_verdict_is_clear() {
+    let scenario = |limit: u32| format!("{}thresholds: [drop_rate < 1%]", steady_calls(limit));
+    // Of 600 calls a minute at random, an allowance of 6,000 refuses none, 60 refuses most, and 630 refuses a few.
+    assert_eq!(result_of("advise", &scenario(6000))["before"]["replications"], 4);
+    assert_eq!(result_of("advise", &scenario(60))["before"]["replications"], 4);
+    assert_eq!(result_of("advise", &scenario(630))["before"]["replications"], 10);
+}
+
+fn steady_calls(limit: u32) -> String {
+    format!(
+        "duration: 30m
+calls: {{get: {{charges: [api.calls]}}}}
+limits: {{api: {{calls: {{algorithm: fixed_window, base: {limit}, period: 1m}}}}}}
+clients: {{app: {{}}}}
+workloads: {{poll: {{per: app, rate: 600/min, call: get}}}}
+"
+    )
 }

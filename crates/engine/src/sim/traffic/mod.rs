@@ -14,11 +14,13 @@ mod owners;
 mod pools;
 mod prefetch;
 mod retry_quotas;
+mod rosters;
 mod rotas;
 mod saves;
 mod series;
 mod streams;
 mod triggers;
+mod turns;
 mod waits;
 
 use super::clock::{Clock, TrafficEvent};
@@ -55,7 +57,7 @@ pub(super) struct Traffic<'m> {
     compiled: &'m Compiled<'m>,
     rng_source: RngSource,
     rngs: Vec<WorkloadRngs>,
-    triggers: triggers::Triggers,
+    triggers: triggers::Triggers<'m>,
     firings: firing::Firings,
     gates: gates::Gates,
     merges: merging::Merges,

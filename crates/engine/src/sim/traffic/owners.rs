@@ -1,7 +1,7 @@
 //! Following the population: owners get their triggers as they come, and are forgotten when nothing refers to them.
 
 use super::{Context, Traffic};
-use crate::compiled::{CompiledWorkload, OwnerKind};
+use crate::compiled::OwnerKind;
 use crate::model::QueueId;
 use crate::sim::ids::{OwnerSlot, ServerSlot};
 use crate::sim::population::Change;
@@ -17,14 +17,8 @@ impl<'m> Traffic<'m> {
                 self.saves.begin_play(owner, since, cx.now());
                 self.look_up_own_key(cx, owner);
             }
-            Change::OwnerReady(owner, since) => {
-                self.for_workloads_of(cx, owner, |traffic, cx, workload| {
-                    traffic.arm_trigger(cx, workload, owner, since)
-                });
-            }
-            Change::OwnerLeaving(owner) => {
-                self.for_workloads_of(cx, owner, |traffic, cx, workload| traffic.disarm_trigger(cx, workload, owner));
-            }
+            Change::OwnerReady(owner, since) => self.arm_triggers(cx, owner, since),
+            Change::OwnerLeaving(owner) => self.disarm_triggers(cx, owner),
             Change::OwnerLeft(owner) => {
                 self.skip_hopeless_firings(cx, owner);
                 self.release(cx, owner);
@@ -40,21 +34,6 @@ impl<'m> Traffic<'m> {
             | Change::ServerOpened(..)
             | Change::ServerUsersChanged(_)
             | Change::ServerClosed(_) => {}
-        }
-    }
-
-    #[inline]
-    fn for_workloads_of(
-        &mut self,
-        cx: &mut Context<'_, 'm>,
-        owner: OwnerSlot,
-        mut visit: impl FnMut(&mut Self, &mut Context<'_, 'm>, &'m CompiledWorkload<'m>),
-    ) {
-        for &id in &self.compiled.triggered_by[cx.population[owner].kind as usize] {
-            let workload = self.workload(id);
-            if cx.population.is_selected(workload.spec, owner) {
-                visit(self, cx, workload);
-            }
         }
     }
 

@@ -7,6 +7,8 @@ use rand_distr::Exp1;
 
 use super::keys::Draws;
 use super::prefetch::FEW_OWNERS;
+use super::rosters::Rosters;
+use super::turns::Turns;
 use super::{Context, Traffic};
 use crate::compiled::{Compiled, CompiledWorkload, OwnerKind};
 use crate::model::{Lock, Role, Trigger, WorkloadId};
@@ -14,7 +16,6 @@ use crate::random::{happens, pick};
 use crate::sim::clock::TrafficEvent;
 use crate::sim::ids::{OwnerSlot, Serial};
 use crate::sim::population::Since;
-use crate::slab::{Slot, grown};
 use crate::units::{Quantity, Share, Span, Time};
 use crate::varying::Varying;
 
@@ -31,9 +32,7 @@ struct Timer {
 #[derive(Default)]
 struct WorkloadClock {
     next: Time,
-    /// The present owners, for triggers that fire for all or for any of them, and each owner's position among them.
-    owners: Vec<OwnerSlot>,
-    positions: Vec<u32>,
+
     /// For `every`. All have one interval, so they ring in the order in which they were set.
     timers: VecDeque<Timer>,
     /// For `rate`: the random words that will pick the next owners.
@@ -42,22 +41,28 @@ struct WorkloadClock {
     fired: usize,
 }
 
-pub(super) struct Triggers {
+pub(super) struct Triggers<'m> {
     clocks: Vec<WorkloadClock>,
-    /// For each workload, when it next has something to do.
-    due: Vec<Time>,
+    turns: Turns,
+    rosters: Rosters<'m>,
+    /// For each kind of owner, the workloads that keep something for each owner apart from a roster.
+    unlisted: [Vec<WorkloadId>; 6],
 }
 
-impl Triggers {
-    pub(super) fn new(compiled: &Compiled<'_>) -> Self {
+impl<'m> Triggers<'m> {
+    pub(super) fn new(compiled: &Compiled<'m>) -> Self {
         let clocks = compiled.workloads.iter().map(|_| WorkloadClock { next: Time::NEVER, ..WorkloadClock::default() });
-        Self { clocks: clocks.collect(), due: vec![Time::NEVER; compiled.workloads.len()] }
+        let rosters = Rosters::new(compiled);
+        let unlisted = compiled
+            .triggered_by
+            .each_ref()
+            .map(|ids| ids.iter().copied().filter(|&id| !rosters.has_list(id)).collect());
+        Self { clocks: clocks.collect(), turns: Turns::new(compiled.workloads.len()), rosters, unlisted }
     }
 
-    /// Gives a workload a turn by `at`. A turn with nothing to do is harmless.
     #[inline]
     pub(super) fn call_by(&mut self, workload: WorkloadId, at: Time) {
-        self.due[workload.index()] = self.due[workload.index()].min(at);
+        self.turns.call_by(workload, at);
     }
 
     #[inline]
@@ -70,15 +75,10 @@ impl Triggers {
 impl<'m> Traffic<'m> {
     /// Sizes the large tables for so many users, which saves copying them as they grow.
     pub(in crate::sim) fn reserve(&mut self, users: usize) {
+        self.triggers.rosters.reserve(users);
         for &id in &self.compiled.triggered_by[OwnerKind::User as usize] {
-            let clock = &mut self.triggers.clocks[id.index()];
-            match self.model.workloads[id.index()].trigger {
-                Trigger::Every { .. } => clock.timers.reserve(users),
-                Trigger::Arrival | Trigger::Departure => {}
-                _ => {
-                    clock.owners.reserve(users);
-                    clock.positions.reserve(users);
-                }
+            if let Trigger::Every { .. } = self.model.workloads[id.index()].trigger {
+                self.triggers.clocks[id.index()].timers.reserve(users);
             }
         }
     }
@@ -86,14 +86,38 @@ impl<'m> Traffic<'m> {
     /// The next workload's turn. Of workloads that are due together, it is the first in the model.
     #[inline(always)]
     pub(in crate::sim) fn next_turn(&self) -> (Time, WorkloadId) {
-        let mut first = (Time::NEVER, 0);
-        for (index, &due) in self.triggers.due.iter().enumerate() {
-            first = std::hint::select_unpredictable(due < first.0, (due, index), first);
-        }
-        (first.0, WorkloadId::from_index(first.1))
+        self.triggers.turns.next()
     }
 
-    pub(super) fn arm_trigger(
+    pub(super) fn arm_triggers(&mut self, cx: &mut Context<'_, 'm>, owner: OwnerSlot, since: Since) {
+        self.triggers.rosters.add(cx.population, owner);
+        // At 0s no clock is set yet, so a place in the rosters is all that their workloads need.
+        let kind = cx.population[owner].kind as usize;
+        let count = if since == Since::Now {
+            self.compiled.triggered_by[kind].len()
+        } else {
+            self.triggers.unlisted[kind].len()
+        };
+        for index in 0..count {
+            let ids = if since == Since::Now { &self.compiled.triggered_by } else { &self.triggers.unlisted };
+            let workload = self.workload(ids[kind][index]);
+            if cx.population.is_selected(workload.spec, owner) {
+                self.arm_trigger(cx, workload, owner, since);
+            }
+        }
+    }
+
+    pub(super) fn disarm_triggers(&mut self, cx: &mut Context<'_, 'm>, owner: OwnerSlot) {
+        self.triggers.rosters.remove(cx.population, owner);
+        for &id in &self.compiled.triggered_by[cx.population[owner].kind as usize] {
+            let workload = self.workload(id);
+            if cx.population.is_selected(workload.spec, owner) {
+                self.disarm_trigger(cx, workload, owner);
+            }
+        }
+    }
+
+    fn arm_trigger(
         &mut self,
         cx: &mut Context<'_, 'm>,
         workload: &'m CompiledWorkload<'m>,
@@ -114,15 +138,8 @@ impl<'m> Traffic<'m> {
             (Trigger::Loop(_), Since::Now) if cx.now() > workload.spec.from => {
                 self.fire_on_arrival(cx, workload, owner)
             }
-            (Trigger::At(_) | Trigger::InPhase { .. } | Trigger::Rate { .. } | Trigger::Loop(_), _) => {
-                let clock = &mut self.triggers.clocks[workload.id.index()];
-                *grown(&mut clock.positions, owner.index()) = clock.owners.len() as u32;
-                clock.owners.push(owner);
-                if since == Since::Now {
-                    self.rescale_rate(cx.now(), workload, -1);
-                }
-            }
-            (Trigger::Departure | Trigger::Called | Trigger::Replay(_) | Trigger::Driver(_), _) => {}
+            (Trigger::Rate { .. }, Since::Now) => self.rescale_rate(cx.now(), workload, -1),
+            _ => {}
         }
     }
 
@@ -211,13 +228,7 @@ impl<'m> Traffic<'m> {
         }
     }
 
-    pub(super) fn disarm_trigger(
-        &mut self,
-        cx: &mut Context<'_, 'm>,
-        workload: &'m CompiledWorkload<'m>,
-        owner: OwnerSlot,
-    ) {
-        let clock = &mut self.triggers.clocks[workload.id.index()];
+    fn disarm_trigger(&mut self, cx: &mut Context<'_, 'm>, workload: &'m CompiledWorkload<'m>, owner: OwnerSlot) {
         if let Trigger::Departure = workload.spec.trigger {
             // After a crash, a final save fires only to be counted as lost.
             if !cx.population.has_server_crashed(owner) || matches!(workload.spec.role, Some((Role::FinalSave, _))) {
@@ -225,13 +236,7 @@ impl<'m> Traffic<'m> {
             }
         } else if workload.spec.in_turn.is_some() {
             self.leave_rota(cx, workload.id, owner);
-        } else if let Some(&position) = clock.positions.get(owner.index())
-            && clock.owners.get(position as usize) == Some(&owner)
-        {
-            clock.owners.swap_remove(position as usize);
-            if let Some(moved) = clock.owners.get(position as usize) {
-                clock.positions[moved.index()] = position;
-            }
+        } else if self.triggers.rosters.has_just_lost(workload.id, owner) {
             self.rescale_rate(cx.now(), workload, 1);
         }
     }
@@ -240,7 +245,7 @@ impl<'m> Traffic<'m> {
     fn rescale_rate(&mut self, now: Time, workload: &CompiledWorkload<'_>, surplus: isize) {
         let Trigger::Rate { per_second } = workload.spec.trigger else { return };
         let clock = &self.triggers.clocks[workload.id.index()];
-        let (owners, from) = (clock.owners.len(), now.max(workload.spec.from));
+        let (owners, from) = (self.triggers.rosters[workload.id].len(), now.max(workload.spec.from));
         if clock.next == Time::NEVER || owners == 0 {
             return self.draw_next_firing(workload.id, per_second, from);
         }
@@ -250,7 +255,7 @@ impl<'m> Traffic<'m> {
 
     #[inline(always)]
     fn draw_next_firing(&mut self, workload: WorkloadId, per_second: f64, from: Time) {
-        let rate = per_second * self.triggers.clocks[workload.index()].owners.len() as u32 as f64;
+        let rate = per_second * self.triggers.rosters[workload].len() as u32 as f64;
         let timing = &mut self.rngs[workload.index()].timing;
         let next =
             if rate > 0.0 { from + Span::from_f64(1e9 / rate * timing.sample::<f64, _>(Exp1)) } else { Time::NEVER };
@@ -317,8 +322,7 @@ impl<'m> Traffic<'m> {
             Some(owner) => self.fire_in_turn(cx, workload, owner),
             None => self.start_next_firing(cx, workload),
         }
-        self.triggers.due[id.index()] =
-            if self.firings.has_due(id) { now } else { self.triggers.clocks[id.index()].next };
+        self.triggers.turns.set(id, if self.firings.has_due(id) { now } else { self.triggers.clocks[id.index()].next });
     }
 
     /// Winds a workload's clock on and fires. If only one owner is due, returns that owner for the caller to fire.
@@ -355,22 +359,22 @@ impl<'m> Traffic<'m> {
 
     #[inline(never)]
     fn fire_for_all(&mut self, cx: &mut Context<'_, 'm>, workload: &'m CompiledWorkload<'m>) {
-        let mut owners = self.triggers.clocks[workload.id.index()].owners.clone();
+        let mut owners = self.triggers.rosters[workload.id].to_vec();
         owners.sort_by_cached_key(|&owner| cx.population[owner].serial);
         owners.into_iter().for_each(|owner| self.fire(cx, workload, owner, Draws::default()));
     }
 
     #[inline(always)]
     fn ring_poisson(&mut self, cx: &Context<'_, 'm>, workload: &CompiledWorkload<'_>, per_second: f64) -> OwnerSlot {
-        let clock = &mut self.triggers.clocks[workload.id.index()];
+        let (clock, owners) = (&mut self.triggers.clocks[workload.id.index()], &self.triggers.rosters[workload.id]);
         let turn = clock.fired - 1;
         let word =
             std::mem::replace(&mut clock.picks[turn % LOOKAHEAD], self.rngs[workload.id.index()].owner.next_u64());
-        let owner = clock.owners[pick(word, clock.owners.len())];
-        if clock.owners.len() > FEW_OWNERS {
-            let position = |ahead| pick(clock.picks[(turn + ahead) % LOOKAHEAD], clock.owners.len());
-            prefetch_index::prefetch_index(&clock.owners, position(LOOKAHEAD * 3 / 4));
-            let (later, soon) = (clock.owners[position(LOOKAHEAD / 2)], clock.owners[position(LOOKAHEAD / 4)]);
+        let owner = owners[pick(word, owners.len())];
+        if owners.len() > FEW_OWNERS {
+            let position = |ahead| pick(clock.picks[(turn + ahead) % LOOKAHEAD], owners.len());
+            prefetch_index::prefetch_index(owners, position(LOOKAHEAD * 3 / 4));
+            let (later, soon) = (owners[position(LOOKAHEAD / 2)], owners[position(LOOKAHEAD / 4)]);
             self.prefetch_firings(cx, workload, later, soon);
         }
         self.draw_next_firing(workload.id, per_second, cx.now());

@@ -28,7 +28,8 @@ pub(super) fn all(result: &Summary, timeline: &Timeline, errors: &[Error], devic
         Some(run.demand()),
         peak_use(result),
         (!timeline.queues.is_empty()).then(|| run.queues()),
-        run.waiting(), run.lost(),
+        run.waiting(),
+        run.lost(),
         run.load_time(),
         run.play_lost(),
         run.people(),
@@ -137,7 +138,8 @@ impl Run<'_> {
         let is_on = |limit: &&LimitTimeline| limit.peaks.iter().flatten().any(|peak| peak.allowance.is_some());
         let mut limits: Vec<&LimitTimeline> = self.timeline.limits.iter().filter(is_on).collect();
         // A limit that drops matters more than a fuller limit that saved-up budget covers.
-        let dropped = |limit: &LimitTimeline| self.result.limit_or_pacer(&limit.limit).map_or(0.0, |limit| limit.dropped.0);
+        let dropped =
+            |limit: &LimitTimeline| self.result.limit_or_pacer(&limit.limit).map_or(0.0, |limit| limit.dropped.0);
         limits.sort_by(|a, b| dropped(b).total_cmp(&dropped(a)));
         if limits.is_empty() {
             return chart(Plot::Empty("No request reached a limit with an allowance for each period.".to_owned()));
@@ -157,7 +159,9 @@ impl Run<'_> {
 
     /// Says what a limit drops, since a burst can be dropped while the period's demand is under the allowance.
     fn demand_title(self, path: &str) -> String {
-        let Some(limit) = self.result.limit_or_pacer(path).filter(|limit| limit.dropped.any()) else { return path.to_owned() };
+        let Some(limit) = self.result.limit_or_pacer(path).filter(|limit| limit.dropped.any()) else {
+            return path.to_owned();
+        };
         let how = if limit.peak_use.is_some_and(|used| used <= 1.0) { " in bursts" } else { "" };
         format!("{path}: drops {}{how}", Unit::Count.format(limit.dropped.0))
     }
@@ -185,7 +189,7 @@ impl Run<'_> {
             series("allowance", Style::Steps, Colour::Ink, &|peak| steady.or_else(|| peak?.allowance)),
         ];
         let counted = limit.unit.as_deref().unwrap_or(if limit.bytes { "bytes" } else { "requests" });
-let label = format!("Demand {}, in {counted}", per(limit.period));
+        let label = format!("Demand {}, in {counted}", per(limit.period));
         self.plot(Axis::linear(label, amounts(limit.bytes)), series, Vec::new())
     }
 
@@ -210,22 +214,26 @@ let label = format!("Demand {}, in {counted}", per(limit.period));
     }
 
     fn waiting(self) -> Option<Chart> {
- let most = |limit: &LimitTimeline| limit.waiting.iter().copied().max().unwrap_or(0);
- // A limit with a queue has the chart of that queue.
- let is_pool_or_pacer = |limit: &LimitTimeline| self.result.limit(&limit.limit).is_none();
- let mut limits: Vec<_> = self.timeline.limits.iter().filter(|limit| is_pool_or_pacer(limit) && most(limit) > 0).collect();
- limits.sort_by_key(|limit| Reverse(most(limit)));
- let panel = |limit: &&LimitTimeline| {
-  let counts = limit.waiting.iter().copied().chain(std::iter::repeat(0));
-  let points = self.timeline.bins.iter().zip(counts).map(|(bin, count)| (bin.at, count as f64));
-  let series = Series::new("", Style::Area, Colour::Plain, points.chain([(self.result.duration, f64::NAN)]));
-  (limit.limit.clone(), self.plot(Axis::linear("Waiting", Unit::Count), vec![series], Vec::new()))
- };
- let panels: Vec<_> = limits.iter().take(MOST_DEMAND_PANELS).map(panel).collect();
- (!panels.is_empty()).then(|| Chart::new("waiting", "Waiting for a pool or a pacer", Plot::Separate(panels)).caption("The most that waited at once. A line that keeps rising is a backlog."))
-}
+        let most = |limit: &LimitTimeline| limit.waiting.iter().copied().max().unwrap_or(0);
+        // A limit with a queue has the chart of that queue.
+        let is_pool_or_pacer = |limit: &LimitTimeline| self.result.limit(&limit.limit).is_none();
+        let mut limits: Vec<_> =
+            self.timeline.limits.iter().filter(|limit| is_pool_or_pacer(limit) && most(limit) > 0).collect();
+        limits.sort_by_key(|limit| Reverse(most(limit)));
+        let panel = |limit: &&LimitTimeline| {
+            let counts = limit.waiting.iter().copied().chain(std::iter::repeat(0));
+            let points = self.timeline.bins.iter().zip(counts).map(|(bin, count)| (bin.at, count as f64));
+            let series = Series::new("", Style::Area, Colour::Plain, points.chain([(self.result.duration, f64::NAN)]));
+            (limit.limit.clone(), self.plot(Axis::linear("Waiting", Unit::Count), vec![series], Vec::new()))
+        };
+        let panels: Vec<_> = limits.iter().take(MOST_DEMAND_PANELS).map(panel).collect();
+        (!panels.is_empty()).then(|| {
+            Chart::new("waiting", "Waiting for a pool or a pacer", Plot::Separate(panels))
+                .caption("The most that waited at once. A line that keeps rising is a backlog.")
+        })
+    }
 
-fn lost(self) -> Option<Chart> {
+    fn lost(self) -> Option<Chart> {
         let lost = |index: usize| self.timeline.bins.iter().map(|bin| bin.workloads[index].lost).sum::<f64>();
         let mut losing: Vec<usize> = (0..self.timeline.workloads.len()).filter(|index| lost(*index) > 0.0).collect();
         // A lost final save matters more than any count of other losses, so it always has its own name.

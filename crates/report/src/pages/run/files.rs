@@ -85,7 +85,7 @@ fn limits(result: &Summary) -> DataFile {
     let peak_columns = ["peak.at_s", "peak.period_s", "peak.demand", "peak.allowance", "peak.unit"];
     let mut csv = Csv::new(["limit", "offered", "queued", "dropped", "peak_use"].into_iter().chain(peak_columns));
     let pools = result.pools.iter().map(|(name, pool)| (format!("pools.{name}"), pool));
-for (path, limit) in result.all_limits().chain(pools) {
+    for (path, limit) in result.all_limits().chain(pools) {
         let counts = [Some(limit.offered.0), Some(limit.queued.0), Some(limit.dropped.0), limit.peak_use];
         let peak = limit.peak.as_ref().map_or([None; 4], |peak| {
             [Some(peak.at), Some(peak.period), Some(peak.demand as f64), peak.allowance.map(|allowance| allowance.0)]
