@@ -36,16 +36,6 @@ pub fn check(document: &Document) -> Result<Scenario, Diagnostics> {
 ///
 /// If the monitor cancels after the unchanged scenario has run, the advice holds what was found so far.
 pub fn advise(document: &Document, replications: u32, monitor: &dyn Monitor) -> Result<Advice, Error> {
-    advise_like(document, replications, None, monitor)
-}
-
-/// With `only_like`, it tries only changes of those kinds to those workloads, and no budget split.
-pub(crate) fn advise_like(
-    document: &Document,
-    replications: u32,
-    only_like: Option<&[Change]>,
-    monitor: &dyn Monitor,
-) -> Result<Advice, Error> {
     let scenario = check(document)?;
     let expected = 12.0 * scenario.model.workloads.len().min(8) as f64 * f64::from(scenario.replications);
     monitor.expect(expected + (PROPOSALS as f64 + 3.0) * f64::from(replications.max(scenario.replications)));
@@ -61,16 +51,8 @@ pub(crate) fn advise_like(
         (&screened, screened.replications.min(replications))
     };
     let findings = Findings::default();
-    let adviser = Adviser {
-        document,
-        scenario: &scenario,
-        findings: &findings,
-        replications,
-        monitor,
-        screened,
-        before,
-        only_like,
-    };
+    let adviser =
+        Adviser { document, scenario: &scenario, findings: &findings, replications, monitor, screened, before };
     let mut advice = Advice {
         format: Format::CURRENT,
         name: scenario.name.clone(),
@@ -78,8 +60,7 @@ pub(crate) fn advise_like(
         interrupted: false,
         proposals: Vec::new(),
         division: None,
-        division_tried: only_like.is_none()
-            && !division::divisions(document, &scenario, before.summary.as_ref()).is_empty(),
+        division_tried: !division::divisions(document, &scenario, before.summary.as_ref()).is_empty(),
         not_enough: Vec::new(),
         before: before.summary.clone(),
     };

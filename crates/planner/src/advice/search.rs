@@ -24,8 +24,6 @@ pub(super) struct Adviser<'a> {
     pub(super) screened: (&'a Trial, u32),
     /// The unchanged scenario, run with as many replications as a candidate's confirmation.
     pub(super) before: &'a Trial,
-    /// If given, only changes of the same kinds to the same workloads are tried.
-    pub(super) only_like: Option<&'a [Change]>,
 }
 
 #[derive(Clone)]
@@ -58,9 +56,6 @@ impl Adviser<'_> {
         if !advice.passed {
             (advice.proposals, advice.not_enough) = self.search()?;
         }
-        if self.only_like.is_some() {
-            return Ok(());
-        }
         advice.division = match (self.divide(&[])?, advice.proposals.first()) {
             (None, Some(best)) => self.divide(&best.changes)?,
             (division, _) => division,
@@ -76,12 +71,13 @@ impl Adviser<'_> {
             let document = self.document.with(&overrides(&kept)?);
             let mut all_series = candidates::all(&document, &compile(&document, &[])?, result.as_ref());
             all_series.retain(|series| {
-                let has_like = |changes: &[Change]| {
-                    changes.iter().any(|old| (old.kind, &old.workloads) == (series[0].kind, &series[0].workloads))
-                };
-                !has_like(&kept) && self.only_like.is_none_or(has_like)
+                kept.iter().all(|old| (old.kind, &old.workloads) != (series[0].kind, &series[0].workloads))
             });
-            let bisections = try_map(&all_series, |series| self.bisect(&kept, series))?;
+            // Changes to the whole scenario come last in the list. They are the likeliest to be enough, so they are tried
+            // first, for the sake of a search that is cut short.
+            let mut bisections =
+                try_map(&Vec::from_iter(all_series.iter().rev()), |series| self.bisect(&kept, series))?;
+            bisections.reverse();
             let proposals = self.propose(&kept_series, &all_series, &bisections)?;
             if kept.is_empty() {
                 let failed = bisections.iter().filter(|bisection| proposals.is_empty() || mildest(bisection).is_none());
