@@ -18,7 +18,7 @@ pub struct GameOutcome {
     pub kicks: u64,
     /// The paths of the values that players had, which an audit could follow.
     pub player_values: BTreeSet<String>,
-    /// The remotes that had a handler, each after `fire` or `invoke`.
+    /// The remotes that had a handler, each as `fire` or `invoke` and an expression for it.
     pub remotes: BTreeSet<String>,
     pub audits: Vec<AuditOutcome>,
 }
@@ -48,7 +48,7 @@ pub struct AuditOutcome {
     /// Visits in which the value changed.
     pub changed: u64,
     pub play_lost_seconds: f64,
-    /// From a returning player's first join until its value matched.
+    /// From a returning player's first join until its values were there.
     pub slowest_load: Span,
     /// One for each kind of loss and cause.
     pub findings: Vec<Finding>,

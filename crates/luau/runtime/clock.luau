@@ -62,7 +62,9 @@ end
 function DateTime.fromUniversalTime(...: any): any
 	local year, month, day, hour, minute, second, millisecond = ...
 	local day1 = toTimestamp({ year = year or 1970, month = month or 1, day = day or 1, hour = 0 })
-	return DateTime.fromUnixTimestamp(day1 + (hour or 0) * 3600 + (minute or 0) * 60 + (second or 0) + (millisecond or 0) / 1000)
+	return DateTime.fromUnixTimestamp(
+		day1 + (hour or 0) * 3600 + (minute or 0) * 60 + (second or 0) + (millisecond or 0) / 1000
+	)
 end
 DateTime.fromLocalTime = DateTime.fromUniversalTime
 

@@ -120,7 +120,14 @@ function standard.RemoveVersionAsync(store: any, key: any, version: any)
 	Requests.make("RemoveVersionAsync", keyed(store, key, { version = Requests.text(version, 2) }))
 end
 
-function standard.ListVersionsAsync(store: any, key: any, direction: any?, from: number?, to: number?, size: number?): any
+function standard.ListVersionsAsync(
+	store: any,
+	key: any,
+	direction: any?,
+	from: number?,
+	to: number?,
+	size: number?
+): any
 	local arguments = keyed(store, key, {
 		descending = direction == Enum.SortDirection.Descending,
 		least = from,
@@ -130,7 +137,13 @@ function standard.ListVersionsAsync(store: any, key: any, direction: any?, from:
 	return Requests.pages("DataStoreVersionPages", "ListVersionsAsync", arguments, "DataStoreObjectVersionInfo")
 end
 
-function standard.ListKeysAsync(store: any, prefix: string?, size: number?, cursor: string?, skipsDeleted: boolean?): any
+function standard.ListKeysAsync(
+	store: any,
+	prefix: string?,
+	size: number?,
+	cursor: string?,
+	skipsDeleted: boolean?
+): any
 	return Requests.pages("DataStoreKeyPages", "ListKeysAsync", {
 		store = store._name,
 		scope = store._prefix,
@@ -168,7 +181,8 @@ local function open(className: string, calls: string, name: any, scope: any, has
 		prefix = checked(scope or LIMITS.defaultScope, 2, "DataStore scope", LIMITS.scope, { "", "" }) .. "/"
 	end
 	local identity = `{calls}\0{store}\0{prefix}`
-	local instance = opened[identity] or Tree.make(className, { Name = store, _name = store, _prefix = prefix, _calls = calls })
+	local instance = opened[identity]
+		or Tree.make(className, { Name = store, _name = store, _prefix = prefix, _calls = calls })
 	opened[identity] = instance
 	return instance
 end
@@ -223,6 +237,15 @@ Tree.define("DataStoreService", { isComplete = true, methods = service })
 Tree.define("GlobalDataStore", { isComplete = true, methods = global })
 Tree.define("DataStore", { methods = standard })
 Tree.define("OrderedDataStore", { methods = ordered })
+-- The reflection data has no default for this property.
+Tree.define("DataStoreGetOptions", {
+	isComplete = true,
+	getters = {
+		UseCache = function(): boolean
+			return true
+		end,
+	},
+})
 Tree.define("DataStoreSetOptions", withMetadata)
 Tree.define("DataStoreIncrementOptions", withMetadata)
 Tree.define("DataStoreOptions", { isComplete = true, methods = { SetExperimentalFeatures = function() end } })

@@ -64,7 +64,7 @@ local X, Y, Z = vector3(1, 0, 0), vector3(0, 1, 0), vector3(0, 0, 1)
 library("Vector3", { new = vector3, zero = vector.zero, one = vector.one, xAxis = X, yAxis = Y, zAxis = Z })
 
 local frameMethods, frameOperators = {}, {}
-local newFrame = record("CFrame", { "Position", "XVector", "YVector", "ZVector" }, frameMethods, frameOperators)
+local newFrame: (...any) -> any
 
 local function frame(position: vector, x: vector, y: vector, z: vector): any
 	local value = newFrame(position, x, y, z)
@@ -93,6 +93,8 @@ end
 function frameOperators.__sub(left: any, offset: vector): any
 	return left + -offset
 end
+
+newFrame = record("CFrame", { "Position", "XVector", "YVector", "ZVector" }, frameMethods, frameOperators)
 
 function frameMethods.GetComponents(of: any): ...number
 	local x, y, z = of.XVector, of.YVector, of.ZVector
@@ -153,7 +155,8 @@ library("Color3", {
 	new = color,
 	fromRGB = fromRGB,
 	fromHex = function(hex: string): any
-		local number = tonumber((string.gsub(hex, "#", "")), 16) or error("Unable to convert characters to hex value", 0)
+		local number = tonumber((string.gsub(hex, "#", "")), 16)
+			or error("Unable to convert characters to hex value", 0)
 		return fromRGB(number // 65536, number // 256 % 256, number % 256)
 	end,
 })

@@ -45,7 +45,8 @@ function Tree.class(name: string): any
 	end
 	local facts, own = host.class(name), definitions[name] or {}
 	local base = name ~= "Instance" and Tree.class(facts and facts.superclass or "Instance")
-	local class = { name = name, facts = facts, properties = {}, isComplete = own.isComplete or base and base.isComplete }
+	local class =
+		{ name = name, facts = facts, properties = {}, isComplete = own.isComplete or base and base.isComplete }
 	for _, part in { "methods", "getters", "events", "callbacks", "inert", "isA" } do
 		class[part] = if base then table.clone(base[part]) else {}
 		if type(own[part]) == "string" then

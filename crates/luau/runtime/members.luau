@@ -66,7 +66,10 @@ function methods.WaitForChild(instance: any, wanted: any, timeout: number?): any
 				connection:Disconnect()
 				Scheduler.wake(thread)
 			elseif not node.class.isA.Player then
-				host.warn(Scheduler.location(thread), `Infinite yield possible on '{Tree.fullName(node)}:WaitForChild("{name}")'`)
+				host.warn(
+					Scheduler.location(thread),
+					`Infinite yield possible on '{Tree.fullName(node)}:WaitForChild("{name}")'`
+				)
 			end
 		end)
 		coroutine.yield()
@@ -241,7 +244,12 @@ Tree.define("Instance", {
 	inert = "GetActor GetDebugId GetTags",
 })
 
-for name in string.gmatch("Folder Configuration ValueBase LuaSourceContainer ServerStorage ServerScriptService ReplicatedStorage", "%w+") do
+for name in
+	string.gmatch(
+		"Folder Configuration ValueBase LuaSourceContainer ServerStorage ServerScriptService ReplicatedStorage",
+		"%w+"
+	)
+do
 	Tree.define(name, { isComplete = true })
 end
 

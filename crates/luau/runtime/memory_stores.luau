@@ -21,7 +21,10 @@ local function expiry(seconds: any): number
 end
 
 local function count(number: any, most: number): number
-	refuse(type(number) ~= "number" or number < 1 or number > most, `InvalidRequest: The count must be from 1 to {most}.`)
+	refuse(
+		type(number) ~= "number" or number < 1 or number > most,
+		`InvalidRequest: The count must be from 1 to {most}.`
+	)
 	return number
 end
 
@@ -91,7 +94,11 @@ end
 
 function queue.AddAsync(self: any, value: any, seconds: number, priority: number?)
 	refuse(value == nil, "Argument 1 missing or nil")
-	Requests.make("MemoryStoreQueue.AddAsync", { store = self.Name, expires = expiry(seconds), priority = priority }, value)
+	Requests.make(
+		"MemoryStoreQueue.AddAsync",
+		{ store = self.Name, expires = expiry(seconds), priority = priority },
+		value
+	)
 end
 
 function queue.ReadAsync(self: any, size: number, allOrNothing: boolean?, timeout: number?): (any, string?)

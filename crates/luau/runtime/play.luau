@@ -4,7 +4,6 @@ local Players = require("./players")
 local Scheduler = require("./scheduler")
 local Scripts = require("./scripts")
 local Tree = require("./instance")
-local host = require("./host")
 
 type Reader = (any) -> any
 
@@ -45,7 +44,8 @@ function sim.invoke(remote: any, player: any, ...: any): ...any
 				end
 				Scheduler.wake(caller)
 			end, coroutine.running())
-			results = table.pack(Members.invoke(remote, "OnServerInvoke", player, table.unpack(arguments, 1, arguments.n)))
+			results =
+				table.pack(Members.invoke(remote, "OnServerInvoke", player, table.unpack(arguments, 1, arguments.n)))
 		end)
 	end
 	coroutine.yield()
@@ -143,6 +143,15 @@ function Play.read(id: number): (string?, ...any)
 	return problem, table.unpack(values, 1, #readers)
 end
 
+local function expression(node: Tree.Node): string
+	if not node.parent then
+		return "game"
+	end
+	local name = node.properties.Name
+	return expression(node.parent)
+		.. if string.match(name, "^[%a_][%w_]*$") then `.{name}` else string.format("[%q]", name)
+end
+
 -- What an audit or a `play` script could use: the paths of a player's values, and the remotes that have a handler.
 function Play.survey(id: number): ({ string }, { string })
 	local player, values, remotes = Players.find(id), {}, {}
@@ -157,7 +166,7 @@ function Play.survey(id: number): ({ string }, { string })
 	local function search(node: Tree.Node)
 		local event = node.signals and node.signals.OnServerEvent
 		if event and event.listeners[1] or rawget(node.properties, "OnServerInvoke") then
-			table.insert(remotes, `{if event then "fire" else "invoke"} {Tree.fullName(node)}`)
+			table.insert(remotes, `{if event then "fire" else "invoke"} {expression(node)}`)
 		end
 		for _, child in node.children or {} do
 			search(child)

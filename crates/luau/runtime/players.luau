@@ -94,15 +94,17 @@ local playerMethods = {
 		return Members.copies(player._joinData)
 	end,
 }
-for name, answer in {
-	IsInGroup = false,
-	IsFriendsWith = false,
-	GetRankInGroup = 0,
-	GetRoleInGroup = "Guest",
-	GetNetworkPing = 0,
-	HasAppearanceLoaded = true,
-	IsVerified = false,
-} do
+for name, answer in
+	{
+		IsInGroup = false,
+		IsFriendsWith = false,
+		GetRankInGroup = 0,
+		GetRoleInGroup = "Guest",
+		GetNetworkPing = 0,
+		HasAppearanceLoaded = true,
+		IsVerified = false,
+	}
+do
 	playerMethods[name] = Inert.answer(`Player.{name}`, answer)
 	playerMethods[name .. "Async"] = playerMethods[name]
 end
@@ -146,7 +148,14 @@ Tree.define("TeleportService", {
 		TeleportToPlaceInstance = function(_: any, _place: number, _job: string, player: any, _spawn: any, data: any?)
 			teleport({ player }, data)
 		end,
-		TeleportToPrivateServer = function(_: any, _place: number, _code: string, players: { any }, _spawn: any, data: any?)
+		TeleportToPrivateServer = function(
+			_: any,
+			_place: number,
+			_code: string,
+			players: { any },
+			_spawn: any,
+			data: any?
+		)
 			teleport(players, data)
 		end,
 	},
@@ -174,14 +183,15 @@ Tree.define("MarketplaceService", {
 local function process(id: number, receipts: { Receipt })
 	for _, receipt in receipts do
 		task.spawn(function()
-			local decision = Members.invoke((Tree.service("MarketplaceService") :: Tree.Node).instance, "ProcessReceipt", {
-				PurchaseId = receipt.id,
-				PlayerId = id,
-				ProductId = receipt.product,
-				PlaceIdWherePurchased = host.placeId,
-				CurrencySpent = 100,
-				CurrencyType = Enum.CurrencyType.Robux,
-			})
+			local decision =
+				Members.invoke((Tree.service("MarketplaceService") :: Tree.Node).instance, "ProcessReceipt", {
+					PurchaseId = receipt.id,
+					PlayerId = id,
+					ProductId = receipt.product,
+					PlaceIdWherePurchased = host.placeId,
+					CurrencySpent = 100,
+					CurrencyType = Enum.CurrencyType.Robux,
+				})
 			host.decide(id, receipt.id, decision == Enum.ProductPurchaseDecision.PurchaseGranted)
 		end)
 	end

@@ -75,12 +75,15 @@ end
 
 -- `source` is the number of a project's instance, or of one of the scenario's own scripts, which have no node.
 function Scripts.compile(source: number?, node: Node?): Scheduler.Callback
-	local chunk, problem = host.load(source, host.environment({
-		script = node and node.instance,
-		require = function(target: any): any
-			return requireFrom(node, target)
-		end,
-	}))
+	local chunk, problem = host.load(
+		source,
+		host.environment({
+			script = node and node.instance,
+			require = function(target: any): any
+				return requireFrom(node, target)
+			end,
+		})
+	)
 	return if problem then error(problem, 0) else chunk or function() end
 end
 

@@ -15,7 +15,8 @@ require("./data_stores")
 require("./memory_stores")
 
 local task = Scheduler.task
-local setTime, drain, resumeWaits, nextWait = Scheduler.setTime, Scheduler.drain, Scheduler.resumeWaits, Scheduler.nextFrame
+local setTime, drain, resumeWaits, nextWait =
+	Scheduler.setTime, Scheduler.drain, Scheduler.resumeWaits, Scheduler.nextFrame
 local runFrame, needsEveryFrame = Services.frame, Services.needsEveryFrame
 
 -- `wait`, `spawn` and `delay` run at half the frame rate.
@@ -34,36 +35,38 @@ end
 local game = Tree.root().instance
 local workspace = game.Workspace
 local globals = table.clone(Types)
-for name, value in {
-	_G = {},
-	shared = {},
-	game = game,
-	Game = game,
-	workspace = workspace,
-	Workspace = workspace,
-	task = task,
-	os = Clock.os,
-	tick = Clock.unixTime,
-	time = Services.age,
-	elapsedTime = Services.age,
-	DateTime = Clock.DateTime,
-	Enum = Enum,
-	wait = oldWait,
-	Wait = oldWait,
-	delay = oldDelay,
-	ypcall = pcall,
-	print = nothing,
-	collectgarbage = gcinfo,
-	debug = {
-		info = debug.info,
-		traceback = debug.traceback,
-		profilebegin = nothing,
-		profileend = nothing,
-		setmemorycategory = nothing,
-		resetmemorycategory = nothing,
-	},
-	Instance = {},
-} do
+for name, value in
+	{
+		_G = {},
+		shared = {},
+		game = game,
+		Game = game,
+		workspace = workspace,
+		Workspace = workspace,
+		task = task,
+		os = Clock.os,
+		tick = Clock.unixTime,
+		time = Services.age,
+		elapsedTime = Services.age,
+		DateTime = Clock.DateTime,
+		Enum = Enum,
+		wait = oldWait,
+		Wait = oldWait,
+		delay = oldDelay,
+		ypcall = pcall,
+		print = nothing,
+		collectgarbage = gcinfo,
+		debug = {
+			info = debug.info,
+			traceback = debug.traceback,
+			profilebegin = nothing,
+			profileend = nothing,
+			setmemorycategory = nothing,
+			resetmemorycategory = nothing,
+		},
+		Instance = {},
+	}
+do
 	globals[name] = value
 end
 

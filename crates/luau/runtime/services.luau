@@ -180,9 +180,11 @@ Tree.define("HttpService", {
 			return if hasBraces == false then host.guid() else `\{{host.guid()}}`
 		end,
 		UrlEncode = function(_: any, text: string): string
-			return (string.gsub(text, "[^%w]", function(character: string): string
-				return string.format("%%%02X", string.byte(character))
-			end))
+			return (
+				string.gsub(text, "[^%w]", function(character: string): string
+					return string.format("%%%02X", string.byte(character))
+				end)
+			)
 		end,
 		GetAsync = fetch,
 		PostAsync = fetch,

@@ -28,6 +28,8 @@ const LONGEST_RUN: Span = Span::from_secs(2 * 3600);
 const ARRIVAL: Span = Span::from_secs(15);
 /// Gaps whose standard deviation is below this share of their mean are a timer's.
 const REGULAR: f64 = 0.35;
+/// First requests that vary by less than this share of a timer's period show that the timer starts with its owner.
+const ANCHORED: f64 = 0.1;
 /// Fewer requests than this for each arrival are taken for chance.
 const NEGLIGIBLE: f64 = 0.02;
 const GUID_LENGTH: usize = 36;
@@ -61,6 +63,8 @@ struct Counts {
     /// The steady requests that were made at the same instant as another player's.
     together: f64,
     gaps: Vec<f64>,
+    /// From each owner's arrival until its first steady request.
+    firsts: Vec<f64>,
     latest: BTreeMap<(Server, Option<Player>), Time>,
     sizes: Vec<usize>,
     items: u64,
@@ -151,20 +155,22 @@ impl Observations {
         };
         let counts = self.patterns.entry(pattern).or_default();
         let is_closed = server.closed.is_some_and(|closed| made >= closed);
+        let since_arrival = made - visitor.map_or(server.opened, |(_, visit)| visit.joined.min(made));
         match visitor.map(|(_, visit)| visit) {
             Some(visit) if is_closed && request.actor != player && visit.left.is_none_or(|left| left >= made) => {
                 counts.on_closing += 1.0
             }
             Some(visit) if visit.left.is_some_and(|left| left <= made) => counts.on_departure += 1.0,
             None if is_closed => counts.on_departure += 1.0,
-            visit if made - visit.map_or(server.opened, |visit| visit.joined) < ARRIVAL => counts.on_arrival += 1.0,
+            _ if since_arrival < ARRIVAL => counts.on_arrival += 1.0,
             _ => {
                 counts.steady += 1.0;
                 let mut neighbours = counts.latest.range((request.server, None)..(Server(request.server.0 + 1), None));
                 counts.together += f64::from(neighbours.any(|((_, other), at)| *other != player && *at == made));
-                counts.gaps.extend(
-                    counts.latest.insert((request.server, player), made).map(|last| (made - last).as_secs_f64()),
-                );
+                match counts.latest.insert((request.server, player), made).map(|last| made - last) {
+                    Some(gap) if gap <= since_arrival => counts.gaps.push(gap.as_secs_f64()),
+                    _ => counts.firsts.push(since_arrival.as_secs_f64()),
+                }
             }
         }
         counts.sizes.extend(Some(request.size()).filter(|size| *size > 0));
@@ -203,8 +209,12 @@ impl Observations {
         let [per, arrival, departure] =
             if owner == Owner::User { ["user", "join", "leave"] } else { ["server", "start", "close"] };
         let steady_rate = counts.steady / exposure.steady_seconds.max(1.0);
-        let on_arrival =
-            (counts.on_arrival - steady_rate * (exposure.seconds - exposure.steady_seconds)) / exposure.count;
+        let ((gap, gap_deviation), (first, first_deviation)) = (moments(&counts.gaps), moments(&counts.firsts));
+        let is_regular = gap_deviation < REGULAR * gap;
+        let is_anchored = is_regular && gap > ARRIVAL.as_secs_f64() && first_deviation < ANCHORED * gap;
+        // Steady requests also fall soon after an arrival, unless their timer starts then.
+        let by_chance = if is_anchored { 0.0 } else { steady_rate * (exposure.seconds - exposure.steady_seconds) };
+        let on_arrival = (counts.on_arrival - by_chance) / exposure.count;
         let is_on_arrival = on_arrival > NEGLIGIBLE || counts.steady == 0.0;
         let rate = if is_on_arrival { steady_rate } else { (counts.steady + counts.on_arrival) / exposure.seconds };
         let times = |mean: f64| {
@@ -220,10 +230,11 @@ impl Observations {
             (mean > 0.0).then(|| (when, format!("per: {each}, when: {when}{}", times(mean))))
         };
         let steady = (rate > 0.0).then(|| {
-            let mean = counts.gaps.iter().sum::<f64>() / counts.gaps.len() as f64;
-            let variance = counts.gaps.iter().map(|gap| (gap - mean).powi(2)).sum::<f64>() / counts.gaps.len() as f64;
             let every = format!("every: {}s, first: {{uniform: [0%, 100%]}}", rounded(1.0 / rate));
-            match variance.sqrt() < REGULAR * mean {
+            match is_regular {
+                true if is_anchored => {
+                    ("timer", format!("per: {per}, every: {}s, first: {}s", rounded(gap), rounded(first)))
+                }
                 true if counts.together > counts.steady / 2.0 => ("timer", format!("per: server, each: user, {every}")),
                 true => ("timer", format!("per: {per}, {every}")),
                 false => ("random", format!("per: {per}, rate: {}/h", rounded(3600.0 * rate))),
@@ -237,6 +248,12 @@ impl Observations {
         ];
         triggers.into_iter().flatten().collect()
     }
+}
+
+/// The mean and the standard deviation, which are not numbers if there are no values.
+fn moments(values: &[f64]) -> (f64, f64) {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    (mean, (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / values.len() as f64).sqrt())
 }
 
 /// To three significant digits.

@@ -348,6 +348,8 @@ impl World {
             return Ok(());
         }
         self.host().audit.close_server(server, now);
+        // Their values are taken first, since a script may forget them as the server closes.
+        self.present(server).into_iter().try_for_each(|player| self.disconnect(server, player, true))?;
         self.enter(server, Entry::Close, &[])
     }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use quotasim_scenario::{Document, Files, Origin, Override, Scenario};
+use quotasim_scenario::{Diagnostic, Diagnostics, Document, Files, Origin, Override, Scenario};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
@@ -12,6 +12,7 @@ use serde_json::json;
 use crate::summary::{AuditFigures, GameFigures};
 use crate::{Error, Format, Monitor, Summary, compile, run};
 
+const SCENARIO: &str = "audit.yaml";
 const MOST_VALUES: usize = 12;
 /// A value that is lost at this share of calm returns is not saved at all.
 const NEVER_SAVED: f64 = 0.9;
@@ -38,10 +39,11 @@ const CONDITIONS: [(&str, &str, &[&str]); 7] = [
     ),
     (
         "throttling",
-        "Other code uses up the read and write budgets for three minutes.",
+        "Other code uses up each server's read and write budgets for three minutes.",
         &[
-            "workloads.other_reads={per: server, rate: 25/s, from: 5m, until: 8m, call: GetAsync, key: 'other_{n}'}",
-            "workloads.other_writes={per: server, rate: 25/s, from: 5m, until: 8m, call: SetAsync, key: 'other_{n}'}",
+            "limits.experience.*.base=unlimited",
+            "workloads.other_reads={per: user, rate: 3/s, from: 5m, until: 8m, call: GetAsync, key: 'other_{n}'}",
+            "workloads.other_writes={per: user, rate: 3/s, from: 5m, until: 8m, call: SetAsync, key: 'other_{n}'}",
         ],
     ),
     ("outage", "The data stores are down for a minute.", &["events.down={at: 6m, outage: 1m}"]),
@@ -76,6 +78,8 @@ pub struct StandardAudit {
     pub values: Vec<AuditedValue>,
     /// Values that were found and not audited.
     pub left_out: IndexMap<String, Reason>,
+    /// The error of a function that never gave its value.
+    pub problem: Option<String>,
     /// Whether players changed the values directly, for want of a `play` script.
     pub plays_directly: bool,
     pub conditions: Vec<Condition>,
@@ -97,6 +101,7 @@ pub enum Need {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
+    NeverAppeared,
     NeverChanged,
     NeverSaved,
 }
@@ -123,6 +128,15 @@ struct Auditor<'a> {
     subject: &'a Subject,
     files: Arc<dyn Files>,
     monitor: &'a dyn Monitor,
+}
+
+/// The user has not written the scenario, so an error does not point into it.
+fn without_places(errors: Diagnostics) -> Diagnostics {
+    let plain = |error: Diagnostic| match error.underlined_in(SCENARIO.as_ref()) {
+        Some(_) => error.remarks().last().into_iter().fold(Diagnostic::new(error.message()), Diagnostic::help),
+        None => error,
+    };
+    Diagnostics(errors.0.into_iter().map(plain).collect())
 }
 
 /// As a YAML string in which no variable is filled in.
@@ -180,7 +194,7 @@ impl Auditor<'_> {
                 if *grows { ", grows: true" } else { "" }
             );
         }
-        Ok(Document::from_text(&text, "audit.yaml".as_ref())?
+        Ok(Document::from_text(&text, SCENARIO.as_ref())?
             .with_files(Arc::clone(&self.files))
             .with(&self.subject.overrides))
     }
@@ -190,20 +204,27 @@ impl Auditor<'_> {
             let (path, value) = setting.split_once('=').unwrap_or_default();
             Override::new(path, value, Origin::Flag)
         };
-        let scenario = compile(document, &settings.iter().map(setting).collect::<Result<Vec<_>, _>>()?)?;
+        let scenario =
+            compile(document, &settings.iter().map(setting).collect::<Result<Vec<_>, _>>()?).map_err(without_places)?;
         let summary = run(&scenario, false, self.monitor)?.summary;
         Ok((scenario, summary))
     }
 
-    /// For each value, why a short and calm run shows it to be of no use, if it does.
-    fn try_out(&self, play: Option<&str>, values: &[AuditedValue]) -> Result<Vec<Option<Reason>>, Error> {
+    /// For each value, why a short and calm run shows it to be of no use, if it does. Also any error of a value's function.
+    fn try_out(
+        &self,
+        play: Option<&str>,
+        values: &[AuditedValue],
+    ) -> Result<(Vec<Option<Reason>>, Option<String>), Error> {
         let (_, summary) = self.run(&self.document(play, values)?, &PILOT)?;
+
         let reason = |of: &AuditFigures| match of.changed.any() {
+            false if of.checked.is_zero() => Some(Reason::NeverAppeared),
             false => Some(Reason::NeverChanged),
             true => (of.rollbacks.0 >= NEVER_SAVED * of.changed.0.min(of.checked.0) && of.rollbacks.any())
                 .then_some(Reason::NeverSaved),
         };
-        Ok(summary.audit.values().map(reason).collect())
+        Ok((summary.audit.values().map(reason).collect(), summary.audit.values().find_map(|of| of.problem.clone())))
     }
 }
 
@@ -226,13 +247,17 @@ pub fn audit(subject: &Subject, files: Arc<dyn Files>, monitor: &dyn Monitor) ->
     }
 
     values.iter_mut().for_each(|value| value.grows = true);
-    let mut reasons = auditor.try_out(None, &values)?;
-    values.iter_mut().zip(&reasons).for_each(|(value, reason)| value.grows = *reason != Some(Reason::NeverChanged));
+    let mut reasons;
+    (reasons, result.problem) = auditor.try_out(None, &values)?;
+    values
+        .iter_mut()
+        .zip(&reasons)
+        .for_each(|(value, reason)| value.grows = matches!(reason, None | Some(Reason::NeverSaved)));
     if play.is_some() {
-        reasons = auditor.try_out(play.as_deref(), &values)?;
+        (reasons, _) = auditor.try_out(play.as_deref(), &values)?;
     } else {
         let still: Vec<_> = values.iter().filter(|value| !value.grows).cloned().collect();
-        let direct = auditor.try_out(Some(&direct_play(&still)), &values)?;
+        let (direct, _) = auditor.try_out(Some(&direct_play(&still)), &values)?;
         let works = |index: &usize| !values[*index].grows && direct[*index].is_none();
         let working: Vec<usize> = (0..values.len()).filter(works).collect();
         working.iter().for_each(|&index| reasons[index] = None);
@@ -241,10 +266,19 @@ pub fn audit(subject: &Subject, files: Arc<dyn Files>, monitor: &dyn Monitor) ->
             .plays_directly
             .then(|| direct_play(&working.iter().map(|&index| values[index].clone()).collect::<Vec<_>>()));
     }
+    if let Some((value, _)) = values
+        .iter()
+        .zip(&reasons)
+        .find(|(_, reason)| **reason == Some(Reason::NeverAppeared))
+        .filter(|_| !subject.values.is_empty())
+    {
+        result.left_out.insert(value.value.clone(), Reason::NeverAppeared);
+        return Ok(StandardAudit { needs: Some(Need::Value), scenario: survey.text().to_owned(), ..result });
+    }
     // A value that is never saved is usually a score of one round. If it was asked for, or is all there is, it is a loss.
     let keeps_unsaved = !subject.values.is_empty() || reasons.iter().all(Option::is_some);
     for (value, reason) in values.iter().zip(reasons) {
-        match reason.filter(|reason| *reason == Reason::NeverChanged || !keeps_unsaved) {
+        match reason.filter(|reason| *reason != Reason::NeverSaved || !keeps_unsaved) {
             Some(reason) => drop(result.left_out.insert(value.value.clone(), reason)),
             None => result.values.push(value.clone()),
         }

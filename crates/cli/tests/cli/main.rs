@@ -22,6 +22,8 @@ mod replications;
 mod report_folder;
 mod results;
 mod reviewing;
+#[cfg(feature = "luau")]
+mod scripts;
 mod shards;
 mod starting;
 mod stored;

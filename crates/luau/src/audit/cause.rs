@@ -98,6 +98,10 @@ impl Circumstances {
             return Diagnosis { cause: LossCause::Crash, is_preventable: false };
         }
         let written_at = final_saves.iter().filter_map(|call| call.written_at).max();
+        let own_load = failed_load(history, VisitId(departure.visit.0 - 1), departure.visit);
+        if let Some(cause) = own_load.filter(|_| written_at.is_none()) {
+            return LossCause::FailedLoad(cause).into();
+        }
         let is_outage_to_the_end = fate.closed.is_some_and(|closed| {
             self.total_outages
                 .iter()
@@ -113,16 +117,16 @@ impl Circumstances {
                 let is_rival = call.saves() && call.visit != Some(visit) && call.written_at > Some(written_at);
                 is_rival && is_written(&call.key)
             };
+            // A failure makes the save late, or makes the script skip the rest of it.
+            let delay = final_saves.iter().filter(|call| call.has_failed()).find_map(|call| trouble(call));
             match load {
                 Some(load) if load.ended() == Some(Ending::Cached) => LossCause::StaleCache,
-                Some(load) if load.read_at <= Some(written_at) => LossCause::Race,
+                Some(load) if load.read_at <= Some(written_at) => delay.unwrap_or(LossCause::Race),
                 _ if calls().any(is_overwritten) => LossCause::Overwritten,
-                _ => LossCause::NotSaved,
+                _ => delay.unwrap_or(LossCause::NotSaved),
             }
         } else if !departure.is_noticed {
             LossCause::Race
-        } else if let Some(cause) = failed_load(history, VisitId(departure.visit.0 - 1), departure.visit) {
-            LossCause::FailedLoad(cause)
         } else if let Some(cause) =
             saves.last().filter(|(_, call)| call.written_at.is_none()).and_then(|(_, call)| trouble(call))
         {
@@ -145,17 +149,18 @@ impl Circumstances {
     }
 }
 
-/// What failed a load of a visit after `after`, up to `last`, if the script went on without reading the key.
-/// The visits before `last` count only if they then wrote the key.
+/// What failed the load of a visit after `after`, up to `last`, if the script then gave up loading.
+/// The visits before `last` count only if they went on to write the key.
 fn failed_load(history: &History, after: VisitId, last: VisitId) -> Option<Cause> {
     let calls =
         || history.calls().map(|(_, call)| call).filter(|call| call.visit > Some(after) && call.visit <= Some(last));
-    let mut failures = calls().filter(|call| call.loads() && call.has_failed() && call.played.is_none());
-    failures.find_map(|failed| {
-        let same = || calls().filter(|call| call.visit == failed.visit && call.key == failed.key);
-        let is_read =
-            same().any(|call| call.loads() && call.played.is_none() && call.ending.is_some() && !call.has_failed());
-        let has_mattered = failed.visit == Some(last) || same().any(|call| call.written_at.is_some());
-        failed.trouble.filter(|_| !is_read && has_mattered)
+    let early = || calls().filter(|call| call.loads() && call.played.is_none() && call.ending.is_some());
+    early().filter(|call| call.has_failed()).find_map(|failed| {
+        let is_same = |call: &&Call| call.visit == failed.visit && call.key == failed.key;
+        // A visit's first call on a key is its load. A later call from another line is a save.
+        let line = &early().find(is_same)?.line;
+        let last_try = early().filter(is_same).rfind(|call| call.line == *line)?;
+        let has_mattered = failed.visit == Some(last) || calls().filter(is_same).any(|call| call.written_at.is_some());
+        last_try.trouble.filter(|_| last_try.has_failed() && has_mattered)
     })
 }

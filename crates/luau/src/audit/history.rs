@@ -45,7 +45,7 @@ pub(crate) struct Call {
     name: &'static str,
     pub(super) verb: Verb,
     pub(super) family: Family,
-    line: String,
+    pub(super) line: String,
     pub(super) key: String,
     /// The player's latest visit to the server that made it.
     pub(super) visit: Option<VisitId>,
@@ -54,7 +54,7 @@ pub(crate) struct Call {
     pub(super) written_at: Option<Time>,
     pub(super) trouble: Option<Cause>,
     pub(super) ending: Option<(Ending, Time)>,
-    /// How many calls in a row have failed like this one.
+    /// How many calls in a row have ended like this one.
     times: u32,
     /// How long the player had played when it was made, if the player's data had loaded.
     pub(super) played: Option<Span>,
@@ -165,7 +165,7 @@ impl History {
             .filter_map(|record| if let Happening::Call(call) = &record.what { Some((record.at, call)) } else { None })
     }
 
-    /// Brings a call's record up to date. Failures in a row at one line become one record.
+    /// Brings a call's record up to date. Calls in a row that fail alike, or find a lock, become one record.
     pub(super) fn update(
         &mut self,
         request: &Request,
@@ -183,11 +183,13 @@ impl History {
         (call.read_at, call.written_at, call.trouble, call.ending) =
             (request.read_at, request.written_at, request.trouble, ending);
         let call = call.clone();
-        let is_fruitless = |of: &Call| of.has_failed() && of.written_at.is_none();
+        let is_fruitless =
+            |of: &Call| (of.has_failed() || of.ended() == Some(Ending::Cancelled)) && of.written_at.is_none();
         if let Some(Record { what: Happening::Call(before), .. }) =
             position.checked_sub(1).map(|before| &mut self.0[before])
             && is_fruitless(before)
             && is_fruitless(&call)
+            && before.has_failed() == call.has_failed()
             && (before.visit, &before.line, &before.key, before.trouble)
                 == (call.visit, &call.line, &call.key, call.trouble)
         {

@@ -20,8 +20,10 @@ use crate::value::{Value, View};
 
 /// How long a value that has appeared may take to match, since many games show 0 while they load.
 pub(crate) const PATIENCE: Span = Span::from_secs(20);
-/// A returning player whose data has not loaded for this long, over any number of visits, is locked out.
+/// A returning player is locked out if its data has not loaded, over any number of visits, for this long since the service
+/// last failed a call of its, or else for [`LOCKED_OUT_IN_ANY_CASE`].
 pub(crate) const LOCKED_OUT_AFTER: Span = Span::from_secs(120);
+const LOCKED_OUT_IN_ANY_CASE: Span = Span::from_secs(360);
 /// A new player's values are taken no sooner than this after joining, since nothing says what they should be.
 const NEWCOMER_WAIT: Span = Span::from_secs(1);
 
@@ -272,6 +274,7 @@ impl Audit {
             }
             return Look::Again;
         }
+        self.count_load(player, matched.iter().flatten().copied().fold(appeared, Time::max));
         self.settle(player, server, visit, values, &matched, now);
         Look::Loaded
     }
@@ -315,6 +318,15 @@ impl Audit {
         }
     }
 
+    /// A returning player's values were there at `at`.
+    fn count_load(&mut self, player: Player, at: Time) {
+        let returning = self.ledgers.get(&player).filter(|ledger| ledger.departure.is_some());
+        let took = returning.and_then(|ledger| ledger.trying_since).map_or(Span::ZERO, |since| at - since);
+        self.accounts
+            .iter_mut()
+            .for_each(|account| account.outcome.slowest_load = account.outcome.slowest_load.max(took));
+    }
+
     /// The player's data has loaded, or the wait for it is over.
     fn settle(
         &mut self,
@@ -328,7 +340,7 @@ impl Audit {
         self.note(player, server, now, Happening::Loaded(self.describe(values)));
         let Some(ledger) = self.ledgers.get(&player) else { return };
         let mut kept_play = ledger.played;
-        let (departure, trying_since) = (ledger.departure, ledger.trying_since.unwrap_or(now));
+        let departure = ledger.departure;
         for (index, (value, departure)) in values.iter().zip(departure.into_iter().cycle()).enumerate() {
             let (ledger, account) = (&self.ledgers[&player], &self.accounts[index]);
             let had = ledger.expected[index][0].clone();
@@ -336,10 +348,8 @@ impl Audit {
             let lost = ledger.played.0.saturating_sub(if is_wipe { 0 } else { ledger.saved_play.0 });
             if let Some(amount) = account.setup.per_purchase {
                 self.check_receipts(player, index, amount, value);
-            } else if let Some(at) = matched[index].filter(|_| !had.is_nil()) {
-                let outcome = &mut self.accounts[index].outcome;
-                (outcome.checked, outcome.slowest_load) =
-                    (outcome.checked + 1, outcome.slowest_load.max(at - trying_since));
+            } else if matched[index].is_some() && !had.is_nil() {
+                self.accounts[index].outcome.checked += 1;
             } else if !had.is_nil() {
                 let diagnosis = self.circumstances.diagnose(&ledger.history, departure, visit);
                 let loss = if is_wipe { Loss::Wipe } else { Loss::Rollback };
@@ -396,7 +406,18 @@ impl Audit {
 
     fn check_lockout(&mut self, player: Player, now: Time) {
         let Some(ledger) = self.ledgers.get_mut(&player) else { return };
-        let is_overdue = ledger.trying_since.is_some_and(|since| now - since >= LOCKED_OUT_AFTER);
+        let last_failure = || {
+            ledger
+                .history
+                .calls()
+                .filter(|(_, call)| call.has_failed())
+                .filter_map(|(_, call)| Some(call.ending?.1))
+                .max()
+        };
+        let is_overdue = ledger.trying_since.map(|since| now - since).is_some_and(|waited| {
+            waited >= LOCKED_OUT_IN_ANY_CASE
+                || (waited >= LOCKED_OUT_AFTER && last_failure().is_none_or(|at| now - at >= LOCKED_OUT_AFTER))
+        });
         let Some(departure) = ledger.departure.filter(|_| is_overdue && !ledger.is_locked_out) else { return };
         ledger.is_locked_out = true;
         let (diagnosis, expected) =
@@ -439,8 +460,10 @@ impl Audit {
         now: Time,
     ) {
         let Some(ledger) = self.ledgers.get_mut(&player) else { return };
-        ledger.history.add(now, server, Happening::LeaveNoticed);
-        if let Some(departure) = ledger.departure.as_mut().filter(|departure| departure.visit == visit) {
+        if let Some(departure) =
+            ledger.departure.as_mut().filter(|departure| departure.visit == visit && !departure.is_noticed)
+        {
+            ledger.history.add(now, server, Happening::LeaveNoticed);
             departure.is_noticed = true;
             ledger.expected.iter_mut().zip(values).for_each(|(expected, value)| expected[1] = value);
         }

@@ -161,7 +161,7 @@ impl Call {
         match (self.family, error) {
             (Family::Web, "HttpError") => "HttpError: ConnectFail".to_owned(),
             (Family::Web, _) => "Number of requests exceeded limit".to_owned(),
-            (Family::Topics, "MessageTooLarge") => self.too_large(),
+
             (Family::Topics, _) => format!("MessagingService: {error}"),
             (Family::HashMap | Family::SortedMap | Family::Queue, _) => {
                 format!("{error}: The request failed. API: {method}")

@@ -37,7 +37,12 @@ fn checked(call: &Call, payload: Payload, extra: Value) -> Result<Write, String>
     }?;
     // A message of plain text may use the whole limit.
     let plain = value.view().text().filter(|_| call.verb == Verb::Publish).map(str::len);
-    Ok(Write { size: plain.unwrap_or_else(|| value.view().json_size()), value, extra })
+    let size = plain.unwrap_or_else(|| value.view().json_size());
+    // The server refuses a long message itself. The service refuses a large value.
+    if call.verb == Verb::Publish && call.most_bytes.is_some_and(|most| size as u64 > most.0) {
+        return Err(call.too_large());
+    }
+    Ok(Write { size, value, extra })
 }
 
 impl Host {

@@ -20,7 +20,7 @@ pub struct GameFigures {
     pub inert: Vec<String>,
     /// The paths of the values that players had.
     pub player_values: Vec<String>,
-    /// The remotes that had a handler, each after `fire` or `invoke`.
+    /// The remotes that had a handler, each as `fire` or `invoke` and an expression for it.
     pub remotes: Vec<String>,
 }
 

@@ -126,7 +126,11 @@ fn report(result: &StandardAudit, page: &mut Page) {
 fn ask_for(need: Need, result: &StandardAudit, page: &mut Page) {
     let (verdict, step) = match need {
         Need::Value => (
-            "Nothing was audited, because players have no leaderstats, no other value and no attribute.",
+            if result.left_out.is_empty() {
+                "Nothing was audited, because players have no leaderstats, no other value and no attribute."
+            } else {
+                "Nothing was audited, because players never have a value that was named."
+            },
             "Name a Luau file that returns `function(player)` with `--value`. The function gives the player's saved value, \
              or nil while it has not loaded. If the game should show values, see its errors and warnings below.",
         ),
@@ -136,6 +140,9 @@ fn ask_for(need: Need, result: &StandardAudit, page: &mut Page) {
         ),
     };
     (page.verdict, page.steps) = (verdict.to_owned(), vec![Step { text: step.to_owned(), ..Step::default() }]);
+    page.findings.extend(result.problem.iter().map(|problem| format!("A value's function fails: {problem}")));
+    let found = &result.game.player_values;
+    page.findings.extend((!found.is_empty()).then(|| format!("Players have {}.", listed(found))));
     page.listings.extend((need == Need::Play).then(|| Listing::new("play.luau", play_script(result))));
 }
 
@@ -143,12 +150,7 @@ fn ask_for(need: Need, result: &StandardAudit, page: &mut Page) {
 pub fn play_script(result: &StandardAudit) -> String {
     let line = |remote: &String| {
         let (verb, path) = remote.split_once(' ').unwrap_or_default();
-        let is_name = |part: &str| {
-            part.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-                && !part.starts_with(|c: char| c.is_ascii_digit())
-        };
-        let part = |part: &str| if is_name(part) { format!(".{part}") } else { format!("[{part:?}]") };
-        format!("\t\tsim.{verb}(game{}, player)\n", path.split('.').map(part).collect::<String>())
+        format!("\t\tsim.{verb}({path}, player)\n")
     };
     let mut lines: String = result.game.remotes.iter().map(line).collect();
     if lines.is_empty() {
@@ -170,6 +172,7 @@ fn notes(result: &StandardAudit) -> impl Iterator<Item = String> {
     let directly =
         "Without `--play`, each player adds to the audited values directly. Purchases and trades are not tested.";
     let notes = [
+        left_out(Reason::NeverAppeared, "No player ever had that."),
         left_out(Reason::NeverChanged, "No play changed that and kept it; a `--play` script could."),
         left_out(
             Reason::NeverSaved,

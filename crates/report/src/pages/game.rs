@@ -80,7 +80,9 @@ pub(super) fn remedy(finding: &Finding) -> &'static str {
         (Loss::Duplication | Loss::Destruction, _, cause) if cause != "script" => {
             "Record a transfer in one key before either player's data changes, and finish it on the next load."
         }
-        _ if !finding.preventable => "No code can save then. Saving more often makes the loss smaller.",
+        _ if !finding.preventable => {
+            "Save more often, to lose less in a crash or in an outage that outlasts the server."
+        }
         (Loss::Lockout, _, "lock") => {
             "Let a new session take over a lock whose holder has not answered for a minute or so."
         }
@@ -110,6 +112,14 @@ pub(super) fn amount(finding: &Finding) -> String {
     }
 }
 
+/// The end of a script's path, so that it fits a column.
+fn short(line: &str) -> Cell {
+    const MOST: usize = 32;
+    let mut ends = line.match_indices(['/', '.']).map(|(at, _)| &line[at + 1..]);
+    let end = ends.find(|end| end.len() <= MOST && !end.starts_with("lua")).filter(|_| line.len() > MOST);
+    end.unwrap_or(line).into()
+}
+
 fn clock(seconds: f64) -> String {
     let hundredths = (seconds.abs() * 100.0).round() as u64;
     let sign = if seconds < 0.0 { "-" } else { "" };
@@ -121,7 +131,7 @@ pub(super) fn timeline(finding: &Finding, context: &str) -> Table {
     let (user, had, found) = (finding.user_id, &finding.had, &finding.found);
     let case = match finding.loss {
         Loss::Rollback | Loss::Wipe => format!("Player {user} left with {had}, and came back to {found}."),
-        Loss::Lockout => format!("Player {user} left with {had}, and could not load it for two minutes."),
+        Loss::Lockout => format!("Player {user} left with {had}, and could not load it for over two minutes."),
         Loss::Duplication | Loss::Destruction => format!("All players began with {had}, and ended with {found}."),
         Loss::ReceiptGrantedTwice | Loss::ReceiptLost => format!("Player {user} paid for {had}, and has {found}."),
     };
@@ -142,7 +152,7 @@ pub(super) fn timeline(finding: &Finding, context: &str) -> Table {
             format!("{}{on_key}", moment.what).into(),
             Cell::Numeric(moment.took_effect.map(clock).unwrap_or_default()),
             (&moment.value).into(),
-            (&moment.line).into(),
+            short(&moment.line),
         ]);
     }
     table
@@ -166,7 +176,7 @@ pub(super) fn audit_cells(audit: &AuditFigures) -> [Cell; 7] {
 
 pub(super) fn messages(title: &str, lines: &[ScriptMessage]) -> Table {
     let mut table = Table::new(title, ["Script line", "Times", "First message"]);
-    lines.iter().for_each(|of| table.row([(&of.line).into(), Cell::Number(of.count.0, Count), (&of.message).into()]));
+    lines.iter().for_each(|of| table.row([short(&of.line), Cell::Number(of.count.0, Count), (&of.message).into()]));
     table
 }
 
@@ -176,7 +186,7 @@ pub(super) fn calls(game: &GameFigures) -> Table {
     for of in &game.calls {
         let counts = [of.requests, of.dropped, of.failed, of.cut_off].map(|count| Cell::Number(count.0, Count));
         let extremes = [Cell::Number(of.largest_bytes as f64, Bytes), Cell::Number(of.slowest, Seconds)];
-        table.row([(&of.line).into(), (&of.call).into()].into_iter().chain(counts).chain(extremes));
+        table.row([short(&of.line), (&of.call).into()].into_iter().chain(counts).chain(extremes));
     }
     table
 }

@@ -1,0 +1,71 @@
+//! From scripts to workloads.
+
+use super::game;
+
+const SCENARIO: &str = "\
+platform: roblox
+assume: {failures: none}
+duration: 30m
+users: {concurrent: 100, session: {exponential: 10m}}
+servers: {capacity: 20}
+game: {project: game.luau}
+";
+
+/// A load and a final save, an autosave loop for each server, a board, a message, and a random gift for each player.
+const SCRIPT: &str = "
+local service, messaging = game:GetService('DataStoreService'), game:GetService('MessagingService')
+local store, board = service:GetDataStore('Players'), service:GetOrderedDataStore('Board')
+local function save(player) store:SetAsync(`player_{player.UserId}`, string.rep('x', 1998)) end
+game.Players.PlayerAdded:Connect(function(player)
+    store:GetAsync(`player_{player.UserId}`)
+    while task.wait(-120 * math.log(math.random())) and player.Parent do store:IncrementAsync(`gifts_{player.UserId}`) end
+end)
+game.Players.PlayerRemoving:Connect(save)
+task.spawn(function() while task.wait(30) do board:GetSortedAsync(false, 10) messaging:PublishAsync('news', 1) end end)
+while task.wait(60) do for _, player in game.Players:GetPlayers() do task.spawn(save, player) end end
+";
+
+#[test]
+fn learned_workloads_make_each_call_as_often_at_five_times_the_players() {
+    let scratch = game(SCENARIO, SCRIPT);
+    scratch.run("learn scenario.yaml").exits(0);
+    let learned = scratch.read("scenario-learned.yaml");
+    for part in ["when: join", "when: leave", "each: user", "player_{user}", "size: 2000B"] {
+        assert!(learned.contains(part), "{part} is not in:\n{learned}");
+    }
+    let calls = |file| {
+        scratch.run(&format!("run {file} --json --no-report --set users.concurrent=500")).exits(0).json()["calls"]
+            .clone()
+    };
+    let (scripts, workloads) = (calls("scenario.yaml"), calls("scenario-learned.yaml"));
+    for call in ["GetAsync", "SetAsync", "IncrementAsync", "GetSortedAsync", "PublishAsync"] {
+        let ratio = workloads[call]["requests"].as_f64().unwrap() / scripts[call]["requests"].as_f64().unwrap();
+        assert!((0.9..1.1).contains(&ratio), "{call}: {ratio}\n{learned}");
+    }
+    scratch.run("learn scenario.yaml").exits(2).says("already exists");
+}
+
+#[test]
+fn a_timer_that_starts_at_the_join_takes_nothing_from_the_load_on_its_line() {
+    let script = "local store = game:GetService('DataStoreService'):GetDataStore('Data')
+        game.Players.PlayerAdded:Connect(function(player)
+            repeat task.spawn(store.SetAsync, store, player.UserId, 1) until not task.wait(60) or not player.Parent end)";
+    let scratch = game(SCENARIO, script);
+    scratch.run("learn scenario.yaml").exits(0);
+    let learned = scratch.read("scenario-learned.yaml");
+    assert!(learned.contains("when: join, call") && learned.contains("every: 60s, first: 60s"), "{learned}");
+}
+
+#[test]
+fn check_finds_the_limit_that_scripts_exceed_at_any_scale() {
+    let script = "local store = game:GetService('DataStoreService'):GetDataStore('Data')
+        game.Players.PlayerAdded:Connect(function(player)
+            while task.wait(2) and player.Parent do task.spawn(store.SetAsync, store, player.UserId, 1) end end)";
+    let result = game(SCENARIO, script)
+        .run("check scenario.yaml --json --no-report --set users.concurrent=1000000")
+        .exits(99)
+        .json();
+    // Each player writes 30 times a minute, and adds 20 to the allowance.
+    assert_eq!(result["limits"][0]["limit"], "experience.StandardWrite");
+    assert!((result["limits"][0]["use"].as_f64().unwrap() - 1.5).abs() < 0.05);
+}
