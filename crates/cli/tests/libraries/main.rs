@@ -2,6 +2,7 @@
 //!
 //! The expected figures are from another simulator: XopoIII/KeepBlox, bench/Benchmarks.md, 2026-09-29, which gives the
 //! worst of 20 seeds.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails")]
 
 use std::process::Command;
 

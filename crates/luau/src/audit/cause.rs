@@ -128,7 +128,7 @@ impl Circumstances {
         } else if !departure.is_noticed {
             LossCause::Race
         } else if let Some(cause) =
-            saves.last().filter(|(_, call)| call.written_at.is_none()).and_then(|(_, call)| trouble(call))
+            saves.clone().next_back().filter(|(_, call)| call.written_at.is_none()).and_then(|(_, call)| trouble(call))
         {
             cause
         } else if fate.ended.is_some_and(|ended| ended - departure.at < HASTY_END) {

@@ -111,13 +111,14 @@ impl Ledger {
     /// Until when a visit's scripts seem to be still loading: while a load waits, and for a while after one has failed.
     /// With `is_trying`, also for a while after a load has been answered, as when it has met a session lock.
     fn loading_until(&self, visit: VisitId, is_trying: bool) -> Time {
-        let loads = self.history.calls().map(|(_, call)| call).filter(|call| call.visit == Some(visit) && call.loads());
+        let mut loads =
+            self.history.calls().map(|(_, call)| call).filter(|call| call.visit == Some(visit) && call.loads());
         let until = |call: &Call| match call.ending {
             None => Time::NEVER,
             Some((_, at)) if is_trying || call.has_failed() => at + PATIENCE,
             Some(_) => Time::ZERO,
         };
-        loads.last().map_or(Time::ZERO, until)
+        loads.next_back().map_or(Time::ZERO, until)
     }
 }
 

@@ -24,7 +24,7 @@ fn class_of(size: usize) -> (usize, usize) {
     let size = size.max(SMALLEST_BLOCK).next_multiple_of(16);
     let block = size.next_multiple_of((1 << size.ilog2()) / SIZES_PER_DOUBLING);
     let doublings = block.ilog2() as usize;
-    (doublings * SIZES_PER_DOUBLING + (block * SIZES_PER_DOUBLING >> doublings) % SIZES_PER_DOUBLING, block)
+    (doublings * SIZES_PER_DOUBLING + ((block * SIZES_PER_DOUBLING) >> doublings) % SIZES_PER_DOUBLING, block)
 }
 
 impl Arena {
