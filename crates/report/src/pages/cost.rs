@@ -33,7 +33,8 @@ pub(super) fn answer(result: &Summary) -> Option<Answer> {
     let to_lift = (!cost.to_lift.is_empty()).then(|| {
         let each = cost.to_lift.iter().map(|(name, monthly)| format!("{} for `{name}`", money(cost, *monthly)));
         format!(
-            "Use beyond the limit is for sale. At this load, 30 days would cost {}. A `budget` under `prices` buys it.",
+            "This load needs more than is free. For 30 days, the extra use would cost {}. \
+             A `budget` under `prices` buys that, and lifts no other limit.",
             joined(each.collect())
         )
     });
