@@ -15,8 +15,7 @@ const FILES: [&str; 7] = [
     "src/e/default.project.json",
 ];
 
-// The reader catches the panics of the place decoders. Any other panic still ends the run.
-fuzz_target!(init: drop(std::panic::take_hook()), |input: &[u8]| {
+fuzz_target!(|input: &[u8]| {
     let files: Vec<(&str, &[u8])> = match input.first() {
         Some(b'<') => vec![("game.rbxl", input)],
         _ => FILES.into_iter().zip(input.split(|&byte| byte == 0)).collect(),

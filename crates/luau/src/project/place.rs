@@ -1,17 +1,62 @@
 //! The places and models that Studio saves, in binary or in XML.
 
+use std::cell::Cell;
 use std::collections::HashMap;
+use std::panic::{self, UnwindSafe};
 use std::path::Path;
+use std::sync::Once;
 
 use quotasim_scenario::Diagnostic;
 use rbx_dom_weak::WeakDom;
 use rbx_dom_weak::types::{Ref, Variant};
 
-use super::{InstanceId, Property, ROOT, Reader, read_bytes, unreadable};
+use super::{InstanceId, MOST_FILE_BYTES, MOST_INSTANCES, Property, ROOT, Reader, read_bytes, unreadable};
 use crate::reflection;
 use crate::script::Script;
 
 const BINARY_MARK: &[u8] = b"<roblox!";
+const DAMAGED: &str = "it is damaged";
+
+/// The binary decoder allocates what the header and the chunks declare, before it reads them.
+fn check_declared_sizes(bytes: &[u8]) -> Result<(), String> {
+    const CLASSES: usize = 16;
+    const INSTANCES: usize = 20;
+    const FIRST_CHUNK: usize = 32;
+    const CHUNK_HEADER: usize = 16;
+    let number = |at: usize| {
+        bytes.get(at..).and_then(<[u8]>::first_chunk).map(|four| u32::from_le_bytes(*four) as usize).ok_or(DAMAGED)
+    };
+    if number(CLASSES)?.max(number(INSTANCES)?) > MOST_INSTANCES {
+        return Err(format!("it declares more than {MOST_INSTANCES} instances"));
+    }
+    let mut at = FIRST_CHUNK;
+    while !bytes[at.min(bytes.len())..].starts_with(b"END\0") {
+        let (compressed, whole) = (number(at + 4)?, number(at + 8)?);
+        at += CHUNK_HEADER + if compressed == 0 { whole } else { compressed };
+        if whole as u64 > MOST_FILE_BYTES || at > bytes.len() {
+            return Err(DAMAGED.to_owned());
+        }
+    }
+    Ok(())
+}
+
+/// The decoders panic on some damaged files. Such a panic becomes an error, and prints nothing.
+fn without_panic(decode: impl FnOnce() -> Result<WeakDom, String> + UnwindSafe) -> Result<WeakDom, String> {
+    thread_local!(static IS_DECODING: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !IS_DECODING.get() {
+                report(info);
+            }
+        }));
+    });
+    IS_DECODING.set(true);
+    let result = panic::catch_unwind(decode);
+    IS_DECODING.set(false);
+    result.unwrap_or_else(|_| Err(DAMAGED.to_owned()))
+}
 
 impl Reader<'_> {
     pub(super) fn add_place(&mut self, path: &Path) -> Result<(), Diagnostic> {
@@ -34,16 +79,17 @@ impl Reader<'_> {
         self.project.files.push(path.to_owned());
         let bytes = read_bytes(self.files.open(path).map_err(unreadable(path))?, path)?;
         let decode = || match bytes.starts_with(BINARY_MARK) {
-            true => (rbx_binary::Deserializer::new().reflection_database(reflection::database()))
-                .deserialize(&bytes[..])
-                .map_err(|error| error.to_string()),
+            true => {
+                check_declared_sizes(&bytes)?;
+                let decoder = rbx_binary::Deserializer::new().reflection_database(reflection::database());
+                decoder.deserialize(&bytes[..]).map_err(|error| error.to_string())
+            }
             false => {
                 let options = rbx_xml::DecodeOptions::new().reflection_database(reflection::database());
                 rbx_xml::from_reader(&bytes[..], options).map_err(|error| error.to_string())
             }
         };
-        // The decoders panic on some damaged files.
-        std::panic::catch_unwind(decode).unwrap_or_else(|_| Err("it is damaged".to_owned())).map_err(|error| {
+        without_panic(decode).map_err(|error| {
             Diagnostic::new(format!("cannot read {} as a Roblox place or model: {error}", path.display()))
                 .help("save it again from Studio; if it is in Git LFS, fetch its content")
         })

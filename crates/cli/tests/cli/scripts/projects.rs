@@ -98,3 +98,38 @@ fn a_bad_project_is_refused_with_its_cause() {
     refusal("game.rbxl", "<roblox!\u{1}", "cannot read");
     refusal("game.txt", "", "not a game's project");
 }
+
+/// A service and its script, by the specification of the format at dom.rojo.space/binary.
+fn binary_place() -> Vec<u8> {
+    let text = |text: &str| [&(text.len() as u32).to_le_bytes(), text.as_bytes()].concat();
+    let chunk = |name: &[u8], parts: &[&[u8]]| {
+        let body = parts.concat();
+        [name, &[0; 4], &(body.len() as u32).to_le_bytes(), &[0; 4], &body].concat()
+    };
+    let class = |id: u8, name| chunk(b"INST", &[&[id, 0, 0, 0], &text(name), &[0, 1, 0, 0, 0], &[0, 0, 0, 2 * id]]);
+    [
+        [b"<roblox!\x89\xff\r\n\x1a\n\0\0\x02\0\0\0\x02\0\0\0".as_slice(), &[0; 8]].concat(),
+        class(0, "ServerScriptService"),
+        class(1, "Script"),
+        chunk(b"PROP", &[&[1, 0, 0, 0], &text("Source"), &[1], &text("warn('done')")]),
+        chunk(b"PRNT", &[&[0, 2, 0, 0, 0], &[0, 0, 0, 0, 0, 0, 0, 2], &[0, 0, 0, 0, 0, 0, 1, 2]]),
+        chunk(b"END\0", &[b"</roblox>"]),
+    ]
+    .concat()
+}
+
+#[test]
+fn a_binary_place_runs_and_a_damaged_one_is_refused_plainly() {
+    let scratch = Scratch::new();
+    scratch.write("scenario.yaml", ONE_SERVER.replace("game.luau", "game.rbxl"));
+    scratch.write("game.rbxl", binary_place());
+    completes(&scratch, "", 1);
+    // The count of instances, the first chunk's length, and its reserved bytes, on which the decoder panics.
+    for at in [23, 43, 44] {
+        let mut place = binary_place();
+        place[at] = 0x7f;
+        scratch.write("game.rbxl", place);
+        let ran = scratch.run("run scenario.yaml").exits(2);
+        assert!(ran.stderr.starts_with("error: cannot read"), "{}", ran.stderr);
+    }
+}
