@@ -1,0 +1,17 @@
+local DataStore2 = require(game.ReplicatedStorage.Library)
+
+return function(player)
+	local coins = DataStore2("Players", player)
+	coins:Get(0)
+	return {
+		earn = function(amount)
+			coins:Increment(amount, 0)
+			return coins:Get(0)
+		end,
+		save = function()
+			coins:Save()
+		end,
+		-- The library saves by itself when the player leaves.
+		release = function() end,
+	}
+end
