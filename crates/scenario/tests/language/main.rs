@@ -1,5 +1,7 @@
 //! The scenario language, through the crate's public API.
 
+#![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails")]
+
 mod as_typed;
 mod extending;
 mod libraries;
