@@ -7,7 +7,7 @@ use crate::support::{scenario, slow_group};
 
 pub(crate) fn bench(criterion: &mut Criterion) {
     let mut group = slow_group(criterion, "report");
-    let write = |page: &Page| (page.html(&page.draw(&Fonts::default()), &[]), markdown(page), junit(page));
+    let write = |page: &Page| (page.pngs(&Fonts::default()), page.html(&[]), markdown(page), junit(page));
     for (size, duration) in [("small", "duration=10m"), ("large", "duration=168h")] {
         let scenario = scenario("small", &[duration, "workloads.world.size=500KB"]);
         let run = quotasim_planner::run(&scenario, true, &()).expect("a run");

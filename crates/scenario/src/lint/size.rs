@@ -148,6 +148,11 @@ impl Linter<'_> {
 
     /// The actions of one loop that a firing starts.
     fn laps(&self, workload: &Workload) -> f64 {
+        // When a server shuts down, all that is left of a loop is lost at once, action by action.
+        let may_shut_down = self.model.people.users.is_some() || !self.model.incidents.is_empty();
+        if let Some(laps) = workload.laps.filter(|_| may_shut_down) {
+            return laps as f64;
+        }
         let each = action_time(&self.model.service, workload).max(Span::FRAME);
         (self.model.duration.as_secs_f64() / each.as_secs_f64())
             .max(1.0)

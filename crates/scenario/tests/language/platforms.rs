@@ -18,7 +18,7 @@ fn levels(scenario: &Scenario, call: &str) -> Vec<Vec<String>> {
 }
 
 #[test]
-fn every_choice_of_every_assumption_changes_the_model() {
+fn every_choice_of_every_assumption_changes_the_model_or_the_rules_for_scripts() {
     for platform in PLATFORMS {
         let text = if platform.name.starts_with("nest") { HOME.to_owned() } else { format!("{GAME}{SAVE}") };
         let named = format!("platform={}", platform.name);
@@ -27,7 +27,9 @@ fn every_choice_of_every_assumption_changes_the_model() {
         for assumption in &usual.assumptions {
             for choice in assumption.alternatives() {
                 let flag = format!("assume.{}={}", assumption.name(), choice.name);
-                assert_ne!(compile(&text, &[&named, &flag]).model, usual.model, "{named} {flag}");
+                let rules = |flags: &[&str]| compile(&format!("{GAME}game: {{project: save.luau}}\n"), flags).game;
+                let changes_model = compile(&text, &[&named, &flag]).model != usual.model;
+                assert!(changes_model || rules(&[&named, &flag]) != rules(&[&named]), "{named} {flag}");
             }
         }
     }
@@ -116,4 +118,10 @@ fn a_platform_file_is_found_beside_its_scenario_and_has_its_own_errors() {
 fn a_platform_without_hosting_gets_the_documented_defaults() {
     let people = game(&["hosting=null"]).model.people;
     assert_eq!((people.rejoin.as_secs_f64(), people.close_deadline.as_secs_f64()), (5.0, 30.0));
+}
+
+#[test]
+fn a_loop_that_a_shutdown_would_take_too_long_to_lose_is_refused() {
+    let boards = "workloads: {boards: {per: server, when: close, loop: 1000000000000, call: SetAsync}}\n";
+    assert!(refusal(&format!("{GAME}{boards}"), &[]).contains("a run would make about"));
 }

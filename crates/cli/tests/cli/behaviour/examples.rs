@@ -44,6 +44,9 @@ fn every_whole_scenario_in_the_manual_runs() {
         let name = file.strip_prefix(repository().join("scenarios")).unwrap();
         scratch.write(name.to_str().unwrap(), fs::read(&file).unwrap());
     }
+    for file in [files("scenarios/coin-game", "rbxlx"), files("scenarios/coin-game", "luau")].concat() {
+        scratch.write(file.strip_prefix(repository()).unwrap().to_str().unwrap(), fs::read(&file).unwrap());
+    }
     let (mut count, mut errors) = (0, Vec::new());
     for page in [files("docs", "md"), files("", "md")].concat() {
         let text = fs::read_to_string(&page).unwrap();
