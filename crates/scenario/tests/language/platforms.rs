@@ -1,7 +1,12 @@
 //! Built-in platforms, their assumptions, and platform files.
 
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
 use quotasim_engine::Amount;
-use quotasim_scenario::{Document, MemoryFiles, PLATFORMS, Platform, Scenario};
+use quotasim_scenario::game::{GameSetup, LoadedGame, ScriptRules};
+use quotasim_scenario::{Diagnostic, Document, Files, MemoryFiles, Override, PLATFORMS, Platform, Scenario};
 
 use crate::{GAME, SAVE, compile, game, limit, refusal};
 
@@ -17,6 +22,29 @@ fn levels(scenario: &Scenario, call: &str) -> Vec<Vec<String>> {
         .collect()
 }
 
+/// Holds one scenario with a game, and notes the rules that its scripts would get.
+#[derive(Debug, Default)]
+struct GameFiles(OnceLock<ScriptRules>);
+
+impl Files for GameFiles {
+    fn open(&self, _: &Path) -> io::Result<Box<dyn Read + '_>> {
+        Ok(Box::new(io::Cursor::new(format!("{GAME}game: {{project: save.luau}}\n"))))
+    }
+
+    fn load_game(&self, setup: &GameSetup) -> Result<LoadedGame, Diagnostic> {
+        self.0.get_or_init(|| setup.rules.clone());
+        Err(Diagnostic::new("no scripts are run here"))
+    }
+}
+
+fn script_rules(flags: &[&str]) -> ScriptRules {
+    let files = Arc::new(GameFiles::default());
+    let overrides: Vec<Override> = flags.iter().map(|flag| flag.parse().expect("an override")).collect();
+    let compiled =
+        Document::read("game.yaml".as_ref(), files.clone()).and_then(|document| document.compile(&overrides));
+    files.0.get().cloned().unwrap_or_else(|| panic!("{flags:?}: {:?}", compiled.err()))
+}
+
 #[test]
 fn every_choice_of_every_assumption_changes_the_model_or_the_rules_for_scripts() {
     for platform in PLATFORMS {
@@ -27,9 +55,8 @@ fn every_choice_of_every_assumption_changes_the_model_or_the_rules_for_scripts()
         for assumption in &usual.assumptions {
             for choice in assumption.alternatives() {
                 let flag = format!("assume.{}={}", assumption.name(), choice.name);
-                let rules = |flags: &[&str]| compile(&format!("{GAME}game: {{project: save.luau}}\n"), flags).game;
                 let changes_model = compile(&text, &[&named, &flag]).model != usual.model;
-                assert!(changes_model || rules(&[&named, &flag]) != rules(&[&named]), "{named} {flag}");
+                assert!(changes_model || script_rules(&[&named, &flag]) != script_rules(&[&named]), "{named} {flag}");
             }
         }
     }
@@ -38,7 +65,7 @@ fn every_choice_of_every_assumption_changes_the_model_or_the_rules_for_scripts()
 #[test]
 fn every_built_in_limit_has_a_source_and_a_date() {
     for platform in PLATFORMS {
-        let platform = Platform::load(platform.name, std::sync::Arc::new(MemoryFiles::default())).unwrap();
+        let platform = Platform::load(platform.name, Arc::new(MemoryFiles::default())).unwrap();
         assert_eq!(platform.facts.limits.len(), platform.service.limits.len());
         assert!(platform.facts.limits.iter().all(|facts| !facts.source.is_empty() && !facts.date.is_empty()));
     }
