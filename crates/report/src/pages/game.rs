@@ -202,7 +202,7 @@ pub(super) fn inert(game: &GameFigures) -> (Option<String>, Table) {
     ((!game.inert.is_empty()).then_some(note), table)
 }
 
-fn doubts(name: &str, audit: &AuditFigures, game: &GameFigures) -> Option<String> {
+fn warnings(name: &str, audit: &AuditFigures, game: &GameFigures) -> Option<String> {
     let others = (!game.player_values.is_empty()).then(|| format!(" Players have {}.", listed(&game.player_values)));
     match &audit.problem {
         Some(problem) => {
@@ -236,7 +236,7 @@ pub(super) fn add_to(page: &mut Page, result: &Summary) {
     ];
     page.tables.splice(..0, [audits].into_iter().chain(timelines).chain(own));
 
-    let doubts: Vec<String> = result.audit.iter().filter_map(|(name, audit)| doubts(name, audit, game)).collect();
+    let warnings: Vec<String> = result.audit.iter().filter_map(|(name, audit)| warnings(name, audit, game)).collect();
     let losses = result.audit.iter().filter_map(|(name, audit)| {
         let main = audit.findings.first()?;
         let alike =
@@ -244,7 +244,7 @@ pub(super) fn add_to(page: &mut Page, result: &Summary) {
         let others = if alike.clone().count() < audit.findings.len() { ", and other losses below" } else { "" };
         Some(format!("`{name}` has {} from {}{others}.", joined(alike.map(amount).collect()), cause(main)))
     });
-    let mut sentences: Vec<String> = doubts.iter().cloned().chain(losses).collect();
+    let mut sentences: Vec<String> = warnings.iter().cloned().chain(losses).collect();
     let checked = result.audit.values().map(|audit| audit.checked.0).reduce(f64::max);
     // The engine counts each failed request of a script as lost, but the script may have tried again.
     let failed = result.workloads.get(WORKLOAD).map_or(0.0, |figures| figures.lost.0);
