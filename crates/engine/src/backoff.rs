@@ -13,12 +13,17 @@ pub(crate) struct Tries {
 }
 
 impl Tries {
+    /// After a failure, whether that was the last of a round that an open server repeats.
+    pub(crate) fn is_between_rounds(&self, retry: &Retry) -> bool {
+        retry.repeat_after.and(retry.attempts).is_some_and(|attempts| self.failures.is_multiple_of(attempts))
+    }
+
     /// Counts a failure, and gives the wait before the next attempt if there is one.
     pub(crate) fn fail(&mut self, retry: &Retry, server_closed: bool, stream: &mut Generator) -> Option<Span> {
         let earlier = retry.attempts.map_or(self.failures, |attempts| self.failures % attempts);
         self.failures = self.failures.saturating_add(1);
         if retry.attempts == Some(earlier + 1) {
-            return retry.repeat.filter(|repeat| server_closed || !repeat.only_closing).map(|repeat| repeat.after);
+            return retry.closing_repeat_after.filter(|_| server_closed).or(retry.repeat_after);
         }
         let caps = [retry.max_wait, retry.closing_max_wait.filter(|_| server_closed)];
         let cap = caps.into_iter().flatten().min().unwrap_or(Span(u64::MAX));

@@ -16,6 +16,8 @@ pub enum Cause {
     Lock,
     /// Another caller wrote the key between the request's read and its write.
     Conflict,
+    /// The user's next load read the data before this final save wrote it.
+    Race,
     /// The value was larger than the call takes.
     TooLarge,
     /// The workload's own `delay`, `merge` or pause between steps.

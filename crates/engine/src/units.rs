@@ -44,6 +44,12 @@ impl Add for Span {
 pub struct Time(pub u64);
 
 impl Time {
+    /// When a leg takes effect that is sent at this time.
+    #[inline(always)]
+    pub(crate) fn halfway_to(self, answered: Self) -> Self {
+        Self(self.0.midpoint(answered.0))
+    }
+
     pub const ZERO: Self = Self(0);
     /// Later than any run.
     pub const NEVER: Self = Self(u64::MAX);

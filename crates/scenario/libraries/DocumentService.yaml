@@ -25,12 +25,12 @@ workloads:
 
   autosave: {per: user, every: $autosave, call: save}
 
-  # A closing server goes on until every document is closed. On an open server, a document that fails to close
-  # counts as lost, although it stays open and a later autosave may still write it.
+  # A document that fails to close stays open, so its next autosave tries again, at the latest one interval later.
+  # A closing server goes on until every document is closed.
   release:
     <<: *update
     when: leave
     after: load
     role: final_save
     lock: release
-    retry: {<<: *retry, closing_repeat_after: 1s}
+    retry: {<<: *retry, repeat_after: $autosave, closing_repeat_after: 1s}

@@ -17,11 +17,13 @@ workloads:
     role: load
     kick: $kick
     on_lost: unlock
+    # It tries a held lock for the last time at 61 s, and gives up after the wait that follows.
+    deadline: 91s
     steps:
       - <<: &lock {call: MemoryStoreHashMap.UpdateAsync, idempotent: true, store: "lyra/locks/${store}", key: $key, size: 36B, expires: 90s}
         # Rounds of five attempts, and tries at a held lock, begin for up to 90 s.
         retry: {waits: [2s, 4s, 8s, 16s, 1s, 2s, 4s, 8s, 16s, 2s, 2s, 4s, 8s, 16s], stop_on: leave}
-        lock: {retry: {waits: [1s, 2s, 4s, 8s, 16s, 30s]}, expires_after: 90s}
+        lock: {retry: {attempts: unlimited, waits: [1s, 2s, 4s, 8s, 16s, 30s]}, expires_after: 90s}
       - {call: GetAsync, store: $store, key: $key, size: $size, retry: &retry {attempts: 5, wait: 2s, factor: 2}}
 
   # If a renewal fails, the session ends without another save.

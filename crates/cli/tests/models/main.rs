@@ -11,11 +11,11 @@ use std::path::{Path, PathBuf};
 use Figure::{Calls, Loads, LostSaves};
 use measuring::{Condition, Figures, Library};
 
-/// 100 players arrive within a minute, play for ten, and leave. All saves have ended a few minutes later.
+/// 100 players arrive within a minute, play for ten, and leave. By the end, a lock that lasts a few minutes has expired.
 const PLAY: &str = "
 platform: roblox
 assume: {failures: none, failed_writes: never}
-duration: 15m
+duration: 20m
 users: {concurrent: 100, shape: {0s: 0%, 1m: 100%, 11m: 100%, 12m: 0%}, session: {exponential: 20m}}
 servers: {capacity: 20}
 ";
@@ -32,6 +32,7 @@ fn conditions() -> Vec<Condition> {
         condition("calm", ""),
         condition("short sessions", SHORT),
         condition("hops", &format!("places: {HOPS}\nhosting: {{rejoin: 1s}}\n{LATE}")),
+        condition("quick hops", &format!("places: {HOPS}\nhosting: {{rejoin: 100ms}}")),
         Condition { save_interval: Some(20), ..condition("throttling", low_budget) },
         condition("an outage", &format!("{SHORT}\nevents: {{down: {{at: 6m, outage: 90s}}}}")),
         condition("a restart", "events: {update: {at: 6m, restart: 100%}}"),
@@ -47,25 +48,17 @@ enum Figure {
     LostSaves,
 }
 
-/// Where a model is known to differ from its library. `docs/validation.md` has the figures.
-const KNOWN: [(&str, &str, &[Figure]); 17] = [
-    ("ProfileService", "hops", &[Loads]),
-    ("ProfileService", "throttling", &[Calls]),
-    ("DataStore2", "hops", &[LostSaves]),
-    ("DataStore2", "throttling", &[Calls, LostSaves]),
-    ("Lapis", "hops", &[Calls, Loads]),
-    ("Lapis", "throttling", &[Loads]),
+/// Where a model is known to differ from its library. `docs/validation.md` has the figures and the causes.
+const KNOWN: [(&str, &str, &[Figure]); 9] = [
+    ("DataStore2", "quick hops", &[LostSaves]),
     ("Lapis", "a restart in an outage", &[Loads]),
     ("Lapis", "a crash", &[Loads]),
-    ("DocumentService", "throttling", &[Loads]),
-    ("DocumentService", "an outage", &[LostSaves]),
+    ("DocumentService", "quick hops", &[Calls, Loads]),
     ("Lyra", "throttling", &[Calls]),
     ("Lyra", "a restart in an outage", &[Loads]),
-    ("Lyra", "a crash", &[Calls, Loads]),
     ("Suphi", "throttling", &[Calls]),
     ("Suphi", "an outage", &[Calls]),
     ("Suphi", "a restart in an outage", &[Calls]),
-    ("Suphi", "a crash", &[LostSaves]),
 ];
 
 /// What differs by more than chance explains, and for a call also by more than 5%.

@@ -90,11 +90,14 @@ impl Library {
         let game = json!({"project": "game.project.json", "play": own.join("game/play.luau")});
         let (result, rows) = run(folder, &format!("game: {game}\naudit: {{coins: {{value: leaderstats.Coins}}}}"));
         let load_time = |row: &Row| row["key"].strip_prefix("loaded in ")?.parse::<f64>().ok();
-        let losses = ["rollbacks", "locked_out"].map(|loss| result["audit"]["coins"][loss].as_f64().unwrap());
+
+        // A lost final save shows as a rollback or, for as long as its lock is held, as a lockout. One may show as both.
+        let [rollbacks, lockouts] =
+            ["rollbacks", "locked_out"].map(|loss| result["audit"]["coins"][loss].as_f64().unwrap());
         Figures {
             calls: count_calls(rows.iter().filter(|row| load_time(row).is_none())),
             loads: rows.iter().filter_map(load_time).collect(),
-            lost_saves: losses.iter().sum(),
+            lost_saves: rollbacks.max(lockouts),
         }
     }
 
@@ -104,20 +107,26 @@ impl Library {
         let parameters =
             if self.name == "DataStore2" { format!(", returning: {:.2}%", 100.0 * returning) } else { String::new() };
         let mut scenario = format!("libraries: {{data: {{use: {}{parameters}}}}}\n", self.name);
+        // A load may wait for budget before its first request, so a message marks each join.
+        scenario += "workloads:\n  joined: {per: user, when: join, call: PublishAsync, key: 'joined {n}'}\n";
         if let Some(seconds) = condition.save_interval {
-            scenario += &format!("workloads: {{buy: {{per: user, every: {seconds}s, call: data/save}}}}");
+            scenario += &format!("  buy: {{per: user, every: {seconds}s, call: data/save}}");
         }
         let (result, rows) = run(folder, &scenario);
-        let mut loads: BTreeMap<&str, Vec<&Row>> = BTreeMap::new();
-        for row in rows.iter().filter(|row| row["workload"] == "data/load") {
-            loads.entry(&row["action"]).or_default().push(row);
-        }
+        let (joins, rows): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row["workload"] == "joined");
+        let loads = rows.iter().filter(|row| row["workload"] == "data/load");
+        let last_requests: BTreeMap<_, _> = loads.map(|row| (&row["action"], row)).collect();
         let seconds = |row: &Row, column: &str| row[column].parse::<f64>().unwrap();
-        let ends = loads.values().map(|rows| (rows[0], rows[rows.len() - 1]));
-        let completed = ends.filter(|(_, last)| matches!(last["outcome"].as_str(), "ok" | "cached"));
+        let load_time = |join: &Row| {
+            let last = last_requests
+                .get(&join["action"])
+                .filter(|last| matches!(last["outcome"].as_str(), "ok" | "cached"))?;
+            assert_eq!(last["user"], join["user"]);
+            Some(seconds(last, "answered") - seconds(join, "made"))
+        };
         Figures {
             calls: count_calls(&rows),
-            loads: completed.map(|(first, last)| seconds(last, "answered") - seconds(first, "made")).collect(),
+            loads: joins.iter().filter_map(load_time).collect(),
             lost_saves: result["players"]["final_saves_lost"].as_f64().unwrap(),
         }
     }

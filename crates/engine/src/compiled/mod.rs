@@ -88,6 +88,8 @@ pub(crate) struct CompiledWorkload<'m> {
     pub(crate) has_chance_steps: bool,
     /// Whether an action needs a worker, its place in a series, or a lease before its first step.
     pub(crate) is_admitted: bool,
+    /// Whether it is a load that can overtake a final save, or such a save.
+    pub(crate) may_race: bool,
     /// Whether all its legs draw from the same distribution.
     pub(crate) has_one_latency: bool,
     /// Whether its keys need a shard or another user to be drawn.
@@ -166,6 +168,7 @@ impl<'m> Compiled<'m> {
                 leads_back: follow_ups,
                 has_one_latency,
                 is_admitted: spec.pool.is_some() || spec.serial.is_some() || may_be_refused(model, spec),
+                may_race: may_race(model, spec),
                 has_chance_steps: spec.steps.iter().any(|step| step.chance.0 < 1.0),
                 is_direct: gate == 0 && spec.count == 1 && spec.fan_out.is_none(),
                 is_prompt: spec.chance.0 >= 1.0 && spec.delay.is_none() && spec.merge.is_none() && !spec.is_loop(),
@@ -226,6 +229,7 @@ fn is_watched(model: &Model, id: WorkloadId) -> bool {
         || workload.pool.is_some()
         || workload.serial.is_some()
         || workload.asks_holder
+        || may_race(model, workload)
         || matches!(workload.role, Some((Role::Load, _)))
         || workload.stream.is_some()
         || workload.trigger.driver().is_some_and(|driver| driver.listens())
@@ -233,11 +237,29 @@ fn is_watched(model: &Model, id: WorkloadId) -> bool {
         || extensions.any(|extend| extend.workload == id)
 }
 
-/// Whether it is a save that a lost lease or a handover can end before it begins.
+/// Whether it is a save that a lost lease can end before it begins.
 fn may_be_refused(model: &Model, workload: &Workload) -> bool {
     let Some((Role::Save | Role::FinalSave, data)) = workload.role else { return false };
-    model.people.users.as_ref().is_some_and(|users| users.late_leave.is_some())
-        || model.workloads.iter().any(|other| other.role == Some((Role::Lease, data)))
+    model.workloads.iter().any(|other| other.role == Some((Role::Lease, data)))
+}
+
+/// Whether users can load data, with no lock, that the last server they were on is still saving.
+fn may_race(model: &Model, workload: &Workload) -> bool {
+    let Some((role @ (Role::Load | Role::FinalSave), data)) = workload.role else { return false };
+    let with_role = |role| model.workloads.iter().filter(move |other| other.role == Some((role, data)));
+    let is_rival = |other: &Workload| {
+        other.actors() == Owners::Users
+            && other.steps.iter().any(|theirs| workload.steps.iter().any(|step| step.store == theirs.store))
+    };
+    let users_rejoin = model.people.users.as_ref().is_some_and(|users| users.come_back.is_some())
+        || model.people.places.iter().any(|place| !place.next.is_empty())
+        || model.incidents.iter().any(|incident| matches!(incident.kind, IncidentKind::Restart(_)))
+        || model.workloads.iter().any(|other| other.kick.0 > 0.0 || matches!(other.trigger, Trigger::Driver(_)));
+    users_rejoin
+        && workload.stream.is_none()
+        && workload.actors() == Owners::Users
+        && with_role(Role::Load).flat_map(|load| &load.steps).all(|step| step.lock.is_none())
+        && with_role(if role == Role::Load { Role::FinalSave } else { Role::Load }).any(is_rival)
 }
 
 /// Whether a chain of follow-ups leads from one workload to another.

@@ -109,20 +109,15 @@ pub struct Retry {
     pub until_room: bool,
     /// A request gives up if its caller cannot pay for the retry.
     pub quota: Option<RetryQuota>,
-    /// Begins the attempts again when they are used up.
-    pub repeat: Option<Repeat>,
+    /// When the attempts are used up, they begin again after this wait, which is above zero.
+    pub repeat_after: Option<Span>,
+    /// Takes its place once the caller's server has closed. A request that waits for its next round looks this often
+    /// whether the server has.
+    pub closing_repeat_after: Option<Span>,
     /// The request gives up at this event, instead of trying again or waiting on at a pacer or a guard.
     pub stop_on: Option<Stop>,
     /// Whether a retry goes back to the action's first step. Only for unlimited attempts, in a step of one request.
     pub from_first_step: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Repeat {
-    /// The wait before the first attempt of the next round; above zero.
-    pub after: Span,
-    /// Only once the caller's server has closed.
-    pub only_closing: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -162,7 +157,8 @@ impl Default for Retry {
             jitter: Jitter::None,
             until_room: false,
             quota: None,
-            repeat: None,
+            repeat_after: None,
+            closing_repeat_after: None,
             stop_on: None,
             from_first_step: false,
         }
@@ -201,7 +197,7 @@ pub enum Lock {
         expires_after: Option<Span>,
         /// Whether a try that finds it held still makes its write leg, as to leave a note for the holder.
         writes_when_held: bool,
-        /// Whether that note makes a server that still holds a user who has gone notice the leave at its next save.
+        /// Whether that note makes the holder, once its user has gone, make the final save in place of its next save.
         asks_holder: bool,
     },
     /// Writes only if nobody else holds the lock; otherwise the action is lost.

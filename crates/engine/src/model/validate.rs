@@ -325,7 +325,8 @@ fn sometimes(it: &Sometimes) -> Checked {
 fn retries(retry: &Retry) -> Checked {
     fields!(retry;
         attempts: if_set(attempts, |attempts| positive(*attempts)),
-        repeat: if_set(repeat, |repeat| positive(repeat.after.0)),
+        repeat_after: if_set(repeat_after, |after| positive(after.0)),
+        closing_repeat_after: if_set(closing_repeat_after, |after| positive(after.0)),
         from_first_step: need!(!from_first_step || retry.attempts.is_none(), "needs unlimited attempts"),
         backoff: match backoff {
             Backoff::Exponential { factor, .. } => finite(*factor),

@@ -43,7 +43,15 @@ fn difference(engine: &Record, reference: &Record) -> Option<String> {
     let counts = |record: &Record| -> Vec<_> {
         let each = record.tallies.iter();
         each.map(|(cell, tally)| {
-            (*cell, Tally { durations: Default::default(), cut_off: Default::default(), ..tally.clone() })
+            (
+                *cell,
+                Tally {
+                    durations: Default::default(),
+                    cut_off: Default::default(),
+                    play_lost_seconds: 0.0,
+                    ..tally.clone()
+                },
+            )
         })
         .collect()
     };
@@ -105,6 +113,11 @@ fn places_homes_and_logs_agree() {
 #[test]
 fn locks_kicks_and_workloads_that_depend_on_others_agree() {
     compare_many::<1200>(seeds(800), random::linked, |run| run.ties());
+}
+
+#[test]
+fn series_leases_handovers_and_races_agree() {
+    compare_many::<1200>(seeds(800), random::saves, |run| run.saves());
 }
 
 #[test]

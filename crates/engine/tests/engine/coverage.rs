@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use quotasim_engine::model::*;
 use quotasim_engine::outcome::Tally;
-use quotasim_engine::{Cause, Losses, RequestResult};
+use quotasim_engine::{Cause, Losses, RequestResult, Varying};
 
-use crate::record::{CellName, Line, Record};
+use crate::record::{CellName, HarmCounts, Line, Record};
 
 /// Each situation's name, and whether it happened.
 pub(crate) type Reached = Vec<(String, bool)>;
@@ -222,6 +222,42 @@ impl Run<'_> {
             ("a release that found its lock taken", locked_out(|lock| *lock == Lock::Release)),
             ("lost to a lock", self.lost(Losses::total, |cause| cause == Cause::Lock)),
             ("a lock stolen", self.counted(|tally| tally.locks_stolen)),
+        ])
+    }
+
+    pub(crate) fn saves(&self) -> Reached {
+        let harmed = |fits: fn(&Workload) -> bool, meant: Cause, count: fn(&HarmCounts) -> bool| {
+            self.record.harms.iter().any(|((cell, cause), harm)| {
+                fits(&self.model.workloads[cell.workload.index()]) && *cause == meant && count(harm)
+            })
+        };
+        let is_lost_unsent = |(cell, tally): (&CellName, &Tally)| {
+            let is_save = matches!(self.model.workloads[cell.workload.index()].role, Some((Role::Save, _)));
+            let gave_up =
+                self.record.harms.iter().filter(|((of, _), _)| of == cell).map(|(_, harm)| harm.lost.attempts);
+            is_save && gave_up.sum::<u64>() > tally.requests
+        };
+        let has_lease = self.model.workloads.iter().any(|of| matches!(of.role, Some((Role::Lease, _))));
+        let session = self.model.people.users.as_ref().and_then(|users| users.session);
+        named([
+            (
+                "a wait in a series",
+                harmed(|of| of.serial.is_some() && of.delay.is_none(), Cause::Delay, |harm| harm.waited_seconds > 0.0),
+            ),
+            (
+                "replaced in a series",
+                harmed(|of| of.serial == Some(Serial::Latest), Cause::Delay, |harm| harm.skipped > 0),
+            ),
+            ("a save after a lost lease", has_lease && self.record.tallies.iter().any(is_lost_unsent)),
+            ("a handover at a save", harmed(|_| true, Cause::Lock, |harm| harm.skipped > 0)),
+            ("a follow-up of a held lock", self.made_by(|of| of.trigger == Trigger::Called)),
+            ("a message to the holder", self.made_by(|of| of.asks_holder)),
+            ("lost to a race", self.lost(Losses::total, |cause| cause == Cause::Race)),
+            (
+                "a final save lost to a crash",
+                harmed(|of| of.trigger == Trigger::Departure, Cause::Crash, |harm| harm.lost.total() > 0),
+            ),
+            ("a bounded session", matches!(session, Some(Varying::Bounded { .. }))),
         ])
     }
 

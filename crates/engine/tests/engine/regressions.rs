@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use quotasim_engine::model::*;
-use quotasim_engine::{Amount, Options, Share, Span, Time, Varying, simulate};
+use quotasim_engine::{Amount, Cause, Options, Share, Span, Time, Varying, simulate};
 
 use crate::random::Listed;
 use crate::record::trace;
@@ -255,4 +255,20 @@ fn recording_a_series_does_not_change_when_a_full_bucket_is_forgotten() {
     let dropped =
         |series| simulate(&model, Options { series, ..Options::default() }, &mut ()).unwrap().limits[0].dropped;
     assert_eq!(dropped(true), dropped(false));
+}
+
+#[test]
+fn a_request_that_stops_at_its_pacer_is_lost_to_the_pacer_whatever_its_siblings_wait_for() {
+    // The first part fails in the outage and waits until 12 s. The user leaves at 5 s, and the second part's turn comes at 20 s.
+    let retry = Retry {
+        attempts: Some(2),
+        backoff: Backoff::Listed(vec![Span::from_secs(10)]),
+        stop_on: Some(Stop::Leave),
+        ..Retry::default()
+    };
+    let both = Step { count: 2, pace: Some(LimitId(0)), retry, ..step(GET) };
+    let mut model = model(vec![Workload::new("both", Owners::Users, Trigger::At(vec![at(1)]), vec![both])]);
+    model.service.limits = vec![Limit { when_full: WhenFull::Pace, ..window(1, 19) }];
+    let model = with_game(Hosting::Fleet(1), &[(5, 1), (6, 0)], with_outage(0, 5, model));
+    assert_eq!(tallies(&model, 0)[0].harm(Cause::Limit(LimitId(0))).lost.attempts, 1);
 }

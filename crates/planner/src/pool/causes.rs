@@ -10,12 +10,13 @@ use crate::figure::{self, Explanation, Metric, Quantile, Scope, Worse};
 use crate::summary::{CauseFigures, RANDOM_FAILURES};
 
 /// The causes that are not limits.
-pub(crate) const OTHER_CAUSES: [Cause; 8] = [
+pub(crate) const OTHER_CAUSES: [Cause; 9] = [
     Cause::Outage,
     Cause::Crash,
     Cause::RandomFailures,
     Cause::Lock,
     Cause::Conflict,
+    Cause::Race,
     Cause::TooLarge,
     Cause::Delay,
     Cause::Latency,
@@ -30,6 +31,7 @@ pub(crate) fn cause_name(model: &Model, cause: Cause) -> String {
         Cause::RandomFailures => RANDOM_FAILURES,
         Cause::Lock => "lock",
         Cause::Conflict => "conflict",
+        Cause::Race => "race",
         Cause::TooLarge => "too_large",
         Cause::Delay => "delay",
         Cause::Latency => "latency",

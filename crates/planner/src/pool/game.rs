@@ -44,7 +44,7 @@ fn loss_cause_name(model: &Model, cause: LossCause) -> String {
         LossCause::FailedLoad(cause) | LossCause::FailedSave(cause) => return cause_name(model, cause),
         LossCause::Crash => return cause_name(model, Cause::Crash),
         LossCause::Shutdown => "shutdown",
-        LossCause::Race => "race",
+        LossCause::Race => return cause_name(model, Cause::Race),
         LossCause::StaleCache => "stale_cache",
         LossCause::Overwritten => "overwritten",
         LossCause::NotSaved => "not_saved",

@@ -2,7 +2,7 @@
 
 use quotasim_engine::Amount;
 use quotasim_engine::Span;
-use quotasim_engine::model::{Backoff, Jitter, Lock, Repeat, Retry, RetryQuota};
+use quotasim_engine::model::{Backoff, Jitter, Lock, Retry, RetryQuota};
 
 use crate::bounds;
 use crate::syntax::{Either, FieldExt, LockWord, RetrySpec, Sink, TakeSpec, items};
@@ -43,16 +43,14 @@ pub(super) fn retry(spec: &RetrySpec, sink: &mut Sink) -> Option<Retry> {
         let per_success = Amount::from_f64(quota.per_success.or_default(0.0));
         Some(RetryQuota { retries: quota.need(&quota.retries, "retries: 100", sink)?.0, per_success })
     });
-    let both = spec.repeat_after.at().and(spec.closing_repeat_after.at());
-    sink.refuse(both, "`repeat_after` also repeats the attempts of a closed server", "remove one of the two");
-    let repeat = spec.repeat_after.clone().or(spec.closing_repeat_after.clone());
-    sink.refuse_below_1ms(&repeat, "repeat_after", "write the wait between two rounds of attempts");
-    sink.refuse(
-        repeat.at().filter(|at| attempts.is_none() && at.is_own()),
-        "unlimited attempts are never used up",
-        "remove this field, or give a number of `attempts`",
-    );
-    let repeat = repeat.get().map(|after| Repeat { after, only_closing: spec.repeat_after.is_none() });
+    for (name, repeat) in [("repeat_after", &spec.repeat_after), ("closing_repeat_after", &spec.closing_repeat_after)] {
+        sink.refuse_below_1ms(repeat, name, "write the wait between two rounds of attempts");
+        sink.refuse(
+            repeat.at().filter(|at| attempts.is_none() && at.is_own()),
+            "unlimited attempts are never used up",
+            "remove this field, or give a number of `attempts`",
+        );
+    }
     let from_first_step = spec.from_first_step.or_default(false);
     let limited = spec.from_first_step.at().filter(|at| from_first_step && attempts.is_some() && at.is_own());
     sink.refuse(
@@ -69,7 +67,8 @@ pub(super) fn retry(spec: &RetrySpec, sink: &mut Sink) -> Option<Retry> {
         jitter,
         until_room,
         quota,
-        repeat,
+        repeat_after: spec.repeat_after.get(),
+        closing_repeat_after: spec.closing_repeat_after.get(),
         stop_on,
         from_first_step,
     })

@@ -77,3 +77,38 @@ fn rounds_of_drawn_length_end_at_their_steady_rate_from_the_start() {
     case.set("duration=1m").run().near("workloads.results.actions", 2000.0 / 3.574, 6);
     case.set("places.arena.lifetime.min=9m").is_refused(&["`min` is above `max`"]);
 }
+
+/// Ten users move to another server at 1m. Each leg of a request takes a second.
+fn hop(rejoin: &str, workloads: &str) -> Case {
+    roblox(&format!(
+        "
+        duration: 2m
+        users: {{concurrent: 10}}
+        servers: {{capacity: 10}}
+        events: {{update: {{at: 1m, restart: 100%, rejoin: {rejoin}}}}}
+        workloads: {workloads}
+        "
+    ))
+    .set("service.latency=1s")
+}
+
+#[test]
+fn a_load_without_a_lock_that_reads_before_the_final_save_writes_loses_that_save() {
+    let workloads = "{load: {per: user, when: join, call: GetAsync, role: load}, \
+        last: {per: user, when: leave, call: UpdateAsync, role: final_save, then: bye}, \
+        bye: {per: user, call: SetAsync, store: visits}}";
+    // The save's write takes effect 1.5 s after the leave, and the load's read 0.5 s after the join.
+    hop("1001ms", workloads).run().is("players.final_saves_lost", 0);
+    let result = hop("999ms", workloads).set("thresholds=[players.final_saves_lost == 0]").run_failing();
+    result.is("causes.race.lost", 10).is("players.play_minutes_lost", 10).is("workloads.bye.completed", 10);
+    assert_eq!(result.0["cause"], "race");
+    hop("999ms", workloads).set("workloads.load.store=settings").run().is("lost", 0);
+}
+
+#[test]
+fn a_lock_is_free_from_halfway_through_the_write_that_releases_it() {
+    let workloads = "{load: {per: user, when: join, call: UpdateAsync, role: load, lock: take, retry: {attempts: 2}}, \
+        last: {per: user, when: leave, call: UpdateAsync, role: final_save, lock: release}}";
+    hop("1001ms", workloads).run().is("lock_waits", 0).is("lost", 0);
+    hop("999ms", workloads).run().is("lock_waits", 10).is("lost", 0);
+}

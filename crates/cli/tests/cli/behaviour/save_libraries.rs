@@ -92,6 +92,17 @@ fn documentservice_goes_on_closing_until_its_server_shuts_down() {
 }
 
 #[test]
+fn documentservice_saves_a_document_that_failed_to_close_later() {
+    // Ten of the twenty leave at 100 s, and their five attempts end at 115 s.
+    let case = game("DocumentService", 20)
+        .set("users.shape={0s: 0%, 9999999us: 0%, 10s: 100%, 99999999us: 100%, 100s: 50%}")
+        .set("events.down={at: 90s, outage: 1m}");
+    case.run().is("players.final_saves_lost", 0).is("workloads.data/release.max", 15 + 150);
+    let closed = case.set("events.update={at: 200500ms, restart: 100%}").run();
+    closed.is("players.final_saves_lost", 0).is("workloads.data/release.max", 101);
+}
+
+#[test]
 fn a_failed_read_sends_datastore2_back_to_its_list() {
     let result = game("DataStore2", 1)
         .set("service.latency=1s")
@@ -223,6 +234,19 @@ fn a_server_that_keeps_a_profile_hands_it_over_as_on_live_servers() {
     }
     let no_messages = case("ProfileStore").set("events.down={at: 0s, outage: 1h, service: messaging}").run();
     no_messages.is("locks_stolen", 200);
+}
+
+#[test]
+fn profileservice_hands_over_at_a_save_that_was_already_waiting() {
+    // The saves queue up behind the cooldown, which lets one go at 17 s, 24 s and so on. The player leaves at 25 s.
+    let case = game("ProfileService", 1)
+        .set("libraries.data.autosave=1h")
+        .set("workloads.buy={per: user, at: 11s, count: 9, call: data/save, skip_if_queued: false}")
+        .set("users.session=15s")
+        .set("users.come_back={after: 1s}")
+        .set("duration=40s");
+    // The load at 26 s asks, the save at 31 s hands over, and the load at 33 s finds the lock free.
+    case.run().is("players.load_max", 7).is("workloads.buy.completed", 2).is("workloads.data/release.completed", 1);
 }
 
 #[test]

@@ -9,6 +9,8 @@ return function(player)
 			return coins:Get(0)
 		end,
 		save = function()
+			-- As after a purchase, the data has changed. Otherwise the library makes no call.
+			coins:Set(coins:Get(0))
 			coins:Save()
 		end,
 		-- The library saves by itself when the player leaves.

@@ -14,8 +14,6 @@ use crate::units::{Span, Time};
 struct Remnant {
     owner: OwnerSlot,
     server: ServerSlot,
-    /// Whether its server will notice at its next save.
-    is_asked: bool,
 }
 
 #[derive(Default)]
@@ -85,7 +83,7 @@ impl<'m> Population<'m> {
             && let Some(late) = draw(late_leave, &mut self.rngs.late_leave)
         {
             self.users.slab[slot].owner = None;
-            self.users.disconnected.0.entry(slot).or_default().push(Remnant { owner, server, is_asked: false });
+            self.users.disconnected.0.entry(slot).or_default().push(Remnant { owner, server });
             let noticed = run.clock().now() + late;
             self.notice_at(run.clock(), owner, noticed);
             run.announce(self, Change::UserDisconnected(owner));
@@ -96,13 +94,7 @@ impl<'m> Population<'m> {
         clock.schedule(at, Stage::Leave, PopulationEvent::LateLeave(owner, self.owners[owner].serial));
     }
 
-    /// The other servers that still hold this owner's user will notice its leave at their next save.
-    pub(in crate::sim) fn ask_for_handover(&mut self, asker: OwnerSlot) {
-        let remnants = self.users.disconnected.0.get_mut(&self.owners[asker].user).into_iter().flatten();
-        remnants.for_each(|remnant| remnant.is_asked |= remnant.owner != asker);
-    }
-
-    /// They notice at once.
+    /// The other servers that still hold this owner's user notice its leave.
     pub(in crate::sim) fn hand_over_now(&self, clock: &mut Clock, asker: OwnerSlot) {
         for remnant in
             self.users.disconnected.of(self.owners[asker].user).iter().filter(|remnant| remnant.owner != asker)
@@ -111,18 +103,14 @@ impl<'m> Population<'m> {
         }
     }
 
-    /// Makes the owner's server notice the leave, if it has been asked to. Returns whether it has.
-    pub(in crate::sim) fn hand_over_if_asked(&self, clock: &mut Clock, owner: OwnerSlot) -> bool {
-        let is_asked = self
-            .users
-            .disconnected
-            .of(self.owners[owner].user)
-            .iter()
-            .any(|remnant| remnant.owner == owner && remnant.is_asked);
-        if is_asked {
+    /// Whether an owner stands for a user who has left its server. The server then notices that, if it has not yet.
+    pub(in crate::sim) fn hand_over(&self, clock: &mut Clock, owner: OwnerSlot) -> bool {
+        let user = self.owners[owner].user;
+        let is_remnant = self.users.disconnected.of(user).iter().any(|remnant| remnant.owner == owner);
+        if is_remnant {
             self.notice_at(clock, owner, clock.now());
         }
-        is_asked
+        is_remnant || (user != UserSlot::NONE && !self.owners[owner].is_present())
     }
 
     /// Whether a present owner's user is still on that server.

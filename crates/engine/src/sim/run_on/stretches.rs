@@ -141,7 +141,7 @@ impl RunningOn<'_, '_> {
             let cells = self.later.stretches.iter().flat_map(|stretch| &stretch.outcome.cells);
             self.later.growing.extend(cells.flat_map(|cell| &cell.tally.causes).map(|(cause, _)| *cause).filter(
                 |cause| match cause {
-                    Cause::Limit(_) | Cause::Lock | Cause::Conflict | Cause::TooLarge => true,
+                    Cause::Limit(_) | Cause::Lock | Cause::Conflict | Cause::Race | Cause::TooLarge => true,
                     Cause::Outage | Cause::Crash => is_in_outage,
                     Cause::Delay | Cause::Latency | Cause::RandomFailures => false,
                 },

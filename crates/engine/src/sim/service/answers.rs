@@ -43,20 +43,26 @@ impl<'m> Service<'m> {
         leg: &CompiledLeg,
     ) -> (Answer, Time) {
         request.progress.has_stolen_lock = false;
+        let is_struck = !self.outages.is_empty() && self.is_struck_by_outage(now, owner.caller, request);
+        let at = now
+            + self.rngs[request.workload.index()].latency(if is_struck { &leg.refusal_latency } else { &leg.latency });
         let mut answer = match leg.effect {
-            _ if !self.outages.is_empty() && self.is_struck_by_outage(now, owner.caller, request) => Answer::Outage,
+            _ if is_struck => Answer::Outage,
             _ if leg.stands_alone => Answer::Ok,
-            Effect::Write if request.progress.leg > 0 => self.check_write(owner.caller, request),
-            _ => self.read_key(now, owner.caller, request),
+            Effect::Write if request.progress.leg > 0 => self.check_write(now.halfway_to(at), owner.caller, request),
+            _ => self.read_key(now.halfway_to(at), owner.caller, request),
         };
         let rngs = &mut self.rngs[request.workload.index()];
         if matches!(answer, Answer::Ok | Answer::Locked) && rngs.fails(request.step.call.failure_rate) {
             answer = Answer::RandomFailure;
         }
-        let at = now + rngs.latency(if answer == Answer::Outage { &leg.refusal_latency } else { &leg.latency });
+
         if leg.marks_key && answer.took_effect() {
             if leg.effect == Effect::Write {
-                self.write_key(now, owner.caller, request);
+                self.write_key(now, at, owner.caller, request);
+            }
+            if answer == Answer::Locked {
+                self.ask_holder(request);
             }
             if self.compiled.caches {
                 self.refresh_cache(now, request, owner.caller, at);

@@ -29,6 +29,8 @@ pub(super) struct Key {
     pub(super) lock_holder: Caller,
     /// Whether its lock has been taken or freed in this run.
     pub(super) has_known_lock: bool,
+    /// Whether another caller has left a note for the lock's holder.
+    pub(super) is_asked_for: bool,
     is_live: bool,
 }
 
@@ -95,12 +97,17 @@ impl Service<'_> {
         self.keys.gauge.swept(self.keys.slots.len());
     }
 
+    /// How many writes of its key a leg meets that takes effect at `at`.
+    fn version_at(&self, at: Time, request: &Request<'_>) -> u32 {
+        self.keys.slab[request.key].version.wrapping_sub(self.releaser(at, request).is_some().into())
+    }
+
     /// Answers the read leg of a request that has, or could have, a write after it.
     #[inline(never)]
-    pub(super) fn read_key(&self, now: Time, caller: Caller, request: &mut Request<'_>) -> Answer {
-        request.progress.version_read = self.keys.slab[request.key].version;
+    pub(super) fn read_key(&self, at: Time, caller: Caller, request: &mut Request<'_>) -> Answer {
+        request.progress.version_read = self.version_at(at, request);
         let goes_on =
-            self.read_lock(now, caller, request) && usize::from(request.progress.leg) + 1 < request.step.legs.len();
+            self.read_lock(at, caller, request) && usize::from(request.progress.leg) + 1 < request.step.legs.len();
         match (goes_on, request.progress.is_locked_out) {
             (true, _) => Answer::NextLeg,
             (false, false) => Answer::Ok,
@@ -110,10 +117,12 @@ impl Service<'_> {
 
     /// Answers the write leg that follows a read.
     #[inline(never)]
-    pub(super) fn check_write(&self, caller: Caller, request: &Request<'_>) -> Answer {
+    pub(super) fn check_write(&self, at: Time, caller: Caller, request: &Request<'_>) -> Answer {
         let key = &self.keys.slab[request.key];
-        let by_another = if key.last_writer == caller { key.rival_version } else { key.version };
-        if request.step.call.on_conflict != Conflict::Overwrite && by_another > request.progress.version_read {
+        // The updates of a locked key carry a whole session's data, so the caller's own make each other stale too.
+        let is_own = key.last_writer == caller && request.step.spec.lock.is_none();
+        let version = if is_own { key.rival_version } else { self.version_at(at, request) };
+        if request.step.call.on_conflict != Conflict::Overwrite && version > request.progress.version_read {
             Answer::Conflict
         } else if request.progress.is_locked_out {
             Answer::Locked
@@ -123,14 +132,14 @@ impl Service<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn write_key(&mut self, now: Time, caller: Caller, request: &mut Request<'_>) {
+    pub(super) fn write_key(&mut self, now: Time, answered: Time, caller: Caller, request: &mut Request<'_>) {
         let key = &mut self.keys.slab[request.key];
         if std::mem::replace(&mut key.last_writer, caller) != caller {
             key.rival_version = key.version;
         }
         key.version = key.version.wrapping_add(1);
         if request.step.spec.lock.is_some() {
-            self.write_lock(now, caller, request);
+            self.write_lock(now, now.halfway_to(answered), caller, request);
         }
     }
 }

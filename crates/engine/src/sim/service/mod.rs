@@ -110,8 +110,8 @@ pub(super) struct Service<'m> {
     details: Slab<DetailsSlot, Details>,
     items: items::Items,
     cache: cache::Overflow,
-    /// For each key whose lock is held, when its holder last wrote it.
-    lock_times: Vec<Time>,
+    /// For each key whose lock is known.
+    lock_changes: Vec<locks::LockChange>,
     contention: contention::Contention,
     outages: Vec<&'m IncidentKind>,
     rngs: Vec<latency::Rngs>,
@@ -146,7 +146,7 @@ impl<'m> Service<'m> {
             details: Slab::with_none(),
             items: items::Items::default(),
             cache: cache::Overflow::default(),
-            lock_times: Vec::new(),
+            lock_changes: Vec::new(),
             contention: contention::Contention::default(),
             outages: Vec::new(),
             rngs: compiled.workloads.iter().map(|workload| latency::Rngs::new(workload, source)).collect(),

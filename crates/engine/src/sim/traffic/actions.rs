@@ -10,7 +10,7 @@ use super::{Context, Traffic};
 use crate::cause::Cause;
 use crate::compiled::{CompiledWorkload, OwnerKind};
 use crate::driver::Notice;
-use crate::model::{Ending, ProjectId, Role};
+use crate::model::{Ending, ProjectId};
 use crate::random::happens;
 use crate::sim::clock::{PopulationEvent, Stage, TrafficEvent};
 use crate::sim::ids::{ActionSlot, OwnerSlot, ServerSlot, Stamp};
@@ -24,7 +24,7 @@ pub(super) enum End {
     Completed,
     Skipped,
     GaveUp,
-    /// By its deadline or its server's shutdown.
+    /// By its deadline or its server's shutdown, or for a final save by its user's next load.
     CutOff,
 }
 
@@ -208,14 +208,7 @@ impl<'m> Traffic<'m> {
             self.end_action_cold(cx, action, End::GaveUp, cx.now());
             return false;
         }
-        // The final save takes the place of this save.
-        if matches!(action.workload.spec.role, Some((Role::Save, _)))
-            && cx.population.hand_over_if_asked(cx.clock, action.owner)
-        {
-            action.failure = Cause::Lock;
-            self.end_action_cold(cx, action, End::Skipped, cx.now());
-            return false;
-        }
+
         match action.workload.spec.pool {
             Some(pool) => self.find_worker(cx, action, pool),
             None => action.workload.spec.serial.is_none() || self.join_series(cx, action),
@@ -299,14 +292,18 @@ impl<'m> Traffic<'m> {
     #[inline(always)]
     fn end_action(&mut self, cx: &mut Context<'_, 'm>, action: &mut Action<'m>, end: End, at: Time) {
         action.status = Status::Ended;
-        if end == End::Completed {
-            cx.recorder.completed(action.cell, at - action.triggered);
-            if action.has_waited {
-                self.count_waits(cx, action, at, true);
-            }
-        }
-        if end != End::Completed || !action.workload.ends_quietly || action.workload.spec.role.is_some() {
+        if end == End::Completed && action.workload.ends_quietly && action.workload.spec.role.is_none() {
+            self.count_completion(cx, action, at);
+        } else {
             self.follow_end(cx, action, end, at);
+        }
+    }
+
+    #[inline(always)]
+    fn count_completion(&self, cx: &mut Context<'_, 'm>, action: &Action<'m>, at: Time) {
+        cx.recorder.completed(action.cell, at - action.triggered);
+        if action.has_waited {
+            self.count_waits(cx, action, at, true);
         }
     }
 
@@ -317,9 +314,19 @@ impl<'m> Traffic<'m> {
     }
 
     #[inline(never)]
-    fn follow_end(&mut self, cx: &mut Context<'_, 'm>, action: &Action<'m>, end: End, at: Time) {
+    fn follow_end(&mut self, cx: &mut Context<'_, 'm>, action: &mut Action<'m>, end: End, at: Time) {
         let (workload, slot) = (action.workload, action.owner);
-        self.count_end(cx, action, end, at);
+        let is_overtaken = workload.may_race && self.races.is_overtaken(cx.population[slot].user, action);
+        if end != End::Completed {
+            self.count_end(cx, action, end, at);
+        } else if is_overtaken {
+            // Its server knows nothing of the loss, and goes on as after a completion.
+            action.failure = Cause::Race;
+            self.count_end(cx, action, End::CutOff, at);
+        } else {
+            self.count_completion(cx, action, at);
+            self.count_end(cx, action, end, at);
+        }
         if let Some(pool) = workload.spec.pool {
             self.leave_pool(cx, action, pool);
         } else if workload.spec.serial.is_some() {
@@ -398,6 +405,7 @@ impl<'m> Traffic<'m> {
         let longest_wait = self.count_waits(cx, action, at, end == End::CutOff);
         let (cause, ending) = match end {
             End::Skipped => return cx.recorder.skipped(action.cell, action.failure, at),
+            End::CutOff if action.failure == Cause::Race => (Cause::Race, recorder::Ending::Deadline),
             End::CutOff if cx.population.has_server_crashed(action.owner) => (Cause::Crash, recorder::Ending::Shutdown),
             End::CutOff if cx.population.shutdown_time(action.owner).is_some() => {
                 (longest_wait, recorder::Ending::Shutdown)

@@ -54,6 +54,13 @@ impl<'m> Traffic<'m> {
         attempt: &mut Attempt<'m>,
         at: Time,
     ) {
+        if action.workload.may_race
+            && action.status == Status::Running
+            && (attempt.answer.took_effect() || attempt.answer == Answer::Cached)
+        {
+            self.races.note_effect(cx.population[action.owner].user, action, cx.now().halfway_to(at));
+        }
+
         if at == cx.now() {
             return self.receive(cx, action, attempt);
         }
@@ -94,13 +101,11 @@ impl<'m> Traffic<'m> {
             Answer::Locked => {
                 self.conclude(cx, action, attempt, RequestResult::Locked, now);
                 cx.recorder.refused(attempt.cell(cx, action), Cause::Lock, now);
-                if let Some(Lock::Take { retry, steal, asks_holder, .. }) = &step.spec.lock {
+                if let Some(Lock::Take { retry, steal, .. }) = &step.spec.lock {
                     if *steal != Some(Steal::OutOfAttempts) {
                         attempt.request.locked_out_since = attempt.request.locked_out_since.min(attempt.request.made);
                     }
-                    if *asks_holder {
-                        cx.population.ask_for_handover(action.owner);
-                    }
+
                     self.start_follow_ups(cx, action, Span::ZERO, |on| on == Ending::Locked);
                     return self.retry(cx, action, attempt, Cause::Lock, retry.as_ref());
                 }

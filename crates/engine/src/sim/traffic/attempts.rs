@@ -7,7 +7,7 @@ use crate::backoff::Tries;
 use crate::cause::Cause;
 use crate::compiled::{CompiledCharge, CompiledStep};
 use crate::driver::Notice;
-use crate::model::{Effect, LimitId, Lock, Otherwise, Retry, Steal, Stop};
+use crate::model::{Effect, LimitId, Lock, Otherwise, Retry, Role, Steal, Stop};
 use crate::observer::RequestResult;
 use crate::sim::clock::{Stage, TrafficEvent};
 use crate::sim::ids::{ActionSlot, Ticket};
@@ -36,7 +36,7 @@ pub(super) struct Attempt<'m> {
     pub(super) tries: Tries,
     /// Its tries at a held lock.
     pub(super) lock_tries: Tries,
-    /// When the limit that refused it will have room.
+    /// When the limit that refused it will have room, or when its next round begins on an open server.
     pub(super) room_at: Time,
     /// Its ticket and its action's slot, if it is parked. A parked attempt holds a reference to its key.
     pub(super) parked: Option<(Ticket, ActionSlot)>,
@@ -91,12 +91,30 @@ impl<'m> Traffic<'m> {
         // A caller that keeps or releases a lock that nobody took in this run has held it since before.
         if let Some(Lock::Keep | Lock::Release) = step.spec.lock {
             cx.service.assume_lock_held(cx.clock.now(), attempt.request.key, cx.population[action.owner].caller);
+            self.hand_over_if_asked(cx, action, &mut attempt);
         }
-        self.try_to_make(cx, action, &mut attempt);
+        if attempt.phase != Phase::Over {
+            self.try_to_make(cx, action, &mut attempt);
+        }
         if attempt.parked.is_some() {
             self.store_attempt(cx, &attempt);
         } else {
             cx.service.forget_details(&attempt.request);
+        }
+    }
+
+    /// Skips a save in favour of the final save, if its user has left and another server has asked for the lock.
+    #[inline(never)]
+    fn hand_over_if_asked(&mut self, cx: &mut Context<'_, 'm>, action: &mut Action<'m>, attempt: &mut Attempt<'m>) {
+        if matches!(
+            (&attempt.request.step.spec.lock, action.workload.spec.role),
+            (Some(Lock::Keep), Some((Role::Save, _)))
+        ) && cx.service.is_asked_for_lock(attempt.request.key, cx.population[action.owner].caller)
+            && cx.population.hand_over(cx.clock, action.owner)
+        {
+            attempt.failure = Cause::Lock;
+            cx.service.leave_line(cx.clock, &mut attempt.request);
+            self.give_up(cx, action, attempt, End::Skipped, cx.now());
         }
     }
 
@@ -163,11 +181,19 @@ impl<'m> Traffic<'m> {
         let shutdown = cx.population.shutdown_time(action.owner);
         let is_cut_off = action.status == Status::Ended || shutdown.is_some();
         if !is_cut_off && !self.is_unwanted(action.task) && !has_stopped(cx, action, attempt) {
+            let next_round = std::mem::take(&mut attempt.room_at);
+            if next_round > cx.now() && !cx.population.has_server_closed(action.owner) {
+                return self.await_round(cx, action, attempt, next_round);
+            }
             self.end_request_wait(cx, action);
-            return self.try_to_make(cx, action, attempt);
+            self.hand_over_if_asked(cx, action, attempt);
+            if attempt.phase != Phase::Over {
+                self.try_to_make(cx, action, attempt);
+            }
+            return;
         }
         if attempt.failure == Cause::Latency {
-            attempt.failure = action.blocked_on.unwrap_or_default();
+            attempt.failure = attempt.waited_for.map(Cause::Limit).unwrap_or_default();
         }
         cx.service.leave_line(cx.clock, &mut attempt.request);
         self.give_up(
@@ -275,7 +301,7 @@ impl<'m> Traffic<'m> {
         let (request, caller) = (&mut attempt.request, || cx.population[action.owner].caller);
         if may_use_cache && request.leg().reads_cache && cx.service.is_cached(cx.now(), request.key, caller()) {
             attempt.answer = cx.service.answer_from_cache(cx.now(), caller(), request);
-            return self.receive(cx, action, attempt);
+            return self.await_answer(cx, action, attempt, cx.now());
         }
         self.send(cx, action, attempt);
     }
@@ -398,8 +424,22 @@ impl<'m> Traffic<'m> {
             return cx.clock.schedule(at, Stage::Resumed, TrafficEvent::NextStep(action.slot, action.stamp));
         }
         (attempt.phase, attempt.waited_for) = (Phase::Unmade, None);
+        if for_lock.is_none()
+            && attempt.tries.is_between_rounds(retry)
+            && !cx.population.has_server_closed(action.owner)
+        {
+            return self.await_round(cx, action, attempt, at);
+        }
         let ticket = self.park(cx, action, attempt);
         cx.clock.schedule(at, Stage::Resumed, TrafficEvent::Retry(ticket));
+    }
+
+    /// Waits for the next round of attempts, and meanwhile looks whether the server has closed, if that would matter.
+    fn await_round(&mut self, cx: &mut Context<'_, 'm>, action: &mut Action<'m>, attempt: &mut Attempt<'m>, at: Time) {
+        attempt.room_at = at;
+        let look = attempt.request.step.spec.retry.closing_repeat_after.map_or(at, |after| at.min(cx.now() + after));
+        let ticket = self.park(cx, action, attempt);
+        cx.clock.schedule(look, Stage::Resumed, TrafficEvent::Retry(ticket));
     }
 
     #[inline(never)]

@@ -111,7 +111,7 @@ impl<'m> Traffic<'m> {
         }
         // An update's write needs an instant before its answer, in which the driver may report a conflict.
         let at = if attempt.request.leg_index() > 0 { at.max(now + Span(2)) } else { at };
-        let (halfway, effect) = (now + Span((at - now).0 / 2), attempt.request.leg().effect);
+        let (halfway, effect) = (now.halfway_to(at), attempt.request.leg().effect);
         match answer {
             Answer::Outage | Answer::RandomFailure => {
                 let cause = if answer == Answer::Outage { Cause::Outage } else { Cause::RandomFailures };

@@ -13,6 +13,7 @@ mod observing;
 mod owners;
 mod pools;
 mod prefetch;
+mod races;
 mod retry_quotas;
 mod rosters;
 mod rotas;
@@ -72,6 +73,7 @@ pub(super) struct Traffic<'m> {
     attempts: Slab<Ticket, Attempt<'m>>,
     streams: Slab<StreamSlot, streams::OpenStream>,
     saves: saves::Saves,
+    races: races::Races,
     series: series::Series,
     rotas: rotas::Rotas,
     last_stamp: Stamp,
@@ -104,6 +106,7 @@ impl<'m> Traffic<'m> {
             attempts: Slab::default(),
             streams: Slab::default(),
             saves: saves::Saves::new(compiled.saves),
+            races: races::Races::new(compiled),
             series: series::Series::default(),
             rotas: rotas::Rotas::default(),
             last_stamp: Stamp::NONE,

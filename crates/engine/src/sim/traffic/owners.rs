@@ -18,7 +18,11 @@ impl<'m> Traffic<'m> {
                 self.look_up_own_key(cx, owner);
             }
             Change::OwnerReady(owner, since) => self.arm_triggers(cx, owner, since),
-            Change::OwnerLeaving(owner) => self.disarm_triggers(cx, owner),
+            Change::UserDisconnected(owner) => self.races.note_leave(cx.population[owner].user, owner),
+            Change::OwnerLeaving(owner) => {
+                self.races.note_leave(cx.population[owner].user, owner);
+                self.disarm_triggers(cx, owner);
+            }
             Change::OwnerLeft(owner) => {
                 self.skip_hopeless_firings(cx, owner);
                 self.release(cx, owner);
@@ -30,7 +34,6 @@ impl<'m> Traffic<'m> {
             }
             Change::UserAdded(..)
             | Change::UserCount { .. }
-            | Change::UserDisconnected(_)
             | Change::ServerOpened(..)
             | Change::ServerUsersChanged(_)
             | Change::ServerClosed(_) => {}
@@ -63,6 +66,7 @@ impl<'m> Traffic<'m> {
         cx.service.release_key(owner.own_key);
         self.merges.forget(slot, self.compiled);
         self.saves.forget(slot);
+        self.races.forget(owner.user, slot);
         if owner.kind == OwnerKind::Server {
             cx.service.forget_server(owner.server);
         }

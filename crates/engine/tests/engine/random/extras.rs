@@ -52,9 +52,6 @@ fn enrich(dice: &mut Dice, index: usize, model: &mut Model) {
         reopen: dice.maybe(2, |dice| dice.span(0..=4)),
     });
     for step in &mut workload.steps {
-        if let Some(Lock::Take { asks_holder, .. }) = &mut step.lock {
-            *asks_holder = dice.one_in(2);
-        }
         if dice.one_in(6) {
             step.size = Varying::lognormal(Bytes(500), Bytes(3000));
         }

@@ -1,7 +1,7 @@
 //! Games of several places, with groups of users and teams.
 
 use quotasim_engine::model::*;
-use quotasim_engine::{Amount, Share, Time};
+use quotasim_engine::{Amount, Share, Time, Varying};
 
 use super::{Dice, people, service};
 
@@ -13,6 +13,10 @@ pub(super) fn grow(dice: &mut Dice, model: &mut Model) {
     model.people.places = shares(dice, count).into_iter().map(|share| place(dice, share, count)).collect();
     let users = model.people.users.as_mut().unwrap();
     users.session = dice.maybe(2, |dice| dice.varying(6..=60));
+    if dice.one_in(4) {
+        let (min, max) = (dice.span(0..=20), dice.maybe(2, |dice| dice.span(20..=60)));
+        users.session = Some(Varying::Exponential(dice.span(6..=60)).bounded(min, max));
+    }
     users.groups = shares(dice, GROUPS).into_iter().map(|share| Group { name: "group".into(), share }).collect();
     users.teams = (0..TEAMS).map(|_| Team { name: "guild".into(), size: dice.within(1..=4) }).collect();
     [users.come_back, users.late_leave] = [(); 2]

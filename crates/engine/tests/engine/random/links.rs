@@ -38,7 +38,7 @@ pub(super) fn link(dice: &mut Dice, index: usize, model: &mut Model) {
 }
 
 /// Adds a workload that has no trigger of its own.
-fn add_called(dice: &mut Dice, owners: Owners, model: &mut Model) -> WorkloadId {
+pub(super) fn add_called(dice: &mut Dice, owners: Owners, model: &mut Model) -> WorkloadId {
     let index = model.workloads.len();
     let Workload { name, steps, spread, .. } = owners::workload(dice, index, model);
     model.workloads.push(Workload { spread, ..Workload::new(&name, owners, Trigger::Called, steps) });
@@ -51,14 +51,14 @@ pub(super) fn callable_by(index: usize, model: &Model) -> impl Iterator<Item = u
     (0..all.len()).filter(move |other| all[*other].owners == own && all[*other].fan_out.is_none())
 }
 
-fn lock(dice: &mut Dice) -> Lock {
+pub(super) fn lock(dice: &mut Dice) -> Lock {
     let take = Lock::Take {
         retry: dice.maybe(2, workloads::retry),
         steal: dice.maybe(2, |dice| {
             let wait = dice.span(0..=6);
             dice.any(&[Steal::After(wait), Steal::After(wait), Steal::OutOfAttempts])
         }),
-        asks_holder: false,
+        asks_holder: dice.one_in(2),
         expires_after: dice.maybe(3, |dice| dice.span(1..=20)),
         writes_when_held: dice.one_in(2),
     };

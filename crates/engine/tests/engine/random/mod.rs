@@ -10,6 +10,7 @@ mod links;
 mod log;
 mod owners;
 mod people;
+mod saves;
 mod service;
 mod workloads;
 
@@ -25,6 +26,7 @@ pub(crate) use self::corrupt::corrupt;
 pub(crate) use self::extras::rich;
 pub(crate) use self::extremes::extreme;
 pub(crate) use self::log::Listed;
+pub(crate) use self::saves::saves;
 
 /// The seeds of a property: `usual` many, times `QUOTASIM_EFFORT`, from `QUOTASIM_FIRST_SEED`.
 pub(crate) fn seeds(usual: u64) -> Range<u64> {

@@ -84,7 +84,7 @@ pub(super) fn retry(dice: &mut Dice) -> Retry {
         true => Backoff::Listed(dice.several(1..=3, |dice, _| dice.span(shortest..=6))),
         false => Backoff::Exponential { wait: dice.span(shortest..=4), factor: dice.any(&[1.0, 2.0]) },
     };
-    Retry {
+    let retry = Retry {
         attempts,
         backoff,
         max_wait: dice.maybe(3, |dice| dice.span(1..=8)),
@@ -98,9 +98,16 @@ pub(super) fn retry(dice: &mut Dice) -> Retry {
             Jitter::Decorrelated,
         ]),
         until_room: dice.one_in(5),
-        quota: None,
-        repeat: dice.maybe(8, |dice| Repeat { after: dice.span(2..=8), only_closing: dice.one_in(2) }),
+        ..Retry::default()
+    };
+    let repeat = dice.maybe(8, |dice| (dice.span(2..=8), dice.one_in(2)));
+    let sooner = Span::from_millis(1500);
+    Retry {
+        repeat_after: repeat.filter(|(_, is_only_closing)| !is_only_closing).map(|(after, _)| after),
+        closing_repeat_after: repeat.and_then(|(after, is_only_closing)| {
+            if is_only_closing { Some(after) } else { (after > sooner + sooner).then_some(sooner) }
+        }),
         stop_on: dice.maybe(5, |dice| dice.any(&[Stop::Leave, Stop::Close])),
-        from_first_step: false,
+        ..retry
     }
 }

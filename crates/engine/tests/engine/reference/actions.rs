@@ -24,7 +24,13 @@ pub(super) struct Action {
     /// The worst end among the requests that have ended.
     worst_part: Option<End>,
     pub(super) end: Option<(Time, End)>,
+    /// Orders the ends of one instant.
+    pub(super) end_ticket: u64,
     pub(super) ended_without_server: bool,
+    /// When each of its legs that worked took effect.
+    pub(super) effects: Vec<Time>,
+    /// Whether it completed, and is lost all the same to its user's next load.
+    pub(super) is_overtaken: bool,
     pub(super) has_kicked: bool,
     /// Its retries so far, and those before it last went back to its first step.
     pub(super) retries: u32,
@@ -70,7 +76,10 @@ impl<'m> World<'m> {
             open_parts: 0,
             worst_part: None,
             end: None,
+            end_ticket: 0,
             ended_without_server: false,
+            effects: Vec::new(),
+            is_overtaken: false,
             has_kicked: false,
             retries: 0,
             earlier_retries: 0,
@@ -107,14 +116,17 @@ impl<'m> World<'m> {
         self.set_deadline(action);
         let only_step = firing.row.map(|row| usize::from(self.rows[row].step));
         self.actions[action].step = only_step.or_else(|| self.first_step_taken(workload, 0)).unwrap_or(usize::MAX);
-        if self.find_worker(action) {
+        if !self.refuse_save(action) && self.find_worker(action) && self.join_series(action) {
             self.begin_step(action);
         }
     }
 
     /// An action that has not noticed that its server is gone was cut off then.
     pub(super) fn end_of(&self, action: &Action) -> Option<(Time, End)> {
-        action.end.or(self.gone_since(action.who).map(|gone| (gone.max(action.triggered), End::CutOff)))
+        action
+            .end
+            .map(|(at, end)| (at, if action.is_overtaken { End::CutOff } else { end }))
+            .or(self.gone_since(action.who).map(|gone| (gone.max(action.triggered), End::CutOff)))
     }
 
     fn first_step_taken(&mut self, workload: usize, from: usize) -> Option<usize> {
@@ -183,15 +195,21 @@ impl<'m> World<'m> {
         let Action { workload, firing, who, triggered, end: None, .. } = self.actions[action] else { return };
         self.actions[action].end = Some((at.max(triggered), end));
         self.actions[action].ended_without_server = self.gone_since(who).is_some();
+        self.actions[action].end_ticket = self.next_ticket();
+        self.leave_series(action);
         self.leave_pool(action);
         if end == End::Completed {
+            self.actions[action].is_overtaken = self.is_overtaken(action);
+            if self.model.workloads[workload].asks_holder {
+                self.remnants(action).into_iter().for_each(|owner| self.notice_leave(owner, self.now));
+            }
             self.note_completed(firing);
             if firing.row.is_none() {
                 self.join_rotas_after(workload, firing.actor.owner);
             }
         }
         if self.gone_since(who).is_none() {
-            self.follow_up(action, end);
+            self.follow_end(action, end);
             if end.is_loss() {
                 self.maybe_kick(action);
             }

@@ -51,7 +51,9 @@ pub(super) struct Request {
     pub(super) levels_reached: usize,
     pub(super) levels_paid: usize,
     pub(super) paid: Vec<Claim>,
-    /// How many writes there had been at its read.
+    /// When its latest leg takes effect.
+    pub(super) takes_effect: Time,
+    /// How many writes its read met.
     pub(super) writes_seen: usize,
 }
 
@@ -104,9 +106,9 @@ impl<'m> World<'m> {
         is_too_late
     }
 
-    fn has_stopped(&self, request: usize) -> bool {
-        let action = &self.actions[self.requests[request].action];
-        match self.step_of(&self.requests[request]).retry.stop_on {
+    fn has_stopped(&self, request: &Request) -> bool {
+        let action = &self.actions[request.action];
+        match self.step_of(request).retry.stop_on {
             None => false,
             Some(Stop::Leave) => action.firing.row.is_some() || !self.owners[action.firing.actor.owner].is_present,
             Some(Stop::Close) => action.who.server.is_some_and(|server| self.server(server).closed.is_some()),
@@ -128,10 +130,13 @@ impl<'m> World<'m> {
         if self.is_too_late(request) {
             return;
         }
-        if self.requests[request].failure.is_some() && self.has_stopped(request) {
+        if self.requests[request].failure.is_some() && self.has_stopped(&self.requests[request]) {
             return self.end_part(request, End::GaveUp, self.now);
         }
         self.note_wait(self.requests[request].action, Cause::Latency);
+        if self.hands_over(request) {
+            return;
+        }
         self.note_demand(pacer.as_slice());
         let Some(on) = pacer else { return self.look_at_budget(request, Place::NONE) };
         let waiter = Waiter { request, reason: Reason::Pacer, on, place: Place::NONE };
@@ -150,10 +155,11 @@ impl<'m> World<'m> {
         self.note_wait(self.requests[request].action, Cause::Latency);
         match reason {
             Reason::Pacer | Reason::Guard { .. } if self.is_too_late(request) => {}
-            Reason::Pacer | Reason::Guard { .. } if self.has_stopped(request) => {
+            Reason::Pacer | Reason::Guard { .. } if self.has_stopped(&self.requests[request]) => {
                 self.requests[request].failure.get_or_insert(Cause::Limit(on.limit));
                 self.end_part(request, End::GaveUp, self.now);
             }
+            Reason::Pacer | Reason::Guard { .. } if self.hands_over(request) => {}
             Reason::Pacer => {
                 self.pay(&on);
                 self.look_at_budget(request, Place::NONE);
@@ -199,6 +205,8 @@ impl<'m> World<'m> {
         let lifetime = call.cache_lifetime;
         let mut fresh = self.cache.iter().rev().take_while(|(.., at)| self.now < *at + lifetime);
         if call.legs[0].cacheable && step.use_cache && fresh.any(|held| held.0 == caller && held.1 == key) {
+            self.requests[request].takes_effect = self.now;
+            self.note_effect(request);
             return self.finish(request, RequestResult::Cached);
         }
         self.begin_leg(request, 0);
@@ -226,6 +234,9 @@ impl<'m> World<'m> {
         if cause == Cause::Lock && !matches!(self.step_of(&self.requests[request]).lock, Some(Lock::Take { .. })) {
             self.end_part(request, End::GaveUp, self.now);
         } else {
+            if cause == Cause::Lock {
+                self.follow_up(self.requests[request].action, |on| on == Ending::Locked);
+            }
             self.try_again(request, cause);
         }
     }
@@ -241,13 +252,16 @@ impl<'m> World<'m> {
 
         let is_closing = action.who.server.is_some_and(|server| self.server(server).closed.is_some());
         let is_last = retry.attempts == Some(tries.count + 1);
-        let repeat = retry.repeat.filter(|repeat| is_closing || !repeat.only_closing).map(|repeat| repeat.after);
+        let repeat = if is_closing { retry.closing_repeat_after.or(retry.repeat_after) } else { retry.repeat_after };
         let begins_stealing = is_last
             && repeat.is_none()
             && was_locked_out
             && !failed.is_stealing
             && matches!(step.lock, Some(Lock::Take { steal: Some(Steal::OutOfAttempts), .. }));
-        if action.end.is_some() || self.has_stopped(request) || (is_last && repeat.is_none() && !begins_stealing) {
+        if action.end.is_some()
+            || self.has_stopped(&self.requests[request])
+            || (is_last && repeat.is_none() && !begins_stealing)
+        {
             return self.end_part(request, End::GaveUp, self.now);
         }
         let rngs = &mut self.workload_rngs[action.workload].jitter;
@@ -278,7 +292,22 @@ impl<'m> World<'m> {
             (action.step, action.earlier_retries) = (0, action.retries);
             return self.schedule(at, Turn::RetriesAndSteps, move |world| world.begin_step(failed.action));
         }
-        self.schedule(at, Turn::RetriesAndSteps, move |world| world.attempt(next));
+        let watches_server = is_last && repeat.is_some() && !is_closing && std::ptr::eq(retry, &step.retry);
+        self.attempt_by(next, at, retry.closing_repeat_after.filter(|_| watches_server));
+    }
+
+    /// Makes an attempt at `at`, or at an earlier look that finds its server closed or its action over.
+    fn attempt_by(&mut self, next: Request, at: Time, look_every: Option<Span>) {
+        let look = look_every.map_or(at, |every| at.min(self.now + every));
+        self.schedule(look, Turn::RetriesAndSteps, move |world| {
+            let action = &world.actions[next.action];
+            let is_closing = action.who.server.is_some_and(|server| world.server(server).closed.is_some());
+            if look == at || is_closing || action.end.is_some() || world.has_stopped(&next) {
+                world.attempt(next);
+            } else {
+                world.attempt_by(next, at, look_every);
+            }
+        });
     }
 
     /// A closed server's deadline has come: its queues, and its own pacers and guards, are emptied.

@@ -55,7 +55,10 @@ impl World<'_> {
 
     pub(super) fn count_causes(&self, action: &Action, cell: CellName, record: &mut Record) {
         let (at, end) = self.end_of(action).map_or((self.now, None), |(at, end)| (at, Some(end)));
-        let is_parallel = self.model.workloads[action.workload].steps.iter().any(|step| step.count > 1);
+        // A serial action's wait takes its cause from another action.
+        let (own, all) = (&self.model.workloads[action.workload], self.model.workloads.iter());
+        let sources = all.filter(|other| std::ptr::eq(*other, own) || own.serial.and(other.serial).is_some());
+        let is_parallel = sources.flat_map(|source| &source.steps).any(|step| step.count > 1);
         if is_parallel || action.waits(at).len() > CAUSES_TOLD_APART {
             record.overlapping_waits.insert(cell);
         }
@@ -66,6 +69,7 @@ impl World<'_> {
             Some(End::Completed) => {}
             Some(End::Skipped) => record.harm(cell, action.failure.unwrap()).skipped += 1,
             Some(End::GaveUp) => record.harm(cell, action.failure.unwrap()).lost.attempts += 1,
+            Some(End::CutOff) if action.is_overtaken => record.harm(cell, Cause::Race).lost.deadline += 1,
             Some(End::CutOff) if action.end.is_some() && !action.ended_without_server => {
                 record.harm(cell, action.longest_wait(at)).lost.deadline += 1;
             }

@@ -19,22 +19,24 @@ impl World<'_> {
         reached.contains(&to)
     }
 
-    pub(super) fn follow_up(&mut self, action: usize, end: End) {
+    pub(super) fn follow_end(&mut self, action: usize, end: End) {
+        let has_unknown_write = self.requests.iter().any(|made| made.action == action && made.is_unknown_write);
+        self.follow_up(action, |on| match on {
+            Ending::Completed => end == End::Completed,
+            Ending::Lost => end.is_loss(),
+            Ending::Unknown => end.is_loss() && has_unknown_write,
+            Ending::Locked => false,
+        });
+    }
+
+    pub(super) fn follow_up(&mut self, action: usize, is_due: impl Fn(Ending) -> bool) {
         let (firing, triggered) = (self.actions[action].firing, self.actions[action].triggered);
         for follow_up in &self.model.workloads[firing.workload].follow_ups {
-            let is_due = match follow_up.on {
-                Ending::Completed => end == End::Completed,
-                Ending::Lost => end.is_loss(),
-                Ending::Locked => unimplemented!("the models given have no such follow-ups"),
-                Ending::Unknown => {
-                    end.is_loss() && self.requests.iter().any(|made| made.action == action && made.is_unknown_write)
-                }
-            };
             let next = follow_up.workload.index();
             let is_cycle = self.leads_to(next, firing.workload);
             let has_ended = is_cycle && !self.owners[firing.actor.owner].is_present;
-            if is_due && !has_ended && self.is_meant(&self.model.workloads[next], firing.actor.who) {
-                if triggered == self.now && is_cycle {
+            if is_due(follow_up.on) && !has_ended && self.is_meant(&self.model.workloads[next], firing.actor.who) {
+                if is_cycle && (triggered == self.now || follow_up.on == Ending::Locked) {
                     self.fire_a_frame_later(Firing { workload: next, ..firing });
                 } else {
                     self.fire(next, firing.actor, firing.draws);

@@ -2,7 +2,7 @@
 
 use quotasim_engine::model::*;
 use quotasim_engine::random::happens;
-use quotasim_engine::{Cause, RequestResult, Span};
+use quotasim_engine::{Cause, RequestResult, Span, Time};
 
 use super::limits::Claim;
 use super::waiting::{Place, Queue, Reason, Waiter};
@@ -64,14 +64,23 @@ impl<'m> World<'m> {
             self.requests[request].paid.extend(claims);
             self.requests[request].levels_paid += 1;
         }
-        if self.requests[request].leg == 0 {
-            self.requests[request].found_held = self.finds_lock_held(request);
-        }
+        // Whether an outage strikes decides the latency, so it goes by the lock as it is now.
+        self.reach_key(request, self.now);
+        self.requests[request].met_outage = self.is_struck(request);
+        let latency = self.draw_latency(request, self.requests[request].met_outage);
+        self.reach_key(request, self.now + Span(latency.0 / 2));
         let failure = self.failure(request);
         if failure.is_none() {
             self.apply(request);
         }
-        self.send(request, failure);
+        self.send(request, failure, latency);
+    }
+
+    fn reach_key(&mut self, request: usize, at: Time) {
+        self.requests[request].takes_effect = at;
+        if self.requests[request].leg == 0 {
+            self.requests[request].found_held = self.finds_lock_held(request);
+        }
     }
 
     /// Where a request may wait for a limit that has no room.
@@ -99,7 +108,10 @@ impl<'m> World<'m> {
             self.requests[request].room_at = if is_told { self.room_at(&claim) } else { self.period_later(&claim) };
         }
         match (queue, self.call_of(request).queue_full_error) {
-            (None, _) => self.send(request, Some(RequestResult::Dropped { limit, error })),
+            (None, _) => {
+                let latency = self.draw_latency(request, true);
+                self.send(request, Some(RequestResult::Dropped { limit, error }), latency);
+            }
             (Some(_), own) => {
                 self.fail(request, RequestResult::Dropped { limit, error: own.unwrap_or(error) }, Cause::Limit(limit))
             }
@@ -112,16 +124,11 @@ impl<'m> World<'m> {
         step.cancel || is_shut_out || state.leg + 1 == self.call_of(request).legs.len()
     }
 
-    /// What goes wrong with a leg that passed every limit. A conflict is `Pending` until the caller has its answer.
-    fn failure(&mut self, request: usize) -> Option<RequestResult> {
-        let (state, settings) = (&self.requests[request], self.call_of(request));
+    fn is_struck(&mut self, request: usize) -> bool {
+        let state = &self.requests[request];
         let (call, is_last) = (self.step_of(state).call, self.is_last_leg(request));
-        let (caller, key) = (self.caller_of(request), state.full_key());
-        let is_conflict = settings.on_conflict != Conflict::Overwrite
-            && state.leg > 0
-            && self.writes[state.writes_seen..].iter().any(|write| write.1 == key && write.0 != caller);
         let rngs = &mut self.workload_rngs[self.actions[state.action].workload].failure;
-        let is_in_outage = self.model.incidents.iter().any(|incident| match &incident.kind {
+        self.model.incidents.iter().any(|incident| match &incident.kind {
             IncidentKind::Outage { length, share, calls } => {
                 (incident.at..incident.at + *length).contains(&self.now)
                     && (calls.is_empty() || calls.contains(&call))
@@ -129,8 +136,25 @@ impl<'m> World<'m> {
                     && happens(*share, rngs)
             }
             IncidentKind::Restart { .. } => false,
-        });
-        self.requests[request].met_outage = is_in_outage;
+        })
+    }
+
+    /// How many of its key's writes a leg meets: all for a step with a lock, and otherwise those of other callers.
+    fn writes_met(&self, request: usize) -> usize {
+        let (state, caller) = (&self.requests[request], self.caller_of(request));
+        let (key, has_lock) = (state.full_key(), self.step_of(state).lock.is_some());
+        let writes = self.writes.iter().filter(|write| write.1 == key && (has_lock || write.0 != caller));
+        writes.count() - usize::from(self.release_ahead(request).is_some())
+    }
+
+    /// What goes wrong with a leg that passed every limit. A conflict is `Pending` until the caller has its answer.
+    fn failure(&mut self, request: usize) -> Option<RequestResult> {
+        let (state, settings) = (&self.requests[request], self.call_of(request));
+        let (is_in_outage, is_last) = (state.met_outage, self.is_last_leg(request));
+        let is_conflict = settings.on_conflict != Conflict::Overwrite
+            && state.leg > 0
+            && self.writes_met(request) > state.writes_seen;
+        let rngs = &mut self.workload_rngs[self.actions[state.action].workload].failure;
         if is_conflict && !is_in_outage {
             return Some(RequestResult::Pending);
         }
@@ -140,9 +164,14 @@ impl<'m> World<'m> {
 
     fn apply(&mut self, request: usize) {
         self.change_items(request);
+        self.note_effect(request);
+        if self.requests[request].found_held && self.is_last_leg(request) {
+            self.ask_holder(request);
+        }
         match self.leg_of(request).effect {
             Effect::None => {}
-            Effect::Read => self.requests[request].writes_seen = self.writes.len(),
+            Effect::Read if self.call_of(request).legs.len() == 1 => {}
+            Effect::Read => self.requests[request].writes_seen = self.writes_met(request),
             Effect::Write => {
                 self.writes.push((self.caller_of(request), self.requests[request].full_key()));
                 self.write_lock(request);
@@ -150,13 +179,16 @@ impl<'m> World<'m> {
         }
     }
 
-    fn send(&mut self, request: usize, failure: Option<RequestResult>) {
-        self.requests[request].sent = Some(self.now);
-        let workload = self.actions[self.requests[request].action].workload;
+    fn draw_latency(&mut self, request: usize, is_turned_away: bool) -> Span {
         let state = &self.requests[request];
-        let is_turned_away = state.met_outage || matches!(failure, Some(RequestResult::Dropped { .. }));
         let refusal_latency = self.call_of(request).refusal_latencies.get(state.leg).filter(|_| is_turned_away);
-        match refusal_latency.unwrap_or(&self.leg_of(request).latency).draw(&mut self.workload_rngs[workload].latency) {
+        let latency = refusal_latency.unwrap_or(&self.leg_of(request).latency);
+        latency.draw(&mut self.workload_rngs[self.actions[state.action].workload].latency)
+    }
+
+    fn send(&mut self, request: usize, failure: Option<RequestResult>, latency: Span) {
+        self.requests[request].sent = Some(self.now);
+        match latency {
             Span::ZERO => self.answer_leg(request, failure),
             latency => {
                 self.schedule(self.now + latency, Turn::Answers, move |world| world.answer_leg(request, failure))

@@ -32,9 +32,16 @@ impl World<'_> {
         *self.locks.get(&self.requests[request].full_key())?
     }
 
-    pub(super) fn finds_lock_held(&self, request: usize) -> bool {
+    /// The release of a locking request's key that has not taken effect when the request's leg does.
+    pub(super) fn release_ahead(&self, request: usize) -> Holder {
         let state = &self.requests[request];
-        let Some((lock, (holder, written))) = self.step_of(state).lock.as_ref().zip(self.holder(request)) else {
+        let release = self.releases.get(&state.full_key()).copied();
+        release.filter(|(_, at)| state.takes_effect < *at && self.step_of(state).lock.is_some())
+    }
+
+    pub(super) fn finds_lock_held(&self, request: usize) -> bool {
+        let (state, holder) = (&self.requests[request], self.release_ahead(request).or(self.holder(request)));
+        let Some((lock, (holder, written))) = self.step_of(state).lock.as_ref().zip(holder) else {
             return false;
         };
         let takes_it_anyway = match lock {
@@ -43,11 +50,28 @@ impl World<'_> {
                 steal.is_some_and(|steal| match steal {
                     Steal::After(after) => made >= state.first_found_held.unwrap_or(made) + after,
                     Steal::OutOfAttempts => state.is_stealing,
-                }) || expires_after.is_some_and(|after| self.now >= written + after)
+                }) || expires_after.is_some_and(|after| state.takes_effect >= written + after)
             }
             Lock::Keep | Lock::Release => false,
         };
         holder != self.caller_of(request) && !takes_it_anyway
+    }
+
+    pub(super) fn ask_holder(&mut self, request: usize) {
+        let state = &self.requests[request];
+        if self.holder(request).is_some()
+            && matches!(self.step_of(state).lock, Some(Lock::Take { asks_holder: true, .. }))
+        {
+            self.asked_for.insert(state.full_key());
+        }
+    }
+
+    /// Whether the request would keep a lock of its caller's that another has asked for.
+    pub(super) fn meets_note(&self, request: usize) -> bool {
+        let state = &self.requests[request];
+        self.step_of(state).lock == Some(Lock::Keep)
+            && self.asked_for.contains(&state.full_key())
+            && self.holder(request).is_some_and(|(holder, _)| holder == self.caller_of(request))
     }
 
     pub(super) fn write_lock(&mut self, request: usize) {
@@ -62,6 +86,14 @@ impl World<'_> {
             Some(Lock::Release) if holder == Some(caller) => None,
             _ => return,
         };
-        self.locks.insert(self.requests[request].full_key(), next);
+        let key = self.requests[request].full_key();
+        if next.map(|(next, _)| next) != holder {
+            self.asked_for.remove(&key);
+        }
+        match next {
+            Some(_) => self.releases.remove(&key),
+            None => self.releases.insert(key.clone(), (caller, self.requests[request].takes_effect)),
+        };
+        self.locks.insert(key, next);
     }
 }

@@ -4,7 +4,7 @@
 //! entry in one list, nothing is ever forgotten, and the moment at which a waiter can go is found by trying
 //! one moment after another.
 //!
-//! It knows no merging, streams, serial actions, leases, handovers or play lost.
+//! It knows no merging, streams or play lost.
 
 mod actions;
 mod attempts;
@@ -26,6 +26,7 @@ mod replay;
 mod residents;
 mod retries;
 mod rotas;
+mod saves;
 mod servers;
 mod start;
 mod teams;
@@ -33,7 +34,7 @@ mod triggers;
 mod users;
 mod waiting;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use quotasim_engine::model::{DeviceTypeId, LimitId, RetryQuota, Row};
 use quotasim_engine::outcome::PeopleOutcome;
@@ -169,6 +170,10 @@ struct World<'m> {
     writes: Vec<(Caller, String)>,
     /// By key.
     locks: BTreeMap<String, Holder>,
+    /// By key: who last released its lock, and when that takes effect, until somebody takes the lock.
+    releases: BTreeMap<String, (Caller, Time)>,
+    /// The keys whose lock's present holder has been left a note.
+    asked_for: BTreeSet<String>,
     items: Vec<items::Item>,
     /// When an action found no free worker, and whether the queue was full too.
     met_busy_pools: Vec<(Time, usize, bool)>,
@@ -213,6 +218,8 @@ pub(crate) fn simulate(model: &Model, seed: u64) -> Record {
         cache: Vec::new(),
         writes: Vec::new(),
         locks: BTreeMap::new(),
+        releases: BTreeMap::new(),
+        asked_for: BTreeSet::new(),
         demand: Vec::new(),
         items: Vec::new(),
         met_busy_pools: Vec::new(),

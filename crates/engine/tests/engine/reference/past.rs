@@ -36,7 +36,23 @@ fn length_under_way(session: Varying<Span>, rngs: &mut Generator) -> Span {
         }
         Varying::Exponential(_) => session.draw(rngs) + session.draw(rngs),
         Varying::Lognormal { sigma, .. } => Span::from_f64(session.draw(rngs).to_f64() * libm::exp(sigma * sigma)),
-        Varying::Bounded { .. } => unimplemented!("the models given have no bounded sessions"),
+        // By rejection. A proposal comes from the plain draws under `max`, or else in proportion to `min` plus the draw.
+        Varying::Bounded { draws, min, max } => loop {
+            let (draws, least) = (draws.unbounded(), min.to_f64());
+            let mean_envelope = least + draws.mean().to_f64();
+            let (drawn, envelope) = match max.filter(|max| max.to_f64() < mean_envelope) {
+                Some(max) => (draws.draw(rngs), max.to_f64()),
+                None => {
+                    let is_plain = rngs.random::<f64>() * mean_envelope < least;
+                    let drawn = if is_plain { draws.draw(rngs) } else { length_under_way(draws, rngs) };
+                    (drawn, least + drawn.to_f64())
+                }
+            };
+            let length = drawn.clamp(min, max.unwrap_or(Span(u64::MAX)));
+            if rngs.random::<f64>() * envelope <= length.to_f64() {
+                break length;
+            }
+        },
     }
 }
 

@@ -1,6 +1,6 @@
 //! When each owner's workloads fire.
 
-use quotasim_engine::model::{Owners, Trigger};
+use quotasim_engine::model::{Owners, Role, Trigger};
 use quotasim_engine::random::{happens, pick};
 use quotasim_engine::{Quantity, Share, Span, Time};
 use rand::{Rng, RngExt};
@@ -92,7 +92,8 @@ impl World<'_> {
                 owners.swap_remove(position);
                 self.plan_poisson(workload, self.poisson[workload].owners.len() + 1);
             } else if self.model.workloads[workload].trigger == Trigger::Departure
-                && !self.has_crashed(self.owners[owner].who)
+                && (!self.has_crashed(self.owners[owner].who)
+                    || matches!(self.model.workloads[workload].role, Some((Role::FinalSave, _))))
             {
                 self.fire_trigger(workload, owner);
             }

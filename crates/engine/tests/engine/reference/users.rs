@@ -120,12 +120,16 @@ impl World<'_> {
         {
             self.user_mut(user).owner = None;
             let noticed = self.now + late.after.draw(&mut self.people_rngs.late_leave);
-            self.schedule(noticed, Turn::Leaves, move |world| {
-                if world.owners[owner].is_present {
-                    world.end_visit(owner);
-                }
-            });
+            self.notice_leave(owner, noticed);
         }
+    }
+
+    pub(super) fn notice_leave(&mut self, owner: usize, at: Time) {
+        self.schedule(at, Turn::Leaves, move |world| {
+            if world.owners[owner].is_present {
+                world.end_visit(owner);
+            }
+        });
     }
 
     pub(super) fn follow_shape(&mut self) {
