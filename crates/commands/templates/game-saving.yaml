@@ -3,6 +3,7 @@ workloads:
   load:
     per: user
     when: join
+    role: load              # the roles give the figures on players: load times, lost saves and lost play
     call: UpdateAsync
     key: "player_{user}"
     size: $profile
@@ -10,12 +11,14 @@ workloads:
   autosave:
     per: user
     every: 2m
+    role: save
     call: UpdateAsync
     key: "player_{user}"
     size: $profile
   final-save:
     per: user
     when: leave
+    role: final_save
     call: UpdateAsync
     key: "player_{user}"
     size: $profile

@@ -16,7 +16,7 @@ use serde_json::json;
 use crate::game::Game;
 use crate::host::ServerRecord;
 use crate::ids::{Player, Server};
-use crate::service::{Ending, Request};
+use crate::service::{Ending, Family, Request};
 use crate::world::{ObservationSink, ScriptDriver};
 
 /// The run that is watched has at most so many players, or else so many full servers.
@@ -47,6 +47,8 @@ struct Pattern {
     line: String,
     owner: Owner,
     call: &'static str,
+    family: Family,
+    writes: bool,
     store: String,
     key: String,
     cancels: bool,
@@ -148,6 +150,8 @@ impl Observations {
             line: request.line.clone(),
             owner: if player.is_some() { Owner::User } else { Owner::Server },
             call: request.call.name,
+            family: request.call.family,
+            writes: request.call.verb.writes(),
             store: without_numbers(&store),
             key: without_numbers(&key),
             cancels: ending == Ending::Cancelled,
@@ -180,9 +184,22 @@ impl Observations {
         counts.names.insert((store, key));
     }
 
+    /// The write on leaving that saves a player's data: the largest, and to a standard store if there is one.
+    fn final_save(&self) -> Option<&Pattern> {
+        let on_leaving = self
+            .patterns
+            .iter()
+            .filter(|(pattern, counts)| pattern.owner == Owner::User && pattern.writes && counts.on_departure > 0.0);
+        let rank = |(pattern, counts): &(&Pattern, &Counts)| {
+            (pattern.family == Family::Standard, counts.sizes.iter().sum::<usize>())
+        };
+        on_leaving.max_by_key(rank).map(|(pattern, _)| pattern)
+    }
+
     /// Each workload's name, and its fields as a YAML map on one line.
     fn workloads(&self) -> Vec<(String, String)> {
         let mut workloads: Vec<(String, String)> = Vec::new();
+        let final_save = self.final_save();
         for (pattern, counts) in &self.patterns {
             for (occasion, trigger) in self.triggers(pattern.owner, counts) {
                 let mut name = format!("{occasion}_{}", pattern.call.rsplit('.').next().unwrap_or_default());
@@ -197,7 +214,11 @@ impl Observations {
                 while workloads.iter().any(|(other, _)| other.eq_ignore_ascii_case(&name)) {
                     name.push('_');
                 }
-                workloads.push((name, format!("{{{trigger}, {}}}", step(pattern, counts).join(", "))));
+                let mut fields = step(pattern, counts);
+                fields.extend(
+                    final_save.and_then(|save| role(pattern, occasion, save)).map(|role| format!("role: {role}")),
+                );
+                workloads.push((name, format!("{{{trigger}, {}}}", fields.join(", "))));
             }
         }
         workloads
@@ -259,6 +280,17 @@ fn moments(values: &[f64]) -> (f64, f64) {
 /// To three significant digits.
 fn rounded(number: f64) -> f64 {
     format!("{number:.2e}").parse().unwrap_or(number)
+}
+
+/// With roles, the learned scenario counts the play that a crash or a lost save costs.
+fn role(pattern: &Pattern, occasion: &str, final_save: &Pattern) -> Option<&'static str> {
+    let is_same_data =
+        (pattern.family, &pattern.store, &pattern.key) == (final_save.family, &final_save.store, &final_save.key);
+    match occasion {
+        "leave" if pattern == final_save => Some("final_save"),
+        "timer" | "random" if pattern.owner == Owner::User && pattern.writes && is_same_data => Some("save"),
+        _ => None,
+    }
 }
 
 fn step(pattern: &Pattern, counts: &Counts) -> Vec<String> {

@@ -350,6 +350,8 @@ service:
   failure_rate: 0.1% # A guess.
   failure_error: InternalServerError
   cache: 4s
+  # Roblox says that an update runs again after a conflict, but not whether that uses budget again. This file assumes
+  # that it does, which is the cautious choice.
   on_conflict: rerun
 
 # Roblox publishes no latency or failure rate for these services, so all of those are guesses.
@@ -362,6 +364,7 @@ services:
     on_conflict: rerun
     data:
       key: {most: 128, error: InvalidRequest}
+      id_length: 10
       value: {most: 32KB, error: ItemValueSizeTooLarge}
   messaging:
     latency: {lognormal: {median: 50ms, p95: 150ms}}
@@ -415,6 +418,7 @@ data:
   key: {most: 50, error: 102}
   empty_key_error: 101
   default_scope: global
+  id_length: 10 # Accounts that are made today have ids of ten digits or more.
   value: {most: 4194304, error: 105}
   metadata: {most: 300, error: 511}
   metadata_key: {most: 50, error: 511}
@@ -475,7 +479,7 @@ assumptions:
   server_fill:
     description: "It is not known how fast a new server fills with players."
     choices:
-      at_once: {description: "A new server can fill with players immediately. This is the cautious choice."}
+      at_once: {description: "A new server can fill with players immediately. This is the cautious choice for join storms."}
       gradual: {description: "A new server takes ten seconds to fill with players.", set: {hosting: {fill_time: 10s}}}
   failures:
     description: "Roblox does not say how often a valid request fails with an internal error."

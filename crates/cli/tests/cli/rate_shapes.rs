@@ -30,6 +30,17 @@ fn the_requests_are_the_area_under_the_shape() {
 }
 
 #[test]
+fn a_file_s_peak_is_the_whole_rate() {
+    let scratch = Scratch::with(&PEAK.replace("{0s: 0%, 30m: 100%, 1h: 0%}", "hits.csv"));
+    scratch.write("hits.csv", "time,requests\n2026-11-13 20:00,0\n2026-11-13 20:30,740\n2026-11-13 21:00,0\n");
+    let requests =
+        |flags: &str| scratch.run(&format!("run scenario.yaml --json --no-report {flags}")).json()["requests"].clone();
+    assert_eq!(requests(""), result_of("run", PEAK)["requests"]);
+    scratch.write("scenario.yaml", PEAK.replace("{0s: 0%, 30m: 100%, 1h: 0%}", "{file: hits.csv, start: '20:30'}"));
+    assert_near(&requests(""), 9_000.0, 0.04);
+}
+
+#[test]
 fn check_takes_each_limits_fullest_period() {
     let demand = |scenario: &str, limit: &str| {
         let result = result_of("check", scenario);

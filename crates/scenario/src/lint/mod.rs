@@ -30,6 +30,7 @@ pub(crate) fn lint(lowered: &mut Lowered, spec: &ScenarioSpec, platform: &Platfo
     }
     let mut linter = Linter { spec, platform, model: &scenario.model, pacers, logged_rows: *logged_rows, sink };
     linter.warn_of_unused_settings();
+    linter.check_crashes();
     linter.warn_of_moves();
     scenario.estimated_requests = linter.estimate()?;
     scenario.most_actions = linter.most_actions();

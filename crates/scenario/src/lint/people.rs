@@ -1,6 +1,6 @@
 //! Crashes and moves that have no effect, or distort the load.
 
-use quotasim_engine::model::{Place, Role, Trigger, Workload};
+use quotasim_engine::model::{Effect, Owners, Place, Role, Trigger, Workload};
 
 use super::Linter;
 use crate::syntax::{FieldExt, items};
@@ -10,7 +10,7 @@ use crate::units::{self, Unit};
 const MOST_AWAY: f64 = 0.05;
 
 impl Linter<'_> {
-    pub(super) fn warn_of_moves(&mut self) {
+    pub(super) fn check_crashes(&mut self) {
         let counts_loss = |workload: &Workload| {
             matches!(
                 (&workload.trigger, workload.role),
@@ -18,11 +18,31 @@ impl Linter<'_> {
             )
         };
         if !self.model.workloads.iter().any(counts_loss) {
+            let writes = |step| self.model.service.legs(step).iter().any(|leg| leg.effect == Effect::Write);
+            let mut on_leaving = self.model.workloads.iter().filter(|workload| workload.trigger == Trigger::Departure);
+            let save =
+                on_leaving.find(|workload| workload.owners == Owners::Users && workload.steps.iter().any(writes));
             for at in items(&self.spec.events).iter().filter_map(|(_, event)| event.crash.at()) {
-                let warning = at.error("the play that this crash loses is not counted, because there is no final save");
-                self.sink.warn(warning.help("give the workload that saves on leaving `role: final_save`"));
+                match save {
+                    // Its thresholds would hold however many saves the crash prevents.
+                    Some(Workload { name, .. }) => {
+                        let error =
+                            at.error(format!("a crash prevents `{name}`, but only a final save counts as lost"));
+                        self.sink.report(error.help(
+                            "give the workload that saves on leaving `role: final_save`, and the autosave `role: save`",
+                        ));
+                    }
+                    None => {
+                        let warning =
+                            at.error("the play that this crash loses is not counted, because there is no final save");
+                        self.sink.warn(warning.help("add a workload with `when: leave` and `role: final_save`"));
+                    }
+                }
             }
         }
+    }
+
+    pub(super) fn warn_of_moves(&mut self) {
         let (Some(users), Some(spec)) = (&self.model.people.users, &self.spec.users) else { return };
         let places = &self.model.people.places;
         let ends_visits = |place: &&Place| place.stay.is_some() || place.lifetime.is_some();

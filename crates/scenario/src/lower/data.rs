@@ -1,17 +1,18 @@
 //! Checks names, keys and values against the platform's maximum lengths.
 
-use quotasim_engine::model::{CallId, Piece, Template};
+use quotasim_engine::model::{CallId, Piece, Template, Variable};
 use quotasim_engine::{Bytes, Varying};
 
 use super::Lowering;
 use crate::syntax::{At, BoundSpec, Field, FieldExt, Location, Name, Sink, StepSpec, items};
 
-/// The simulation numbers things from 1, but a real id is about this long.
-const DIGITS_OF_AN_ID: usize = 10;
-
-/// The length in characters, if each variable has this many digits.
-fn length(template: &Template, digits: usize) -> usize {
-    template.0.iter().map(|piece| if let Piece::Text(text) = piece { text.chars().count() } else { digits }).sum()
+/// The length in characters, if each variable has so many.
+fn length(template: &Template, of_variable: impl Fn(Variable) -> usize) -> usize {
+    let of_piece = |piece: &Piece| match piece {
+        Piece::Text(text) => text.chars().count(),
+        Piece::Variable(variable) => of_variable(*variable),
+    };
+    template.0.iter().map(of_piece).sum()
 }
 
 fn with_code(message: String, error: &Field<Name>) -> String {
@@ -37,6 +38,11 @@ impl Lowering<'_> {
         key: &Template,
     ) {
         let (Some(data), sink) = (&self.platform.service_of(call).spec.data, &mut *self.sink) else { return };
+        // The simulation numbers its users from 1, but the service would see their real ids.
+        let id_length = data.id_length.get().map_or(1, |length| length.0 as usize);
+        let least = |variable| {
+            if matches!(variable, Variable::User | Variable::Peer | Variable::Other) { id_length } else { 1 }
+        };
         let names = [
             (&data.store, "a store's name", store, &step.store),
             (&data.scope, "a scope", scope, &step.scope),
@@ -44,11 +50,11 @@ impl Lowering<'_> {
         ];
         for (bound, what, template, written) in names {
             let Some(at) = written.at() else { continue };
-            check(bound, what, length(template, 1), "characters", at, sink);
+            check(bound, what, length(template, least), "characters", at, sink);
             let most = bound.as_ref().and_then(|bound| bound.most.get());
-            if let Some(Bytes(most)) = most.filter(|most| length(template, DIGITS_OF_AN_ID) as u64 > most.0) {
+            if let Some(Bytes(most)) = most.filter(|most| length(template, |_| id_length) as u64 > most.0) {
                 let warning = format!(
-                    "{what} can have at most {most} characters, and this has more with ids of {DIGITS_OF_AN_ID} digits"
+                    "{what} can have at most {most} characters, and this has more with ids of {id_length} digits"
                 );
                 sink.warn(at.error(warning).help("make it shorter; the simulation does not fail such requests"));
             }

@@ -1,7 +1,6 @@
 //! The third phase: builds the engine's model from the typed fields.
 
 mod accounts;
-mod curve;
 mod data;
 mod declarations;
 mod events;
@@ -19,6 +18,7 @@ mod pools;
 mod relevance;
 mod replay;
 mod retry;
+mod shapes;
 mod steps;
 mod storage;
 mod stub;
@@ -96,8 +96,8 @@ pub(crate) fn lower(
     let accounts = lowering.check_accounts();
     lowering.add_pools();
     let replay = log.and_then(|log| lowering.replay(log));
+    lowering.add_workloads(replay, &expanded.tree, people_are_valid, files);
     let observed = lowering.observed(files);
-    lowering.add_workloads(replay, &expanded.tree, people_are_valid);
     let game = lowering.add_game(files);
 
     let storage = spec.storage.as_ref().and_then(|storage| lowering.storage(storage)).map(|mut storage| {

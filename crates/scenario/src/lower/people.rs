@@ -1,7 +1,7 @@
 //! Users, clients, homes and projects.
 
+use quotasim_engine::Share;
 use quotasim_engine::model::{ClientGroup, DeviceTypeId, Group, HomeKind, Sometimes, Team, Users};
-use quotasim_engine::{Amount, Share, Span, Time};
 
 use super::Lowering;
 use super::keys::is_builtin_variable;
@@ -10,8 +10,7 @@ use crate::bounds;
 use crate::loader::Loader;
 use crate::names::keys;
 use crate::syntax::{
-    At, Either, Field, FieldExt, HomesSpec, Location, Name, Node, Read, ShapeSpec, ShapeValue, Sink, SometimesSpec,
-    UsersSpec, items, mean, or_one,
+    At, Field, FieldExt, HomesSpec, Location, Name, Sink, SometimesSpec, UsersSpec, items, mean, or_one,
 };
 use crate::units::{self, Unit};
 
@@ -83,7 +82,7 @@ impl Lowering<'_> {
             come_back,
             late_leave,
             teams: teams.collect(),
-            shape: self.shape(spec, files)?,
+            shape: self.users_shape(spec, files)?,
         })
     }
 
@@ -93,40 +92,6 @@ impl Lowering<'_> {
             share: spec.share.or_default(Share::ALL),
             after: spec.need(&spec.after, "after: 10s", self.sink)?.value,
         })
-    }
-
-    fn shape(&mut self, spec: &UsersSpec, files: &mut Loader<'_>) -> Option<Vec<(Time, Amount)>> {
-        let Some(shape) = &spec.shape else {
-            let users = spec.need(&spec.concurrent, "concurrent: 1000", self.sink)?;
-            return Some(vec![(Time::ZERO, Amount::whole(users.0.into()))]);
-        };
-        let (points, are_shares): (Vec<(Time, f64)>, bool) = match &shape.value {
-            Either::Short(file) => (self.curve(&shape.with(file.clone()), None, files)?, false),
-            Either::Long(ShapeSpec::Curve(curve)) => {
-                let file = curve.need(&curve.file, "file: users.csv", self.sink)?;
-                (self.curve(file, Some(curve), files)?, false)
-            }
-            Either::Long(ShapeSpec::Points(points)) if points.is_empty() && !spec.has_errors => {
-                let error = shape.at.error("this shape has no points");
-                return self.sink.fail(error.help("write them as in `{0s: 0%, 10m: 100%}`"));
-            }
-            Either::Long(ShapeSpec::Points(points)) => read_points(points, self.sink),
-        };
-        let peak = points.iter().map(|&(_, value)| value).fold(0.0, f64::max);
-        if are_shares {
-            spec.need(&spec.concurrent, "concurrent: 1000", self.sink)?;
-        }
-        let (to, from) = match spec.concurrent.get().map(|count| f64::from(count.0)) {
-            Some(concurrent) if are_shares || peak == 0.0 => (concurrent, 1.0),
-            Some(concurrent) => (concurrent, peak),
-            None if peak > bounds::PEOPLE as f64 => {
-                let most = bounds::PEOPLE;
-                let message = format!("this shape rises to {peak} concurrent users, and the maximum is {most}");
-                return self.sink.fail(shape.at.error(message).help("use `concurrent` to scale the shape down"));
-            }
-            None => (1.0, 1.0),
-        };
-        Some(points.into_iter().map(|(time, value)| (time, Amount::from_f64(value * to / from))).collect())
     }
 
     fn homes(&mut self, name: &str, spec: &HomesSpec) -> HomeKind {
@@ -139,24 +104,4 @@ impl Lowering<'_> {
     pub(super) fn device_type(&mut self, name: &At<Name>) -> Option<DeviceTypeId> {
         device_type(&self.platform.spec, &mut self.model.people.device_types, name, self.sink)
     }
-}
-
-/// The points of a shape in order of time, and whether their values are shares rather than users.
-fn read_points(written: &[(At<Name>, At<ShapeValue>)], sink: &mut Sink) -> (Vec<(Time, f64)>, bool) {
-    let are_shares = written.iter().any(|(_, value)| value.is_share);
-    let mut points = Vec::new();
-    for (time, value) in written {
-        if are_shares && !value.is_share && value.number != 0.0 {
-            let error = value.at.error("this value has no `%`, but other points of the shape are shares");
-            sink.report(error.help("write all points as shares, or all as numbers of users"));
-        }
-        match Span::read(&Node::text(time, &time.at), sink).map(Time::at) {
-            Some(when) if points.last().is_some_and(|&(last, _)| when <= last) => {
-                let error = time.at.error(format!("`{}` is not later than the point before it", time.value));
-                sink.report(error.help("list the points in order of time"));
-            }
-            when => points.extend(when.map(|when| (when, value.number))),
-        }
-    }
-    (points, are_shares)
 }

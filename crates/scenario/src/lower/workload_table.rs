@@ -7,6 +7,7 @@ use super::owners::Selector;
 use super::steps::FlatStep;
 use super::{Lowering, triggers};
 use crate::bounds;
+use crate::loader::Loader;
 use crate::names::{self, keys};
 use crate::scenario::WorkloadSettings;
 use crate::syntax::{At, FieldExt, Name, Node, WorkloadSpec, items, yaml};
@@ -22,7 +23,13 @@ pub(super) struct WorkloadTable<'a> {
 
 impl<'a> Lowering<'a> {
     /// Workloads keep the order of the file, which decides who goes first at one instant.
-    pub(super) fn add_workloads(&mut self, replay: Option<Workload>, tree: &Node, people_are_valid: bool) {
+    pub(super) fn add_workloads(
+        &mut self,
+        replay: Option<Workload>,
+        tree: &Node,
+        people_are_valid: bool,
+        files: &mut Loader<'_>,
+    ) {
         let place_of = |section: &str| names::position(section, tree.entries().iter().map(|entry| &*entry.key));
         let libraries = keys(items(&self.spec.libraries));
         let decl = |(name, spec): &'a (At<Name>, WorkloadSpec)| {
@@ -54,7 +61,9 @@ impl<'a> Lowering<'a> {
         let mut table = WorkloadTable { decls, selectors, ids, saves: Vec::new() };
         step_count = 0;
         for (index, flat) in flats.iter().enumerate() {
-            if let Some((workload, settings)) = flat.as_ref().and_then(|flat| self.workload(&mut table, index, flat)) {
+            if let Some((workload, settings)) =
+                flat.as_ref().and_then(|flat| self.workload(&mut table, index, flat, files))
+            {
                 step_count += workload.steps.len();
                 self.model.workloads.push(workload);
                 self.settings.push(settings);

@@ -1,6 +1,6 @@
 //! One workload, from its declaration to the engine's type.
 
-use quotasim_engine::model::{Merge, Owners, RateShape, Spread, Trigger, Variable, Workload};
+use quotasim_engine::model::{Merge, Owners, Spread, Trigger, Variable, Workload};
 use quotasim_engine::{Share, Span, Time};
 
 use super::Lowering;
@@ -8,6 +8,7 @@ use super::owners::Selector;
 use super::steps::FlatStep;
 use super::workload_table::WorkloadTable;
 use crate::bounds;
+use crate::loader::Loader;
 use crate::scenario::WorkloadSettings;
 use crate::syntax::{Count, Either, FieldExt, SpreadSpec, WorkloadSpec, items, or_one};
 
@@ -17,6 +18,7 @@ impl Lowering<'_> {
         table: &mut WorkloadTable<'_>,
         index: usize,
         flat: &[FlatStep],
+        files: &mut Loader<'_>,
     ) -> Option<(Workload, WorkloadSettings)> {
         let (decl, selector) = (table.decls.0[index], table.selectors[index].clone()?);
         let spec = decl.spec;
@@ -45,15 +47,7 @@ impl Lowering<'_> {
         if let Some(laps) = spec.r#loop.get().filter(|_| !matches!(workload.trigger, Trigger::Loop(_))) {
             (workload.laps, workload.count) = if laps.0 == Some(0) { (Some(1), 0) } else { (laps.0, workload.count) };
         }
-        if let Some(shape) = &spec.shape {
-            let misplaced = Some(&shape.at).filter(|_| spec.rate.is_none() && !spec.has_errors);
-            self.sink.refuse(
-                misplaced,
-                "`shape` works only in a workload with `rate`",
-                "write the rate at the peak, as in `rate: 2/min`",
-            );
-            workload.shape = RateShape(shape.0.iter().map(|(at, share)| (Time::at(*at), share.value)).collect());
-        }
+        workload.shape = self.rate_shape(spec, files).unwrap_or_default();
         workload.chance = spec.chance.or_default(Share::ALL);
         workload.kick = spec.kick.or_default(Share::NONE);
         (workload.gap, workload.delay, workload.spread) = (spec.gap.get(), spec.delay.get(), spread);

@@ -25,6 +25,8 @@ fn what_would_be_ignored_or_never_end_is_refused() {
         (&["limits.sever.StandardWrite.base=10"], "did you mean `server`?"),
         (&["workloads.saev.every=1s"], "did you mean `save`?"),
         (&["vars.size=1KB"], "no setting uses"),
+        (&["workloads.save.key=a123456789b123456789c123456789d123456789e{user}"], "at least 51 (error 102)"),
+        (&["workloads.save.when=leave", "events.boom={at: 5m, crash: 10%}"], "role: final_save"),
         (&["assume.queues=three"], "per_request_type"),
         (&["queues.sett=5"], "did you mean `set`?"),
         (&["limits.experience.StandardRead.start=5"], "only a token bucket"),

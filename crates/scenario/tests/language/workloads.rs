@@ -66,7 +66,7 @@ fn what_does_nothing_in_this_scenario_is_pointed_out() {
         (&["pacers.p={rate: 1/s, by: device}", "workloads.save.pace=p"], "`pacers.p` counts by device"),
         (&["pacers.p={rate: 1/s}"], "no workload uses the pacer"),
         (&["workloads.save.key=p_$user"], "the same name"),
-        (&["workloads.save.key=a123456789b123456789c123456789d123456789e{user}"], "with ids of 10 digits"),
+        (&["workloads.save.key=a123456789b123456789c123456789d123456789e{n}"], "with ids of 10 digits"),
         (
             &["workloads.save={per: user, at: 1s, size: 9KB, steps: [{call: SetAsync, size: 2KB}]}"],
             "default is not used",

@@ -69,3 +69,19 @@ fn check_finds_the_limit_that_scripts_exceed_at_any_scale() {
     assert_eq!(result["limits"][0]["limit"], "experience.StandardWrite");
     assert!((result["limits"][0]["use"].as_f64().unwrap() - 1.5).abs() < 0.05);
 }
+
+#[test]
+fn learned_workloads_count_the_play_that_a_crash_loses() {
+    let script = "local stores = game:GetService('DataStoreService')
+        local data, board = stores:GetDataStore('Data'), stores:GetOrderedDataStore('Board')
+        game.Players.PlayerAdded:Connect(function(player)
+            while task.wait(60) and player.Parent do task.spawn(data.SetAsync, data, player.UserId, 1) end end)
+        game.Players.PlayerRemoving:Connect(function(player)
+            data:SetAsync(player.UserId, 1) board:SetAsync(player.UserId, 1000) end)";
+    let scratch = game(SCENARIO, script);
+    scratch.run("learn scenario.yaml --set events.boom.at=5m --set events.boom.crash=100%").exits(0);
+    let players = &scratch.run("run scenario-learned.yaml --json --no-report").exits(0).json()["players"];
+    let [saves, minutes] = ["final_saves_lost", "play_minutes_lost"].map(|name| players[name].as_f64().unwrap());
+    // Each player loses one save, and on average half of the autosave's minute.
+    assert!((80.0..120.0).contains(&saves) && (0.35..0.65).contains(&(minutes / saves)), "{players}");
+}

@@ -8,17 +8,15 @@ use crate::syntax::yaml::Node;
 
 /// At least one point, at strictly rising times.
 #[derive(Clone, Debug)]
-pub(crate) struct Curve<T>(pub(crate) Vec<(Span, At<T>)>);
+pub(crate) struct Curve<T, const MOST: usize = { bounds::ENTRIES }>(pub(crate) Vec<(Span, At<T>)>);
 
-type Points<T> = Named<At<T>, { bounds::ENTRIES }>;
-
-impl<T: Read + Clone> Read for Curve<T> {
+impl<T: Read + Clone, const MOST: usize> Read for Curve<T, MOST> {
     fn read(node: &Node, sink: &mut Sink) -> Option<Self> {
         if node.entries().is_empty() {
             return sink.mismatch(node, "a map from times to values, as in `{1d: ..., 7d: ...}`");
         }
         let (errors_before, mut points) = (sink.error_count, Vec::<(Span, At<T>)>::new());
-        for (time, value) in Points::<T>::read(node, sink)?.iter() {
+        for (time, value) in Named::<At<T>, MOST>::read(node, sink)?.iter() {
             match Span::read(&Node::text(time, &time.at), sink) {
                 Some(when) if points.last().is_some_and(|(last, _)| when <= *last) => {
                     let error = time.at.error(format!("`{}` is not later than the point before it", time.value));
@@ -34,10 +32,10 @@ impl<T: Read + Clone> Read for Curve<T> {
     }
 
     fn schema() -> Schema {
-        Points::<T>::schema()
+        Named::<At<T>, MOST>::schema()
     }
 
     fn number_at(path: &[&str]) -> Option<NumberType> {
-        Points::<T>::number_at(path)
+        Named::<At<T>, MOST>::number_at(path)
     }
 }

@@ -1,13 +1,17 @@
 //! The language: every field of a scenario, a platform file and a library file, with its type.
 
+mod calls;
 mod game;
+mod limits;
 mod people;
 mod platform;
 mod scenario;
 mod tables;
 mod workload;
 
+pub(crate) use calls::*;
 pub(crate) use game::*;
+pub(crate) use limits::*;
 pub(crate) use people::*;
 pub(crate) use platform::*;
 pub(crate) use scenario::*;

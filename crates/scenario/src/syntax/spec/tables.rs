@@ -1,4 +1,4 @@
-//! The settings that name a data file: a log of calls, or a curve of users.
+//! The settings that name a data file: a log of calls, or a curve.
 
 use quotasim_engine::{Bytes, Span, Units, Varying};
 use serde_json::json;
@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{LargeMap, SmallMap};
 use crate::bounds;
 use crate::syntax::read::{
-    At, Many, Name, Named, NumberType, Read, Schema, ShapeValue, Sink, choice, is_field, section,
+    At, Curve, Many, Name, NumberType, Read, Schema, ShapeValue, Sink, choice, is_field, section,
 };
 use crate::syntax::yaml::Node;
 use crate::table::Format;
@@ -48,13 +48,13 @@ section!(ReplaySpec {
 section!(CurveSpec {
     /// The path of a CSV file, or of an answer of Roblox's Analytics Query API.
     file: Name,
-    /// The column of concurrent users. Default: the one that is named so.
+    /// The column to read. Default: the only column of numbers, or the one that is named for users.
     column: Name,
     /// Where in the curve the run starts: a date and time, a time of day, or a duration after the first row.
     start: Name,
 });
 
-type Points = Named<At<ShapeValue>, { bounds::VALUES }>;
+type Points = Curve<ShapeValue, { bounds::VALUES }>;
 
 /// A shape that is written as a map.
 #[derive(Clone, Debug)]

@@ -3,9 +3,9 @@
 use quotasim_engine::model::{Dimension, Jitter, Otherwise, Role, Serial, Steal, Stop};
 use quotasim_engine::{Bytes, Share, Span, Units, Varying};
 
-use super::SmallMap;
+use super::{ShapeSpec, SmallMap};
 use crate::syntax::read::{
-    At, Count, Curve, Either, FieldExt, FirstFiring, Many, Name, OrUnlimited, choice, items, section, word_enum,
+    At, Count, Either, FieldExt, FirstFiring, Many, Name, OrUnlimited, choice, items, section, word_enum,
 };
 use crate::syntax::source::Location;
 use crate::units::Rate;
@@ -103,8 +103,8 @@ section_with_step!(WorkloadSpec {
     in_turn: Either<bool, TurnSpec>,
     /// Fires at random, this often for each owner.
     rate: Rate,
-    /// With `rate`: the share of that rate over time, as in `{0s: 0%, 10m: 100%}`.
-    shape: Curve<Share>,
+    /// With `rate`: the share of that rate over time, as in `{0s: 0%, 10m: 100%}`; or a file, whose peak is that rate.
+    shape: Either<Name, ShapeSpec>,
     /// Fires as a user joins or leaves, or as a server starts or closes.
     when: When,
     /// Runs this many actions one after another, or `forever`: for each firing, or else from the start.
