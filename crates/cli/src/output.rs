@@ -101,7 +101,7 @@ impl Destination {
         if let Some(folder) = self.folder {
             let written = folder.write(page)?;
             written.notes.iter().for_each(|note| console::note(note));
-            console::tell(format_args!("\nReport: {}", printable(&written.page.display().to_string())));
+            console::tell(format_args!("\nReport: {}", printable(&portable_path(&written.page))));
         }
         printed.map(|()| page.status)
     }

@@ -33,7 +33,10 @@ fn paths_may_have_spaces_backslashes_and_korean_letters() {
     let scratch = Scratch::new();
     scratch.write("내 게임/기본 설정/base.yaml", TWO_BURSTS);
     scratch.write("내 게임/출시 날.yaml", r"extends: 기본 설정\base.yaml");
-    run(&scratch, &["run", r"내 게임\출시 날.yaml", "--out", r"결과 폴더\하나\"]).exits(0).prints("host.minute");
+    run(&scratch, &["run", r"내 게임\출시 날.yaml", "--out", r"결과 폴더\하나\"])
+        .exits(0)
+        .prints("host.minute")
+        .says("결과 폴더/하나/report.html");
     run(&scratch, &["run", "내 게임/출시 날.yaml", "--out", "결과 폴더/둘"]).exits(0);
     assert_same_files(&scratch, "결과 폴더/하나", "결과 폴더/둘");
 
@@ -44,7 +47,7 @@ fn paths_may_have_spaces_backslashes_and_korean_letters() {
 
 #[test]
 fn a_printed_command_works_in_cmd() {
-    for file in [r"my games\a & b (2), it's 5%.yaml", "내 게임.yaml", "@a^b;c!.yaml"] {
+    for file in [r"my games\a & b (2), it's 5%.yaml", "내 게임.yaml", "@a^b;c!.yaml", r"my games\$a b$$.yaml"] {
         let scratch = Scratch::new();
         let told = run(&scratch, &["init", file, "--platform", "custom"]).exits(0).stderr;
         let (_, words) = told.trim_end().split_once("Try it with: quotasim ").unwrap();

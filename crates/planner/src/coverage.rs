@@ -58,7 +58,7 @@ pub fn only_workloads(result: &Summary) -> Option<Vec<String>> {
 
 /// Thresholds that the unchecked losses would fail, or the usual threshold for a scenario without any.
 pub fn missing_thresholds(result: &Summary) -> Vec<String> {
-    const MOST: usize = 3;
+    const MOST: usize = 100;
     if result.thresholds.is_empty() {
         return vec![USUAL_THRESHOLD.to_owned()];
     }

@@ -17,6 +17,12 @@ impl Interval {
         Some(Self { low: estimate - margin, high: estimate + margin })
     }
 
+    /// The interval of the difference between one further sample and the mean of `samples`.
+    pub(crate) fn from_single(difference: f64, samples: &[f64]) -> Option<Self> {
+        let margin = Self::around(0.0, samples)?.high * (samples.len() as f64 + 1.0).sqrt();
+        Some(Self { low: difference - margin, high: difference + margin })
+    }
+
     pub fn contains(self, value: f64) -> bool {
         (self.low..=self.high).contains(&value)
     }

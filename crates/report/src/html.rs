@@ -51,7 +51,7 @@ impl Page {
     /// The page, with links to the other `files` of its folder.
     pub fn html(&self, files: &[String]) -> String {
         let mut assumptions = Table::new("Assumptions", ["Name", "Choice", "Meaning"]).caption(
-            "The platform's vendor has not published these, so they are guesses. `assume` in the scenario changes them.",
+            "The vendor's documents leave these open, or are in conflict with measurements. `assume` in the scenario changes them.",
         );
         for assumption in &self.assumptions {
             assumptions.row([&assumption.name, &assumption.choice, &assumption.meaning].map(Cell::from));

@@ -23,12 +23,25 @@ fn quote(word: &str) -> String {
     }
 }
 
-/// Neither shell runs any part of the word. But cmd.exe keeps the backticks that PowerShell needs.
+/// Neither shell runs any part of the word. But cmd.exe keeps any backtick that PowerShell needs.
 fn quote_for_windows(word: &str) -> String {
+    // Both shells take a dollar sign before a quote as text. PowerShell joins such parts if the word begins bare.
+    let first = word.chars().next().filter(|first| word.contains('$') && (first.is_alphanumeric() || *first == '$'));
+    let Some(first) = first else { return in_quotes(word) };
+    let mut parts: Vec<&str> = word[first.len_utf8()..].split('$').collect();
+    let last = in_quotes(parts.pop().unwrap_or_default());
+    let before_dollar = |part: &&str| {
+        let inside = part.trim_end_matches('\\');
+        format!("{}{}$", in_quotes(inside), &part[inside.len()..])
+    };
+    format!("{first}{}{last}", parts.iter().map(before_dollar).collect::<String>())
+}
+
+fn in_quotes(text: &str) -> String {
     // The program reads backslashes before a quote in pairs.
     let part = |part: &str| format!("\"{part}{}\"", &part[part.trim_end_matches('\\').len()..]);
     let mut escaped = String::new();
-    for character in word.chars() {
+    for character in text.chars() {
         if matches!(character, '$' | '`') || TYPOGRAPHIC_QUOTES.contains(&character) {
             escaped.push('`');
         }

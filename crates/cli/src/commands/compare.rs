@@ -84,12 +84,20 @@ pub(crate) fn execute(args: &Args) -> Ending {
     let destination =
         args.output.open(Report { default_folder: Path::new("reports").join("comparison"), owner, inputs })?;
     let tolerance = args.tolerance.or(args.baseline.as_ref().map(|_| DEFAULT_TOLERANCE));
+    let is_scenario: Vec<bool> = entries.iter().map(|(_, entry)| matches!(entry, Entry::Scenario(_))).collect();
     let comparison = compare(sides(entries, seeds, &Progress::start("Comparing"))?, tolerance);
     let flags = tolerance.map(|share| format!("--tolerance={}", units::format(share, Unit::Share)));
     let files = paths.iter().map(portable_path);
     let words = ["quotasim", "compare"].map(str::to_owned).into_iter().chain(files).chain(flags);
-    let source = Source { command: shell_command(words.chain(args.overrides.words())), ..reader.source };
-    destination.publish(&comparison, &quotasim_report::Page { source, ..pages::compare(&comparison) })
+    let mut page = pages::compare(&comparison);
+    page.source = Source {
+        command: shell_command(words.chain(args.overrides.words())),
+        subject: shell_command([portable_path(paths[comparison.focus()])].into_iter().chain(args.overrides.words())),
+        ..reader.source
+    };
+    // No command can run a saved result again.
+    page.steps.retain(|_| is_scenario[comparison.focus()]);
+    destination.publish(&comparison, &page)
 }
 
 struct Reader<'a> {
@@ -119,10 +127,8 @@ impl Reader<'_> {
 
     fn seeds(&self, entries: &[(String, Entry)]) -> Seeds {
         let shared = Seeds::shared_by(entries.iter().map(|(_, entry)| entry));
-        let seeds = Seeds {
-            seed: self.chosen.0.unwrap_or(shared.seed),
-            replications: self.chosen.1.unwrap_or(shared.replications),
-        };
+        let shared = shared.with_seed(self.chosen.0.unwrap_or(shared.seed));
+        let seeds = Seeds { replications: self.chosen.1.unwrap_or(shared.replications), ..shared };
         for (file, entry) in entries {
             let Entry::Scenario(own) = entry else { continue };
             if own.seed != seeds.seed || own.replications > seeds.replications {

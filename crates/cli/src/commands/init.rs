@@ -49,7 +49,7 @@ pub(super) fn create(path: &Path, text: &str) -> Result<(), Failure> {
     match write_whole(path, text) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
             let message = format!("{} already exists, and was left as it is", path.display());
-            Err(Diagnostic::new(message).help("give another name, as in `quotasim init second.yaml`").into())
+            Err(Diagnostic::new(message).help("delete it, or give the new file another name").into())
         }
         written => written.map_err(failure()),
     }

@@ -130,7 +130,7 @@ thresholds: [players.final_saves_lost == 0]
     );
     Scratch::with(scenario)
         .run("run scenario.yaml --no-report")
-        .prints("progress. The cause of every loss is an outage.");
+        .prints("progress. The cause of every lost final save is an outage.");
 }
 
 #[test]

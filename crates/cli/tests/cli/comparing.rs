@@ -145,6 +145,29 @@ fn another_seed_alone_skips_leaves_and_uses_no_more() {
 }
 
 #[test]
+fn another_seed_is_judged_by_the_spread_of_several_replications() {
+    let scratch = with_baseline(RANDOM);
+    let guard =
+        |flags: &str| scratch.run(&format!("compare --baseline baseline.json scenario.yaml --no-report {flags}"));
+    // Two single runs of this scenario often differ by more than the tolerance.
+    let alarms = |flags| (2..22).filter(|seed| guard(&format!("--seed {seed} {flags}")).status != Some(0)).count();
+    assert!(alarms("--set replications=1") >= 3);
+    assert!(alarms("") <= 1);
+    guard("--seed 2 --set limits.host.minute.base=70").exits(99);
+}
+
+#[test]
+fn the_next_command_is_for_the_side_that_needs_a_look() {
+    let scratch = with_baseline(&format!("{TWO_BURSTS}thresholds: [drop_rate < 40%]\n"));
+    scratch.write("tight.yaml", "extends: scenario.yaml\nlimits: {host: {minute: {base: 2}}}");
+    scratch.run("compare tight.yaml scenario.yaml --no-report").prints("quotasim advise tight.yaml\n");
+    let guard = |more: &str| scratch.run(&format!("compare --baseline baseline.json --no-report {more}"));
+    let set = "--set workloads.burst.count=11";
+    guard(&format!("scenario.yaml {set}")).exits(99).prints(&format!("quotasim run scenario.yaml {set}\n"));
+    assert!(!guard("scenario.yaml").exits(0).stdout.contains("What to do next"));
+}
+
+#[test]
 fn the_scenarios_own_thresholds_must_hold_even_if_nothing_regressed() {
     let failing = format!("{TWO_BURSTS}thresholds: [drop_rate < 1%]\n");
     let scratch = with_baseline(&failing);

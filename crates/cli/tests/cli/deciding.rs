@@ -158,3 +158,15 @@ fn everything_but_commands_fits_the_terminal() {
     // In a pipe, sentences stay on one line.
     assert!(widest(scratch.run(&words), |line| line.trim().contains("  ")) <= 120);
 }
+
+#[test]
+fn the_suggested_thresholds_cover_the_final_save_although_other_workloads_lose_more() {
+    let scratch = Scratch::new();
+    scratch.run("init game.yaml").exits(0);
+    scratch.write("down.yaml", "extends: game.yaml\nduration: 8m\nevents: {down: {at: 5m, outage: 2m}}");
+    let printed = scratch.run("run down.yaml --no-report").exits(0).prints("PASS, WITH A WARNING").stdout;
+    let command = printed.lines().find(|line| line.contains("quotasim advise")).unwrap();
+    for workload in ["load", "autosave", "final-save", "config"] {
+        assert!(command.contains(&format!("workloads.{workload}.loss_rate")), "{command}");
+    }
+}

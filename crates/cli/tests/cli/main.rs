@@ -33,3 +33,4 @@ mod sweeping;
 mod thresholds;
 mod tracing;
 mod unix_conventions;
+mod unreached;

@@ -227,3 +227,10 @@ workloads: {{poll: {{per: app, rate: 600/min, call: get}}}}
 "
     )
 }
+
+#[test]
+fn a_frontier_warns_if_the_scenario_s_own_value_does_not_fit() {
+    let scratch = Scratch::with(&format!("{}sweep: {{workloads.poll.every: [10s, 1m]}}", crate::support::POLLS));
+    let ran = scratch.run("plan scenario.yaml --no-report").exits(0);
+    ran.prints("WARNING The scenario's own value, 50, does not fit at 1 of 2 points.");
+}

@@ -47,6 +47,12 @@ impl Seeds {
         }
         shared.unwrap_or(Self { seed: 1, replications: LEAST_REPLICATIONS })
     }
+
+    /// With another seed than a stored result has, only several replications can show how much is chance.
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Self {
+        if seed == self.seed { self } else { Self { seed, replications: self.replications.max(LEAST_REPLICATIONS) } }
+    }
 }
 
 /// The result of each entry. The file names label the sides if two entries have the same name.

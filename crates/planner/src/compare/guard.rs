@@ -76,14 +76,20 @@ impl Difference<'_> {
         // A figure that can no longer be measured is not known to be as good as it was.
         let Some(difference) = self.cell.difference else { return true };
         let sign = if worse == Worse::Higher { 1.0 } else { -1.0 };
-        let is_beyond_chance = match self.cell.interval {
-            Some(interval) => !interval.contains(0.0) || self.pairs.iter().all(|pair| pair * sign > 0.0),
-            None if *self.metric == Metric::new(Scope::All, &figure::LOSS_RATE) => {
-                difference > self.chance(|result| result.total.failed.0.min(result.total.lost.0))
-            }
-            None => true,
-        };
-        difference * sign > tolerance * base.abs() && is_beyond_chance
+        let is_beyond_interval = self.cell.interval.is_none_or(|interval| {
+            let is_always_worse = self.baseline.seed == self.result.seed
+                && !self.pairs.is_empty()
+                && self.pairs.iter().all(|pair| pair * sign > 0.0);
+            !interval.contains(0.0) || is_always_worse
+        });
+        difference * sign > tolerance * base.abs() && is_beyond_interval && !self.is_within_random_failures(difference)
+    }
+
+    /// A single run holds too few of the service's random failures for its `loss_rate` to be taken as it stands.
+    fn is_within_random_failures(&self, difference: f64) -> bool {
+        *self.metric == Metric::new(Scope::All, &figure::LOSS_RATE)
+            && self.baseline.replications.min(self.result.replications) == 1
+            && difference <= self.chance(|result| result.total.failed.0.min(result.total.lost.0))
     }
 
     fn leaves_more_undone(&self, tolerance: f64) -> Option<bool> {

@@ -42,7 +42,11 @@ fn row(metric: &Metric, results: &[&Summary], tolerance: Option<f64>) -> Row {
         let baseline = results[0];
         let pairs = paired_differences(&path, baseline, result);
         cell.difference = cell.value.zip(base).map(|(value, base)| value - base);
-        cell.interval = cell.difference.and_then(|difference| Interval::around(difference, &pairs));
+        cell.interval = cell.difference.and_then(|difference| match (baseline.replications, result.replications) {
+            (1, _) => Interval::from_single(difference, &samples(&path, result)),
+            (_, 1) => Interval::from_single(difference, &samples(&path, baseline)),
+            _ => Interval::around(difference, &pairs),
+        });
         let difference = Difference { metric, baseline, result, base, cell, pairs: &pairs };
         cell.regressed = guard.is_some_and(|(tolerance, guard)| guard.is_broken_by(&difference, tolerance));
     }
@@ -60,6 +64,10 @@ fn value(metric: &Metric, result: &Summary) -> Option<f64> {
     counted.fold(None, |mean: Option<f64>, (rate, count): (&f64, u32)| {
         Some(mean.map_or(*rate, |mean| mean + (rate - mean) * (1.0 / f64::from(count))))
     })
+}
+
+fn samples(metric: &str, result: &Summary) -> Vec<f64> {
+    result.by_replication.get(metric).into_iter().flatten().flatten().copied().collect()
 }
 
 fn paired_differences(metric: &str, first: &Summary, other: &Summary) -> Vec<f64> {

@@ -16,6 +16,19 @@ pub struct Comparison {
     pub sides: Vec<Side>,
 }
 
+impl Comparison {
+    pub fn has_regressed(&self, side: usize) -> bool {
+        self.rows.iter().any(|row| row.cells[side].regressed)
+    }
+
+    /// The side to look at next: the last that fails its thresholds or has regressed, or else the last of all.
+    pub fn focus(&self) -> usize {
+        let is_bad = |side: &usize| self.sides[*side].result.passed == Some(false) || self.has_regressed(*side);
+        let first = usize::from(self.tolerance.is_some());
+        (first..self.sides.len()).rfind(is_bad).unwrap_or(self.sides.len().saturating_sub(1))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Side {
     /// The scenario's name, or its file's name if two scenarios have the same name.
@@ -39,7 +52,7 @@ pub struct Compared {
     pub value: Option<f64>,
     /// This side's value minus the first side's; `None` on the first side.
     pub difference: Option<f64>,
-    /// The 95% interval of the difference, if both sides have several replications.
+    /// The 95% interval of the difference, if either side has several replications.
     pub interval: Option<Interval>,
     /// Whether it is worse than the baseline by more than the tolerance.
     pub regressed: bool,

@@ -10,7 +10,7 @@ use super::scope::{SECTIONS, Section};
 use super::{Figure, Metric, Names};
 
 /// Fields of a result that are not numbers. They are listed so that an error message can say so.
-const NOT_NUMBERS: [&str; 27] = [
+const NOT_NUMBERS: [&str; 28] = [
     "version",
     "name",
     "platform",
@@ -24,6 +24,7 @@ const NOT_NUMBERS: [&str; 27] = [
     "first_drop.on_new_servers",
     "error_names",
     "never_fired",
+    "unreached",
     "untested_limits",
     "unmeasured_limits",
     "start",

@@ -6,7 +6,7 @@ use super::Reader::{Call, Limit, Queue, Summary, Traffic};
 use super::rows::{attempts, backlog, constant, count, extreme, mean, peak, share, time};
 use super::{Explanation, Figure, Floor, Pooling, Quantile};
 use crate::Unit;
-use crate::summary::{CauseFigures, Figures, LimitFigures, Room};
+use crate::summary::{AccountCapFigures, CauseFigures, Figures, LimitFigures};
 
 /// A count of requests or actions that has the same name in a result and in the engine's tally.
 macro_rules! tallied {
@@ -199,9 +199,9 @@ pub(super) static STORES: &[Figure] = &[peak(
 .bad(Nothing)];
 
 pub(super) static ACCOUNTS: &[Figure] = &[
-    constant("{account}.{cap}.used", Unit::Count, Summary(|of, keys| Some(room(of, keys)?.used as f64))).bad(Nothing),
-    constant("{account}.{cap}.cap", Unit::Count, Summary(|of, keys| Some(room(of, keys)?.cap as f64))),
-    constant("{account}.{cap}.left", Unit::Count, Summary(|of, keys| Some(room(of, keys)?.left as f64))).good(Nothing),
+    constant("{account}.{cap}.used", Unit::Count, Summary(|of, keys| Some(cap(of, keys)?.used as f64))).bad(Nothing),
+    constant("{account}.{cap}.cap", Unit::Count, Summary(|of, keys| Some(cap(of, keys)?.cap as f64))),
+    constant("{account}.{cap}.left", Unit::Count, Summary(|of, keys| Some(cap(of, keys)?.left as f64))).good(Nothing),
 ];
 
 pub(super) static REPLAY: &[Figure] = &[
@@ -259,7 +259,7 @@ fn paid<'a>(summary: &'a crate::Summary, keys: &[String]) -> Option<&'a crate::c
     summary.cost.as_ref()?.items.get(keys.first()?)
 }
 
-fn room<'a>(summary: &'a crate::Summary, keys: &[String]) -> Option<&'a Room> {
+fn cap<'a>(summary: &'a crate::Summary, keys: &[String]) -> Option<&'a AccountCapFigures> {
     let [account, cap] = keys else { return None };
     summary.accounts.get(account)?.get(cap)
 }

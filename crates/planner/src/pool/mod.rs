@@ -8,6 +8,7 @@ mod later;
 mod limits;
 mod series;
 mod sums;
+mod unreached;
 mod verdict;
 mod worst_minute;
 
@@ -23,7 +24,7 @@ use worst_minute::{Breakdown, WorstMinutes};
 
 use crate::device::Busiest;
 use crate::figure::{Metric, main_metrics};
-use crate::summary::{Room, ServerFigures};
+use crate::summary::{AccountCapFigures, ServerFigures};
 use crate::{Interval, Summary, Timeline, thresholds};
 
 /// The sum of some replications of one scenario. Its memory grows by only a few figures with each replication.
@@ -94,6 +95,7 @@ impl Pool {
         summary.by_replication =
             self.samples.iter().map(|(metric, values)| (metric.to_string(), values.clone())).collect();
         summary.intervals = self.intervals(&summary);
+        summary.unreached = unreached::paths(scenario, &self.after_end.onward.as_ref().unwrap_or(&self.sum).outcome);
         self.judge(scenario, &mut summary);
         summary
     }
@@ -200,10 +202,12 @@ fn busier(one: Busiest, other: Busiest) -> Busiest {
     if other.fullness > one.fullness { other } else { one }
 }
 
-pub(crate) fn accounts(scenario: &Scenario) -> IndexMap<String, IndexMap<String, Room>> {
+pub(crate) fn accounts(scenario: &Scenario) -> IndexMap<String, IndexMap<String, AccountCapFigures>> {
     let accounts = scenario.accounts.iter().map(|account| {
-        let rooms =
-            account.caps.iter().map(|it| (it.name.clone(), Room { used: it.used, cap: it.cap, left: it.left() }));
+        let rooms = account
+            .caps
+            .iter()
+            .map(|it| (it.name.clone(), AccountCapFigures { used: it.used, cap: it.cap, left: it.left() }));
         (account.name.clone(), rooms.collect())
     });
     accounts.collect()

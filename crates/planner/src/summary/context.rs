@@ -12,7 +12,7 @@ pub struct ErrorName {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Room {
+pub struct AccountCapFigures {
     pub used: u64,
     pub cap: u64,
     pub left: u64,

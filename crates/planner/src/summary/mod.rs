@@ -55,6 +55,9 @@ pub struct Summary {
     pub workloads: IndexMap<String, Figures>,
     /// The workloads that started no counted action.
     pub never_fired: Vec<String>,
+    /// The paths of the workloads, events and shapes' peaks that the run did not reach, and so did not judge.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unreached: Vec<String>,
     /// By place, if there are several.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub places: IndexMap<String, Figures>,
@@ -119,7 +122,7 @@ pub struct Summary {
     pub assumptions: IndexMap<String, String>,
     /// The room left under the platform's caps, by account and then by what is capped.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
-    pub accounts: IndexMap<String, IndexMap<String, Room>>,
+    pub accounts: IndexMap<String, IndexMap<String, AccountCapFigures>>,
     /// With several replications, 95% intervals of the main figures and of the thresholds' metrics, by path.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub intervals: IndexMap<String, Interval>,

@@ -7,6 +7,7 @@ use quotasim_planner::figure::{COMPLETED, DROP_RATE, LOSS_RATE, Metric, P99, Sco
 use quotasim_planner::summary::ThresholdResult;
 
 use super::columns::{plain, unit_cell};
+use super::gaps;
 use super::losses;
 use super::parts::{self, counted};
 use crate::chart::{Axis, Bar, Bars, Colour, Rule};
@@ -42,11 +43,15 @@ pub fn advise(advice: &Advice) -> Page {
         (page.about, page.assumptions) = (parts::about(before), parts::assumptions(&before.assumptions));
         let unchanged = |check: Check| Check { measured: format!("{}, without any change", check.measured), ..check };
         page.thresholds = parts::checks(before).into_iter().map(unchanged).collect();
-        page.notes.extend(parts::untested_note(&before.untested_limits, &before.unmeasured_limits));
+        page.notes.extend(gaps::untested_note(&before.untested_limits, &before.unmeasured_limits));
         if let Some(unchecked) = losses::unchecked(before).filter(|_| advice.passed) {
             page.verdict = format!("The scenario passes as it is. {unchecked}");
             page.has_warning = true;
             page.steps.insert(0, losses::checking_step(before, None));
+        }
+        if let Some(unreached) = gaps::unreached(before) {
+            (page.verdict, page.has_warning) = (format!("{} {unreached}", page.verdict), true);
+            page.steps.splice(..0, gaps::reaching_step(before));
         }
     }
     // A change makes the scenario pass, but the unchanged scenario does not pass.
@@ -75,7 +80,7 @@ fn verdict(advice: &Advice) -> String {
 
 fn answers(advice: &Advice, named: &[(String, &Proposal)]) -> Vec<Answer> {
     let before = advice.before.as_ref();
-    let overdrawn = before.filter(|_| advice.passed).and_then(|before| parts::overdrawn_note(&before.overdrawn_limits));
+    let overdrawn = before.filter(|_| advice.passed).and_then(|before| gaps::overdrawn_note(&before.overdrawn_limits));
     let failing = before.filter(|_| !advice.passed);
     let by_chance = failing.filter(|before| before.passed == Some(true));
     let by_chance =

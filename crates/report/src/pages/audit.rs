@@ -115,7 +115,7 @@ fn report(result: &StandardAudit, page: &mut Page) {
         let own = examples.iter().filter(|(.., finding)| finding.preventable == is_preventable);
         page.answers.extend(Answer::of(question, own.map(|(.., finding)| Some(sentence(finding)))));
     }
-    page.steps = game::remedies(examples.iter().map(|(.., finding)| *finding));
+    page.steps = game::fixes(examples.iter().map(|(.., finding)| *finding));
     let timeline = |(condition, name, finding): &(&Condition, &String, &Finding)| {
         game::timeline(finding, &format!("{name}, {}", condition.name))
     };

@@ -3,6 +3,7 @@
 use quotasim_planner::check::{Conflicts, Crossing, Estimate, LoadUnit, SteadyUse, Warning, WarningKind};
 
 use super::columns::plain;
+use super::gaps;
 use super::parts::{self, amounts, counted, listed};
 use crate::chart::{Axis, Bar, Bars, Colour, Plot, Rule};
 use crate::{Answer, Cell, Chart, Csv, DataFile, Page, Status, Step, Table, Unit};
@@ -54,7 +55,7 @@ pub fn check(estimate: &Estimate) -> Page {
             .map(warning)
             .chain(not_counted)
             .chain(not_estimated)
-            .chain(parts::untested_note(&off, &[]))
+            .chain(gaps::untested_note(&off, &[]))
             .collect(),
         charts: vec![chart(estimate)],
         tables: vec![table(estimate), conflicts(estimate)],
@@ -73,6 +74,11 @@ fn verdict(estimate: &Estimate, fullest: Option<&SteadyUse>) -> String {
         .map_or("Steady demand".to_owned(), |load| format!("At {}, steady demand", amount(load.at, load.of)));
     match steady.over {
         true => format!("{subject} is {used} of what `{}` allows{most}.", steady.limit),
+        false if !estimate.not_estimated.is_empty() => format!(
+            "{subject} fits every limit on requests, but only `run` can judge {}. The most used limit is `{}`, at {used}{most}.",
+            listed(&estimate.not_estimated),
+            steady.limit
+        ),
         false => format!("{subject} fits every limit. The most used limit is `{}`, at {used}{most}.", steady.limit),
     }
 }

@@ -73,8 +73,8 @@ pub(super) fn cause(finding: &Finding) -> String {
     }
 }
 
-pub(super) fn remedy(finding: &Finding) -> &'static str {
-    let own = CAUSES.iter().find(|(name, ..)| *name == finding.cause).map(|(.., remedy)| *remedy);
+fn fix(finding: &Finding) -> &'static str {
+    let own = CAUSES.iter().find(|(name, ..)| *name == finding.cause).map(|(.., fix)| *fix);
     match (finding.loss, finding.failed_call, finding.cause.as_str()) {
         (Loss::ReceiptLost, ..) => "Return `PurchaseGranted` only after the purchase has been saved.",
         (Loss::Duplication | Loss::Destruction, _, cause) if cause != "script" => {
@@ -251,7 +251,7 @@ pub(super) fn add_to(page: &mut Page, result: &Summary) {
     let has_other_losses = result.total.lost.0 > failed;
     if !has_other_losses {
         page.answers.retain(|answer| ![losses::PLAYERS, losses::OTHERS].contains(&answer.question));
-        if checked.is_some() && result.passed == Some(true) {
+        if checked.is_some() && result.passed == Some(true) && result.unreached.is_empty() {
             (page.verdict, page.has_warning) = ("Every threshold holds.".to_owned(), false);
             page.steps.clear();
         }
@@ -279,7 +279,7 @@ pub(super) fn add_to(page: &mut Page, result: &Summary) {
         page.verdict = format!("{}.", joined(clauses.collect()));
         page.steps.clear();
     }
-    page.steps.splice(..0, remedies(findings().map(|(_, finding)| finding)));
+    page.steps.splice(..0, fixes(findings().map(|(_, finding)| finding)));
     let errors = game
         .errors
         .any()
@@ -287,10 +287,10 @@ pub(super) fn add_to(page: &mut Page, result: &Summary) {
     page.notes.extend(errors.into_iter().chain(inert_note));
 }
 
-pub(super) fn remedies<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<Step> {
+pub(super) fn fixes<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<Step> {
     let mut seen = std::collections::BTreeSet::new();
     findings
-        .map(remedy)
+        .map(fix)
         .filter(|text| seen.insert(*text))
         .map(|text| Step { text: text.to_owned(), ..Step::default() })
         .collect()

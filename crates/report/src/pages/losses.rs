@@ -33,9 +33,10 @@ fn actions(result: &Summary) -> Option<String> {
     if !total.lost.any() {
         let is_saved = total.dropped.any() && !total.unfinished.any() && !total.skipped.any();
         let reason = if is_saved { ": every dropped request succeeds on a retry" } else { "" };
+        let when = if result.thresholds.iter().any(|judged| judged.later.is_some()) { " within the run" } else { "" };
         let skipped = total.skipped.0 - total.merged.0;
         let skipped = (skipped > 0.0).then(|| format!(", but {} are skipped", Count.format(skipped)));
-        return total.actions.any().then(|| format!("No action is lost{reason}{}.", skipped.unwrap_or_default()));
+        return total.actions.any().then(|| format!("No action is lost{when}{reason}{}.", skipped.unwrap_or_default()));
     }
     let mut losing: Vec<_> = result.workloads.iter().filter(|(_, figures)| figures.lost.any()).collect();
     losing.sort_by(|a, b| b.1.lost.0.total_cmp(&a.1.lost.0));
@@ -53,22 +54,26 @@ fn actions(result: &Summary) -> Option<String> {
 
 fn by_workload(losing: &[(&String, &Figures)]) -> String {
     let part = |(name, figures): &(&String, &Figures)| format!("{} of `{name}`", Count.format(figures.lost.0));
-    let more =
-        (losing.len() > MOST).then(|| format!("some of {}", counted((losing.len() - MOST) as f64, "other workload")));
-    parts::joined(losing.iter().take(MOST).map(part).chain(more).collect())
+    let (named, others) = losing.split_at(if losing.len() > MOST + 1 { MOST } else { losing.len() });
+    let rest = Count.format(others.iter().map(|(_, figures)| figures.lost.0).sum());
+    let more = (!others.is_empty()).then(|| format!("{rest} of {} other workloads", others.len()));
+    parts::joined(named.iter().map(part).chain(more).collect())
 }
 
-/// A sentence on the causes of some losses.
-pub(super) fn by_cause<'a>(causes: impl IntoIterator<Item = (&'a String, &'a CauseFigures)>) -> Option<String> {
+/// A sentence on the causes of some losses. `noun` names one of them, and `heading` all.
+pub(super) fn by_cause<'a>(
+    [noun, heading]: [&str; 2],
+    causes: impl IntoIterator<Item = (&'a String, &'a CauseFigures)>,
+) -> Option<String> {
     let losing: Vec<_> = causes.into_iter().filter(|(_, figures)| figures.lost.any()).collect();
     let part = |(cause, figures): &(&String, &CauseFigures)| {
         format!("{} from {}", Count.format(figures.lost.0), causes::named(cause))
     };
     match &losing[..] {
         [] => None,
-        [(cause, _)] => Some(format!("The cause of every loss is {}.", causes::named(cause))),
+        [(cause, _)] => Some(format!("The cause of every {noun} is {}.", causes::named(cause))),
         several => {
-            Some(format!("Losses by cause: {}.", several.iter().take(MOST).map(part).collect::<Vec<_>>().join(", ")))
+            Some(format!("{heading} by cause: {}.", several.iter().take(MOST).map(part).collect::<Vec<_>>().join(", ")))
         }
     }
 }
@@ -85,7 +90,8 @@ fn final_saves(result: &Summary) -> Option<String> {
     let open = players.final_saves_unfinished;
     let verb = if open.0 == 1.0 { "was" } else { "were" };
     let open = open.any().then(|| format!("; {} {verb} still in progress at the end", counted(open.0, "save")));
-    let causes = by_cause(&result.final_save_causes).map(|causes| format!(" {causes}"));
+    let causes =
+        by_cause(["lost final save", "Lost final saves"], &result.final_save_causes).map(|causes| format!(" {causes}"));
     Some(format!("{lost}{}.{}", open.unwrap_or_default(), causes.unwrap_or_default()))
 }
 

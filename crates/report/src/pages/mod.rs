@@ -10,6 +10,7 @@ mod compare;
 mod cost;
 mod errors;
 mod game;
+mod gaps;
 mod losses;
 mod parts;
 mod plan;

@@ -184,30 +184,3 @@ pub(super) fn assumptions<'a>(choices: impl IntoIterator<Item = (&'a String, &'a
     let pairs = choices.into_iter().map(|(name, choice)| (name.clone(), choice.clone()));
     pairs.map(|(name, choice)| Assumption { name, choice, meaning: String::new() }).collect()
 }
-
-pub(super) fn never_fired_note(names: &[String]) -> Option<String> {
-    let (subject, pronoun) = if names.len() == 1 { ("Workload", "it") } else { ("Workloads", "them") };
-    (!names.is_empty())
-        .then(|| format!("{subject} {} never ran, so the result says nothing about {pronoun}.", listed(names)))
-}
-
-/// The note on limits that dropped nothing although their demand is above their allowance.
-pub(super) fn overdrawn_note(limits: &[String]) -> Option<String> {
-    let reason = "Saved-up budget or a long period hides that in this run, but would not in a longer run.";
-    (!limits.is_empty()).then(|| format!("Steady demand is above what {} allows. {reason}", listed(limits)))
-}
-
-pub(super) fn untested_note(limits: &[String], unmeasured: &[String]) -> Option<String> {
-    let (unmeasured, off): (Vec<String>, Vec<String>) =
-        limits.iter().cloned().partition(|limit| unmeasured.contains(limit));
-    let note = |limits: &[String], reasons: [&str; 2]| match limits.len() {
-        0 => None,
-        1 => Some(format!("{} was not tested, because {}.", listed(limits), reasons[0])),
-        _ => Some(format!("{} were not tested, because {}.", listed(limits), reasons[1])),
-    };
-    let notes = [
-        note(&unmeasured, ["the log does not give what it counts", "the log does not give what they count"]),
-        note(&off, ["it has no allowance set", "they have no allowance set"]),
-    ];
-    notes.into_iter().flatten().reduce(|first, second| format!("{first} {second}"))
-}

@@ -17,7 +17,7 @@ const RUN_FIGURES: [&str; 3] = ["Peak users", "Actions lost", "Users affected"];
 
 pub fn review(review: &Review, colours: &ErrorColours) -> Page {
     let run = super::run(&review.result, review.timeline.as_ref(), review.device.as_ref(), colours);
-    let mut page = Page { kind: "review", steps: Vec::new(), ..run };
+    let mut page = Page { kind: "review", steps: Vec::from_iter(super::gaps::reaching_step(&review.result)), ..run };
     page.figures.retain(|figure| RUN_FIGURES.contains(&figure.label.as_str()));
     page.charts.retain(|chart| RUN_CHARTS.contains(&chart.name.as_str()) && !chart.is_empty());
     page.tables.iter_mut().skip(1).for_each(|table| table.detail = true);

@@ -47,7 +47,7 @@ pub fn storage(projection: &Projection) -> Page {
             Figure::new("Peak use", Unit::Share.format(figures.peak_use), "of the allowance"),
         ],
         notes: Vec::from_iter((projection.grows_for_all && figures.runs_out).then(|| {
-"This takes every user who ever came to play every day. Add `retention: {1d: 30%, 7d: 10%, 30d: 4%}` with your own figures, so that only active users' data grows.".to_owned() })),
+"This assumes that every user who ever came plays every day. Add `retention: {1d: 30%, 7d: 10%, 30d: 4%}` with your own figures, so that only active users' data grows.".to_owned() })),
 thresholds: projection.thresholds.iter().map(parts::check).collect(),
         charts: vec![chart(projection, runs_out_in_view)],
         tables: vec![table],

@@ -39,6 +39,7 @@ pub fn compare(comparison: &Comparison) -> Page {
         status: comparison.passed.into(),
         verdict,
         answers: words::answers(comparison),
+        steps: words::steps(comparison),
         findings,
         notes: words::notes(comparison),
         thresholds: checks(comparison),
@@ -146,7 +147,8 @@ fn differences(comparison: &Comparison) -> Option<Chart> {
         (!bars.bars.is_empty()).then(|| (name.to_owned(), bars.into()))
     };
     let panels: Vec<_> = headlines(comparison).filter_map(panel).collect();
-    let replications = counted(first.result.replications.into(), "replication");
+    let replications =
+        counted(comparison.sides.iter().map(|side| side.result.replications).max()?.into(), "replication");
     let caption = format!(
         "With 95% intervals from {replications}. A difference whose interval crosses the dashed line may be only chance."
     );

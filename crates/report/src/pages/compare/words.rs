@@ -5,9 +5,9 @@ use quotasim_planner::figure::{LOSS_RATE, SKIP_RATE, UNFINISHED_RATE, WORST_MINU
 use quotasim_planner::{Comparison, Summary};
 
 use super::{headlines, shown};
-use crate::pages::parts::{self, listed};
-use crate::pages::{causes, losses};
-use crate::{Answer, Unit};
+use crate::pages::parts::listed;
+use crate::pages::{causes, gaps, losses};
+use crate::{Answer, Step, Unit};
 
 /// The headline, and the findings under it. What fails comes before any ranking, which might favour the failing side.
 pub(super) fn verdict_and_findings(comparison: &Comparison) -> (String, Vec<String>) {
@@ -35,6 +35,21 @@ pub(super) fn answers(comparison: &Comparison) -> Vec<Answer> {
         .into_iter()
         .flatten()
         .collect()
+}
+
+/// The commands are for the side that [`Comparison::focus`] gives.
+pub(super) fn steps(comparison: &Comparison) -> Vec<Step> {
+    let Some(Side { label, result }) = comparison.sides.get(comparison.focus()) else { return Vec::new() };
+    if result.passed == Some(false) {
+        vec![Step::new(format!("Find the smallest changes that make `{label}` fit."), "advise", [])]
+    } else if comparison.has_regressed(comparison.focus()) {
+        let text = format!("See what `{label}` drops, loses or delays. If that is intended, save a new baseline.");
+        vec![Step::new(text, "run", [])]
+    } else if comparison.passed.is_none() {
+        vec![Step::new(format!("Find how much load fits in `{label}`."), "review", [])]
+    } else {
+        Vec::new()
+    }
 }
 
 fn against_baseline(comparison: &Comparison, tolerance: f64) -> Vec<Option<String>> {
@@ -101,9 +116,9 @@ fn ranking(comparison: &Comparison) -> Option<String> {
     let best = if tied.len() < sides.len() { listed(&tied) } else { format!("`{best}`") };
     let is_noise =
         sides.len() == 2 && row.cells.iter().filter_map(|cell| cell.interval).any(|interval| interval.contains(0.0));
-    let doubt = if is_noise { "; that difference may be only chance" } else { "" };
+    let caveat = if is_noise { "; that difference may be only chance" } else { "" };
     Some(format!(
-        "{name} is lowest with {best}, at {}, and highest with `{worst}`, at {}{doubt}.",
+        "{name} is lowest with {best}, at {}, and highest with `{worst}`, at {}{caveat}.",
         shown(row, low),
         shown(row, high)
     ))
@@ -112,8 +127,9 @@ fn ranking(comparison: &Comparison) -> Option<String> {
 pub(super) fn notes(comparison: &Comparison) -> Vec<String> {
     let results = || comparison.sides.iter().map(|side| &side.result);
     let counted_time = |result: &Summary| result.duration - result.warmup;
+    let is_single = |result: &Summary| result.replications < 2;
     let mut notes = Vec::new();
-    if results().any(|result| result.replications < 2) {
+    if results().take(1).all(is_single) && results().skip(1).any(is_single) {
         notes
             .push("With one replication, a difference has no interval and may be chance. Add replications.".to_owned());
     }
@@ -122,7 +138,7 @@ pub(super) fn notes(comparison: &Comparison) -> Vec<String> {
     }
     for side in &comparison.sides {
         notes.extend(
-            parts::never_fired_note(&side.result.never_fired).map(|note| format!("In `{}`: {note}", side.label)),
+            gaps::never_fired_note(&side.result.never_fired).map(|note| format!("In `{}`: {note}", side.label)),
         );
     }
     notes

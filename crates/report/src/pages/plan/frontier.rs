@@ -6,6 +6,7 @@ use super::words::{self, shown};
 use crate::chart::{Axis, Colour, Plot, Rule, Series, Style, Xy};
 use crate::pages::columns::{self, SettingColumn};
 use crate::pages::parts::{self, counted, listed};
+use crate::pages::{gaps, losses};
 use crate::{Answer, Cell, Chart, Check, Csv, DataFile, Page, Step, Table, Unit};
 
 pub(super) fn page(frontier: &Frontier) -> Page {
@@ -17,7 +18,8 @@ pub(super) fn page(frontier: &Frontier) -> Page {
     };
     let mut page = Page {
         title: frontier.name.clone(),
-        verdict: verdict(frontier, first),
+        verdict: own_value(frontier).into_iter().chain([verdict(frontier, first)]).collect::<Vec<_>>().join(" "),
+        has_warning: plans(frontier).any(super::has_warning),
         answers: answers(frontier),
         steps: steps(frontier),
         notes: notes(frontier),
@@ -37,7 +39,7 @@ pub(super) fn page(frontier: &Frontier) -> Page {
     page
 }
 
-fn plans(frontier: &Frontier) -> impl Iterator<Item = &Capacity> {
+fn plans(frontier: &Frontier) -> impl Iterator<Item = &Capacity> + Clone {
     frontier.points.iter().map(|point| &point.plan)
 }
 
@@ -58,6 +60,14 @@ fn answer(plan: &Capacity) -> String {
         Some(value) if plan.outcome == PlanOutcome::AtCap => format!("{value} (cap)"),
         Some(value) => value,
     }
+}
+
+/// A sentence on the points at which the scenario's own value does not fit.
+fn own_value(frontier: &Frontier) -> Option<String> {
+    let too_far = plans(frontier).filter(|plan| plan.value.is_some() && !plan.own_value_fits());
+    let own = too_far.clone().find_map(|plan| Some(shown(plan, plan.own_value?)))?;
+    let all = counted(frontier.points.len() as f64, "point");
+    Some(format!("The scenario's own value, {own}, does not fit at {} of {all}.", too_far.count()))
 }
 
 fn verdict(frontier: &Frontier, first: &Capacity) -> String {
@@ -102,10 +112,16 @@ fn answers(frontier: &Frontier) -> Vec<Answer> {
         sentence("Some answers depend on assumptions, and fail under", with_effect(Effect::Worse)),
         sentence("At some points more would fit under", with_effect(Effect::Better)),
     ];
-    [Answer::of("What breaks first", limits), Answer::of("How sure this is", assumptions)]
-        .into_iter()
-        .flatten()
-        .collect()
+    let results = || plans(frontier).filter_map(|plan| plan.result.as_ref());
+    let unchecked = [results().find_map(losses::unchecked), results().find_map(gaps::unreached)];
+    [
+        Answer::of("Not checked", unchecked),
+        Answer::of("What breaks first", limits),
+        Answer::of("How sure this is", assumptions),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 /// The run of the point at which most fits.
@@ -135,7 +151,7 @@ fn notes(frontier: &Frontier) -> Vec<String> {
         at_points("Steady demand is above an allowance, by too little to fail a threshold,", |plan| {
             !plan.overdrawn_limits.is_empty()
         }),
-        parts::untested_note(
+        gaps::untested_note(
             &gathered(frontier, |plan| plan.untested_limits.clone()),
             &gathered(frontier, |plan| plan.unmeasured_limits.clone()),
         ),

@@ -35,7 +35,7 @@ pub(super) fn one(plan: &Capacity) -> Page {
     let mut page = Page {
         title: plan.name.clone(),
         verdict: words::verdict(plan),
-        has_warning: !plan.own_value_fits() || plan.result.as_ref().and_then(super::losses::unchecked).is_some(),
+        has_warning: has_warning(plan),
         answers: words::answers(plan),
         steps: words::steps(plan),
         figures: figures(plan),
@@ -55,6 +55,11 @@ pub(super) fn one(plan: &Capacity) -> Page {
     }
     page.about.push(counted(plan.probes.len() as f64, "value") + " tried");
     page
+}
+
+fn has_warning(plan: &Capacity) -> bool {
+    let has_gap = |result| super::losses::unchecked(result).or_else(|| super::gaps::unreached(result)).is_some();
+    !plan.own_value_fits() || plan.result.as_ref().is_some_and(has_gap)
 }
 
 fn figures(plan: &Capacity) -> Vec<Figure> {

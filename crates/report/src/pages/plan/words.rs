@@ -6,7 +6,7 @@ use quotasim_planner::{Count, Verdict};
 
 use crate::pages::alternatives::name;
 use crate::pages::parts::{self, counted, listed};
-use crate::pages::{causes, losses};
+use crate::pages::{causes, gaps, losses};
 use crate::{Answer, Step, Unit};
 
 /// A planned value with all of its digits: rounding could put it on the failing side.
@@ -30,7 +30,8 @@ pub(super) fn verdict(plan: &Capacity) -> String {
     let is_too_far = plan.value.is_some() && plan.outcome != PlanOutcome::AllFits && !plan.own_value_fits();
     let own = plan.own_value.filter(|_| is_too_far);
     let own = own.map(|own| format!("The scenario's own value, {}, does not fit.", shown(plan, own)));
-    let sentences = [own, Some(answer(plan)), plan.result.as_ref().and_then(losses::unchecked)];
+    let result = plan.result.as_ref();
+    let sentences = [own, Some(answer(plan)), result.and_then(losses::unchecked), result.and_then(gaps::unreached)];
     sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
@@ -73,7 +74,7 @@ pub(super) fn answers(plan: &Capacity) -> Vec<Answer> {
     let at = plan.probe(plan.value).or(plan.probes.first()).map(|probe| format!("At {}", shown(plan, probe.value)));
     let lost = plan.result.as_ref().and_then(|result| losses::answer(result, at));
     let answers = [
-        Answer::of("Headroom", [headroom(plan), parts::overdrawn_note(&plan.overdrawn_limits)]),
+        Answer::of("Headroom", [headroom(plan), gaps::overdrawn_note(&plan.overdrawn_limits)]),
         Answer::of("What breaks first", [nearest_failure, cap, chance, by_chance]),
         lost,
         Answer::of("How sure this is", [plan.probe(plan.value).map(confidence)].into_iter().chain(assumptions(plan))),
@@ -100,6 +101,7 @@ pub(super) fn steps(plan: &Capacity) -> Vec<Step> {
         ..Step::default()
     });
     let steps = [
+        plan.result.as_ref().and_then(gaps::reaching_step),
         unchecked.map(|result| losses::checking_step(result, answer.as_ref())),
         answer.as_ref().map(|answer| Step::new("See the answer's run in full.", "run", [answer])),
         advice,
@@ -171,8 +173,8 @@ fn assumptions(plan: &Capacity) -> [Option<String>; 3] {
 
 pub(super) fn notes(plan: &Capacity) -> Vec<String> {
     let mut notes: Vec<String> = not_monotone(plan).into_iter().collect();
-    notes.extend(plan.result.iter().filter_map(|result| parts::never_fired_note(&result.never_fired)));
-    notes.extend(parts::untested_note(&plan.untested_limits, &plan.unmeasured_limits));
+    notes.extend(plan.result.iter().filter_map(|result| gaps::never_fired_note(&result.never_fired)));
+    notes.extend(gaps::untested_note(&plan.untested_limits, &plan.unmeasured_limits));
     notes
 }
 

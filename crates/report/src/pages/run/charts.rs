@@ -34,7 +34,12 @@ pub(super) fn all(result: &Summary, timeline: &Timeline, errors: &[Error], devic
         run.play_lost(),
         run.people(),
     ];
-    charts.into_iter().flatten().collect()
+    let mut charts: Vec<Chart> = charts.into_iter().flatten().collect();
+    // Where no limit drops anything, as in a crash or an outage, what players lose is the story.
+    let is_of_losses = |chart: &Chart| ["lost-actions", "load-time", "play-lost"].contains(&chart.name.as_str());
+    let leads_with_losses = result.passed == Some(false) && !result.total.dropped.any();
+    charts.sort_by_key(|chart| (chart.is_empty(), !(leads_with_losses && is_of_losses(chart))));
+    charts
 }
 
 pub(super) fn time_axis() -> Axis {

@@ -30,7 +30,7 @@ pub fn run(
         about: parts::about(result),
         status: result.passed.into(),
         verdict: words::verdict(result),
-        has_warning: super::losses::unchecked(result).is_some(),
+        has_warning: super::losses::unchecked(result).is_some() || super::gaps::unreached(result).is_some(),
         answers: words::answers(result),
         steps: words::steps(result),
         findings: words::findings(result),

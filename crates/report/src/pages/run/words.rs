@@ -6,12 +6,12 @@ use quotasim_planner::{Summary, coverage};
 use crate::Unit::{Clock, Count, Seconds, Share};
 pub(super) use crate::pages::parts::per;
 use crate::pages::parts::{self, amounts, counted, listed};
-use crate::pages::{causes, losses};
+use crate::pages::{causes, gaps, losses};
 use crate::{Answer, Step};
 
 pub(super) fn verdict(result: &Summary) -> String {
-    let untested = parts::untested_note(&result.unmeasured_limits, &result.unmeasured_limits);
-    untested.into_iter().fold(fit(result), |fit, untested| format!("{fit} {untested}"))
+    let untested = gaps::untested_note(&result.unmeasured_limits, &result.unmeasured_limits);
+    gaps::unreached(result).into_iter().chain(untested).fold(fit(result), |fit, gap| format!("{fit} {gap}"))
 }
 
 /// Whether the load fits. If not, the first failure and its cause.
@@ -25,6 +25,9 @@ fn fit(result: &Summary) -> String {
     match (result.passed, losses::unchecked(result)) {
         (None, _) => format!("{}.", overview(result)),
         (Some(true), Some(unchecked)) => format!("Work is lost, although {hold}. {unchecked}"),
+        (Some(true), None) if !result.unreached.is_empty() => {
+            format!("Only a part of this load was simulated, and for that part {hold}.")
+        }
         (Some(true), None) if has_harm(result) => format!("This load fits: {hold}."),
         (Some(true), None) => format!("This load fits: {hold}. {}.", overview(result)),
         (Some(false), _) => {
@@ -46,8 +49,9 @@ pub(super) fn answers(result: &Summary) -> Vec<Answer> {
     let binds = result.binding_limit.as_ref().and_then(|path| result.limit_or_pacer(path));
     let binds = binds.is_some_and(|limit| limit.dropped.any() || limit.queued.any());
     let answers = [
-        Answer::of("What breaks first", [earlier_drops(result), most, other_failures(result)]),
+        Answer::of("What breaks first", [earlier_drops(result), most]),
         Answer::of(if binds { "Why" } else { "The nearest limit" }, [binding(result), causes::chance_note(result)]),
+        Answer::of("What else fails", [other_failures(result)]),
         losses::answer(result, None).filter(|_| {
             has_harm(result) || result.passed == Some(false) || result.players.is_some() || result.total.streams.any()
         }),
@@ -89,7 +93,7 @@ pub(super) fn steps(result: &Summary) -> Vec<Step> {
             ]
         }
     };
-    steps.into_iter().flatten().collect()
+    gaps::reaching_step(result).into_iter().chain(steps.into_iter().flatten()).collect()
 }
 
 /// What happens to the requests, as a sentence without its full stop.
@@ -160,14 +164,14 @@ fn share(value: Option<f64>) -> String {
 
 /// The details under the decision.
 pub(super) fn findings(result: &Summary) -> Vec<String> {
-    let by_cause = |result: &Summary| losses::by_cause(&result.total.causes);
+    let by_cause = |result: &Summary| losses::by_cause(["loss", "Losses"], &result.total.causes);
     let findings = [worst_minute, by_cause, loads, unknown_writes, averages];
     findings.iter().filter_map(|finding| finding(result)).collect()
 }
 
 fn overdrawn(result: &Summary) -> Option<String> {
     let others = result.overdrawn_limits.iter().filter(|limit| Some(*limit) != result.cause.as_ref());
-    parts::overdrawn_note(&others.cloned().collect::<Vec<_>>())
+    gaps::overdrawn_note(&others.cloned().collect::<Vec<_>>())
 }
 
 /// The failures that the headline leaves out, if any has another cause.
@@ -310,7 +314,8 @@ pub(super) fn notes(result: &Summary) -> Vec<String> {
     let untested = off.filter_map(|path| {
         let peak = result.limit(path).and_then(|limit| limit.peak.as_ref());
         let busiest = peak.map(|peak| format!(" Its peak demand is {}.", demand(peak)));
-        Some(parts::untested_note(std::slice::from_ref(path), &[])? + &busiest.unwrap_or_default())
+        let note = gaps::untested_note(std::slice::from_ref(path), &[])? + &busiest.unwrap_or_default();
+        Some(format!("{note} To test a figure, set `limits.{path}.base`."))
     });
     let close = result.thresholds.iter().filter(|judged| {
         parts::interval(result, &judged.metric).is_some_and(|(low, high)| low < judged.bound && judged.bound < high)
@@ -322,5 +327,5 @@ pub(super) fn notes(result: &Summary) -> Vec<String> {
             listed(&close)
         )
     });
-    too_close.into_iter().chain(parts::never_fired_note(&result.never_fired)).chain(untested).collect()
+    too_close.into_iter().chain(gaps::never_fired_note(&result.never_fired)).chain(untested).collect()
 }

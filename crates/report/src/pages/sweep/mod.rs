@@ -38,7 +38,8 @@ pub fn sweep(sweep: &Sweep, colours: &ErrorColours) -> Page {
         if results(sweep).all(|result| result.passed == Some(true)) {
             page.status = Status::Pass;
         }
-        page.has_warning = results(sweep).any(|result| super::losses::unchecked(result).is_some());
+        page.has_warning = results(sweep).any(|result| super::losses::unchecked(result).is_some())
+            || words::unreached(sweep).is_some();
         page.thresholds = checks(sweep, first);
         page.charts = charts::all(sweep, first, &errors);
         page.assumptions = parts::assumptions(&first.assumptions);

@@ -10,7 +10,7 @@ use super::{binding, results, spelled, value_name};
 use crate::Unit::{Count, Share};
 use crate::pages::errors::{self, Error};
 use crate::pages::parts::{self, counted};
-use crate::pages::{causes, losses};
+use crate::pages::{causes, gaps, losses};
 use crate::{Answer, Step};
 
 /// The safe range, and any other safe ranges.
@@ -73,9 +73,19 @@ pub(super) fn answers(sweep: &Sweep) -> Vec<Answer> {
         .max_by(|a, b| loss_rate(a).total_cmp(&loss_rate(b)));
     let lost = worst
         .and_then(|point| losses::answer(&point.result, Some(format!("At worst, with {}", settings(sweep, point)))));
-    let answers =
-        [Answer::of("Not checked", [unchecked]), Answer::of("What breaks first", [breaks, overdrawn(sweep)]), lost];
+    let answers = [
+        Answer::of("Not checked", [unchecked, unreached(sweep)]),
+        Answer::of("What breaks first", [breaks, overdrawn(sweep)]),
+        lost,
+    ];
     answers.into_iter().flatten().collect()
+}
+
+/// The load that every passing point leaves out. A single point may leave some out by design, as with no clients.
+pub(super) fn unreached(sweep: &Sweep) -> Option<String> {
+    let mut passing = results(sweep).filter(|result| result.passed == Some(true));
+    let first = passing.next()?;
+    gaps::unreached(first).filter(|_| passing.all(|result| !result.unreached.is_empty()))
 }
 
 pub(super) fn findings(sweep: &Sweep, errors: &[Error]) -> Vec<String> {
@@ -106,7 +116,7 @@ fn overdrawn(sweep: &Sweep) -> Option<String> {
     let is_hidden = |point: &&Point| point.result.passed != Some(false) && !point.result.overdrawn_limits.is_empty();
     let points: Vec<&Point> = sweep.points.iter().filter(is_hidden).collect();
     let first = points.first()?;
-    let note = parts::overdrawn_note(&first.result.overdrawn_limits)?;
+    let note = gaps::overdrawn_note(&first.result.overdrawn_limits)?;
     let others = (points.len() > 1)
         .then(|| format!(" The same is true at {}.", counted(points.len() as f64 - 1.0, "other point")));
     Some(format!("At {}: {note}{}", settings(sweep, first), others.unwrap_or_default()))
@@ -157,7 +167,7 @@ pub(super) fn notes(sweep: &Sweep) -> Vec<String> {
     never_fired.retain(|name| results(sweep).all(|result| result.never_fired.contains(name)));
     let unmeasured = parts::distinct(results(sweep).flat_map(|result| result.unmeasured_limits.clone()));
     let untested = parts::distinct(results(sweep).flat_map(|result| result.untested_limits.clone()));
-    [part, parts::never_fired_note(&never_fired), parts::untested_note(&untested, &unmeasured)]
+    [part, gaps::never_fired_note(&never_fired), gaps::untested_note(&untested, &unmeasured)]
         .into_iter()
         .flatten()
         .collect()
