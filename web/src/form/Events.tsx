@@ -1,4 +1,4 @@
-// The length of the run, and the restarts and outages in it.
+// The length of the run, and the restarts, crashes and outages in it.
 
 import type { JSX } from "preact";
 import { facts, values } from "../state/inspection.ts";
@@ -47,6 +47,7 @@ function Event({ name }: { name: string }): JSX.Element {
       <Field path={at("at")} label="Starts at" />
       <Field path={at("restart")} label="Servers that restart" />
       {valueAt(values.value, at("restart")) && <Field path={at("over")} label="Spread over" placeholder="0s" />}
+      <Field path={at("crash")} label="Servers that crash" />
       <Field path={at("outage")} label="The service fails for" />
     </div>
   );

@@ -87,7 +87,7 @@ function Downloads(): JSX.Element {
     </button>
   );
   // An attachment may come from a link, so only kinds of file that a scenario reads are offered.
-  const inputs = files.filter((file) => /\.(ya?ml|csv|tsv)$/i.test(file.name));
+  const inputs = files.filter((file) => /\.(ya?ml|csv|tsv|jsonl?|ndjson|har|log)$/i.test(file.name));
   return (
     <>
       <button type="button" popovertarget="downloads">
