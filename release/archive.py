@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Packs a built program and its licences into a release archive, and prints the archive's path."""
+"""Packs a built program, its examples and its licences into a release archive, and prints the archive's path."""
 
 import argparse
 import shutil
@@ -21,6 +21,7 @@ def pack(program: Path, target: str, out: Path) -> Path:
         folder.mkdir()
         for file in [program, ROOT / "LICENSE-APACHE", ROOT / "LICENSE-MIT", ROOT / "CHANGELOG.md"]:
             shutil.copy(file, folder)
+        shutil.copytree(ROOT / "scenarios", folder / "scenarios")
         shutil.copy(rust / "share/doc/rust/COPYRIGHT-library.html", folder / "LICENSES-RUST.html")
         (folder / "LICENSES-THIRD-PARTY.txt").write_text(notices(target), encoding="utf-8")
         # Windows unpacks a zip into a folder of its name, so the zip needs none.
