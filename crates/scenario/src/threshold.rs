@@ -106,13 +106,19 @@ fn segments(mut path: &str, names: &[&str]) -> Vec<String> {
         names_due = match segment.as_str() {
             _ if takes_name => names_due - 1,
             "limits" | "filled_by" => 2,
-            "workloads" | "errors" | "places" | "projects" | "device_types" | "pacers" | "stores" | "accounts" => 1,
+            "workloads" | "errors" | "places" | "projects" | "device_types" | "pacers" | "pools" | "queues"
+            | "services" | "calls" | "amounts" | "items" | "audit" | "accounts" => 1,
+
             _ => 0,
         };
+        // These names are not among `names`, where a workload `config` would be taken for a store `Config`.
+        let keeps_name = !takes_name && ["stores", "causes"].contains(&segment.as_str());
         segments.push(segment);
-        match path.get(end + 1..) {
-            Some(rest) => path = rest,
-            None => return segments,
+        let Some(rest) = path.get(end + 1..) else { return segments };
+        path = rest;
+        if let Some((name, figure)) = rest.rsplit_once('.').filter(|_| keeps_name) {
+            segments.push(name.to_owned());
+            path = figure;
         }
     }
 }

@@ -110,3 +110,40 @@ fn a_bound_in_the_wrong_unit_is_refused() {
     judge("dropped < 1%").exits(2).says("plain number");
     judge("loss_rate < 5s").exits(2).says("is a share");
 }
+
+#[test]
+fn a_name_of_any_kind_may_hold_capitals_and_dots() {
+    let scratch = Scratch::with(
+        "duration: 1m
+services: {Big.Service: {}}
+calls: {Map.Get: {service: Big.Service, charges: [Host.PerMinute, Host.Tokens]}}
+queues: {Main.Queue: 1}
+limits:
+  Host:
+    PerMinute: {algorithm: token_bucket, by: [client], base: 100, period: 1m, queue: Main.Queue}
+    Tokens: {algorithm: fixed_window, base: 50, period: 1m, unit: Words}
+prices: {Per.Word: {calls: [Map.Get], unit: Words, price: 1}}
+pools: {Big.Pool: {workers: 20}}
+clients: {app: {}}
+workloads:
+  read: {per: app, at: 1s, count: 8, call: Map.Get, pool: Big.Pool, amounts: {Words: 10}}
+thresholds:
+  - calls.Map.Get.requests == 8
+  - CALLS.map.get.amounts.words == 50
+  - services.Big.Service.dropped == 3
+  - causes.Host.Tokens.lost == 3
+  - causes.outage.lost == 0
+  - pools.Big.Pool.offered == 8
+  - queues.Main.Queue.deepest == 0
+  - cost.items.Per.Word.total == 50
+",
+    );
+    scratch.run("run scenario.yaml --no-report").exits(0).prints("all 8 thresholds hold");
+}
+
+#[test]
+fn a_store_may_have_a_workloads_name_in_other_letters() {
+    let scenario = "platform: roblox\nduration: 1m\nservers: {count: 1}\n\
+        workloads: {config: {per: server, at: 1s, call: GetAsync, store: Config, key: all}}\n";
+    judge_in(scenario, "stores.Config.busiest_minute == 1").exits(0);
+}

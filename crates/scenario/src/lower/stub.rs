@@ -35,7 +35,7 @@ pub(crate) fn stub(expanded: &Expanded, spec: &ScenarioSpec, mut thresholds: Vec
     let knows_workloads = expanded.has_all_libraries && !items(&spec.workloads).is_empty();
     let is_unknown = |part: &String| match part.as_str() {
         "workloads" => !knows_workloads,
-        "limits" | "errors" => !expanded.platform_is_valid || expanded.platform.service.calls.is_empty(),
+        "limits" | "errors" | "causes" => !expanded.platform_is_valid || expanded.platform.service.calls.is_empty(),
         part => NEED_VALID_MODEL.contains(&part),
     };
     thresholds.retain(|threshold| !threshold.metric.iter().any(is_unknown));
