@@ -157,6 +157,25 @@ fn another_seed_is_judged_by_the_spread_of_several_replications() {
 }
 
 #[test]
+fn a_peak_of_tokens_varies_as_its_requests_do() {
+    let scratch = with_baseline(
+        "duration: 3m
+calls: {chat: {charges: [org.tokens]}}
+limits: {org: {tokens: {algorithm: sliding_log, base: 2000000, period: 1m, unit: tokens}}}
+clients: {app: {}}
+workloads:
+  ask: {per: app, rate: 100/min, call: chat, amounts: {tokens: 10000}}
+",
+    );
+    let guard =
+        |flags: &str| scratch.run(&format!("compare --baseline baseline.json scenario.yaml --no-report {flags}"));
+    for seed in 2..22 {
+        guard(&format!("--seed {seed} --set replications=1")).exits(0);
+    }
+    guard("--set workloads.ask.amounts.tokens=13000").exits(99);
+}
+
+#[test]
 fn the_next_command_is_for_the_side_that_needs_a_look() {
     let scratch = with_baseline(&format!("{TWO_BURSTS}thresholds: [drop_rate < 40%]\n"));
     scratch.write("tight.yaml", "extends: scenario.yaml\nlimits: {host: {minute: {base: 2}}}");

@@ -9,6 +9,9 @@ use crate::{Error, Monitor, Recording, Summary, replicate};
 /// With fewer, the interval of a difference is too wide to say much.
 const LEAST_REPLICATIONS: u32 = 5;
 
+/// A single result is judged by the range of the other side's replications, which five often understate.
+const REPLICATIONS_AGAINST_ONE: u32 = 20;
+
 #[derive(Clone, Debug)]
 pub enum Entry {
     Scenario(Box<Scenario>),
@@ -48,10 +51,11 @@ impl Seeds {
         shared.unwrap_or(Self { seed: 1, replications: LEAST_REPLICATIONS })
     }
 
-    /// With another seed than a stored result has, only several replications can show how much is chance.
+    /// With another seed than a single stored run has, only several replications can show how much is chance.
     #[must_use]
     pub fn with_seed(self, seed: u64) -> Self {
-        if seed == self.seed { self } else { Self { seed, replications: self.replications.max(LEAST_REPLICATIONS) } }
+        let is_against_one = seed != self.seed && self.replications == 1;
+        Self { seed, replications: if is_against_one { REPLICATIONS_AGAINST_ONE } else { self.replications } }
     }
 }
 

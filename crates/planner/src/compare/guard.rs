@@ -107,14 +107,16 @@ impl Difference<'_> {
     }
 
     fn loses_headroom(&self, tolerance: f64) -> Option<bool> {
-        /// A result does not say how many requests made up a peak of bytes, so this number is assumed.
-        const REQUESTS_IN_A_PEAK_OF_BYTES: f64 = 100.0;
+        /// A result does not say how many requests made up a peak of bytes or of an amount, so at most this
+        /// number is assumed.
+        const REQUESTS_IN_AN_AMOUNT: f64 = 100.0;
         let (before, after) = (self.metric.scope.limit(self.baseline)?, self.metric.scope.limit(self.result)?);
         let (peak_use, peak) = (after.peak_use?, after.peak.as_ref()?);
         // A limit that nothing reached had all its headroom. A limit that was off had none to lose.
         let base = before.peak_use.or(before.offered.is_zero().then_some(0.0))?;
         // A peak has no interval, so its demand is taken to vary as a Poisson count does.
-        let requests = if peak.bytes { REQUESTS_IN_A_PEAK_OF_BYTES } else { peak.demand as f64 };
+        let demand = peak.demand as f64;
+        let requests = if peak.bytes || peak.unit.is_some() { demand.min(REQUESTS_IN_AN_AMOUNT) } else { demand };
         let use_of_one_request = peak_use / requests;
         let chance = if self.has_same_seeds() {
             (base * use_of_one_request).sqrt()
