@@ -9,16 +9,20 @@ type Pending = { thread: thread, actor: number?, transform: Transform?, problem:
 
 local Requests = {}
 local pending: { [number]: Pending } = {}
+-- For each thread whose last request failed, the first of its failures in a row.
+local failedSince: { [thread]: number } = setmetatable({}, { __mode = "k" }) :: any
 
 -- `arguments` has the `store`, the `key` and whatever else the call takes.
 function Requests.make(call: string, arguments: { [string]: any }, value: any, transform: Transform?): any
 	local thread = coroutine.running()
-	local tag, problem = host.request(call, Scheduler.location(thread), Scheduler.actor, arguments, value)
+	local tag, problem =
+		host.request(call, Scheduler.location(thread), Scheduler.actor, failedSince[thread], arguments, value)
 	if not tag then
 		error(problem, 0)
 	end
 	pending[tag] = { thread = thread, actor = Scheduler.actor, transform = transform }
 	local ok, reply = coroutine.yield()
+	failedSince[thread] = if ok then nil else failedSince[thread] or tag
 	if not ok then
 		error(reply, 0)
 	end

@@ -63,6 +63,15 @@ pub(crate) struct Visit {
     pub(crate) presence: Presence,
     /// When the server noticed that the player had gone.
     pub(crate) left: Option<Time>,
+    /// The player's visit to this server before this one, and the last request that was made before this one began.
+    pub(crate) earlier: Option<(VisitId, Tag)>,
+}
+
+impl Visit {
+    /// The visit that a request belongs to. The retries of a save go on after its player has joined the server again.
+    pub(crate) fn of_request(self, first_attempt: Tag) -> VisitId {
+        self.earlier.filter(|(_, last)| first_attempt <= *last).map_or(self.id, |(earlier, _)| earlier)
+    }
 }
 
 pub(crate) struct ServerRecord {

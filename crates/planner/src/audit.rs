@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use quotasim_scenario::{Diagnostic, Diagnostics, Document, Files, Origin, Override, Scenario};
+use quotasim_scenario::{Diagnostic, Diagnostics, Document, Files, Origin, Override};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
@@ -87,8 +87,6 @@ pub struct StandardAudit {
     pub game: GameFigures,
     /// The calm condition as a scenario.
     pub scenario: String,
-    #[serde(skip)]
-    pub files: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -199,15 +197,14 @@ impl Auditor<'_> {
             .with(&self.subject.overrides))
     }
 
-    fn run(&self, document: &Document, settings: &[&str]) -> Result<(Scenario, Summary), Error> {
+    fn run(&self, document: &Document, settings: &[&str]) -> Result<Summary, Error> {
         let setting = |setting: &&str| {
             let (path, value) = setting.split_once('=').unwrap_or_default();
             Override::new(path, value, Origin::Flag)
         };
         let scenario =
             compile(document, &settings.iter().map(setting).collect::<Result<Vec<_>, _>>()?).map_err(without_places)?;
-        let summary = run(&scenario, false, self.monitor)?.summary;
-        Ok((scenario, summary))
+        Ok(run(&scenario, false, self.monitor)?.summary)
     }
 
     /// For each value, why a short and calm run shows it to be of no use, if it does. Also any error of a value's function.
@@ -216,7 +213,7 @@ impl Auditor<'_> {
         play: Option<&str>,
         values: &[AuditedValue],
     ) -> Result<(Vec<Option<Reason>>, Option<String>), Error> {
-        let (_, summary) = self.run(&self.document(play, values)?, &PILOT)?;
+        let summary = self.run(&self.document(play, values)?, &PILOT)?;
 
         let reason = |of: &AuditFigures| match of.changed.any() {
             false if of.checked.is_zero() => Some(Reason::NeverAppeared),
@@ -228,20 +225,25 @@ impl Auditor<'_> {
     }
 }
 
+/// Checks what an audit would read, and returns those files.
+pub fn inputs(subject: &Subject, files: Arc<dyn Files>) -> Result<Vec<PathBuf>, Error> {
+    let document =
+        Auditor { subject, files, monitor: &() }.document(subject.play.as_deref(), &named(&subject.values))?;
+    Ok(compile(&document, &[]).map_err(without_places)?.files)
+}
+
 /// Finds the values to follow and a way to play, and runs every condition in parallel.
 pub fn audit(subject: &Subject, files: Arc<dyn Files>, monitor: &dyn Monitor) -> Result<StandardAudit, Error> {
     let (auditor, mut play) = (Auditor { subject, files, monitor }, subject.play.clone());
     let survey = auditor.document(play.as_deref(), &[])?;
-    let (scenario, summary) = auditor.run(&survey, &PILOT)?;
-    let game = summary.game.unwrap_or_default();
+    let game = auditor.run(&survey, &PILOT)?.game.unwrap_or_default();
     let mut paths = game.player_values.clone();
     if paths.iter().any(|path| path.starts_with("leaderstats.")) {
         paths.retain(|path| path.starts_with("leaderstats."));
     }
     paths.truncate(MOST_VALUES);
     let mut values = named(if subject.values.is_empty() { &paths } else { &subject.values });
-    let mut result =
-        StandardAudit { project: subject.project.clone(), game, files: scenario.files, ..StandardAudit::default() };
+    let mut result = StandardAudit { project: subject.project.clone(), game, ..StandardAudit::default() };
     if values.is_empty() {
         return Ok(StandardAudit { needs: Some(Need::Value), scenario: survey.text().to_owned(), ..result });
     }
@@ -286,13 +288,13 @@ pub fn audit(subject: &Subject, files: Arc<dyn Files>, monitor: &dyn Monitor) ->
     let document =
         auditor.document(play.as_deref(), if result.values.is_empty() { &values } else { &result.values })?;
     result.scenario = document.text().to_owned();
-    result.files = compile(&document, &[])?.files;
+
     if result.values.is_empty() {
         return Ok(StandardAudit { needs: Some(Need::Play), ..result });
     }
 
     let run_condition = |&(name, description, settings): &(&'static str, &'static str, &'static [&'static str])| {
-        let (_, Summary { audit, game, .. }) = auditor.run(&document, settings)?;
+        let Summary { audit, game, .. } = auditor.run(&document, settings)?;
         Ok(Condition { name, description, settings, audit, game: game.unwrap_or_default() })
     };
     let conditions: Vec<Result<Condition, Error>> = CONDITIONS.par_iter().map(run_condition).collect();

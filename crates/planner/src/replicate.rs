@@ -68,8 +68,8 @@ pub fn replicate(
         };
         let watch = |done| Watcher { scenario, monitor, stop: recording.stop, tracer: None, done };
         let mut outcome = watch(0.0).run(options)?;
-        // A game's scripts cannot both run on and come to their end, so the same run is made again for that.
-        if scenario.game.is_some() && options.run_on && outcome.stopped_at.is_none() {
+        // Scripts that have run on past the end cannot come to it, so the same run is made again for that.
+        if scenario.game.is_some() && outcome.game.is_none() && outcome.stopped_at.is_none() {
             outcome.game = simulate(&scenario.model, Options { run_on: false, ..options }, &mut watch(1.0))?.game;
         }
         Ok::<_, Error>(Pool::of(scenario, replication, outcome))

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::ValueHint;
-use quotasim_planner::audit::{Need, Subject, audit};
+use quotasim_planner::audit::{Need, Subject, audit, inputs};
 use quotasim_report::{pages, printable, shell_command};
 
 use super::init::create;
@@ -47,8 +47,9 @@ pub(crate) fn execute(args: &Args) -> Ending {
     args.output.start_threads()?;
     let (run, play, values) = (args.run.clone(), args.play.clone(), args.value.clone());
     let subject = Subject { project: args.project.clone(), run, play, values, overrides: args.overrides.parse()? };
+    let destination =
+        args.output.open(Report::on("audit", args.project.as_ref(), inputs(&subject, crate::disk::files())?))?;
     let result = audit(&subject, crate::disk::files(), &Progress::start("Auditing"))?;
-    let destination = args.output.open(Report::on("audit", args.project.as_ref(), result.files.clone()))?;
     let mut page = pages::audit(&result);
     page.source.command = shell_command(args.words());
     page.source.add_file("audit.yaml", Some(&result.scenario));

@@ -18,7 +18,7 @@ Examples:
 
 const HEADING: &str = "\
 # The workloads make the requests that the game's scripts were seen to make. Each is named after its script and line.
-# Add the scripts' retries, and raise the sizes to those of long-time players.
+# Raise the sizes to those of long-time players.
 ";
 
 /// Watch a game's scripts, and write a scenario whose workloads make the same requests at any scale

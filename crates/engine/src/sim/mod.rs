@@ -127,13 +127,7 @@ impl<'m> Sim<'m> {
         sim.start();
         match sim.recorder.observer().sampling() {
             Some(sampling) => sim.sample_servers(sampling),
-            None => {
-                let mut outcome = sim.count_and_run_on(options.run_on)?;
-                if !options.run_on && outcome.stopped_at.is_none() {
-                    outcome.game = sim.traffic.finish_drivers(Time::at(model.duration))?;
-                }
-                Ok(outcome)
-            }
+            None => sim.count_and_run_on(options.run_on),
         }
     }
 

@@ -1,5 +1,6 @@
 //! A game's instances and scripts, read from a Rojo project, a place file or one script.
 
+mod file_kinds;
 mod place;
 mod rojo;
 

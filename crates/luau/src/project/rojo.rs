@@ -7,51 +7,12 @@ use rbx_dom_weak::types::{Attributes, Enum, Tags, Variant, VariantType, Vector3}
 use rbx_reflection::DataType;
 use serde_json::Value as Json;
 
+use super::file_kinds::{FileKind, SyncRule, kind_of};
 use super::{InstanceId, MOST_DEPTH, MOST_INSTANCES, Property, ROOT, Reader, SERVER_CONTEXT, unreadable};
 use crate::reflection;
 use crate::script::Script;
 
 pub(super) const DEFAULT_PROJECT: &str = "default.project.json";
-
-#[derive(Clone, Copy, PartialEq)]
-enum FileKind {
-    Script(&'static str),
-    Project,
-    JsonModel,
-    Metadata,
-    JsonModule,
-    Model,
-    Text,
-    Translations,
-}
-
-/// By the end of a file's name. The first that fits counts.
-const FILE_KINDS: [(&str, FileKind); 18] = [
-    (".server.luau", FileKind::Script("Script")),
-    (".server.lua", FileKind::Script("Script")),
-    (".client.luau", FileKind::Script("LocalScript")),
-    (".client.lua", FileKind::Script("LocalScript")),
-    (".luau", FileKind::Script("ModuleScript")),
-    (".lua", FileKind::Script("ModuleScript")),
-    (".project.json", FileKind::Project),
-    (".project.jsonc", FileKind::Project),
-    (".model.json", FileKind::JsonModel),
-    (".model.jsonc", FileKind::JsonModel),
-    (".meta.json", FileKind::Metadata),
-    (".meta.jsonc", FileKind::Metadata),
-    (".json", FileKind::JsonModule),
-    (".jsonc", FileKind::JsonModule),
-    (".rbxm", FileKind::Model),
-    (".rbxmx", FileKind::Model),
-    (".txt", FileKind::Text),
-    (".csv", FileKind::Translations),
-];
-
-/// What a file becomes, and its instance's name.
-fn kind_of(path: &Path) -> Option<(FileKind, &str)> {
-    let name = path.file_name()?.to_str()?;
-    FILE_KINDS.iter().find_map(|(end, kind)| Some((*kind, name.strip_suffix(end)?)))
-}
 
 /// The project file that is being read.
 #[derive(Clone)]
@@ -59,6 +20,7 @@ struct Scope {
     file: PathBuf,
     /// Each with the folder that it is relative to.
     ignored: Vec<(PathBuf, glob::Pattern)>,
+    sync_rules: Vec<SyncRule>,
     /// Whether its scripts run wherever they are.
     has_server_context: bool,
     nesting: usize,
@@ -71,6 +33,12 @@ impl Scope {
 
     fn error(&self, message: impl std::fmt::Display) -> Diagnostic {
         Diagnostic::new(format!("{}: {message}", self.file.display()))
+    }
+
+    /// What a file becomes, and its instance's name. The project's own rules come first.
+    fn kind_of<'p>(&self, path: &'p Path) -> Option<(FileKind, &'p str)> {
+        let relative = path.strip_prefix(self.folder()).ok();
+        self.sync_rules.iter().find_map(|rule| rule.apply(relative?)).or_else(|| kind_of(path))
     }
 
     fn ignores(&self, path: &Path) -> bool {
@@ -108,6 +76,7 @@ impl Reader<'_> {
         let mut scope = Scope {
             file: path.to_owned(),
             ignored: outer.map(|outer| outer.ignored.clone()).unwrap_or_default(),
+            sync_rules: Vec::new(),
             has_server_context: (project["emitLegacyScripts"].as_bool().map(|is_legacy| !is_legacy))
                 .unwrap_or(outer.is_some_and(|outer| outer.has_server_context)),
             nesting: outer.map_or(0, |outer| outer.nesting + 1),
@@ -116,9 +85,11 @@ impl Reader<'_> {
             return Err(scope.error("this is not a Rojo project, because it has no `tree`"));
         } else if scope.nesting > MOST_DEPTH {
             return Err(scope.error("this project contains itself"));
-        } else if project["syncRules"].as_array().is_some_and(|rules| !rules.is_empty()) {
-            let help = "run `rojo build -o game.rbxl`, and name that file as the project";
-            return Err(scope.error("`syncRules` are not supported").help(help));
+        }
+        for rule in project["syncRules"].as_array().into_iter().flatten() {
+            scope
+                .sync_rules
+                .push(SyncRule::read(rule).map_err(|problem| scope.error(format!("in `syncRules`: {problem}")))?);
         }
         for glob in project["globIgnorePaths"].as_array().into_iter().flatten().filter_map(Json::as_str) {
             let pattern = glob::Pattern::new(glob).map_err(|error| scope.error(format!("in `{glob}`: {error}")))?;
@@ -185,13 +156,13 @@ impl Reader<'_> {
             return Err(scope.error(format!("the project has more than {MOST_INSTANCES} files")));
         }
         if self.files.is_file(path).map_err(unreadable(path))? {
-            let Some((kind, stem)) = kind_of(path) else { return Ok(None) };
+            let Some((kind, stem)) = scope.kind_of(path) else { return Ok(None) };
             let id = self.add_file(path, kind, parent, name.unwrap_or(stem), scope)?;
             return self.add_metadata(id, &path.with_file_name(format!("{stem}.meta.json")));
         }
         let entries = self.files.list(path).map_err(unreadable(path))?;
         let own_name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_init = |entry: &&PathBuf| matches!(kind_of(entry), Some((FileKind::Script(_), "init")));
+        let is_init = |entry: &&PathBuf| matches!(kind_of(entry), Some((FileKind::Script(..), "init")));
         if let Some(file) = entries.iter().find(|entry| kind_of(entry) == Some((FileKind::Project, "default"))) {
             let (project, scope) = self.open_project(file, Some(scope))?;
             let name = name.or(project["name"].as_str()).unwrap_or(&own_name);
@@ -221,7 +192,7 @@ impl Reader<'_> {
         scope: &Scope,
     ) -> Result<Option<InstanceId>, Diagnostic> {
         let id = match kind {
-            FileKind::Metadata => return Ok(None),
+            FileKind::Ignored => return Ok(None),
             FileKind::Project => {
                 let (project, scope) = self.open_project(path, Some(scope))?;
                 return self.add_node(&project["tree"], parent, name, &scope);
@@ -244,10 +215,19 @@ impl Reader<'_> {
                 self.project.instances[id].script = Some(Script::new(self.name_of(path), source.into_bytes()));
                 id
             }
-            FileKind::Script(class) => {
+            // Such files are common in packages, and seldom required.
+            FileKind::UnreadModule(format) => {
+                let id = self.add(parent, "ModuleScript", name)?;
+                let source = format!(
+                    "error('{format} modules are not supported: run `rojo build -o game.rbxl`, and name that file as the project')"
+                );
+                self.project.instances[id].script = Some(Script::new(self.name_of(path), source.into_bytes()));
+                id
+            }
+            FileKind::Script(class, has_server_context) => {
                 let id = self.add(parent, class, name)?;
                 self.attach_script(id, path)?;
-                if scope.has_server_context {
+                if has_server_context.unwrap_or(scope.has_server_context) {
                     self.set(id, "RunContext", Enum::from_u32(SERVER_CONTEXT).into());
                 }
                 id

@@ -28,12 +28,13 @@ fn text(text: &str) -> Reply {
 }
 
 fn request(host: &mut Host, port: Option<&mut dyn Port>, server: Server, it: &Stack<'_>) -> Reply {
-    let Ok(arguments) = it.copy(4, Leniency::AsNull) else {
+    let Ok(arguments) = it.copy(5, Leniency::AsNull) else {
         return Reply::Failure("Invalid argument: it must be valid UTF-8, and tables cannot be cyclic".to_owned());
     };
-    let asked = Asked { server, call: &it.text(1), line: it.text(2), actor: player(it, 3), arguments };
+    let failed_since = it.number(4).map(|tag| Tag(tag as u64));
+    let asked = Asked { server, call: &it.text(1), line: it.text(2), actor: player(it, 3), failed_since, arguments };
 
-    host.request(port, asked, payload(it, 5)).map_or_else(Reply::Failure, |tag| Reply::Value(View::from(tag).into()))
+    host.request(port, asked, payload(it, 6)).map_or_else(Reply::Failure, |tag| Reply::Value(View::from(tag).into()))
 }
 
 fn encode_json(arguments: &Stack<'_>) -> Reply {

@@ -14,7 +14,7 @@ use calls::Call;
 pub(crate) use calls::{Family, Verb};
 use quotasim_engine::driver::Update;
 use quotasim_engine::model::{LimitId, Model, Step};
-use quotasim_engine::{Amount, Cause, Time};
+use quotasim_engine::{Amount, Bytes, Cause, Time};
 pub(crate) use requests::Resumption;
 use rustc_hash::FxHashMap;
 use stores::{Address, Entry, Stores, Write};
@@ -32,6 +32,8 @@ pub(crate) struct Asked<'a> {
     pub(crate) line: String,
     /// The player whose join, leave or remote event the script is handling.
     pub(crate) actor: Option<Player>,
+    /// If its thread's last request failed, the first of the failures in a row.
+    pub(crate) failed_since: Option<Tag>,
     pub(crate) arguments: Value,
 }
 
@@ -84,7 +86,7 @@ pub(crate) struct Service {
     errors: Vec<String>,
     counted: Range<Time>,
     requests: BTreeMap<Tag, Request>,
-    last_tag: Tag,
+    pub(crate) last_tag: Tag,
     stores: Stores,
     /// What each server has lately read or written, and until when the engine may answer with it.
     caches: BTreeMap<Server, FxHashMap<Address, (Entry, Time)>>,
@@ -106,6 +108,16 @@ impl Service {
             subscribers: BTreeMap::new(),
             pending_quotas: Vec::new(),
         }
+    }
+
+    /// The sizes of the requests that the engine has not answered.
+    pub(crate) fn sizes_in_engine(&self) -> BTreeMap<Tag, Bytes> {
+        let size = |request: &Request| request.size().max(self.stores.read(&request.address, request.made).size).max(1);
+        self.requests
+            .values()
+            .filter(|request| request.is_in_engine)
+            .map(|request| (request.tag, Bytes(size(request) as u64)))
+            .collect()
     }
 
     pub(crate) fn is_counting(&self, time: Time) -> bool {

@@ -53,7 +53,7 @@ impl Host {
         asked: Asked<'_>,
         payload: Payload,
     ) -> Result<Tag, String> {
-        let Asked { server, call, line, actor, arguments } = asked;
+        let Asked { server, call, line, actor, failed_since, arguments } = asked;
         let call = self.service.call(call).ok_or("This call is not available")?;
         let [store, key] =
             ["store", "key"].map(|name| arguments.view().get(name).text().unwrap_or_default().to_owned());
@@ -86,7 +86,9 @@ impl Host {
         self.audit.begin_request(
             &request,
             request.key(&self.game.setup.rules.default_scope),
-            subject.and_then(|player| self.visit(server, player)),
+            subject
+                .and_then(|player| self.visit(server, player))
+                .map(|visit| visit.of_request(failed_since.unwrap_or(tag))),
         );
         if let Err(problem) = write {
             self.record_end(&request, Ending::Invalid);
@@ -348,7 +350,13 @@ impl Host {
     fn record_end(&mut self, request: &Request, ending: Ending) {
         self.audit.update_request(request, Some((ending, self.now)));
         if let Some((observations, server)) = self.observations.as_mut().zip(self.servers.get(&request.server)) {
-            observations.add_request(request, request.key(&self.game.setup.rules.default_scope), ending, server);
+            observations.add_request(
+                request,
+                request.key(&self.game.setup.rules.default_scope),
+                ending,
+                server,
+                self.now,
+            );
         }
         if self.service.is_counting(request.made) && request.call.name != UNSUBSCRIBE {
             let calls =

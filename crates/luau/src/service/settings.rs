@@ -73,7 +73,8 @@ impl Host {
             self.service.subscribers.remove(&topic);
         }
         let arguments = Value::map([("key", topic.as_str().into())]);
-        let asked = Asked { server, call: UNSUBSCRIBE, line: String::new(), actor: None, arguments };
+        let asked =
+            Asked { server, call: UNSUBSCRIBE, line: String::new(), actor: None, failed_since: None, arguments };
         // No script waits for this request, and it has no value that could be refused.
         let _ = self.request(port, asked, Ok(Value::default()));
     }

@@ -168,3 +168,39 @@ fn a_threshold_on_traffic_leaves_the_audit_as_it_is() {
     };
     assert_eq!(audit("dropped == 0"), audit("audit.coins.wipes == 0"));
 }
+
+#[test]
+fn the_retries_of_a_save_do_not_hide_a_load_that_failed_on_the_same_server() {
+    // The load has one attempt and the save as many as it takes, and both are made on one line.
+    let update = "local function update(player, value)
+        return pcall(store.UpdateAsync, store, player.UserId, function(old) return value or old or 0 end) end\nlocal loaded";
+    let script = HASTY
+        .replace("local loaded", update)
+        .replace("pcall(store.GetAsync, store, player.UserId)", "update(player)")
+        .replace(
+            "pcall(store.SetAsync, store, player.UserId, player.leaderstats.Coins.Value)",
+            "local coins = player.leaderstats.Coins.Value while not update(player, coins) do task.wait(1) end",
+        );
+    let scenario = "
+platform: roblox
+assume: {failures: none, failed_writes: never}
+duration: 110s
+users: {concurrent: 5, shape: {0s: 0%, 1s: 100%}, session: 1m, come_back: {after: 2s}}
+servers: {count: 1}
+events: {down: {at: 59s, outage: 10s}}
+game: {project: game.luau, play: earn.luau}
+audit: {coins: {value: leaderstats.Coins}}
+";
+    let result = run(scenario, &script, "").json();
+    assert_eq!(findings(&result), ["5 wipe outage true"]);
+    assert_eq!(result["audit"]["coins"]["findings"][0]["failed_call"], "load");
+}
+
+#[test]
+fn a_threshold_on_traffic_changes_nothing_that_the_audit_finds() {
+    let with = |threshold: &str| {
+        run(HOPS, HASTY, &format!("--set hosting.rejoin=100ms --set thresholds=[{threshold}]")).json()
+    };
+    let (alone, beside) = (with("audit.coins.wipes==0"), with("dropped==0"));
+    assert_eq!((&alone["audit"], &alone["game"], &beside["passed"]), (&beside["audit"], &beside["game"], &json!(true)));
+}

@@ -85,3 +85,37 @@ fn learned_workloads_count_the_play_that_a_crash_loses() {
     // Each player loses one save, and on average half of the autosave's minute.
     assert!((80.0..120.0).contains(&saves) && (0.35..0.65).contains(&(minutes / saves)), "{players}");
 }
+
+#[test]
+fn each_occasion_has_its_own_retries_and_a_timer_is_no_retry() {
+    let script = "local store = game:GetService('DataStoreService'):GetDataStore('Data')
+        local function update(player, attempts, wait)
+            for attempt = 1, attempts do
+                if pcall(store.UpdateAsync, store, player.UserId, function() return 1 end) then return true end
+                task.wait(wait(attempt))
+            end
+        end
+        game.Players.PlayerAdded:Connect(function(player)
+            if not update(player, 4, function(attempt) return 2 ^ attempt end) then return end
+            while task.wait(40) and player.Parent do update(player, 1, function() return 0 end) end
+        end)
+        game.Players.PlayerRemoving:Connect(function(player)
+            update(player, math.huge, function(attempt) return math.min(3 * attempt, 6) end)
+        end)";
+    let scratch = game(SCENARIO, script);
+    scratch.run("learn scenario.yaml").exits(0);
+    let learned = scratch.read("scenario-learned.yaml");
+    // A wait ends on a frame, so it may be a sixtieth of a second longer.
+    let waits = |name: &str| -> Vec<f64> {
+        let line = learned.lines().find(|line| line.contains(name)).unwrap();
+        let list = line.split_once("waits: [").map_or("", |(_, rest)| rest.split(']').next().unwrap());
+        list.split_terminator("s").map(|wait| wait.trim_start_matches(", ").parse::<f64>().unwrap().floor()).collect()
+    };
+    assert_eq!(
+        [waits("join_"), waits("timer_"), waits("leave_")],
+        [vec![2.0, 4.0, 8.0], vec![], vec![3.0, 6.0]],
+        "{learned}"
+    );
+    assert_eq!(["attempts: 4,", "attempts: unlimited"].map(|part| learned.matches(part).count()), [1, 1], "{learned}");
+    scratch.run("run scenario-learned.yaml --no-report").exits(0);
+}

@@ -133,3 +133,39 @@ fn a_binary_place_runs_and_a_damaged_one_is_refused_plainly() {
         assert!(ran.stderr.starts_with("error: cannot read"), "{}", ran.stderr);
     }
 }
+
+#[test]
+fn sync_rules_decide_what_files_become() {
+    let scratch = project(&[
+        (
+            "src/Main.srv",
+            "assert(require(script.Parent.prices).sword == 3 and not script.Parent:FindFirstChild('old')) warn('done')",
+        ),
+        ("src/prices.data.txt", r#"{"sword": 3}"#),
+        ("src/old.srv", "error('excluded')"),
+        ("src/Test.server.luau", "error('ignored')"),
+    ]);
+    let with_rules = |rules: &str| {
+        scratch.write(
+            "default.project.json",
+            &PROJECT.replace("\"name\"", &format!("\"syncRules\": [{rules}], \"name\"")),
+        );
+        &scratch
+    };
+    let rules = r#"{"pattern": "*.srv", "exclude": "src/old.*", "use": "serverScript"}, {"pattern": "**/Test.*", "use": "ignore"},
+        {"pattern": "*.data.txt", "use": "json", "suffix": ".data.txt"}"#;
+    completes(with_rules(rules), "", 1);
+    with_rules(r#"{"pattern": "*.srv", "use": "script"}"#).run("run scenario.yaml").exits(2).says("serverScript");
+}
+
+#[test]
+fn a_toml_or_yaml_module_is_refused_only_if_it_is_required() {
+    let files =
+        |main| project(&[("src/Main.server.luau", main), ("src/wally.toml", "a = 1"), ("src/items.yml", "a: 1")]);
+    completes(&files("warn('done')"), "", 1);
+    files("require(script.Parent.wally)")
+        .run("run scenario.yaml")
+        .exits(2)
+        .says("src/wally.toml:1: TOML modules are not supported");
+    files("require(script.Parent.items)").run("run scenario.yaml").exits(2).says("rojo build");
+}

@@ -68,3 +68,10 @@ fn a_value_that_never_appears_is_named_as_the_reason() {
     scratch.run("audit game.luau --no-report --value gems.luau").exits(99).prints("Gems is not a valid member");
     assert!(!scratch.run("audit absent.rbxl").exits(2).says("cannot read absent.rbxl").stderr.contains("audit.yaml"));
 }
+
+#[test]
+fn a_folder_that_cannot_take_the_report_is_refused_before_any_script_runs() {
+    let scratch = game("", "error('the game has started')");
+    scratch.write("taken", "");
+    scratch.run("audit game.luau --out taken/report").exits(1).says("taken");
+}

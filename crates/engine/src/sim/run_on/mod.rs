@@ -14,7 +14,7 @@ use super::traffic::Traffic;
 use crate::RunError;
 
 use crate::compiled::Compiled;
-use crate::model::{LimitId, Model};
+use crate::model::{LimitId, Model, Trigger};
 use crate::outcome::Outcome;
 use crate::units::{Span, Time};
 use later_load::Changes;
@@ -75,9 +75,18 @@ impl<'m> Sim<'m> {
                 let brief = Span((length.0 / BRIEF_LOOK).max(1));
                 let (mut later, most_work) =
                     stretches::run_on(self, &outcome, count, &changes.ahead, rose_late.then_some(brief));
+                // Scripts cannot both go on and come to their end. Their last requests need neither them nor any other load.
+                if self.clock.now() == end
+                    && self.model.workloads.iter().all(|of| matches!(of.trigger, Trigger::Driver(_)))
+                {
+                    outcome.game = self.traffic.finish_drivers(end)?;
+                }
                 later.settled = self.settle(end, end + brief, &unusual, most_work);
                 outcome.later = Some(Box::new(later));
             }
+        }
+        if outcome.later.is_none() && outcome.stopped_at.is_none() {
+            outcome.game = self.traffic.finish_drivers(end)?;
         }
         Ok(outcome)
     }

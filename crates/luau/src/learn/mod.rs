@@ -3,16 +3,20 @@
 //! A request belongs to a player if its key names the player, or if the player's join, leave or remote event led to it.
 //! Requests are grouped by script line, call, key pattern and occasion, and each group becomes a workload.
 
+mod retries;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, PoisonError};
 
 use quotasim_engine::driver::{Driver, DriverFactory, SharedFactory};
-use quotasim_engine::model::{Hosting, Trigger, Workload};
-use quotasim_engine::{Amount, Model, Observer, Options, RunError, Span, Time, simulate};
+use quotasim_engine::model::{Hosting, Incident, IncidentKind, Trigger, Workload};
+use quotasim_engine::{Amount, Model, Observer, Options, RunError, Share, Span, Time, Varying, simulate};
 use quotasim_scenario::game::WORKLOAD;
 use quotasim_scenario::{Files, Scenario};
+use retries::Failures;
 use serde_json::json;
 
+use crate::clock;
 use crate::game::Game;
 use crate::host::ServerRecord;
 use crate::ids::{Player, Server};
@@ -24,6 +28,12 @@ const MOST_PLAYERS: u64 = 300;
 const LEAST_SERVERS: u64 = 4;
 const SHORTEST_RUN: Span = Span::from_secs(30 * 60);
 const LONGEST_RUN: Span = Span::from_secs(2 * 3600);
+/// A second run shows the retries. It is all one outage, in which players come and go.
+const OUTAGE: Span = Span::from_secs(8 * 60);
+const MOST_PLAYERS_IN_OUTAGE: u64 = 60;
+/// Slow failures keep the scripts that retry on every frame from costing too much.
+const LATENCY_IN_OUTAGE: Span = Span::from_secs(1);
+const SESSION_IN_OUTAGE: Span = Span::from_secs(10 * 60);
 /// Requests this soon after a join or a server's start may be caused by it.
 const ARRIVAL: Span = Span::from_secs(15);
 /// Gaps whose standard deviation is below this share of their mean are a timer's.
@@ -55,8 +65,17 @@ struct Pattern {
     skips_cache: bool,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Occasion {
+    Arrival,
+    Steady,
+    Departure,
+}
+
 #[derive(Debug, Default)]
 struct Counts {
+    /// By the occasion of the first attempt.
+    failures: BTreeMap<Occasion, Failures>,
     on_arrival: f64,
     steady: f64,
     on_departure: f64,
@@ -126,7 +145,14 @@ impl Observations {
         self.expose(Owner::Server, server.closed.unwrap_or(now) - server.opened);
     }
 
-    pub(crate) fn add_request(&mut self, request: &Request, key: &str, ending: Ending, server: &ServerRecord) {
+    pub(crate) fn add_request(
+        &mut self,
+        request: &Request,
+        key: &str,
+        ending: Ending,
+        server: &ServerRecord,
+        now: Time,
+    ) {
         let has_guid = find_guid(key).is_some();
         let candidates = [request.subject, self.guid_owners.get(key).copied(), request.actor];
         let visitor = candidates.into_iter().flatten().find_map(|player| Some((player, server.visits.get(&player)?)));
@@ -160,6 +186,23 @@ impl Observations {
         let counts = self.patterns.entry(pattern).or_default();
         let is_closed = server.closed.is_some_and(|closed| made >= closed);
         let since_arrival = made - visitor.map_or(server.opened, |(_, visit)| visit.joined.min(made));
+        if ending == Ending::Failed {
+            let has_left = visitor.is_some_and(|(_, visit)| visit.left.is_some_and(|left| left <= made));
+            let subject = (
+                request.server.0,
+                visitor.map(|(_, visit)| visit.id),
+                request.address.store.clone(),
+                request.address.key.clone(),
+            );
+            let is_loading =
+                since_arrival < ARRIVAL || counts.failures.get(&Occasion::Arrival).is_some_and(|of| of.has(&subject));
+            let occasion = match (is_loading, has_left || is_closed) {
+                (true, _) => Occasion::Arrival,
+                (false, true) => Occasion::Departure,
+                (false, false) => Occasion::Steady,
+            };
+            return counts.failures.entry(occasion).or_default().add(subject, made, now);
+        }
         match visitor.map(|(_, visit)| visit) {
             Some(visit) if is_closed && request.actor != player && visit.left.is_none_or(|left| left >= made) => {
                 counts.on_closing += 1.0
@@ -197,7 +240,7 @@ impl Observations {
     }
 
     /// Each workload's name, and its fields as a YAML map on one line.
-    fn workloads(&self) -> Vec<(String, String)> {
+    fn workloads(&self, in_outage: &Self) -> Vec<(String, String)> {
         let mut workloads: Vec<(String, String)> = Vec::new();
         let final_save = self.final_save();
         for (pattern, counts) in &self.patterns {
@@ -218,10 +261,25 @@ impl Observations {
                 fields.extend(
                     final_save.and_then(|save| role(pattern, occasion, save)).map(|role| format!("role: {role}")),
                 );
+                fields.extend(self.retry(pattern, occasion, in_outage));
                 workloads.push((name, format!("{{{trigger}, {}}}", fields.join(", "))));
             }
         }
         workloads
+    }
+
+    fn retry(&self, pattern: &Pattern, occasion: &str, in_outage: &Self) -> Option<String> {
+        let occasion = match occasion {
+            "join" | "start" => Occasion::Arrival,
+            "leave" | "close" => Occasion::Departure,
+            _ => Occasion::Steady,
+        };
+        // An update that fails has not come to its transform.
+        let failures =
+            in_outage.patterns.get(&Pattern { cancels: false, ..pattern.clone() })?.failures.get(&occasion)?;
+        let usual_gap = self.exposures[pattern.owner as usize].steady_seconds / self.patterns[pattern].steady;
+        let usual_gap = if occasion == Occasion::Departure { f64::INFINITY } else { usual_gap };
+        failures.retry(usual_gap, clock::of_run(Time::at(OUTAGE)))
     }
 
     /// The occasions on which a pattern's requests are made, each with the fields that fire as often.
@@ -339,6 +397,7 @@ impl DriverFactory for Watched {
 fn sample(model: &Model, factory: SharedFactory) -> Model {
     let duration = model.duration.clamp(SHORTEST_RUN, LONGEST_RUN);
     let mut sample = Model { duration, warmup: Span::ZERO, incidents: Vec::new(), ..model.clone() };
+    sample.service.calls.iter_mut().for_each(|call| call.failure_rate = Share::NONE);
     sample.workloads.retain(|workload| workload.name == WORKLOAD);
     sample.workloads.iter_mut().for_each(|workload| workload.trigger = Trigger::Driver(factory.clone()));
     let capacity = |hosting| if let Hosting::OnDemand { capacity, .. } = hosting { u64::from(capacity) } else { 0 };
@@ -354,8 +413,25 @@ fn sample(model: &Model, factory: SharedFactory) -> Model {
     sample
 }
 
-/// Watches a scenario's scripts with no limit enforced. Returns workloads that make the same requests, each as its
-/// name and a YAML map.
+fn with_outage(mut model: Model) -> Model {
+    let kind = IncidentKind::Outage { length: OUTAGE, share: Share::ALL, calls: Vec::new() };
+    (model.duration, model.incidents) = (OUTAGE, vec![Incident { name: "outage".into(), at: Time::ZERO, kind }]);
+    model
+        .service
+        .calls
+        .iter_mut()
+        .for_each(|call| call.refusal_latencies = vec![Varying::Fixed(LATENCY_IN_OUTAGE); call.legs.len()]);
+    // A player who moved on would come back, and its loads would overlap.
+    model.people.places.iter_mut().for_each(|place| (place.stay, place.lifetime) = (None, None));
+    if let Some(users) = &mut model.people.users {
+        users.shape = vec![(Time::ZERO, Amount::whole(users.peak().min(MOST_PLAYERS_IN_OUTAGE)))];
+        (users.session, users.come_back) = (Some(Varying::Exponential(SESSION_IN_OUTAGE)), None);
+    }
+    model
+}
+
+/// Watches a scenario's scripts with no limit enforced, when nothing fails and in an outage. Returns workloads that make
+/// the same requests, each as its name and a YAML map.
 pub fn learn(
     scenario: &Scenario,
     files: &dyn Files,
@@ -366,6 +442,9 @@ pub fn learn(
     let game = Game::read(setup, files).map_err(|error| RunError::Driver(error.message().to_owned()))?;
     let sink = ObservationSink::default();
     let model = sample(&scenario.model, SharedFactory(Arc::new(Watched(Arc::new(game), Arc::clone(&sink)))));
-    simulate(&model, Options { seed: scenario.seed, meter_only: true, ..Options::default() }, observer)?;
-    Ok(sink.lock().unwrap_or_else(PoisonError::into_inner).workloads())
+    let mut watch = |model: &Model| {
+        simulate(model, Options { seed: scenario.seed, meter_only: true, ..Options::default() }, observer)?;
+        Ok::<_, RunError>(std::mem::take(&mut *sink.lock().unwrap_or_else(PoisonError::into_inner)))
+    };
+    Ok(watch(&model)?.workloads(&watch(&with_outage(model))?))
 }

@@ -1,24 +1,25 @@
-//! The driver: it gives each of the engine's servers a VM, and turns the engine's notices into calls of those VMs.
-//!
-//! The world runs by itself twice. In the lead-in, the servers and players present at 0s arrive. After the run's end,
-//! everybody leaves, and with an audit comes back once more.
+//! The world: it gives each of the engine's servers a VM, and turns the engine's notices into calls of those VMs.
+
+mod driver;
+mod uncounted;
+mod visits;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use quotasim_engine::driver::{Driver, Notice, Port, ServerId, UserId};
-use quotasim_engine::game::GameOutcome;
-use quotasim_engine::model::{Effect, Step, Workload};
+pub(crate) use driver::{ObservationSink, ScriptDriver};
+use quotasim_engine::driver::{Notice, Port, ServerId, UserId};
+use quotasim_engine::model::{Effect, Step};
 use quotasim_engine::random::Generator;
 use quotasim_engine::{Cause, RequestResult, RunError, Span, Time};
 use rand::{RngExt, SeedableRng};
 
-use crate::audit::{Audit, LOCKED_OUT_AFTER, Look, PATIENCE};
-use crate::clock::{self, Frame, RUN_START};
+use crate::audit::Audit;
+use crate::clock::{self, Frame};
 use crate::game::Game;
-use crate::host::{Event, Host, Presence, ServerRecord, Shared, Visit};
+use crate::host::{Event, Host, Presence, ServerRecord, Shared};
 use crate::ids::{Player, Server, Tag, VisitId};
 use crate::learn::Observations;
 use crate::runtime::{Entry, Runtime};
@@ -26,62 +27,10 @@ use crate::service::{Resumption, Service};
 use crate::value::{Value, View};
 use crate::vm::{PortLoan, Resources};
 
-/// Servers open in the first half of the lead-in, and their players join until shortly before its end.
-const LEAD_IN: Span = Span::from_secs(300);
-const QUIET_BEFORE_START: Span = Span::from_secs(15);
 /// A server's scripts have run for this long when its first player joins.
 const HEAD_START: Span = Span::from_secs(2);
-const LOOK_INTERVAL: Span = Span::from_millis(100);
-const PLAYERS_PER_FINAL_SERVER: usize = 50;
-const FINAL_REJOIN: Span = Span::from_secs(5);
-/// The values and remotes of a game are looked for as the first few players leave.
-const SURVEYS: u32 = 8;
 
 type Ran<T = ()> = Result<T, RunError>;
-
-/// Where a run that learns leaves what it saw.
-pub(crate) type ObservationSink = Arc<Mutex<Observations>>;
-
-pub(crate) struct ScriptDriver {
-    game: Arc<Game>,
-    steps: Vec<Step>,
-    sink: Option<ObservationSink>,
-    /// The notices of 0s, until all have come.
-    first_notices: Vec<Notice>,
-    world: Option<World>,
-}
-
-impl ScriptDriver {
-    pub(crate) fn new(game: &Arc<Game>, workload: &Workload, sink: Option<ObservationSink>) -> Self {
-        Self { game: Arc::clone(game), steps: workload.steps.clone(), sink, first_notices: Vec::new(), world: None }
-    }
-}
-
-impl Driver for ScriptDriver {
-    fn handle(&mut self, notice: Notice, port: &mut dyn Port) -> Ran {
-        match (&mut self.world, notice) {
-            (Some(world), notice) => return world.follow([notice], port),
-            (None, Notice::Start) => port.set_timer(Time::ZERO, 0),
-            (None, Notice::Timer { .. }) => {
-                let world = self.world.insert(World::new(&self.game, &self.steps, self.sink.is_some(), port)?);
-                let others = world.lead_in(std::mem::take(&mut self.first_notices), port)?;
-                world.follow(others, port)?;
-            }
-            (None, notice) => self.first_notices.push(notice),
-        }
-        Ok(())
-    }
-
-    fn finish(&mut self, end: Time) -> Ran<Option<GameOutcome>> {
-        let Some(mut world) = self.world.take() else { return Ok(None) };
-        world.conclude(clock::of_run(end))?;
-        let mut host = world.shared.host.borrow_mut();
-        if let Some((sink, observations)) = self.sink.as_ref().zip(host.observations.take()) {
-            *sink.lock().unwrap_or_else(PoisonError::into_inner) = observations;
-        }
-        Ok(Some(GameOutcome { audits: host.audit.outcomes(), ..std::mem::take(&mut host.findings.outcome) }))
-    }
-}
 
 struct Running {
     runtime: Runtime,
@@ -135,36 +84,6 @@ impl World {
 
     fn now(&self) -> Time {
         self.host().now
-    }
-
-    /// Runs the servers that have players at 0s until then. Returns the other notices.
-    fn lead_in(&mut self, notices: Vec<Notice>, port: &mut dyn Port) -> Ran<Vec<Notice>> {
-        let mut members: BTreeMap<u32, (ServerId, Vec<UserId>)> = BTreeMap::new();
-        let mut others = Vec::new();
-        for notice in notices {
-            match notice {
-                Notice::UserJoined(user, Some(id)) => members.entry(id.number).or_insert((id, Vec::new())).1.push(user),
-                other => others.push(other),
-            }
-        }
-        others.retain(|notice| !matches!(notice, Notice::ServerOpened(id) if members.contains_key(&id.number)));
-        for (id, users) in members.into_values() {
-            let server = self.add_server(Some(id));
-            let mut host = self.host();
-            let opens = Time(RUN_START.0 - host.rng.random_range(LEAD_IN.0 / 2..LEAD_IN.0));
-            host.schedule(opens, Event::Open(server));
-            for user in users {
-                let joins = Time(host.rng.random_range(opens.0..RUN_START.0 - QUIET_BEFORE_START.0));
-                host.players.entry(Player(user.number)).or_default().id = Some(user);
-                host.schedule(joins, Event::Join(server, Player(user.number)));
-            }
-        }
-        self.advance(Time(RUN_START.0 - 1))?;
-        self.host().send_quotas(port);
-        for player in std::mem::take(&mut self.to_remove) {
-            self.host().players.get(&player).and_then(|record| record.id).into_iter().for_each(|id| port.kick(id));
-        }
-        Ok(others)
     }
 
     fn follow(&mut self, notices: impl IntoIterator<Item = Notice>, port: &mut dyn Port) -> Ran {
@@ -377,128 +296,5 @@ impl World {
             host.observations.iter_mut().for_each(|seen| seen.add_server(&record, host.now));
             port.zip(record.id).into_iter().for_each(|(port, id)| port.stop_sending(id));
         });
-    }
-
-    fn join(&mut self, server: Server, player: Player) -> Ran {
-        self.last_visit.0 += 1;
-        let (id, now, mut host) = (self.last_visit, self.now(), self.host());
-        let Some(record) = host.servers.get_mut(&server) else { return Ok(()) };
-        record.visits.insert(player, Visit { id, joined: now, presence: Presence::Connected, left: None });
-        let join_data = std::mem::take(&mut host.players.entry(player).or_default().join_data);
-        let receipts = host.open_receipts(player);
-        host.audit.arrive(player, server, id, now);
-        host.schedule(now + LOOK_INTERVAL, Event::Look(server, player, id));
-        drop(host);
-        self.enter(server, Entry::Join, &[player.into(), join_data.view(), receipts.view()])
-    }
-
-    fn values(&mut self, server: Server, player: Player) -> Ran<Vec<Value>> {
-        let count = self.game.setup.audits.len();
-        let Some(running) = self.running.get_mut(&server).filter(|_| count > 0) else { return Ok(Vec::new()) };
-        let (values, problem) = running.runtime.read(player, count)?;
-        problem.into_iter().for_each(|problem| self.host().audit.note_problem(&problem));
-        Ok(values)
-    }
-
-    fn look(&mut self, server: Server, player: Player, id: VisitId) -> Ran {
-        let (values, now) = (self.values(server, player)?, self.now());
-        let (look, is_after_end) =
-            self.shared.with(|host, _| (host.audit.look(player, &values, now), host.is_after_end));
-        match look {
-            Look::Again => self.host().schedule(now + LOOK_INTERVAL, Event::Look(server, player, id)),
-            Look::Loaded if !is_after_end => self.enter(server, Entry::Play, &[player.into()])?,
-            Look::Loaded => {}
-        }
-        Ok(())
-    }
-
-    /// The player stops playing, with the values that it must come back to.
-    fn disconnect(&mut self, server: Server, player: Player, is_noticed: bool) -> Ran {
-        let Some(visit) = self.host().visit(server, player).filter(|visit| visit.presence == Presence::Connected)
-        else {
-            return Ok(());
-        };
-        self.enter(server, Entry::Stop, &[player.into()])?;
-        if let Some(running) = self.running.get_mut(&server).filter(|_| self.surveys < SURVEYS) {
-            let [values, remotes] = running.runtime.survey(player)?;
-            self.surveys +=
-                u32::from(!values.is_empty() || !remotes.is_empty() || self.now() - visit.joined > PATIENCE);
-            self.host().findings.outcome.player_values.extend(values);
-            self.host().findings.outcome.remotes.extend(remotes);
-        }
-        let (values, now) = (self.values(server, player)?, self.now());
-        let mut host = self.host();
-        host.audit.depart(player, server, values, is_noticed, now);
-        let is_closing = host.servers.get(&server).is_some_and(|record| record.closed.is_some());
-        host.observations.iter_mut().for_each(|seen| seen.add_visit(now - visit.joined, is_closing));
-        host.set_presence(server, player, Presence::Disconnected);
-        Ok(())
-    }
-
-    /// Returns whether the player was there.
-    fn leave(&mut self, server: Server, player: Player) -> Ran<bool> {
-        let Some(visit) = self.host().visit(server, player).filter(|visit| visit.presence != Presence::Left) else {
-            return Ok(false);
-        };
-        let now = self.now();
-        if visit.presence == Presence::Disconnected {
-            let values = self.values(server, player)?;
-            self.host().audit.notice_departure(player, server, visit.id, values, now);
-        }
-        self.disconnect(server, player, true)?;
-        self.host().set_presence(server, player, Presence::Left);
-        self.enter(server, Entry::Leave, &[player.into()]).map(|()| true)
-    }
-
-    /// A player whom a script has removed joins a server again.
-    fn remove(&mut self, server: Server, player: Player) -> Ran {
-        let id = self.host().players.get(&player).and_then(|record| record.id);
-        if self.shared.with(|_, port| port.zip(id).map(|(port, id)| port.kick(id))).is_some() {
-            return Ok(());
-        }
-        self.leave(server, player)?;
-        let (now, mut host) = (self.now(), self.shared.host.borrow_mut());
-        if !host.is_after_end {
-            self.to_remove.push(player);
-        } else if host.audit.awaits_final_check(player) {
-            host.schedule(now + FINAL_REJOIN, Event::Join(server, player));
-        }
-        Ok(())
-    }
-
-    /// Everybody leaves, and the servers have time to save before they close. Then the audit's players come back.
-    fn conclude(&mut self, end: Time) -> Ran {
-        self.advance(end)?;
-        self.host().is_after_end = true;
-        self.host().take_over_requests();
-        let servers: Vec<Server> = self.running.keys().copied().collect();
-        // A run that learns must see what a server does when it closes on its players.
-        if let Some(&server) = servers.first().filter(|_| self.host().observations.is_some()) {
-            self.close(server)?;
-        }
-        for &server in &servers {
-            self.present(server).into_iter().try_for_each(|player| self.leave(server, player).map(drop))?;
-        }
-        self.advance(self.now() + self.close_deadline)?;
-        servers.iter().try_for_each(|&server| self.close(server))?;
-        self.advance(self.now() + self.close_deadline)?;
-        servers.into_iter().for_each(|server| self.end(server));
-        if self.host().observations.is_some() {
-            return Ok(());
-        }
-
-        let returning = self.host().audit.begin_final_checks();
-        for players in returning.chunks(PLAYERS_PER_FINAL_SERVER) {
-            let server = self.add_server(None);
-            self.open(server)?;
-            players.iter().try_for_each(|&player| self.join(server, player))?;
-        }
-        let deadline = self.now() + LOCKED_OUT_AFTER + PATIENCE + FINAL_REJOIN;
-        while self.now() < deadline && returning.iter().any(|&player| self.host().audit.awaits_final_check(player)) {
-            self.advance(self.now() + Span::from_secs(1))?;
-        }
-        let now = self.now();
-        self.host().audit.conclude(now);
-        Ok(())
     }
 }
