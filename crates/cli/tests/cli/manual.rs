@@ -1,4 +1,4 @@
-//! The manual's commands work.
+//! The manual's commands and links work.
 //!
 //! Each page has a scratch folder with a copy of `scenarios/`, in which these are carried out in order:
 //! - in a `console` block, each line that starts `$ quotasim`. It must exit 0 or 99, or as its `# exits N` says;
@@ -6,20 +6,44 @@
 #![cfg(unix)]
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use rayon::prelude::*;
 
 use crate::support::{Ran, Scratch, repository, result_of};
 
+fn pages() -> Vec<PathBuf> {
+    let files = ["", "docs"].map(|folder| fs::read_dir(repository().join(folder)).unwrap()).into_iter().flatten();
+    files.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("md".as_ref())).collect()
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    // As GitHub names a heading.
+    let anchor = |heading: &str| {
+        let kept =
+            heading.trim_start_matches('#').trim().replace(|c: char| !c.is_alphanumeric() && !" _-".contains(c), "");
+        kept.to_lowercase().replace(' ', "-")
+    };
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        for link in links.filter(|link| !link.starts_with("http")) {
+            let (file, wanted) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_heading = |text: String| text.lines().any(|line| line.starts_with('#') && anchor(line) == wanted);
+            let is_there =
+                if wanted.is_empty() { target.exists() } else { fs::read_to_string(target).is_ok_and(has_heading) };
+            assert!(is_there, "{}: {link}", page.display());
+        }
+    }
+}
+
 #[test]
 fn the_manual_s_commands_work() {
-    let files = ["", "docs"].map(|folder| fs::read_dir(repository().join(folder)).unwrap()).into_iter().flatten();
-    let pages: Vec<_> =
-        files.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("md".as_ref())).collect();
     let errors: Vec<String> =
-        pages.par_iter().filter_map(|page| Some(format!("{}: {}", page.display(), follow(page).err()?))).collect();
+        pages().par_iter().filter_map(|page| Some(format!("{}: {}", page.display(), follow(page).err()?))).collect();
     assert!(errors.is_empty(), "{}", errors.join("\n\n"));
 }
 
