@@ -146,10 +146,8 @@ fn sync_rules_decide_what_files_become() {
         ("src/Test.server.luau", "error('ignored')"),
     ]);
     let with_rules = |rules: &str| {
-        scratch.write(
-            "default.project.json",
-            &PROJECT.replace("\"name\"", &format!("\"syncRules\": [{rules}], \"name\"")),
-        );
+        scratch
+            .write("default.project.json", PROJECT.replace("\"name\"", &format!("\"syncRules\": [{rules}], \"name\"")));
         &scratch
     };
     let rules = r#"{"pattern": "*.srv", "exclude": "src/old.*", "use": "serverScript"}, {"pattern": "**/Test.*", "use": "ignore"},
