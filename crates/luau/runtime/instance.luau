@@ -139,6 +139,7 @@ function lookup.__index(properties: any, key: any): any
 	local node = properties[NODE]
 	local class = node.class
 	if class.methods[key] then
+		properties[key] = class.methods[key]
 		return class.methods[key]
 	elseif class.getters[key] then
 		return class.getters[key](node.instance)
@@ -155,13 +156,26 @@ function lookup.__index(properties: any, key: any): any
 		rawset(properties, key, value)
 		return value
 	end
-	local child = Tree.child(node, key) or class.findService and class.findService(key)
+	local child = Tree.child(node, key)
 	if child then
+		node.knownChildren = node.knownChildren or {}
+		node.knownChildren[key], properties[key] = true, child.instance
 		return child.instance
+	end
+	local service = class.findService and class.findService(key)
+	if service then
+		return service.instance
 	elseif class.isComplete and not class.inert[key] then
 		notAMember(node, key)
 	end
 	return Inert.member(class.name, key)
+end
+
+-- A child that a script has found by its name is kept among the properties, until it leaves or that name is given anew.
+local function forgetChild(node: Node, name: any)
+	if node.knownChildren and node.knownChildren[name] then
+		node.knownChildren[name], node.properties[name] = nil, nil
+	end
 end
 
 local function eachBelow(node: Node, visit: (Node) -> ())
@@ -201,6 +215,7 @@ function Tree.setParent(node: Node, parent: Node?)
 	if old then
 		tellAncestors(old, "DescendantRemoving", node)
 		table.remove(old.children, table.find(old.children, node))
+		forgetChild(old, node.properties.Name)
 		Tree.fire(old, "ChildRemoved", instance)
 	end
 	node.parent, node.properties.Parent = parent, parent and parent.instance
@@ -247,6 +262,12 @@ local function assign(instance: any, key: any, value: any)
 		end
 	elseif class.isComplete and not class.callbacks[key] and not class.inert[key] then
 		notAMember(node, key)
+	else
+		forgetChild(node, key)
+	end
+	if key == "Name" and node.parent then
+		forgetChild(node.parent, properties.Name)
+		forgetChild(node.parent, value)
 	end
 	properties[key] = value
 	if value == nil then
@@ -297,7 +318,8 @@ end
 function Tree.clone(node: Node, parent: Node?): Node
 	local copy = Tree.new(node.class.name, node.properties.Name, parent)
 	for key, value in next, node.properties do
-		if key ~= NODE and key ~= "Parent" and not node.class.events[key] then
+		local isChild = node.knownChildren and node.knownChildren[key]
+		if key ~= NODE and key ~= "Parent" and not node.class.events[key] and not isChild then
 			copy.properties[key] = value
 		end
 	end

@@ -268,6 +268,9 @@ local function copied(value: any, depth: number): any
 end
 
 local function copies(...: any): ...any
+	if select("#", ...) == 0 then
+		return
+	end
 	local values = table.pack(...)
 	for index = 1, values.n do
 		values[index] = copied(values[index], 0)

@@ -14,7 +14,7 @@ local readers: { Reader } = {}
 local playing: { [any]: thread } = {}
 
 local function expect(value: any, className: string, position: number)
-	if typeof(value) ~= "Instance" or not value:IsA(className) then
+	if typeof(value) ~= "Instance" or not getmetatable(value).class.isA[className] then
 		error(`argument {position} must be a {className}, and is {tostring(value)}`, 0)
 	end
 end

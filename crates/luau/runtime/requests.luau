@@ -5,7 +5,7 @@ local host = require("./host")
 
 -- Takes the reply to an update's read. Returns the value to write, or nil to cancel, and what goes with the value.
 type Transform = (any) -> (any, any)
-type Pending = { thread: thread, actor: number?, transform: Transform?, problem: string? }
+type Pending = { thread: thread, actor: number | false, transform: Transform?, problem: string? }
 
 local Requests = {}
 local pending: { [number]: Pending } = {}

@@ -11,7 +11,7 @@ local RATE: number = host.frameRate
 
 local Scheduler = {
 	-- The id of the player whose join, leave or remote event is being handled.
-	actor = nil :: number?,
+	actor = false :: number | false,
 }
 
 local now = 0
@@ -87,6 +87,28 @@ function Scheduler.call(callback: Callback, ...: any)
 	end
 end
 
+-- The same for a frame's handlers, which take two arguments and are most of all calls.
+local idleInFrames: thread? = nil
+
+local function serveFrames(callback: Callback, first: any, second: any)
+	while true do
+		callback(first, second)
+		callback, first, second = yield(DONE)
+	end
+end
+
+function Scheduler.callInFrame(callback: Callback, first: any, second: any)
+	local thread = idleInFrames
+	if not thread or status(thread) ~= "suspended" then
+		thread = create(serveFrames)
+	end
+	local ok, result = resume(thread :: thread, callback, first, second)
+	idleInFrames = if result == DONE then thread else nil
+	if not ok then
+		report(thread :: thread, result)
+	end
+end
+
 local function perform(job: Job)
 	local work = job.work
 	if job.since then
@@ -111,7 +133,7 @@ function Scheduler.drain()
 			perform(job)
 		end
 	end
-	Scheduler.actor = nil
+	Scheduler.actor = false
 end
 
 local function pushFrame(frame: number)
@@ -161,7 +183,9 @@ function Scheduler.nextFrame(): number?
 	return frames[1]
 end
 
-function Scheduler.resumeWaits(frame: number)
+-- Sets the clock, and resumes the waits that have ended.
+function Scheduler.beginFrame(time: number, frame: number)
+	now = time
 	while frames[1] and frames[1] <= frame do
 		local jobs = jobsAt[frames[1]]
 		jobsAt[frames[1]] = nil

@@ -15,8 +15,8 @@ require("./data_stores")
 require("./memory_stores")
 
 local task = Scheduler.task
-local setTime, drain, resumeWaits, nextWait =
-	Scheduler.setTime, Scheduler.drain, Scheduler.resumeWaits, Scheduler.nextFrame
+local setTime, drain, beginFrame, nextWait =
+	Scheduler.setTime, Scheduler.drain, Scheduler.beginFrame, Scheduler.nextFrame
 local runFrame, needsEveryFrame = Services.frame, Services.needsEveryFrame
 
 -- `wait`, `spawn` and `delay` run at half the frame rate.
@@ -128,10 +128,8 @@ return {
 		Play.load(play, values)
 	end),
 	frame = function(now: number, frame: number): number?
-		setTime(now)
-		resumeWaits(frame)
-		runFrame()
-		return if needsEveryFrame() then 0 else nextWait()
+		beginFrame(now, frame)
+		return if runFrame() then 0 else nextWait()
 	end,
 	join = entry(Players.join),
 	leave = entry(Players.leave),

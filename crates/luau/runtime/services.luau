@@ -122,23 +122,30 @@ function Services.open()
 	Tree.root().class.findService = Tree.service
 end
 
-function Services.frame()
-	for _, signal in frameSignals do
-		if signal == stepped then
-			Signal.fireNow(signal, Services.age(), FRAME)
-		else
-			Signal.fireNow(signal, FRAME)
-		end
-	end
-end
-
-function Services.needsEveryFrame(): boolean
+local function needsEveryFrame(): boolean
 	for _, signal in frameSignals do
 		if signal.listeners[1] then
 			return true
 		end
 	end
 	return false
+end
+Services.needsEveryFrame = needsEveryFrame
+
+local fireNow = Signal.fireNow
+
+-- Returns whether any script still listens to frames.
+function Services.frame(): boolean
+	local last = nil
+	for _, signal in frameSignals do
+		last = signal
+		if signal == stepped then
+			fireNow(signal, Services.age(), FRAME)
+		else
+			fireNow(signal, FRAME)
+		end
+	end
+	return last ~= nil and (last.listeners[1] ~= nil or needsEveryFrame())
 end
 
 Tree.define("Workspace", {

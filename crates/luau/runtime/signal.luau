@@ -2,10 +2,11 @@
 local Object = require("./object")
 local Scheduler = require("./scheduler")
 
-type Listener = { callback: any, once: boolean?, isDropped: boolean?, fields: any }
+type Listener = { callback: any, once: boolean, isDropped: boolean, fields: any }
 -- `listeners` is replaced and never changed, so that a loop over it may connect and disconnect.
 export type Signal = { listeners: { Listener }, event: any, whenIdle: (() -> ())? }
 
+local call, drain, enqueue = Scheduler.callInFrame, Scheduler.drain, Scheduler.enqueue
 local Signal = {}
 
 local function remove(signal: Signal, listener: Listener)
@@ -29,7 +30,7 @@ local newConnection = Object.kind("RBXScriptConnection", { Disconnect = disconne
 
 local function listen(signal: Signal, callback: any, once: boolean?): any
 	local fields: any = { Connected = true, _signal = signal }
-	fields._listener = { callback = callback, once = once, fields = fields }
+	fields._listener = { callback = callback, once = once or false, isDropped = false, fields = fields }
 	signal.listeners = table.clone(signal.listeners)
 	table.insert(signal.listeners, fields._listener)
 	return newConnection(fields)
@@ -75,7 +76,7 @@ function Signal.fire(signal: Signal?, ...: any)
 		if listener.once then
 			remove(signal, listener)
 		end
-		Scheduler.enqueue(listener.callback, listener, ...)
+		enqueue(listener.callback, listener, ...)
 	end
 end
 
@@ -86,12 +87,12 @@ function Signal.fireNow(signal: Signal, first: any, second: any)
 		local listener = listeners[index]
 		if listener.once then
 			remove(signal, listener)
-			Scheduler.enqueue(listener.callback, listener, first, second)
+			enqueue(listener.callback, listener, first, second)
 		elseif not listener.isDropped then
-			Scheduler.call(listener.callback, first, second)
+			call(listener.callback, first, second)
 		end
 	end
-	Scheduler.drain()
+	drain()
 end
 
 -- Handlers that are already queued still run.

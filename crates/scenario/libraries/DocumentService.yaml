@@ -17,8 +17,9 @@ workloads:
     role: load
     retry: &retry {attempts: 5, wait: 1s, factor: 2}
     kick: $kick
-    # An attempt that finds the key locked writes it back unchanged, and counts as one of the five.
-    lock: {steal_after: $steal, expires_after: 600s, writes_when_held: true}
+    # An attempt that finds the key locked writes it back unchanged, and counts as one of the five, even if the
+    # update runs again and finds the key free.
+    lock: {steal_after: $steal, expires_after: 600s, writes_when_held: true, looks_once: true}
 
   # A save that the game starts itself, for example after a purchase.
   save: {<<: *update, after: load, role: save, lock: keep, retry: *retry}

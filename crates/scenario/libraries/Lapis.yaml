@@ -14,7 +14,8 @@ workloads:
     <<: &update {per: user, call: UpdateAsync, idempotent: true, store: $store, key: $key, size: $size, budget: {otherwise: wait}}
     when: join
     role: load
-    retry: {attempts: 20, wait: 1s, stop_on: close}
+    # The wait of 1 s ends on a frame, on average half a frame later.
+    retry: {attempts: 20, wait: 1008ms, stop_on: close}
     kick: $kick
     # An attempt that finds the key locked writes nothing, and counts as one of the 20 attempts.
     lock: {expires_after: 30m}

@@ -197,6 +197,8 @@ pub enum Lock {
         expires_after: Option<Span>,
         /// Whether a try that finds it held still makes its write leg, as to leave a note for the holder.
         writes_when_held: bool,
+        /// Whether such a try fails even if a conflict runs it again and the lock is then free.
+        looks_once: bool,
         /// Whether that note makes the holder, once its user has gone, make the final save in place of its next save.
         asks_holder: bool,
     },

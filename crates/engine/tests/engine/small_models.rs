@@ -58,6 +58,7 @@ pub(crate) fn take(steal_after: Option<Span>) -> Vec<Step> {
         asks_holder: false,
         expires_after: None,
         writes_when_held: false,
+        looks_once: false,
     })
 }
 

@@ -81,6 +81,7 @@ fn a_held_lock_is_tried_until_it_may_be_stolen_or_has_expired() {
             asks_holder: false,
             expires_after,
             writes_when_held: false,
+            looks_once: false,
         };
         made(&model(vec![once(0, 0, take(None)), once(1, 6, locking(lock))]), 1)
     };

@@ -78,9 +78,14 @@ pub(super) fn lock(spec: &Either<LockWord, TakeSpec>, sink: &mut Sink) -> Lock {
     match spec {
         Either::Short(LockWord::Keep) => Lock::Keep,
         Either::Short(LockWord::Release) => Lock::Release,
-        Either::Short(LockWord::Take) => {
-            Lock::Take { retry: None, steal: None, expires_after: None, writes_when_held: false, asks_holder: false }
-        }
+        Either::Short(LockWord::Take) => Lock::Take {
+            retry: None,
+            steal: None,
+            expires_after: None,
+            writes_when_held: false,
+            looks_once: false,
+            asks_holder: false,
+        },
         Either::Long(take) => Lock::Take {
             retry: take.retry.as_ref().and_then(|tries| {
                 refuse_deadline(tries, sink);
@@ -95,6 +100,7 @@ pub(super) fn lock(spec: &Either<LockWord, TakeSpec>, sink: &mut Sink) -> Lock {
             asks_holder: take.asks_holder.or_default(false),
             expires_after: take.expires_after.get(),
             writes_when_held: take.writes_when_held.or_default(false),
+            looks_once: take.looks_once.or_default(false),
         },
     }
 }

@@ -145,3 +145,19 @@ fn a_teleport_carries_its_data_to_the_next_server() {
     let scenario = format!("{ONE_SERVER}users: {{concurrent: 3, shape: {{0s: 0%, 1s: 100%}}}}\n");
     completes(&game(&scenario, script), "", 3);
 }
+
+#[test]
+fn a_child_is_found_by_its_present_name_and_in_its_present_parent() {
+    let script =
+        "local folder, first, second = Instance.new('Folder'), Instance.new('IntValue'), Instance.new('IntValue')
+        first.Name, second.Name, first.Parent = 'Old', 'Coins', folder
+        second.Parent = folder
+        assert(folder.Coins == second and folder.Old == first and folder:Clone().Coins ~= second)
+        first.Name = 'Coins'
+        assert(folder.Coins == first and not pcall(function() return folder.Old end))
+        first.Parent = nil
+        assert(folder.Coins == second)
+        folder:Destroy()
+        assert(not pcall(function() return folder.Coins end)) warn('done')";
+    completes(&game(ONE_SERVER, script), "", 1);
+}

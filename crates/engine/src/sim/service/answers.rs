@@ -43,7 +43,7 @@ impl<'m> Service<'m> {
         leg: &CompiledLeg,
     ) -> (Answer, Time) {
         request.progress.has_stolen_lock = false;
-        let is_struck = !self.outages.is_empty() && self.is_struck_by_outage(now, owner.caller, request);
+        let is_struck = !self.outages.is_empty() && self.is_struck_by_outage(now, owner.caller, *request);
         let at = now
             + self.rngs[request.workload.index()].latency(if is_struck { &leg.refusal_latency } else { &leg.latency });
         let mut answer = match leg.effect {
@@ -72,9 +72,9 @@ impl<'m> Service<'m> {
     }
 
     #[inline(never)]
-    fn is_struck_by_outage(&mut self, now: Time, caller: Caller, request: &mut Request<'m>) -> bool {
-        let is_last_leg =
-            usize::from(request.progress.leg) + 1 == request.step.legs.len() || !self.read_lock(now, caller, request);
+    fn is_struck_by_outage(&mut self, now: Time, caller: Caller, mut request: Request<'m>) -> bool {
+        let is_last_leg = usize::from(request.progress.leg) + 1 == request.step.legs.len()
+            || !self.read_lock(now, caller, &mut request);
         let rngs = &mut self.rngs[request.workload.index()];
         self.outages.iter().any(|outage| {
             let IncidentKind::Outage { share, calls, .. } = outage else { return false };

@@ -64,6 +64,9 @@ impl Service<'_> {
         let Some(lock) = &request.step.spec.lock else { return true };
         let holder = self.releaser(at, request).unwrap_or(self.keys.slab[request.key].lock_holder);
         let (is_locked_out, writes_anyway) = match lock {
+            Lock::Take { looks_once: true, writes_when_held, .. } if request.progress.is_locked_out => {
+                (true, *writes_when_held)
+            }
             _ if holder == Caller::NOBODY || holder == caller => (false, true),
             Lock::Take { steal, expires_after, writes_when_held, .. } => {
                 let is_stolen = steal.is_some_and(|steal| match steal {
@@ -95,5 +98,12 @@ impl Service<'_> {
                     ![Caller::NOBODY, caller].contains(&self.set_lock(now, request.key, caller))
             }
         }
+    }
+}
+
+impl Request<'_> {
+    /// Its next attempt knows nothing of what this one found.
+    pub(in crate::sim) fn forget_lock(&mut self) {
+        self.progress.is_locked_out = false;
     }
 }

@@ -424,6 +424,7 @@ impl<'m> Traffic<'m> {
             return cx.clock.schedule(at, Stage::Resumed, TrafficEvent::NextStep(action.slot, action.stamp));
         }
         (attempt.phase, attempt.waited_for) = (Phase::Unmade, None);
+        attempt.request.forget_lock();
         if for_lock.is_none()
             && attempt.tries.is_between_rounds(retry)
             && !cx.population.has_server_closed(action.owner)

@@ -230,6 +230,6 @@ fn in_step(dice: &mut Dice, model: &mut Model) -> Option<&'static str> {
         step.retry.backoff => Backoff::Exponential { wait, factor: dice.float() },
         step.retry.backoff => Backoff::Listed(vec![wait; dice.index(2)]),
         step.retry.max_wait => Some(wait),
-        step.lock => Some(Lock::Take { retry: None, steal: Some(Steal::After(wait)), asks_holder: true, expires_after: Some(wait), writes_when_held: true }),
+        step.lock => Some(Lock::Take { retry: None, steal: Some(Steal::After(wait)), asks_holder: true, expires_after: Some(wait), writes_when_held: true, looks_once: true }),
     )
 }

@@ -61,6 +61,7 @@ pub(super) fn lock(dice: &mut Dice) -> Lock {
         asks_holder: dice.one_in(2),
         expires_after: dice.maybe(3, |dice| dice.span(1..=20)),
         writes_when_held: dice.one_in(2),
+        looks_once: dice.one_in(3),
     };
     dice.any(&[take.clone(), take, Lock::Keep, Lock::Release])
 }

@@ -65,8 +65,10 @@ impl<'m> World<'m> {
             self.requests[request].levels_paid += 1;
         }
         // Whether an outage strikes decides the latency, so it goes by the lock as it is now.
+        let found_held = self.requests[request].found_held;
         self.reach_key(request, self.now);
         self.requests[request].met_outage = self.is_struck(request);
+        self.requests[request].found_held = found_held;
         let latency = self.draw_latency(request, self.requests[request].met_outage);
         self.reach_key(request, self.now + Span(latency.0 / 2));
         let failure = self.failure(request);
@@ -79,7 +81,10 @@ impl<'m> World<'m> {
     fn reach_key(&mut self, request: usize, at: Time) {
         self.requests[request].takes_effect = at;
         if self.requests[request].leg == 0 {
-            self.requests[request].found_held = self.finds_lock_held(request);
+            let looks_once =
+                matches!(self.step_of(&self.requests[request]).lock, Some(Lock::Take { looks_once: true, .. }));
+            self.requests[request].found_held =
+                (looks_once && self.requests[request].found_held) || self.finds_lock_held(request);
         }
     }
 

@@ -217,7 +217,7 @@ section!(RetrySpec {
     quota: RetryQuotaSpec,
     /// When the attempts are used up, they begin again after this wait.
     repeat_after: Span,
-    /// The same, but only after the caller's server has closed.
+    /// Takes its place once the caller's server has closed.
     closing_repeat_after: Span,
     /// Gives up once the owner has left (`leave`), or its server has closed (`close`).
     stop_on: Stop,
@@ -236,7 +236,9 @@ section!(TakeSpec {
     expires_after: Span,
     /// Whether an attempt still writes when another caller holds the lock.
     writes_when_held: bool,
-    /// Such an attempt makes a server that still holds the user notice, at its next save, that the user has left.
+    /// Such an attempt fails even if a conflict runs it again and the lock is then free.
+    looks_once: bool,
+    /// Such an attempt makes the holder, once the user has left it, make the final save in place of its next save.
     asks_holder: bool,
 });
 
