@@ -180,3 +180,11 @@ fn a_threshold_can_bound_one_cause() {
     assert_eq!([&result["thresholds"][0]["value"], &result["thresholds"][1]["value"]], [0, 15]);
     assert_eq!(result["cause"], "api.rate");
 }
+
+#[test]
+fn a_race_comes_with_its_remedy() {
+    let scenario = "platform: roblox\nduration: 2m\nusers: {concurrent: 5}\nservers: {capacity: 5}\n\
+        libraries: {DataStore2: {}}\nevents: {update: {at: 1m, restart: 100%, rejoin: 1ms}}\n\
+        thresholds: [players.final_saves_lost == 0]\n";
+    Scratch::with(scenario).run("run scenario.yaml --no-report").exits(99).prints("cause: race").prints("ProfileStore");
+}

@@ -12,7 +12,7 @@ use crate::{Answer, Cell, Figure, Page, Status, Step, Table};
 /// The most timelines on a page.
 pub(super) const MOST_TIMELINES: usize = 8;
 
-/// The causes that only an audit finds: each as the subject of a sentence, and what prevents it.
+/// The causes that lie in a game's code: each as the subject of a sentence, and what prevents it.
 const CAUSES: [(&str, &str, &str); 8] = [
     (
         "race",
@@ -61,6 +61,10 @@ pub(super) fn cause_in_words(cause: &str) -> Option<&'static str> {
     CAUSES.iter().find(|(name, ..)| *name == cause).map(|(_, words, _)| *words)
 }
 
+pub(super) fn prevention(cause: &str) -> Option<&'static str> {
+    CAUSES.iter().find(|(name, ..)| *name == cause).map(|(.., fix)| *fix)
+}
+
 /// A finding's cause, as the subject of a sentence.
 pub(super) fn cause(finding: &Finding) -> String {
     let named = causes::named(&finding.cause);
@@ -74,7 +78,6 @@ pub(super) fn cause(finding: &Finding) -> String {
 }
 
 fn fix(finding: &Finding) -> &'static str {
-    let own = CAUSES.iter().find(|(name, ..)| *name == finding.cause).map(|(.., fix)| *fix);
     match (finding.loss, finding.failed_call, finding.cause.as_str()) {
         (Loss::ReceiptLost, ..) => "Return `PurchaseGranted` only after the purchase has been saved.",
         (Loss::Duplication | Loss::Destruction, _, cause) if cause != "script" => {
@@ -94,7 +97,7 @@ fn fix(finding: &Finding) -> &'static str {
         (_, Some(FailedCall::Save), _) => {
             "Retry a failed save, with growing waits, until it works. Keep the player's key locked meanwhile."
         }
-        _ => own.unwrap_or_default(),
+        _ => prevention(&finding.cause).unwrap_or_default(),
     }
 }
 

@@ -92,7 +92,13 @@ fn final_saves(result: &Summary) -> Option<String> {
     let open = open.any().then(|| format!("; {} {verb} still in progress at the end", counted(open.0, "save")));
     let causes =
         by_cause(["lost final save", "Lost final saves"], &result.final_save_causes).map(|causes| format!(" {causes}"));
-    Some(format!("{lost}{}.{}", open.unwrap_or_default(), causes.unwrap_or_default()))
+    // No setting that `advise` tries can prevent a race.
+    let remedy = result
+        .final_save_causes
+        .keys()
+        .find_map(|cause| super::game::prevention(cause))
+        .map(|remedy| format!(" {remedy}"));
+    Some(format!("{lost}{}.{}{}", open.unwrap_or_default(), causes.unwrap_or_default(), remedy.unwrap_or_default()))
 }
 
 fn streams(result: &Summary) -> Option<String> {
