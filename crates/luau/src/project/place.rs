@@ -17,8 +17,9 @@ use crate::script::Script;
 const BINARY_MARK: &[u8] = b"<roblox!";
 const DAMAGED: &str = "it is damaged";
 
-/// The binary decoder allocates what the header and the chunks declare, before it reads them.
-fn check_declared_sizes(bytes: &[u8]) -> Result<(), String> {
+/// The binary decoder allocates what the header and the chunks declare, before it reads them. This checks those sizes,
+/// and leaves out the metadata, which nothing uses and whose count may be compressed.
+fn checked_chunks(bytes: &[u8]) -> Result<Vec<u8>, String> {
     const CLASSES: usize = 16;
     const INSTANCES: usize = 20;
     const FIRST_CHUNK: usize = 32;
@@ -29,15 +30,18 @@ fn check_declared_sizes(bytes: &[u8]) -> Result<(), String> {
     if number(CLASSES)?.max(number(INSTANCES)?) > MOST_INSTANCES {
         return Err(format!("it declares more than {MOST_INSTANCES} instances"));
     }
-    let mut at = FIRST_CHUNK;
-    while !bytes[at.min(bytes.len())..].starts_with(b"END\0") {
+    let (mut at, mut kept) = (FIRST_CHUNK, bytes.get(..FIRST_CHUNK).ok_or(DAMAGED)?.to_vec());
+    while !bytes[at..].starts_with(b"END\0") {
         let (compressed, whole) = (number(at + 4)?, number(at + 8)?);
-        at += CHUNK_HEADER + if compressed == 0 { whole } else { compressed };
-        if whole as u64 > MOST_FILE_BYTES || at > bytes.len() {
-            return Err(DAMAGED.to_owned());
+        let length = CHUNK_HEADER + if compressed == 0 { whole } else { compressed };
+        let chunk = bytes[at..].get(..length).filter(|_| whole as u64 <= MOST_FILE_BYTES).ok_or(DAMAGED)?;
+        if !chunk.starts_with(b"META") {
+            kept.extend_from_slice(chunk);
         }
+        at += length;
     }
-    Ok(())
+    kept.extend_from_slice(&bytes[at..]);
+    Ok(kept)
 }
 
 /// The decoders panic on some damaged files. Such a panic becomes an error, and prints nothing.
@@ -80,7 +84,7 @@ impl Reader<'_> {
         let bytes = read_bytes(self.files.open(path).map_err(unreadable(path))?, path)?;
         let decode = || match bytes.starts_with(BINARY_MARK) {
             true => {
-                check_declared_sizes(&bytes)?;
+                let bytes = checked_chunks(&bytes)?;
                 let decoder = rbx_binary::Deserializer::new().reflection_database(reflection::database());
                 decoder.deserialize(&bytes[..]).map_err(|error| error.to_string())
             }

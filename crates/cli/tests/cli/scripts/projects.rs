@@ -124,6 +124,10 @@ fn a_binary_place_runs_and_a_damaged_one_is_refused_plainly() {
     scratch.write("scenario.yaml", ONE_SERVER.replace("game.luau", "game.rbxl"));
     scratch.write("game.rbxl", binary_place());
     completes(&scratch, "", 1);
+    // Metadata that declares four billion entries.
+    let metadata = b"META\0\0\0\0\x04\0\0\0\0\0\0\0\xff\xff\xff\xff";
+    scratch.write("game.rbxl", [&binary_place()[..32], metadata, &binary_place()[32..]].concat());
+    completes(&scratch, "", 1);
     // The count of instances, the first chunk's length, and its reserved bytes, on which the decoder panics.
     for at in [23, 43, 44] {
         let mut place = binary_place();
