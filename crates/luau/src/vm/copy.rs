@@ -4,10 +4,12 @@ use std::ffi::c_int;
 
 use mlua::ffi;
 
-use crate::value::{MOST_DEPTH, Unstorable, View, Writer};
+use crate::value::{Items, MOST_DEPTH, Unstorable, View, Writer};
 
 /// Far above what any service takes. A few tables that refer to each other many times can stand for more than memory.
 const MOST_BYTES: usize = 64 << 20;
+
+const MOST_SHARED_KEYS: usize = 16;
 
 /// What becomes of a value that JSON has no form for, such as an instance or a function.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -104,23 +106,46 @@ pub(super) unsafe fn push(state: *mut ffi::lua_State, value: View<'_>) {
                     bytes.len(),
                 );
             }
-            View::Array(items) => {
-                ffi::lua_rawcheckstack(state, 3);
-                ffi::lua_createtable(state, items.count as c_int, 0);
-                for (index, item) in (1..).zip(items.iter()) {
-                    push(state, item);
-                    ffi::lua_rawseti_(state, -2, index);
-                }
+            View::Array(items) => push_array(state, items),
+            View::Map(entries) => push_map(state, entries, &[], 0),
+        }
+    }
+}
+
+/// The records of a list usually have the same keys. Those of the first wait on the stack, so each is hashed once.
+unsafe fn push_array(state: *mut ffi::lua_State, items: Items<'_>) {
+    let keys: Vec<&[u8]> = match items.iter().next() {
+        Some(View::Map(first)) if items.count > 1 => first.pairs().map(|(key, _)| key).take(MOST_SHARED_KEYS).collect(),
+        _ => Vec::new(),
+    };
+    unsafe {
+        ffi::lua_rawcheckstack(state, keys.len() as c_int + 3);
+        ffi::lua_createtable(state, items.count as c_int, 0);
+        let array = ffi::lua_gettop(state);
+        keys.iter().for_each(|key| push(state, View::Text(key)));
+        for (index, item) in (1..).zip(items.iter()) {
+            match item {
+                View::Map(entries) => push_map(state, entries, &keys, array + 1),
+                _ => push(state, item),
             }
-            View::Map(entries) => {
-                ffi::lua_rawcheckstack(state, 3);
-                ffi::lua_createtable(state, 0, entries.count as c_int);
-                for (key, item) in entries.pairs() {
-                    push(state, View::Text(key));
-                    push(state, item);
-                    ffi::lua_rawset(state, -3);
-                }
+            ffi::lua_rawseti_(state, array, index);
+        }
+        ffi::lua_settop(state, array);
+    }
+}
+
+/// `keys` must be on the stack, from the index `first_key` on.
+unsafe fn push_map(state: *mut ffi::lua_State, entries: Items<'_>, keys: &[&[u8]], first_key: c_int) {
+    unsafe {
+        ffi::lua_rawcheckstack(state, 3);
+        ffi::lua_createtable(state, 0, entries.count as c_int);
+        for (position, (key, item)) in entries.pairs().enumerate() {
+            match keys.get(position) {
+                Some(known) if *known == key => ffi::lua_pushvalue(state, first_key + position as c_int),
+                _ => push(state, View::Text(key)),
             }
+            push(state, item);
+            ffi::lua_rawset(state, -3);
         }
     }
 }

@@ -161,3 +161,13 @@ fn a_child_is_found_by_its_present_name_and_in_its_present_parent() {
         assert(not pcall(function() return folder.Coins end)) warn('done')";
     completes(&game(ONE_SERVER, script), "", 1);
 }
+
+#[test]
+fn a_list_of_records_comes_back_as_it_was_stored_whatever_their_keys() {
+    let script = "local store = game:GetService('DataStoreService'):GetDataStore('Data')
+        store:SetAsync('list', {{a = 1, b = {{c = 2}, {c = 3}}}, {a = 4, b = 5}, {d = 6}, 7, {a = 8, b = 9, e = 10}})
+        local list = store:GetAsync('list')
+        assert(#list == 5 and list[1].b[2].c == 3 and list[2].a == 4 and list[2].b == 5 and list[4] == 7)
+        assert(list[3].d == 6 and not list[3].a and not list[3].b and list[5].b == 9 and list[5].e == 10) warn('done')";
+    completes(&game(ONE_SERVER, script), "", 1);
+}
