@@ -6,7 +6,7 @@
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 
-use crate::units::Time;
+use crate::units::{Span, Time};
 
 const SLOT_BITS: u32 = 24;
 const WHEEL_BITS: u32 = 6;
@@ -14,6 +14,8 @@ const SLOTS: usize = 1 << WHEEL_BITS;
 const WHEELS: usize = (u64::BITS - SLOT_BITS).div_ceil(WHEEL_BITS) as usize;
 /// An emptied slot keeps this much of its storage, so that a past burst holds no memory.
 const KEPT_ENTRIES: usize = 256;
+/// What is added for a slot that was sorted early goes to the heap, so only the next few are.
+const SLOTS_AHEAD: u64 = 2;
 
 /// Something due at a time. Entries leave a [`Calendar`] by `at`, and then by `order`.
 #[derive(Clone, Copy, Debug)]
@@ -106,6 +108,16 @@ impl<T: Copy> Calendar<T> {
         self.current.iter().nth_back(skipped).map(|entry| &entry.what)
     }
 
+    /// Sorts the next slot early if it is near, so that [`Calendar::upcoming`] knows `count` entries.
+    #[inline]
+    pub(crate) fn look_ahead(&mut self, now: Time, count: usize) {
+        if self.current.len() <= count && self.cursor < (now.0 >> SLOT_BITS) + SLOTS_AHEAD {
+            let quiet_until = self.quiet_until;
+            self.open_next_slot(now + Span(SLOTS_AHEAD << SLOT_BITS));
+            self.quiet_until = quiet_until;
+        }
+    }
+
     fn look(&mut self, at: Time, order: u64) -> Option<Entry<T>> {
         loop {
             let (first, is_late) = match (self.current.last(), self.late.peek()) {
@@ -131,7 +143,9 @@ impl<T: Copy> Calendar<T> {
         let wheel = (number ^ self.cursor).ilog2() / WHEEL_BITS;
         let slot = (number >> (wheel * WHEEL_BITS)) as usize % SLOTS;
         self.occupied[wheel as usize] |= 1 << slot;
-        self.slots[wheel as usize * SLOTS + slot].push(entry);
+        let entries = &mut self.slots[wheel as usize * SLOTS + slot];
+        entries.push(entry);
+        prefetch_index::prefetch_index(&entries[..], entries.len() + 2);
     }
 
     /// Never moves the cursor past `limit`: all that was added before it would land in the heap.

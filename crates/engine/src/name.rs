@@ -34,8 +34,12 @@ impl Digest {
 
     /// The same as `text` of the number's decimal digits.
     fn number(self, number: u64) -> Self {
-        let before = if number < 10 { self } else { self.number(number / 10) };
-        before.word(u64::from(b'0') + number % 10)
+        let (mut digits, mut first, mut left) = ([0_u8; 20], 20, number);
+        while left > 0 || first == digits.len() {
+            first -= 1;
+            (digits[first], left) = ((left % 10) as u8, left / 10);
+        }
+        digits[first..].iter().fold(self, |digest, digit| digest.word((b'0' + digit).into()))
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! What is worked out from a model once, so that no request has to.
 
+mod keys;
 mod step;
 
 use std::collections::BTreeSet;
@@ -10,9 +11,6 @@ use rand_distr::Zipf;
 use crate::model::*;
 use crate::outcome::Cell;
 pub(crate) use step::{CompiledCharge, CompiledLeg, CompiledStep, is_contended};
-
-/// Comparing keys takes time in the square of this.
-const MOST_CANDIDATE_KEYS: usize = 256;
 
 /// The kinds of [`Owners`], without their details.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,6 +56,10 @@ pub(crate) struct Compiled<'m> {
     pub(crate) saves: usize,
     /// For each kind, a workload and a step whose key its actors look up as they appear.
     pub(crate) own_keys: [Option<(WorkloadId, usize)>; 6],
+    /// How many keys each user remembers.
+    pub(crate) user_keys: usize,
+    /// The workloads that others wait for.
+    pub(crate) awaited: Vec<WorkloadId>,
     /// Empty cells for the outcome.
     pub(crate) cells: Vec<Cell>,
 }
@@ -181,7 +183,8 @@ impl<'m> Compiled<'m> {
                 segments: [model.people.places.len() as u32, model.people.device_types.len() as u32],
             });
         }
-        let own_keys = KINDS.map(|kind| choose_own_key(model, kind, &mut workloads));
+        let own_keys = KINDS.map(|kind| keys::choose_own_key(model, kind, &mut workloads));
+        let user_keys = keys::choose_user_keys(model, &mut workloads);
 
         let mut limits_in_use: Vec<_> = model.workloads.iter().flat_map(|workload| model.limits_of(workload)).collect();
         limits_in_use.sort();
@@ -206,6 +209,8 @@ impl<'m> Compiled<'m> {
             reserves,
             caches,
             own_keys,
+            user_keys,
+            awaited,
             saves: saves.max().unwrap_or(0),
             cells,
         }
@@ -298,27 +303,4 @@ fn add_cells(model: &Model, workload: WorkloadId, actors: Owners, cells: &mut Ve
         }
         _ => cells.push(cell.clone()),
     }
-}
-
-/// Each actor remembers one key, which saves looking it up: of those that never change for it, the one in most steps.
-fn choose_own_key(
-    model: &Model,
-    kind: OwnerKind,
-    workloads: &mut [CompiledWorkload<'_>],
-) -> Option<(WorkloadId, usize)> {
-    let changes = |variable| {
-        matches!(variable, Variable::Action | Variable::Part | Variable::Shard | Variable::Peer | Variable::Other)
-    };
-    let is_same = |a: &Step, b: &Step| a.store == b.store && a.key == b.key;
-    let acting = workloads.iter().filter(|workload| workload.actor == kind && kind != OwnerKind::Driven);
-    let steps = acting.flat_map(|workload| workload.steps.iter().map(|step| (workload.id, step)));
-    let fixed = steps.filter(|(_, step)| step.needs_key && !variables(model, step.spec).any(changes));
-    let fixed: Vec<_> = fixed.map(|(id, step)| (id, step.number, step.spec)).take(MOST_CANDIDATE_KEYS).collect();
-    let &(id, number, own) =
-        fixed.iter().max_by_key(|one| fixed.iter().filter(|other| is_same(one.2, other.2)).count())?;
-    for step in workloads.iter_mut().filter(|workload| workload.actor == kind).flat_map(|workload| &mut workload.steps)
-    {
-        step.is_own_key = step.needs_key && is_same(step.spec, own);
-    }
-    Some((id, number as usize - 1))
 }

@@ -1,6 +1,8 @@
 //! A step with its legs and limits laid out flat.
 
-use crate::limiter::{RowLayout, RowOf};
+use std::ops::Range;
+
+use crate::limiter::{RowLayout, RowOf, is_beyond_rate};
 use crate::model::*;
 use crate::name::Digest;
 use crate::units::{Amount, Span};
@@ -19,6 +21,8 @@ pub(crate) struct CompiledStep<'m> {
     pub(crate) needs_key: bool,
     /// Whether that key is the one that each actor of its kind remembers.
     pub(crate) is_own_key: bool,
+    /// Its position among the keys that each user remembers from server to server.
+    pub(crate) user_key: Option<u8>,
     /// Whether its call reads or writes its key, which then has one size.
     pub(crate) stores_data: bool,
     /// Whether a limit of concurrency, a retry quota or a sum of amounts must hear of its answer.
@@ -51,8 +55,10 @@ pub(crate) struct CompiledLeg {
 #[derive(Debug)]
 pub(crate) struct CompiledCharge {
     pub(crate) limit: LimitId,
-    /// What the counter is found by, if that is all it takes.
-    pub(crate) row: Option<RowOf>,
+    /// What the counter is found by and what is added to that, if that is all it takes.
+    pub(crate) row: Option<(RowOf, u32)>,
+    /// Whether only its counter has a say while nobody waits for that: a rate with a `row`, alone in its level.
+    pub(crate) is_plain: bool,
     /// The units, or what the measure is multiplied by.
     pub(crate) units: u64,
     /// What the units depend on; `None` if they are the same for every request.
@@ -64,11 +70,13 @@ pub(crate) struct CompiledCharge {
     pub(crate) queue: Option<QueueId>,
     /// Whether a newcomer waits behind those who wait for it. The service knows nothing of who waits.
     pub(crate) has_line: bool,
+    /// Whether its queue keeps a strict order.
+    pub(crate) is_strict: bool,
     pub(crate) is_contended: bool,
 }
 
 impl CompiledCharge {
-    fn new(model: &Model, step: &Step, charge: Charge, level_ends: usize, is_driven: bool) -> Self {
+    fn new(model: &Model, step: &Step, charge: Charge, level: Range<usize>, is_driven: bool) -> Self {
         let limit = &model.service.limits[charge.limit.index()];
         let is_pacer = limit.when_full == WhenFull::Pace;
         let holds_items = limit.algorithm == Algorithm::Held;
@@ -79,16 +87,21 @@ impl CompiledCharge {
         };
         let queue = if let WhenFull::Wait(queue) = limit.when_full { Some(queue) } else { None };
         let rows = RowLayout::plan(limit, model, 0).filter(|_| limit.device_type.is_none() && !holds_items);
+        let row = rows.and_then(|rows| Some((rows.of, rows.offset(step)?)));
+        let (is_strict, is_contended) =
+            (queue.is_some_and(|queue| model.service.queues[queue.index()].strict), is_contended(model, limit));
         Self {
             limit: charge.limit,
-            row: rows.and_then(|rows| rows.direct()),
+            row,
+            is_plain: row.is_some() && level.len() == 1 && !(is_beyond_rate(limit) || is_strict || is_contended),
+            is_strict,
             units: (u64::from(batch) * u64::from(charge.cost)).min(Amount::UNLIMITED.floor()),
             measure,
             holds_items,
-            level_ends: level_ends as u16,
+            level_ends: level.end as u16,
             queue,
             has_line: is_pacer || queue.is_some(),
-            is_contended: is_contended(model, limit),
+            is_contended,
         }
     }
 }
@@ -130,8 +143,10 @@ impl<'m> CompiledStep<'m> {
         let plan_leg = |(index, leg): (usize, &Leg)| {
             let mut charges = Vec::new();
             for level in &leg.levels {
-                let ends = charges.len() + level.len();
-                charges.extend(level.iter().map(|&charge| CompiledCharge::new(model, spec, charge, ends, is_driven)));
+                let at = charges.len()..charges.len() + level.len();
+                charges.extend(
+                    level.iter().map(|&charge| CompiledCharge::new(model, spec, charge, at.clone(), is_driven)),
+                );
             }
             CompiledLeg {
                 changes_items: charges.iter().any(|charge| charge.holds_items),
@@ -154,10 +169,11 @@ impl<'m> CompiledStep<'m> {
             call,
             far_limits: charged().filter(has_far_rows).collect(),
             legs,
-            pacer: spec.pace.map(|limit| CompiledCharge::new(model, spec, Charge { limit, cost: 1 }, 1, is_driven)),
+            pacer: spec.pace.map(|limit| CompiledCharge::new(model, spec, Charge { limit, cost: 1 }, 0..1, is_driven)),
             store: store.name.variables().next().is_none().then(|| Digest::of_store(store, |_| 0)),
             needs_key,
             is_own_key: false,
+            user_key: None,
             stores_data: call.legs.iter().any(|leg| leg.effect != Effect::None),
             awaits_answer: has_retry_quota
                 || (has_details && !service.amounts.is_empty())

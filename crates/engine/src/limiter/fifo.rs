@@ -11,6 +11,8 @@ pub(super) struct Fifo<T> {
     last: Vec<T>,
     /// How many of the first block have left.
     taken: usize,
+    /// The block that left last, which may still be in the processor's cache.
+    spare: Vec<T>,
 }
 
 impl<T: Copy> Fifo<T> {
@@ -22,19 +24,29 @@ impl<T: Copy> Fifo<T> {
     pub(super) fn push_back(&mut self, item: T) {
         self.last.push(item);
         if self.last.len() == BLOCK {
-            self.full.push_back(std::mem::replace(&mut self.last, Vec::with_capacity(BLOCK)));
+            self.begin_block();
         }
     }
 
-    #[inline]
-    pub(super) fn pop_front(&mut self) -> Option<T> {
-        let first = self.get(0)?;
-        self.taken += 1;
+    #[cold]
+    fn begin_block(&mut self) {
+        self.full.push_back(std::mem::replace(&mut self.last, std::mem::take(&mut self.spare)));
+        self.last.clear();
+        self.last.reserve_exact(BLOCK);
+    }
+
+    /// The first items, as far as they lie side by side.
+    pub(super) fn front(&self) -> &[T] {
+        &self.full.front().unwrap_or(&self.last)[self.taken..]
+    }
+
+    /// Removes so many of [`Fifo::front`].
+    pub(super) fn remove_front(&mut self, count: usize) {
+        self.taken += count;
         if self.taken == BLOCK {
-            self.full.pop_front();
+            self.spare = self.full.pop_front().unwrap_or_default();
             self.taken = 0;
         }
-        Some(first)
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::model::{Dimension, Limit, Model};
+use crate::model::{Dimension, Limit, Model, Step};
 
 /// A row wider than this would be mostly counters that no request uses.
 const WIDEST_ROW: usize = 8;
@@ -78,9 +78,10 @@ impl RowLayout {
         (width <= if rows.of == RowOf::All { usize::from(u16::MAX) } else { WIDEST_ROW }).then_some(rows)
     }
 
-    /// What a counter is found by, if it takes no arithmetic at all.
-    pub(crate) fn direct(&self) -> Option<RowOf> {
-        (self.width == 1 && self.first_slot == 0).then_some(self.of)
+    /// What is added to a slot to find a step's counter, if that is all it takes.
+    pub(crate) fn offset(&self, step: &Step) -> Option<u32> {
+        let is_direct = self.first_slot == 0 && self.project_step == 0 && (self.width == 1 || self.of == RowOf::All);
+        is_direct.then(|| u32::from(step.call.0) * self.call_step + u32::from(step.store.0) * self.store_step)
     }
 
     pub(super) fn slot_of(&self, counter: usize) -> u32 {

@@ -101,6 +101,8 @@ struct Rules {
     by_server: bool,
     /// All concurrent users, as this limit was last told.
     users: u32,
+    /// For those users, if the limit is not by server.
+    allowance: Amount,
     period: Span,
     /// How much of the first period had passed at 0s.
     phase: Span,
@@ -111,9 +113,13 @@ struct Rules {
 impl Rules {
     #[inline(always)]
     fn at(&self, server: Load, now: Time) -> Context<'_> {
-        let load = if self.by_server { server } else { Load { users: self.users, rule: 0, ..server } };
-        let (quota, scale) = &self.quotas[usize::from(load.rule)];
-        Context { now, allowance: quota.allowance(load.users), quota, scale, period_ends: self.period_ends }
+        let (quota, scale) = &self.quotas[if self.by_server { usize::from(server.rule) } else { 0 }];
+        let allowance = if self.by_server { quota.allowance(server.users) } else { self.allowance };
+        Context { now, allowance, quota, scale, period_ends: self.period_ends }
+    }
+
+    fn set_users(&mut self, users: u32) {
+        (self.users, self.allowance) = (users, self.quotas[0].0.allowance(users));
     }
 }
 
@@ -129,8 +135,9 @@ pub(crate) struct Limiter<'m> {
     peaks: Peaks,
     waiting: Gauge,
     deepest_line: u32,
-    /// Whether `admit` must do more than count a rate.
     is_beyond_rate: bool,
+    /// What it counts by, if that is one thing.
+    only_by: Option<Dimension>,
     /// The units in use at all counters of a limit without a period.
     used: Gauge,
     excess: f64,
@@ -156,6 +163,11 @@ pub(crate) struct Needs {
     pub(crate) first_device: u32,
 }
 
+/// Whether admission must do more than count a rate.
+pub(crate) fn is_beyond_rate(limit: &Limit) -> bool {
+    !limit.algorithm.has_period() || limit.ban.is_some() || limit.is_lifted
+}
+
 impl<'m> Limiter<'m> {
     pub(crate) fn new(limit: &'m Limit, model: &Model, needs: Needs) -> Self {
         let width = Series::width_for(model.duration);
@@ -172,12 +184,21 @@ impl<'m> Limiter<'m> {
             rows: RowLayout::plan(limit, model, needs.first_device),
             counters: Vec::new(),
             hashed: Hashed::default(),
-            rules: Rules { quotas: quotas.collect(), by_server, users: 0, period, phase, period_ends: Time::ZERO },
+            rules: Rules {
+                quotas: quotas.collect(),
+                by_server,
+                users: 0,
+                allowance: limit.quota.allowance(0),
+                period,
+                phase,
+                period_ends: Time::ZERO,
+            },
             log: ChargeLog::new(needs.forecasts),
             peaks: Peaks::new(period, phase, needs.series.then_some(model.duration), stores),
             waiting: gauge(),
             deepest_line: 0,
-            is_beyond_rate: !limit.algorithm.has_period() || limit.ban.is_some() || limit.is_lifted,
+            is_beyond_rate: is_beyond_rate(limit),
+            only_by: if let [only] = limit.by[..] { Some(only) } else { None },
             used: gauge(),
             excess: 0.0,
             turnover: filling::Turnover::default(),
@@ -222,7 +243,7 @@ impl<'m> Limiter<'m> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn close_reading(&mut self, counter: usize) {
         let fresh = Reading { ends: self.rules.period_ends, ..Reading::default() };
         let reading = std::mem::replace(&mut self.counters[counter].reading, fresh);
@@ -230,10 +251,10 @@ impl<'m> Limiter<'m> {
             return;
         }
         self.counters[counter].earlier_demand += reading.demand as f32;
-        let (device, store) = match (self.limit.by.as_slice(), self.rows) {
-            ([Dimension::Device], Some(rows)) => (Some(counter as u32 + rows.first_slot), None),
-            ([Dimension::Store], Some(_)) => (None, Some(counter)),
-            ([Dimension::Store], None) => (None, Some(self.hashed.label(counter).store.index())),
+        let (device, store) = match (self.only_by, self.rows) {
+            (Some(Dimension::Device), Some(rows)) => (Some(counter as u32 + rows.first_slot), None),
+            (Some(Dimension::Store), Some(_)) => (None, Some(counter)),
+            (Some(Dimension::Store), None) => (None, Some(self.hashed.label(counter).store.index())),
             _ => (None, None),
         };
         self.peaks.add(reading, device, store);
@@ -246,10 +267,9 @@ impl<'m> Limiter<'m> {
     }
 
     #[inline(always)]
-    fn admit_rate(&mut self, claim: Claim, now: Time, mode: AdmitMode) -> bool {
+    pub(crate) fn admit_rate(&mut self, claim: Claim, now: Time, mode: AdmitMode) -> bool {
         let slot = claim.counter.index();
-        if now >= self.rules.period_ends || (mode.measure && self.counters[slot].reading.ends != self.rules.period_ends)
-        {
+        if now >= self.counters[slot].reading.ends {
             self.turn_period(slot, now);
         }
         let at = self.rules.at(claim.server, now);

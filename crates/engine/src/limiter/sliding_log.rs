@@ -83,18 +83,25 @@ impl Limiter<'_> {
     #[inline(never)]
     pub(crate) fn clear_expired(&mut self, now: Time) {
         let log = &mut self.log;
-        while let Some(charge) = log.charges.get(0).filter(|charge| charge.expires <= now) {
-            if let Some(upcoming) = log.charges.get(BATCH / 4) {
-                prefetch_index::prefetch_index(&self.counters, upcoming.counter.index());
+        while log.charges.front().first().is_some_and(|charge| charge.expires <= now) {
+            let (charges, links) = (log.charges.front(), log.links.as_ref().map_or(&[][..], Fifo::front));
+            let mut cleared = 0;
+            while let Some(charge) = charges.get(cleared).filter(|charge| charge.expires <= now) {
+                if let Some(upcoming) = charges.get(cleared + BATCH / 4) {
+                    prefetch_index::prefetch_index(&self.counters, upcoming.counter.index());
+                }
+                let number = log.first + cleared as u64;
+                if let State::SlidingLog(account) = &mut self.counters[charge.counter.index()].state
+                    && number >= account.oldest
+                {
+                    account.used -= u64::from(charge.units);
+                    account.oldest = number + links.get(cleared).map_or(0, |&link| u64::from(link));
+                }
+                cleared += 1;
             }
-            let State::SlidingLog(account) = &mut self.counters[charge.counter.index()].state else { return };
-            log.charges.pop_front();
-            let link = log.links.as_mut().and_then(Fifo::pop_front).unwrap_or(0);
-            if log.first >= account.oldest {
-                account.used -= u64::from(charge.units);
-                account.oldest = log.first + u64::from(link);
-            }
-            log.first += 1;
+            log.charges.remove_front(cleared);
+            log.links.iter_mut().for_each(|links| links.remove_front(cleared));
+            log.first += cleared as u64;
         }
         log.batch_expires = log.charges.get(BATCH).map_or(now + self.rules.period, |charge| charge.expires);
     }

@@ -93,6 +93,19 @@ impl Limiter<'_> {
         }
     }
 
+    /// Opens counters for a slot that has never had any.
+    #[inline]
+    pub(crate) fn add_row(&mut self, slot: u32) {
+        if self.rows.is_some_and(|rows| rows.counters(slot).end > self.counters.len()) {
+            self.open_row(slot, InitialState::default());
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_row(&self, slot: u32) {
+        prefetch_index::prefetch_index(&self.counters, self.rows.map_or(0, |rows| rows.counters(slot).start));
+    }
+
     /// Gives the buckets of a server that is running at 0s their balance.
     pub(crate) fn set_starting_balance(&mut self, server: u32, load: Load, balance: Amount) {
         let state = State::open(self.limit.algorithm, Some(balance), self.rules.at(load, Time::ZERO), &self.log);
@@ -175,6 +188,7 @@ impl Limiter<'_> {
     }
 
     /// The counters whose allowance follows a server's users, or for a limit not by server, all users.
+    #[inline(always)]
     fn followers(&self, server: u32) -> impl Iterator<Item = usize> + use<> {
         let (range, listed) = match self.rows {
             _ if !self.by_server => (0..self.counters.len(), Vec::new()),
@@ -185,21 +199,24 @@ impl Limiter<'_> {
     }
 
     /// Refills buckets at the allowance that is about to change. `closing` also lifts them to their closing balance.
+    #[inline]
     pub(crate) fn settle(&mut self, server: u32, load: Load, now: Time, closing: bool) {
         if self.limit.algorithm.saves_up() {
             let at = self.rules.at(load, now);
-            for counter in self.followers(server) {
+            self.followers(server).for_each(|counter| {
                 dispatch!(&mut self.counters[counter].state, it => it.settle(closing, at));
                 self.walked += 1;
-            }
+            });
         }
     }
 
     /// Tells a limit that is not by server of the concurrent users.
     pub(crate) fn set_users(&mut self, users: u32, now: Time) {
         self.settle(0, Load::default(), now, false);
-        self.set_use(self.used.level(), now);
-        self.rules.users = users;
+        if self.is_beyond_rate {
+            self.set_use(self.used.level(), now);
+        }
+        self.rules.set_users(users);
         if let Some(window) = self.limit.users_peak {
             self.recent_users.back_mut().into_iter().for_each(|last| last.1 = now + window);
             while self.recent_users.pop_back_if(|last| last.0 <= users).is_some() {}
@@ -211,18 +228,26 @@ impl Limiter<'_> {
     /// Brings a limit that follows the recent peak of users up to date.
     pub(crate) fn forget_old_peaks(&mut self, now: Time) {
         while self.recent_users.pop_front_if(|first| first.1 <= now).is_some() {}
-        self.rules.users = self.recent_users.front().map_or(self.rules.users, |first| first.0);
+        if let Some(&(users, _)) = self.recent_users.front() {
+            self.rules.set_users(users);
+        }
     }
 
     /// Tells a limit that is not by server of the open servers.
     pub(crate) fn set_servers(&mut self, servers: u32, now: Time) {
         self.settle(0, Load::default(), now, false);
         self.rules.quotas[0].0 = self.limit.quota.with_servers(servers);
+        self.rules.set_users(self.rules.users);
+    }
+
+    #[inline]
+    pub(crate) fn is_awaited(&self) -> bool {
+        self.waiting.level() > 0
     }
 
     /// The `followers` that requests are waiting for.
     pub(crate) fn awaited(&self, server: u32) -> Vec<CounterSlot> {
-        if self.waiting.level() == 0 {
+        if !self.is_awaited() {
             return Vec::new();
         }
         self.followers(server).map(CounterSlot::new).filter(|&counter| self.has_waiters(counter)).collect()

@@ -136,6 +136,11 @@ impl Clock {
         entry.map(|entry| entry.what)
     }
 
+    #[inline(always)]
+    pub(super) fn look_ahead(&mut self, events: usize) {
+        self.calendar.look_ahead(self.now, events);
+    }
+
     /// The event that will probably come after `skipped` others, if that is known yet.
     #[inline(always)]
     pub(super) fn upcoming(&self, skipped: usize) -> Option<Event> {

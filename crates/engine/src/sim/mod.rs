@@ -201,7 +201,7 @@ impl<'m> Sim<'m> {
     #[inline(never)]
     fn handle(&mut self, event: Event) -> Option<Interruption> {
         let (model, (traffic, mut cx)) = (self.model, self.traffic());
-        traffic.prefetch_events(&cx);
+        traffic.prefetch_events(&mut cx);
         match event {
             Event::Pause => return Some(Interruption::Pause),
             Event::Tick => return Some(Interruption::Tick),

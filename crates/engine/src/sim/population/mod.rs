@@ -40,6 +40,8 @@ pub(super) enum Change {
     UserDisconnected(OwnerSlot),
     ServerOpened(ServerSlot, Since),
     ServerUsersChanged(ServerSlot),
+    /// Its users are about to leave.
+    ServerClosing(ServerSlot),
     /// Its users have left, and it may send until it shuts down.
     ServerClosed(ServerSlot),
     /// Instead of [`Change::ServerClosed`]. It sends nothing more, and shuts down at the end of this instant.
@@ -128,32 +130,20 @@ impl<'m> Population<'m> {
         self.teams[team.index()].team(user)
     }
 
-    /// Asks memory for the records of a coming event. `link` counts down to 1 as the event comes nearer.
-    /// Returns the owner that is leaving, once its record should have arrived.
     #[inline(always)]
-    pub(super) fn prefetch(&self, event: PopulationEvent, link: usize) -> Option<&Owner> {
-        let leaver = match (event, link) {
-            (PopulationEvent::SessionEnd(user, ..) | PopulationEvent::Arrive(user, ..), 3) => {
-                self.users.slab.prefetch(user);
-                return None;
-            }
-            (PopulationEvent::SessionEnd(user, ..), ..3) => self.users.slab[user].owner?,
-            (PopulationEvent::MoveOn(owner, _), ..3) => owner,
-            _ => return None,
-        };
-        self.prefetch_leaver(leaver, link)
+    pub(super) fn prefetch_user(&self, slot: UserSlot) {
+        self.users.slab.prefetch(slot);
     }
 
     #[inline(always)]
-    pub(super) fn prefetch_leaver(&self, slot: OwnerSlot, link: usize) -> Option<&Owner> {
-        if link > 1 {
-            self.prefetch_owner(slot);
-            self.servers.prefetch_seat(slot);
-            return None;
-        }
-        let owner = &self.owners[slot];
-        self.users.slab.prefetch(owner.user);
-        self.servers.slab.prefetch(owner.server);
-        Some(owner)
+    pub(super) fn prefetch_server(&self, slot: ServerSlot) {
+        self.servers.slab.prefetch(slot);
+    }
+
+    /// Asks memory for an owner's record, and for its place on its server.
+    #[inline(always)]
+    pub(super) fn prefetch_seat(&self, slot: OwnerSlot) {
+        self.prefetch_owner(slot);
+        self.servers.prefetch_seat(slot);
     }
 }

@@ -233,6 +233,7 @@ impl<'m> Population<'m> {
             self.servers.slab[moved].position = position;
         }
         self.update_vacancy(run.clock(), slot);
+        run.announce(self, Change::ServerClosing(slot));
         // The server keeps its record until it shuts down.
         self.retain(owner);
         // It leaves before its users do, so that a firing for each of them finds them.

@@ -1,5 +1,7 @@
 //! Taking a leg through its limits, level by level.
 
+use smallvec::SmallVec;
+
 use super::waiting::Lane;
 use super::{Answer, Blocker, Request, Service};
 use crate::compiled::CompiledCharge;
@@ -73,8 +75,8 @@ impl<'m> Service<'m> {
     #[inline(always)]
     fn claim(&mut self, context: &RequestContext<'_, 'm>, charge: &CompiledCharge) -> Option<Claim> {
         let units = self.units(context.request, charge);
-        let Some(of) = charge.row else { return self.far_claim(context, charge, units) };
-        Some(Claim { counter: CounterSlot(context.slots[of as usize]), units, server: context.load })
+        let Some((of, offset)) = charge.row else { return self.far_claim(context, charge, units) };
+        Some(Claim { counter: CounterSlot(context.slots[of as usize] + offset), units, server: context.load })
     }
 
     #[inline(never)]
@@ -143,11 +145,16 @@ impl<'m> Service<'m> {
 
     /// Whether one limit has room for a request, with nobody ahead of it.
     #[inline(always)]
-    fn admit(&mut self, context: &RequestContext<'_, 'm>, charge: &CompiledCharge, mut mode: AdmitMode) -> bool {
-        let Some(claim) = self.claim(context, charge) else { return true };
+    fn admit(
+        &mut self,
+        context: &RequestContext<'_, 'm>,
+        charge: &CompiledCharge,
+        claim: Claim,
+        mut mode: AdmitMode,
+    ) -> bool {
         let owner = || &context.population[context.request.owner];
         let is_behind = charge.has_line
-            && self.waiting.is_anyone()
+            && (charge.is_strict || self.limiters[charge.limit.index()].has_waiters(claim.counter))
             && self.is_behind(context.request, owner().caller, Blocker::new(charge.limit, claim));
         mode.pay &= !is_behind;
         let is_admitted = self.limiters[charge.limit.index()].admit(claim, context.now, mode) && !is_behind;
@@ -165,17 +172,60 @@ impl<'m> Service<'m> {
     #[inline(never)]
     fn admit_level(
         &mut self,
-        context: &RequestContext<'_, 'm>,
+        now: Time,
+        population: &Population<'m>,
+        request: &Request<'m>,
         level: &'m [CompiledCharge],
         measure: bool,
     ) -> Option<&'m CompiledCharge> {
-        let mut first = None;
+        let (context, mut claims) = (self.context(now, population, request), SmallVec::<[_; 8]>::new());
         for charge in level {
-            if !self.admit(context, charge, AdmitMode { measure, pay: false }) {
+            if let Some(claim) = self.claim(&context, charge) {
+                self.limiters[charge.limit.index()].prefetch(claim.counter);
+                claims.push((charge, claim));
+            }
+        }
+        let (mut first, is_alone) = (None, claims.len() == 1);
+        for &(charge, claim) in &claims {
+            if !self.admit(&context, charge, claim, AdmitMode { measure, pay: is_alone }) {
                 first = first.or(Some(charge));
             }
         }
-        first.or_else(|| level.iter().find(|charge| !self.admit(context, charge, AdmitMode::PAY)))
+        if first.is_some() || is_alone {
+            return first;
+        }
+        claims.iter().find(|(charge, claim)| !self.admit(&context, charge, *claim, AdmitMode::PAY)).map(|full| full.0)
+    }
+
+    /// Pays the levels that the current leg has not paid, up to the first limit that has no room.
+    #[inline(never)]
+    fn pay(&mut self, now: Time, population: &Population<'m>, request: &mut Request<'m>) -> Option<&'m CompiledCharge> {
+        let (charges, owner) = (&request.leg().charges[..], &population[request.owner]);
+        let (slots, server) = (row_slots(owner, request.key), self.loads[owner.server.index()]);
+        let measured = if self.is_measuring { request.progress.measured.into() } else { usize::MAX };
+        let mut paid = usize::from(request.progress.paid);
+        while let Some(charge) = charges.get(paid) {
+            let (level_ends, measure) = (usize::from(charge.level_ends), paid >= measured);
+            let full = 'level: {
+                if let (Some((of, offset)), true) = (charge.row, charge.is_plain) {
+                    let (counter, units) = (CounterSlot(slots[of as usize] + offset), self.units(request, charge));
+                    let limiter = &mut self.limiters[charge.limit.index()];
+                    if !limiter.has_waiters(counter) {
+                        let mode = AdmitMode { measure, pay: true };
+                        break 'level (!limiter.admit_rate(Claim { counter, units, server }, now, mode))
+                            .then_some(charge);
+                    }
+                }
+                self.admit_level(now, population, request, &charges[paid..level_ends], measure)
+            };
+            if full.is_some() {
+                (request.progress.paid, request.progress.measured) = (paid as u16, level_ends as u16);
+                return full;
+            }
+            paid = level_ends;
+        }
+        request.progress.paid = paid as u16;
+        None
     }
 
     /// Takes a request through its pacer.
@@ -188,7 +238,10 @@ impl<'m> Service<'m> {
     ) -> Result<(), Blocker> {
         let context = self.context(now, population, request);
         let mode = AdmitMode { measure: self.is_measuring && !request.is_in_line(), pay: true };
-        if self.admit(&context, pacer, mode) { Ok(()) } else { Err(self.blocker(&context, pacer)) }
+        match self.claim(&context, pacer) {
+            Some(claim) if !self.admit(&context, pacer, claim, mode) => Err(Blocker::new(pacer.limit, claim)),
+            _ => Ok(()),
+        }
     }
 
     /// Checks that each of the caller's own limits could pay for a request and keep the budget's reserve.
@@ -248,24 +301,13 @@ impl<'m> Service<'m> {
         population: &Population<'m>,
         request: &mut Request<'m>,
     ) -> Result<(Answer, Time), &'m CompiledCharge> {
-        let (leg, context) = (request.leg(), self.context(clock.now(), population, request));
-        let measured = if self.is_measuring { request.progress.measured.into() } else { usize::MAX };
-        let mut paid = usize::from(request.progress.paid);
-        while let Some(charge) = leg.charges.get(paid).filter(|_| self.enforces_limits) {
-            let (level_ends, measure) = (usize::from(charge.level_ends), paid >= measured);
-            let full = if level_ends == paid + 1 {
-                (!self.admit(&context, charge, AdmitMode { measure, pay: true })).then_some(charge)
-            } else {
-                self.admit_level(&context, &leg.charges[paid..level_ends], measure)
-            };
-            if let Some(charge) = full {
-                (request.progress.paid, request.progress.measured) = (paid as u16, level_ends as u16);
-                return Err(charge);
-            }
-            paid = level_ends;
+        if self.enforces_limits
+            && let Some(full) = self.pay(clock.now(), population, request)
+        {
+            return Err(full);
         }
-        request.progress.paid = paid as u16;
         self.leave_line(clock, request);
+        let leg = request.leg();
         let (answer, at) = self.serve(clock.now(), &population[request.owner], request, leg);
         if leg.changes_items && answer.took_effect() && self.enforces_limits {
             self.store(clock.now(), population, request);

@@ -83,7 +83,7 @@ impl<'m> Service<'m> {
         }
     }
 
-    pub(super) fn open_rows(&mut self, of: RowOf, slot: u32, initial: InitialState) {
+    fn open_rows(&mut self, of: RowOf, slot: u32, initial: InitialState) {
         for &limit in &self.watchers.rows[of as usize] {
             self.limiters[limit.index()].open_row(slot, initial);
         }

@@ -1,36 +1,62 @@
 //! Stored items, which count against limits until they expire, or are removed or replaced.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{Request, Service};
 use crate::limiter::{CounterSlot, Life};
 use crate::model::{ItemChange, LimitId};
-use crate::name::Digest;
+
 use crate::sim::ids::ServerSlot;
+use crate::slab::{Slot, grown};
 use crate::units::{Span, Time};
 
-/// The server whose item it is or `NONE`, its store, and its key's digest or else its place among those pushed.
-type ItemId = (ServerSlot, u64, Option<u64>, u64);
+/// The server whose item it is or `NONE`, and its name there.
+type ItemId = (ServerSlot, Name);
+
+/// Its key's digest and 0, or else its store's digest and its number among the items that were pushed.
+type Name = (u64, u64);
 
 /// What an item holds of one counter.
 pub(super) type Holding = (LimitId, CounterSlot, u64);
 
+pub(super) type Holdings = SmallVec<[Holding; 1]>;
+
+#[derive(Clone)]
 struct Item {
     expires: Time,
-    holdings: Vec<Holding>,
+    holdings: Holdings,
 }
 
 #[derive(Default)]
 pub(super) struct Items {
-    items: BTreeMap<ItemId, Item>,
+    by_server: Vec<FxHashMap<Name, Item>>,
+    count: usize,
     expiries: BTreeSet<(Time, ItemId)>,
+    /// The items that were pushed, in the order in which they will be popped.
+    queued: BTreeSet<ItemId>,
     pushed: u64,
 }
 
 impl Items {
-    fn remove(&mut self, id: ItemId) -> Option<Item> {
-        let item = self.items.remove(&id)?;
+    fn get(&self, (server, name): ItemId) -> Option<&Item> {
+        self.by_server.get(server.index())?.get(&name)
+    }
+
+    fn insert(&mut self, id @ (server, name): ItemId, item: Item) {
+        self.expiries.extend((item.expires != Time::NEVER).then_some((item.expires, id)));
+        self.queued.extend((name.1 > 0).then_some(id));
+        grown(&mut self.by_server, server.index()).insert(name, item);
+        self.count += 1;
+    }
+
+    fn remove(&mut self, id @ (server, name): ItemId) -> Option<Item> {
+        let item = self.by_server.get_mut(server.index())?.remove(&name)?;
         self.expiries.remove(&(item.expires, id));
+        self.queued.remove(&id);
+        self.count -= 1;
         Some(item)
     }
 }
@@ -42,8 +68,7 @@ impl Service<'_> {
         let server =
             if held.any(|charge| self.limiters[charge.limit.index()].by_server) { server } else { ServerSlot::NONE };
         let has_key = matches!(request.step.call.items, ItemChange::Put | ItemChange::Remove);
-        let Digest(store) = request.store;
-        (server, store, has_key.then(|| self.key_digest(request.key).0), 0)
+        (server, (if has_key { self.key_digest(request.key).0 } else { request.store.0 }, 0))
     }
 
     /// What a request would add to one counter, if its item has so many units.
@@ -55,21 +80,14 @@ impl Service<'_> {
             ItemChange::Remove | ItemChange::Pop => 0,
             ItemChange::Push => units,
             ItemChange::Put => {
-                let old =
-                    self.items.items.get(&self.item_id(request, server)).into_iter().flat_map(|old| &old.holdings);
+                let old = self.items.get(self.item_id(request, server)).into_iter().flat_map(|old| &old.holdings);
                 units.saturating_sub(old.filter(|old| (old.0, old.1) == (limit, counter)).map(|old| old.2).sum())
             }
         }
     }
 
     /// Stores or removes the items of a leg that has taken effect.
-    pub(super) fn change_items(
-        &mut self,
-        now: Time,
-        request: &Request<'_>,
-        server: ServerSlot,
-        holdings: Vec<Holding>,
-    ) {
+    pub(super) fn change_items(&mut self, now: Time, request: &Request<'_>, server: ServerSlot, holdings: Holdings) {
         let (mut id, details) = (self.item_id(request, server), &self.details[request.details]);
         let (expires, count) = (details.expires.map_or(Time::NEVER, |expires| now + expires), details.items);
         match request.step.call.items {
@@ -77,12 +95,12 @@ impl Service<'_> {
             ItemChange::Remove => self.replace_item(now, id, None),
             ItemChange::Push => {
                 self.items.pushed += 1;
-                id.3 = self.items.pushed;
+                id.1.1 = self.items.pushed;
                 self.replace_item(now, id, Some(Item { expires, holdings }));
             }
             ItemChange::Pop => {
-                let pushed = self.items.items.range(id..=(id.0, id.1, None, u64::MAX));
-                let oldest: Vec<ItemId> = pushed.take(count as usize).map(|(id, _)| *id).collect();
+                let pushed = self.items.queued.range(id..=(id.0, (id.1.0, u64::MAX)));
+                let oldest: Vec<ItemId> = pushed.take(count as usize).copied().collect();
                 oldest.into_iter().for_each(|id| self.replace_item(now, id, None));
             }
         }
@@ -105,8 +123,7 @@ impl Service<'_> {
             }
         }
         if let Some(new) = new {
-            self.items.expiries.extend((new.expires != Time::NEVER).then_some((new.expires, id)));
-            self.items.items.insert(id, new);
+            self.items.insert(id, new);
         }
     }
 
@@ -120,11 +137,13 @@ impl Service<'_> {
     /// Removes the items of a server that has shut down.
     pub(in crate::sim) fn forget_items_of(&mut self, now: Time, server: ServerSlot) {
         self.expire_items(now);
-        let own = self.items.items.range((server, 0, None, 0)..(ServerSlot(server.0 + 1), 0, None, 0));
-        own.map(|(id, _)| *id).collect::<Vec<_>>().into_iter().for_each(|id| self.replace_item(now, id, None));
+        let mut names: Vec<Name> = grown(&mut self.items.by_server, server.index()).keys().copied().collect();
+        // The order of a hash table differs between processors.
+        names.sort_unstable();
+        names.into_iter().for_each(|name| self.replace_item(now, (server, name), None));
     }
 
     pub(in crate::sim) fn item_count(&self) -> usize {
-        self.items.items.len()
+        self.items.count
     }
 }

@@ -1,16 +1,23 @@
 //! What is kept about a key while that matters, and who wrote it last.
 
-use std::collections::hash_map;
+use std::collections::{VecDeque, hash_map};
 
 use super::cache::CacheMarks;
 use super::{Answer, Request, Service};
-use crate::limiter::{InitialState, RowOf};
+use crate::limiter::RowOf;
 use crate::model::Conflict;
 use crate::name::{Digest, DigestMap};
 use crate::sim::ids::{KeySlot, RefCount};
 use crate::sim::population::Caller;
-use crate::slab::{Slab, SweepGauge};
-use crate::units::Time;
+use crate::slab::Slab;
+use crate::units::{Span, Time};
+
+/// With no more keys than this, none is forgotten.
+const FEW_KEYS: usize = 1024;
+/// For each key that is listed, a sweep may look at so many. That bounds the cost of keys that stay in use for long.
+const LOOKS_PER_KEY: usize = 3;
+/// Keys between the prefetch of a key's records and the look at them.
+const KEYS_AHEAD: usize = 8;
 
 /// One cache line.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,18 +38,29 @@ pub(super) struct Key {
     pub(super) has_known_lock: bool,
     /// Whether another caller has left a note for the lock's holder.
     pub(super) is_asked_for: bool,
-    is_live: bool,
+    /// Whether a sweep is going to look at it.
+    is_listed: bool,
 }
 
 pub(super) struct Keys {
     pub(super) slab: Slab<KeySlot, Key>,
     slots: DigestMap<KeySlot>,
-    gauge: SweepGauge,
+    /// The keys that have come or lost their last reference since the last sweep.
+    newly_listed: Vec<KeySlot>,
+    /// The keys to look at, each from a time at which it is probably idle.
+    listed: VecDeque<(Time, KeySlot)>,
+    looks_left: usize,
 }
 
 impl Keys {
     pub(super) fn new() -> Self {
-        Self { slab: Slab::with_none(), slots: DigestMap::default(), gauge: SweepGauge::default() }
+        Self {
+            slab: Slab::with_none(),
+            slots: DigestMap::default(),
+            newly_listed: Vec::new(),
+            listed: VecDeque::new(),
+            looks_left: 0,
+        }
     }
 
     pub(super) fn reserve(&mut self, more: usize) {
@@ -58,8 +76,12 @@ impl Service<'_> {
             hash_map::Entry::Occupied(known) => return *known.get(),
             hash_map::Entry::Vacant(vacant) => vacant,
         };
-        let slot = *vacant.insert(self.keys.slab.insert(Key { digest, is_live: true, ..Key::default() }));
-        self.open_rows(RowOf::Key, slot.0, InitialState::default());
+        let slot = *vacant.insert(self.keys.slab.insert(Key { digest, is_listed: true, ..Key::default() }));
+        self.keys.newly_listed.push(slot);
+        // A slot is only freed when its counters are as good as new.
+        for limit in &self.watchers.rows[RowOf::Key as usize] {
+            self.limiters[limit.index()].add_row(slot.0);
+        }
         slot
     }
 
@@ -74,27 +96,47 @@ impl Service<'_> {
     }
 
     pub(in crate::sim) fn release_key(&mut self, slot: KeySlot) {
-        if slot != KeySlot::NONE {
-            self.keys.slab[slot].references.release();
+        let key = &mut self.keys.slab[slot];
+        if slot != KeySlot::NONE && key.references.release() && !std::mem::replace(&mut key.is_listed, true) {
+            self.keys.newly_listed.push(slot);
         }
     }
 
+    /// Asks memory for a key's record and its counters.
+    #[inline(always)]
+    pub(in crate::sim) fn prefetch_key(&self, slot: KeySlot) {
+        self.keys.slab.prefetch(slot);
+        for limit in &self.watchers.rows[RowOf::Key as usize] {
+            self.limiters[limit.index()].prefetch_row(slot.0);
+        }
+    }
+
+    /// Frees a few keys at a time, so that the next new keys find their slots in the processor's cache.
     pub(super) fn sweep_keys(&mut self, now: Time) {
-        if !self.keys.gauge.is_due(self.keys.slots.len()) {
+        if self.keys.slots.len() <= FEW_KEYS {
             return;
         }
-        let limits = &self.watchers.rows[RowOf::Key as usize];
+        let (keys, limits) = (&mut self.keys, &self.watchers.rows[RowOf::Key as usize]);
+        let period = limits.iter().map(|limit| self.limiters[limit.index()].limit.period).max().unwrap_or_default();
+        let next_look = now + period.clamp(Span::from_secs(1), Span::MINUTE);
+        keys.looks_left += LOOKS_PER_KEY * keys.newly_listed.len();
+        keys.listed.extend(keys.newly_listed.drain(..).map(|slot| (next_look, slot)));
         limits.iter().for_each(|limit| self.limiters[limit.index()].clear_expired(now));
-        for slot in self.keys.slab.slots() {
+        while let Some((_, slot)) = self.keys.listed.pop_front_if(|(at, _)| *at <= now && self.keys.looks_left > 0) {
+            self.keys.looks_left -= 1;
+            self.keys.listed.get(KEYS_AHEAD).into_iter().for_each(|&(_, ahead)| self.prefetch_key(ahead));
             let key = &mut self.keys.slab[slot];
-            let is_unused = key.is_live && key.references.is_zero() && key.cache.is_stale(now);
-            if is_unused && limits.iter().all(|limit| self.limiters[limit.index()].is_row_idle(slot.0, now)) {
-                key.is_live = false;
+            if !key.references.is_zero() {
+                key.is_listed = false;
+            } else if key.cache.is_stale(now)
+                && limits.iter().all(|limit| self.limiters[limit.index()].is_row_idle(slot.0, now))
+            {
                 self.keys.slots.remove(&key.digest);
                 self.keys.slab.free(slot);
+            } else {
+                self.keys.listed.push_back((next_look, slot));
             }
         }
-        self.keys.gauge.swept(self.keys.slots.len());
     }
 
     /// How many writes of its key a leg meets that takes effect at `at`.

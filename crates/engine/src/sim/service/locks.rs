@@ -22,14 +22,14 @@ impl Service<'_> {
         *grown(&mut self.lock_changes, slot.index()) = LockChange { at: now, releaser: Caller::NOBODY };
         let key = &mut self.keys.slab[slot];
         let before = std::mem::replace(&mut key.lock_holder, holder);
-        if holder != Caller::NOBODY {
-            key.references.retain();
-        }
-        if before != Caller::NOBODY {
-            key.references.release();
-        }
         key.has_known_lock = true;
         key.is_asked_for &= before == holder;
+        if holder != Caller::NOBODY {
+            self.retain_key(slot);
+        }
+        if before != Caller::NOBODY {
+            self.release_key(slot);
+        }
         before
     }
 

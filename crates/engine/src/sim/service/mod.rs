@@ -19,7 +19,7 @@ use super::ids::{DetailsSlot, KeySlot, OwnerSlot, Ticket};
 use super::population::{Owner, Population};
 use crate::Options;
 use crate::compiled::{Compiled, CompiledLeg, CompiledStep};
-use crate::limiter::{CounterSlot, Drain, Limiter, Load, Needs, RowOf, Sample, Shortfall};
+use crate::limiter::{Drain, Limiter, Load, Needs, RowOf, Sample, Shortfall};
 use crate::model::{IncidentKind, LimitId, Model, PlaceId, ProjectId, WorkloadId};
 use crate::name::Digest;
 use crate::outcome::LimitOutcome;
@@ -220,6 +220,9 @@ impl<'m> Service<'m> {
     #[inline(always)]
     pub(super) fn prefetch(&self, step: &CompiledStep<'_>, project: ProjectId, owner: &Owner, key: KeySlot) {
         self.keys.slab.prefetch(key);
+        if step.spec.lock.is_some() {
+            prefetch_index::prefetch_index(&self.lock_changes, key.index());
+        }
         prefetch_index::prefetch_index(&self.loads, owner.server.index());
         let slots = admission::row_slots(owner, key);
         for (&limit, limiter) in step.far_limits.iter().map(|limit| (limit, &self.limiters[limit.index()])) {
@@ -235,11 +238,9 @@ impl<'m> Service<'m> {
     /// The same for an owner that is about to leave.
     #[inline(always)]
     pub(super) fn prefetch_leaver(&self, owner: &Owner) {
-        self.keys.slab.prefetch(owner.own_key);
-        for (of, slot) in [(RowOf::Server, owner.server.0), (RowOf::Key, owner.own_key.0)] {
-            for limit in &self.watchers.rows[of as usize] {
-                self.limiters[limit.index()].prefetch(CounterSlot(slot));
-            }
+        self.prefetch_key(owner.own_key);
+        for limit in &self.watchers.rows[RowOf::Server as usize] {
+            self.limiters[limit.index()].prefetch_row(owner.server.0);
         }
     }
 }

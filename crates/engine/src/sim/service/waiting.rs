@@ -115,13 +115,6 @@ pub(super) struct Waiting {
     pub(super) walked: Cell<u64>,
 }
 
-impl Waiting {
-    #[inline]
-    pub(super) fn is_anyone(&self) -> bool {
-        !self.lines.lists.is_empty()
-    }
-}
-
 impl<'m> Service<'m> {
     #[inline]
     pub(in crate::sim) fn prefetch_wait(&self, ticket: Ticket) {
@@ -319,8 +312,10 @@ impl<'m> Service<'m> {
     /// Schedules new wake-ups at a limit whose allowance has grown: on one server, if the limit is by server.
     #[inline]
     pub(super) fn review_lines(&mut self, clock: &mut Clock, limit: LimitId, server: ServerSlot) {
-        for counter in self.limiters[limit.index()].awaited(server.0) {
-            self.review_counter(clock, limit, counter);
+        if self.limiters[limit.index()].is_awaited() {
+            for counter in self.limiters[limit.index()].awaited(server.0) {
+                self.review_counter(clock, limit, counter);
+            }
         }
     }
 

@@ -76,8 +76,10 @@ impl<'m> Traffic<'m> {
     /// Skips the firings that wait for an owner who has left, unless what they wait for is in progress.
     pub(super) fn skip_hopeless_firings(&mut self, cx: &mut Context<'_, 'm>, owner: OwnerSlot) {
         if !self.gates.0.is_empty() {
-            for awaited in self.compiled.workloads.iter().filter(|workload| workload.gate != 0) {
-                self.skip_if_hopeless(cx, (owner, awaited.id));
+            for &awaited in &self.compiled.awaited {
+                if cx.population[owner].completed & self.workload(awaited).gate == 0 {
+                    self.skip_if_hopeless(cx, (owner, awaited));
+                }
             }
         }
     }

@@ -112,30 +112,38 @@ impl<'m> Traffic<'m> {
     /// Returns the size too, unless the request must draw its own.
     #[inline(never)]
     fn find_key(
-        &self,
+        &mut self,
         cx: &mut Context<'_, 'm>,
         action: &Action<'m>,
         step: &CompiledStep<'_>,
         part: u32,
         store: Digest,
-        known: KeySlot,
+        mut known: KeySlot,
     ) -> (KeySlot, Option<Bytes>) {
+        let user = cx.population[action.owner].user;
+        if let (Some(nth), KeySlot::NONE) = (step.user_key, known) {
+            known = self.user_keys.of(user)[usize::from(nth)];
+        }
         let submission = self.drivers.submission(action);
         let size = submission.and_then(|submission| submission.size).map_or(step.spec.size, Varying::Fixed);
         let digest = match (submission.filter(|submission| !submission.key.is_empty()), size) {
-            (_, Varying::Fixed(size)) if !step.needs_key => return (KeySlot::NONE, Some(size)),
+            (_, Varying::Fixed(size)) if !step.needs_key || known != KeySlot::NONE => return (known, Some(size)),
             _ if known != KeySlot::NONE => cx.service.key_digest(known),
             (Some(submission), _) => store.text(&submission.key),
             (None, _) => store.pieces(&step.spec.key.0, values(cx.population, action, part)),
         };
-        let key = if step.needs_key && known == KeySlot::NONE { cx.service.find_key(digest) } else { known };
+        let mut key = known;
+        if step.needs_key && known == KeySlot::NONE {
+            key = cx.service.find_key(digest);
+            step.user_key.into_iter().for_each(|nth| self.user_keys.remember(cx, user, nth, key));
+        }
         let is_settled = step.stores_data || matches!(size, Varying::Fixed(_));
         (key, is_settled.then(|| size.quantile(self.rng_source.quantile_of(digest))))
     }
 
     /// The key that an owner's action would use in a step.
     pub(super) fn key_of(
-        &self,
+        &mut self,
         cx: &mut Context<'_, 'm>,
         workload: &'m CompiledWorkload<'m>,
         step: &CompiledStep<'_>,
@@ -147,7 +155,7 @@ impl<'m> Traffic<'m> {
     }
 
     /// Done as an owner appears, while its records are in the processor's cache.
-    pub(super) fn look_up_own_key(&self, cx: &mut Context<'_, 'm>, owner: OwnerSlot) {
+    pub(super) fn look_up_own_key(&mut self, cx: &mut Context<'_, 'm>, owner: OwnerSlot) {
         if let Some((workload, step)) = self.compiled.own_keys[cx.population[owner].kind as usize] {
             let key = self.key_of(cx, self.workload(workload), &self.workload(workload).steps[step], owner);
             cx.service.retain_key(key);

@@ -22,6 +22,7 @@ mod series;
 mod streams;
 mod triggers;
 mod turns;
+mod user_keys;
 mod waits;
 
 use super::clock::{Clock, TrafficEvent};
@@ -76,6 +77,7 @@ pub(super) struct Traffic<'m> {
     races: races::Races,
     series: series::Series,
     rotas: rotas::Rotas,
+    user_keys: user_keys::UserKeys,
     last_stamp: Stamp,
     tracer: Option<observing::Tracer>,
     /// Whether a trace, a listening driver or a known result needs a look at each request.
@@ -109,6 +111,7 @@ impl<'m> Traffic<'m> {
             races: races::Races::new(compiled),
             series: series::Series::default(),
             rotas: rotas::Rotas::default(),
+            user_keys: user_keys::UserKeys::new(compiled.user_keys),
             last_stamp: Stamp::NONE,
             tracer: options.trace.then(observing::Tracer::default),
             is_metering: options.meter_only,

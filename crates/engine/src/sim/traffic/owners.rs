@@ -17,6 +17,7 @@ impl<'m> Traffic<'m> {
                 self.saves.begin_play(owner, since, cx.now());
                 self.look_up_own_key(cx, owner);
             }
+            Change::UserAdded(user, _) => self.user_keys.add_user(cx, user),
             Change::OwnerReady(owner, since) => self.arm_triggers(cx, owner, since),
             Change::UserDisconnected(owner) => self.races.note_leave(cx.population[owner].user, owner),
             Change::OwnerLeaving(owner) => {
@@ -27,13 +28,13 @@ impl<'m> Traffic<'m> {
                 self.skip_hopeless_firings(cx, owner);
                 self.release(cx, owner);
             }
+            Change::ServerClosing(server) => self.prefetch_members(cx, server),
             Change::ServerCrashed(server) => self.abandon_server(cx, server),
             Change::ServerShutDown(server) => {
                 self.abandon_server(cx, server);
                 self.release(cx, cx.population.server(server).owner);
             }
-            Change::UserAdded(..)
-            | Change::UserCount { .. }
+            Change::UserCount { .. }
             | Change::ServerOpened(..)
             | Change::ServerUsersChanged(_)
             | Change::ServerClosed(_) => {}

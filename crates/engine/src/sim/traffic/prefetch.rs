@@ -7,9 +7,11 @@ use prefetch_index::prefetch_index;
 use super::attempts::Attempt;
 use super::{Context, Traffic};
 use crate::compiled::CompiledWorkload;
+use crate::model::WorkloadId;
 use crate::sim::clock::Event;
-use crate::sim::clock::TrafficEvent::{Answer, Deadline, FirstFiring, Launch, NextStep, Retry, Start, Wake};
-use crate::sim::ids::{OwnerSlot, Ticket};
+use crate::sim::clock::PopulationEvent::{Arrive, MoveOn, SessionEnd};
+use crate::sim::clock::TrafficEvent::{Answer, Deadline, FirstFiring, Launch, NextStep, Retry, Start, Turn, Wake};
+use crate::sim::ids::{OwnerSlot, ServerSlot, Ticket, UserSlot};
 use crate::slab::Slot;
 
 /// With fewer owners or attempts than this, their records are in the processor's cache anyway.
@@ -28,17 +30,32 @@ impl<'m> Traffic<'m> {
         soon: OwnerSlot,
     ) {
         cx.population.prefetch_owner(later);
-        let owner = &cx.population[soon];
+        self.prefetch_action(cx, workload, soon);
+    }
+
+    #[inline(always)]
+    fn prefetch_action(&self, cx: &Context<'_, 'm>, workload: &CompiledWorkload<'_>, slot: OwnerSlot) {
+        let owner = &cx.population[slot];
         cx.service.prefetch(&workload.steps[0], workload.spec.project, owner, owner.own_key);
         if workload.spec.role.is_some() {
-            self.saves.prefetch(soon);
+            self.saves.prefetch(slot);
         }
+    }
+
+    /// For the users of a server that is closing.
+    #[inline(never)]
+    pub(super) fn prefetch_members(&self, cx: &Context<'_, 'm>, server: ServerSlot) {
+        let members = &cx.population.server(server).members;
+        members.iter().for_each(|&member| self.prefetch_leaver(cx, member, 2));
+        members.iter().for_each(|&member| self.prefetch_user(cx, cx.population[member].user, 2));
+        members.iter().for_each(|&member| self.prefetch_user(cx, cx.population[member].user, 1));
     }
 
     /// For the coming events, where they are dense enough to be known.
     #[inline(always)]
-    pub(in crate::sim) fn prefetch_events(&self, cx: &Context<'_, 'm>) {
+    pub(in crate::sim) fn prefetch_events(&self, cx: &mut Context<'_, 'm>) {
         if cx.population.owner_count() + self.attempts.len() > FEW_OWNERS {
+            cx.clock.look_ahead(4 * EVENTS_APART);
             if cx.clock.upcoming(EVENTS_APART).is_some() {
                 self.prefetch_dense_events(cx);
             }
@@ -64,20 +81,71 @@ impl<'m> Traffic<'m> {
 
     #[inline(always)]
     fn prefetch_link<const LINK: usize>(&self, cx: &Context<'_, 'm>) {
-        let leaver = match cx.clock.upcoming(LINK * EVENTS_APART) {
-            Some(Event::Population(event)) => cx.population.prefetch(event, LINK),
-            Some(Event::Traffic(FirstFiring(_, owner, _))) if LINK < 3 => cx.population.prefetch_leaver(owner, LINK),
+        match cx.clock.upcoming(LINK * EVENTS_APART) {
+            Some(Event::Population(SessionEnd(user, ..))) => match LINK {
+                4 => {}
+                3 => self.prefetch_user(cx, user, 2),
+                _ => cx.population.visit_of(user).into_iter().for_each(|owner| self.prefetch_leaver(cx, owner, LINK)),
+            },
+            Some(Event::Population(Arrive(user, ..))) => self.prefetch_user(cx, user, LINK),
+            Some(Event::Population(MoveOn(owner, _))) => self.prefetch_leaver(cx, owner, LINK),
+            Some(Event::Traffic(FirstFiring(workload, owner, _))) => self.prefetch_firing(cx, workload, owner, LINK),
+            Some(Event::Traffic(Turn(workload, server))) => {
+                if let Some(owner) = self.rotas.prefetch(workload, server, LINK) {
+                    self.prefetch_firing(cx, workload, owner, LINK);
+                }
+            }
+            // While few requests are in flight, their records stay in the cache until the answer.
+            Some(Event::Traffic(Answer(_))) if self.attempts.len() < FEW_OWNERS / 2 => {}
             Some(Event::Traffic(Answer(ticket) | Retry(ticket) | Wake(ticket, _))) => {
-                return self.prefetch_attempt(cx, ticket, LINK);
+                self.prefetch_attempt(cx, ticket, LINK)
             }
             Some(Event::Traffic(Launch(action) | Start(action) | Deadline(action, _) | NextStep(action, _)))
                 if LINK == 2 =>
             {
-                return self.actions.prefetch(action);
+                self.actions.prefetch(action)
             }
-            _ => None,
-        };
-        leaver.into_iter().for_each(|owner| cx.service.prefetch_leaver(owner));
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_firing(&self, cx: &Context<'_, 'm>, workload: WorkloadId, owner: OwnerSlot, link: usize) {
+        match link {
+            2 => cx.population.prefetch_owner(owner),
+            1 => self.prefetch_action(cx, self.workload(workload), owner),
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_user(&self, cx: &Context<'_, 'm>, user: UserSlot, link: usize) {
+        match link {
+            2 => {
+                cx.population.prefetch_user(user);
+                self.user_keys.prefetch(user);
+            }
+            1 => self.user_keys.of(user).iter().for_each(|&key| cx.service.prefetch_key(key)),
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_leaver(&self, cx: &Context<'_, 'm>, slot: OwnerSlot, link: usize) {
+        match link {
+            2 => {
+                cx.population.prefetch_seat(slot);
+                self.triggers.prefetch_owner(slot);
+                self.saves.prefetch(slot);
+            }
+            1 => {
+                let owner = &cx.population[slot];
+                self.prefetch_user(cx, owner.user, 2);
+                cx.population.prefetch_server(owner.server);
+                cx.service.prefetch_leaver(owner);
+            }
+            _ => {}
+        }
     }
 
     #[inline(always)]

@@ -54,6 +54,11 @@ impl<'m> Rosters<'m> {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn prefetch(&self, owner: OwnerSlot) {
+        self.lists.iter().for_each(|list| prefetch_index::prefetch_index(&list.positions, owner.index()));
+    }
+
     pub(super) fn has_list(&self, workload: WorkloadId) -> bool {
         self.of[workload.index()].is_some()
     }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use prefetch_index::prefetch_index;
 use rand::Rng;
 
 use super::keys::Draws;
@@ -24,14 +25,15 @@ struct Member {
 
 /// One workload's users on one server.
 #[derive(Clone, Default)]
+#[repr(align(64))]
 struct Rota {
     /// The next to have a turn comes first. A user who has left is removed when its turn comes.
     members: VecDeque<Member>,
     present: u64,
     /// One interval after the last turn, so that a turn before 0s needs no sign.
     last_turn_ahead: Time,
-    /// The time of the event that counts; others are out of date.
-    due: Option<Time>,
+    /// The time of the event that counts, or `NEVER`. Other events are out of date.
+    due: Time,
     /// No member is ready before this.
     idle_until: Time,
 }
@@ -45,6 +47,22 @@ struct WorkloadRotas {
 
 #[derive(Default)]
 pub(super) struct Rotas(Vec<WorkloadRotas>);
+
+impl Rotas {
+    /// Asks memory for the records of a coming turn, as `link` counts down from 4. Returns whose turn it probably is,
+    /// once that is known.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, workload: WorkloadId, server: ServerSlot, link: usize) -> Option<OwnerSlot> {
+        let rotas = &self.0[workload.index()].by_server;
+        if link == 4 {
+            prefetch_index(rotas, server.index());
+            return None;
+        }
+        let (members, _) = rotas[server.index()].members.as_slices();
+        prefetch_index(members, 0);
+        members.first().filter(|_| link < 3).map(|member| member.owner)
+    }
+}
 
 fn interval_of(workload: &CompiledWorkload<'_>) -> Span {
     if let Trigger::Every { interval, .. } = workload.spec.trigger { interval } else { Span::ZERO }
@@ -62,8 +80,8 @@ impl Rota {
     /// Makes sure of an event by the next turn, which comes sooner when a user joins.
     fn schedule(&mut self, cx: &mut Context<'_, '_>, workload: &CompiledWorkload<'_>, server: ServerSlot) {
         let at = self.next_turn(interval_of(workload)).max(cx.now());
-        if self.present > 0 && at < workload.spec.until && self.due.is_none_or(|due| at < due) {
-            self.due = Some(at);
+        if self.present > 0 && at < workload.spec.until && at < self.due {
+            self.due = at;
             cx.clock.schedule_new_action(at, workload.id, TrafficEvent::Turn(workload.id, server));
         }
     }
@@ -111,7 +129,7 @@ impl<'m> Traffic<'m> {
             Since::Always => Time::ZERO,
         };
         if rota.present == 0 {
-            *rota = Rota { last_turn_ahead: cx.now() + interval_of(workload), ..Rota::default() };
+            *rota = Rota { last_turn_ahead: cx.now() + interval_of(workload), due: Time::NEVER, ..Rota::default() };
         }
         rota.members.push_back(Member { owner, serial, ready });
         rota.present += 1;
@@ -162,9 +180,10 @@ impl<'m> Traffic<'m> {
     pub(super) fn turn_rota(&mut self, cx: &mut Context<'_, 'm>, id: WorkloadId, server: ServerSlot) {
         let (workload, now) = (self.workload(id), cx.now());
         let (rota, interval) = (&mut self.rotas.0[id.index()].by_server[server.index()], interval_of(workload));
-        if rota.due.take_if(|due| *due == now).is_none() {
+        if rota.due != now {
             return;
         }
+        rota.due = Time::NEVER;
         // A user who has left since makes the step longer.
         let is_due = rota.present > 0 && rota.next_turn(interval) <= now;
         let chosen = if is_due {

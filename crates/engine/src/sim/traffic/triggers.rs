@@ -60,6 +60,11 @@ impl<'m> Triggers<'m> {
         Self { clocks: clocks.collect(), turns: Turns::new(compiled.workloads.len()), rosters, unlisted }
     }
 
+    #[inline(always)]
+    pub(super) fn prefetch_owner(&self, owner: OwnerSlot) {
+        self.rosters.prefetch(owner);
+    }
+
     #[inline]
     pub(super) fn call_by(&mut self, workload: WorkloadId, at: Time) {
         self.turns.call_by(workload, at);
