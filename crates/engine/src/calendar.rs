@@ -62,8 +62,9 @@ impl<T> Eq for Entry<T> {}
 pub struct Calendar<T> {
     /// The number of the current slot. The wheels hold only later ones.
     cursor: u64,
-    /// The current slot, latest first.
+    /// The entries of the slots up to the cursor in their order, of which the first `taken` have left.
     current: Vec<Entry<T>>,
+    taken: usize,
     /// What was added for the current slot after it was sorted.
     late: BinaryHeap<Reverse<Entry<T>>>,
     slots: Vec<Vec<Entry<T>>>,
@@ -77,6 +78,7 @@ impl<T> Default for Calendar<T> {
         Self {
             cursor: 0,
             current: Vec::new(),
+            taken: 0,
             late: BinaryHeap::new(),
             slots: std::iter::repeat_with(Vec::new).take(WHEELS * SLOTS).collect(),
             occupied: [0; WHEELS],
@@ -86,11 +88,11 @@ impl<T> Default for Calendar<T> {
 }
 
 impl<T: Copy> Calendar<T> {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, entry: Entry<T>) {
         self.quiet_until = self.quiet_until.min(entry.at);
         if entry.at.0 >> SLOT_BITS <= self.cursor {
-            self.late.push(Reverse(entry));
+            self.push_late(entry);
         } else {
             self.file(entry);
         }
@@ -105,13 +107,13 @@ impl<T: Copy> Calendar<T> {
     /// The event that will probably be taken after `skipped` others, if that is known yet.
     #[inline]
     pub(crate) fn upcoming(&self, skipped: usize) -> Option<&T> {
-        self.current.iter().nth_back(skipped).map(|entry| &entry.what)
+        self.current.get(self.taken + skipped).map(|entry| &entry.what)
     }
 
     /// Sorts the next slot early if it is near, so that [`Calendar::upcoming`] knows `count` entries.
     #[inline]
     pub(crate) fn look_ahead(&mut self, now: Time, count: usize) {
-        if self.current.len() <= count && self.cursor < (now.0 >> SLOT_BITS) + SLOTS_AHEAD {
+        if self.current.len() <= self.taken + count && self.cursor < (now.0 >> SLOT_BITS) + SLOTS_AHEAD {
             let quiet_until = self.quiet_until;
             self.open_next_slot(now + Span(SLOTS_AHEAD << SLOT_BITS));
             self.quiet_until = quiet_until;
@@ -120,7 +122,7 @@ impl<T: Copy> Calendar<T> {
 
     fn look(&mut self, at: Time, order: u64) -> Option<Entry<T>> {
         loop {
-            let (first, is_late) = match (self.current.last(), self.late.peek()) {
+            let (first, is_late) = match (self.current.get(self.taken), self.late.peek()) {
                 (Some(sorted), Some(Reverse(late))) if late < sorted => (late, true),
                 (Some(sorted), _) => (sorted, false),
                 (None, Some(Reverse(late))) => (late, true),
@@ -133,11 +135,20 @@ impl<T: Copy> Calendar<T> {
             if first.turn() > turn(at, order) {
                 return None;
             }
-            return if is_late { self.late.pop().map(|late| late.0) } else { self.current.pop() };
+            if is_late {
+                return self.late.pop().map(|late| late.0);
+            }
+            self.taken += 1;
+            return Some(*first);
         }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn push_late(&mut self, entry: Entry<T>) {
+        self.late.push(Reverse(entry));
+    }
+
+    #[inline(always)]
     fn file(&mut self, entry: Entry<T>) {
         let number = entry.at.0 >> SLOT_BITS;
         let wheel = (number ^ self.cursor).ilog2() / WHEEL_BITS;
@@ -163,13 +174,15 @@ impl<T: Copy> Calendar<T> {
         self.occupied[wheel] &= !(1 << slot);
         let index = wheel * SLOTS + slot as usize;
         let mut entries = std::mem::take(&mut self.slots[index]);
+        self.current.drain(..std::mem::take(&mut self.taken));
+        let sorted = self.current.len();
         for entry in entries.drain(..) {
             if entry.at.0 >> SLOT_BITS == number { self.current.push(entry) } else { self.file(entry) }
         }
         if entries.capacity() <= KEPT_ENTRIES {
             self.slots[index] = entries;
         }
-        self.current.sort_unstable_by(|a, b| b.cmp(a));
+        self.current[sorted..].sort_unstable();
         Some(())
     }
 }

@@ -51,6 +51,7 @@ mod backoff;
 pub mod calendar;
 mod cause;
 mod compiled;
+mod digest_table;
 pub mod driver;
 mod durations;
 pub mod game;

@@ -8,15 +8,11 @@ use crate::model::{Piece, Store, Template, Variable};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Digest(pub(crate) u64);
 
-impl nohash_hasher::IsEnabled for Digest {}
-
-pub(crate) type DigestMap<V> = nohash_hasher::IntMap<Digest, V>;
-
 impl Digest {
     pub(crate) const EMPTY: Self = Self(0x243f_6a88_85a3_08d3);
 
     /// Each step is a bijection, so texts that differ in one place never collide. The last word is left unmixed:
-    /// keys that are numbered in turn then lie side by side in a [`DigestMap`], which goes by the lowest and highest bits.
+    /// keys that are numbered in turn then lie side by side in a table that goes by the lowest bits.
     #[inline]
     pub(crate) fn word(self, word: u64) -> Self {
         let mixed = (self.0 ^ (self.0 >> 29)).wrapping_mul(0x9e37_79b9_7f4a_7c15);

@@ -33,6 +33,8 @@ pub(crate) struct CompiledStep<'m> {
     pub(crate) is_held_back: bool,
     /// Its limits that have a row for each of something, which may be far in memory.
     pub(crate) far_limits: Vec<LimitId>,
+    /// Its limits and its pacer, as far as they have no rows.
+    pub(crate) hashed_limits: Vec<LimitId>,
 }
 
 #[derive(Debug)]
@@ -167,7 +169,11 @@ impl<'m> CompiledStep<'m> {
             number,
             spec,
             call,
-            far_limits: charged().filter(has_far_rows).collect(),
+            far_limits: service.limits_of(spec).filter(has_far_rows).collect(),
+            hashed_limits: service
+                .limits_of(spec)
+                .filter(|&id| RowLayout::plan(limit(id), model, 0).is_none())
+                .collect(),
             legs,
             pacer: spec.pace.map(|limit| CompiledCharge::new(model, spec, Charge { limit, cost: 1 }, 0..1, is_driven)),
             store: store.name.variables().next().is_none().then(|| Digest::of_store(store, |_| 0)),

@@ -5,10 +5,14 @@ use std::ops::Range;
 use super::algorithm::{Counting, State, dispatch};
 use super::meter::Reading;
 use super::{Counter, CounterSlot, Limiter, Load, RowOf};
+use crate::digest_table::DigestTable;
 use crate::model::{CallId, ProjectId, StoreId};
-use crate::name::{Digest, DigestMap};
+use crate::name::Digest;
 use crate::slab::{Slot, SweepGauge, grown};
 use crate::units::{Amount, Time};
+
+/// A sweep prefetches what it needs for a counter this far ahead.
+const COUNTERS_AHEAD: usize = 12;
 
 /// The conditions in which a counter opened.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,7 +34,7 @@ pub(crate) struct Label {
 
 #[derive(Debug, Default)]
 pub(super) struct Hashed {
-    slots: DigestMap<CounterSlot>,
+    slots: DigestTable<CounterSlot>,
     /// `None` for a free counter.
     labels: Vec<Option<Label>>,
     /// The counters of each server's slot, if the limit is by server.
@@ -124,7 +128,12 @@ impl Limiter<'_> {
     }
 
     pub(crate) fn find_hashed(&self, digest: Digest) -> Option<CounterSlot> {
-        self.hashed.slots.get(&digest).copied()
+        self.hashed.slots.get(digest)
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_hashed(&self, digest: Digest) {
+        self.hashed.slots.prefetch(digest);
     }
 
     pub(crate) fn open_hashed(&mut self, label: Label, initial: InitialState) -> CounterSlot {
@@ -132,6 +141,10 @@ impl Limiter<'_> {
         self.open(counter.index()..counter.index() + 1, initial);
         *grown(&mut self.hashed.labels, counter.index()) = Some(label);
         self.hashed.slots.insert(label.digest, counter);
+        if let Some(&next) = self.hashed.free.last() {
+            self.prefetch(next);
+            prefetch_index::prefetch_index(&self.hashed.labels, next.index());
+        }
         if self.by_server {
             grown(&mut self.hashed.by_server, label.server as usize).push(counter);
         }
@@ -146,6 +159,9 @@ impl Limiter<'_> {
         self.clear_expired(now);
         self.hashed.by_server.iter_mut().for_each(Vec::clear);
         for counter in (0..self.counters.len()).map(CounterSlot::new) {
+            if let Some(Some(later)) = self.hashed.labels.get(counter.index() + COUNTERS_AHEAD) {
+                self.prefetch_hashed(later.digest);
+            }
             let Some(label) = self.hashed.labels[counter.index()] else { continue };
             if self.is_idle(counter, now, loads[label.server as usize]) {
                 self.retire(counter);
@@ -159,7 +175,7 @@ impl Limiter<'_> {
     fn retire(&mut self, counter: CounterSlot) {
         self.close_reading(counter.index());
         if let Some(label) = self.hashed.labels[counter.index()].take() {
-            self.hashed.slots.remove(&label.digest);
+            self.hashed.slots.remove(label.digest);
         }
         self.hashed.free.push(counter);
     }

@@ -6,10 +6,10 @@ use super::waiting::Lane;
 use super::{Answer, Blocker, Request, Service};
 use crate::compiled::CompiledCharge;
 use crate::limiter::{AdmitMode, Claim, CounterSlot, Label, Load};
-use crate::model::{Budget, Dimension, Limit, LimitId, Otherwise, WhenFull};
+use crate::model::{Budget, CallId, Dimension, Limit, LimitId, Otherwise, ProjectId, WhenFull};
 use crate::name::Digest;
 use crate::sim::clock::Clock;
-use crate::sim::ids::{KeySlot, ServerSlot};
+use crate::sim::ids::{KeySlot, OwnerSlot, ServerSlot};
 use crate::sim::population::{Owner, Population};
 use crate::slab::Slot;
 use crate::units::{Amount, Time};
@@ -44,6 +44,23 @@ pub(super) fn row_slots(owner: &Owner, key: KeySlot) -> [u32; 6] {
     [0, owner.server.0, owner.caller.number_as(Dimension::Client), owner.user.0, owner.device.0, key.0]
 }
 
+/// What decides which of a limit's counters a request meets.
+#[derive(Clone, Copy)]
+pub(in crate::sim) struct Address {
+    pub(in crate::sim) owner: OwnerSlot,
+    pub(in crate::sim) project: ProjectId,
+    pub(in crate::sim) call: CallId,
+    pub(in crate::sim) store: Digest,
+    pub(in crate::sim) key: KeySlot,
+}
+
+impl From<&Request<'_>> for Address {
+    #[inline(always)]
+    fn from(&Request { owner, project, store, key, step, .. }: &Request<'_>) -> Self {
+        Self { owner, project, call: step.spec.call, store, key }
+    }
+}
+
 /// What every limit wants to know of a request, looked up once.
 struct RequestContext<'a, 'm> {
     request: &'a Request<'m>,
@@ -74,19 +91,11 @@ impl<'m> Service<'m> {
     /// What a request owes one limit; `None` if the limit is for another type of device.
     #[inline(always)]
     fn claim(&mut self, context: &RequestContext<'_, 'm>, charge: &CompiledCharge) -> Option<Claim> {
-        let units = self.units(context.request, charge);
-        let Some((of, offset)) = charge.row else { return self.far_claim(context, charge, units) };
-        Some(Claim { counter: CounterSlot(context.slots[of as usize] + offset), units, server: context.load })
-    }
-
-    #[inline(never)]
-    fn far_claim(
-        &mut self,
-        context: &RequestContext<'_, 'm>,
-        charge: &CompiledCharge,
-        mut units: u64,
-    ) -> Option<Claim> {
-        let counter = self.find_counter(context, charge.limit)?;
+        let mut units = self.units(context.request, charge);
+        let counter = match charge.row {
+            Some((of, offset)) => CounterSlot(context.slots[of as usize] + offset),
+            None => self.find_counter(context, charge.limit)?,
+        };
         if charge.holds_items {
             let server = context.population[context.request.owner].server;
             units = self.growth(context.now, context.request, server, (charge.limit, counter, units.max(1)));
@@ -94,7 +103,7 @@ impl<'m> Service<'m> {
         Some(Claim { counter, units, server: context.load })
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn find_counter(&mut self, context: &RequestContext<'_, 'm>, limit: LimitId) -> Option<CounterSlot> {
         let RequestContext { request, population, .. } = *context;
         let (owner, limiter, step) = (&population[request.owner], &self.limiters[limit.index()], request.step.spec);
@@ -104,7 +113,7 @@ impl<'m> Service<'m> {
         if let Some(counter) = limiter.in_rows(&context.slots, request.project, step.call, step.store) {
             return Some(counter);
         }
-        let digest = self.counter_digest(population, request, limiter.limit);
+        let digest = self.counter_digest(population, request.into(), limiter.limit);
         if let Some(counter) = limiter.find_hashed(digest) {
             return Some(counter);
         }
@@ -117,7 +126,8 @@ impl<'m> Service<'m> {
     }
 
     /// Tells the counter that a request meets from the limit's others.
-    fn counter_digest(&self, population: &Population<'_>, request: &Request<'m>, limit: &Limit) -> Digest {
+    #[inline]
+    pub(super) fn counter_digest(&self, population: &Population<'_>, request: Address, limit: &Limit) -> Digest {
         let owner = &population[request.owner];
         let value = |&dimension: &Dimension| match dimension {
             Dimension::User if owner.caller.dimension() != dimension => population.user(owner.user).number.into(),
@@ -126,9 +136,9 @@ impl<'m> Service<'m> {
             Dimension::Device => owner.device.0.into(),
             Dimension::Store => request.store.0,
             Dimension::Key => self.key_digest(request.key).0,
-            Dimension::Call => request.step.spec.call.0.into(),
+            Dimension::Call => request.call.0.into(),
         };
-        limit.by.iter().map(value).fold(Digest::EMPTY, |digest, value| digest.word(value).end())
+        limit.by.iter().map(value).fold(Digest::EMPTY, Digest::word).end()
     }
 
     /// The identity and the allowance of the counter that a request meets at a limit, if the limit judges it.
@@ -140,7 +150,8 @@ impl<'m> Service<'m> {
     ) -> Option<(u64, Amount)> {
         let (limiter, owner) = (&self.limiters[limit.index()], &population[request.owner]);
         let allowance = limiter.allowance_for(self.loads[owner.server.index()]);
-        judges(limiter.limit, owner).then(|| (self.counter_digest(population, request, limiter.limit).0, allowance))
+        judges(limiter.limit, owner)
+            .then(|| (self.counter_digest(population, request.into(), limiter.limit).0, allowance))
     }
 
     /// Whether one limit has room for a request, with nobody ahead of it.

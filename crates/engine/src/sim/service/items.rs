@@ -72,6 +72,7 @@ impl Service<'_> {
     }
 
     /// What a request would add to one counter, if its item has so many units.
+    #[inline(never)]
     pub(super) fn growth(&mut self, now: Time, request: &Request<'_>, server: ServerSlot, new: Holding) -> u64 {
         self.expire_items(now);
         let (limit, counter, units) = new;

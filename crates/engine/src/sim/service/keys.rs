@@ -1,12 +1,13 @@
 //! What is kept about a key while that matters, and who wrote it last.
 
-use std::collections::{VecDeque, hash_map};
+use std::collections::VecDeque;
 
 use super::cache::CacheMarks;
 use super::{Answer, Request, Service};
+use crate::digest_table::DigestTable;
 use crate::limiter::RowOf;
 use crate::model::Conflict;
-use crate::name::{Digest, DigestMap};
+use crate::name::Digest;
 use crate::sim::ids::{KeySlot, RefCount};
 use crate::sim::population::Caller;
 use crate::slab::Slab;
@@ -16,8 +17,8 @@ use crate::units::{Span, Time};
 const FEW_KEYS: usize = 1024;
 /// For each key that is listed, a sweep may look at so many. That bounds the cost of keys that stay in use for long.
 const LOOKS_PER_KEY: usize = 3;
-/// Keys between the prefetch of a key's records and the look at them.
-const KEYS_AHEAD: usize = 8;
+/// Keys between the prefetches of two links of a chain of records.
+const KEYS_APART: usize = 6;
 
 /// One cache line.
 #[derive(Clone, Copy, Debug, Default)]
@@ -44,7 +45,7 @@ pub(super) struct Key {
 
 pub(super) struct Keys {
     pub(super) slab: Slab<KeySlot, Key>,
-    slots: DigestMap<KeySlot>,
+    slots: DigestTable<KeySlot>,
     /// The keys that have come or lost their last reference since the last sweep.
     newly_listed: Vec<KeySlot>,
     /// The keys to look at, each from a time at which it is probably idle.
@@ -56,7 +57,7 @@ impl Keys {
     pub(super) fn new() -> Self {
         Self {
             slab: Slab::with_none(),
-            slots: DigestMap::default(),
+            slots: DigestTable::default(),
             newly_listed: Vec::new(),
             listed: VecDeque::new(),
             looks_left: 0,
@@ -72,11 +73,12 @@ impl Keys {
 impl Service<'_> {
     /// The slot may be reused after the current event, unless it is retained.
     pub(in crate::sim) fn find_key(&mut self, digest: Digest) -> KeySlot {
-        let vacant = match self.keys.slots.entry(digest) {
-            hash_map::Entry::Occupied(known) => return *known.get(),
-            hash_map::Entry::Vacant(vacant) => vacant,
-        };
-        let slot = *vacant.insert(self.keys.slab.insert(Key { digest, is_listed: true, ..Key::default() }));
+        if let Some(known) = self.keys.slots.get(digest) {
+            return known;
+        }
+        let slot = self.keys.slab.insert(Key { digest, is_listed: true, ..Key::default() });
+        self.keys.slots.insert(digest, slot);
+        self.prefetch_key(self.keys.slab.next_slot());
         self.keys.newly_listed.push(slot);
         // A slot is only freed when its counters are as good as new.
         for limit in &self.watchers.rows[RowOf::Key as usize] {
@@ -124,14 +126,17 @@ impl Service<'_> {
         limits.iter().for_each(|limit| self.limiters[limit.index()].clear_expired(now));
         while let Some((_, slot)) = self.keys.listed.pop_front_if(|(at, _)| *at <= now && self.keys.looks_left > 0) {
             self.keys.looks_left -= 1;
-            self.keys.listed.get(KEYS_AHEAD).into_iter().for_each(|&(_, ahead)| self.prefetch_key(ahead));
+            if let Some(&(_, later)) = self.keys.listed.get(2 * KEYS_APART) {
+                self.prefetch_key(later);
+                self.keys.slots.prefetch(self.key_digest(self.keys.listed[KEYS_APART].1));
+            }
             let key = &mut self.keys.slab[slot];
             if !key.references.is_zero() {
                 key.is_listed = false;
             } else if key.cache.is_stale(now)
                 && limits.iter().all(|limit| self.limiters[limit.index()].is_row_idle(slot.0, now))
             {
-                self.keys.slots.remove(&key.digest);
+                self.keys.slots.remove(key.digest);
                 self.keys.slab.free(slot);
             } else {
                 self.keys.listed.push_back((next_look, slot));

@@ -28,7 +28,7 @@ use crate::random::RngSource;
 use crate::slab::{Slab, Slot};
 use crate::units::{Bytes, Span, Time};
 
-pub(super) use admission::{Refusal, Shortage};
+pub(super) use admission::{Address, Refusal, Shortage};
 pub(super) use answers::Answer;
 pub(super) use details::Details;
 pub(super) use waiting::Blocker;
@@ -231,6 +231,16 @@ impl<'m> Service<'m> {
             {
                 limiter.prefetch(counter);
                 self.contention.prefetch(limit, counter);
+            }
+        }
+    }
+
+    /// The same for its hashed counters, once its owner and its key are at hand.
+    #[inline(never)]
+    pub(super) fn prefetch_hashed(&self, population: &Population<'_>, step: &CompiledStep<'_>, request: Address) {
+        for limiter in step.hashed_limits.iter().map(|limit| &self.limiters[limit.index()]) {
+            if admission::judges(limiter.limit, &population[request.owner]) {
+                limiter.prefetch_hashed(self.counter_digest(population, request, limiter.limit));
             }
         }
     }

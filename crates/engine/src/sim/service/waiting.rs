@@ -118,7 +118,9 @@ pub(super) struct Waiting {
 impl<'m> Service<'m> {
     #[inline]
     pub(in crate::sim) fn prefetch_wait(&self, ticket: Ticket) {
+        // A record lies on two cache lines, the second of which it shares with the next.
         prefetch_index::prefetch_index(&self.waiting.waits, ticket.index());
+        prefetch_index::prefetch_index(&self.waiting.waits, ticket.index() + 1);
     }
 
     #[inline]

@@ -212,19 +212,24 @@ impl<'m> Traffic<'m> {
             due.waiting.make_contiguous().sort_by_key(|firing| firing.turn);
         }
         let Some(firing) = due.current.or_else(|| due.waiting.pop_front()) else { return };
-        let upcoming = due.waiting.get(2 * FIRINGS_APART).map(|later| (later.owner, due.waiting[FIRINGS_APART].owner));
+        let has_upcoming = due.waiting.len() > 3 * FIRINGS_APART;
         let offset = due.offset;
         due.begun += 1;
         let is_last = due.begun >= workload.spec.count;
         if is_last {
             (due.current, due.begun, due.offset) = (None, 0, Span::ZERO);
             due.has_any = !due.waiting.is_empty();
+            if !due.has_any {
+                // Starts at the front of its storage again, which a past burst may have made large.
+                due.waiting.clear();
+            }
         } else {
             let gap = workload.spec.gap.map(|gap| gap.draw(&mut self.rngs[workload.id.index()].delay));
             (due.current, due.offset) = (Some(firing), offset + gap.unwrap_or_default());
         }
-        if let Some((later, soon)) = upcoming {
-            self.prefetch_firings(cx, workload, later, soon);
+        if has_upcoming {
+            let waiting = &self.firings.due[workload.id.index()].waiting;
+            self.prefetch_firings(cx, workload, |link| waiting[link * FIRINGS_APART].owner);
         }
         let mut action = Action::new(workload, firing.owner, firing.draws);
         if workload.spec.count > 0 && offset == Span::ZERO {

@@ -49,18 +49,21 @@ struct WorkloadRotas {
 pub(super) struct Rotas(Vec<WorkloadRotas>);
 
 impl Rotas {
-    /// Asks memory for the records of a coming turn, as `link` counts down from 4. Returns whose turn it probably is,
+    /// Asks memory for the records of a coming turn, as `link` counts down from 5. Returns whose turn it probably is,
     /// once that is known.
     #[inline(always)]
     pub(super) fn prefetch(&self, workload: WorkloadId, server: ServerSlot, link: usize) -> Option<OwnerSlot> {
         let rotas = &self.0[workload.index()].by_server;
-        if link == 4 {
+        if link == 5 {
             prefetch_index(rotas, server.index());
             return None;
         }
         let (members, _) = rotas[server.index()].members.as_slices();
-        prefetch_index(members, 0);
-        members.first().filter(|_| link < 3).map(|member| member.owner)
+        if link == 4 {
+            prefetch_index(members, 0);
+            return None;
+        }
+        members.first().map(|member| member.owner)
     }
 }
 

@@ -21,6 +21,8 @@ use crate::varying::Varying;
 
 /// Owners are known this many firings ahead, so that their records can be on their way from memory.
 const LOOKAHEAD: usize = 16;
+/// Firings between the prefetches of two links of a chain of records.
+const FIRINGS_APART: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
 struct Timer {
@@ -377,10 +379,10 @@ impl<'m> Traffic<'m> {
             std::mem::replace(&mut clock.picks[turn % LOOKAHEAD], self.rngs[workload.id.index()].owner.next_u64());
         let owner = owners[pick(word, owners.len())];
         if owners.len() > FEW_OWNERS {
-            let position = |ahead| pick(clock.picks[(turn + ahead) % LOOKAHEAD], owners.len());
-            prefetch_index::prefetch_index(owners, position(LOOKAHEAD * 3 / 4));
-            let (later, soon) = (owners[position(LOOKAHEAD / 2)], owners[position(LOOKAHEAD / 4)]);
-            self.prefetch_firings(cx, workload, later, soon);
+            let picks = &self.triggers.clocks[workload.id.index()].picks;
+            let position = |link| pick(picks[(turn + link * FIRINGS_APART) % LOOKAHEAD], owners.len());
+            prefetch_index::prefetch_index(owners, position(4));
+            self.prefetch_firings(cx, workload, |link| owners[position(link)]);
         }
         self.draw_next_firing(workload.id, per_second, cx.now());
         owner
@@ -403,8 +405,8 @@ impl<'m> Traffic<'m> {
             }
             let next = timers.front().map_or(Time::NEVER, |timer| timer.at);
             if timers.len() > FEW_OWNERS {
-                let (later, soon) = (timers[LOOKAHEAD / 2].owner, timers[LOOKAHEAD / 4].owner);
-                self.prefetch_firings(cx, workload, later, soon);
+                let timers = &self.triggers.clocks[workload.id.index()].timers;
+                self.prefetch_firings(cx, workload, |link| timers[link * FIRINGS_APART].owner);
             }
             let is_last = next > now;
             is_alone &= is_last;
