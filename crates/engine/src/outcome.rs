@@ -49,13 +49,14 @@ pub struct Later {
     pub peak_use: Vec<(LimitId, f64)>,
 }
 
-/// A stretch as long as the run, in which a limit has no reserve, and neither have those that were skipped to before it.
+/// A stretch as long as the run, which shows a later time. A limit that was skipped to before it has no reserve in it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SkippedTo {
-    pub limit: LimitId,
-    /// When its reserve would be gone.
+    /// The limit that has no reserve from here on; `None` if a rare timer fires instead.
+    pub limit: Option<LimitId>,
+    /// When that would happen.
     pub at: Time,
-    /// The share of the load that comes while it has none.
+    /// The share of the load that comes in such times.
     pub share: f64,
     pub outcome: Outcome,
 }

@@ -1,5 +1,7 @@
 //! Running one variant of a scenario for its verdict.
 
+use std::sync::{Arc, OnceLock};
+
 use quotasim_engine::{Outcome, RunError, Time};
 use quotasim_scenario::{Comparison, Diagnostic, Document, Scenario};
 use serde::Serialize;
@@ -58,10 +60,23 @@ pub(crate) struct Trial {
     pub(crate) stopped_at: Option<f64>,
     /// Whether more replications would not change the verdict.
     is_clear: bool,
+    /// Its first replication, if that ran to its end.
+    first: Option<Arc<Pool>>,
 }
 
 impl Trial {
     pub(crate) fn run(scenario: &Scenario, effort: Effort, monitor: &dyn Monitor) -> Result<Self, Error> {
+        Self::run_again(scenario, None, effort, monitor)
+    }
+
+    /// The same, without repeating the first replication of an `earlier` trial of this scenario.
+    pub(crate) fn run_again(
+        scenario: &Scenario,
+        earlier: Option<&Self>,
+        effort: Effort,
+        monitor: &dyn Monitor,
+    ) -> Result<Self, Error> {
+        let first = earlier.and_then(|earlier| earlier.first.clone()).map_or_else(OnceLock::new, OnceLock::from);
         let own = scenario.replications;
         let replications = if let Effort::Full(wanted) = effort { wanted.max(own) } else { own };
         let early_stop = (effort == Effort::Quick).then(|| EarlyStop::new(scenario, replications));
@@ -69,7 +84,13 @@ impl Trial {
         let holds = |pool: &Pool| pool.summary(scenario).passed == Some(true);
         let one = |job: usize| {
             let recording = Recording { series: false, stop: Some(&stop) };
-            let pool = replicate(scenario, job as u32..job as u32 + 1, recording, monitor)?;
+            let pool = match first.get().filter(|_| job == 0) {
+                Some(pool) => Pool::clone(pool),
+                None => replicate(scenario, job as u32..job as u32 + 1, recording, monitor)?,
+            };
+            if job == 0 && pool.stopped().is_none() {
+                first.get_or_init(|| Arc::new(pool.clone()));
+            }
             Ok::<_, Error>(((replications > 1).then(|| pool.summary(scenario)), pool))
         };
         let (mut pool, mut passes, mut own_run_holds) = (Pool::default(), 0, true);
@@ -106,6 +127,7 @@ impl Trial {
                 passes: 0,
                 stopped_at,
                 is_clear: true,
+                first: None,
             });
         }
         let (is_clear, replications) = (ran?, pool.replications());
@@ -119,7 +141,15 @@ impl Trial {
         };
         let passes = if replications == 1 { u32::from(verdict == Verdict::Pass) } else { passes };
         let stopped_at = pool.stopped().map(Time::as_secs_f64);
-        Ok(Self { verdict, summary: Some(summary), replications, passes, stopped_at, is_clear })
+        Ok(Self {
+            verdict,
+            summary: Some(summary),
+            replications,
+            passes,
+            stopped_at,
+            is_clear,
+            first: first.into_inner(),
+        })
     }
 
     /// Whether more effort, up to so many replications, has nothing to add.

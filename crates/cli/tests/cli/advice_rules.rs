@@ -166,3 +166,31 @@ fn a_limit_or_a_pacer_that_fails_only_after_the_run_gets_advice() {
         assert!(["workloads.poll.every=2m", "workloads.poll.every=150s"].contains(&every), "{every}");
     }
 }
+
+#[test]
+fn play_that_a_crash_loses_is_answered_by_more_frequent_saves() {
+    // Each of 300 players loses half an interval on average: 750 minutes, and 300 at an interval of two minutes.
+    let crash = "\
+platform: roblox
+duration: 20m
+users: {concurrent: 300}
+servers: {capacity: 30}
+workloads:
+  save: {per: user, every: 5m, call: SetAsync, role: save}
+  last: {per: user, when: leave, call: SetAsync, role: final_save}
+events: {boom: {at: 10m, crash: 100%}}
+thresholds: [players.play_minutes_lost < 340]
+";
+    let advice = result_of("advise", crash);
+    assert_eq!(proposal_to(&advice, "shorter_interval")["set"], serde_json::json!(["workloads.save.every=2m"]));
+}
+
+#[test]
+fn a_hot_key_brings_no_advice_for_workloads_on_other_keys() {
+    let others = "workloads:\n  own: {per: user, every: 1m, call: SetAsync, key: \"player_{user}\", size: 40KB}";
+    let advice = result_of("advise", &HOT_KEY.replace("workloads:", others));
+    let is_about_own = |change: &&Value| list(&change["workloads"]).iter().any(|name| name == "own");
+    let about_own: Vec<_> = tried(&advice).into_iter().filter(is_about_own).map(|change| &change["kind"]).collect();
+    assert!(about_own.iter().all(|kind| *kind == "retry"), "{about_own:?}");
+    assert!(!list(&advice["proposals"]).is_empty());
+}

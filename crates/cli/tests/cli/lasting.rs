@@ -368,3 +368,29 @@ thresholds: [loss_rate < 1%]
 ";
     assert_eq!(result_of("run", scenario)["backlog"]["cause"], "device.thermostat_hour");
 }
+
+#[test]
+fn a_timer_too_far_ahead_to_reach_is_skipped_to() {
+    // Once a day 5,000 calls meet a limit of 1,000, beside 28,800,000 other calls.
+    let nightly = "\
+duration: 10m
+calls: {get: {charges: [api.rate]}, put: {charges: [api.jobs]}}
+limits: {api: {rate: {algorithm: sliding_log, base: 90000, period: 1m}, jobs: {algorithm: sliding_log, base: 1000, period: 1m}}}
+users: {concurrent: 20000}
+clients: {job: {}}
+workloads:
+  poll: {per: user, every: 1m, call: get}
+  nightly: {per: job, every: 1d, first: 20h, count: 5000, call: put}
+thresholds: [drop_rate < 0.01%]
+";
+    let result = result_of("run", nightly);
+    assert_near(&later(&result)["at"], 20.0 * 3600.0, 0.001);
+    assert_near(&later(&result)["value"], 4000.0 / 28_805_000.0, 0.05);
+    assert_eq!(result["thresholds"][0]["cause"], "api.jobs");
+    // Three jobs at random times of day drop three times as much.
+    let spread = result_of("run --set clients.job.count=3", &nightly.replace("first: 20h, ", ""));
+    assert_near(&later(&spread)["value"], 12_000.0 / 28_815_000.0, 0.05);
+    let rare_enough = result_of("run", &nightly.replace("0.01%", "0.02%"));
+    assert_eq!((&rare_enough["passed"], &rare_enough["unreached"]), (&json!(true), &Value::Null));
+    assert_eq!(result_of("run --set workloads.nightly.until=10h", nightly)["passed"], true);
+}

@@ -18,6 +18,24 @@ impl Template {
         Self(vec![Piece::Text(text.to_owned())])
     }
 
+    /// False if the two surely give different texts, as their beginnings show.
+    pub fn may_equal(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.beginning(), other.beginning());
+        let goes_on_in = |(text, has_number): &(String, bool), (longer, has_more): &(String, bool)| {
+            longer.strip_prefix(text).is_some_and(|rest| match rest.chars().next() {
+                Some(next) => *has_number && next.is_ascii_digit(),
+                None => has_number == has_more,
+            })
+        };
+        goes_on_in(&ours, &theirs) || goes_on_in(&theirs, &ours)
+    }
+
+    /// The text before the first variable, and whether there is a variable.
+    fn beginning(&self) -> (String, bool) {
+        let texts = self.0.iter().map_while(|piece| if let Piece::Text(text) = piece { Some(&**text) } else { None });
+        (texts.collect(), self.variables().next().is_some())
+    }
+
     pub fn variables(&self) -> impl Iterator<Item = Variable> + '_ {
         self.0.iter().filter_map(|piece| match piece {
             Piece::Variable(variable) => Some(*variable),

@@ -1,5 +1,7 @@
 //! The changes worth trying, each from its mildest step to its strongest.
 
+use std::cell::LazyCell;
+
 use quotasim_engine::model::{Dimension, Hosting, Owners, Step, Trigger, Variable, WhenFull};
 use quotasim_engine::{Bytes, Share, Varying};
 use quotasim_scenario::{Document, Scenario, Unit, path_segment, units};
@@ -49,7 +51,7 @@ impl Target<'_> {
     fn all_series(&self) -> Vec<Series> {
         let (interval, delay, phase) = (self.longer_interval(), self.random_delay(), self.own_phase());
         let own = [self.merge(), self.retry(), self.back_off(), self.guard(), self.smaller_value(), self.pace()];
-        [interval, phase, delay]
+        [interval, self.shorter_interval(), phase, delay]
             .into_iter()
             .chain(own)
             .chain(self.split_keys())
@@ -59,16 +61,29 @@ impl Target<'_> {
     }
 
     fn longer_interval(&self) -> Series {
+        let is_congested = self.is_congested_at(|_| true);
+        self.intervals(ChangeKind::LongerInterval, |old, factor| {
+            Some(readable(old * factor)).filter(|new| is_congested && *new <= self.run_length() / 2.0)
+        })
+    }
+
+    /// More frequent saves leave less play to lose with a final save.
+    fn shorter_interval(&self) -> Series {
+        self.intervals(ChangeKind::ShorterInterval, |old, factor| {
+            Some(readable(old / factor)).filter(|new| self.saves_too_rarely() && *new >= 1.0)
+        })
+    }
+
+    /// `changed` gives a new interval from the old one and a factor, in seconds.
+    fn intervals(&self, kind: ChangeKind, changed: impl Fn(f64, f64) -> Option<f64>) -> Series {
         let Some(interval) = timer_interval(self.workload) else { return Vec::new() };
         let (old, name) = (interval.as_secs_f64(), &self.workload.name);
-        let path = self.source_of(format!("{}.every", self.settings.path));
-        let longer = FACTORS.iter().filter(|_| self.is_congested_at(|_| true)).map(|factor| readable(old * factor));
+        let path = LazyCell::new(|| self.source_of(format!("{}.every", self.settings.path)));
         let change = |new: f64| {
             let description = format!("Run `{name}` every {} instead of every {}", seconds(new), seconds(old));
-            let set = format!("{path}={}", seconds(new));
-            self.change(ChangeKind::LongerInterval, libm::log2(new / old), description, vec![set])
+            self.change(kind, libm::log2(new / old).abs(), description, vec![format!("{}={}", *path, seconds(new))])
         };
-        longer.filter(|new| *new <= self.run_length() / 2.0).map(change).collect()
+        FACTORS.iter().filter_map(|&factor| changed(old, factor)).map(change).collect()
     }
 
     fn own_phase(&self) -> Series {

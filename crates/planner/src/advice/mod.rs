@@ -41,7 +41,7 @@ pub fn advise(document: &Document, replications: u32, monitor: &dyn Monitor) -> 
     monitor.expect(expected + (PROPOSALS as f64 + 3.0) * f64::from(replications.max(scenario.replications)));
     let screened = Trial::run(&scenario, SCREEN, monitor)?;
     let before = &match replications > screened.replications {
-        true => Trial::run(&scenario, Effort::Full(replications), monitor)?,
+        true => Trial::run_again(&scenario, Some(&screened), Effort::Full(replications), monitor)?,
         false => screened.clone(),
     };
     // A run that passes by chance cannot tell a good change from none.

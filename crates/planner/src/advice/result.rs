@@ -103,6 +103,7 @@ pub struct BudgetShare {
 #[serde(rename_all = "snake_case")]
 pub enum ChangeKind {
     LongerInterval,
+    ShorterInterval,
     OwnPhase,
     RandomDelay,
     /// Only the latest of a burst of commands is sent.

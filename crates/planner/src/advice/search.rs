@@ -107,7 +107,9 @@ impl Adviser<'_> {
         let (mut low, mut high, mut bisection) = (0, series.len(), Vec::new());
         while low < high {
             let middle = (low + high) / 2;
-            let Some(attempt) = self.attempt([kept, &series[middle..=middle]].concat(), self.screened)? else { break };
+            let Some(attempt) = self.attempt([kept, &series[middle..=middle]].concat(), None, self.screened)? else {
+                break;
+            };
             let holds = attempt.trial.verdict == Verdict::Pass;
             let is_too_strong = match attempt.side_effect {
                 // A longer interval or a smaller value can only lessen a backlog.
@@ -133,8 +135,11 @@ impl Adviser<'_> {
             if confirmed.len() < if kept.is_empty() { PROPOSALS } else { 2 } {
                 let stronger =
                     series[*step..].iter().take(4).map(|change| [kept, std::slice::from_ref(change)].concat());
-                confirmed
-                    .extend(self.first_confirmed(stronger)?.map(|good| self.minimise(good, kept_series)).transpose()?);
+                confirmed.extend(
+                    self.first_confirmed(attempt, stronger)?
+                        .map(|good| self.minimise(good, kept_series))
+                        .transpose()?,
+                );
             }
         }
         confirmed.sort_by(|a, b| a.size().total_cmp(&b.size()));
@@ -163,8 +168,8 @@ impl Adviser<'_> {
     /// The first candidate that passes its screening and then its confirmation.
     fn first_screened(&self, candidates: impl IntoIterator<Item = Vec<Change>>) -> Result<Option<Attempt>, Error> {
         for changes in candidates {
-            if self.attempt(changes.clone(), self.screened)?.is_some_and(|attempt| attempt.is_good())
-                && let Some(good) = self.first_confirmed([changes])?
+            if let Some(screened) = self.attempt(changes.clone(), None, self.screened)?.filter(Attempt::is_good)
+                && let Some(good) = self.first_confirmed(&screened, [changes])?
             {
                 return Ok(Some(good));
             }
@@ -172,9 +177,15 @@ impl Adviser<'_> {
         Ok(None)
     }
 
-    fn first_confirmed(&self, candidates: impl IntoIterator<Item = Vec<Change>>) -> Result<Option<Attempt>, Error> {
+    fn first_confirmed(
+        &self,
+        screened: &Attempt,
+        candidates: impl IntoIterator<Item = Vec<Change>>,
+    ) -> Result<Option<Attempt>, Error> {
         for changes in candidates {
-            if let Some(good) = self.attempt(changes, (self.before, self.replications))?.filter(|a| self.is_reliable(a))
+            let earlier = (changes == screened.changes).then_some(&screened.trial);
+            if let Some(good) =
+                self.attempt(changes, earlier, (self.before, self.replications))?.filter(|a| self.is_reliable(a))
             {
                 return Ok(Some(good));
             }
@@ -190,12 +201,17 @@ impl Adviser<'_> {
     /// Simulates changes with up to so many replications, and looks for side effects against `baseline`.
     ///
     /// `None` if the scenario does not take them, or if they would loosen a requirement.
-    fn attempt(&self, changes: Vec<Change>, (baseline, replications): (&Trial, u32)) -> Result<Option<Attempt>, Error> {
+    fn attempt(
+        &self,
+        changes: Vec<Change>,
+        earlier: Option<&Trial>,
+        (baseline, replications): (&Trial, u32),
+    ) -> Result<Option<Attempt>, Error> {
         let Ok(scenario) = compile(self.document, &overrides(&changes)?) else { return Ok(None) };
         if !requirements::are_kept(self.scenario, &scenario, &changes) {
             return Ok(None);
         }
-        let trial = Trial::run(&scenario, Effort::Full(replications), self.monitor)?;
+        let trial = Trial::run_again(&scenario, earlier, Effort::Full(replications), self.monitor)?;
         let side_effect = match &trial.summary {
             Some(after) => side_effects::find(&scenario.model, &changes, baseline.summary.as_ref(), after),
             None => Some(SideEffect::PilesUpWork),

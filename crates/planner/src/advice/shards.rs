@@ -92,7 +92,7 @@ impl Target<'_> {
         let (pickers, others) = (names(|used| used.picks_one).join("`, `"), names(|used| !used.picks_one).join("`, `"));
         let (key, ways) = (&own.key, ways(own));
         let (mut description, verb) = match for_writes {
-            true => (format!("Split the key `{key}` {ways} ways for `{pickers}`"), "read"),
+            true => (format!("Split the key `{key}` {ways} ways in `{pickers}`"), "read"),
             false => (format!("Spread `{pickers}` over {ways} copies of the key `{key}`"), "write"),
         };
         if !others.is_empty() {

@@ -1,6 +1,6 @@
 //! A workload that advice may change: the limits that congest it, and the paths of its settings.
 
-use quotasim_engine::model::{Limit, Owners, Step, WhenFull, Workload};
+use quotasim_engine::model::{Dimension, Limit, Owners, Role, Step, WhenFull, Workload};
 use quotasim_scenario::{Document, Origin, Override, Scenario, WorkloadSettings};
 
 use super::{Change, ChangeKind, requirements};
@@ -28,19 +28,41 @@ impl Target<'_> {
     /// even one after the run's end. Its workload's pool is among them, and its pacer counts only as a cause.
     pub(super) fn congested(&self, step: &Step) -> impl Iterator<Item = &Limit> {
         let service = &self.scenario.model.service;
-        service.limits_of(step).chain(self.workload.pool).map(|limit| &service.limits[limit.index()]).filter(|limit| {
-            self.result.is_none_or(|result| {
-                let label = limit.label();
-                let scope = Scope::Limit { level: limit.level.clone(), name: limit.name.clone() };
-                let names_limit = |path: &str| Metric::parse(path, result).is_some_and(|metric| metric.scope == scope);
-                result
-                    .limit_or_pacer(&label)
-                    .filter(|_| limit.when_full != WhenFull::Pace)
-                    .is_some_and(|seen| seen.dropped.any() || seen.queued.any())
-                    || result.binding_limit.as_ref().filter(|_| result.passed == Some(false)) == Some(&label)
-                    || result.failed_thresholds().any(|it| it.causes.contains_key(&label) || names_limit(&it.metric))
+        service
+            .limits_of(step)
+            .chain(self.workload.pool)
+            .map(|limit| &service.limits[limit.index()])
+            .filter(|limit| {
+                self.result.is_none_or(|result| {
+                    let label = limit.label();
+                    let scope = Scope::Limit { level: limit.level.clone(), name: limit.name.clone() };
+                    let names_limit =
+                        |path: &str| Metric::parse(path, result).is_some_and(|metric| metric.scope == scope);
+                    result
+                        .limit_or_pacer(&label)
+                        .filter(|_| limit.when_full != WhenFull::Pace)
+                        .is_some_and(|seen| seen.dropped.any() || seen.queued.any())
+                        || result.binding_limit.as_ref().filter(|_| result.passed == Some(false)) == Some(&label)
+                        || result
+                            .failed_thresholds()
+                            .any(|it| it.causes.contains_key(&label) || names_limit(&it.metric))
+                })
             })
-        })
+            .filter(|limit| !self.is_at_other_keys(step, limit))
+    }
+
+    /// Whether a limit by key is known to harm only keys that a step never names.
+    fn is_at_other_keys(&self, step: &Step, limit: &Limit) -> bool {
+        let Some(result) = self.result.filter(|_| limit.by.contains(&Dimension::Key)) else { return false };
+        let (model, label) = (&self.scenario.model, limit.label());
+        let is_harmed = |workload: &&Workload| {
+            result.workloads.get(&workload.name).is_some_and(|figures| figures.causes.contains_key(&label))
+        };
+        let names_keys = |workload: &Workload| {
+            workload.owners == Owners::Rows || workload.steps.iter().any(|other| step.key.may_equal(&other.key))
+        };
+        let mut harmed = model.workloads.iter().filter(is_harmed).peekable();
+        harmed.peek().is_some() && !harmed.any(names_keys)
     }
 
     pub(super) fn is_congested_at(&self, is: impl Fn(&Limit) -> bool) -> bool {
@@ -51,10 +73,17 @@ impl Target<'_> {
         self.result?.workloads.get(&self.workload.name)
     }
 
-    /// How promising the workload is to change: its requests to congested limits, plus ten times its drops and losses.
+    /// Whether it saves players' data, and a threshold on the play that they lose fails.
+    pub(super) fn saves_too_rarely(&self) -> bool {
+        let is_on_play =
+            |result: &Summary| result.failed_thresholds().any(|it| it.metric.ends_with("play_minutes_lost"));
+        matches!(self.workload.role, Some((Role::Save, _))) && self.result.is_some_and(is_on_play)
+    }
+
+    /// How promising the workload is to change: its requests if it is congested or saves too rarely, plus ten times its drops and losses.
     pub(super) fn priority(&self) -> f64 {
         self.figures().map_or(1.0, |of| {
-            f64::from(self.is_congested_at(|_| true)) * of.requests.0.max(of.actions.0)
+            f64::from(self.is_congested_at(|_| true) || self.saves_too_rarely()) * of.requests.0.max(of.actions.0)
                 + 10.0 * (of.dropped.0 + of.lost.0)
         })
     }

@@ -35,10 +35,11 @@ pub(super) fn alternatives(
             if is_unchanged(value)? {
                 return Ok(false);
             }
-            let quick = prober.try_one(NextProbe { value, settle: false }, monitor)?;
+            let quick = prober.try_one(NextProbe { value, settle: false }, None, monitor)?;
             let is_final = quick.is_settled(prober.replications);
             Ok(quick.verdict == verdict
-                && (is_final || prober.try_one(NextProbe { value, settle: true }, monitor)?.verdict == verdict))
+                && (is_final
+                    || prober.try_one(NextProbe { value, settle: true }, Some(&quick), monitor)?.verdict == verdict))
         };
         let mut plan = None;
         let (worse, better) = if options.assumptions == Assumptions::PlanEach {

@@ -48,7 +48,7 @@ impl Prober<'_> {
         let mut ready: Vec<Tried> = Vec::new();
         while let Some(step) = self.search.next(&evidence.known) {
             let Some(position) = ready.iter().position(|(tried, _)| *tried == step) else {
-                ready = self.try_ahead(step, &evidence.known, monitor)?;
+                ready = self.try_ahead(step, &evidence, monitor)?;
                 continue;
             };
             let trial = ready.swap_remove(position).1?;
@@ -63,18 +63,25 @@ impl Prober<'_> {
         Ok(evidence)
     }
 
-    pub(super) fn try_one(&self, step: NextProbe, monitor: &dyn Monitor) -> Result<Trial, Error> {
+    /// `earlier` is a trial of the same value.
+    pub(super) fn try_one(
+        &self,
+        step: NextProbe,
+        earlier: Option<&Trial>,
+        monitor: &dyn Monitor,
+    ) -> Result<Trial, Error> {
         let effort = if step.settle { Effort::Full(self.replications) } else { Effort::Quick };
-        Trial::run(&compile(self.document, &[self.plan.probe(step.value)])?, effort, monitor)
+        Trial::run_again(&compile(self.document, &[self.plan.probe(step.value)])?, earlier, effort, monitor)
     }
 
     /// Tries `first` and the probes most likely to follow. A guess is cancelled once the search can no longer reach it.
-    fn try_ahead(&self, first: NextProbe, known: &[Known], monitor: &dyn Monitor) -> Result<Vec<Tried>, Error> {
-        let guesses = self.guesses(first, known);
+    fn try_ahead(&self, first: NextProbe, evidence: &Evidence, monitor: &dyn Monitor) -> Result<Vec<Tried>, Error> {
+        let guesses = self.guesses(first, &evidence.known);
         let verdicts: Vec<OnceLock<Option<Verdict>>> = guesses.iter().map(|_| OnceLock::new()).collect();
         let try_guess = |index: usize| {
             let guess = &guesses[index];
-            let result = self.try_one(guess.step, &Speculation { monitor, after: &guess.after, verdicts: &verdicts });
+            let speculation = Speculation { monitor, after: &guess.after, verdicts: &verdicts };
+            let result = self.try_one(guess.step, evidence.trial(guess.step.value), &speculation);
             verdicts[index].get_or_init(|| result.as_ref().ok().map(|trial| trial.verdict));
             match result {
                 Err(Error::Cancelled) if monitor.cancelled() => Err(Error::Cancelled),

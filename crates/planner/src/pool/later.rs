@@ -33,7 +33,9 @@ impl AfterEnd {
     /// `own` is the run's outcome, which covers `length`.
     pub(super) fn of(later: Later, own: &Outcome, length: Span) -> Self {
         let sum = |stretch: Stretch| Sum::of(stretch.outcome, stretch.length.as_secs_f64() / length.as_secs_f64());
-        let steady = mix(later.skipped_to, own, length).or_else(|| later.stretches.last().cloned());
+        // Once a reserve is skipped to, the stretches before show neither the calm times nor the short ones.
+        let calm = later.stretches.last().filter(|_| later.skipped_to.iter().all(|skipped| skipped.limit.is_none()));
+        let steady = mix(later.skipped_to, calm, own, length).or_else(|| later.stretches.last().cloned());
         let onward = (!later.stretches.is_empty())
             .then(|| later.stretches.into_iter().fold(Stretch { length, outcome: later.settled.clone() }, append));
         let had_work_left =
@@ -71,16 +73,27 @@ fn stand_in(own: &Sum) -> Sum {
     Sum { outcome, worst_minutes: own.worst_minutes.clone(), ..*own }
 }
 
-/// The long run: each stretch that was skipped to for its share of the time, and the run's own counts for the rest.
-fn mix(skipped_to: Vec<SkippedTo>, own: &Outcome, length: Span) -> Option<Stretch> {
-    let times: Vec<_> = skipped_to.iter().map(|skipped| (Cause::Limit(skipped.limit), skipped.at)).collect();
+/// The long run: each stretch that was skipped to for its share of the time, and for the rest `calm`, or else the run's own counts.
+fn mix(skipped_to: Vec<SkippedTo>, calm: Option<&Stretch>, own: &Outcome, length: Span) -> Option<Stretch> {
     let shares: Vec<f64> =
         [1.0].into_iter().chain(skipped_to.iter().map(|skipped| skipped.share)).chain([0.0]).collect();
-    let mut calm = Some(own).filter(|_| !times.is_empty()).map(|own| Outcome { series: None, ..own.clone() })?;
-    forget_first_times(&mut calm);
-    let counts = [calm].into_iter().chain(skipped_to.into_iter().map(|skipped| skipped.outcome));
-    let parts = counts.zip(shares.windows(2)).filter_map(|(outcome, pair)| {
-        repeated(Stretch { length, outcome }, ((pair[0] - pair[1]) * PARTS).ceil() as u32)
+    skipped_to.first()?;
+    let mut times = Vec::new();
+    for SkippedTo { limit, at, outcome, .. } in &skipped_to {
+        let met = outcome.cells.iter().flat_map(|cell| &cell.tally.causes).map(|(cause, _)| *cause);
+        let causes: BTreeSet<Cause> = limit.map_or_else(|| met.collect(), |limit| [Cause::Limit(limit)].into());
+        times.extend(causes.into_iter().map(|cause| (cause, *at)));
+    }
+    // Of two times for one cause, the earlier is written last.
+    times.sort_by_key(|&(_, at)| std::cmp::Reverse(at));
+    let mut calm =
+        calm.cloned().unwrap_or_else(|| Stretch { length, outcome: Outcome { series: None, ..own.clone() } });
+    forget_first_times(&mut calm.outcome);
+    let counts =
+        [calm].into_iter().chain(skipped_to.into_iter().map(|SkippedTo { outcome, .. }| Stretch { length, outcome }));
+    let parts = counts.zip(shares.windows(2)).filter_map(|(stretch, pair)| {
+        let parts = (pair[0] - pair[1]) * PARTS * length.as_secs_f64() / stretch.length.as_secs_f64();
+        repeated(stretch, parts.ceil() as u32)
     });
     let mut mixed = parts.reduce(append)?;
     // Those stretches show a later time than their own.

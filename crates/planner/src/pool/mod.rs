@@ -95,7 +95,8 @@ impl Pool {
         summary.by_replication =
             self.samples.iter().map(|(metric, values)| (metric.to_string(), values.clone())).collect();
         summary.intervals = self.intervals(&summary);
-        summary.unreached = unreached::paths(scenario, &self.after_end.onward.as_ref().unwrap_or(&self.sum).outcome);
+        let counts = [&self.after_end.onward, &self.after_end.steady].into_iter().flatten().chain([&self.sum]);
+        summary.unreached = unreached::paths(scenario, counts.map(|sum| &sum.outcome));
         self.judge(scenario, &mut summary);
         summary
     }

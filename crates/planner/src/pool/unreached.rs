@@ -7,11 +7,11 @@ use quotasim_scenario::{Scenario, path_segment};
 /// A rate whose peak in the run is this near its own peak has reached it.
 const NEAR_PEAK: f64 = 0.99;
 
-/// Their paths. `outcome` has all that was simulated, after the run's end too.
-pub(super) fn paths(scenario: &Scenario, outcome: &Outcome) -> Vec<String> {
+/// Their paths. `counts` have all that was simulated, after the run's end too.
+pub(super) fn paths<'a>(scenario: &Scenario, counts: impl Iterator<Item = &'a Outcome>) -> Vec<String> {
     let (model, end) = (&scenario.model, Time::at(scenario.model.duration));
     let mut has_run = vec![false; model.workloads.len()];
-    outcome.cells.iter().for_each(|cell| has_run[cell.workload.index()] |= cell.tally.actions > 0);
+    counts.flat_map(|count| &count.cells).for_each(|cell| has_run[cell.workload.index()] |= cell.tally.actions > 0);
     let mut paths = Vec::from_iter(model.unreached_peak().map(|_| "users.shape".to_owned()));
     for ((workload, settings), has_run) in model.workloads.iter().zip(&scenario.workloads).zip(has_run) {
         let peak = |until| workload.shape.peak(workload.from, until);

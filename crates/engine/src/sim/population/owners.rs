@@ -196,6 +196,10 @@ impl<'m> Population<'m> {
         }
     }
 
+    pub(in crate::sim) fn owners_of_kind(&self, kind: OwnerKind) -> Vec<OwnerSlot> {
+        self.owners.slots().filter(|&slot| self.owners[slot].kind == kind && self.owners[slot].is_present()).collect()
+    }
+
     pub(in crate::sim) fn owner_count(&self) -> usize {
         self.owners.len()
     }

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::View;
-use crate::compiled::names;
+use crate::compiled::{CompiledWorkload, names};
 use crate::limiter::LoadCurve;
-use crate::model::{Dimension, IncidentKind, LimitId, Model, Owners, Trigger, Variable, Workload};
+use crate::model::{Dimension, IncidentKind, LimitId, Model, Owners, Trigger, Variable, Workload, WorkloadId};
 use crate::units::{Span, Time};
 use crate::varying::Varying;
 
@@ -15,6 +15,16 @@ const NOTICEABLE_RISE: f64 = 0.02;
 const QUANTILES: u32 = 20;
 /// A falling shape is followed in so many steps.
 const SHAPE_STEPS: u64 = 48;
+
+/// Each rare timer costs as much as the run, so only so many are skipped to.
+const MOST_RARE_TIMERS: usize = 8;
+/// A crowd has no waves after its first, if one stay in twenty is so many times the median.
+const WIDE_SPREAD: f64 = 2.0;
+
+pub(super) struct RareTimer {
+    pub(super) workload: WorkloadId,
+    pub(super) interval: Span,
+}
 
 /// The model without the events and the workloads that begin after its end. The users' shape is held as it runs.
 pub(crate) fn without_later_changes(model: &Model) -> Cow<'_, Model> {
@@ -72,7 +82,11 @@ impl Changes {
         }
         let after =
             |from: Time, cycle: Span| (from > Time::ZERO && cycle > Span::ZERO).then_some((from + cycle, cycle));
-        let session = people.users.as_ref().and_then(|users| users.session).map_or(Span::ZERO, time_to_settle);
+        let session = people.users.as_ref().and_then(|users| users.session);
+        let has_waves = !session.is_some_and(|session| {
+    matches!(session, Varying::Lognormal { median, .. } if session.quantile(0.95).as_secs_f64() >= WIDE_SPREAD * median.as_secs_f64())
+});
+        let session = session.map_or(Span::ZERO, time_to_settle);
         let stays =
             people.places.iter().flat_map(|place| place.stay.into_iter().chain(place.lifetime)).map(time_to_settle);
         let stay = stays.max().unwrap_or_default();
@@ -100,7 +114,9 @@ impl Changes {
                     ));
                 }
                 Trigger::Arrival | Trigger::Departure if comes_and_goes => {
-                    ready.extend(after(users_rose, session).into_iter().chain(after(all_arrived, stay)))
+                    let of_sessions =
+                        after(users_rose, session).map(|(at, cycle)| (at, if has_waves { cycle } else { Span::ZERO }));
+                    ready.extend(of_sessions.into_iter().chain(after(all_arrived, stay)))
                 }
                 _ => {}
             }
@@ -161,6 +177,17 @@ impl<'m> View<'_, 'm> {
     pub(super) fn has_seen_timers(&self, limit: LimitId, length: Span) -> bool {
         self.workloads_paying(limit)
             .all(|(_, workload)| common_interval(workload).is_none_or(|interval| interval <= length))
+    }
+
+    /// The timers of few owners, or of owners in step, that have not fired yet and fire less than twice in `length`.
+    pub(super) fn rare_timers(&self, length: Span) -> Vec<RareTimer> {
+        let rare = |workload: &CompiledWorkload<'_>| {
+            let interval = common_interval(workload.spec).filter(|interval| interval.0 > length.0 / 2)?;
+            let is_ahead = self.traffic.started(workload.id.index()) == 0
+                && self.traffic.next_firing(workload.id).max(self.now) < workload.spec.until;
+            is_ahead.then_some(RareTimer { workload: workload.id, interval })
+        };
+        self.compiled.workloads.iter().filter_map(rare).take(MOST_RARE_TIMERS).collect()
     }
 
     /// Typical lengths of sessions, the longest last, if the limit's counters are the users' own. Otherwise none.
@@ -225,11 +252,11 @@ impl<'m> View<'_, 'm> {
         LoadCurve(steps.chain(times.last().map(|&last| (f64::INFINITY, factor(last)))).collect())
     }
 
-    /// When the clients' loops of a workload will be done, at so many actions a second.
+    /// When the clients' loops of a workload will be done, at so many actions a second. A log has no load after the run.
     fn end_of_job(&self, index: usize, per_second: f64) -> Time {
         let workload = &self.model.workloads[index];
         let (Trigger::Loop(Some(times)), Owners::Clients(group)) = (&workload.trigger, workload.owners) else {
-            return Time::NEVER;
+            return if let Trigger::Replay(_) = workload.trigger { self.now } else { Time::NEVER };
         };
         let loops = f64::from(self.model.people.clients[group.index()].count) * f64::from(workload.count);
         self.now + Span::from_secs_f64((loops * *times as f64 - self.traffic.started(index) as f64) / per_second)

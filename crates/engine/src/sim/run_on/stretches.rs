@@ -78,6 +78,16 @@ pub(super) fn run_on(
     (run.later, most_work)
 }
 
+/// The causes that a new load has met. Such a load has no earlier trend to show what it strains.
+fn strained(outcome: &Outcome, is_in_outage: bool) -> impl Iterator<Item = Cause> {
+    let causes = outcome.cells.iter().flat_map(|cell| &cell.tally.causes).map(|(cause, _)| *cause);
+    causes.filter(move |cause| match cause {
+        Cause::Limit(_) | Cause::Lock | Cause::Conflict | Cause::Race | Cause::TooLarge => true,
+        Cause::Outage | Cause::Crash => is_in_outage,
+        Cause::Delay | Cause::Latency | Cause::RandomFailures => false,
+    })
+}
+
 /// `None` if the observer stopped the run.
 type Interrupted = Option<RunError>;
 
@@ -137,17 +147,27 @@ impl RunningOn<'_, '_> {
             next = (!self.last.trend.growing.is_empty()).then_some(wanted + wanted);
         }
         if brief.is_some() || !ahead.is_empty() {
-            // A new load has no earlier trend to show what it strains.
-            let cells = self.later.stretches.iter().flat_map(|stretch| &stretch.outcome.cells);
-            self.later.growing.extend(cells.flat_map(|cell| &cell.tally.causes).map(|(cause, _)| *cause).filter(
-                |cause| match cause {
-                    Cause::Limit(_) | Cause::Lock | Cause::Conflict | Cause::Race | Cause::TooLarge => true,
-                    Cause::Outage | Cause::Crash => is_in_outage,
-                    Cause::Delay | Cause::Latency | Cause::RandomFailures => false,
-                },
-            ));
+            let causes = self.later.stretches.iter().flat_map(|stretch| strained(&stretch.outcome, is_in_outage));
+            self.later.growing.extend(causes);
         }
+        self.skip_to_rare_timers()?;
         Ok(most_work)
+    }
+
+    /// Fires the timers that have not come round within reach, with a stretch for each.
+    fn skip_to_rare_timers(&mut self) -> Result<(), Interrupted> {
+        for timer in self.sim.view().rare_timers(self.length) {
+            if self.later.backlog.is_none() {
+                let (traffic, mut cx) = self.sim.traffic();
+                let (at, firings) = traffic.fire_early(&mut cx, timer.workload);
+                let outcome = self.count(self.length)?;
+                self.later.growing.extend(strained(&outcome, false));
+                let share = (firings * self.length.as_secs_f64() / timer.interval.as_secs_f64()).min(1.0);
+                self.later.skipped_to.push(SkippedTo { limit: None, at, share, outcome });
+            }
+        }
+        self.later.skipped_to.sort_by(|a, b| b.share.total_cmp(&a.share));
+        Ok(())
     }
 
     fn count(&mut self, length: Span) -> Result<Outcome, Interrupted> {
@@ -271,7 +291,12 @@ impl RunningOn<'_, '_> {
                 self.outlooks.entry(*id).and_modify(|outlook| outlook.load = outlook.load.scaled(kept));
             }
             self.later.growing.push(cause);
-            self.later.skipped_to.push(SkippedTo { limit, at: shortfall.at, share: shortfall.share, outcome });
+            self.later.skipped_to.push(SkippedTo {
+                limit: Some(limit),
+                at: shortfall.at,
+                share: shortfall.share,
+                outcome,
+            });
         }
     }
 }

@@ -14,6 +14,7 @@ mod owners;
 mod pools;
 mod prefetch;
 mod races;
+mod rare_timers;
 mod retry_quotas;
 mod rosters;
 mod rotas;

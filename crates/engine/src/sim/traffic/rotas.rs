@@ -58,9 +58,11 @@ impl Rotas {
             prefetch_index(rotas, server.index());
             return None;
         }
-        let (members, _) = rotas[server.index()].members.as_slices();
+        let (members, wrapped) = rotas[server.index()].members.as_slices();
         if link == 4 {
             prefetch_index(members, 0);
+            let last = if wrapped.is_empty() { members } else { wrapped };
+            prefetch_index(last, last.len());
             return None;
         }
         members.first().map(|member| member.owner)

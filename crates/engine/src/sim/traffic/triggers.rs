@@ -72,6 +72,10 @@ impl<'m> Triggers<'m> {
         self.turns.call_by(workload, at);
     }
 
+    pub(super) fn clock(&self, workload: WorkloadId) -> Time {
+        self.clocks[workload.index()].next
+    }
+
     #[inline]
     pub(super) fn set_clock(&mut self, workload: WorkloadId, next: Time) {
         self.clocks[workload.index()].next = next;
