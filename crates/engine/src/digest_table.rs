@@ -89,11 +89,12 @@ impl<S: Slot> DigestTable<S> {
         self.len -= 1;
     }
 
-    /// At most half of the entries are ever taken, which keeps searches short.
+    /// At most five eighths of the entries are ever taken, which keeps searches short.
     #[inline]
     pub(crate) fn reserve(&mut self, more: usize) {
-        if 2 * (self.len + more) > self.entries.len() {
-            self.resize((2 * (self.len + more)).next_power_of_two());
+        let needed = self.len + more + (self.len + more) / 5 * 3 + 1;
+        if needed > self.entries.len() {
+            self.resize(needed.next_power_of_two());
         }
     }
 

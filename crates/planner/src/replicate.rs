@@ -5,6 +5,7 @@ use std::ops::{ControlFlow, Range};
 use quotasim_engine::{Observer, Options, Outcome, Sampling, ServerSample, Time, TracedRequest, simulate};
 use quotasim_scenario::Scenario;
 
+use crate::device::DeviceLog;
 use crate::figure::Scope;
 use crate::queue::in_order;
 use crate::summary::ThresholdResult;
@@ -33,7 +34,7 @@ pub struct Run {
 pub fn run(scenario: &Scenario, with_charts: bool, monitor: &dyn Monitor) -> Result<Run, Error> {
     monitor.expect(scenario.replications.into());
     let pool = replicate(scenario, 0..scenario.replications, Recording { series: with_charts, stop: None }, monitor)?;
-    let busiest = pool.busiest_device.filter(|_| with_charts);
+    let busiest = pool.busiest_device.clone().filter(|_| with_charts);
     let (mut summary, mut timeline) = (pool.summary(scenario), pool.timeline(scenario));
     if !monitor.cancelled() {
         summary.quote(scenario);
@@ -58,21 +59,29 @@ pub fn replicate(
 ) -> Result<Pool, Error> {
     let run_job = |job: usize| {
         let replication = replications.start + job as u32;
+        let mut devices =
+            recording.series.then(|| DeviceLog::new(&scenario.model)).filter(DeviceLog::can_have_commands);
         let options = Options {
             seed: scenario.seed,
             replication,
+            trace: devices.is_some(),
             series: recording.series,
             run_on: crate::thresholds::with_metrics(scenario)
                 .any(|(_, metric)| !matches!(metric.scope, Scope::Game | Scope::Audits)),
             ..Options::default()
         };
         let watch = |done| Watcher { scenario, monitor, stop: recording.stop, tracer: None, done };
-        let mut outcome = watch(0.0).run(options)?;
+        let mut outcome =
+            Watcher { tracer: devices.as_mut().map(|log| log as &mut dyn Observer), ..watch(0.0) }.run(options)?;
         // Scripts that have run on past the end cannot come to it, so the same run is made again for that.
         if scenario.game.is_some() && outcome.game.is_none() && outcome.stopped_at.is_none() {
             outcome.game = simulate(&scenario.model, Options { run_on: false, ..options }, &mut watch(1.0))?.game;
         }
-        Ok::<_, Error>(Pool::of(scenario, replication, outcome))
+        let mut pool = Pool::of(scenario, replication, outcome);
+        if let (Some(log), Some(busiest)) = (devices, &mut pool.busiest_device) {
+            log.complete(busiest);
+        }
+        Ok::<_, Error>(pool)
     };
     let mut pool = Pool::default();
     in_order(replications.len(), run_job, |later| pool.absorb(scenario, later))?;

@@ -191,6 +191,6 @@ fn a_hot_key_brings_no_advice_for_workloads_on_other_keys() {
     let advice = result_of("advise", &HOT_KEY.replace("workloads:", others));
     let is_about_own = |change: &&Value| list(&change["workloads"]).iter().any(|name| name == "own");
     let about_own: Vec<_> = tried(&advice).into_iter().filter(is_about_own).map(|change| &change["kind"]).collect();
-    assert!(about_own.iter().all(|kind| *kind == "retry"), "{about_own:?}");
+    assert!(about_own.is_empty(), "{about_own:?}");
     assert!(!list(&advice["proposals"]).is_empty());
 }

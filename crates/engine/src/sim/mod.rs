@@ -189,7 +189,7 @@ impl<'m> Sim<'m> {
     /// Handles what is next: an event of the calendar, or else a workload's turn.
     #[inline(always)]
     fn step(&mut self) -> Option<Interruption> {
-        let (due, workload) = self.traffic.next_turn();
+        let (due, workload) = self.traffic.next_turn(self.clock.now());
         if let Some(event) = self.clock.advance(due, workload) {
             return self.handle(event);
         }

@@ -57,8 +57,14 @@ impl Target<'_> {
         if is_needed { ", and make its write safe to repeat (idempotent)" } else { "" }
     }
 
+    /// Whether its requests fail, for a cause that may have a part in a failed threshold.
     fn has_failures(&self) -> bool {
-        self.figures().is_none_or(|of| of.dropped.any() || of.failed.any())
+        let (Some(result), Some(figures)) = (self.result, self.figures()) else { return true };
+        let mut failed = result.failed_thresholds().peekable();
+        let is_cause = failed.peek().is_none()
+            || failed
+                .any(|it| it.causes.is_empty() || it.causes.keys().any(|cause| figures.causes.contains_key(cause)));
+        is_cause && (figures.dropped.any() || figures.failed.any())
     }
 
     /// Settings that give every step a `retry` of these fields. A deadline that was written in the old one stays.

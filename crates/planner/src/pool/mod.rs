@@ -53,8 +53,9 @@ impl Pool {
         let after_end = outcome.later.take().map(|later| AfterEnd::of(*later, &outcome, length)).unwrap_or_default();
 
         let peaks = outcome.limits.iter().filter_map(|limit| limit.peak).filter(|peak| peak.allowance.is_finite());
-        let devices = peaks
-            .filter_map(|peak| Some(Busiest { fullness: sums::fullness(&peak).0, replication, device: peak.device? }));
+        let devices = peaks.filter_map(|peak| {
+            Some(Busiest { fullness: sums::fullness(&peak).0, replication, device: peak.device?, timeline: None })
+        });
         Self { busiest_device: devices.reduce(busier), sum: Sum::of(outcome, 1.0), after_end, samples: IndexMap::new() }
     }
 
@@ -69,7 +70,7 @@ impl Pool {
                 self.samples.entry(metric).or_default().extend(samples);
             }
 
-            self.busiest_device = self.busiest_device.into_iter().chain(later.busiest_device).reduce(busier);
+            self.busiest_device = self.busiest_device.take().into_iter().chain(later.busiest_device).reduce(busier);
 
             self.after_end.absorb(&self.sum, later.after_end, &later.sum);
             self.sum.absorb(later.sum);

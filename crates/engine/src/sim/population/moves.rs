@@ -76,13 +76,13 @@ impl<'m> Population<'m> {
     /// In a late leave, parts the user from its owner, which keeps its seat and its triggers.
     fn disconnect(&mut self, run: &mut impl Listener<'m>, slot: UserSlot) {
         let late_leave = self.people.users.as_ref().and_then(|users| users.late_leave);
-        let Some(owner) = self.users.slab[slot].owner.filter(|_| late_leave.is_some()) else { return };
+        let Some(owner) = self.users.slab[slot].owner().filter(|_| late_leave.is_some()) else { return };
         let server = self.owners[owner].server;
         if server != ServerSlot::NONE
             && self.servers.is_open(server, self.server(server).number)
             && let Some(late) = draw(late_leave, &mut self.rngs.late_leave)
         {
-            self.users.slab[slot].owner = None;
+            self.users.slab[slot].take_owner();
             self.users.disconnected.0.entry(slot).or_default().push(Remnant { owner, server });
             let noticed = run.clock().now() + late;
             self.notice_at(run.clock(), owner, noticed);
@@ -115,7 +115,7 @@ impl<'m> Population<'m> {
 
     /// Whether a present owner's user is still on that server.
     pub(super) fn is_connected(&self, owner: OwnerSlot) -> bool {
-        self.user(self.owners[owner].user).owner == Some(owner)
+        self.user(self.owners[owner].user).owner() == Some(owner)
     }
 
     pub(super) fn notice_leave(&mut self, run: &mut impl Listener<'m>, owner: OwnerSlot) {

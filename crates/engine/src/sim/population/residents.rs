@@ -143,7 +143,7 @@ impl<'m> Population<'m> {
                     first.get_or_insert(owner);
                     if users_own {
                         let slot = self.add_owner(run, owner, since);
-                        self.users.slab[user].owner = Some(slot);
+                        self.users.slab[user].set_owner(slot);
                         household.push(slot);
                     }
                 }
@@ -203,7 +203,7 @@ impl<'m> Population<'m> {
         } else if let Some((kind, offsets, position)) = self.address(user) {
             // Homes' users never leave, so their slots are their numbers.
             let first = offsets.first_user + position * kind.users;
-            found.extend((first..first + kind.users).filter_map(|slot| self.users.slab[UserSlot(slot)].owner));
+            found.extend((first..first + kind.users).filter_map(|slot| self.users.slab[UserSlot(slot)].owner()));
         }
     }
 }

@@ -13,14 +13,16 @@ use crate::slab::Slab;
 use crate::units::{Span, Time};
 
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(align(32))]
 pub(in crate::sim) struct User {
     pub(in crate::sim) number: u32,
     pub(in crate::sim) joined: Time,
     pub(in crate::sim) group: GroupId,
     /// Held by its own presence, and by its owners.
     pub(super) references: RefCount,
-    /// `None` on the way between servers.
-    pub(super) owner: Option<OwnerSlot>,
+    /// Only if `has_owner`. An `Option` would make the record larger than half a cache line.
+    owner: OwnerSlot,
+    has_owner: bool,
     /// Its position among the concurrent users.
     position: u32,
     /// How often it has come back, which tells its sessions apart.
@@ -28,6 +30,22 @@ pub(in crate::sim) struct User {
     /// Where it is, or is going.
     pub(super) place: PlaceId,
     pub(super) is_present: bool,
+}
+
+impl User {
+    /// `None` on the way between servers.
+    #[inline]
+    pub(super) fn owner(&self) -> Option<OwnerSlot> {
+        self.has_owner.then_some(self.owner)
+    }
+
+    pub(super) fn set_owner(&mut self, owner: OwnerSlot) {
+        (self.owner, self.has_owner) = (owner, true);
+    }
+
+    pub(super) fn take_owner(&mut self) -> Option<OwnerSlot> {
+        std::mem::take(&mut self.has_owner).then_some(self.owner)
+    }
 }
 
 pub(super) struct Users {
@@ -80,7 +98,7 @@ impl<'m> Population<'m> {
 
     /// `None` between servers.
     pub(in crate::sim) fn visit_of(&self, slot: UserSlot) -> Option<OwnerSlot> {
-        self.users.slab[slot].owner
+        self.users.slab[slot].owner()
     }
 
     pub(in crate::sim) fn concurrent_users(&self) -> u32 {
@@ -96,7 +114,7 @@ impl<'m> Population<'m> {
         let (user, members) = (self.user(owner.user), &self.servers.slab[owner.server].members);
         // By where the user is now: it may have left the owner's server and joined it again.
         let is_among = owner.server != ServerSlot::NONE
-            && (user.owner.is_some_and(|visit| self.owners[visit].server == owner.server)
+            && (user.owner().is_some_and(|visit| self.owners[visit].server == owner.server)
                 || self.users.disconnected.on(owner.user, owner.server).is_some());
         pick_another(user.number, is_among, members.len(), |at| self.user(self.owners[members[at]].user).number, rng)
     }
@@ -202,7 +220,7 @@ impl<'m> Population<'m> {
         let caller = if server == ServerSlot::NONE { Caller::user(number) } else { self.server_caller(server) };
         let owner =
             self.add_owner(run, Owner { server, user, caller, segment: place.0 as u8, ..Owner::default() }, since);
-        self.users.slab[user].owner = Some(owner);
+        self.users.slab[user].set_owner(owner);
         if server != ServerSlot::NONE {
             self.servers.seat(server, owner);
         }
@@ -214,7 +232,7 @@ impl<'m> Population<'m> {
     }
 
     pub(super) fn end_visit(&mut self, run: &mut impl Listener<'m>, slot: UserSlot) {
-        let Some(owner) = self.users.slab[slot].owner.take() else { return };
+        let Some(owner) = self.users.slab[slot].take_owner() else { return };
         let server = self.unseat(run, owner);
         if server != ServerSlot::NONE {
             self.recount(run, server);

@@ -66,7 +66,8 @@ impl Keys {
 
     pub(super) fn reserve(&mut self, more: usize) {
         self.slab.reserve(more);
-        self.slots.reserve(more);
+        // A table is filled in as it is made, so room for turnover that may not come would cost memory.
+        self.slots.reserve(more / 4 * 3);
     }
 }
 
@@ -121,8 +122,14 @@ impl Service<'_> {
         let (keys, limits) = (&mut self.keys, &self.watchers.rows[RowOf::Key as usize]);
         let period = limits.iter().map(|limit| self.limiters[limit.index()].limit.period).max().unwrap_or_default();
         let next_look = now + period.clamp(Span::from_secs(1), Span::MINUTE);
-        keys.looks_left += LOOKS_PER_KEY * keys.newly_listed.len();
-        keys.listed.extend(keys.newly_listed.drain(..).map(|slot| (next_look, slot)));
+        for slot in keys.newly_listed.drain(..) {
+            let key = &mut keys.slab[slot];
+            key.is_listed = key.references.is_zero();
+            if key.is_listed {
+                keys.listed.push_back((next_look, slot));
+                keys.looks_left += LOOKS_PER_KEY;
+            }
+        }
         limits.iter().for_each(|limit| self.limiters[limit.index()].clear_expired(now));
         while let Some((_, slot)) = self.keys.listed.pop_front_if(|(at, _)| *at <= now && self.keys.looks_left > 0) {
             self.keys.looks_left -= 1;

@@ -38,8 +38,6 @@ struct Due {
     offset: Span,
     waiting: VecDeque<Firing>,
     is_unsorted: bool,
-    /// Whether `current` or `waiting` holds a firing. Every turn asks.
-    has_any: bool,
 }
 
 pub(super) struct Firings {
@@ -53,11 +51,6 @@ impl Firings {
     pub(super) fn new(compiled: &Compiled<'_>) -> Self {
         let due = compiled.workloads.iter().map(|_| Due::default()).collect();
         Self { due, deferred: Slab::default(), targets: Vec::new() }
-    }
-
-    #[inline(always)]
-    pub(super) fn has_due(&self, workload: WorkloadId) -> bool {
-        self.due[workload.index()].has_any
     }
 
     pub(super) fn due_by_workload(&self) -> impl Iterator<Item = usize> {
@@ -78,7 +71,7 @@ impl<'m> Traffic<'m> {
         workload: &'m CompiledWorkload<'m>,
         owner: OwnerSlot,
     ) {
-        if !workload.is_direct || self.firings.has_due(workload.id) {
+        if !workload.is_direct || self.triggers.turns.has_due(workload.id) {
             self.fire(cx, workload, owner, Draws::default());
         } else if cx.now() >= workload.spec.from && self.closed_gate(cx, workload, owner).is_none() {
             self.launch_new(cx, &mut Action::new(workload, owner, Draws::default()));
@@ -113,16 +106,15 @@ impl<'m> Traffic<'m> {
             return self.hold_at_gate(cx, workload, firing, gate);
         }
         self.retain_for(cx, workload, owner);
-        self.make_due(cx.now(), workload.id, firing);
+        self.make_due(workload.id, firing);
     }
 
     #[inline(always)]
-    pub(super) fn make_due(&mut self, now: Time, workload: WorkloadId, firing: Firing) {
+    pub(super) fn make_due(&mut self, workload: WorkloadId, firing: Firing) {
         let due = &mut self.firings.due[workload.index()];
         due.is_unsorted |= due.waiting.back().is_some_and(|last| last.turn > firing.turn);
         due.waiting.push_back(firing);
-        due.has_any = true;
-        self.triggers.call_by(workload, now);
+        self.triggers.turns.set_due(workload, true);
     }
 
     #[inline(never)]
@@ -218,8 +210,8 @@ impl<'m> Traffic<'m> {
         let is_last = due.begun >= workload.spec.count;
         if is_last {
             (due.current, due.begun, due.offset) = (None, 0, Span::ZERO);
-            due.has_any = !due.waiting.is_empty();
-            if !due.has_any {
+            if due.waiting.is_empty() {
+                self.triggers.turns.set_due(workload.id, false);
                 // Starts at the front of its storage again, which a past burst may have made large.
                 due.waiting.clear();
             }

@@ -125,6 +125,6 @@ impl<'m> Traffic<'m> {
         cx.population.mark_completed(owner, awaited.gate);
         self.join_waiting_rotas(cx, awaited, owner);
         let held = self.gates.0.get_mut(&(owner, awaited.id)).map(|gate| std::mem::take(&mut gate.held));
-        held.into_iter().flatten().for_each(|(workload, firing)| self.make_due(cx.now(), workload, firing));
+        held.into_iter().flatten().for_each(|(workload, firing)| self.make_due(workload, firing));
     }
 }

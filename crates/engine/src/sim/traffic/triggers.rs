@@ -45,7 +45,7 @@ struct WorkloadClock {
 
 pub(super) struct Triggers<'m> {
     clocks: Vec<WorkloadClock>,
-    turns: Turns,
+    pub(super) turns: Turns,
     rosters: Rosters<'m>,
     /// For each kind of owner, the workloads that keep something for each owner apart from a roster.
     unlisted: [Vec<WorkloadId>; 6],
@@ -67,11 +67,6 @@ impl<'m> Triggers<'m> {
         self.rosters.prefetch(owner);
     }
 
-    #[inline]
-    pub(super) fn call_by(&mut self, workload: WorkloadId, at: Time) {
-        self.turns.call_by(workload, at);
-    }
-
     pub(super) fn clock(&self, workload: WorkloadId) -> Time {
         self.clocks[workload.index()].next
     }
@@ -79,7 +74,7 @@ impl<'m> Triggers<'m> {
     #[inline]
     pub(super) fn set_clock(&mut self, workload: WorkloadId, next: Time) {
         self.clocks[workload.index()].next = next;
-        self.call_by(workload, next);
+        self.turns.call_by(workload, next);
     }
 }
 
@@ -96,8 +91,8 @@ impl<'m> Traffic<'m> {
 
     /// The next workload's turn. Of workloads that are due together, it is the first in the model.
     #[inline(always)]
-    pub(in crate::sim) fn next_turn(&self) -> (Time, WorkloadId) {
-        self.triggers.turns.next()
+    pub(in crate::sim) fn next_turn(&self, now: Time) -> (Time, WorkloadId) {
+        self.triggers.turns.next(now)
     }
 
     pub(super) fn arm_triggers(&mut self, cx: &mut Context<'_, 'm>, owner: OwnerSlot, since: Since) {
@@ -328,12 +323,17 @@ impl<'m> Traffic<'m> {
     #[inline(always)]
     pub(in crate::sim) fn take_turn(&mut self, cx: &mut Context<'_, 'm>, id: WorkloadId) {
         let (workload, now) = (self.workload(id), cx.now());
-        let alone = if self.triggers.clocks[id.index()].next <= now { self.ring(cx, workload) } else { None };
+        let mut alone = None;
+        if self.triggers.turns.time_of(id) <= now {
+            if self.triggers.clocks[id.index()].next <= now {
+                alone = self.ring(cx, workload);
+            }
+            self.triggers.turns.set(id, self.triggers.clocks[id.index()].next);
+        }
         match alone {
             Some(owner) => self.fire_in_turn(cx, workload, owner),
             None => self.start_next_firing(cx, workload),
         }
-        self.triggers.turns.set(id, if self.firings.has_due(id) { now } else { self.triggers.clocks[id.index()].next });
     }
 
     /// Winds a workload's clock on and fires. If only one owner is due, returns that owner for the caller to fire.
