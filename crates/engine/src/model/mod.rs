@@ -5,6 +5,7 @@
 mod clock;
 mod ids;
 mod key;
+mod limit;
 mod log;
 mod people;
 mod rate_shape;
@@ -16,6 +17,7 @@ mod workload;
 pub use clock::*;
 pub use ids::*;
 pub use key::*;
+pub use limit::*;
 pub use log::*;
 pub use people::*;
 pub use rate_shape::RateShape;

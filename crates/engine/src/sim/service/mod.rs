@@ -5,6 +5,7 @@ mod admission;
 mod allowances;
 mod answers;
 mod cache;
+mod claims;
 mod contention;
 mod details;
 mod items;
@@ -28,8 +29,9 @@ use crate::random::RngSource;
 use crate::slab::{Slab, Slot};
 use crate::units::{Bytes, Span, Time};
 
-pub(super) use admission::{Address, Refusal, Shortage};
+pub(super) use admission::{Refusal, Shortage};
 pub(super) use answers::Answer;
+pub(super) use claims::Address;
 pub(super) use details::Details;
 pub(super) use waiting::Blocker;
 
@@ -224,9 +226,9 @@ impl<'m> Service<'m> {
             prefetch_index::prefetch_index(&self.lock_changes, key.index());
         }
         prefetch_index::prefetch_index(&self.loads, owner.server.index());
-        let slots = admission::row_slots(owner, key);
+        let slots = claims::row_slots(owner, key);
         for (&limit, limiter) in step.far_limits.iter().map(|limit| (limit, &self.limiters[limit.index()])) {
-            if admission::judges(limiter.limit, owner)
+            if claims::judges(limiter.limit, owner)
                 && let Some(counter) = limiter.in_rows(&slots, project, step.spec.call, step.spec.store)
             {
                 limiter.prefetch(counter);
@@ -239,7 +241,7 @@ impl<'m> Service<'m> {
     #[inline(never)]
     pub(super) fn prefetch_hashed(&self, population: &Population<'_>, step: &CompiledStep<'_>, request: Address) {
         for limiter in step.hashed_limits.iter().map(|limit| &self.limiters[limit.index()]) {
-            if admission::judges(limiter.limit, &population[request.owner]) {
+            if claims::judges(limiter.limit, &population[request.owner]) {
                 limiter.prefetch_hashed(self.counter_digest(population, request, limiter.limit));
             }
         }
