@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use quotasim_engine::{Span, Time};
 
-use super::rounded;
+use super::workloads::rounded;
 use crate::ids::VisitId;
 
 /// A longer wait is not taken for a retry's.

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use quotasim_engine::model::{Owners, Step, Trigger};
 use quotasim_engine::{Model, Time};
-use quotasim_scenario::{Document, Scenario, Setter, path_segment};
+use quotasim_scenario::{Document, Scenario, Setter, Unit, path_segment};
 
 use super::paces::{own_pace, paced};
 use super::{BudgetShare, Change, ChangeKind};
@@ -78,11 +78,10 @@ impl Divider<'_> {
             let path = format!("limits.{}.{}", path_segment(&own.level), path_segment(&own.name));
             set.extend([format!("{path}.base={base}"), format!("{path}.per_user={per_user}")]);
             code.push(setter.line(&own.name, base as u64, per_user as u64));
-            let (servers, users) = (budget.servers.round(), budget.users.round());
+            let [servers, users, together] = [budget.servers, budget.users, budget.together].map(whole);
             let reason = format!(
                 "At the peak, each of {servers} servers gets {base} and each of {users} users adds {per_user}. \
-                 The present budgets add up to {:.0}.",
-                budget.together
+                 The present budgets add up to {together}."
             );
             shares.push(share("servers", (base * budget.servers + per_user * budget.users) / periods, reason));
             shares.extend(
@@ -112,15 +111,15 @@ impl Divider<'_> {
             let fair = left * job.callers / callers;
             let (pace, own_pace) = ((fair * job.pace_per_unit).floor(), own_pace(model, &model.workloads[job.index]));
             let (given, reason) = if job.demand * MARGIN <= fair {
-                let reason =
-                    format!("It needs no pace, since it asks for only {:.0} of its {fair:.0}.", job.demand.ceil());
-                (job.demand * MARGIN, reason)
+                let [asked, fair] = [job.demand.ceil(), fair].map(whole);
+                (job.demand * MARGIN, format!("It needs no pace, since it asks for only {asked} of its {fair}."))
             } else if own_pace <= pace {
-                (own_pace / job.pace_per_unit, format!("Its own pace keeps it within its share of {fair:.0}."))
+                (own_pace / job.pace_per_unit, format!("Its own pace keeps it within its share of {}.", whole(fair)))
             } else if pace > 0.0 {
                 paces.entry(job.index).and_modify(|slowest| *slowest = slowest.min(pace)).or_insert(pace);
                 let reason = format!(
-                    "Each caller is paced at {pace}/min. Users come first, so all jobs get at most {amount:.0}."
+                    "Each caller is paced at {pace}/min. Users come first, so all jobs get at most {}.",
+                    whole(amount)
                 );
                 (pace / job.pace_per_unit, reason)
             } else {
@@ -154,6 +153,10 @@ impl Divider<'_> {
         let pace_per_unit = 60.0 / period / callers / cost;
         (callers > 0.0 && cost > 0.0).then_some(Job { index, callers, demand: asked * cost, pace_per_unit })
     }
+}
+
+fn whole(count: f64) -> String {
+    Unit::Count.format(count.round())
 }
 
 fn requests_of(step: &Step) -> f64 {

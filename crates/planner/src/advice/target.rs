@@ -80,7 +80,8 @@ impl Target<'_> {
         matches!(self.workload.role, Some((Role::Save, _))) && self.result.is_some_and(is_on_play)
     }
 
-    /// How promising the workload is to change: its requests if it is congested or saves too rarely, plus ten times its drops and losses.
+    /// How promising the workload is to change: its requests if it is congested or saves too rarely, plus ten times its
+    /// drops and losses.
     pub(super) fn priority(&self) -> f64 {
         self.figures().map_or(1.0, |of| {
             f64::from(self.is_congested_at(|_| true) || self.saves_too_rarely()) * of.requests.0.max(of.actions.0)

@@ -60,7 +60,7 @@ impl Metric {
             Reader::Call(read) => read(self.scope.call(summary).unwrap_or(&Default::default()), &self.keys),
             Reader::Queue(read) => {
                 let Scope::Queue(name) = &self.scope else { return None };
-                Some(read(&summary.queues.get(name).copied().unwrap_or_default()))
+                read(&summary.queues.get(name).copied().unwrap_or_default())
             }
             Reader::Summary(read) => read(summary, &self.keys),
         }

@@ -125,7 +125,7 @@ enum Reader {
     Traffic(fn(&Figures, &[String]) -> Option<f64>),
     Limit(fn(&LimitFigures, &[String]) -> Option<f64>),
     Call(fn(&CallFigures, &[String]) -> Option<f64>),
-    Queue(fn(&QueueFigures) -> f64),
+    Queue(fn(&QueueFigures) -> Option<f64>),
     Summary(fn(&Summary, &[String]) -> Option<f64>),
 }
 

@@ -127,9 +127,9 @@ pub(super) static LIMIT: &[Figure] = &[
 
 /// A result leaves out the queues in which nothing waited.
 pub(super) static QUEUE: &[Figure] = &[
-    constant("length", Unit::Count, Queue(|of| of.length.into())),
-    peak("deepest", Unit::Count, Queue(|of| of.deepest.into())).bad(ByLimit),
-    mean("mean_wait", Unit::Seconds, Queue(|of| of.mean_wait)).bad(ByLimit),
+    constant("length", Unit::Count, Queue(|of| (of.deepest > 0).then_some(of.length.into()))),
+    peak("deepest", Unit::Count, Queue(|of| Some(of.deepest.into()))).bad(ByLimit),
+    mean("mean_wait", Unit::Seconds, Queue(|of| Some(of.mean_wait))).bad(ByLimit),
 ];
 
 /// The figures of a service or a call.

@@ -83,9 +83,7 @@ impl Changes {
         let after =
             |from: Time, cycle: Span| (from > Time::ZERO && cycle > Span::ZERO).then_some((from + cycle, cycle));
         let session = people.users.as_ref().and_then(|users| users.session);
-        let has_waves = !session.is_some_and(|session| {
-    matches!(session, Varying::Lognormal { median, .. } if session.quantile(0.95).as_secs_f64() >= WIDE_SPREAD * median.as_secs_f64())
-});
+        let has_waves = !session.is_some_and(is_widely_spread);
         let session = session.map_or(Span::ZERO, time_to_settle);
         let stays =
             people.places.iter().flat_map(|place| place.stay.into_iter().chain(place.lifetime)).map(time_to_settle);
@@ -141,6 +139,11 @@ fn incident_length(model: &Model, kind: &IncidentKind) -> Span {
         }
         IncidentKind::Outage { length, .. } => length,
     }
+}
+
+fn is_widely_spread(stay: Varying<Span>) -> bool {
+    let Varying::Lognormal { median, .. } = stay else { return false };
+    stay.quantile(0.95).as_secs_f64() >= WIDE_SPREAD * median.as_secs_f64()
 }
 
 /// How long after a crowd has arrived it leaves at about its steady rate.
