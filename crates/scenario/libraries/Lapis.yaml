@@ -11,7 +11,7 @@ parameters:
 
 workloads:
   load:
-    <<: &update {per: user, call: UpdateAsync, idempotent: true, store: $store, key: $key, size: $size, budget: {otherwise: wait}}
+    <<: &update {per: user, call: UpdateAsync, idempotent: true, store: $store, key: $key, size: $size, budget: {otherwise: keep_place}}
     when: join
     role: load
     # The wait of 1 s ends on a frame, on average half a frame later.

@@ -48,12 +48,10 @@ enum Figure {
     LostSaves,
 }
 
-/// Where a model is known to differ from its library. `docs/validation.md` has the figures and the causes.
-const KNOWN: [(&str, &str, &[Figure]); 9] = [
+/// Where a model is known to differ from its library. `docs/validation.md` has the figures.
+const KNOWN: [(&str, &str, &[Figure]); 7] = [
     ("ProfileStore", "quick hops", &[Calls, Loads]),
     ("DataStore2", "quick hops", &[LostSaves]),
-    ("Lapis", "a restart in an outage", &[Loads]),
-    ("Lapis", "a crash", &[Loads]),
     ("Lyra", "throttling", &[Calls]),
     ("Lyra", "a restart in an outage", &[Loads]),
     ("Suphi", "throttling", &[Calls]),

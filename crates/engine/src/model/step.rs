@@ -87,6 +87,8 @@ pub struct Budget {
 pub enum Otherwise {
     /// Waits until there is room, first in, first out.
     Wait,
+    /// The same, but a retry has the place in line of its request's first attempt.
+    KeepPlace,
     /// Ends the action as skipped.
     Skip,
     /// Uses up an attempt without making a request.

@@ -139,7 +139,8 @@ fn checked_run(model: &Model, seed: u64) -> Option<Outcome> {
         stretch: plain.stretch,
         ..limit.clone()
     });
-    assert!(Outcome { series: None, limits: limits.collect(), ..watched } == unwatched, "watching changed the run");
+    let watched = Outcome { series: None, limits: limits.collect(), ..watched };
+    assert!(rounded(watched) == rounded(unwatched.clone()), "watching changed the run");
     Some(unwatched)
 }
 

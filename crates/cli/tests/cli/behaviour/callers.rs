@@ -82,6 +82,26 @@ fn a_budget_guard_leaves_its_reserve_to_others() {
 }
 
 #[test]
+fn a_retry_that_keeps_its_place_at_a_guard_goes_before_later_requests() {
+    // The budget gains one request a second. The first request fails, and five more come before its retry.
+    let waiting = |otherwise: &str| {
+        roblox(&format!(
+            "
+            duration: 1m
+            servers: {{count: 1}}
+            limits: {{server: {{StandardWrite: {{base: 60, per_user: 0, start: 1}}}}}}
+            events: {{down: {{at: 0s, outage: 50ms}}}}
+            workloads:
+              old: {{per: server, at: 0s, call: SetAsync, retry: {{attempts: 2, wait: 500ms}}, budget: {{otherwise: {otherwise}}}}}
+              new: {{per: server, at: 0s, delay: 100ms, count: 5, call: SetAsync, budget: {{otherwise: {otherwise}}}}}
+            "
+        ))
+    };
+    waiting("wait").run().is("workloads.old.max", 6).is("workloads.new.max", 5);
+    waiting("keep_place").run().is("workloads.old.max", 1).is("workloads.new.max", 6);
+}
+
+#[test]
 fn a_dear_call_pays_its_cost_and_a_level_charges_all_of_its_limits_or_none() {
     // Two exports fit the cap; the third is refused there, and so keeps its 30 credits for the searches.
     scenario(

@@ -141,14 +141,16 @@ impl<'m> Service<'m> {
         population: &Population<'m>,
         request: &Request<'m>,
         budget: Budget,
+        kept_place: Option<u64>,
     ) -> Result<(), Blocker> {
+        let place = kept_place.unwrap_or_else(|| self.place_in_line(request));
         let (context, is_enforced) = (self.context(now, population, request), self.enforces_limits);
         for charge in request.step.legs.iter().flat_map(|leg| &leg.charges).filter(|charge| charge.queue.is_some()) {
             let Some(mut claim) = self.claim(&context, charge).filter(|_| is_enforced) else { continue };
             claim.units += u64::from(budget.reserve);
             let blocker = Blocker { lane: Lane::Guard(budget.reserve), ..Blocker::new(charge.limit, claim) };
-            let must_wait =
-                budget.otherwise == Otherwise::Wait && self.is_behind_in_line(self.place_in_line(request), blocker);
+            let must_wait = matches!(budget.otherwise, Otherwise::Wait | Otherwise::KeepPlace)
+                && self.is_behind_in_line(place, blocker);
             if must_wait || !self.limiters[charge.limit.index()].has_room(claim, now) {
                 return Err(blocker);
             }

@@ -218,12 +218,14 @@ impl<'m> Service<'m> {
         request: &mut Request<'m>,
         ticket: Ticket,
         blocker: Blocker,
+        kept_place: Option<u64>,
     ) -> Option<(QueueId, usize)> {
         let before = self.wait_of(request);
         let wait = match before {
             Some(wait) => Wait { blocker: Blocker { queue: wait.blocker.queue, ..blocker }, wakes: None, ..wait },
             None => {
-                Wait { blocker, caller: owner.caller, server: owner.server, place: clock.next_sequence(), wakes: None }
+                let place = kept_place.unwrap_or_else(|| clock.next_sequence());
+                Wait { blocker, caller: owner.caller, server: owner.server, place, wakes: None }
             }
         };
         *grown(&mut self.waiting.waits, ticket.index()) = wait;

@@ -1,6 +1,8 @@
 //! A request through its attempts: the pacer, the budget guard, and sending each leg.
 //! Like its action, it is parked only if it has to wait.
 
+use std::num::NonZeroU64;
+
 use super::actions::{Action, End, Status};
 use super::retries::has_stopped;
 use super::{Context, Traffic, observing};
@@ -38,6 +40,8 @@ pub(super) struct Attempt<'m> {
     pub(super) lock_tries: Tries,
     /// When the limit that refused it will have room, or when its next round begins on an open server.
     pub(super) room_at: Time,
+    /// Its place in the line at a guard that keeps places.
+    kept_place: Option<NonZeroU64>,
     /// Its ticket and its action's slot, if it is parked. A parked attempt holds a reference to its key.
     pub(super) parked: Option<(Ticket, ActionSlot)>,
     /// Its number among the step's parallel requests.
@@ -80,6 +84,7 @@ impl<'m> Traffic<'m> {
             tries: Tries::default(),
             lock_tries: Tries::default(),
             room_at: Time::ZERO,
+            kept_place: None,
             parked: None,
             part,
             waited_for: None,
@@ -240,12 +245,16 @@ impl<'m> Traffic<'m> {
     fn pass_guard(&mut self, cx: &mut Context<'_, 'm>, action: &mut Action<'m>, attempt: &mut Attempt<'m>) -> bool {
         let Some(budget) = attempt.request.step.spec.budget else { return true };
         attempt.phase = Phase::Guarded;
-        let Err(blocker) = cx.service.check_budget(cx.clock.now(), cx.population, &attempt.request, budget) else {
+        if budget.otherwise == Otherwise::KeepPlace && attempt.kept_place.is_none() {
+            attempt.kept_place = NonZeroU64::new(cx.clock.next_sequence());
+        }
+        let (now, place) = (cx.now(), attempt.kept_place.map(u64::from));
+        let Err(blocker) = cx.service.check_budget(now, cx.population, &attempt.request, budget, place) else {
             cx.service.leave_line(cx.clock, &mut attempt.request);
             return true;
         };
         match budget.otherwise {
-            Otherwise::Wait => self.wait_in_line(cx, action, attempt, blocker),
+            Otherwise::Wait | Otherwise::KeepPlace => self.wait_in_line(cx, action, attempt, blocker),
             Otherwise::Skip => {
                 attempt.failure = Cause::Limit(blocker.limit);
                 self.give_up(cx, action, attempt, End::Skipped, cx.now());
@@ -368,7 +377,8 @@ impl<'m> Traffic<'m> {
             if is_backing_off { attempt.failure } else { Cause::Limit(blocker.limit) },
             cx.now(),
         );
-        let joined = cx.service.wait(cx.clock, &cx.population[action.owner], &mut attempt.request, ticket, blocker);
+        let (owner, place) = (&cx.population[action.owner], attempt.kept_place.filter(|_| blocker.is_guard()));
+        let joined = cx.service.wait(cx.clock, owner, &mut attempt.request, ticket, blocker, place.map(u64::from));
         if is_newcomer && !blocker.is_guard() {
             let cell = if attempt.phase == Phase::Made { attempt.cell(cx, action) } else { action.cell };
             cx.recorder.queued(cell, blocker.limit, observing::is_on_new_server(cx, action));

@@ -60,7 +60,7 @@ pub(super) fn step(dice: &mut Dice, model: &Model) -> Step {
     // `k1` is also what the others come to for the first user, server or action.
     let key = if dice.one_in(3) { Template::literal("k1") } else { template("k", variable) };
     let sizes = [Varying::Fixed(Bytes(1024)), Varying::Fixed(Bytes(200)), Varying::Uniform(Bytes(100), Bytes(3000))];
-    let otherwise = dice.any(&[Otherwise::Wait, Otherwise::Wait, Otherwise::Skip, Otherwise::Retry]);
+    let otherwise = dice.any(&[Otherwise::Wait, Otherwise::KeepPlace, Otherwise::Skip, Otherwise::Retry]);
     Step {
         size: dice.any(&sizes),
         units: dice.any(&[1, 1, 1, 1, 1, 1, 2]),

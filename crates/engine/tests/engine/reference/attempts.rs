@@ -47,6 +47,8 @@ pub(super) struct Request {
     pub(super) follows_unknown_write: bool,
     /// When the limit that refused it would have room.
     pub(super) room_at: Time,
+    /// The place that its first attempt took at a guard that keeps places.
+    kept_place: Option<Place>,
     pub(super) leg: usize,
     pub(super) levels_reached: usize,
     pub(super) levels_paid: usize,
@@ -172,13 +174,18 @@ impl<'m> World<'m> {
     fn look_at_budget(&mut self, request: usize, place: Place) {
         let step = self.step_of(&self.requests[request]);
         let Some(Budget { reserve, otherwise }) = step.budget else { return self.make(request) };
+        if otherwise == Otherwise::KeepPlace && self.requests[request].kept_place.is_none() {
+            self.requests[request].kept_place = Some(Place { ticket: self.next_ticket(), queue: None });
+        }
+        let place = self.requests[request].kept_place.unwrap_or(place);
+        let otherwise = if otherwise == Otherwise::KeepPlace { Otherwise::Wait } else { otherwise };
         let legs = self.call_of(request).legs.iter().take(if step.cancel { 1 } else { 2 });
         let mut waiters = legs.flat_map(|leg| self.caller_claims(request, leg)).map(|claim| {
             let on = Claim { units: claim.units + u64::from(reserve), ..claim };
             Waiter { request, reason: Reason::Guard { reserve }, on, place }
         });
         let held = waiters.find(|waiter| match otherwise {
-            Otherwise::Wait => !self.may_go(waiter, self.now),
+            Otherwise::Wait | Otherwise::KeepPlace => !self.may_go(waiter, self.now),
             Otherwise::Skip | Otherwise::Retry => !self.has_room(&waiter.on, self.now),
         });
         if let Some(waiter) = held.as_ref().filter(|_| otherwise != Otherwise::Wait) {
@@ -186,7 +193,7 @@ impl<'m> World<'m> {
         }
         match (held, otherwise) {
             (None, _) => self.make(request),
-            (Some(waiter), Otherwise::Wait) => drop(self.wait(waiter, None)),
+            (Some(waiter), Otherwise::Wait | Otherwise::KeepPlace) => drop(self.wait(waiter, None)),
             (Some(_), Otherwise::Skip) => self.end_part(request, End::Skipped, self.now),
             (Some(waiter), Otherwise::Retry) => self.try_again(request, Cause::Limit(waiter.on.limit)),
         }
@@ -273,6 +280,7 @@ impl<'m> World<'m> {
         let at = failed.room_at.max(self.now) + wait;
         let at = if at == self.now && retry.attempts.is_none() { at + Span::FRAME } else { at };
         let next = Request {
+            kept_place: self.requests[request].kept_place,
             attempt: failed.attempt + 1,
             is_stealing: failed.is_stealing || begins_stealing,
             failures: failed.failures,

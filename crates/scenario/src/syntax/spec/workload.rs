@@ -15,7 +15,7 @@ pub(crate) const TRIGGERS: [&str; 5] = ["at", "every", "rate", "when", "loop"];
 word_enum!(When { "join" => Join, "leave" => Leave, "start" => Start, "close" => Close });
 word_enum!(LockWord { "take" => Take, "keep" => Keep, "release" => Release });
 choice!(Jitter { "none" => None, "full" => Full, "equal" => Equal, "decorrelated" => Decorrelated, });
-choice!(Otherwise { "wait" => Wait, "skip" => Skip, "retry" => Retry, });
+choice!(Otherwise { "wait" => Wait, "keep_place" => KeepPlace, "skip" => Skip, "retry" => Retry, });
 choice!(Role { "load" => Load, "save" => Save, "final_save" => FinalSave, "lease" => Lease, });
 choice!(Serial { "all" => All, "latest" => Latest, });
 choice!(Stop { "leave" => Leave, "close" => Close, });
@@ -192,7 +192,7 @@ section!(RetryQuotaSpec {
 section!(BudgetSpec {
     /// The requests to leave for others. Default 0.
     reserve: Count,
-    /// What to do without enough budget: wait (the default), skip the action, or retry, which uses up an attempt.
+    /// Without enough budget: wait (the default), keep_place (a retry waits in its old place), skip, or retry (uses up an attempt).
     otherwise: Otherwise,
 });
 
