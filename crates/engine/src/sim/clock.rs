@@ -153,20 +153,20 @@ impl Clock {
         self.sequence
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn schedule_in_order(&mut self, at: Time, order: u64, event: impl Into<Event>) {
         if at <= self.horizon {
             self.calendar.push(Entry { at, order, what: event.into() });
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn schedule(&mut self, at: Time, stage: Stage, event: impl Into<Event>) {
         let order = stage.order(self.next_sequence());
         self.schedule_in_order(at, order, event);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn schedule_after(&mut self, wait: Span, stage: Stage, event: impl Into<Event>) {
         self.schedule(self.now + wait, stage, event);
     }

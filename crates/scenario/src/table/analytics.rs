@@ -3,7 +3,7 @@
 use super::errors::invalid;
 use super::header::Header;
 use super::json::Json;
-use super::reader::Record;
+use super::record::Record;
 use super::series::{MOST_ROWS, too_many_rows};
 use crate::diagnostics::Parsed;
 use crate::files::File;
@@ -36,8 +36,8 @@ pub(super) fn read(file: &File) -> Parsed<(Header, Vec<Record>)> {
 }
 
 /// The labels that tell a record's series from the others.
-pub(super) fn breakdowns(record: &Record) -> impl Iterator<Item = &[u8]> {
-    (1..=MOST_DIMENSIONS).map(|position| record.bytes(VALUE + position))
+pub(super) fn breakdowns(record: &Record) -> impl Iterator<Item = &str> {
+    (1..=MOST_DIMENSIONS).map(|position| record.text(VALUE + position))
 }
 
 impl Answer {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::analytics;
 use super::errors::{invalid, quoted};
 use super::header::words;
-use super::reader::Record;
+use super::record::Record;
 use super::series::{Sample, Series};
 use super::times::TimeColumn;
 use crate::diagnostics::{Diagnostic, Diagnostics, Parsed};
@@ -170,7 +170,7 @@ fn count_gaps(samples: &[Sample], step: Option<i128>) -> Option<Diagnostic> {
 
 /// The other blocks are parts of the total, so each of their times must be one of its times.
 fn keep_total_block(Series { header, records, times, errors, .. }: &mut Series) {
-    let is_total = |record: &Record, column| record.bytes(column).eq_ignore_ascii_case(b"total");
+    let is_total = |record: &Record, column| record.text(column).eq_ignore_ascii_case("total");
     let time = |record: &Record| times.text(record).unwrap_or_default().into_owned();
     let times_repeat = records.iter().map(time).collect::<FxHashSet<_>>().len() < records.len();
     let mut others = (0..header.cells.len()).filter(|&column| times_repeat && !times.uses(column));

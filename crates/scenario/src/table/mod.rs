@@ -13,6 +13,7 @@ mod json;
 mod log;
 mod numbers;
 mod reader;
+mod record;
 mod requests;
 mod series;
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use super::convention::Convention;
 use super::errors::{invalid, quoted};
 use crate::diagnostics::Diagnostic;
-use crate::units::Decimal;
+use crate::units::{Decimal, ONE};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum DecimalMark {
@@ -21,8 +21,11 @@ pub(super) struct Numbers {
 impl Numbers {
     /// The number in billionths, or `None` if the text is no number.
     pub(super) fn read(&mut self, text: &str, line: u64) -> Result<Option<i128>, Diagnostic> {
-        let point = parse(text, '.');
         // Most cells are plain digits, or have decimals that cannot be a digit group. Those need only one parse.
+        if let Ok(whole) = text.parse::<u32>() {
+            return Ok(Some(i128::from(whole) * ONE));
+        }
+        let point = parse(text, '.');
         let comma = match text.bytes().rposition(|byte| !byte.is_ascii_digit()) {
             None => point,
             Some(mark) if text.as_bytes()[mark] == b'.' && text.len() - mark != ".000".len() => None,

@@ -4,6 +4,7 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use super::errors::{invalid, quoted};
 use super::header::Header;
+use super::record::Record;
 use crate::diagnostics::Diagnostic;
 use crate::files::{Decoded, File};
 
@@ -111,26 +112,26 @@ impl Table<'_> {
     }
 
     fn is_comment(&self, record: &Record) -> bool {
-        record.bytes(0).starts_with(b"#") && (1..record.cells.len()).all(|column| record.bytes(column).is_empty())
+        record.text(0).starts_with('#') && (1..record.width()).all(|column| record.text(column).is_empty())
     }
 
     /// A header repeats in files that were concatenated.
     fn repeats_header(&self, record: &Record) -> bool {
         let mut names = self.layout.header.cells.iter().enumerate();
-        names.all(|(column, name)| record.bytes(column) == name.as_bytes())
+        names.all(|(column, name)| record.text(column) == name)
     }
 
-    /// Reports a row with too many cells, or with an open quotation mark that includes later rows.
+    /// Reports if the last row has too many cells, or an open quotation mark that includes later rows.
     pub(super) fn check(&self, record: &Record) -> Result<(), Diagnostic> {
         let width = self.layout.header.cells.len();
-        if record.spans_lines {
+        if self.records.spans_lines {
             let is_row = |line: &[u8]| line.iter().filter(|&&byte| byte == self.layout.separator).count() + 1 >= width;
-            if record.cells.iter().any(|cell| cell.split(|&byte| byte == b'\n').skip(1).any(is_row)) {
+            if self.records.cells.iter().any(|cell| cell.split(|&byte| byte == b'\n').skip(1).any(is_row)) {
                 let message = "a quotation mark is not closed, so its cell includes the rows below";
                 return Err(invalid(message, "close or delete it"));
             }
         }
-        match (width..record.cells.len()).find(|&column| !record.bytes(column).is_empty()) {
+        match (width..record.width()).find(|&column| !record.text(column).is_empty()) {
             None => Ok(()),
             Some(column) => Err(invalid(
                 format!("the table has {width} columns, but this row also has {}", quoted(record.cell(column)?)),
@@ -140,86 +141,43 @@ impl Table<'_> {
     }
 }
 
-#[derive(Clone, Debug, Default)]
-pub(super) struct Record {
-    pub(super) line: u64,
+/// The rows of a file that are not empty.
+struct Records<R> {
+    reader: csv::Reader<io::Chain<LineFeeds<R>, &'static [u8]>>,
+    /// The last row as it is written.
     cells: csv::ByteRecord,
-    /// Where each column is among the cells, in a format whose rows give their fields in any order. Else empty.
-    places: Vec<u16>,
     spans_lines: bool,
 }
-
-impl Record {
-    /// Starts a row of so many columns, all of them empty.
-    pub(super) fn reset(&mut self, line: u64, width: usize) {
-        self.line = line;
-        self.cells.clear();
-        self.places.clear();
-        self.places.resize(width, u16::MAX);
-    }
-
-    /// Fills a cell of a row that was reset. Of a repeated field, the first counts.
-    pub(super) fn set(&mut self, column: usize, text: &str) {
-        if self.places[column] == u16::MAX {
-            self.places[column] = self.cells.len() as u16;
-            self.cells.push_field(text.as_bytes());
-        }
-    }
-
-    /// A cell without the spaces around it; empty if the row is too short.
-    pub(super) fn bytes(&self, column: usize) -> &[u8] {
-        let place = self.places.get(column).map_or(column, |&place| place.into());
-        match self.cells.get(place).unwrap_or_default() {
-            // A space after the separator hides the quotation marks from the CSV reader.
-            [b' ', b'"', inner @ .., b'"'] => inner.trim_ascii(),
-            cell => cell.trim_ascii(),
-        }
-    }
-
-    pub(super) fn cell(&self, column: usize) -> Result<&str, Diagnostic> {
-        let bytes = self.bytes(column);
-        str::from_utf8(bytes).map(str::trim).map_err(|_| {
-            let message = format!("{} is not in UTF-8", quoted(&String::from_utf8_lossy(bytes)));
-            invalid(message, "save the file as UTF-8")
-        })
-    }
-
-    fn to_strings(&self) -> Vec<String> {
-        (0..self.cells.len()).map(|column| String::from_utf8_lossy(self.bytes(column)).trim().to_owned()).collect()
-    }
-}
-
-/// The rows of a file that are not empty.
-struct Records<R>(csv::Reader<io::Chain<LineFeeds<R>, &'static [u8]>>);
 
 impl<R: Read> Records<R> {
     fn new(source: R, separator: u8) -> Self {
         let source = LineFeeds::new(source).chain(&b"\n"[..]);
         let mut builder = csv::ReaderBuilder::new();
         builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16);
-        Self(builder.from_reader(source))
+        Self { reader: builder.from_reader(source), cells: csv::ByteRecord::new(), spans_lines: false }
     }
 
     fn read(&mut self, record: &mut Record) -> Result<bool, Diagnostic> {
         loop {
-            let before = self.0.position().line();
-            self.0.get_mut().get_mut().0.row_bytes = 0;
-            match self.0.read_byte_record(&mut record.cells) {
+            let before = self.reader.position().line();
+            self.reader.get_mut().get_mut().0.row_bytes = 0;
+            match self.reader.read_byte_record(&mut self.cells) {
                 Ok(true) => {}
                 Ok(false) => return Ok(false),
-                Err(_) if self.0.get_ref().get_ref().0.row_bytes > LONGEST_ROW => {
+                Err(_) if self.reader.get_ref().get_ref().0.row_bytes > LONGEST_ROW => {
                     let error = invalid("this row is longer than 1 MB", "look for an open quotation mark");
                     return Err(error.at_line(before));
                 }
                 Err(error) => return Err(unreadable(error)),
             }
-            let after = self.0.position().line();
+            let after = self.reader.position().line();
             let breaks = match after - before {
                 1 => 0,
-                _ => record.cells.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64,
+                _ => self.cells.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64,
             };
-            (record.line, record.spans_lines) = ((after - breaks).saturating_sub(1).max(before), breaks > 0);
-            if !record.cells.as_slice().trim_ascii_start().is_empty() {
+            self.spans_lines = breaks > 0;
+            if !self.cells.as_slice().trim_ascii_start().is_empty() {
+                record.set_all((after - breaks).saturating_sub(1).max(before), &self.cells);
                 return Ok(true);
             }
         }

@@ -7,7 +7,7 @@ use quotasim_engine::{Span, Time};
 
 use super::errors::invalid;
 use super::log::Label;
-use super::reader::Record;
+use super::record::Record;
 use super::series::{Series, no_count};
 use crate::bounds;
 use crate::diagnostics::{Diagnostics, Parsed};

@@ -11,7 +11,7 @@ use super::dates::{Dates, compact, time_of_day};
 use super::errors::{invalid, quoted};
 use super::header::Header;
 use super::numbers::Numbers;
-use super::reader::Record;
+use super::record::Record;
 use crate::diagnostics::{Diagnostic, Parsed};
 use crate::units::{self, Decimal, ONE};
 
@@ -167,7 +167,7 @@ impl TimeColumn {
         if let Some(moment) = may_be_date.then(|| compact(text)).flatten() {
             return Ok(Some((TimeKind::LocalDate, moment.nanos)));
         }
-        if !text.contains(':')
+        if text.bytes().all(|byte| byte != b':')
             && let Some(number) = numbers.read(text, line)?
         {
             return Ok(self.bare_number(number, text, line));

@@ -6,6 +6,14 @@ use std::borrow::Cow;
 pub(crate) const ONE: i128 = 1_000_000_000;
 /// The most digits before the decimal mark, so that a product with a unit cannot overflow.
 const MOST_DIGITS: usize = 19;
+const POWERS_OF_TEN: [i128; 39] = {
+    let (mut powers, mut exponent) = ([1; 39], 1);
+    while exponent < powers.len() {
+        powers[exponent] = powers[exponent - 1] * 10;
+        exponent += 1;
+    }
+    powers
+};
 
 /// Marks that can only separate groups of digits, unlike a point or a comma.
 pub(super) fn is_group_mark(letter: char) -> bool {
@@ -21,6 +29,7 @@ pub(crate) struct Decimal<'a> {
 
 impl<'a> Decimal<'a> {
     /// `mark` is the decimal mark, a point or a comma. The other of the two may separate groups of digits.
+    #[inline]
     pub(crate) fn parse(text: &'a str, mark: char) -> Option<Self> {
         let is_negative = text.starts_with('-');
         let text = text.strip_prefix(['-', '+']).unwrap_or(text);
@@ -28,7 +37,8 @@ impl<'a> Decimal<'a> {
             Some(at) => (&text[..at], text[at + 1..].parse().ok()?),
             None => (text, 0),
         };
-        let (whole, fraction) = mantissa.split_once(mark).unwrap_or((mantissa, ""));
+        let at_mark = mantissa.bytes().position(|byte| char::from(byte) == mark);
+        let (whole, fraction) = at_mark.map_or((mantissa, ""), |at| (&mantissa[..at], &mantissa[at + 1..]));
         if whole.is_empty() && fraction.is_empty() || !is_digits(fraction) {
             return None;
         }
@@ -42,21 +52,22 @@ impl<'a> Decimal<'a> {
     }
 
     /// An integer keeps the nanoseconds of a timestamp exact. `None` if the number is too large.
+    #[inline]
     pub(crate) fn billionths(&self) -> Option<i128> {
         let value_of = |digits: &str| {
             (digits.len() <= MOST_DIGITS).then(|| digits.bytes().fold(0, |sum, d| sum * 10 + u64::from(d - b'0')))
         };
         let fraction = &self.fraction[..self.fraction.len().min(18)];
         let whole = i128::from(value_of(&self.whole)?);
-        let digits = whole * 10_i128.pow(fraction.len() as u32) + i128::from(value_of(fraction)?);
+        let digits = whole * POWERS_OF_TEN[fraction.len()] + i128::from(value_of(fraction)?);
         let shift = 9 + i32::from(self.exponent) - fraction.len() as i32;
-        let value = match 10_i128.checked_pow(shift.unsigned_abs()) {
-            Some(scale) if shift >= 0 => digits.checked_mul(scale)?,
+        let value = match POWERS_OF_TEN.get(shift.unsigned_abs() as usize) {
+            Some(&scale) if shift >= 0 => digits.checked_mul(scale)?,
             Some(scale) => (digits + scale / 2) / scale,
             None if shift < 0 => 0,
             None => return None,
         };
-        (value < ONE * 10_i128.pow(MOST_DIGITS as u32)).then_some(if self.is_negative { -value } else { value })
+        (value < ONE * POWERS_OF_TEN[MOST_DIGITS]).then_some(if self.is_negative { -value } else { value })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::diagnostics::Parsed;
 use crate::table::errors::invalid;
-use crate::table::reader::Record;
+use crate::table::record::Record;
 
 /// Apache can put the `host` first, and servers add further fields at the end, such as `X-Forwarded-For`.
 pub(super) const COLUMNS: [&str; 14] = [

@@ -8,7 +8,7 @@ use super::routes::{Request, is_method};
 use crate::diagnostics::{Diagnostic, Parsed};
 use crate::table::errors::{invalid, quoted};
 use crate::table::header::Header;
-use crate::table::reader::Record;
+use crate::table::record::Record;
 
 #[derive(Debug)]
 pub(super) struct CallRules {

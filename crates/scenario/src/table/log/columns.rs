@@ -7,7 +7,7 @@ use crate::diagnostics::Parsed;
 use crate::table::errors::{invalid, quoted};
 use crate::table::header::{Header, words};
 use crate::table::numbers::Numbers;
-use crate::table::reader::Record;
+use crate::table::record::Record;
 use crate::table::times::TimeColumn;
 use crate::units::bytes_in;
 
@@ -161,9 +161,10 @@ impl Columns {
     }
 
     /// Empty if the log has no such column.
-    #[inline]
+    #[inline(always)]
     pub(super) fn cell<'a>(&self, record: &'a Record, field: Field) -> Parsed<&'a str> {
-        self.column(field).map_or(Ok(""), |column| record.cell(column))
+        let Some(column) = self.column(field) else { return Ok("") };
+        record.cell(column)
     }
 
     /// Unknown columns are ignored, so a column that is one letter away from a missing field must be reported.

@@ -6,7 +6,7 @@ use super::columns::{Columns, Field, LABELLED};
 use crate::bounds;
 use crate::diagnostics::Parsed;
 use crate::table::errors::{invalid, quoted};
-use crate::table::reader::Record;
+use crate::table::record::Record;
 use crate::table::series::{is_missing, no_count};
 use crate::units::{ONE, bytes_in};
 

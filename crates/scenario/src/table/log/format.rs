@@ -8,7 +8,8 @@ use crate::diagnostics::Parsed;
 use crate::files::File;
 use crate::table::errors::invalid;
 use crate::table::header::{Header, words};
-use crate::table::reader::{Layout, Lines, Record, Start, Table, top};
+use crate::table::reader::{Layout, Lines, Start, Table, top};
+use crate::table::record::Record;
 use crate::table::times::{is_time, is_time_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

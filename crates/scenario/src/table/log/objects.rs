@@ -8,7 +8,7 @@ use crate::files::File;
 use crate::table::errors::invalid;
 use crate::table::header::Header;
 use crate::table::json::Json;
-use crate::table::reader::Record;
+use crate::table::record::Record;
 
 /// Objects that are keyed by ids have paths without end. Past so many, only those that the scenario names are kept.
 const MOST_COLUMNS: usize = 2_000;
@@ -148,6 +148,6 @@ fn complete_har_entry(record: &mut Record) -> bool {
     if let Some(size) = [sent, content.or(received)].into_iter().flatten().reduce(u64::saturating_add) {
         record.set(HAR_SIZE, &size.to_string());
     }
-    let is_local = [&b"data:"[..], b"blob:"].iter().any(|scheme| record.bytes(HAR_URL).starts_with(scheme));
-    !is_local && matches!(record.bytes(HAR_CACHE), b"" | b"false")
+    let is_local = ["data:", "blob:"].iter().any(|scheme| record.text(HAR_URL).starts_with(scheme));
+    !is_local && matches!(record.text(HAR_CACHE), "" | "false")
 }

@@ -15,7 +15,7 @@ use super::spread::Spread;
 use super::{Binding, LogFile};
 use crate::diagnostics::{Diagnostic, Parsed};
 use crate::table::errors::invalid;
-use crate::table::reader::Record;
+use crate::table::record::Record;
 
 /// A log, with what each of its labels means.
 #[derive(Debug)]

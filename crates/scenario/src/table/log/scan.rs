@@ -17,7 +17,7 @@ use crate::bounds;
 use crate::diagnostics::{Diagnostic, Diagnostics};
 use crate::files::File;
 use crate::table::errors::{invalid, quoted};
-use crate::table::reader::Record;
+use crate::table::record::Record;
 
 /// The most memory for a log's packed rows: several million of them.
 const MOST_KEPT: usize = 128 << 20;
@@ -132,14 +132,15 @@ impl LogFile {
         let mut entry = self.columns.entry(record)?;
         let call = self.note_call(record, call)?;
         entry.call = call as u16;
-        for field in &Field::ALL[..=Field::Size as usize] {
-            let (text, index) = (self.columns.cell(record, *field)?, *field as usize);
-            let is_given = if *field == Field::Size { entry.size.is_some() } else { !text.is_empty() };
+        for field in Field::ALL.into_iter().take(Field::Size as usize + 1) {
+            let Some(column) = self.columns.column(field) else { continue };
+            let (text, index) = (record.cell(column)?, field as usize);
+            let is_given = if field == Field::Size { entry.size.is_some() } else { !text.is_empty() };
             let logged = &mut self.calls[call];
             let firsts = if is_given { &mut logged.first_with } else { &mut logged.first_without };
             firsts[index].get_or_insert(record.line);
             if is_given && index < LABELLED {
-                entry.labels[index] = Some(self.note_label(*field, text, record.line)?);
+                entry.labels[index] = Some(self.note_label(field, text, record.line)?);
             }
         }
         for (firsts, amount) in self.calls[call].amounts.iter_mut().zip(&entry.amounts) {
@@ -171,7 +172,7 @@ impl LogFile {
             store: store.to_owned(),
             device_types: Vec::new(),
             first_with: [None; FIELDS],
-            first_without: [None; FIELDS],
+            first_without: Field::ALL.map(|field| self.columns.column(field).is_none().then_some(record.line)),
             amounts: vec![[None; 2]; self.columns.amounts.len()],
         });
         Ok(self.calls.len() - 1)

@@ -3,7 +3,7 @@
 use super::columns::Columns;
 use crate::table::header::Header;
 use crate::table::numbers::is_number;
-use crate::table::reader::Record;
+use crate::table::record::Record;
 use crate::units::bytes_in;
 
 /// Words in the name of a column whose numbers are no quantity that a limit counts.
