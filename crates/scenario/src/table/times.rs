@@ -98,6 +98,8 @@ pub(super) struct TimeColumn {
     maybe_milliseconds: Option<(String, u64)>,
     /// The first offset from UTC, in seconds.
     offset: Option<i32>,
+    /// The last date or time of day. A busy log repeats it in many rows, and a date is slow to parse.
+    last_written: Option<(String, i128)>,
 }
 
 impl TimeColumn {
@@ -143,6 +145,9 @@ impl TimeColumn {
     /// The row's time in nanoseconds, from a zero that all the rows share.
     pub(super) fn read(&mut self, record: &Record, numbers: &mut Numbers) -> Result<i128, Diagnostic> {
         let text = self.text(record)?;
+        if let Some((_, nanos)) = self.last_written.as_ref().filter(|(last, _)| *last == text) {
+            return Ok(*nanos);
+        }
         let (kind, nanos) = self.spelled(&text, record.line, numbers)?.ok_or_else(|| {
             let message =
                 if text.is_empty() { "the row has no time".into() } else { format!("{} is not a time", quoted(&text)) };
@@ -157,6 +162,9 @@ impl TimeColumn {
         if (nanos - first).abs() > LONGEST {
             let message = format!("{} is over 100 years from the time on line {first_line}", quoted(&text));
             return Err(invalid(message, "correct this time"));
+        }
+        if !matches!(kind, TimeKind::Elapsed | TimeKind::Epoch) {
+            self.last_written = Some((text.into_owned(), nanos));
         }
         Ok(nanos)
     }
@@ -254,7 +262,7 @@ impl TimeColumn {
     /// Prepares for another pass, keeping what this one has learned of the spelling.
     pub(super) fn rewind(&mut self) {
         self.dates.rewind();
-        (self.first, self.last_clock) = (None, 0);
+        (self.first, self.last_clock, self.last_written) = (None, 0, None);
     }
 
     /// A time that was taken as seconds from the start, in a file whose author may have meant milliseconds.
