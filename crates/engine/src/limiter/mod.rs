@@ -149,7 +149,7 @@ pub(crate) struct Limiter<'m> {
     /// Counters looked at in walks over many.
     pub(crate) walked: u64,
     /// Legs that reached it.
-    offered: u64,
+    pub(crate) offered: u64,
     /// Each counter's demand when the load last changed; empty if it has not.
     demand_at_change: Vec<f32>,
 }

@@ -200,6 +200,24 @@ fn the_memory_allowance_stays_at_the_peak_of_players() {
     emptying.set("limits.memory.size.users_peak=null").run().is("ok", 3);
 }
 
+/// A server of 40 players may hold 20 + 320 subscriptions. It still has 40 when a restart leaves it only the 20.
+#[test]
+fn removing_an_item_is_no_demand_on_a_shrunken_allowance() {
+    game(
+        "
+        duration: 2m
+        users: {concurrent: 40, shape: {0s: 0%, 1s: 100%}}
+        servers: {capacity: 40}
+        events: {update: {at: 1m, restart: 100%}}
+        workloads:
+          listen: {per: user, when: join, delay: 10s, call: SubscribeAsync, key: 'inbox_{user}'}
+          stop: {per: user, when: leave, call: Unsubscribe, key: 'inbox_{user}'}",
+    )
+    .run()
+    .is("limits.messaging.subscriptions.peak.demand", 40)
+    .is("limits.messaging.subscriptions.peak.allowance", 20 + 8 * 40);
+}
+
 /// 1 KB a minute fills 184 KB after about three hours, and settles at 60 KB if items live for an hour.
 #[test]
 fn memory_that_would_fill_after_the_run_fails_it() {

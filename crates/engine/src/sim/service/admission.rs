@@ -7,7 +7,7 @@ use super::waiting::Lane;
 use super::{Answer, Blocker, Request, Service};
 use crate::compiled::CompiledCharge;
 use crate::limiter::{AdmitMode, Claim, CounterSlot};
-use crate::model::{Budget, LimitId, Otherwise, WhenFull};
+use crate::model::{Budget, ItemChange, LimitId, Otherwise, WhenFull};
 use crate::sim::clock::Clock;
 use crate::sim::ids::ServerSlot;
 use crate::sim::population::Population;
@@ -77,7 +77,11 @@ impl<'m> Service<'m> {
         }
         let (mut first, is_alone) = (None, claims.len() == 1);
         for &(charge, claim) in &claims {
-            if !self.admit(&context, charge, claim, AdmitMode { measure, pay: is_alone }) {
+            // A removal asks for no room, even where the allowance has shrunk below what is held.
+            let is_removal =
+                charge.holds_items && matches!(request.step.call.items, ItemChange::Remove | ItemChange::Pop);
+            self.limiters[charge.limit.index()].offered += u64::from(measure && is_removal);
+            if !self.admit(&context, charge, claim, AdmitMode { measure: measure && !is_removal, pay: is_alone }) {
                 first = first.or(Some(charge));
             }
         }
