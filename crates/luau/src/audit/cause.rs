@@ -12,7 +12,7 @@ use crate::clock;
 use crate::ids::{Server, VisitId};
 use crate::service::Ending;
 
-/// A server that ends this soon after a player has left gave its scripts no time to save.
+/// A server that ends this soon after a player has left, or after an outage, gave its scripts no time to save.
 const HASTY_END: Span = Span::from_secs(5);
 
 /// The end of the last visit in which a player's data had loaded.
@@ -103,9 +103,10 @@ impl Circumstances {
             return LossCause::FailedLoad(cause).into();
         }
         let is_outage_to_the_end = fate.closed.is_some_and(|closed| {
-            self.total_outages
-                .iter()
-                .any(|outage| outage.start <= departure.at && closed + self.close_deadline <= outage.end)
+            let deadline = closed + self.close_deadline;
+            let kept_trying = unwritten.iter().any(|call| call.ending.is_some_and(|(_, at)| at + HASTY_END > deadline));
+            let slack = if kept_trying { HASTY_END } else { Span::ZERO };
+            self.total_outages.iter().any(|outage| outage.start <= departure.at && deadline <= outage.end + slack)
         });
         let cause = if is_outage_to_the_end && (written_at.is_none() || !unwritten.is_empty()) {
             return Diagnosis { cause: LossCause::FailedSave(Cause::Outage), is_preventable: false };

@@ -85,6 +85,19 @@ fn a_failed_save_is_preventable_unless_the_outage_outlasts_the_server() {
     assert_eq!([found("4s"), found("40s")], [["20 wipe outage true"], ["20 wipe outage false"]]);
 }
 
+/// The servers close at 30 s and must end at 60 s. The outage ends at 59.5 s, too late for a write of 1 s to begin again.
+#[test]
+fn a_save_that_is_retried_to_the_deadline_is_not_blamed_for_an_outage_that_ends_just_before_it() {
+    let scenario = with_event("{at: 30s, restart: 100%}, down: {at: 29s, outage: 30500ms}").replace("110s", "80s");
+    let save = "pcall(store.SetAsync, store, player.UserId, player.leaderstats.Coins.Value)";
+    let found = |tries: u32| {
+        let retried = format!("for _ = 1, {tries} do if {save} then break end task.wait(3) end");
+        let script = PATIENT.replace("task.wait(3)", "task.wait(30)").replace(save, &retried);
+        findings(&run(&scenario, &script, "--set assume.failed_writes=never").json())
+    };
+    assert_eq!([found(100), found(3)], [["20 wipe outage false"], ["20 wipe outage true"]]);
+}
+
 #[test]
 fn without_bind_to_close_the_last_save_of_each_server_is_cut_off() {
     let script = HASTY.replace("task.wait(3)", "");
