@@ -116,6 +116,14 @@ fn report(result: &StandardAudit, page: &mut Page) {
         page.answers.extend(Answer::of(question, own.map(|(.., finding)| Some(sentence(finding)))));
     }
     page.steps = game::fixes(examples.iter().map(|(.., finding)| *finding));
+    if result.passed {
+        let checked = result.conditions.iter().filter_map(worst).map(|(_, audit)| audit.checked.0).sum();
+        let text = format!(
+            "This pass covers {}. To look for rarer losses, raise `users.concurrent` with `--set`, or try another `--seed`.",
+            counted(checked, "return")
+        );
+        page.steps.push(Step { text, ..Step::default() });
+    }
     let timeline = |(condition, name, finding): &(&Condition, &String, &Finding)| {
         game::timeline(finding, &format!("{name}, {}", condition.name))
     };

@@ -27,7 +27,12 @@ fn the_example_fails_where_loads_fail_and_passes_once_it_is_fixed() {
         ["throttling", "outage", "restart in an outage"]
     );
     scratch.write("game.rbxlx", place.replace("LOAD_ATTEMPTS = 3", "LOAD_ATTEMPTS = math.huge"));
-    scratch.run("audit game.rbxlx").exits(0).prints("What no code could prevent").prints("a server crash");
+    scratch
+        .run("audit game.rbxlx")
+        .exits(0)
+        .prints("What no code could prevent")
+        .prints("a server crash")
+        .prints("rarer losses");
     scratch.run("run reports/game-audit/audit.yaml --no-report --set game.project=game.rbxlx").exits(0);
 }
 
